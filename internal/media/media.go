@@ -1,0 +1,63 @@
+// Package media tells pages from data and from other files, by Content-Type or
+// by the extension in a URL.
+package media
+
+import (
+	"path"
+	"strings"
+)
+
+// A Class says how much like a page something is. The values match those of
+// components.Content.
+type Class uint8
+
+// The classes.
+const (
+	Other Class = iota
+	Text
+	Page
+)
+
+// OfType classifies a Content-Type header. What states no usable type may be
+// a page, as it may for a browser.
+func OfType(contentType string) Class {
+	t, _, _ := strings.Cut(contentType, ";")
+	t, _, _ = strings.Cut(t, ",")
+	t = strings.ToLower(strings.TrimSpace(t))
+	kind, sub, ok := strings.Cut(t, "/")
+	switch {
+	case !ok, t == "text/html", t == "application/xhtml+xml", sub == "unknown", sub == "*":
+		return Page
+	case kind == "image", t == "text/css", t == "text/javascript", t == "text/event-stream":
+		return Other
+	case kind == "text", sub == "xml", sub == "csv", strings.HasSuffix(sub, "+xml"), strings.Contains(sub, "json"):
+		return Text
+	}
+	return Other
+}
+
+// OfPath classifies a URL's path by its extension. A segment with a colon, as
+// in a wiki's File:Map.png, names a page about a file.
+func OfPath(urlPath string) Class {
+	name := urlPath[strings.LastIndexByte(urlPath, '/')+1:]
+	if files[strings.ToLower(path.Ext(name))] && !strings.Contains(name, ":") {
+		return Other
+	}
+	return Page
+}
+
+// files holds the extensions that are not worth a request. Those that often
+// end a page's name too (Node.js, example.ai) are left to the Content-Type.
+var files = func() map[string]bool {
+	set := map[string]bool{}
+	for ext := range strings.FieldsSeq(`
+		apng avif bmp eps gif heic ico jfif jpeg jpg png psd svg svgz tif tiff webp
+		aac aiff flac m4a mid midi mp3 oga ogg opus wav wma
+		3gp avi flv m4v mkv mov mp4 mpeg mpg ogv swf webm wmv
+		7z apk bz2 deb dmg exe gz iso jar msi rar rpm tar tgz whl xz zip zst
+		docx epub mobi odp ods odt pdf ppt pptx rtf xls xlsx
+		css eot otf ttf woff woff2`) {
+		set["."+ext] = true
+	}
+	return set
+}()

@@ -1,0 +1,224 @@
+// Package store defines where a job's queue, seen set, outcomes and items
+// live. The engine runs on any Store; the one in this package keeps a single
+// run in memory.
+package store
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/trawl/trawl/components"
+)
+
+// A Store holds one job. Its methods are called one at a time, between Open
+// and Close, and it may be opened again after Close.
+//
+// It keeps a queue for each host. A host is claimed, its tasks are taken, and
+// when the queue is dry it is released; a store that several processes share
+// lets only one of them hold a host, which is how per-host limits hold.
+type Store interface {
+	// Open resumes the unfinished run or starts a new one. Tasks that were
+	// taken but never committed are queued again.
+	Open(ctx context.Context, job Job) (*Run, error)
+
+	// Commit records the pages in order, all or none: each one's outcome, new
+	// tasks, items and memo. It sets Task.Seen, Task.ID and Item.Duplicate, and
+	// then adds each page to the run's Tally.
+	Commit(ctx context.Context, pages []*Page) error
+
+	// Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
+	Claim(ctx context.Context, n int) ([]Host, error)
+	// Take returns up to n of a claimed host's tasks that were not yet taken,
+	// in the order of [Task.Before]. Fewer than n means that there are no more.
+	Take(ctx context.Context, host string, n int) ([]*Task, error)
+	// Release gives up hosts whose taken tasks have all been committed. One
+	// that has tasks, now or later, can be claimed again.
+	Release(ctx context.Context, hosts []Host) error
+
+	// Queued yields every task that has no outcome yet, in any order.
+	Queued(ctx context.Context) iter.Seq2[*Task, error]
+	// Spent returns how many of a site's pages were [Page.Fetched] in this run.
+	// It is asked only if Job.CountSites is set.
+	Spent(ctx context.Context, site string) (int64, error)
+	// Items yields the run's items in the order they were committed, without
+	// the duplicates and the first skip of the rest.
+	Items(ctx context.Context, skip int64) iter.Seq2[Logged, error]
+
+	// Finish ends the run. A good one is what later runs compare themselves with.
+	Finish(ctx context.Context, good bool) error
+	Close() error
+}
+
+// A Job says what is being run, and how to treat what the store holds.
+type Job struct {
+	// Name identifies what is crawled, Version how it is read, and ItemType
+	// the shape of the items. An unfinished run resumes only if all are the
+	// same. Memos are used only under the same Version, and only if it is set.
+	Name, Version, ItemType string
+
+	Fresh       bool // drop an unfinished run
+	RetryFailed bool // reopen the last run, with its failed pages queued again
+	Accept      bool // if the last run ended but was not good, reopen it, to be judged again
+	CountSites  bool // Spent will be asked
+}
+
+// A Run is one pass over a job, however many processes it takes.
+type Run struct {
+	ID      string
+	Began   time.Time
+	Resumed bool
+	// Tally is kept up to date by Commit.
+	Tally *Tally
+	// Last is the tally of the last good run, or nil, and LastName its Job.Name.
+	Last     *Tally
+	LastName string
+}
+
+// A Host names a queue.
+type Host struct {
+	Name      string
+	NotBefore time.Time // when it may be asked again; a store may forget this
+}
+
+// A Task is a request on its way through the queue.
+type Task struct {
+	ID      int64  // rises in the order of queueing; set by the store
+	Key     string // equal for requests that are the same; starts with the canonical URL
+	Host    string // its queue
+	Request components.Request
+
+	Site   string // its seed's host, without "www."
+	Home   string // where its seed's redirects ended; empty until they have
+	SeedNo int64  // its seed's position among the seeds, from 0
+	Hops   int    // redirects so far
+	Bare   bool   // a seed that had no scheme, and may fall back to http
+
+	// Skip, if set, is why a new task is only recorded, and not queued. It
+	// does not make its key seen, except to later tasks that are skipped too.
+	Skip string
+	// Seen is set by Commit on a new task that it dropped because its key was
+	// seen. A key whose task ended as Moved is seen by links, but lets in one
+	// task with Hops > 0: sites do redirect back to where they started.
+	Seen bool
+	// Memo is set by Take if an earlier run left one under Key.
+	Memo *Memo
+}
+
+// Before reports whether t is to be fetched before u.
+func (t *Task) Before(u *Task) bool {
+	switch {
+	case t.Request.Priority != u.Request.Priority:
+		return t.Request.Priority > u.Request.Priority
+	case t.Request.Depth != u.Request.Depth:
+		return t.Request.Depth < u.Request.Depth
+	}
+	return t.ID < u.ID
+}
+
+// A Memo lets a later run skip a page that has not changed. A store keeps it
+// for as long as each run that meets the page gives one again.
+type Memo struct {
+	ETag, LastModified string
+	Yield              []byte // the page's items and links, in the engine's encoding
+}
+
+// An Outcome is how a task ended.
+type Outcome uint8
+
+// The outcomes. Stored runs hold these numbers.
+const (
+	Seeded  Outcome = iota // not a task's end: a Page that only brings seeds
+	Done                   // parsed, items handed on
+	Skipped                // not fetched or not parsed, for a Reason
+	Broken                 // a link that answered 404 or 410
+	Failed                 // anything else; Faults[0] says what
+	Moved                  // redirected: the request goes on as Next[0], and is not yet counted
+)
+
+// Reasons for a skip that the stores know too.
+const (
+	ReasonSeen  = "seen"
+	ReasonLimit = "limit" // starts every reason that leaves the crawl incomplete
+)
+
+// A Page is everything that came of one task.
+type Page struct {
+	// Task is nil if the outcome is Seeded. With an ID of 0 it was never
+	// queued: it is a bad seed, which is counted only if its Key is not yet
+	// seen, and is not queued by Job.RetryFailed.
+	Task    *Task
+	Outcome Outcome
+	Reason  string // of a skip or a failure, in a few words that many pages share
+	Route   string
+
+	Status   int
+	Bytes    int
+	Attempts int
+	Took     time.Duration
+	Reused   bool // the answer was 304, and the yield came from the memo
+
+	Next    []*Task
+	Seen    int // further links, which the engine knew were seen
+	Items   []Item
+	Dropped int
+	Faults  []Fault
+	Matched map[string]bool // by selector
+	Memo    *Memo
+
+	// Seeds is, for a Seeded page, how many seeds have been read, counting
+	// those in Next. A resumed run reads them all again, so a seen seed whose
+	// SeedNo is below Tally.Seeds is not counted as a skip.
+	Seeds int64
+}
+
+// Fetched reports whether the page counts toward the page limits.
+func (p *Page) Fetched() bool {
+	return p.Outcome == Done || p.Outcome == Broken || p.Outcome == Failed
+}
+
+// An Item is one processed item.
+type Item struct {
+	Value  any               // the U itself; not stored
+	Data   []byte            // its encoding by package codec; nil with the memory store
+	Fields components.Record // what the Tally counts; not stored
+	Keys   []string          // it is a duplicate if an earlier kept item had any of these
+
+	Duplicate bool // set by Commit
+}
+
+// A Logged is an item read back from the log.
+type Logged struct {
+	Data      []byte
+	URL, Site string
+}
+
+// A Stage is the step of a page's way at which something failed.
+type Stage string
+
+// The stages.
+const (
+	StageSeed     Stage = "seed"
+	StageQueue    Stage = "queue"
+	StageSend     Stage = "send"
+	StageParse    Stage = "parse"
+	StageProcess  Stage = "process"
+	StageDownload Stage = "download"
+)
+
+// A Fault is the failure of a page or, on a Done page, of an item or a download.
+type Fault struct {
+	Stage Stage
+	URL   string
+	Cause string
+	Stack string `json:",omitempty"` // of a panic
+	Err   error  `json:"-"`          // the cause itself, in the process where it arose
+}
+
+// A Historian is a Store that remembers the items of the last good run.
+type Historian interface {
+	// Changes compares the run's items with those, matching them by the key
+	// fields and leaving the ignored fields out of the comparison. It is called
+	// when the queue is empty, before Finish.
+	Changes(ctx context.Context, key, ignore []string) iter.Seq2[components.Record, error]
+}

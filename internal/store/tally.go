@@ -1,0 +1,188 @@
+package store
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/trawl/trawl/components"
+)
+
+// MaxSamples bounds each list of examples in a Tally.
+const MaxSamples = 100
+
+// A Tally is a run's totals. Its size does not grow with the run.
+type Tally struct {
+	Seeds     int64  // read from the source
+	FirstSeed string // the Key of the first
+	Queued    int64  // tasks with no outcome yet
+
+	Done, Broken int64
+	Skipped      map[string]int64 // by reason
+	Failed       map[string]int64 // by reason
+
+	Items, Dropped, Duplicates int64
+	FailedItems, FailedFiles   int64
+	Retries, Reused, Bytes     int64
+
+	Routes      map[string]*RouteTally
+	Matched     map[string]bool   // by selector: whether it ever did
+	Examples    map[string]string // by reason for a skip: the first URL
+	Faults      []Fault           // the first few
+	BrokenLinks []BrokenLink      // the first few
+}
+
+// A RouteTally counts the items of one route.
+type RouteTally struct {
+	Items  int64
+	Fields []FieldTally // in the order met; at most 1,000
+}
+
+// A FieldTally counts the items that have a value for one field.
+type FieldTally struct {
+	Name    string
+	Filled  int64
+	EmptyAt string // a page on which it had none
+}
+
+// A BrokenLink is a link that answered 404 or 410.
+type BrokenLink struct {
+	URL, Referer string
+}
+
+// NewTally returns an empty Tally.
+func NewTally() *Tally {
+	return &Tally{
+		Skipped: map[string]int64{}, Failed: map[string]int64{},
+		Routes: map[string]*RouteTally{}, Matched: map[string]bool{}, Examples: map[string]string{},
+	}
+}
+
+// Add counts a page whose tasks and items the store has judged.
+func (t *Tally) Add(p *Page) {
+	t.addNext(p)
+	if p.Outcome == Seeded {
+		t.Seeds = max(t.Seeds, p.Seeds)
+		return
+	}
+	if p.Task.Seen {
+		return
+	}
+	if p.Task.ID != 0 {
+		t.Queued--
+	}
+	t.Retries += int64(max(p.Attempts-1, 0))
+	t.Bytes += int64(p.Bytes)
+	url := p.Task.Request.URL
+	switch p.Outcome {
+	case Done:
+		t.addDone(p)
+	case Skipped:
+		t.skip(p.Reason, url)
+	case Broken:
+		t.Broken++
+		t.BrokenLinks = sample(t.BrokenLinks, BrokenLink{url, p.Task.Request.Referer})
+	case Failed:
+		t.Failed[p.Reason]++
+	}
+	for _, f := range p.Faults {
+		t.Faults = sample(t.Faults, f)
+	}
+}
+
+func (t *Tally) addNext(p *Page) {
+	seen := int64(p.Seen)
+	for _, next := range p.Next {
+		if p.Outcome == Seeded && t.FirstSeed == "" {
+			t.FirstSeed = next.Key
+		}
+		switch {
+		case next.Seen && p.Outcome == Seeded && next.SeedNo < t.Seeds:
+		case next.Seen:
+			seen++
+		case next.Skip != "":
+			t.skip(next.Skip, next.Request.URL)
+		default:
+			t.Queued++
+		}
+	}
+	if seen > 0 {
+		t.Skipped[ReasonSeen] += seen
+	}
+}
+
+func (t *Tally) skip(reason, url string) {
+	if t.Skipped[reason]++; t.Skipped[reason] == 1 {
+		t.Examples[reason] = url
+	}
+}
+
+func (t *Tally) addDone(p *Page) {
+	t.Done++
+	t.Dropped += int64(p.Dropped)
+	if p.Reused {
+		t.Reused++
+	}
+	for selector, found := range p.Matched {
+		t.Matched[selector] = found || t.Matched[selector]
+	}
+	for _, f := range p.Faults {
+		if f.Stage == StageDownload {
+			t.FailedFiles++
+		} else {
+			t.FailedItems++
+		}
+	}
+	for _, item := range p.Items {
+		if item.Duplicate {
+			t.Duplicates++
+			continue
+		}
+		t.Items++
+		route := t.Routes[p.Route]
+		if route == nil {
+			route = &RouteTally{}
+			t.Routes[p.Route] = route
+		}
+		route.add(item.Fields, p.Task.Request.URL)
+	}
+}
+
+func (r *RouteTally) add(item components.Record, url string) {
+	const maxFields = 1000
+	r.Items++
+	for i, f := range item {
+		if i >= len(r.Fields) || r.Fields[i].Name != f.Name {
+			i = slices.IndexFunc(r.Fields, func(known FieldTally) bool { return known.Name == f.Name })
+		}
+		if i < 0 {
+			if i = len(r.Fields); i == maxFields {
+				continue
+			}
+			r.Fields = append(r.Fields, FieldTally{Name: f.Name})
+		}
+		if field := &r.Fields[i]; filled(f.Value) {
+			field.Filled++
+		} else if field.EmptyAt == "" {
+			field.EmptyAt = url
+		}
+	}
+}
+
+func filled(value any) bool {
+	switch v := value.(type) {
+	case string:
+		return v != ""
+	case []any:
+		return len(v) > 0
+	case json.RawMessage:
+		return !slices.Contains([]string{"", "null", "[]", "{}", `""`}, string(v[:min(len(v), 5)]))
+	}
+	return value != nil
+}
+
+func sample[E any](list []E, e E) []E {
+	if len(list) < MaxSamples {
+		return append(list, e)
+	}
+	return list
+}
