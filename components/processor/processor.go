@@ -1,0 +1,73 @@
+// Package processor holds ready-made processors: the step between a parsed
+// item and the item that is kept.
+package processor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/layers"
+)
+
+// Identity keeps every item as it is.
+func Identity[T any]() components.DataProcessor[T, T] { return identity[T]{} }
+
+type identity[T any] struct{}
+
+func (identity[T]) Process(_ context.Context, item T) (T, error) { return item, nil }
+
+// Chain gives the result of first to second. An item that first drops or
+// fails goes no further.
+func Chain[T, U, V any](first components.DataProcessor[T, U], second components.DataProcessor[U, V]) components.DataProcessor[T, V] {
+	return &chain[T, U, V]{first, second}
+}
+
+type chain[T, U, V any] struct {
+	first  components.DataProcessor[T, U]
+	second components.DataProcessor[U, V]
+}
+
+func (c *chain[T, U, V]) Unwrap() []any { return []any{c.first, c.second} }
+
+func (c *chain[T, U, V]) Check() error {
+	if layers.IsNil(c.first) || layers.IsNil(c.second) {
+		return errors.New("processor.Chain needs two processors, and one is nil")
+	}
+	return nil
+}
+
+func (c *chain[T, U, V]) Process(ctx context.Context, item T) (V, error) {
+	var none V
+	if err := c.Check(); err != nil {
+		return none, err
+	}
+	between, err := c.first.Process(ctx, item)
+	if err != nil {
+		return none, err
+	}
+	return c.second.Process(ctx, between)
+}
+
+// Filter drops the items for which keep is false. Workers call keep
+// concurrently.
+func Filter[T any](keep func(T) bool) components.DataProcessor[T, T] { return &filter[T]{keep} }
+
+type filter[T any] struct{ keep func(T) bool }
+
+func (f *filter[T]) Check() error {
+	if f.keep == nil {
+		return errors.New("processor.Filter needs a function")
+	}
+	return nil
+}
+
+func (f *filter[T]) Process(_ context.Context, item T) (T, error) {
+	if err := f.Check(); err != nil {
+		return item, err
+	}
+	if !f.keep(item) {
+		return item, components.ErrDrop
+	}
+	return item, nil
+}

@@ -1,0 +1,109 @@
+package processor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+)
+
+// Unique keeps the first item with each key and drops the rest. An item whose
+// key is empty is always kept. Workers call key concurrently.
+//
+// In a crawl the keys belong to the run and are committed with the items, so a
+// resumed job neither repeats nor loses one. A duplicate is dropped at that
+// commit, after any later processors in a [Chain] have seen it. Used alone,
+// Unique keeps the keys in memory and returns [components.ErrDrop].
+func Unique[T any](key func(T) string) components.DataProcessor[T, T] {
+	if key == nil {
+		return &unique[T]{err: errors.New("processor.Unique needs a key function")}
+	}
+	return &unique[T]{key: func(item T) (string, error) { return key(item), nil }}
+}
+
+// UniqueFields is [Unique] for records, which are the same when all the named
+// fields are. A record in which they are all null is always kept, and one that
+// lacks a named field fails.
+func UniqueFields(names ...string) components.DataProcessor[components.Record, components.Record] {
+	if len(names) == 0 {
+		return &unique[components.Record]{err: errors.New("processor.UniqueFields needs a field name")}
+	}
+	names = slices.Clone(names)
+	return &unique[components.Record]{key: func(r components.Record) (string, error) { return recordKey(r, names) }}
+}
+
+type unique[T any] struct {
+	key  func(T) (string, error)
+	err  error
+	seen sync.Map // outside a crawl only
+}
+
+func (u *unique[T]) Check() error { return u.err }
+
+func (u *unique[T]) Process(ctx context.Context, item T) (T, error) {
+	if u.err != nil {
+		return item, u.err
+	}
+	key, err := u.key(item)
+	if err != nil || key == "" || crawl.Unique(ctx, u, key) {
+		return item, err
+	}
+	if _, seen := u.seen.LoadOrStore(key, struct{}{}); seen {
+		return item, components.ErrDrop
+	}
+	return item, nil
+}
+
+// recordKey spells the named fields so that different values never read the
+// same. It is empty when they are all null.
+func recordKey(r components.Record, names []string) (string, error) {
+	var key []byte
+	null := true
+	for _, name := range names {
+		i, err := fieldIndex(r, name)
+		if err != nil {
+			return "", fmt.Errorf("key: %w", err)
+		}
+		null = null && r[i].Value == nil
+		key = appendValue(key, r[i].Value)
+	}
+	if null {
+		return "", nil
+	}
+	return string(key), nil
+}
+
+func appendValue(key []byte, value any) []byte {
+	switch v := value.(type) {
+	case string:
+		key = strconv.AppendQuote(key, v)
+	case json.RawMessage:
+		key = strconv.AppendQuote(append(key, 'j'), string(v))
+	case time.Time:
+		key = v.UTC().AppendFormat(key, time.RFC3339Nano)
+	case []any:
+		key = append(key, '[')
+		for _, each := range v {
+			key = appendValue(key, each)
+		}
+		key = append(key, ']')
+	default:
+		key = fmt.Append(key, v)
+	}
+	return append(key, ',')
+}
+
+func fieldIndex(r components.Record, name string) (int, error) {
+	i := slices.IndexFunc(r, func(f components.Field) bool { return f.Name == name })
+	if i < 0 {
+		return i, fmt.Errorf("the item has no field %q", name)
+	}
+	return i, nil
+}
