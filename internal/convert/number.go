@@ -1,0 +1,330 @@
+package convert
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Int reads the one number in s, which must be whole and fit in 64 bits.
+func Int(s string, f Format) (int64, error) {
+	var room [40]byte
+	plain, err := number(room[:0], s, f)
+	if err != nil {
+		return 0, err
+	}
+	digits, ok := whole(string(plain))
+	if !ok {
+		return 0, refuse(s, "is not a whole number; make the field a float")
+	}
+	n, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return 0, refuse(s, "is too large for an int; keep the field as text")
+	}
+	return n, nil
+}
+
+// Float reads the one number in s.
+func Float(s string, f Format) (float64, error) {
+	var room [40]byte
+	plain, err := number(room[:0], s, f)
+	if err != nil {
+		return 0, err
+	}
+	x, err := strconv.ParseFloat(string(plain), 64)
+	if err != nil {
+		return 0, refuse(s, "is too large for a float; keep the field as text")
+	}
+	return x, nil
+}
+
+// whole rewrites a plain number with no fraction or exponent, if it is whole.
+func whole(plain string) (string, bool) {
+	plain, exp, scaled := strings.Cut(plain, "e")
+	digits, fraction, _ := strings.Cut(plain, ".")
+	if !scaled {
+		return digits, strings.Trim(fraction, "0") == ""
+	}
+	shift, _ := strconv.Atoi(exp) // at most three digits
+	digits, shift = digits+fraction, shift-len(fraction)
+	for ; shift < 0 && strings.HasSuffix(digits, "0"); shift++ {
+		digits = digits[:len(digits)-1]
+	}
+	if strings.Trim(digits, "-0") == "" {
+		return "0", true
+	}
+	return digits + strings.Repeat("0", max(shift, 0)), shift >= 0
+}
+
+// number appends to dst the one number in s, as strconv reads it.
+func number(dst []byte, s string, f Format) ([]byte, error) {
+	t := asciiDigits(s)
+	start := strings.IndexFunc(t, isDigit)
+	if start < 0 {
+		return nil, refuse(s, "holds no number; list it with --null if it stands for none")
+	}
+	end := start + numeralLen(t[start:])
+	if bareFraction(t[:start]) {
+		start--
+	}
+	exp := exponent(t[end:])
+	before, numeral, after := t[:start], t[start:end], t[end+len(exp):]
+	if holdsNumber(before) || holdsNumber(after) {
+		return nil, refuse(s, "holds more than one number; narrow the selector, or capture one with a pattern")
+	}
+	if word := multiplier(before, after); word != "" {
+		return nil, refuse(s, "may be scaled by %q; capture the digits with a pattern, or keep the field as text", word)
+	}
+	minus, sure := sign(before, after)
+	if !sure {
+		return nil, refuse(s, "may or may not be negative; capture the number with a pattern")
+	}
+	if minus {
+		dst = append(dst, '-')
+	}
+	mark, err := decimalMark(s, numeral, f)
+	if err != nil {
+		return nil, err
+	}
+	dst, ok := ungroup(dst, numeral, mark)
+	if !ok {
+		if f.Decimal != 0 {
+			return nil, refuse(s, "is not one number with %q as its decimal mark; check --decimal", f.Decimal)
+		}
+		return nil, refuse(s, "is not grouped as one number is; narrow the selector, or capture one with a pattern")
+	}
+	if exp != "" {
+		dst = append(append(dst, 'e'), exp[1:]...)
+	}
+	return dst, nil
+}
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func startsWithDigit(s string) bool { return s != "" && isDigit(rune(s[0])) }
+
+func isMinus(r rune) bool { return strings.ContainsRune("-−–‐‑‒﹣", r) }
+
+func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
+
+// asciiDigits rewrites full-width forms, and Arabic and Devanagari digits.
+func asciiDigits(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r < '٠':
+			return r
+		case '！' <= r && r <= '～':
+			return r - '！' + '!'
+		case r == '٫':
+			return '.'
+		case r == '٬':
+			return '\''
+		case r == '\u200e' || r == '\u200f':
+			return -1
+		}
+		for _, zero := range [...]rune{'٠', '۰', '०'} {
+			if zero <= r && r <= zero+9 {
+				return r - zero + '0'
+			}
+		}
+		return r
+	}, s)
+}
+
+// numeralLen measures the digits that start s, with single marks between them.
+func numeralLen(s string) int {
+	for i, r := range s {
+		if isDigit(r) {
+			continue
+		}
+		mark := r == '.' || r == ',' || r == '\'' || r == '’' || unicode.Is(unicode.Zs, r)
+		if !mark || !startsWithDigit(s[i+utf8.RuneLen(r):]) {
+			return i
+		}
+	}
+	return len(s)
+}
+
+// bareFraction reports whether before ends in the mark of a number like ".5",
+// rather than in the dot of "Rs." or of an ellipsis.
+func bareFraction(before string) bool {
+	if !strings.HasSuffix(before, ".") && !strings.HasSuffix(before, ",") {
+		return false
+	}
+	r, _ := utf8.DecodeLastRuneInString(before[:len(before)-1])
+	return len(before) == 1 || unicode.IsSpace(r) || isCurrency(r) || isMinus(r) || strings.ContainsRune("+(<>~=", r)
+}
+
+// exponent returns the "e-7" that starts s, if any.
+func exponent(s string) string {
+	if s == "" || s[0] != 'e' && s[0] != 'E' {
+		return ""
+	}
+	start := 1
+	if len(s) > 1 && (s[1] == '-' || s[1] == '+') {
+		start++
+	}
+	end := start
+	for startsWithDigit(s[end:]) {
+		end++
+	}
+	if next, _ := utf8.DecodeRuneInString(s[end:]); end == start || end-start > 3 || unicode.IsLetter(next) {
+		return ""
+	}
+	return s[:end]
+}
+
+// holdsNumber counts fractions such as ½, but not the power of a unit, as in m².
+func holdsNumber(s string) bool {
+	var last rune
+	for _, r := range s {
+		if unicode.IsNumber(r) && (r != '²' && r != '³' || !unicode.IsLetter(last)) {
+			return true
+		}
+		last = r
+	}
+	return false
+}
+
+// multiplier returns the word after a number if it may scale it, as in "1.2k".
+func multiplier(before, after string) string {
+	rest := strings.TrimLeftFunc(after, unicode.IsSpace)
+	word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsLetter))]
+	if word == "" {
+		return ""
+	}
+	if first, _ := utf8.DecodeRuneInString(word); strings.ContainsRune("百千万萬億亿兆천만억", first) {
+		return string(first)
+	}
+	lower := strings.ToLower(word)
+	switch lower {
+	case "m", "b", "t", "mm": // also metres, bytes, tonnes and millimetres
+		if word == "M" || word == "B" || strings.ContainsFunc(before, isCurrency) || strings.ContainsFunc(after, isCurrency) ||
+			word == "m" && len(rest) == len(after) && strings.ContainsFunc(rest[1:], unicode.IsLetter) {
+			return word
+		}
+	case "k", "bn", "mn", "tn", "mio", "mrd", "mln", "mld", "md", "mds", "mil", "mila", "mille", "tsd", "tys", "cr",
+		"lakh", "lakhs", "lac", "тыс", "млн", "млрд":
+		return word
+	}
+	for _, stem := range [...]string{"hundred", "thousand", "tausend", "crore", "million", "millón", "millones", "milion",
+		"milhão", "milhões", "miljo", "milliard", "miliard", "miljard", "billion", "trillion", "тысяч", "миллион"} {
+		if strings.HasPrefix(lower, stem) {
+			return word
+		}
+	}
+	return ""
+}
+
+// sign reads the sign from the text around a number.
+func sign(before, after string) (minus, sure bool) {
+	if before == "" && after == "" {
+		return false, true
+	}
+	// A currency may stand between the sign and the digits: -$5, -R$ 5, -EUR 5.
+	lead := strings.TrimRightFunc(before, unicode.IsSpace)
+	lead = strings.TrimRightFunc(lead, isCurrency)
+	if code := strings.TrimRightFunc(lead, unicode.IsUpper); len(lead)-len(code) <= 3 {
+		lead = code
+	}
+	tight := strings.TrimRightFunc(lead, unicode.IsSpace)
+	if r, size := utf8.DecodeLastRuneInString(tight); isMinus(r) {
+		head := tight[:len(tight)-size]
+		prev, _ := utf8.DecodeLastRuneInString(head)
+		switch {
+		case r == '−':
+			return true, true
+		case len(tight) < len(lead): // "Mug - $5" has a dash; "- 5" could be a list's bullet
+			return false, strings.ContainsFunc(head, unicode.IsLetter)
+		case unicode.IsLetter(prev): // "SKU-12" has a hyphen; "CHF-12" does not
+			return false, !among(head, "CHF EUR USD GBP")
+		}
+		return true, true
+	}
+	// Accountants write a loss as "($5.00)" or "5.00-"; shops write "5,-" for a round price.
+	tail := strings.TrimSpace(after)
+	if strings.TrimSpace(lead) == "(" && strings.HasSuffix(tail, ")") {
+		return false, !strings.ContainsFunc(before, isCurrency) && !strings.ContainsFunc(after, isCurrency)
+	}
+	return false, after != "-" && after != "−"
+}
+
+// decimalMark tells which of '.' and ',' would start the numeral's fraction.
+func decimalMark(s, numeral string, f Format) (byte, error) {
+	last := strings.LastIndexAny(numeral, ".,")
+	switch {
+	case f.Decimal == '.' || f.Decimal == ',':
+		return byte(f.Decimal), nil
+	case f.Decimal != 0:
+		return 0, refuse(s, "cannot be read with %q as the decimal mark; set --decimal to . or ,", f.Decimal)
+	case last < 0:
+		return '.', nil
+	}
+	mark, head, tail := numeral[last], numeral[:last], numeral[last+1:]
+	if strings.IndexByte(head, mark) >= 0 {
+		return '.' + ',' - mark, nil // a repeated mark groups, so it is the other
+	}
+	if len(tail) != 3 || head == "" || len(head) > 3 || head[0] == '0' {
+		return mark, nil
+	}
+	if mark := decimalOf(f.locale()); mark != 0 {
+		return mark, nil
+	}
+	return 0, refuse(s, "could be %s%s or %[1]s.%[2]s; set --decimal", head, tail)
+}
+
+// decimalOf returns a locale's decimal mark, or 0 if it is unknown or mixed.
+func decimalOf(lang, region string) byte {
+	switch {
+	case region == "ch" || region == "li" || region == "za" || region == "419":
+		return 0
+	case lang == "es" && among(region, "mx us pr gt hn ni pa sv do pe"),
+		among(lang, "en ja zh ko th he hi bn ta te mr ur ms fil tl sw ga cy mt"):
+		return '.'
+	case among(lang, "de fr es it pt nl pl ru uk be cs sk sl hr sr bs bg mk ro hu el tr sv da nb nn no fi is et lv lt ca gl eu sq id vi az kk"):
+		return ','
+	}
+	return 0
+}
+
+// ungroup appends the numeral without its grouping marks. It reports false
+// unless the groups are thousands, or lakhs and crores, under a single mark.
+func ungroup(dst []byte, numeral string, decimal byte) ([]byte, bool) {
+	integer, fraction, _ := strings.Cut(numeral, string(rune(decimal)))
+	var mark rune
+	var size, first, middle int
+	for _, r := range integer {
+		if isDigit(r) {
+			dst = append(dst, byte(r))
+			size++
+			continue
+		}
+		if unicode.IsSpace(r) {
+			r = ' '
+		}
+		switch {
+		case mark == 0:
+			mark, first = r, size
+		case r != mark || middle != 0 && size != middle:
+			return nil, false
+		default:
+			middle = size
+		}
+		size = 0
+	}
+	if mark != 0 {
+		thousands := first <= 3 && (middle == 0 || middle == 3)
+		lakhs := first <= 2 && middle == 2 && mark == ','
+		if size != 3 || first == 0 || integer[0] == '0' || !thousands && !lakhs {
+			return nil, false
+		}
+	}
+	if integer == "" {
+		dst = append(dst, '0')
+	}
+	if fraction != "" {
+		dst = append(append(dst, '.'), fraction...)
+	}
+	return dst, strings.TrimLeftFunc(fraction, isDigit) == ""
+}

@@ -1,0 +1,148 @@
+// Package readable gives the text of HTML as a reader sees it.
+package readable
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Text returns the text within n on one line: whitespace is folded, blocks are
+// separated by a space, and scripts, styles, templates and comments are left
+// out. Asked for directly, a script or a style gives its content unfolded, as
+// it is code. The result shares no memory with the tree.
+func Text(n *html.Node) string { return text(n, ' ') }
+
+// Lines is like [Text], but starts a line at each block and line break, and
+// keeps the lines of preformatted text.
+func Lines(n *html.Node) string { return text(n, '\n') }
+
+// Fold trims s and turns each run of whitespace into one space.
+func Fold(s string) string {
+	return Text(&html.Node{Type: html.TextNode, Data: s})
+}
+
+// IsBlock reports whether the element sets its text apart from its neighbours'.
+func IsBlock(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Caption,
+		atom.Center, atom.Dd, atom.Details, atom.Dialog, atom.Dir, atom.Div, atom.Dl, atom.Dt,
+		atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form, atom.H1, atom.H2, atom.H3,
+		atom.H4, atom.H5, atom.H6, atom.Header, atom.Hgroup, atom.Hr, atom.Legend, atom.Li, atom.Main,
+		atom.Menu, atom.Nav, atom.Ol, atom.Optgroup, atom.Option, atom.P, atom.Pre, atom.Section,
+		atom.Summary, atom.Table, atom.Title, atom.Tr, atom.Ul:
+		return true
+	}
+	return false
+}
+
+// IsUnread reports whether the element's content is never shown as text.
+func IsUnread(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script, atom.Style, atom.Template, atom.Iframe, atom.Noembed, atom.Noframes:
+		return true
+	}
+	return false
+}
+
+// maxPooled is the largest buffer that is worth keeping between calls.
+const maxPooled = 1 << 20
+
+var writers = sync.Pool{New: func() any { return new(writer) }}
+
+func text(n *html.Node, blockGap byte) string {
+	switch {
+	case n == nil:
+		return ""
+	case isCode(n) && n.FirstChild != nil:
+		return strings.Clone(strings.TrimSpace(n.FirstChild.Data))
+	case n.Type == html.TextNode && n.Parent != nil && isCode(n.Parent):
+		return strings.Clone(strings.TrimSpace(n.Data))
+	}
+	w := writers.Get().(*writer)
+	*w = writer{buf: w.buf[:0], blockGap: blockGap}
+	if n.Type == html.TextNode || n.Type == html.CommentNode {
+		w.write(n.Data)
+	}
+	w.children(n, n.DataAtom == atom.Pre)
+	s := string(w.buf)
+	if cap(w.buf) <= maxPooled {
+		writers.Put(w)
+	}
+	return s
+}
+
+func isCode(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }
+
+type writer struct {
+	buf      []byte
+	gap      byte // owed before the next word, or 0
+	blockGap byte
+}
+
+func (w *writer) children(n *html.Node, pre bool) {
+	for c := n.FirstChild; c != nil; c = c.NextSibling {
+		switch {
+		case c.Type == html.TextNode && pre && w.blockGap == '\n':
+			w.word(c.Data)
+		case c.Type == html.TextNode:
+			w.write(c.Data)
+		case c.Type != html.ElementNode || IsUnread(c):
+		case IsBlock(c):
+			w.gap = w.blockGap
+			w.children(c, pre || c.DataAtom == atom.Pre)
+			w.gap = w.blockGap
+		case c.DataAtom == atom.Td || c.DataAtom == atom.Th || c.DataAtom == atom.Button:
+			w.space()
+			w.children(c, pre)
+			w.space()
+		default:
+			w.children(c, pre)
+		}
+	}
+}
+
+func (w *writer) space() {
+	if w.gap == 0 {
+		w.gap = ' '
+	}
+}
+
+func (w *writer) word(s string) {
+	if s == "" {
+		return
+	}
+	if w.gap != 0 && len(w.buf) > 0 && w.buf[len(w.buf)-1] != '\n' {
+		w.buf = append(w.buf, w.gap)
+	}
+	w.gap = 0
+	w.buf = append(w.buf, s...)
+}
+
+func (w *writer) write(s string) {
+	start := 0
+	for i := 0; i < len(s); {
+		r, size := rune(s[i]), 1
+		if r > ' ' && r < utf8.RuneSelf {
+			i++
+			continue
+		}
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(s[i:])
+		}
+		// Soft hyphens and zero-width spaces only mark where a line may break.
+		if space := unicode.IsSpace(r); space || r == '\u00ad' || r == '\u200b' || r == '\ufeff' {
+			w.word(s[start:i])
+			start = i + size
+			if space {
+				w.space()
+			}
+		}
+		i += size
+	}
+	w.word(s[start:])
+}
