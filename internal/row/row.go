@@ -1,0 +1,188 @@
+// Package row is the one model under every output: any item as a flat list of
+// named values.
+package row
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+)
+
+// Of returns the function that makes a row of an item. It never fails, and is
+// safe for concurrent use.
+//
+// A Record is its own row. A struct has the fields that encoding/json would
+// write, under the same names; a map has its keys, sorted; anything else is
+// one field, "value". A zero time is nil. Kind is set wherever the Go type
+// tells it, even for a nil value, which leaves it zero for an interface.
+func Of[U any]() func(U) components.Record {
+	if f, ok := any(normal).(func(U) components.Record); ok {
+		return f
+	}
+	plan := planFor(reflect.TypeFor[U]())
+	return func(item U) components.Record { return plan(reflect.ValueOf(&item).Elem()) }
+}
+
+// Fields returns the fields that every U has, with nil values. There are none
+// if items choose their own.
+func Fields[U any]() components.Record {
+	var zero U
+	fields := Of[U]()(zero)
+	for i := range fields {
+		fields[i].Value = nil
+	}
+	return fields
+}
+
+// normal returns r, or a copy if it holds values of types that Field does not
+// list, such as a plain int.
+func normal(r components.Record) components.Record {
+	copied := false
+	for i, f := range r {
+		switch f.Value.(type) {
+		case nil, string, int64, float64, bool, time.Time, []any, json.RawMessage:
+			continue
+		}
+		if !copied {
+			r, copied = slices.Clone(r), true
+		}
+		r[i].Value = dynamic(reflect.ValueOf(f.Value))
+	}
+	return r
+}
+
+// A plan makes a row of a value. The invalid Value stands for a nil pointer.
+type plan func(reflect.Value) components.Record
+
+var plans sync.Map // reflect.Type → plan
+
+func planFor(t reflect.Type) plan {
+	p, ok := plans.Load(t)
+	if !ok {
+		p, _ = plans.LoadOrStore(t, newPlan(t))
+	}
+	return p.(plan)
+}
+
+func newPlan(t reflect.Type) plan {
+	switch k := t.Kind(); {
+	case k == reflect.Pointer:
+		inner := planFor(t.Elem())
+		return func(v reflect.Value) components.Record { return inner(reflect.Indirect(v)) }
+	case k == reflect.Interface:
+		return func(v reflect.Value) components.Record {
+			if !v.IsValid() || v.IsNil() {
+				return nil
+			}
+			return planFor(v.Elem().Type())(v.Elem())
+		}
+	case k == reflect.Slice && t.Elem() == reflect.TypeFor[components.Field]():
+		return func(v reflect.Value) components.Record {
+			if !v.IsValid() {
+				return nil
+			}
+			return normal(v.Convert(reflect.TypeFor[components.Record]()).Interface().(components.Record))
+		}
+	case k == reflect.Map:
+		return mapPlan(t)
+	case k == reflect.Struct && t != urlType:
+		if members := membersOf(t); len(members) > 0 {
+			return structPlan(members)
+		}
+	}
+	return structPlan([]member{{name: "value", reader: readerFor(t)}})
+}
+
+func structPlan(members []member) plan {
+	return func(v reflect.Value) components.Record {
+		r := make(components.Record, len(members))
+		for i := range members {
+			m := &members[i]
+			r[i].Name, r[i].Kind = m.name, m.kind
+			field := v
+			for _, step := range m.index {
+				if field = reflect.Indirect(field); field.IsValid() {
+					field = field.Field(step)
+				}
+			}
+			if field.IsValid() {
+				r[i].Value = m.read(field)
+			}
+		}
+		return r
+	}
+}
+
+func mapPlan(t reflect.Type) plan {
+	key, elem := readerFor(t.Key()), readerFor(t.Elem())
+	return func(v reflect.Value) components.Record {
+		if !v.IsValid() {
+			return nil
+		}
+		r := make(components.Record, 0, v.Len())
+		for it := v.MapRange(); it.Next(); {
+			name := Text(components.Field{Value: key.read(it.Key())})
+			r = append(r, components.Field{Name: name, Value: elem.read(it.Value()), Kind: elem.kind})
+		}
+		slices.SortFunc(r, func(a, b components.Field) int { return strings.Compare(a.Name, b.Name) })
+		return r
+	}
+}
+
+// A member is a struct's field, or one that it gets from an embedded struct.
+type member struct {
+	name   string
+	tagged bool
+	index  []int
+	reader
+}
+
+// membersOf follows encoding/json: of the fields with one name, the shallowest
+// wins, then the tagged one, and a tie hides them all.
+func membersOf(t reflect.Type) []member {
+	all := collect(t, nil, nil)
+	var members []member
+	for i, m := range all {
+		hidden := false
+		for j, rival := range all {
+			if i != j && rival.name == m.name && (len(rival.index) < len(m.index) ||
+				len(rival.index) == len(m.index) && (rival.tagged || !m.tagged)) {
+				hidden = true
+			}
+		}
+		if !hidden {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+func collect(t reflect.Type, index []int, within []reflect.Type) []member {
+	if slices.Contains(within, t) {
+		return nil
+	}
+	var members []member
+	for f := range t.Fields() {
+		tag := f.Tag.Get("json")
+		name, _, _ := strings.Cut(tag, ",")
+		at, inner := slices.Concat(index, f.Index), f.Type
+		if inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		switch {
+		case tag == "-":
+		case f.Anonymous && name == "" && inner.Kind() == reflect.Struct && inner != timeType:
+			members = append(members, collect(inner, at, append(within, t))...)
+		case f.IsExported() && name == "":
+			members = append(members, member{f.Name, false, at, readerFor(f.Type)})
+		case f.IsExported():
+			members = append(members, member{name, true, at, readerFor(f.Type)})
+		}
+	}
+	return members
+}
