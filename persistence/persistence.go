@@ -1,0 +1,231 @@
+// Package persistence holds the persisters that write items to files, to a
+// writer or to memory. Its subpackages add XLSX, Parquet and databases, and
+// package output picks among them all by a name such as "items.csv".
+//
+// An item may be a struct, whose fields take their json names; a map; a
+// [components.Record]; or a single value, whose column is called "value".
+//
+// A file appears whole, in one step, at Commit. After a Close with no Commit,
+// the old file is as it was, and the items are in NAME.partial.EXT.
+package persistence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/persistence/internal/encode"
+	"github.com/trawl/trawl/persistence/internal/stage"
+)
+
+// A Format is a kind of file. The As functions here make them, as do packages
+// xlsx and parquet. Its fields are not part of the API.
+type Format = encode.Format
+
+// CSV writes a table of comma-separated values to path. For options, give
+// [AsCSV] to [File].
+func CSV[U any](path string) *Output[U] { return File[U](path, AsCSV(nil)) }
+
+// TSV is [CSV] with tabs.
+func TSV[U any](path string) *Output[U] { return File[U](path, AsCSV(&CSVOptions{Separator: '\t'})) }
+
+// JSON writes one JSON array to path.
+func JSON[U any](path string) *Output[U] { return File[U](path, AsJSON()) }
+
+// JSONLines writes one JSON value a line to path.
+func JSONLines[U any](path string) *Output[U] { return File[U](path, AsJSONLines()) }
+
+// XML writes one XML document to path.
+func XML[U any](path string) *Output[U] { return File[U](path, AsXML()) }
+
+// File writes a format to path, compressed if that ends in .gz, .zst or .zip.
+// A device or a pipe, such as /dev/stdout, is written as [Writer] would.
+func File[U any](path string, format Format) *Output[U] {
+	o := newOutput[U](path, format)
+	o.check = func() error { return stage.Check(path) }
+	o.open = func() (sink, error) {
+		if target, device := stage.Resolve(path); device {
+			return openDevice(target, path, o.layout)
+		}
+		return openFile(path, o.layout)
+	}
+	return o
+}
+
+// Writer writes a format to w, which it does not close. Each Persist is passed
+// on at once, so a CSV's columns are those of its first items, and a field
+// that turns up later is an error. XLSX and Parquet are written at the end.
+func Writer[U any](w io.Writer, format Format) *Output[U] {
+	o := newOutput[U]("the output", format)
+	o.check = func() error {
+		if layers.IsNil(w) {
+			return errors.New("the writer is nil")
+		}
+		return nil
+	}
+	o.open = func() (sink, error) { return openStream(w, "", o.layout) }
+	return o
+}
+
+// An Output is a persister that writes files or a stream. It can be opened
+// again for another run.
+type Output[U any] struct {
+	name   string
+	layout layout
+	row    func(U) components.Record
+	check  func() error
+	open   func() (sink, error)
+
+	sink    sink            // nil between runs
+	ctx     context.Context // the last call's, for warnings during Close
+	err     error           // the run's first failure
+	items   int
+	written []string
+}
+
+// A layout is a format, and the fields that are known before any item.
+type layout struct {
+	Format
+	fields components.Record
+}
+
+// An entry is one item on its way to a sink.
+type entry struct {
+	data   components.Record // in the format's shape
+	fields components.Record // as a row; for JSON, only if files are named by it
+	origin crawl.Origin
+}
+
+// A sink is one run of an Output.
+type sink interface {
+	write(ctx context.Context, e entry) error
+	// flush ends a Persist.
+	flush(ctx context.Context) error
+	// finish completes the output, under its partial name unless it is good,
+	// and says where it is.
+	finish(ctx context.Context, good bool) (written []string, err error)
+	// release frees all that the sink holds, finished or not.
+	release() error
+}
+
+func newOutput[U any](name string, format Format) *Output[U] {
+	o := &Output[U]{name: name, layout: layout{Format: format}, row: row.Of[U]()}
+	for _, name := range format.First {
+		o.layout.fields = append(o.layout.fields, components.Field{Name: name})
+	}
+	o.layout.fields = append(o.layout.fields, row.Fields[U]()...)
+	return o
+}
+
+// Check reports a bad path or setting.
+func (o *Output[U]) Check() error {
+	if o.layout.New == nil {
+		return o.wrap(errors.New("no format was given"))
+	}
+	if o.layout.Check != nil {
+		if err := o.layout.Check(o.layout.fields); err != nil {
+			return o.wrap(err)
+		}
+	}
+	return o.wrap(o.check())
+}
+
+// Open begins a run. The first run needs no Open.
+func (o *Output[U]) Open(ctx context.Context) error {
+	if o.sink != nil {
+		return o.wrap(errors.New("it is already open"))
+	}
+	if err := o.Check(); err != nil {
+		return err
+	}
+	s, err := o.open()
+	if err != nil {
+		return o.wrap(err)
+	}
+	o.sink, o.ctx, o.err, o.items, o.written = s, ctx, nil, 0, nil
+	return nil
+}
+
+func (o *Output[U]) ready(ctx context.Context) error {
+	switch {
+	case o.ctx == nil:
+		return o.Open(ctx)
+	case o.sink == nil:
+		return o.wrap(errors.New("it is closed"))
+	}
+	o.ctx = ctx
+	return o.err
+}
+
+// Persist writes items. After an error, the run writes nothing more.
+func (o *Output[U]) Persist(ctx context.Context, items []U) error {
+	if err := o.ready(ctx); err != nil {
+		return err
+	}
+	origins := crawl.Origins(ctx, len(items))
+	_, named := o.sink.(*splitSink)
+	for i, item := range items {
+		var e entry
+		if named || o.layout.Shape != encode.JSON {
+			e.fields = o.row(item)
+			e.data = e.fields
+		}
+		if o.layout.Shape == encode.JSON {
+			e.data = components.Record{{Value: itemJSON(item, o.row)}}
+		}
+		if origins != nil {
+			e.origin = origins[i]
+		}
+		if o.err = o.wrap(o.sink.write(ctx, e)); o.err != nil {
+			return o.err
+		}
+		o.items++
+	}
+	o.err = o.wrap(o.sink.flush(ctx))
+	return o.err
+}
+
+// Commit puts the output in place, durably, even if it has no items. It
+// removes the partial file that an earlier run left.
+func (o *Output[U]) Commit(ctx context.Context) error {
+	if err := o.ready(ctx); err != nil {
+		return err
+	}
+	return o.end(true)
+}
+
+// Close ends the run. If there was no Commit, the items go to a partial file,
+// unless there were none or writing failed.
+func (o *Output[U]) Close() error {
+	if o.sink == nil {
+		return nil
+	}
+	return o.end(false)
+}
+
+func (o *Output[U]) end(good bool) error {
+	var err error
+	if o.err == nil && (good || o.items > 0) {
+		o.written, err = o.sink.finish(o.ctx, good)
+	}
+	err = errors.Join(err, o.sink.release())
+	o.sink = nil
+	return o.wrap(err)
+}
+
+// Written returns the file, or the folder of files, that the last run wrote.
+// It is empty for a stream, and when nothing was written.
+func (o *Output[U]) Written() []string { return slices.Clone(o.written) }
+
+func (o *Output[U]) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("write %s: %w", o.name, err)
+}

@@ -1,0 +1,262 @@
+package persistence
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/persistence/internal/encode"
+	"github.com/trawl/trawl/persistence/internal/stage"
+)
+
+// FilesOptions adjust [Files].
+type FilesOptions struct {
+	// Batch is how many items a file named by {batch} holds: 10,000 when zero.
+	Batch int
+}
+
+// Files writes a format to many files, named by a template such as
+// "out/{site}.csv". Its placeholders are:
+//
+//	{site}   the item's field "site", or else its seed's host
+//	{path}   the path of the item's field "url", or else of its page
+//	{batch}  00001, 00002 and so on, as each file fills up
+//	{NAME}   the item's field of that name
+//
+// Folders are made as needed, and no name leaves the one that precedes the
+// first placeholder. If that one is called NAME.zip, it is an archive.
+func Files[U any](template string, format Format, opts *FilesOptions) *Output[U] {
+	batch := 10_000
+	if opts != nil {
+		batch = cmp.Or(opts.Batch, batch)
+	}
+	t, err := parseTemplate(template)
+	o := newOutput[U](template, format)
+	o.check = func() error {
+		if err != nil {
+			return err
+		}
+		return errors.Join(t.checkFields(row.Fields[U]()), t.checkRoot())
+	}
+	o.open = func() (sink, error) { return openSplit(t, batch, o.layout) }
+	return o
+}
+
+func (t *template) checkRoot() error {
+	if t.archive {
+		return stage.Check(t.root)
+	}
+	info, err := os.Stat(t.root)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("%s is not a folder", t.root)
+	}
+	return err
+}
+
+// A splitSink builds a tree of files out of sight, and moves them into place
+// at the end. Pages are written as they come; other files wait in the spool.
+type splitSink struct {
+	*template
+	batch int // negative for no limit
+	dir   *stage.Dir
+	tree  string
+	spool *spool
+	doc   document
+
+	series map[seriesKey]*series
+	order  []*series
+	made   int // files so far
+}
+
+type seriesKey struct{ stem, page string }
+
+// A series is the files whose names differ only in their batch.
+type series struct {
+	seriesKey
+	items int
+	piles []*pile
+}
+
+func openSplit(t *template, batch int, l layout) (sink, error) {
+	parent := t.root
+	if t.archive {
+		parent = filepath.Dir(t.root)
+	} else if err := os.MkdirAll(parent, 0o777); err != nil {
+		return nil, err
+	}
+	dir, err := stage.New(parent, filepath.Base(t.root)+"/"+t.pattern)
+	if err != nil {
+		return nil, err
+	}
+	if !t.has("batch") {
+		batch = -1
+	}
+	s := &splitSink{template: t, batch: batch, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
+	if err = os.Mkdir(s.tree, 0o777); err == nil {
+		s.spool, err = newSpool(dir.Path("spool"), l)
+	}
+	if err != nil {
+		return nil, errors.Join(err, dir.Remove())
+	}
+	return s, nil
+}
+
+func (s *splitSink) write(ctx context.Context, e entry) error {
+	stem, page := s.render(ctx, e)
+	if s.spool.Shape == encode.Page && !s.has("batch") {
+		return s.create(stem, page, func(w io.Writer, name string) error {
+			if err := s.doc.begin(ctx, w, name, s.spool.Format, nil); err != nil {
+				return err
+			}
+			return cmp.Or(s.doc.Write(e.data), s.doc.End())
+		})
+	}
+	key := seriesKey{stem: stem}
+	if s.has("path") {
+		key.page = page
+	}
+	files := s.series[key]
+	if files == nil {
+		files = &series{seriesKey: key}
+		s.series[key], s.order = files, append(s.order, files)
+	}
+	if files.items == 0 || s.batch > 0 && files.items%s.batch == 0 {
+		files.piles = append(files.piles, s.spool.newPile())
+	}
+	files.items++
+	return s.spool.add(files.piles[len(files.piles)-1], e.data)
+}
+
+func (s *splitSink) flush(context.Context) error { return nil }
+
+// create makes a file in the tree. The file system itself says whether the
+// name is taken, so its own rules for letter case apply.
+func (s *splitSink) create(stem, page string, fill func(w io.Writer, name string) error) error {
+	stem = filepath.Join(s.tree, stem)
+	if err := os.MkdirAll(filepath.Dir(stem), 0o777); err != nil {
+		return err
+	}
+	s.made++
+	for try, suffix := 0, ""; ; try++ {
+		f, err := os.OpenFile(stem+suffix+s.ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
+			return errors.Join(fill(f, filepath.Base(f.Name())), f.Close())
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if suffix = fmt.Sprintf("~%08x", crc32.ChecksumIEEE([]byte(page))); try > 0 {
+			suffix += fmt.Sprintf("-%d", s.made+try-1)
+		}
+	}
+}
+
+func numbered(stem string, batch int) string {
+	return strings.ReplaceAll(stem, batchMark, fmt.Sprintf("%05d", batch))
+}
+
+func (s *splitSink) finish(ctx context.Context, good bool) ([]string, error) {
+	for _, files := range s.order {
+		for i, p := range files.piles {
+			err := s.create(numbered(files.stem, i+1), files.page, func(w io.Writer, name string) error {
+				return s.spool.writeTo(ctx, p, &s.doc, w, name)
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	if s.archive {
+		return s.zipTree(good)
+	}
+	if err := s.moveTree(good); err != nil {
+		return nil, err
+	}
+	s.dropOldBatches(good)
+	if !good {
+		return []string{filepath.Join(s.root, partialName(s.pattern))}, nil
+	}
+	return []string{s.root}, nil
+}
+
+func (s *splitSink) zipTree(good bool) ([]string, error) {
+	f, err := os.Create(s.dir.Path("archive"))
+	if err != nil {
+		return nil, err
+	}
+	archive := zip.NewWriter(f)
+	if err := cmp.Or(archive.AddFS(os.DirFS(s.tree)), archive.Close(), f.Sync(), f.Close()); err != nil {
+		return nil, err
+	}
+	return publishOne(f.Name(), s.root, good)
+}
+
+// moveTree first does all that can run out of room, and only then replaces files.
+func (s *splitSink) moveTree(good bool) error {
+	folders := map[string]bool{}
+	var syncs errgroup.Group
+	syncs.SetLimit(32) // a file system joins syncs that wait together
+	err := s.walk(func(staged, final string, isDir bool) error {
+		if isDir {
+			folders[filepath.Dir(final)] = true
+			return os.MkdirAll(final, 0o777)
+		}
+		syncs.Go(func() error { return stage.Sync(staged) })
+		return nil
+	})
+	if err := errors.Join(err, syncs.Wait()); err != nil {
+		return err
+	}
+	err = s.walk(func(staged, final string, isDir bool) error {
+		if isDir {
+			return nil
+		}
+		folder, err := publish(staged, final, good)
+		folders[folder] = true
+		return err
+	})
+	for folder := range folders {
+		stage.SyncDir(folder)
+	}
+	return err
+}
+
+func (s *splitSink) walk(visit func(staged, final string, isDir bool) error) error {
+	return filepath.WalkDir(s.tree, func(staged string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return visit(staged, filepath.Join(s.root, strings.TrimPrefix(staged, s.tree)), d.IsDir())
+	})
+}
+
+// dropOldBatches removes the batches by which an earlier run was longer, since
+// a reader of them all would get its items twice.
+func (s *splitSink) dropOldBatches(good bool) {
+	if !s.has("batch") {
+		return
+	}
+	for _, files := range s.order {
+		for n, found := len(files.piles)+1, true; found; n++ {
+			old := filepath.Join(s.root, numbered(files.stem, n)+s.ext)
+			found = os.Remove(partialName(old)) == nil
+			found = good && os.Remove(old) == nil || found
+		}
+	}
+}
+
+func (s *splitSink) release() error { return errors.Join(s.spool.file.Close(), s.dir.Remove()) }

@@ -1,0 +1,202 @@
+package persistence
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/persistence/internal/encode"
+)
+
+// A spool keeps the rows of any number of future files in one scratch file,
+// with one handle and a bounded buffer.
+type spool struct {
+	layout
+	file     *os.File
+	size     int64
+	waiting  []*pile // those with rows in memory
+	buffered int
+	spare    []byte // an emptied tail, for the next pile that needs one
+	scratch  []byte
+}
+
+// spoolBuffer is how many bytes of rows wait in memory, over all piles.
+const spoolBuffer = 2 << 20
+
+// A pile is the rows of one future file.
+type pile struct {
+	columns row.Columns
+	chunks  []chunk
+	tail    []byte // rows not yet in a chunk
+}
+
+type chunk struct{ offset, size int64 }
+
+func newSpool(path string, l layout) (*spool, error) {
+	f, err := os.Create(path)
+	return &spool{layout: l, file: f}, err
+}
+
+func (s *spool) newPile() *pile {
+	p := new(pile)
+	if s.Shape >= encode.Table {
+		p.columns.Add(s.fields)
+	}
+	return p
+}
+
+// add appends a row: its number of fields, then each one's column and value.
+func (s *spool) add(p *pile, r components.Record) error {
+	before := len(p.tail)
+	if before == 0 {
+		s.waiting = append(s.waiting, p)
+		p.tail, s.spare = s.spare, nil
+	}
+	p.tail = binary.AppendUvarint(p.tail, uint64(len(r)))
+	for i, f := range r {
+		p.tail = binary.AppendUvarint(p.tail, uint64(p.columns.Place(i, f)))
+		p.tail = s.appendValue(p.tail, f)
+	}
+	if s.MaxColumns > 0 && len(p.columns.List) > s.MaxColumns {
+		return fmt.Errorf("the items have more than %d different fields, which this format cannot hold; use JSON Lines", s.MaxColumns)
+	}
+	if s.buffered += len(p.tail) - before; s.buffered < spoolBuffer {
+		return nil
+	}
+	return s.spill()
+}
+
+func (s *spool) spill() error {
+	for _, p := range s.waiting {
+		if _, err := s.file.Write(p.tail); err != nil {
+			return err
+		}
+		p.chunks = append(p.chunks, chunk{s.size, int64(len(p.tail))})
+		s.size += int64(len(p.tail))
+		s.spare, p.tail = p.tail[:0], nil
+	}
+	s.waiting, s.buffered = s.waiting[:0], 0
+	return nil
+}
+
+// writeTo writes p to w as a whole file, using d.
+func (s *spool) writeTo(ctx context.Context, p *pile, d *document, w io.Writer, name string) error {
+	if err := d.begin(ctx, w, name, s.Format, p.columns.List); err != nil {
+		return err
+	}
+	for _, c := range p.chunks {
+		s.scratch = slices.Grow(s.scratch[:0], int(c.size))[:c.size]
+		if _, err := s.file.ReadAt(s.scratch, c.offset); err != nil {
+			return err
+		}
+		if err := s.replay(s.scratch, p.columns.List, d); err != nil {
+			return err
+		}
+	}
+	if err := s.replay(p.tail, p.columns.List, d); err != nil {
+		return err
+	}
+	return d.End()
+}
+
+func (s *spool) replay(data cursor, columns []row.Column, d *document) error {
+	cells := make(components.Record, len(columns))
+	for len(data) > 0 {
+		if s.Shape >= encode.Table {
+			clear(cells)
+		} else {
+			cells = cells[:0]
+		}
+		for range data.uint() {
+			at := data.uint()
+			f := data.field(columns[at].Name)
+			if s.Shape >= encode.Table {
+				cells[at] = f
+			} else {
+				cells = append(cells, f)
+			}
+		}
+		if err := d.Write(cells); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *spool) appendValue(b []byte, f components.Field) []byte {
+	if f.Value == nil {
+		return append(b, 0)
+	}
+	b = append(b, byte(row.KindOf(f)))
+	switch v := f.Value.(type) {
+	case string:
+		return append(binary.AppendUvarint(b, uint64(len(v))), v...)
+	case int64:
+		return binary.AppendUvarint(b, uint64(v))
+	case float64:
+		return binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
+	case bool:
+		if v {
+			return append(b, 1)
+		}
+		return append(b, 0)
+	case time.Time:
+		_, zone := v.Zone()
+		for _, n := range [...]int64{v.Unix(), int64(v.Nanosecond()), int64(zone)} {
+			b = binary.AppendUvarint(b, uint64(n))
+		}
+		return b
+	}
+	raw, ok := f.Value.(json.RawMessage)
+	if !ok || s.Shape != encode.JSON {
+		s.scratch = row.AppendText(s.scratch[:0], f)
+		raw = s.scratch
+	}
+	return append(binary.AppendUvarint(b, uint64(len(raw))), raw...)
+}
+
+// A cursor reads what appendValue wrote.
+type cursor []byte
+
+func (c *cursor) uint() uint64 {
+	n, size := binary.Uvarint(*c)
+	*c = (*c)[size:]
+	return n
+}
+
+func (c *cursor) next(size uint64) []byte {
+	b := (*c)[:size]
+	*c = (*c)[size:]
+	return b
+}
+
+func (c *cursor) field(name string) components.Field {
+	f := components.Field{Name: name, Kind: components.Kind(c.uint())}
+	switch f.Kind {
+	case components.Text:
+		f.Value = string(c.next(c.uint()))
+	case components.Int:
+		f.Value = int64(c.uint())
+	case components.Float:
+		f.Value = math.Float64frombits(binary.LittleEndian.Uint64(c.next(8)))
+	case components.Bool:
+		f.Value = c.uint() == 1
+	case components.Date, components.Time:
+		t := time.Unix(int64(c.uint()), int64(c.uint())).UTC()
+		if zone := int(c.uint()); zone != 0 {
+			t = t.In(time.FixedZone("", zone))
+		}
+		f.Value = t
+	case components.JSON:
+		f.Value = json.RawMessage(c.next(c.uint()))
+	}
+	return f
+}
