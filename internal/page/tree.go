@@ -1,0 +1,115 @@
+package page
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// builders admits one tree builder for each core. More would finish no sooner,
+// and each holds several times its page in memory.
+var builders = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
+
+func parse(text string) (*html.Node, error) {
+	builders() <- struct{}{}
+	defer func() { <-builders() }()
+
+	if startsInTable(text) {
+		text = "<table>" + text // outside one, the parser drops these tags
+	}
+	root, err := withinDepth(text, func(text string) (*html.Node, error) {
+		return html.Parse(strings.NewReader(text))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return root, openNoscripts(root)
+}
+
+// withinDepth parses text, or a flattened copy if the parser finds it too deep.
+func withinDepth[T any](text string, parse func(string) (T, error)) (T, error) {
+	result, err := parse(text)
+	if err == nil {
+		return result, nil
+	}
+	if text, err = flatten(text); err == nil {
+		result, err = parse(text)
+	}
+	if err != nil {
+		return result, fmt.Errorf("read HTML: %w", err)
+	}
+	return result, nil
+}
+
+// startsInTable reports whether text is the inside of a table, as sent to a
+// script that adds rows to a page.
+func startsInTable(text string) bool {
+	text = strings.TrimLeft(text, space)
+	for strings.HasPrefix(text, "<!--") {
+		text = strings.TrimLeft(afterComment(text), space)
+	}
+	if !strings.HasPrefix(text, "<") {
+		return false
+	}
+	switch strings.ToLower(text[1:nameEnd(text, 1)]) {
+	case "tr", "td", "th", "tbody", "thead", "tfoot", "caption", "colgroup":
+		return true
+	}
+	return false
+}
+
+// openNoscripts turns the raw text of noscript elements into nodes. Parsing the
+// whole page with scripts off would do that too, but then a tracking pixel in
+// the head would end it, and move the title and meta elements into the body.
+func openNoscripts(parent *html.Node) error {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		var err error
+		switch {
+		case n.FirstChild == nil:
+		case n.DataAtom == atom.Noscript && n.Namespace == "" && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode:
+			err = openNoscript(n)
+		default:
+			err = openNoscripts(n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func openNoscript(n *html.Node) error {
+	children, err := withinDepth(n.FirstChild.Data, func(text string) ([]*html.Node, error) {
+		div := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
+		return html.ParseFragmentWithOptions(strings.NewReader(text), div, html.ParseOptionEnableScripting(false))
+	})
+	n.RemoveChild(n.FirstChild)
+	for _, child := range children {
+		n.AppendChild(child)
+	}
+	return err
+}
+
+// walk passes the tags of interest below parent to yield, each in t, and reports
+// whether to go on.
+func walk(parent *html.Node, t *tag, noscript bool, yield func(*tag) bool) bool {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		if wantedTag(n.DataAtom) && (n.DataAtom != atom.Title || n.Namespace == "") {
+			*t = tag{name: n.DataAtom, attrs: n.Attr, noscript: noscript}
+			if n.DataAtom == atom.Title && n.FirstChild != nil {
+				t.text = n.FirstChild.Data
+			}
+			if !yield(t) {
+				return false
+			}
+		}
+		if n.FirstChild != nil && !walk(n, t, noscript || n.DataAtom == atom.Noscript, yield) {
+			return false
+		}
+	}
+	return true
+}
