@@ -5,11 +5,17 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"iter"
 	"time"
 
 	"github.com/trawl/trawl/components"
 )
+
+// ErrOtherJob is Open's error when the run that it would go on with was
+// started under another Job.Name, Version or ItemType.
+var ErrOtherJob = errors.New("the stored run was started with other seeds or fields; restore them to go on with it, or use --fresh to start anew")
 
 // A Store holds one job. Its methods are called one at a time, between Open
 // and Close, and it may be opened again after Close.
@@ -24,7 +30,8 @@ type Store interface {
 
 	// Commit records the pages in order, all or none: each one's outcome, new
 	// tasks, items and memo. It sets Task.Seen, Task.ID and Item.Duplicate, and
-	// then adds each page to the run's Tally.
+	// then adds each page to the run's Tally. After an error the store is good
+	// only for Close.
 	Commit(ctx context.Context, pages []*Page) error
 
 	// Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
@@ -75,6 +82,11 @@ type Run struct {
 	LastName string
 }
 
+// NewRun returns a run that begins now.
+func NewRun() *Run {
+	return &Run{ID: rand.Text(), Began: time.Now(), Tally: NewTally()}
+}
+
 // A Host names a queue.
 type Host struct {
 	Name      string
@@ -100,6 +112,7 @@ type Task struct {
 	// Seen is set by Commit on a new task that it dropped because its key was
 	// seen. A key whose task ended as Moved is seen by links, but lets in one
 	// task with Hops > 0: sites do redirect back to where they started.
+	// Request.Again lets any task in, except a seed that is being read again.
 	Seen bool
 	// Memo is set by Take if an earlier run left one under Key.
 	Memo *Memo
@@ -159,8 +172,8 @@ type Page struct {
 	Reused   bool // the answer was 304, and the yield came from the memo
 
 	Next    []*Task
-	Seen    int // further links, which the engine knew were seen
-	Items   []Item
+	Seen    int    // further links, which the engine knew were seen
+	Items   []Item // kept only if the outcome is Done
 	Dropped int
 	Faults  []Fault
 	Matched map[string]bool // by selector

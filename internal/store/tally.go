@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/trawl/trawl/components"
@@ -55,6 +56,19 @@ func NewTally() *Tally {
 		Skipped: map[string]int64{}, Failed: map[string]int64{},
 		Routes: map[string]*RouteTally{}, Matched: map[string]bool{}, Examples: map[string]string{},
 	}
+}
+
+// Clone returns a copy that can be added to without changing t.
+func (t *Tally) Clone() *Tally {
+	c := *t
+	c.Skipped, c.Failed = maps.Clone(t.Skipped), maps.Clone(t.Failed)
+	c.Matched, c.Examples = maps.Clone(t.Matched), maps.Clone(t.Examples)
+	c.Faults, c.BrokenLinks = slices.Clip(t.Faults), slices.Clip(t.BrokenLinks)
+	c.Routes = make(map[string]*RouteTally, len(t.Routes))
+	for name, route := range t.Routes {
+		c.Routes[name] = &RouteTally{route.Items, slices.Clone(route.Fields)}
+	}
+	return &c
 }
 
 // Add counts a page whose tasks and items the store has judged.

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"iter"
+)
+
+// NewMemory returns a Store that holds one run in memory. Each Open starts
+// anew, and it keeps neither items nor memos.
+func NewMemory() Store { return &memory{} }
+
+type memory struct {
+	tally   *Tally
+	judge   Judge
+	hosts   map[string]*queue // those that are claimed or have tasks
+	waiting []*queue          // those that are not claimed, longest waiting first
+	taken   map[int64]*Task
+	spent   map[string]int64 // nil unless sites are counted
+}
+
+type markMap map[Hash]Mark
+
+func (m markMap) Mark(h Hash) Mark          { return m[h] }
+func (m markMap) SetMark(h Hash, mark Mark) { m[h] = mark }
+
+func (m *memory) Open(_ context.Context, job Job) (*Run, error) {
+	run := NewRun()
+	*m = memory{tally: run.Tally, judge: Judge{Marks: markMap{}}, hosts: map[string]*queue{}, taken: map[int64]*Task{}}
+	if job.CountSites {
+		m.spent = map[string]int64{}
+	}
+	return run, nil
+}
+
+func (m *memory) Commit(_ context.Context, pages []*Page) error {
+	for _, tasks := range Bundles(m.judge.Pages(pages, m.tally)) {
+		first := tasks[0]
+		q := m.hosts[first.Host]
+		if q == nil {
+			q = &queue{Host: Host{Name: first.Host}}
+			m.hosts[q.Name] = q
+			m.waiting = append(m.waiting, q)
+		}
+		heap.Push(q, &bundle{priority: first.Request.Priority, depth: first.Request.Depth, id: first.ID, data: EncodeTasks(tasks)})
+	}
+	for _, p := range pages {
+		if p.Task == nil || p.Task.Seen {
+			continue
+		}
+		delete(m.taken, p.Task.ID)
+		if m.spent != nil && p.Fetched() {
+			m.spent[p.Task.Site]++
+		}
+	}
+	return nil
+}
+
+func (m *memory) Claim(_ context.Context, n int) ([]Host, error) {
+	var hosts []Host
+	for len(hosts) < n && len(m.waiting) > 0 {
+		q := m.waiting[0]
+		m.waiting[0], m.waiting = nil, m.waiting[1:]
+		q.claimed = true
+		hosts = append(hosts, q.Host)
+	}
+	return hosts, nil
+}
+
+func (m *memory) Take(_ context.Context, host string, n int) ([]*Task, error) {
+	var tasks []*Task
+	for q := m.hosts[host]; q != nil && q.Len() > 0 && len(tasks) < n; {
+		b := q.bundles[0]
+		if err := b.open(); err != nil {
+			return nil, err
+		}
+		for len(b.tasks) > 0 && len(tasks) < n {
+			t := b.tasks[0]
+			b.tasks[0], b.tasks = nil, b.tasks[1:]
+			m.taken[t.ID] = t
+			tasks = append(tasks, t)
+		}
+		if len(b.tasks) == 0 {
+			heap.Pop(q)
+		}
+	}
+	return tasks, nil
+}
+
+func (m *memory) Release(_ context.Context, hosts []Host) error {
+	for _, host := range hosts {
+		switch q := m.hosts[host.Name]; {
+		case q == nil || !q.claimed:
+		case q.Len() == 0:
+			delete(m.hosts, host.Name)
+		default:
+			q.Host, q.claimed = host, false
+			m.waiting = append(m.waiting, q)
+		}
+	}
+	return nil
+}
+
+func (m *memory) Queued(context.Context) iter.Seq2[*Task, error] {
+	return Sequence(func(yield func(*Task) bool) error {
+		for _, t := range m.taken {
+			if !yield(t) {
+				return nil
+			}
+		}
+		for _, q := range m.hosts {
+			for _, stored := range q.bundles {
+				b := *stored // opened as a copy, so that the queue stays compact
+				if err := b.open(); err != nil {
+					return err
+				}
+				for _, t := range b.tasks {
+					if !yield(t) {
+						return nil
+					}
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (m *memory) Spent(_ context.Context, site string) (int64, error) { return m.spent[site], nil }
+
+func (m *memory) Items(context.Context, int64) iter.Seq2[Logged, error] {
+	return func(func(Logged, error) bool) {}
+}
+
+func (m *memory) Finish(context.Context, bool) error { return nil }
+
+func (m *memory) Close() error {
+	*m = memory{}
+	return nil
+}
+
+// A bundle stays encoded, at a tenth of the size, until a task is taken from it.
+type bundle struct {
+	priority, depth int
+	id              int64
+	data            []byte
+	tasks           []*Task
+}
+
+func (b *bundle) open() (err error) {
+	if b.data != nil {
+		b.tasks, err = DecodeTasks(b.data)
+		b.data = nil
+	}
+	return err
+}
+
+// A queue is a heap of one host's bundles.
+type queue struct {
+	Host
+	claimed bool
+	bundles []*bundle
+}
+
+func (q *queue) Len() int      { return len(q.bundles) }
+func (q *queue) Swap(i, j int) { q.bundles[i], q.bundles[j] = q.bundles[j], q.bundles[i] }
+func (q *queue) Push(b any)    { q.bundles = append(q.bundles, b.(*bundle)) }
+
+func (q *queue) Less(i, j int) bool {
+	a, b := q.bundles[i], q.bundles[j]
+	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.depth, b.depth), cmp.Compare(a.id, b.id)) < 0
+}
+
+func (q *queue) Pop() any {
+	last := len(q.bundles) - 1
+	b := q.bundles[last]
+	q.bundles[last], q.bundles = nil, q.bundles[:last]
+	return b
+}
