@@ -1,0 +1,131 @@
+// Package output picks a persister by the name of its target, as the command's
+// -o flag does. It links every format and database.
+package output
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/persistence"
+	"github.com/trawl/trawl/persistence/internal/encode"
+	"github.com/trawl/trawl/persistence/parquet"
+	"github.com/trawl/trawl/persistence/postgres"
+	"github.com/trawl/trawl/persistence/sqldb"
+	"github.com/trawl/trawl/persistence/sqlite"
+	"github.com/trawl/trawl/persistence/xlsx"
+)
+
+// Options adjust the targets that they apply to, and are ignored by others.
+type Options struct {
+	Stdout io.Writer // where "-" goes: os.Stdout when nil
+	Table  string    // a database's table: "items" when empty
+	Key    []string  // the fields by which a database's rows are updated
+	Batch  int       // the items in a file named by {batch}: 10,000 when zero
+	CSV    persistence.CSVOptions
+}
+
+// New returns the persister for a target, which is one of:
+//
+//	items.csv             a file, by its extension in any letter case
+//	items.jsonl.gz        the same, compressed: .gz, .zst or .zip
+//	out/{site}.csv        many files; see [persistence.Files]
+//	docs.zip/{path}.md    many files in one archive
+//	sites.zip             short for sites.zip/{site}.csv
+//	items.db              an SQLite database
+//	postgres://host/db    a PostgreSQL database
+//	-                     JSON Lines on standard output; so is /dev/stdout
+//
+// The persister's Check reports a target that is none of these.
+func New[U any](target string, opts *Options) components.Persister[U] {
+	var o Options
+	if opts != nil {
+		o = *opts
+	}
+	table := &sqldb.Options{Table: o.Table, Key: o.Key}
+	if scheme, _, ok := strings.Cut(target, "://"); ok {
+		if strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql") {
+			return postgres.New[U](target, table)
+		}
+		// The rest may hold a password.
+		return refused[U]{fmt.Errorf("cannot write to a URL that begins with %q; give a file's name or a postgres:// URL", scheme+"://")}
+	}
+	ext, packing := extension(target)
+	many := strings.Contains(target, "{")
+	format, known := formatOf(ext, o.CSV)
+	switch {
+	case target == "-" || target == "/dev/stdout":
+		return persistence.Writer[U](cmp.Or[io.Writer](o.Stdout, os.Stdout), persistence.AsJSONLines())
+	case target == "/dev/null" || target == "/dev/stderr" || strings.HasPrefix(target, "/dev/fd/"):
+		return persistence.JSONLines[U](target)
+	case ext == ".db" || ext == ".sqlite" || ext == ".sqlite3":
+		if many || packing != "" {
+			return refused[U]{fmt.Errorf("cannot write %s: a database can be neither compressed nor named by a template", target)}
+		}
+		return sqlite.New[U](target, table)
+	case known && many:
+		return persistence.Files[U](target, format, &persistence.FilesOptions{Batch: o.Batch})
+	case known:
+		return persistence.File[U](target, format)
+	case packing == ".zip" && !many:
+		return New[U](target+"/{site}.csv", opts)
+	}
+	return refused[U]{fmt.Errorf("cannot tell the format of %q; end its name in .csv, .tsv, .json, .jsonl, .xml, "+
+		".xlsx, .parquet, .md, .txt or .html (then perhaps .gz, .zst or .zip), or in .db or .sqlite", target)}
+}
+
+// ContentField returns the field whose text alone a target holds: "markdown"
+// for .md, "text" for .txt and "html" for .html. For others it is empty.
+func ContentField(target string) string {
+	ext, _ := extension(target)
+	return contentField(ext)
+}
+
+func contentField(ext string) string {
+	switch ext {
+	case ".md", ".markdown":
+		return "markdown"
+	case ".txt":
+		return "text"
+	case ".html", ".htm":
+		return "html"
+	}
+	return ""
+}
+
+func extension(target string) (ext, packing string) {
+	inner, packing := encode.Packing(target)
+	return strings.ToLower(filepath.Ext(inner)), packing
+}
+
+func formatOf(ext string, csv persistence.CSVOptions) (_ persistence.Format, known bool) {
+	switch ext {
+	case ".csv":
+		return persistence.AsCSV(&csv), true
+	case ".tsv":
+		csv.Separator = '\t'
+		return persistence.AsCSV(&csv), true
+	case ".json":
+		return persistence.AsJSON(), true
+	case ".jsonl", ".ndjson", ".jl":
+		return persistence.AsJSONLines(), true
+	case ".xml":
+		return persistence.AsXML(), true
+	case ".xlsx":
+		return xlsx.Format(), true
+	case ".parquet":
+		return parquet.Format(), true
+	}
+	return persistence.AsText(contentField(ext)), contentField(ext) != ""
+}
+
+// refused is the persister of a bad target.
+type refused[U any] struct{ err error }
+
+func (r refused[U]) Check() error                       { return r.err }
+func (r refused[U]) Persist(context.Context, []U) error { return r.err }

@@ -1,0 +1,100 @@
+// Package postgres writes items as rows of a PostgreSQL table.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/persistence/sqldb"
+)
+
+// Options say which table to write, and by what key. A table may be named as
+// SCHEMA.TABLE.
+type Options = sqldb.Options
+
+// New returns a persister that writes to the database at a postgres:// URL.
+// What the URL leaves out comes from the PG environment variables and the
+// password file, as with psql. See package [sqldb] for what it does there.
+func New[U any](url string, opts *Options) *sqldb.Persister[U] {
+	config, err := parse(url)
+	name := "PostgreSQL"
+	if err == nil {
+		name = "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
+	}
+	return sqldb.New[U](sqldb.Database{
+		Name:        name,
+		Check:       func() error { return err },
+		Open:        func(context.Context) (*sql.DB, error) { return stdlib.OpenDB(*config), nil },
+		Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
+		Types: map[components.Kind]string{
+			components.Text: "text", components.Int: "int8", components.Float: "numeric", components.Bool: "bool",
+			components.Date: "date", components.Time: "timestamptz",
+			components.JSON: "json", // jsonb refuses some valid JSON
+		},
+		Column:  column,
+		Value:   text,
+		Schemas: true,
+		Lock:    "SELECT pg_advisory_xact_lock(500068610924)", // "trawl" in ASCII
+		Retype:  "ALTER TABLE %s ALTER COLUMN %s TYPE %s",
+	}, opts)
+}
+
+// parse returns errors that repeat nothing of the URL. In a malformed one,
+// there is no telling which part is the password.
+func parse(url string) (*pgx.ConnConfig, error) {
+	bad := errors.New("the URL is not valid; write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
+		"with any @ / ? # or % in the password percent-encoded, and check the files and options that it names")
+	scheme, rest, _ := strings.Cut(url, "://")
+	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
+		return nil, bad
+	}
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
+		return nil, bad
+	}
+	config, err := pgx.ParseConfig(scheme + "://" + rest)
+	if err != nil {
+		return nil, bad
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec // a cached statement would outlive a column's type
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.RuntimeParams["timezone"] = "UTC" // for a day in a column of times
+	return config, nil
+}
+
+// column avoids the system columns, and names that the server would cut.
+func column(field string) string {
+	switch field {
+	case "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid":
+		return field + "_"
+	}
+	if len(field) <= 63 {
+		return field
+	}
+	return fmt.Sprintf("%s_%08x", strings.ToValidUTF8(field[:54], ""), crc32.ChecksumIEEE([]byte(field)))
+}
+
+// text leaves it to the server to read each value as its column's type.
+func text(ctx context.Context, f components.Field) any {
+	s := row.Text(f)
+	if strings.IndexByte(s, 0) < 0 && utf8.ValidString(s) {
+		return s
+	}
+	crawl.Warn(ctx, fmt.Sprintf("field %q: PostgreSQL's text cannot hold NUL or bytes that are not UTF-8; they became U+FFFD", f.Name))
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
+}

@@ -1,0 +1,182 @@
+// Package sqldb writes items as rows of a table, through any database/sql
+// driver. Packages sqlite and postgres are ready-made uses of it.
+//
+// The table is created if need be, and gains a column for each new field. Each
+// Persist is one transaction. In a job with a store, that transaction also
+// counts the run's rows in a table called trawl_runs, so that a resumed job
+// writes each item exactly once. No other table is touched.
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/row"
+)
+
+// Options say where rows go.
+type Options struct {
+	Table string // "items" when empty
+	// Key names the fields that identify a row. An item then updates the row
+	// with its key, if there is one. An item whose key is all null, like any
+	// item when there is no Key, is appended.
+	Key []string
+}
+
+// A Database is what [New] needs to know of one. Only Open is required; the
+// rest defaults to standard SQL with "?" for parameters.
+type Database struct {
+	// Name stands for the database in errors. It must hold no password.
+	Name string
+	// Open connects, once for each run. The persister closes the result.
+	Open func(ctx context.Context) (*sql.DB, error)
+	// Check reports a bad setting without connecting.
+	Check func() error
+
+	// Quote makes an identifier of a name. By default it is in double quotes.
+	Quote func(name string) string
+	// Placeholder returns the mark for the n'th parameter, counted from 1.
+	Placeholder func(n int) string
+	// Types replaces the standard column types. A type for kind zero is used
+	// for fields that state no kind.
+	Types map[components.Kind]string
+	// Column returns a name that the database allows for a field's column.
+	Column func(field string) string
+	// Value turns a field that is not null into a parameter. By default, times
+	// and nested values are text.
+	Value func(ctx context.Context, f components.Field) any
+	// Schemas says that a table may be named as SCHEMA.TABLE.
+	Schemas bool
+
+	// Lock is a statement that makes other trawl writers wait until the
+	// transaction ends. It is needed unless writers exclude each other anyway.
+	Lock string
+	// Retype is a format for the statement that changes a column's type, given
+	// the table, the column and the type. It is used when a value does not fit
+	// a table that trawl made, and needs Types to be as the driver names them.
+	Retype string
+	// Flush is a statement that runs before the database is closed.
+	Flush string
+}
+
+// A Persister writes to one table. It can be opened again for another run.
+type Persister[U any] struct {
+	database Database
+	opts     Options
+	row      func(U) components.Record
+	table    *table // nil between runs
+}
+
+// New returns a persister that writes to a table of the database.
+func New[U any](database Database, opts *Options) *Persister[U] {
+	p := &Persister[U]{database: database, row: row.Of[U]()}
+	if opts != nil {
+		p.opts = *opts
+	}
+	p.opts.Table = cmp.Or(p.opts.Table, "items")
+	return p
+}
+
+// Check reports a bad setting. It does not connect.
+func (p *Persister[U]) Check() error {
+	switch name := p.opts.Table; {
+	case p.database.Open == nil:
+		return p.wrap(errors.New("the Database has no Open function"))
+	case strings.EqualFold(name[strings.LastIndexByte(name, '.')+1:], runsTable), strings.ContainsRune(name, 0):
+		return p.wrap(errors.New("that name cannot be used; choose another table"))
+	}
+	fields := row.Fields[U]()
+	for i, key := range p.opts.Key {
+		if _, ok := row.Lookup(fields, key); key == "" || !ok && len(fields) > 0 {
+			return p.wrap(fmt.Errorf("the key %q is not a field of the items", key))
+		}
+		if slices.Contains(p.opts.Key[:i], key) {
+			return p.wrap(fmt.Errorf("the key names %q twice", key))
+		}
+	}
+	if p.database.Check != nil {
+		return p.wrap(p.database.Check())
+	}
+	return nil
+}
+
+// Open connects, and creates the table if the items' type tells its columns.
+func (p *Persister[U]) Open(ctx context.Context) error {
+	if p.table != nil {
+		return p.wrap(errors.New("it is already open"))
+	}
+	if err := p.Check(); err != nil {
+		return err
+	}
+	db, err := p.database.Open(ctx)
+	if err != nil {
+		return p.wrap(err)
+	}
+	t := newTable(db, p.database, p.opts)
+	if err = db.PingContext(ctx); err == nil {
+		err = t.fit(ctx, []components.Record{row.Fields[U]()})
+	}
+	if err != nil {
+		return p.wrap(errors.Join(err, db.Close()))
+	}
+	p.table = t
+	return nil
+}
+
+func (p *Persister[U]) ready(ctx context.Context) error {
+	if p.table == nil {
+		return p.Open(ctx)
+	}
+	return nil
+}
+
+// Resume returns how many of the run's items the table holds, and counts those
+// that follow. If two persisters write the same run, one of them fails.
+func (p *Persister[U]) Resume(ctx context.Context, runID string) (held int64, err error) {
+	if err := p.ready(ctx); err != nil {
+		return 0, err
+	}
+	err = p.table.resume(ctx, runID)
+	return p.table.held, p.wrap(err)
+}
+
+// Persist writes all the items or none.
+func (p *Persister[U]) Persist(ctx context.Context, items []U) error {
+	if err := p.ready(ctx); err != nil || len(items) == 0 {
+		return err
+	}
+	rows := make([]components.Record, len(items))
+	for i, item := range items {
+		rows[i] = p.row(item)
+	}
+	if err := p.table.fit(ctx, rows); err != nil {
+		return p.wrap(err)
+	}
+	return p.wrap(p.table.write(ctx, rows))
+}
+
+// Close disconnects.
+func (p *Persister[U]) Close() (err error) {
+	t := p.table
+	if t == nil {
+		return nil
+	}
+	p.table = nil
+	if t.Flush != "" {
+		_, err = t.db.Exec(t.Flush)
+	}
+	return p.wrap(errors.Join(err, t.db.Close()))
+}
+
+func (p *Persister[U]) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("write table %q in %s: %w", p.opts.Table, cmp.Or(p.database.Name, "the database"), err)
+}
