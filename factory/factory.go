@@ -1,0 +1,117 @@
+// Package factory wires components into crawlers.
+//
+// [New] takes the four components. [Factory.Add] swaps some of them for one
+// host, path or label. Simple, Pool and Executor then check the whole and
+// report every mistake in it, before any request is made.
+package factory
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/retry"
+)
+
+// A Factory makes crawlers whose items are of type U.
+type Factory[U any] struct {
+	routes    []Rule[U]
+	rest      Rule[U]
+	persister components.Persister[U]
+}
+
+// New returns a factory whose components handle every request that no route
+// takes. The persister may be nil if RunAndSave is not used. A sender gets the
+// default retry policy, unless it has one already from [retry.Wrap].
+func New[T, U any](
+	sender components.HTTPSender,
+	parser components.ResponseParser[T],
+	processor components.DataProcessor[T, U],
+	persister components.Persister[U],
+) *Factory[U] {
+	return &Factory[U]{rest: Route(Match{}, sender, parser, processor), persister: persister}
+}
+
+// Add adds routes. A request with a label goes to the first route that matches
+// it by that label, and fails if there is none. Any other goes to the first
+// route without a label that matches it.
+func (f *Factory[U]) Add(routes ...Rule[U]) { f.routes = append(f.routes, routes...) }
+
+// Simple returns a crawler that fetches one page at a time.
+func (f *Factory[U]) Simple(opts *trawl.Options) (*trawl.SimpleCrawler[U], error) {
+	return build(f, opts, trawl.NewSimple)
+}
+
+// Pool returns a crawler that fetches many pages at once.
+func (f *Factory[U]) Pool(opts *trawl.Options) (*trawl.PoolCrawler[U], error) {
+	return build(f, opts, trawl.NewPool)
+}
+
+// Executor returns a crawler that fetches many pages at once and keeps the
+// order of the seeds.
+func (f *Factory[U]) Executor(opts *trawl.Options) (*trawl.ExecutorCrawler[U], error) {
+	return build(f, opts, trawl.NewExecutor)
+}
+
+func build[U, C any](f *Factory[U], opts *trawl.Options,
+	newCrawler func(engine.Wiring, components.Persister[U], *trawl.Options) (*C, error),
+) (*C, error) {
+	c, err := newCrawler(f.wire(), f.persister, opts)
+	if err := errors.Join(f.check(), err); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (f *Factory[U]) check() error {
+	errs := []error{f.rest.err}
+	if f.rest.sender == nil {
+		errs = append(errs, errors.New("the sender is nil"))
+	}
+	for i, r := range f.routes {
+		err := errors.Join(r.match.check(), r.err)
+		if slices.ContainsFunc(f.routes[:i], func(earlier Rule[U]) bool { return earlier.match.String() == r.match.String() }) {
+			err = errors.Join(err, errors.New("an earlier route takes the same requests"))
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("route %s: %w", r.match, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (f *Factory[U]) wire() engine.Wiring {
+	rules := append(slices.Clone(f.routes), f.rest)
+	routes := make([]*engine.Route, len(rules))
+	var parts []any
+	for i, r := range rules {
+		sender := r.sender
+		if sender == nil {
+			sender = f.rest.sender
+		}
+		parts = append(append(parts, sender), r.parts...)
+		if _, wrapped := layers.Find[*retry.Sender](sender); !wrapped {
+			sender = retry.Wrap(sender, retry.Policy{})
+		}
+		routes[i] = &engine.Route{Name: r.match.String(), Sender: sender, Accepts: r.accepts, Parse: r.parse}
+	}
+	return engine.Wiring{
+		Layers: layers.Of(parts...),
+		Route: func(label string, u weburl.URL) (*engine.Route, error) {
+			for i := range rules {
+				if rules[i].match.takes(label, u) {
+					return routes[i], nil
+				}
+			}
+			return nil, fmt.Errorf("no route takes the label %q", label)
+		},
+		Routed: func(u weburl.URL) bool {
+			return slices.ContainsFunc(rules, func(r Rule[U]) bool { return r.match.host != "" && r.match.takesHost(u) })
+		},
+	}
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+const maxURL = 8 << 10
+
+// follow turns a page's requests into tasks.
+func (v *visit) follow(requests []*components.Request) {
+	parent := v.task
+	home := cmp.Or(parent.Home, parent.Request.URL)
+	var inScope func(weburl.URL) bool
+	var trap trap
+	for i, req := range requests {
+		if req == nil {
+			continue
+		}
+		if isPlain(req) && v.seen.has(req.URL, false) {
+			v.page.Seen++ // as most links are; they cost no more than this
+			continue
+		}
+		if inScope == nil {
+			inScope, trap = v.Rules.scope(home), findTrap(v.url, requests)
+		}
+		task := &store.Task{Request: *req, Site: parent.Site, Home: home, SeedNo: parent.SeedNo}
+		r := &task.Request
+		r.Seed, r.Depth, r.Referer, r.RedirectedFrom = parent.Request.Seed, parent.Request.Depth+1, parent.Request.URL, ""
+		if r.Vars == nil {
+			r.Vars = parent.Request.Vars
+		}
+		v.judge(task, i, inScope, trap)
+		if v.seen.has(task.Key, false) || task.Skip != "" && v.seen.has(task.Key, true) {
+			v.page.Seen++
+		} else {
+			v.page.Next = append(v.page.Next, task)
+		}
+	}
+}
+
+// judge gives the page's i-th request its address and, if any, its reason to be skipped.
+func (v *visit) judge(task *store.Task, i int, inScope func(weburl.URL) bool, trap trap) {
+	req := &task.Request
+	u, err := weburl.Parse(req.URL)
+	if err != nil {
+		u, err = v.url.Resolve(req.URL)
+	}
+	if err != nil || len(u.String()) > maxURL {
+		req.URL = weburl.Redact(req.URL)
+		req.URL = strings.ToValidUTF8(req.URL[:min(len(req.URL), 256)], "")
+		task.Key, task.Skip = req.URL, reasonNotWeb
+		if err == nil {
+			task.Skip, err = reasonLongURL, errLongURL
+		}
+		if len(req.Payload) > 0 {
+			v.fault(store.StageQueue, v.task.Request.URL, fmt.Errorf("the item's link %q: %w", req.URL, err))
+		}
+		return
+	}
+	if u = u.WithoutUserinfo(); v.Rules.DropQuery {
+		u = u.WithoutQuery()
+	}
+	v.address(task, u, v.task.Key, int64(i))
+
+	detail := len(req.Payload) > 0 // it completes an item that is within the limits
+	switch task.Skip = v.Rules.skips(inScope, task, u); {
+	case task.Skip == reasonScope && detail:
+		v.fault(store.StageQueue, v.task.Request.URL, errDetailScope(u))
+	case task.Skip != "" || detail:
+	case v.MaxDepth >= 0 && req.Depth > v.MaxDepth:
+		task.Skip = reasonDepth
+	case trap.holds(u):
+		task.Skip = reasonTrap
+	}
+}
+
+var errLongURL = fmt.Errorf("the URL is longer than the limit of %d bytes", maxURL)
+
+func errDetailScope(u weburl.URL) error {
+	return fmt.Errorf("the page that completes the item, %s, is out of scope; widen the scope", u.WithoutUserinfo())
+}
+
+// address sets a task's URL, key and queue. Where it came from tells apart
+// requests that are to be fetched Again, in a way that a restart repeats.
+func (c *crawler) address(task *store.Task, u weburl.URL, parentKey string, position int64) {
+	req := &task.Request
+	req.URL = u.String()
+	req.Method = cmp.Or(strings.ToUpper(req.Method), http.MethodGet)
+	task.Key = u.Canonical(c.Rules.IgnoreParams)
+	if !isPlain(req) {
+		if !req.Again {
+			parentKey, position = "", 0
+		}
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %d %s", req.Method, req.Label, req.Key, parentKey, position, req.Body))
+		task.Key = fmt.Sprintf("%s %x", task.Key, sum[:16])
+	}
+	if c.Order != OneByOne {
+		task.Host = u.HostPort()
+	}
+}
+
+// isPlain reports whether req is told from others by its URL alone.
+func isPlain(req *components.Request) bool {
+	return (req.Method == "" || req.Method == http.MethodGet) && len(req.Body) == 0 && req.Label == "" && req.Key == "" && !req.Again
+}

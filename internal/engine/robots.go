@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/robots"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+const (
+	robotsAgent = "trawl"
+	robotsLife  = 24 * time.Hour // RFC 9309, section 2.4
+)
+
+var errForbidden = &fault.Refusal{Reason: reasonRobots, Err: errors.New("forbidden by robots.txt")}
+
+// A robotsFile is one origin's robots.txt, fetched by the first visit to need it.
+type robotsFile struct {
+	origin string
+	asked  time.Time
+	ready  chan struct{} // closed once the rest is set
+	rules  *robots.Rules
+	err    error
+}
+
+func (f *robotsFile) loaded() bool {
+	if f == nil {
+		return false
+	}
+	select {
+	case <-f.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// allowed returns errForbidden if robots.txt forbids u, and another error if
+// that cannot be known.
+func (v *visit) allowed(ctx context.Context, route *Route, req *components.Request, u weburl.URL) error {
+	if v.IgnoreRobots {
+		return nil
+	}
+	v.mu.Lock()
+	h := v.host(u.HostPort())
+	f := h.robots
+	mine := f == nil || f.origin != u.Origin() || time.Since(f.asked) > robotsLife
+	if mine {
+		f = &robotsFile{origin: u.Origin(), asked: time.Now(), ready: make(chan struct{})}
+		h.robots = f
+	}
+	v.mu.Unlock()
+
+	if mine {
+		f.err = fault.Guard(func() (err error) {
+			f.rules, err = v.loadRobots(crawl.WithSink(ctx, nil), route, req, u)
+			return err
+		})
+		v.update(func() { v.adopt(h, f) })
+	} else if !f.loaded() {
+		v.update(func() { v.rest(v) })
+		<-f.ready
+	}
+	if f.err == nil && !f.rules.Allows(u.RequestURI()) {
+		return errForbidden
+	}
+	return f.err
+}
+
+// adopt makes a fetched file known.
+func (q *queue) adopt(h *host, f *robotsFile) {
+	close(f.ready)
+	if f.rules != nil {
+		h.pace.delay = max(q.Delay, f.rules.Delay)
+	}
+	// Our own refusal, such as that of a private address, may not hold for
+	// the next request.
+	if r, ok := errors.AsType[*fault.Refusal](f.err); ok && r.Reason != reasonRobots {
+		h.robots = nil
+	}
+	q.wake(h)
+}
+
+// loadRobots follows RFC 9309: a missing file allows everything, and one that
+// cannot be had forbids everything.
+func (v *visit) loadRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*robots.Rules, error) {
+	resp, err := v.fetchRobots(ctx, route, req, u)
+	switch {
+	case err != nil && fault.Of(err) == reasonBadRedirect:
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("fetch robots.txt: %w", err)
+	case resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests:
+		return nil, &fault.Refusal{Reason: reasonRobots, Err: fmt.Errorf(
+			"robots.txt answers %w, which forbids the whole host", statusError(resp.StatusCode))}
+	case resp.StatusCode >= 300:
+		return nil, nil
+	}
+	rules := robots.Parse(resp.Body, robotsAgent)
+	if rules != nil && rules.Delay > 10*time.Second {
+		crawl.Warn(ctx, fmt.Sprintf("%s/robots.txt asks for %s between requests", u.Origin(), rules.Delay))
+	}
+	return rules, nil
+}
+
+func (v *visit) fetchRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*components.Response, error) {
+	file, err := u.Resolve("/robots.txt")
+	if err != nil {
+		return nil, err
+	}
+	ask := &components.Request{Method: http.MethodGet, URL: file.String(), Seed: req.Seed}
+	return v.chase(ctx, ask, file, func(*components.Request, weburl.URL) (*Route, error) { return route, nil })
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/trawl/trawl/internal/store"
+)
+
+// tick is the longest that a finished page waits to be committed.
+const tick = 100 * time.Millisecond
+
+// rounds moves work between the store and the queue until the crawl is
+// complete, ctx ends or the seeds fail. Its error is the store's or deliver's.
+func (c *crawler) rounds(ctx context.Context) error {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	storeCtx := context.WithoutCancel(ctx)
+	ticked := false
+	for !c.complete() && ctx.Err() == nil {
+		finished := c.queue.collect(ticked)
+		seeded := c.seeds.next(c.seedsWanted(len(finished) > 0, ticked))
+		if err := c.commit(storeCtx, finished, seeded); err != nil {
+			return err
+		}
+		if c.seeds.err != nil {
+			return nil
+		}
+		if err := c.refill(storeCtx); err != nil {
+			return fmt.Errorf("read the queue: %w", err)
+		}
+		ticked = false
+		if len(finished)+len(seeded) > 0 || c.complete() {
+			continue
+		}
+		select {
+		case <-c.queue.attention:
+		case s, ok := <-c.seeds.source(c.seedsWanted(false, false) > 0):
+			c.seeds.receive(s, ok)
+		case <-ticker.C:
+			ticked = true
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// seedsWanted returns how many more seeds the queue should have now.
+func (c *crawler) seedsWanted(afterPage, ticked bool) int {
+	const (
+		window  = 4096    // tasks queued
+		farther = 100_000 // seeds queued, while looking for work for idle workers
+	)
+	switch {
+	case c.seeds.catchingUp():
+		return window
+	case c.queue.exhausted():
+		c.seeds.stop()
+		return 0
+	case c.Order == BySeed:
+		return 8*c.Concurrency - int(c.seeds.read-c.order.head)
+	case c.Order == OneByOne && !afterPage && c.tally.Queued > 0:
+		return 0 // seeds join between pages, so that timing cannot change the order
+	case c.tally.Queued < window/2:
+		return window
+	case c.Order == AsFinished && ticked && c.seeds.queued < farther && c.queue.starved():
+		return window
+	}
+	return 0
+}
+
+// commit records the pages that are due, and delivers them.
+func (c *crawler) commit(ctx context.Context, finished, seeded []*store.Page) error {
+	pages := finished
+	if c.order != nil {
+		pages = c.order.release(finished, c.tally.Seeds)
+	}
+	pages = append(seeded, pages...)
+	for len(pages) > 0 {
+		c.seen.sift(pages)
+		if err := c.store.Commit(ctx, pages); err != nil {
+			return fmt.Errorf("save progress: %w", err)
+		}
+		c.seeds.committed(pages)
+		c.queue.committed(pages)
+		if err := c.deliver(pages); err != nil {
+			return err
+		}
+		if c.order == nil {
+			break
+		}
+		c.order.committed(pages)
+		pages = c.order.release(nil, c.tally.Seeds)
+	}
+	c.queue.delivered(finished)
+	return nil
+}
+
+// refill releases the hosts that ran dry, claims others, and takes tasks for
+// those that are short of them.
+func (c *crawler) refill(ctx context.Context) error {
+	if c.seeds.catchingUp() {
+		return nil // queued tasks may need the credentials of seeds not yet read again
+	}
+	if dry := c.queue.dryHosts(); len(dry) > 0 {
+		if err := c.store.Release(ctx, dry); err != nil {
+			return err
+		}
+	}
+	if n := c.queue.hostsWanted(); n > 0 {
+		hosts, err := c.store.Claim(ctx, n)
+		if err != nil {
+			return err
+		}
+		c.queue.claim(hosts, len(hosts) == n)
+	}
+	for _, want := range c.queue.tasksWanted() {
+		tasks, err := c.store.Take(ctx, want.host.name, want.n)
+		if err != nil {
+			return err
+		}
+		if err := c.queue.limits.load(ctx, c.store, tasks); err != nil {
+			return err
+		}
+		c.queue.stock(want, tasks)
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// fetchPage gets the response to the visit's own request.
+func (v *visit) fetchPage(ctx context.Context, route *Route, tries *crawl.Tries) (*components.Response, error) {
+	req := &v.task.Request
+	if err := v.allowed(ctx, route, req, v.url); err != nil {
+		return nil, err
+	}
+	before := v.attempts
+	resp, err := v.send(crawl.WithTries(ctx, tries), route, req, v.url, v.validators(tries.Spent))
+	tries.Spent += max(v.attempts-before, 1)
+	v.page.Attempts = tries.Spent
+	if err != nil && (fault.Of(err) == fault.Timeout || fault.Of(err) == fault.Cut) {
+		v.suspect(ctx, route, err)
+	}
+	return resp, err
+}
+
+// send has the route's sender, which retries, answer one request. The extra
+// headers and the seed's credentials are added for the sender alone.
+func (v *visit) send(ctx context.Context, route *Route, req *components.Request, u weburl.URL, extra http.Header) (*components.Response, error) {
+	sent := *req
+	sent.Header = merged(req.Header, v.secrets.header(v.task.SeedNo, u), extra)
+
+	v.sending.Store(true)
+	defer v.sending.Store(false)
+	resp, err := route.Sender.Send(ctx, &sent)
+	switch {
+	case err != nil:
+		return nil, err
+	case resp == nil:
+		return nil, errors.New("the sender returned neither a response nor an error")
+	case resp.Request != &sent: // not made for this call, so perhaps shared
+		resp = &components.Response{URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt}
+	}
+	sent.Header = req.Header
+	resp.Request = &sent
+	if resp.URL == "" {
+		resp.URL = req.URL
+	}
+	if resp.FetchedAt.IsZero() {
+		resp.FetchedAt = time.Now()
+	}
+	return resp, nil
+}
+
+// merged returns own with the headers of others that it lacks.
+func merged(own http.Header, others ...http.Header) http.Header {
+	all := own.Clone()
+	for _, other := range others {
+		for name, values := range other {
+			if all == nil {
+				all = http.Header{}
+			}
+			if _, ok := all[name]; !ok {
+				all[name] = values
+			}
+		}
+	}
+	return all
+}
+
+// suspect counts a page that got no answer. After a few in a row it asks the
+// host for robots.txt, to tell a dead host from a run of bad pages.
+func (v *visit) suspect(ctx context.Context, route *Route, cause error) {
+	const enough = 3
+	var probe bool
+	v.update(func() {
+		p := &v.host(v.url.HostPort()).pace
+		p.lost++
+		probe = p.lost == enough && p.dead == nil
+	})
+	if probe {
+		_, err := v.fetchRobots(ctx, route, &v.task.Request, v.url)
+		v.update(func() {
+			if h := v.host(v.url.HostPort()); err != nil && h.pace.lost >= enough {
+				h.pace.giveUp(cause)
+				v.wake(h)
+			}
+		})
+	}
+}
+
+// Fetch implements [crawl.Visit].
+func (v *visit) Fetch(ctx context.Context, req *components.Request) (*components.Response, error) {
+	own := *req
+	parse := weburl.Parse
+	if v.from != nil {
+		parse, v.fetched = v.url.Resolve, true
+		own.Seed, own.Referer = v.task.Request.Seed, v.task.Request.URL
+	} else {
+		defer v.update(func() { v.rest(v) }) // reading seeds needs no worker
+	}
+	u, err := parse(own.URL)
+	if err != nil {
+		return nil, err
+	}
+	if v.from == nil {
+		v.secrets.lift(v.task.SeedNo, &own, u)
+	}
+	u = u.WithoutUserinfo()
+	own.URL = u.String()
+	resp, err := v.chase(ctx, &own, u, func(req *components.Request, u weburl.URL) (*Route, error) {
+		route, err := v.Route(req.Label, u)
+		if err != nil {
+			return nil, err
+		}
+		return route, v.allowed(ctx, route, req, u)
+	})
+	if err == nil && v.from == nil {
+		v.noteMove(own.Seed, u, resp.URL)
+	}
+	return resp, err
+}
+
+// chase follows a request through its redirects on the spot, rather than
+// through the queue. Each hop goes by the route that pick gives it.
+func (v *visit) chase(ctx context.Context, req *components.Request, u weburl.URL,
+	pick func(*components.Request, weburl.URL) (*Route, error),
+) (*components.Response, error) {
+	for range maxRedirects + 1 {
+		route, err := pick(req, u)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := v.send(ctx, route, req, u, nil)
+		if err != nil || resp.StatusCode/100 != 3 {
+			return resp, err
+		}
+		target, ok := resp.Redirect()
+		if !ok {
+			return resp, nil
+		}
+		to, err := weburl.Parse(target)
+		if err != nil {
+			return nil, badRedirect(fmt.Errorf("redirected to %q: %w", weburl.Redact(target), err))
+		}
+		hop := redirected(req, u, to, resp.StatusCode)
+		req, u = &hop, to.WithoutUserinfo()
+	}
+	return nil, errRedirects
+}

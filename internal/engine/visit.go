@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// A visit takes one task to its outcome. Components reach it through their
+// context, as a [crawl.Visit].
+type visit struct {
+	*queue
+	task *store.Task
+	from *host // the queue that the task was in; nil for the reading of the seeds
+	url  weburl.URL
+	page store.Page
+
+	turn     turn
+	sending  atomic.Bool
+	attempts int
+	stage    store.Stage // where a panic would be
+	keys     []string    // of the item being processed
+	fetched  bool        // a component called Fetch, so the page alone does not decide its items
+}
+
+func (v *visit) run() {
+	began := time.Now()
+	v.page.Task = v.task
+	if err := fault.Guard(func() error { return v.work(crawl.With(v.ctx, v)) }); err != nil {
+		v.fail(reasonOf(v.stage, err), err)
+	}
+	v.page.Took = time.Since(began)
+
+	// What a page yields once its context has ended may be cut short.
+	switch cause := context.Cause(v.ctx); {
+	case cause == nil:
+		v.finish(v, &v.page)
+	case errors.Is(cause, errTimeUp):
+		v.finish(v, &store.Page{Task: v.task, Outcome: store.Skipped, Reason: reasonTime})
+	default:
+		v.finish(v, nil)
+	}
+}
+
+// work fills in the page. An error fails it, at the stage it has reached.
+func (v *visit) work(ctx context.Context) (err error) {
+	req := &v.task.Request
+	v.stage = store.StageQueue
+	if v.url, err = weburl.Parse(req.URL); err != nil {
+		return err
+	}
+	route, err := v.Route(req.Label, v.url)
+	if err != nil {
+		return &fault.Refusal{Reason: "no route", Err: err}
+	}
+	v.page.Route = route.Name
+
+	for tries := new(crawl.Tries); ; {
+		v.stage = store.StageSend
+		resp, err := v.fetchPage(ctx, route, tries)
+		if err != nil {
+			return v.unanswered(err)
+		}
+		err = v.handle(ctx, route, resp)
+		if !errors.Is(err, components.ErrRetry) || tries.Spent >= tries.Limit {
+			return err
+		}
+		if err := v.pause(ctx, tries.Backoff(tries.Spent)); err != nil {
+			return err
+		}
+	}
+}
+
+// unanswered deals with a page that got no response.
+func (v *visit) unanswered(err error) error {
+	switch {
+	case errors.Is(err, errForbidden) && !v.essential():
+		v.skip(reasonRobots)
+	case v.task.Bare && v.fallBack(err):
+	default:
+		return err
+	}
+	return nil
+}
+
+// essential reports whether the user or an item depends on this very request,
+// so that going without it is a failure.
+func (v *visit) essential() bool {
+	req := &v.task.Request
+	return req.Depth == 0 && v.task.Home == "" || len(req.Payload) > 0
+}
+
+// handle deals with the page's response.
+func (v *visit) handle(ctx context.Context, route *Route, resp *components.Response) error {
+	status := resp.StatusCode
+	v.page.Status, v.page.Bytes = status, len(resp.Body)
+	if target, ok := resp.Redirect(); ok {
+		return v.redirect(ctx, target, status)
+	}
+	switch ok := status/100 == 2; {
+	case status == http.StatusNotModified && v.task.Memo != nil:
+		return v.reuse()
+	case ok && !v.task.Request.Expect.Admits(resp.Header.Get("Content-Type")):
+		v.skip(reasonMedia)
+	case ok || route.Accepts(status):
+		return v.parse(ctx, route, resp)
+	case (status == http.StatusNotFound || status == http.StatusGone) && !v.essential():
+		v.page.Outcome = store.Broken
+	default:
+		return statusError(status)
+	}
+	return nil
+}
+
+func (v *visit) parse(ctx context.Context, route *Route, resp *components.Response) error {
+	v.stage = store.StageParse
+	parsed, err := route.Parse(ctx, resp)
+	if errors.Is(err, components.ErrRetry) {
+		return err
+	}
+	if bad, ok := errors.AsType[components.ItemErrors](err); ok {
+		for _, err := range bad {
+			v.fault(store.StageParse, v.task.Request.URL, err)
+		}
+		err = nil
+	}
+	v.follow(parsed.Follow)
+	if err != nil {
+		return err
+	}
+	for i := range parsed.Items {
+		switch err := fault.Guard(func() error { return v.process(ctx, parsed, i) }); {
+		case errors.Is(err, components.ErrDrop):
+			v.page.Dropped++
+		case err != nil:
+			v.fault(store.StageProcess, v.task.Request.URL, err)
+		}
+	}
+	v.page.Outcome = store.Done
+	v.remember(resp, parsed.Follow)
+	return nil
+}
+
+func (v *visit) process(ctx context.Context, parsed Parsed, i int) error {
+	v.keys = nil
+	value, err := parsed.Process(ctx, i)
+	if err != nil {
+		return err
+	}
+	item, err := v.Encode(value)
+	if err != nil {
+		return err
+	}
+	item.Keys = v.keys
+	v.page.Items = append(v.page.Items, item)
+	return nil
+}
+
+func (v *visit) skip(reason string) {
+	v.page.Outcome, v.page.Reason = store.Skipped, reason
+}
+
+func (v *visit) fail(reason string, err error) {
+	v.page.Outcome, v.page.Reason, v.page.Items, v.page.Faults = store.Failed, reason, nil, nil
+	v.fault(v.stage, v.task.Request.URL, err)
+}
+
+func (v *visit) fault(stage store.Stage, url string, err error) {
+	f := store.Fault{Stage: stage, URL: weburl.Redact(url), Cause: err.Error(), Err: err}
+	if p, ok := errors.AsType[*fault.Panic](err); ok {
+		f.Stack = p.Stack
+	}
+	v.page.Faults = append(v.page.Faults, f)
+}
+
+// Unique implements [crawl.Visit]. An owner's place among the layers keeps its
+// keys apart from those of others, in this process and the next.
+func (v *visit) Unique(owner any, key string) {
+	space := strconv.Itoa(slices.Index(v.Layers, owner))
+	if space == "-1" { // behind a wrapper with no Unwrap
+		space = v.page.Route + "#" + strconv.Itoa(len(v.keys))
+	}
+	v.keys = append(v.keys, space+":"+key)
+}
+
+// Matched implements [crawl.Visit].
+func (v *visit) Matched(selector string, found bool) {
+	if v.page.Matched == nil {
+		v.page.Matched = map[string]bool{}
+	}
+	v.page.Matched[selector] = found || v.page.Matched[selector]
+}
+
+// FileFailed implements [crawl.Visit].
+func (v *visit) FileFailed(url string, err error) { v.fault(store.StageDownload, url, err) }

@@ -1,0 +1,172 @@
+package trawl
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl/internal/store"
+)
+
+var (
+	// ErrPagesFailed says that the crawl finished, but some pages, items or
+	// downloads failed. The Report lists them.
+	ErrPagesFailed = errors.New("some pages failed")
+	// ErrCheckFailed says that the crawl finished, but its data failed a check.
+	ErrCheckFailed = errors.New("a check on the data failed")
+)
+
+// A Report says what became of a run, the part before a resume included.
+// Its lists hold the first 100 examples; a store has them all.
+type Report struct {
+	Totals
+	Took time.Duration // since Began
+
+	SkippedBy map[string]int    // by reason
+	FailedBy  map[string]int    // by reason
+	SkippedAt map[string]string // by reason: the first URL
+
+	Dropped     int // items that a processor discarded, duplicates included
+	FailedItems int // on pages that are done
+	FailedFiles int // downloads
+	Retries     int
+	Unchanged   int // pages whose items and links came from the last run
+	Changes     int // records given to Options.Changes
+
+	Failures     []*PageError
+	BrokenLinks  []BrokenLink
+	Fields       []FillRate
+	Unmatched    []string // selectors that matched nothing in the whole run
+	Warnings     []string
+	FailedChecks []string
+
+	// Good says that the crawl reached its end with items, more pages done than
+	// failed, and its checks passed. Only then is the persister committed.
+	Good bool
+}
+
+// Totals counts a run's requests by outcome. Each has exactly one, however
+// many attempts and redirects it took.
+type Totals struct {
+	Began   time.Time
+	Resumed bool
+
+	Done    int // parsed, and their items handed on
+	Skipped int // discovered but not fetched: seen, out of scope, a limit and so on
+	Broken  int // discovered links that answered 404 or 410
+	Failed  int // all others
+	Queued  int // still without an outcome
+
+	Items int
+	Bytes int64 // of decoded bodies
+}
+
+// A BrokenLink is a link that answered 404 or 410, and the page that has it.
+type BrokenLink struct {
+	URL, Referer string
+}
+
+// A FillRate says how many of a route's items have a value for a field.
+type FillRate struct {
+	Route, Field  string
+	Filled, Items int
+	EmptyAt       string // a page where it has none
+}
+
+// A PageError is the failure of a page, or of an item or download on it.
+type PageError struct {
+	Stage string // seed, queue, send, parse, process or download
+	URL   string
+	Err   error
+	Stack string // if a component panicked
+}
+
+func (e *PageError) Error() string { return fmt.Sprintf("%s %s: %v", e.Stage, e.URL, e.Err) }
+
+func (e *PageError) Unwrap() error { return e.Err }
+
+func pageError(f store.Fault) *PageError {
+	if f.Err == nil { // from before a resume
+		f.Err = errors.New(f.Cause)
+	}
+	return &PageError{Stage: string(f.Stage), URL: f.URL, Err: f.Err, Stack: f.Stack}
+}
+
+// String sums the run up in one line.
+func (r *Report) String() string {
+	return fmt.Sprintf("%d items from %d pages in %s: %d failed, %d broken links, %d skipped",
+		r.Items, r.Done, r.Took.Round(time.Millisecond), r.Failed, r.Broken, r.Skipped)
+}
+
+func totals(run *store.Run) Totals {
+	t := run.Tally
+	return Totals{
+		Began: run.Began, Resumed: run.Resumed,
+		Done: int(t.Done), Skipped: sum(t.Skipped), Broken: int(t.Broken), Failed: sum(t.Failed), Queued: int(t.Queued),
+		Items: int(t.Items), Bytes: t.Bytes,
+	}
+}
+
+// fill brings the report up to date with the run's tally.
+func (r *Report) fill(run *store.Run) {
+	t := run.Tally
+	r.Totals, r.Took = totals(run), time.Since(run.Began)
+	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
+	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
+	r.Retries, r.Unchanged = int(t.Retries), int(t.Reused)
+
+	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil
+	for _, f := range t.Faults {
+		r.Failures = append(r.Failures, pageError(f))
+	}
+	for _, link := range t.BrokenLinks {
+		r.BrokenLinks = append(r.BrokenLinks, BrokenLink{link.URL, link.Referer})
+	}
+	for _, route := range slices.Sorted(maps.Keys(t.Routes)) {
+		for _, f := range t.Routes[route].Fields {
+			r.Fields = append(r.Fields, FillRate{route, f.Name, int(f.Filled), int(t.Routes[route].Items), f.EmptyAt})
+		}
+	}
+	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
+		// Unchanged pages are not parsed, and may be the ones where it matches.
+		if !t.Matched[selector] && (t.Reused == 0 || run.Last != nil && !run.Last.Matched[selector]) {
+			r.Unmatched = append(r.Unmatched, selector)
+		}
+	}
+}
+
+func (r *Report) failures() error {
+	n := r.Failed + r.FailedItems + r.FailedFiles
+	switch {
+	case n == 0 || r.Queued > 0:
+		return nil
+	case len(r.Failures) == 0:
+		return ErrPagesFailed
+	}
+	return fmt.Errorf("%w (%d in all), first %s", ErrPagesFailed, n, r.Failures[0].Error())
+}
+
+func (r *Report) checks() error {
+	if len(r.FailedChecks) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrCheckFailed, strings.Join(r.FailedChecks, "; "))
+}
+
+func sum(by map[string]int64) (n int) {
+	for _, count := range by {
+		n += int(count)
+	}
+	return n
+}
+
+func counts(by map[string]int64) map[string]int {
+	out := make(map[string]int, len(by))
+	for reason, n := range by {
+		out[reason] = int(n)
+	}
+	return out
+}

@@ -1,0 +1,175 @@
+package trawl
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/store"
+)
+
+const (
+	// replayBatch is how many items are read from the log for one Persist.
+	replayBatch = 1000
+	// grace is how long a persister has, once the crawl is cancelled, to save
+	// what was got.
+	grace = time.Second
+)
+
+// A saver is the sink of RunAndSave. It feeds the persister the run's items in
+// the order of the store's log: first those that it lacks, then each as it is
+// committed.
+type saver[U any] struct {
+	*crawler[U]
+	store  store.Store
+	run    *store.Run
+	opened layers.List
+	// withheld keeps the items in the log until the checks have passed, for a
+	// persister that could not take them back.
+	withheld bool
+}
+
+func (s *saver[U]) open(ctx context.Context, st store.Store, run *store.Run) error {
+	outputs := s.outputs()
+	if err := outputs.Open(ctx); err != nil {
+		return err
+	}
+	s.store, s.run, s.opened = st, run, outputs
+	if s.opts.Store == nil {
+		return nil
+	}
+	if s.withheld = s.opts.hasChecks(run) && writesForGood(s.persister); s.withheld {
+		return nil
+	}
+	return s.catchUp(ctx)
+}
+
+// writesForGood reports whether a persister is, or wraps, one that keeps its
+// items across runs with no Commit, as a database does.
+func writesForGood(persister any) bool {
+	return slices.ContainsFunc(layers.Of(persister), func(layer any) bool {
+		_, resumes := layer.(layers.Resumer)
+		_, commits := layer.(layers.Committer)
+		return resumes && !commits && len(layers.Of(layer)) == 1
+	})
+}
+
+// catchUp gives the persister the logged items that it does not hold.
+func (s *saver[U]) catchUp(ctx context.Context) (err error) {
+	var held int64
+	if r, ok := layers.Find[layers.Resumer](s.persister); ok {
+		if held, err = r.Resume(ctx, s.run.ID); err != nil {
+			return err
+		}
+	}
+	if logged := s.run.Tally.Items; held > logged {
+		return fmt.Errorf("the output holds %d of this run's items but the store only %d; was the store restored from a copy?", held, logged)
+	}
+	var b batch[U]
+	for logged, err := range s.store.Items(ctx, held) {
+		if err != nil {
+			return err
+		}
+		item, err := s.codec.Decode(logged.Data)
+		if err != nil {
+			return fmt.Errorf("read a stored item: %w", err)
+		}
+		if b.add(item, logged.URL, logged.Site); len(b.items) == replayBatch {
+			if err := b.flush(ctx, s.persister); err != nil {
+				return err
+			}
+		}
+	}
+	return b.flush(ctx, s.persister)
+}
+
+func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {
+	if s.withheld {
+		return nil
+	}
+	var b batch[U]
+	for _, p := range pages {
+		for item := range kept[U](p) {
+			b.add(item, p.Task.Request.URL, p.Task.Site)
+		}
+	}
+	lenient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel()
+		case <-lenient.Done():
+		}
+	})()
+	return b.flush(lenient, s.persister)
+}
+
+func (s *saver[U]) finish(ctx context.Context, report *Report) error {
+	if s.withheld && len(report.FailedChecks) == 0 {
+		if err := s.catchUp(ctx); err != nil {
+			return err
+		}
+	}
+	if !report.Good {
+		return nil
+	}
+	if err := s.listChanges(ctx, report); err != nil {
+		return fmt.Errorf("list the changes: %w", err)
+	}
+	return s.opened.Commit(ctx)
+}
+
+func (s *saver[U]) listChanges(ctx context.Context, report *Report) error {
+	past, ok := s.store.(store.Historian)
+	if !ok || layers.IsNil(s.opts.Changes) {
+		return nil
+	}
+	ignore := []string{"fetched_at", "expires"}
+	for _, layer := range s.config.Layers {
+		if p, ok := layer.(interface{ FetchTimes() []string }); ok {
+			ignore = append(ignore, p.FetchTimes()...)
+		}
+	}
+	var b batch[components.Record]
+	for change, err := range past.Changes(ctx, s.opts.Key, ignore) {
+		if err != nil {
+			return err
+		}
+		report.Changes++
+		if b.items = append(b.items, change); len(b.items) == replayBatch {
+			if err := b.flush(ctx, s.opts.Changes); err != nil {
+				return err
+			}
+		}
+	}
+	return b.flush(ctx, s.opts.Changes)
+}
+
+func (s *saver[U]) close() error { return s.opened.Close() }
+
+// A batch is the argument of one Persist.
+type batch[U any] struct {
+	items   []U
+	origins []crawl.Origin
+}
+
+func (b *batch[U]) add(item U, url, site string) {
+	b.items, b.origins = append(b.items, item), append(b.origins, crawl.Origin{URL: url, Site: site})
+}
+
+func (b *batch[U]) flush(ctx context.Context, p components.Persister[U]) error {
+	full := *b
+	if *b = (batch[U]{}); len(full.items) == 0 {
+		return nil
+	}
+	if err := fault.Guard(func() error { return p.Persist(crawl.WithOrigins(ctx, full.origins), full.items) }); err != nil {
+		return fmt.Errorf("persist: %w", err)
+	}
+	return nil
+}
