@@ -1,0 +1,54 @@
+// Package content has the ready-made fields that judge what a page says: its
+// main text, as plain text or Markdown, and its date and author. They are
+// apart from package extract so that only a program that uses them links the
+// Markdown converter.
+package content
+
+import (
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract"
+	"github.com/trawl/trawl/internal/readable"
+)
+
+// Fields returns the fields text, markdown, date and author, for
+// parser.Options.Extract. The map is the caller's, to add fields to.
+func Fields() map[string]extract.Field {
+	return map[string]extract.Field{
+		"text":     {Get: onTree(text), Kind: components.Text},
+		"markdown": {Get: onTree(markdown), Kind: components.Text},
+		"date":     {Get: onTree(date), Kind: components.Date},
+		"author":   {Get: onTree(author), Kind: components.Text},
+	}
+}
+
+// onTree makes a field that reads the page's tree. The empty text is no value.
+func onTree(get func(*components.Response, *html.Node) (any, error)) extract.Func {
+	return func(resp *components.Response) (any, error) {
+		doc, err := resp.HTML()
+		if err != nil {
+			return nil, err
+		}
+		v, err := get(resp, doc)
+		if err != nil || v == "" {
+			return nil, err
+		}
+		return v, nil
+	}
+}
+
+func text(_ *components.Response, doc *html.Node) (any, error) {
+	return readable.Lines(mainContent(doc, false)), nil
+}
+
+// lookup returns the text of a field of package extract, or "".
+func lookup(resp *components.Response, spec string) string {
+	field, err := extract.Lookup(spec)
+	if err != nil {
+		panic(err) // the specs are constants
+	}
+	v, _ := field.Get(resp) // fails only if the page has no tree
+	s, _ := v.(string)
+	return s
+}

@@ -1,0 +1,219 @@
+package content
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/convert"
+	"github.com/trawl/trawl/internal/readable"
+)
+
+// A clue is a kind of place where a date stands. A later one is trusted more.
+type clue uint8
+
+const (
+	noClue       clue = iota
+	aside             // in the site's furniture
+	modified          // said to be of a later change
+	shortLine         // in a short line of text
+	inScript          // under a telling key in a script
+	labelled          // in a time element, or one named for a date
+	plainMeta         // in a meta tag that says only "date"
+	announced         // in an element named for publication
+	inAddress         // in the page's URL
+	linkedData        // JSON-LD's datePublished
+	publishedMeta     // in a meta tag named for publication
+)
+
+// A dating keeps the first date of the best clue so far.
+type dating struct {
+	format convert.Format
+	latest time.Time
+	clue   clue
+	day    time.Time
+}
+
+func date(resp *components.Response, doc *html.Node) (any, error) {
+	d := dating{format: convert.Format{Lang: lookup(resp, "language")}, latest: resp.FetchedAt}
+	if d.latest.IsZero() {
+		d.latest = time.Now()
+	}
+	for n := range dom.All(doc, atom.Meta) {
+		name := cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name"), dom.Attr(n, "itemprop"), dom.Attr(n, "http-equiv"))
+		d.offer(metaClue(strings.ToLower(name)), dom.Attr(n, "content"))
+	}
+	if d.clue < linkedData {
+		d.offer(linkedData, lookup(resp, "jsonld:datePublished"))
+	}
+	if d.clue < inAddress {
+		for _, address := range []string{resp.URL, lookup(resp, "canonical"), lookup(resp, "og:url")} {
+			if m := patterns().address.FindStringSubmatch(address); m != nil {
+				d.offer(inAddress, strings.ReplaceAll(m[1], "_", "-"))
+			}
+		}
+	}
+	if d.clue < announced {
+		d.search(doc, announced)
+	}
+	if d.clue == noClue {
+		return nil, nil
+	}
+	return d.day, nil
+}
+
+var patterns = sync.OnceValue(func() (p struct{ address, script, text *regexp.Regexp }) {
+	const year, day, month = `(?:19|20)\d\d`, `\d\d?(?:\.|st|nd|rd|th|er|º)?`, `\pL{3,12}\.?`
+	p.address = regexp.MustCompile(`[/_-](` + year + `(?:/\d\d?/\d\d?|-\d\d-\d\d|_\d\d_\d\d|[01]\d[0-3]\d))(?:[/_.-]|$)`)
+	p.script = regexp.MustCompile(`^(?i:ublish|ubdate|ublication)\w*\\?["']?\s*[:=]\s*\\?["']([^"'\\]{8,40})`)
+	p.text = regexp.MustCompile(year + `(?:[-/.]\d\d?[-/.]|\s?[年년]\s?\d\d?\s?[月월]\s?)\d\d?` +
+		`|\b\d\d?[-/.] ?\d\d?[-/.] ?` + year + `\b|\b\d\d[/.]\d\d[/.]\d\d\b` +
+		`|\b` + day + `[ -]?(?:de |of )?` + month + `,?[ -](?:de )?` + year + `|` + month + ` ` + day + `,? ` + year)
+	return p
+})
+
+// offer takes the date in text if its clue is the best yet and it is plausible.
+func (d *dating) offer(c clue, text string) {
+	if c <= d.clue || text == "" || d.take(c, text) {
+		return
+	}
+	for _, found := range patterns().text.FindAllString(text, 3) {
+		if d.take(c, found) {
+			return
+		}
+	}
+}
+
+func (d *dating) take(c clue, text string) bool {
+	const firstYear = 1991 // of the web; anything earlier is a placeholder or a subject
+	t, err := convert.Time(text, d.format)
+	if err != nil || t.Year() < firstYear || t.After(d.latest.AddDate(0, 0, 2)) {
+		return false
+	}
+	d.clue, d.day = c, time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+	return true
+}
+
+func containsAny(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
+
+func metaClue(name string) clue {
+	switch {
+	case containsAny(name, "expir", "valid", "start", "end", "event", "publisher"):
+		return noClue
+	case containsAny(name, "modif", "update", "revis", "lastmod"):
+		return modified
+	case containsAny(name, "publish", "pubdate", "pub_date", "pub-date", "publication", "issued"):
+		return publishedMeta
+	case containsAny(name, "date", "created", "timestamp"):
+		return plainMeta
+	}
+	return noClue
+}
+
+// search offers the dates within n, trusting none more than most.
+func (d *dating) search(n *html.Node, most clue) {
+	for c := range n.ChildNodes() {
+		switch {
+		case d.clue >= most:
+			return
+		case c.Type == html.TextNode:
+			d.searchLine(c.Data, min(most, shortLine))
+		case c.DataAtom == atom.Script && c.FirstChild != nil:
+			d.searchScript(c.FirstChild.Data)
+		case c.Type != html.ElementNode || among(c.DataAtom, atom.Style, atom.Pre, atom.Code, atom.Svg, atom.Select, atom.Template):
+		default:
+			d.searchElement(c, most)
+		}
+	}
+}
+
+func (d *dating) searchElement(n *html.Node, most clue) {
+	if r := roleOf(n); r == discussion && dom.First(n, atom.H1) == nil {
+		return
+	} else if r == furniture && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article)) {
+		most = aside
+	}
+	c := elementClue(n)
+	if c == modified {
+		most = min(most, modified)
+	}
+	if c = min(c, most); c > d.clue {
+		d.offer(c, cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content"), dom.Attr(n, "title")))
+		if isSmall(n) {
+			d.searchLine(readable.Text(n), c)
+		}
+	}
+	d.search(n, most)
+}
+
+func elementClue(n *html.Node) clue {
+	names := strings.ToLower(dom.Attr(n, "class") + " " + dom.Attr(n, "id") + " " + dom.Attr(n, "itemprop"))
+	switch {
+	case containsAny(names, "publish", "pubdate", "posted", "entry-date", "post-date", "created") && !strings.Contains(names, "status-publish"):
+		return announced
+	case containsAny(names, "modified", "updated"):
+		return modified
+	case n.DataAtom == atom.Time || containsAny(names, "date", "datum", "fecha", "time", "byline", "meta", "submitted"):
+		return labelled
+	}
+	return noClue
+}
+
+// searchLine offers the date in a text that is too short to be prose.
+func (d *dating) searchLine(text string, c clue) {
+	const shortest, longest = 6, 160
+	if text = strings.TrimSpace(text); c <= d.clue || len(text) < shortest || len(text) > longest || !strings.ContainsAny(text, "012") {
+		return
+	}
+	lead := strings.ToLower(text[:strings.IndexAny(text, "0123456789")])
+	if containsAny(lead, "update", "modifi", "aktualis", "geändert", "mis à jour", "actualiz") {
+		c = min(c, modified)
+	}
+	d.offer(c, readable.Fold(text))
+}
+
+func (d *dating) searchScript(code string) {
+	for d.clue < inScript {
+		i := strings.Index(code, "ubli")
+		if i < 0 {
+			return
+		}
+		if m := patterns().script.FindStringSubmatch(code[i:min(i+100, len(code))]); m != nil {
+			d.offer(inScript, m[1])
+		}
+		code = code[i+1:]
+	}
+}
+
+// isSmall reports whether n has so few nodes that it may be one line.
+func isSmall(n *html.Node) bool {
+	const most = 40
+	c := n
+	for i := 0; c != nil && i < most; i++ {
+		c = dom.Next(c, n)
+	}
+	return c == nil
+}
+
+func within(n *html.Node, name atom.Atom) bool {
+	for a := range n.Ancestors() {
+		if a.DataAtom == name {
+			return true
+		}
+	}
+	return false
+}

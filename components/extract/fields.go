@@ -1,0 +1,76 @@
+package extract
+
+import (
+	"github.com/trawl/trawl/components"
+)
+
+// entries lists the fields in the order in which they are shown.
+func entries() []entry {
+	const (
+		text, number, truth = components.Text, components.Int, components.Bool
+		moment, list        = components.Time, components.JSON
+	)
+	return []entry{
+		{Usage{"url", "the page's address, after redirects"}, text, plain(pageURL)},
+		{Usage{"requested_url", "the address asked for, before redirects"}, text, plain(requestedURL)},
+		{Usage{"status", "the HTTP status code"}, number, plain(status)},
+		{Usage{"header:NAME", "a response header"}, text, header},
+		{Usage{"server", "the Server header"}, text, with(header, "Server")},
+		{Usage{"fetched_at", "when the page was fetched"}, moment, plain(fetchedAt)},
+		{Usage{"last_modified", "the Last-Modified header"}, moment, plain(headerTime("Last-Modified"))},
+		{Usage{"expires", "the Expires header"}, moment, plain(headerTime("Expires"))},
+		{Usage{"depth", "how many links lead from the seed to the page"}, number, plain(depth)},
+		{Usage{"seed", "the seed that led to the page"}, text, plain(seed)},
+		{Usage{"site", "the seed's host, without www."}, text, plain(site)},
+		{Usage{"html", "the page's source, decoded"}, text, plain(source)},
+		{Usage{"const=VALUE", "the same text for every page"}, text, constant},
+		{Usage{"var:COLUMN", "a column of the seed's row in the input table"}, text, variable},
+
+		{Usage{"directory_depth", "how many directories the URL's path has"}, number, plain(directoryDepth)},
+		{Usage{"segment:N", "the Nth segment of the URL's path; -1 is the last"}, text, nth(segments)},
+		{Usage{"subdomain:N", "the Nth label left of the registered domain; -1 is the leftmost"}, text, nth(subdomains)},
+
+		{Usage{"title", "the page's title"}, text, plain(title)},
+		{Usage{"description", "the description meta tag, else OpenGraph's"}, text, plain(description)},
+		{Usage{"keywords", "the keywords meta tag, as a list"}, list, plain(keywords)},
+		{Usage{"language", "the language that the page declares"}, text, plain(language)},
+		{Usage{"canonical", "the canonical address, made absolute"}, text, plain(canonical)},
+		{Usage{"meta:NAME", "a meta tag, by name, property, itemprop or http-equiv"}, text, meta},
+		{Usage{"og:NAME", "an OpenGraph property, such as og:image"}, text, openGraph},
+		{Usage{"opengraph", "all OpenGraph properties, as an object"}, list, plain(allOpenGraph)},
+		{Usage{"jsonld", "all JSON-LD objects, as a list"}, list, plain(allLinkedData)},
+		{Usage{"jsonld:PATH", "the first JSON-LD value at a path, such as offers.price or Product.name"}, text, linkedData},
+		{Usage{"links", "the addresses that the page links to"}, list, plain(links)},
+		{Usage{"emails", "the addresses of the page's mailto: links"}, list, plain(contacts("mailto:"))},
+		{Usage{"phones", "the numbers of the page's tel: links"}, list, plain(contacts("tel:"))},
+		{Usage{"cms", "the system that built the page, such as WordPress"}, text, plain(cms)},
+		{Usage{"mobile_ready", "whether the page fits its viewport to the device"}, truth, plain(mobileReady)},
+		{Usage{"count=TERM", "how often a word or phrase occurs in the visible text, in any case"}, number, count},
+		{Usage{"contains=TERM", "whether it occurs at all"}, truth, contains},
+		{Usage{"tables", "the page's tables, each a list of rows"}, list, plain(allTables)},
+		{Usage{"visible_text", "all the text that the page shows, a line to a block"}, text, plain(visibleText)},
+
+		{Usage: Usage{"text", "the main text, without menus, footers or comments"}},
+		{Usage: Usage{"markdown", "the main content as Markdown, with tables and absolute links"}},
+		{Usage: Usage{"date", "the day of first publication"}},
+		{Usage: Usage{"author", "who wrote the page"}},
+	}
+}
+
+// plain makes a field that takes no argument.
+func plain(get Func) func(string) (Func, error) {
+	return func(string) (Func, error) { return get, nil }
+}
+
+// with fixes a field's argument.
+func with(field func(string) (Func, error), arg string) func(string) (Func, error) {
+	return func(string) (Func, error) { return field(arg) }
+}
+
+// optional makes the empty text no value.
+func optional(s string) (any, error) {
+	if s == "" {
+		return nil, nil
+	}
+	return s, nil
+}

@@ -1,0 +1,70 @@
+// Package dom has the few steps over an HTML tree that the fields share.
+package dom
+
+import (
+	"iter"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Attr returns the value of an attribute, or "" if n lacks it.
+func Attr(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// All yields the elements of one name below root, in document order.
+func All(root *html.Node, name atom.Atom) iter.Seq[*html.Node] {
+	return func(yield func(*html.Node) bool) {
+		for n := root.FirstChild; n != nil; n = Next(n, root) {
+			if n.DataAtom == name && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// First returns the first element of one name below root, or nil.
+func First(root *html.Node, name atom.Atom) *html.Node {
+	for n := range All(root, name) {
+		return n
+	}
+	return nil
+}
+
+// Next returns the node after n in document order, or nil at the end of root.
+func Next(n, root *html.Node) *html.Node {
+	if n.FirstChild != nil {
+		return n.FirstChild
+	}
+	return After(n, root)
+}
+
+// After is like [Next], but steps over what n contains.
+func After(n, root *html.Node) *html.Node {
+	for ; n != root; n = n.Parent {
+		if n.NextSibling != nil {
+			return n.NextSibling
+		}
+	}
+	return nil
+}
+
+// IsLayout reports whether a table arranges the page rather than holds data:
+// it says so, or it holds another table before any header cell.
+func IsLayout(table *html.Node) bool {
+	if role := Attr(table, "role"); role == "presentation" || role == "none" {
+		return true
+	}
+	for n := table.FirstChild; n != nil && n.DataAtom != atom.Th; n = Next(n, table) {
+		if n.DataAtom == atom.Table {
+			return true
+		}
+	}
+	return false
+}
