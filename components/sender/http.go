@@ -1,50 +1,175 @@
-// Package sender holds the HTTP sender.
+// Package sender holds the sender that speaks HTTP, and wrappers for any
+// sender: [Session] keeps a crawl logged in, and [Cache] keeps responses on disk.
 package sender
 
 import (
-	"bytes"
 	"context"
-	"io"
+	"fmt"
+	"mime"
 	"net/http"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/version"
+	"github.com/trawl/trawl/internal/cookies"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/guard"
+	"github.com/trawl/trawl/internal/media"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
-// Options configure [HTTP].
-type Options struct{}
+// A Client is the sender that [HTTP] returns.
+type Client struct {
+	opts     Options
+	err      error // what is wrong with opts
+	timedOut error
+	defaults http.Header
+	guard    guard.Guard
+	jar      cookies.Jar
 
-// A Client is the HTTPSender that [HTTP] returns.
-type Client struct{ transport http.Transport }
-
-// HTTP returns a sender that makes real HTTP exchanges.
-func HTTP(*Options) *Client { return &Client{transport: http.Transport{MaxIdleConnsPerHost: 64}} }
-
-// Send makes one exchange.
-func (c *Client) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
-	out, err := http.NewRequestWithContext(ctx, req.Method, req.URL, bytes.NewReader(req.Body))
-	if err != nil {
-		return nil, err
-	}
-	if req.Header != nil {
-		out.Header = req.Header.Clone()
-	}
-	out.Header.Set("User-Agent", version.UserAgent())
-	in, err := c.transport.RoundTrip(out)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Body.Close()
-	body, err := io.ReadAll(in.Body)
-	if err != nil {
-		return nil, err
-	}
-	return &components.Response{Request: req, URL: req.URL, StatusCode: in.StatusCode, Header: in.Header, Body: body, FetchedAt: time.Now()}, nil
+	mu   sync.Mutex
+	pool *pool // nil until the first exchange, and after Close
 }
 
-// Close releases the connections.
+// HTTP returns a sender that makes real exchanges, over HTTP/1.1 or HTTP/2. It
+// keeps connections and cookies, decompresses bodies, and never lets what
+// descends from a public seed connect to a private address. opts may be nil.
+func HTTP(opts *Options) *Client {
+	if opts == nil {
+		opts = &Options{}
+	}
+	c := &Client{opts: opts.withDefaults(), err: opts.check()}
+	c.guard.Resolve, c.guard.Connect = opts.Resolve, opts.Dial
+	c.timedOut = fmt.Errorf("over the time limit of %s (--timeout): %w", c.opts.Timeout, context.DeadlineExceeded)
+	// Other codings are understood, but gzip is the quickest to undo.
+	c.defaults = http.Header{"User-Agent": {c.opts.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip"}}
+	return c
+}
+
+// Check reports bad options.
+func (c *Client) Check() error { return c.err }
+
+// Close releases the connections, once any exchanges under way have ended. The
+// Client keeps its cookies, and may be used again.
 func (c *Client) Close() error {
-	c.transport.CloseIdleConnections()
+	c.mu.Lock()
+	p := c.pool
+	c.pool = nil
+	c.mu.Unlock()
+	if p != nil {
+		p.release()
+	}
+	if t, ok := c.opts.Transport.(interface{ CloseIdleConnections() }); ok {
+		t.CloseIdleConnections()
+	}
 	return nil
+}
+
+func (c *Client) acquire() *pool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pool == nil {
+		c.pool = newPool(&c.opts, &c.guard)
+	}
+	c.pool.users.Add(1)
+	return c.pool
+}
+
+// Send makes one exchange, and follows no redirect. A 2xx of a type that
+// req.Expect does not admit comes back at once, with no body.
+func (c *Client) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	u, err := weburl.Parse(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	p := c.acquire()
+	defer p.release()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	clock := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
+	defer clock.Stop()
+
+	jar, seed := c.jarFor(ctx), seedOf(req, u)
+	in, err := p.roundTrip(c.request(ctx, req, u, seed, jar), seed.Hostname())
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	defer in.Body.Close()
+	if !c.opts.NoCookies {
+		jar.Store(placeOf(u), in.Header["Set-Cookie"])
+	}
+	resp := &components.Response{
+		Request: req, URL: u.WithoutUserinfo().String(),
+		StatusCode: in.StatusCode, Header: in.Header, FetchedAt: time.Now(),
+	}
+	c.setCharset(in.Header)
+	if err := c.receive(ctx, resp, in, clock); err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	return resp, nil
+}
+
+func (c *Client) jarFor(ctx context.Context) *cookies.Jar {
+	if jar := cookies.From(ctx); jar != nil {
+		return jar
+	}
+	return &c.jar
+}
+
+// receive takes in's body to where it is wanted.
+func (c *Client) receive(ctx context.Context, resp *components.Response, in *http.Response, clock *time.Timer) (err error) {
+	if unwanted(resp) || resp.Request.Method == http.MethodHead || in.StatusCode == http.StatusNotModified {
+		return nil
+	}
+	if sink := crawl.SinkFrom(ctx); sink != nil && in.StatusCode/100 == 2 {
+		w, err := sink(resp)
+		if err != nil {
+			return err
+		}
+		return copyBody(w, in, 1<<62, func() { clock.Reset(c.opts.Timeout) })
+	}
+	resp.Body, err = readBody(in, c.opts.MaxBody)
+	if err != nil && in.StatusCode/100 == 3 && in.Header["Location"] != nil && ctx.Err() == nil {
+		return nil // a browser never reads a redirect's body
+	}
+	return err
+}
+
+// unwanted reports whether resp's request has no use for its body.
+func unwanted(resp *components.Response) bool {
+	return resp.StatusCode/100 == 2 && !resp.Request.Expect.Admits(resp.Header.Get("Content-Type"))
+}
+
+func (c *Client) setCharset(h http.Header) {
+	if c.opts.Charset == "" || h == nil {
+		return
+	}
+	contentType, _, _ := strings.Cut(h.Get("Content-Type"), ";")
+	if media.OfType(contentType) == media.Other {
+		return
+	}
+	if !strings.Contains(contentType, "/") {
+		contentType = "text/html"
+	}
+	if t := mime.FormatMediaType(strings.TrimSpace(contentType), map[string]string{"charset": c.opts.Charset}); t != "" {
+		h.Set("Content-Type", t)
+	}
+}
+
+// explain names the limit, if any, behind an error of net/http.
+func (c *Client) explain(ctx context.Context, err error) error {
+	text := err.Error()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case strings.Contains(text, "response headers exceeded"), strings.Contains(text, "header list larger"):
+		return &fault.Refusal{Reason: "header limit", Err: fmt.Errorf(
+			"the headers are over the limit of %d bytes; raise sender.Options.MaxHeader", c.opts.MaxHeader)}
+	}
+	return err
 }

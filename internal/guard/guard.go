@@ -41,6 +41,9 @@ const (
 
 // Known reports what is known of host without a look-up.
 func (g *Guard) Known(host string) (private, known bool) {
+	if host == "" {
+		return false, true
+	}
 	if addr, ok := literal(host); ok {
 		return Private(addr), true
 	}

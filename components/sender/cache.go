@@ -1,0 +1,216 @@
+package sender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// CacheOptions configure [Cache].
+type CacheOptions struct {
+	// Offline answers from the directory alone. The inner sender is neither
+	// opened nor used, and may be nil.
+	Offline bool
+}
+
+// ErrNotCached is in the chain of an offline cache's error for a request that
+// it cannot answer.
+var ErrNotCached = errors.New("not in the cache")
+
+// A CacheSender is the sender that [Cache] returns.
+type CacheSender struct {
+	inner   components.HTTPSender
+	dir     string
+	offline bool
+}
+
+// Cache keeps inner's responses in dir, one readable file each, without
+// cookies or credentials. It keeps what a crawl needs to be repeated offline:
+// successes, redirects, 404 and 410. Online it never answers unasked: it has
+// the server confirm a stored page, or sends for it anew. opts may be nil.
+func Cache(inner components.HTTPSender, dir string, opts *CacheOptions) *CacheSender {
+	return &CacheSender{inner: inner, dir: dir, offline: opts != nil && opts.Offline}
+}
+
+// Unwrap returns the inner sender, or nil when offline, so that a [Session]
+// within does not log in.
+func (c *CacheSender) Unwrap() components.HTTPSender {
+	if c.offline {
+		return nil
+	}
+	return c.inner
+}
+
+// Offline reports whether the cache makes no request, and so needs no pacing.
+func (c *CacheSender) Offline() bool { return c.offline }
+
+// Check reports a missing sender or an unusable directory.
+func (c *CacheSender) Check() error {
+	if err := c.checkArguments(); err != nil {
+		return err
+	}
+	switch info, err := os.Stat(c.dir); {
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("cache %s is not a directory", c.dir)
+	case errors.Is(err, fs.ErrNotExist) && c.offline:
+		return fmt.Errorf("cache %s does not exist; fill it with an online run first", c.dir)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("cache: %w", err)
+	}
+	return nil
+}
+
+func (c *CacheSender) checkArguments() error {
+	if c.dir == "" {
+		return errors.New("sender.Cache: no directory is named")
+	}
+	if !c.offline && layers.IsNil(c.inner) {
+		return errors.New("sender.Cache: the sender is nil")
+	}
+	return nil
+}
+
+// Send implements [components.HTTPSender]. A conditional request gets the
+// whole page, never a 304.
+func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+	if err := c.checkArguments(); err != nil {
+		return nil, err
+	}
+	u, err := weburl.Parse(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	path := entryPath(c.dir, req, u)
+	stored, err := openEntry(path)
+	defer stored.close()
+	if err == nil && stored.omitted && req.Expect.Admits(stored.header.Get("Content-Type")) {
+		stored, err = nil, fs.ErrNotExist
+	}
+	switch {
+	case !c.offline:
+		return c.refresh(ctx, req, u, stored, &draft{path: path}) // an unreadable entry is replaced
+	case err == nil:
+		return serve(ctx, req, u, stored)
+	case !errors.Is(err, fs.ErrNotExist):
+		err = fmt.Errorf("%w: %w", ErrNotCached, err)
+	case isRobots(req.URL): // its rules are for requests, and none is made
+		return &components.Response{Request: req, URL: req.URL, StatusCode: http.StatusNotFound, Header: http.Header{}}, nil
+	default:
+		err = fmt.Errorf("%w %s; record it with an online run", ErrNotCached, c.dir)
+	}
+	return nil, &fault.Refusal{Reason: "not cached", Err: err}
+}
+
+// refresh asks the server, and stores what it says. stored may be nil.
+func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u weburl.URL, stored *entry, d *draft) (*components.Response, error) {
+	defer d.discard()
+	resp, err := c.inner.Send(tee(ctx, d, u), conditional(req, stored))
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode == http.StatusNotModified && stored != nil {
+		stored.fetched = time.Now()
+		news := storable(resp.Header)
+		news.Del("Content-Type") // servers put their default one on a 304
+		maps.Copy(stored.header, news)
+		return serve(ctx, req, u, stored)
+	}
+	stored.close() // Windows cannot replace an open file
+	// A new Response, since the inner sender's may be shared.
+	resp = &components.Response{
+		Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt,
+	}
+	if !worthKeeping(resp) {
+		return resp, nil
+	}
+	if d.file == nil || resp.StatusCode/100 != 2 { // else a sink has had the body
+		var w io.Writer
+		if w, err = d.begin(resp, u); err == nil {
+			_, err = w.Write(resp.Body)
+		}
+	}
+	if err == nil {
+		err = d.commit()
+	}
+	if err != nil {
+		return nil, cacheError(err)
+	}
+	return resp, nil
+}
+
+// conditional returns req with the validators of stored in place of any of its
+// own, since a 304 is of use only for the copy that the cache holds.
+func conditional(req *components.Request, stored *entry) *components.Request {
+	ask := withHeader(req, nil)
+	ask.Header.Del("If-None-Match")
+	ask.Header.Del("If-Modified-Since")
+	if stored == nil || stored.status != http.StatusOK || !isGet(req) {
+		return ask
+	}
+	if tag := stored.header.Get("Etag"); tag != "" {
+		ask.Header.Set("If-None-Match", tag)
+	}
+	if date := stored.header.Get("Last-Modified"); date != "" {
+		ask.Header.Set("If-Modified-Since", date)
+	}
+	return ask
+}
+
+// tee has a download written to d as well as to its sink.
+func tee(ctx context.Context, d *draft, u weburl.URL) context.Context {
+	sink := crawl.SinkFrom(ctx)
+	if sink == nil {
+		return ctx
+	}
+	return crawl.WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
+		w, err := sink(resp)
+		if err != nil {
+			return nil, err
+		}
+		file, err := d.begin(resp, u)
+		if err != nil {
+			return nil, cacheError(err)
+		}
+		return io.MultiWriter(w, file), nil
+	})
+}
+
+func serve(ctx context.Context, req *components.Request, u weburl.URL, e *entry) (resp *components.Response, err error) {
+	resp = &components.Response{Request: req, URL: u.WithoutUserinfo().String(), StatusCode: e.status, Header: e.header, FetchedAt: e.fetched}
+	switch sink := crawl.SinkFrom(ctx); {
+	case unwanted(resp):
+	case sink != nil && e.status/100 == 2:
+		var w io.Writer
+		if w, err = sink(resp); err == nil {
+			_, err = io.Copy(w, e.body)
+		}
+	default:
+		resp.Body, err = io.ReadAll(e.body)
+	}
+	if err != nil {
+		return nil, cacheError(err)
+	}
+	return resp, nil
+}
+
+func worthKeeping(resp *components.Response) bool {
+	status := resp.StatusCode
+	return status >= 200 && status < 400 && status != http.StatusPartialContent && status != http.StatusNotModified ||
+		status == http.StatusNotFound || status == http.StatusGone
+}
+
+func cacheError(err error) error {
+	return &fault.Refusal{Reason: "cache", Err: fmt.Errorf("cache: %w", err)}
+}

@@ -1,0 +1,180 @@
+package sender
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/textproto"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// An entry's file is a block about the exchange, a block of the response's
+// headers, and the decoded body:
+//
+//	Trawl-Cache: 1
+//	Request: GET https://shop.test/tea
+//	Status: 200
+//	Fetched: 2026-03-01T09:30:00Z
+//
+//	Content-Type: text/html
+//
+//	<!doctype html>…
+const entryFormat = "1"
+
+// entryPath names the file for req. The hash alone tells requests apart; the
+// rest is for people, and leaves out the query, where keys are often put.
+func entryPath(dir string, req *components.Request, u weburl.URL) string {
+	id := sha256.New()
+	fmt.Fprintf(id, "%q %q %q %q %s", cmp.Or(req.Method, http.MethodGet), u.Canonical(nil), req.Label, req.Key, req.Body)
+	name := fmt.Sprintf("%s-%x.http", cmp.Or(slug(weburl.NormalEscapes(u.Path())), "index"), id.Sum(nil)[:12])
+	return filepath.Join(dir, slug(u.HostPort()), name)
+}
+
+// slug makes a short name that is safe on every file system.
+func slug(s string) string {
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	name := strings.Join(words, "-")
+	return name[:min(len(name), 60)]
+}
+
+// An entry is a stored response, open for reading.
+type entry struct {
+	file    *os.File
+	body    io.Reader
+	status  int
+	header  http.Header
+	fetched time.Time
+	omitted bool // the body was not wanted, so it was not fetched
+}
+
+func openEntry(path string) (*entry, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	e := &entry{file: file}
+	if err := e.readHead(); err != nil {
+		file.Close()
+		return nil, fmt.Errorf("%s is not a cache entry of format %s: %w", path, entryFormat, err)
+	}
+	return e, nil
+}
+
+func (e *entry) readHead() error {
+	r := textproto.NewReader(bufio.NewReader(e.file))
+	about, err := r.ReadMIMEHeader()
+	if err != nil {
+		return err
+	}
+	if format := about.Get("Trawl-Cache"); format != entryFormat {
+		return fmt.Errorf("its format is %q", format)
+	}
+	var errs [3]error
+	var header textproto.MIMEHeader
+	e.status, errs[0] = strconv.Atoi(about.Get("Status"))
+	e.fetched, errs[1] = time.Parse(time.RFC3339, about.Get("Fetched"))
+	header, errs[2] = r.ReadMIMEHeader()
+	e.header, e.body, e.omitted = http.Header(header), r.R, about.Get("Body") == "omitted"
+	return errors.Join(errs[:]...)
+}
+
+func (e *entry) close() {
+	if e != nil {
+		e.file.Close()
+	}
+}
+
+// A draft is an entry being written. Until commit, readers see the old one.
+type draft struct {
+	path string
+	file *os.File
+}
+
+// begin starts the draft afresh, and returns where its body goes.
+func (d *draft) begin(resp *components.Response, u weburl.URL) (_ io.Writer, err error) {
+	d.discard()
+	if err := os.MkdirAll(filepath.Dir(d.path), 0o777); err != nil {
+		return nil, err
+	}
+	if d.file, err = os.CreateTemp(filepath.Dir(d.path), ".draft-*"); err != nil {
+		return nil, err
+	}
+	var head strings.Builder
+	fmt.Fprintf(&head, "Trawl-Cache: %s\nRequest: %s %s\nStatus: %d\nFetched: %s\n", entryFormat,
+		cmp.Or(resp.Request.Method, http.MethodGet), shown(u), resp.StatusCode,
+		cmp.Or(resp.FetchedAt, time.Now()).UTC().Format(time.RFC3339))
+	if unwanted(resp) {
+		head.WriteString("Body: omitted\n")
+	}
+	head.WriteString("\n")
+	_ = storable(resp.Header).Write(&head) // a Builder cannot fail
+	_, err = d.file.WriteString(strings.ReplaceAll(head.String(), "\r\n", "\n") + "\n")
+	return d.file, err
+}
+
+func (d *draft) commit() error {
+	if err := d.file.Close(); err != nil {
+		return err
+	}
+	if err := os.Rename(d.file.Name(), d.path); err != nil {
+		return err
+	}
+	d.file = nil
+	return nil
+}
+
+func (d *draft) discard() {
+	if d.file != nil {
+		d.file.Close()
+		os.Remove(d.file.Name())
+		d.file = nil
+	}
+}
+
+// shown spells u for people, without its password or any parameter that could be one.
+func shown(u weburl.URL) string {
+	text, mark := u.Origin()+u.Path(), "?"
+	for param := range strings.FieldsFuncSeq(u.Query(), func(r rune) bool { return r == '&' }) {
+		if name, value, ok := strings.Cut(param, "="); ok && len(value) <= 3 && strings.Trim(value, "0123456789") == "" {
+			text += mark + param // a page number
+		} else if ok {
+			text += mark + name + "=…"
+		} else {
+			text += mark + "…"
+		}
+		mark = "&"
+	}
+	return text
+}
+
+// storable returns h without credentials, and without what describes one transfer.
+func storable(h http.Header) http.Header {
+	secret := []string{"cookie", "authoriz", "authentic", "auth-", "csrf", "xsrf", "secret", "session", "jwt", "api-key", "apikey"}
+	paging := []string{"next", "page", "contin"}
+	kept := http.Header{}
+	for name, values := range h {
+		lower := strings.ToLower(name)
+		has := func(part string) bool { return strings.Contains(lower, part) }
+		switch {
+		case slices.ContainsFunc(secret, has), has("token") && !slices.ContainsFunc(paging, has),
+			lower == "connection", lower == "keep-alive", lower == "content-length":
+		case lower == "location":
+			kept.Set(name, weburl.Redact(h.Get(name)))
+		default:
+			kept[name] = values
+		}
+	}
+	return kept
+}

@@ -1,0 +1,135 @@
+package sender
+
+import (
+	"context"
+	"crypto/tls"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawl/trawl/internal/guard"
+)
+
+// A pool holds a Client's connections, from its first exchange until Close.
+type pool struct {
+	opts  *Options
+	guard *guard.Guard
+	// Two transports, so that a connection opened for a private seed is never
+	// reused for a public one.
+	guarded, open *http.Transport
+	proxies       []*proxy
+	fromEnv       *proxy // nil if the environment names none
+	transports    []*http.Transport
+	turn          atomic.Uint64
+
+	users atomic.Int64 // exchanges under way, and the Client until it closes
+
+	mu    sync.Mutex
+	conns map[*conn]struct{} // nil once released
+	low   int                // the fewest connections since the last sweep
+}
+
+func newPool(opts *Options, g *guard.Guard) *pool {
+	p := &pool{opts: opts, guard: g, conns: map[*conn]struct{}{}}
+	p.users.Store(1)
+	p.guarded, p.open = p.transport(false), p.transport(true)
+	p.addProxies()
+	return p
+}
+
+func (p *pool) transport(allowPrivate bool) *http.Transport {
+	patience := min(max(p.opts.Timeout/3, time.Second), time.Minute)
+	config := p.opts.TLS.Clone()
+	if config == nil {
+		config = &tls.Config{Renegotiation: tls.RenegotiateOnceAsClient}
+	}
+	t := &http.Transport{
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			c, err := p.guard.Dial(ctx, address, allowPrivate)
+			if err != nil {
+				return nil, err
+			}
+			return p.track(c)
+		},
+		TLSClientConfig:        config,
+		TLSHandshakeTimeout:    patience,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxIdleConns:           p.opts.MaxIdleConns,
+		MaxIdleConnsPerHost:    p.opts.MaxIdleConns,
+		IdleConnTimeout:        time.Minute,
+		MaxResponseHeaderBytes: p.opts.MaxHeader,
+		// A request's head fits the one and a small page the other; a large
+		// body is read past the buffer.
+		WriteBufferSize: 1 << 10,
+		ReadBufferSize:  4 << 10,
+		// Without pings, every retry would go down the same dead connection.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+	}
+	p.transports = append(p.transports, t)
+	return t
+}
+
+// track counts a new connection. MaxIdleConns binds each transport alone and
+// HTTP/2 not at all, so the idle ones are swept when there are far too many.
+func (p *pool) track(c net.Conn) (net.Conn, error) {
+	tracked := &conn{c, p}
+	p.mu.Lock()
+	if p.conns == nil {
+		p.mu.Unlock()
+		c.Close()
+		return nil, net.ErrClosed
+	}
+	p.conns[tracked] = struct{}{}
+	sweep := len(p.conns)-p.low > 2*p.opts.MaxIdleConns
+	if sweep {
+		p.low = len(p.conns)
+	}
+	p.mu.Unlock()
+	if sweep {
+		p.closeIdle()
+	}
+	return tracked, nil
+}
+
+func (p *pool) closeIdle() {
+	for _, t := range p.transports {
+		t.CloseIdleConnections()
+	}
+}
+
+// release ends one use of the pool. The last closes every connection, even one
+// that is still winding up a cancelled exchange.
+func (p *pool) release() {
+	if p.users.Add(-1) > 0 {
+		return
+	}
+	p.closeIdle()
+	p.mu.Lock()
+	conns := slices.Collect(maps.Keys(p.conns))
+	p.conns = nil
+	p.mu.Unlock()
+	for _, c := range conns {
+		c.Close()
+	}
+}
+
+type conn struct {
+	net.Conn
+	pool *pool
+}
+
+func (c *conn) Close() error {
+	p := c.pool
+	p.mu.Lock()
+	delete(p.conns, c)
+	p.low = min(p.low, len(p.conns))
+	p.mu.Unlock()
+	return c.Conn.Close()
+}

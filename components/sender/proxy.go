@@ -1,0 +1,149 @@
+package sender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+const (
+	proxyRest    = 30 * time.Second // how long a dead proxy is left out
+	proxyStrikes = 3                // unexplained errors in a row that count as dead
+)
+
+// A proxy has a transport to itself, since HTTP/2 would otherwise share one
+// tunnel among all proxies.
+type proxy struct {
+	transport *http.Transport
+	strikes   atomic.Int32
+	restUntil atomic.Int64 // Unix nanoseconds
+}
+
+var errProxyAuth = errors.New("it wants a user name and password, or other ones (407)")
+
+func parseProxy(text string) (*url.URL, error) {
+	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
+		// Neither the text nor err is shown: they may hold a password.
+		return nil, errors.New("want http://, https://, socks5:// or socks5h://, then [user:password@]host:port")
+	}
+	return u, nil
+}
+
+func (p *pool) addProxies() {
+	add := func(pick func(*http.Request) (*url.URL, error)) *proxy {
+		t := p.transport(true) // it dials only the proxy, which may be private
+		t.Proxy, t.OnProxyConnectResponse = pick, judgeTunnel
+		return &proxy{transport: t}
+	}
+	for _, text := range p.opts.Proxies {
+		u, _ := parseProxy(text) // checked with the options
+		p.proxies = append(p.proxies, add(http.ProxyURL(u)))
+	}
+	if env := httpproxy.FromEnvironment(); env.HTTPProxy != "" || env.HTTPSProxy != "" {
+		pick := env.ProxyFunc()
+		p.fromEnv = add(func(out *http.Request) (*url.URL, error) { return pick(out.URL) })
+	}
+}
+
+// judgeTunnel tells a proxy's own faults from its reports of the host's.
+func judgeTunnel(_ context.Context, _ *url.URL, _ *http.Request, in *http.Response) error {
+	switch {
+	case in.StatusCode == http.StatusOK:
+		return nil
+	case in.StatusCode == http.StatusProxyAuthRequired:
+		return errProxyAuth
+	case in.StatusCode >= 500:
+		return &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("the proxy could not reach the host (%d)", in.StatusCode)}
+	}
+	return &fault.Refusal{Reason: "refused by proxy", Err: fmt.Errorf("the proxy would not connect to the host (%d)", in.StatusCode)}
+}
+
+func (x *proxy) serves(out *http.Request) bool {
+	u, err := x.transport.Proxy(out)
+	return u != nil || err != nil
+}
+
+// viaProxies tries the proxies in turn until one takes the request. A dead one
+// has passed nothing on, so even a POST may go to the next.
+func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*http.Response, error) {
+	var failure error
+	for _, x := range p.lineUp(all) {
+		at, err := x.transport.Proxy(out)
+		if err != nil {
+			return nil, err
+		}
+		// With socks5h the user asks that names be kept from the local resolver.
+		if err := p.vet(out, seedHost, at.Scheme != "socks5h"); err != nil {
+			return nil, err
+		}
+		in, err := x.roundTrip(rewound(out), at)
+		if err == nil {
+			x.strikes.Store(0)
+			x.restUntil.Store(0)
+			return in, nil
+		}
+		dead := isProxyFault(err)
+		if dead || isUnexplained(out.Context(), err) && x.strikes.Add(1) >= proxyStrikes {
+			x.restUntil.Store(time.Now().Add(proxyRest).UnixNano())
+		}
+		if !dead {
+			return nil, fmt.Errorf("through proxy %s: %w", at.Host, err)
+		}
+		failure = fmt.Errorf("no proxy works; the last tried was %s: %w", at.Host, err)
+	}
+	return nil, &fault.Refusal{Reason: "proxy", Err: failure}
+}
+
+// lineUp returns the live proxies, starting with the one whose turn it is. If
+// all are resting, one of them gets another chance.
+func (p *pool) lineUp(all []*proxy) []*proxy {
+	now, turn := time.Now().UnixNano(), p.turn.Add(1)-1
+	live := slices.DeleteFunc(slices.Clone(all), func(x *proxy) bool { return x.restUntil.Load() > now })
+	if len(live) == 0 {
+		return []*proxy{all[turn%uint64(len(all))]}
+	}
+	first := turn % uint64(len(live))
+	return append(live[first:], live[:first]...)
+}
+
+func (x *proxy) roundTrip(out *http.Request, at *url.URL) (*http.Response, error) {
+	target := *out.URL
+	weburl.ForProxy(&target, at)
+	out.URL = &target
+	relayed := target.Scheme == "http" && strings.HasPrefix(at.Scheme, "http")
+	in, err := x.transport.RoundTrip(out)
+	if err == nil && relayed && in.StatusCode == http.StatusProxyAuthRequired {
+		in.Body.Close()
+		return nil, errProxyAuth
+	}
+	return in, err
+}
+
+func isProxyFault(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	// A SOCKS proxy's report on the host is the only error of these words.
+	return errors.Is(err, errProxyAuth) ||
+		ok && (op.Op == "proxyconnect" || op.Op == "socks connect" && !strings.HasPrefix(op.Err.Error(), "unknown error"))
+}
+
+// isUnexplained reports whether err might be either the proxy's or the host's.
+func isUnexplained(ctx context.Context, err error) bool {
+	kind := fault.Of(err)
+	return !errors.Is(context.Cause(ctx), context.Canceled) && (kind == fault.Timeout || kind == fault.Cut)
+}

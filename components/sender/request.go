@@ -1,0 +1,91 @@
+package sender
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/cookies"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// request builds what goes on the wire. A request's own headers beat the
+// options', which beat the defaults; cookies from all are joined.
+func (c *Client) request(ctx context.Context, req *components.Request, u, seed weburl.URL, jar *cookies.Jar) *http.Request {
+	h := maps.Clone(c.defaults)
+	if req.Referer != "" {
+		from, _ := weburl.Parse(req.Referer) // the zero URL gives none
+		if referer := weburl.Referer(from, u); referer != "" {
+			h["Referer"] = []string{referer}
+		}
+	}
+	if len(c.opts.Header) > 0 && mayShare(seed, u) {
+		maps.Copy(h, c.opts.Header)
+	}
+	given := h["Cookie"]
+	for name, values := range req.Header {
+		if name = http.CanonicalHeaderKey(name); name == "Cookie" {
+			given = append(given[:len(given):len(given)], values...)
+		} else {
+			h[name] = values
+		}
+	}
+	if cookie := jar.Header(placeOf(u), given); cookie != "" {
+		h["Cookie"] = []string{cookie}
+	}
+
+	out := http.Request{Method: cmp.Or(req.Method, http.MethodGet), URL: u.Wire(), Header: h, Host: h.Get("Host")}
+	if user, password, ok := u.Userinfo(); ok && h["Authorization"] == nil {
+		out.SetBasicAuth(user, password)
+	}
+	if len(req.Body) > 0 {
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(req.Body)), nil }
+		out.Body, _ = out.GetBody()
+		out.ContentLength = int64(len(req.Body))
+	}
+	return out.WithContext(ctx)
+}
+
+// seedOf returns the seed of req, whose URL is u. One that does not parse is
+// the zero URL, which is neither private nor anyone's host.
+func seedOf(req *components.Request, u weburl.URL) weburl.URL {
+	if req.Seed == "" {
+		return u
+	}
+	seed, _ := weburl.Parse(req.Seed)
+	return seed
+}
+
+// mayShare reports whether credentials meant for one URL may go to another.
+func mayShare(from, to weburl.URL) bool {
+	return weburl.SameHost(from, to) && !downgrades(from, to)
+}
+
+func downgrades(from, to weburl.URL) bool { return from.Scheme() == "https" && to.Scheme() != "https" }
+
+func placeOf(u weburl.URL) cookies.Place {
+	return cookies.Place{Host: u.Hostname(), Path: u.Path(), Secure: u.Scheme() == "https"}
+}
+
+// withHeader returns a copy of req that also has the headers of extra that it lacks.
+func withHeader(req *components.Request, extra http.Header) *components.Request {
+	own := *req
+	own.Header = http.Header{}
+	for _, h := range []http.Header{extra, req.Header} {
+		for name, values := range h {
+			own.Header[http.CanonicalHeaderKey(name)] = values
+		}
+	}
+	return &own
+}
+
+func isGet(req *components.Request) bool { return req.Method == "" || req.Method == http.MethodGet }
+
+func isRobots(url string) bool {
+	u, err := weburl.Parse(url)
+	return err == nil && u.RequestURI() == "/robots.txt"
+}

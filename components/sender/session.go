@@ -1,0 +1,254 @@
+package sender
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/cookies"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// SessionOptions configure [Session].
+type SessionOptions struct {
+	// Expired reports whether a response shows that the login has lapsed. By
+	// default that is a 401, the form that the login filled in, or a redirect
+	// to that form.
+	Expired func(*components.Response) bool
+	// Logout reports whether a request would end the session, and so must not
+	// be sent. By default that is a URL of the site with a path segment or a
+	// parameter such as "logout", "log-off" or "sign_out".
+	Logout func(*components.Request) bool
+}
+
+// A SessionSender is the sender that [Session] returns.
+type SessionSender struct {
+	inner components.HTTPSender
+	login Login
+	opts  SessionOptions
+
+	current atomic.Pointer[standing] // nil before the first login
+	futile  atomic.Int32             // logins since the last good page
+
+	lock     chan struct{} // held while logging in; it guards the rest
+	rejected error         // the site's refusal, which a second try could turn into a lock-out
+	failure  error         // of the last login
+	lastTry  time.Time
+}
+
+const (
+	maxFutile  = 3
+	futileRest = time.Minute
+)
+
+// Session keeps inner logged in. It logs in when it is opened or first used.
+// When a response shows that the login has lapsed, it logs in again, once for
+// all workers, and repeats the request; if that does not help, the page fails.
+//
+// Each Session has its own cookies, so several can share one [HTTP] sender. A
+// [Cache] goes around a Session, not within it. opts may be nil.
+func Session(inner components.HTTPSender, login Login, opts *SessionOptions) *SessionSender {
+	s := &SessionSender{inner: inner, login: login, lock: make(chan struct{}, 1)}
+	if opts != nil {
+		s.opts = *opts
+	}
+	return s
+}
+
+// Unwrap returns the inner sender.
+func (s *SessionSender) Unwrap() components.HTTPSender { return s.inner }
+
+// Check reports a missing argument, or a cache that would store the login.
+func (s *SessionSender) Check() error {
+	if layers.IsNil(s.inner) || s.login == nil {
+		return errors.New("sender.Session needs a sender and a login")
+	}
+	if _, ok := layers.Find[*CacheSender](s.inner); ok {
+		return errors.New("a cache within a session would store the login; write sender.Cache(sender.Session(…), dir, nil)")
+	}
+	return nil
+}
+
+// Open logs in, unless the session is logged in already.
+func (s *SessionSender) Open(ctx context.Context) error {
+	_, err := s.renew(ctx, nil)
+	return err
+}
+
+// Close forgets the login.
+func (s *SessionSender) Close() error {
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
+	s.current.Store(nil)
+	s.futile.Store(0)
+	s.rejected = nil
+	return nil
+}
+
+// Send implements [components.HTTPSender].
+func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+	u, err := weburl.Parse(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	st := s.current.Load()
+	if st == nil {
+		if st, err = s.renew(ctx, nil); err != nil {
+			return nil, err
+		}
+	}
+	if s.opts.Logout != nil && s.opts.Logout(req) || s.opts.Logout == nil && st.covers(req, u) && isLogout(u) {
+		return nil, &fault.Refusal{Reason: "logout link", Err: errors.New("not sent, as it would end the session")}
+	}
+	resp, expired, err := s.try(ctx, st, req, u)
+	if !expired {
+		return resp, err
+	}
+	if st, err = s.renew(ctx, st); err != nil {
+		return nil, err
+	}
+	if err := crawl.Turn(ctx, req); err != nil {
+		return nil, err
+	}
+	if resp, expired, err = s.try(ctx, st, req, u); !expired {
+		return resp, err
+	}
+	switch {
+	case s.current.Load() != st: // it lapsed again while this request waited for its turn
+		return nil, fmt.Errorf("the session expired twice: %w", components.ErrRetry)
+	case st.isLoginPage(u):
+		return nil, &fault.Refusal{Reason: "login page", Err: errors.New("this is the login page")}
+	}
+	return nil, loginError(errors.New("the page asks for a login even after a new one; the account may not be allowed to see it"))
+}
+
+// try sends req under one login.
+func (s *SessionSender) try(ctx context.Context, st *standing, req *components.Request, u weburl.URL) (resp *components.Response, expired bool, err error) {
+	ctx = cookies.With(ctx, &st.jar)
+	sent := req
+	if len(st.header) > 0 && mayShare(seedOf(req, u), u) {
+		sent = withHeader(req, st.header)
+	}
+	var start opening
+	if resp, err = s.inner.Send(start.watch(ctx), sent); err != nil {
+		return nil, false, err
+	}
+	if resp.Request == sent && sent != req {
+		resp.Request = req // without the login's headers
+	}
+	if isRobots(req.URL) || isRobots(req.RedirectedFrom) {
+		return resp, false, nil // a 401 is an answer here, and a 200 proves nothing
+	}
+	seen := resp
+	if len(start.Bytes()) > 0 {
+		seen = &components.Response{Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: start.Bytes()}
+	}
+	if expired, err = s.expired(ctx, st, req, u, seen); expired || err != nil {
+		return nil, expired, err
+	}
+	if resp.StatusCode/100 == 2 {
+		s.futile.Store(0)
+	}
+	return resp, false, nil
+}
+
+func (s *SessionSender) expired(ctx context.Context, st *standing, req *components.Request, u weburl.URL, resp *components.Response) (bool, error) {
+	if s.opts.Expired != nil {
+		return s.opts.Expired(resp), nil
+	}
+	if st.covers(req, u) && (resp.StatusCode == http.StatusUnauthorized || st.showsForm(resp)) {
+		return true, nil
+	}
+	target, _ := resp.Redirect()
+	if to, err := weburl.Parse(target); err != nil || !st.isLoginPage(to) {
+		return false, nil
+	}
+	if s.current.Load() != st {
+		return true, nil
+	}
+	// The form's page is often the home page too, so see what it shows now.
+	look := &components.Request{URL: target, Seed: seedOf(req, u).String()}
+	if err := crawl.Turn(ctx, look); err != nil {
+		return false, err
+	}
+	page, err := (&follower{inner: s.inner}).Send(aside(ctx), look)
+	return err == nil && st.showsForm(page), err
+}
+
+// renew returns a login other than stale, making it if no one else has.
+//
+// The login's exchanges take no turns: the workers that wait for it hold
+// theirs, which keeps the host quiet and would leave none to take.
+func (s *SessionSender) renew(ctx context.Context, stale *standing) (*standing, error) {
+	select {
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	switch st := s.current.Load(); {
+	case st != nil && st != stale:
+		return st, nil
+	case s.rejected != nil:
+		return nil, s.rejected
+	case s.futile.Load() >= maxFutile && time.Since(s.lastTry) < futileRest:
+		return nil, loginError(errors.Join(fmt.Errorf("the page asks for a login, and %d in a row have not helped", maxFutile), s.failure))
+	}
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	s.futile.Add(1)
+	st, err := s.logIn(aside(ctx))
+	s.lastTry, s.failure = time.Now(), err
+	if err == nil {
+		s.current.Store(st)
+		return st, nil
+	}
+	err = fmt.Errorf("log in: %w", err)
+	if ctx.Err() == nil && !fault.Of(err).Transient() {
+		s.rejected = loginError(err)
+		return nil, s.rejected
+	}
+	return nil, err
+}
+
+// aside returns the context for exchanges that are no part of the crawl.
+func aside(ctx context.Context) context.Context {
+	return crawl.WithSink(crawl.With(ctx, nil), nil)
+}
+
+func loginError(err error) error { return &fault.Refusal{Reason: "login", Err: err} }
+
+// An opening keeps the start of a download that is a page, which may be the
+// login form served in place of the file.
+type opening struct{ bytes.Buffer }
+
+func (o *opening) watch(ctx context.Context) context.Context {
+	sink := crawl.SinkFrom(ctx)
+	if sink == nil {
+		return ctx
+	}
+	return crawl.WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
+		o.Reset()
+		w, err := sink(resp)
+		if err == nil && isPage(resp) {
+			w = io.MultiWriter(w, o)
+		}
+		return w, err
+	})
+}
+
+func (o *opening) Write(p []byte) (int, error) {
+	const enough = 1 << 20
+	o.Buffer.Write(p[:min(len(p), enough-o.Len())])
+	return len(p), nil
+}

@@ -1,0 +1,133 @@
+package sender
+
+import (
+	"bytes"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/cookies"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// A standing is what one login gained, and what it showed of the site. Each
+// has a jar of its own, so a late answer to an old one cannot spoil a new one.
+type standing struct {
+	jar    cookies.Jar
+	header http.Header
+	hosts  []weburl.URL // where the login went
+	pages  []weburl.URL // what led to a password form
+	forms  []string     // those forms, as passwordForms gives them
+}
+
+// learn reads the exchanges of a login. A form counts only if something was
+// submitted after it was seen: the page that a login ends on may offer to
+// change the password.
+func (st *standing) learn(trail []*components.Response) {
+	var chain, pages []weburl.URL
+	var forms []string
+	for _, resp := range trail {
+		req := resp.Request
+		u, _ := weburl.Parse(req.URL)
+		st.hosts = append(st.hosts, u)
+		if req.RedirectedFrom == "" {
+			st.pages, st.forms, chain = pages, forms, nil
+		}
+		chain = append(chain, u)
+		if found := passwordForms(resp); len(found) > 0 {
+			pages, forms = append(pages, chain...), append(forms, found...)
+		}
+	}
+}
+
+// covers reports whether u is on the site that the session is with.
+func (st *standing) covers(req *components.Request, u weburl.URL) bool {
+	return len(st.header) > 0 && weburl.SameHost(seedOf(req, u), u) ||
+		slices.ContainsFunc(st.hosts, func(h weburl.URL) bool { return h.Site() == u.Site() || h.Domain() == u.Domain() })
+}
+
+func (st *standing) isLoginPage(u weburl.URL) bool {
+	return slices.ContainsFunc(st.pages, func(page weburl.URL) bool {
+		return weburl.SameHost(page, u) && strings.TrimSuffix(page.Path(), "/") == strings.TrimSuffix(u.Path(), "/")
+	})
+}
+
+func (st *standing) showsForm(resp *components.Response) bool {
+	return len(st.forms) > 0 &&
+		slices.ContainsFunc(passwordForms(resp), func(form string) bool { return slices.Contains(st.forms, form) })
+}
+
+// passwordForms describes each form that asks for a password by the names of
+// its fields up to the last password, which tells a login from a sign-up or a
+// change of password, and holds when a captcha is added below.
+func passwordForms(resp *components.Response) (forms []string) {
+	if !isPage(resp) || !mentionsPassword(resp.Body) {
+		return nil
+	}
+	root, err := resp.HTML()
+	if err != nil {
+		return nil
+	}
+	// Inputs are read in document order, since in a table they are not their
+	// form's descendants.
+	var names, form string
+	end := func() {
+		if form != "" {
+			forms = append(forms, form)
+		}
+		names, form = "", ""
+	}
+	for n := range root.Descendants() {
+		switch {
+		case n.Type != html.ElementNode:
+		case n.Data == "form":
+			end()
+		case n.Data == "input":
+			switch strings.ToLower(attribute(n, "type")) {
+			case "", "text", "email", "tel":
+				names += attribute(n, "name") + "&"
+			case "password":
+				names += attribute(n, "name") + "&"
+				form = names
+			}
+		}
+	}
+	end()
+	return forms
+}
+
+// mentionsPassword spares most pages a tree.
+func mentionsPassword(body []byte) bool {
+	return bytes.Contains(body, []byte("assword")) || bytes.Contains(body, []byte("PASSWORD"))
+}
+
+func attribute(n *html.Node, name string) string {
+	for _, a := range n.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func isPage(resp *components.Response) bool {
+	return components.PageContent.Admits(resp.Header.Get("Content-Type"))
+}
+
+// isLogout matches whole segments and parameters, so that an article at
+// /help/how-to-log-out is still read.
+func isLogout(u weburl.URL) bool {
+	for part := range strings.FieldsFuncSeq(strings.ToLower(u.RequestURI()), func(r rune) bool { return strings.ContainsRune("/?&=;.", r) }) {
+		part = strings.ReplaceAll(strings.ReplaceAll(part, "-", ""), "_", "")
+		for _, prefix := range []string{"do", "user", "special:user", "customer"} {
+			part = strings.TrimPrefix(part, prefix)
+		}
+		if part == "logout" || part == "logoff" || part == "signout" || part == "signoff" {
+			return true
+		}
+	}
+	return false
+}
