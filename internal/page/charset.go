@@ -80,13 +80,14 @@ func metaEncoding(raw string, validUTF8 bool) (enc encoding.Encoding) {
 			return enc == nil && t.name != stop
 		}
 	}
-	scan(raw[:min(len(raw), prescan)], until(0))
-	switch {
-	case enc != nil, len(raw) <= prescan:
-	case validUTF8:
-		scan(raw, until(atom.Body))
-	default:
-		scan(raw, until(0))
+	start := raw[:min(len(raw), prescan)]
+	if validUTF8 {
+		if scan(start, until(0)); enc == nil && start != raw {
+			scan(raw, until(atom.Body))
+		}
+	} else if scan(raw, until(0)); enc == nil {
+		// The standard's prescan also sees a meta element that a script writes.
+		scan(strings.NewReplacer("<script", "<p", "<style", "<p").Replace(start), until(0))
 	}
 	return enc
 }

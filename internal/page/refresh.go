@@ -16,12 +16,13 @@ const maxRefreshDelay = 10
 // Refresh returns the other http or https URL to which the page soon sends its
 // reader, by the given Refresh header or by a meta element.
 func (p *Page) Refresh(header string) (string, bool) {
-	if header == "" && (media.OfType(p.contentType) != media.Page || !mayRefresh(p.Text())) {
+	href := refreshHref(header)
+	if href == "" && (media.OfType(p.contentType) != media.Page || !mayRefresh(p.Text())) {
 		return "", false
 	}
 	self, _ := weburl.Parse(p.url)
-	base, href := self, refreshHref(header)
-	if header == "" {
+	base := self
+	if href == "" {
 		o := p.outline()
 		base, href = o.base, p.encodeQuery(refreshHref(o.refresh))
 	}

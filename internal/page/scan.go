@@ -1,6 +1,7 @@
 package page
 
 import (
+	"io"
 	"strings"
 	"sync"
 
@@ -240,7 +241,8 @@ func rawTextEnd(text string, name atom.Atom) int {
 		after := text[i+1:]
 		if name == atom.Script && strings.HasPrefix(after, "!--") {
 			// From here on, a script that writes a script has its own rules.
-			z := html.NewTokenizerFragment(strings.NewReader(text[i:]), closing)
+			z := html.NewTokenizer(io.MultiReader(strings.NewReader("<script>"), strings.NewReader(text[i:])))
+			z.Next()
 			z.Next()
 			return i + len(z.Raw())
 		}

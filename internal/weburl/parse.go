@@ -9,6 +9,7 @@ import (
 
 	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/net/idna"
 )
 
 const (
@@ -110,14 +111,41 @@ var parser = sync.OnceValue(func() whatwg.Parser {
 	return whatwg.NewParser(
 		// The standard added ^ after the library's last release.
 		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')),
-		whatwg.WithPreParseHostFunc(func(_ *whatwg.Url, host string) string {
+		// The library is stricter than browsers about hosts: it refuses "_" beside
+		// an international label, and checks "xn--" labels. So it is handed the
+		// ASCII form, with those labels disguised.
+		whatwg.WithPreParseHostFunc(func(w *whatwg.Url, host string) string {
 			if len(host) > maxHost {
-				return "<too long>" // which no host can be called
+				return forbiddenHost
 			}
-			return host
+			if !w.IsSpecialScheme() || strings.HasPrefix(host, "[") {
+				return host
+			}
+			return strings.ReplaceAll(asciiHost(unescape(host)), "xn-", "xn-_")
+		}),
+		whatwg.WithPostParseHostFunc(func(_ *whatwg.Url, host string) string {
+			return strings.ReplaceAll(host, "xn-_", "xn-")
 		}),
 	)
 })
+
+// forbiddenHost makes the library refuse a URL.
+const forbiddenHost = "<>"
+
+func asciiHost(host string) string {
+	if strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+		ascii, err := profile.ToASCII(host)
+		if err != nil || ascii == "" || !utf8.ValidString(host) {
+			return forbiddenHost
+		}
+		host = ascii
+	}
+	if len(host) > maxHost || strings.ContainsAny(host, "%[") { // these would be read a second time
+		return forbiddenHost
+	}
+	return strings.ToLower(host)
+}
 
 // schemeOf returns the scheme that href starts with, if any.
 func schemeOf(href string) string {
