@@ -1,0 +1,143 @@
+package parser
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/trawl/trawl/components"
+)
+
+// A halfItem is the payload that carries a listing's values to the detail page.
+// It is stored with the job.
+type halfItem struct {
+	Version int               `json:"listing_item"`
+	Values  map[string]packed `json:"values"`
+}
+
+const halfItemVersion = 1
+
+// detailLink returns the address of a block's detail page, or "".
+func (pg *page) detailLink(block match) (string, error) {
+	if pg.detail == nil {
+		return "", nil
+	}
+	matches, err := pg.all(pg.detail, block)
+	for _, m := range matches {
+		link, linkErr := pg.link(m)
+		if link != "" {
+			return link, nil
+		}
+		if err == nil {
+			err = linkErr
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("detail link: %w", err)
+	}
+	return "", nil
+}
+
+func (pg *page) detailRequest(link string, values []any) (*components.Request, error) {
+	half := halfItem{halfItemVersion, map[string]packed{}}
+	for i, f := range pg.fields {
+		if values[i] != nil {
+			half.Values[f.name] = pack(values[i])
+		}
+	}
+	// Detail pages go first, so that half-built items do not pile up.
+	req := &components.Request{URL: link, Priority: 1}
+	if from := pg.resp.Request; from != nil {
+		req.Label, req.Priority = from.Label, from.Priority+1
+	}
+	if err := req.SetPayload(half); err != nil {
+		return nil, err
+	}
+	// Items that differ each get the page; the same item listed twice gets it once.
+	sum := sha256.Sum256(req.Payload)
+	req.Key = hex.EncodeToString(sum[:16])
+	return req, nil
+}
+
+// carried returns the listing's values if resp is a detail page.
+func (m *model) carried(resp *components.Response) ([]any, bool) {
+	if m.detail == nil || resp.Request == nil || len(resp.Request.Payload) == 0 {
+		return nil, false
+	}
+	half, err := components.Payload[halfItem](resp)
+	if err != nil || half.Version != halfItemVersion {
+		return nil, false // the user's own payload
+	}
+	values := make([]any, len(m.fields))
+	for i, f := range m.fields {
+		values[i] = half.Values[f.name].unpack()
+	}
+	return values, true
+}
+
+// packed is a value that comes back from JSON with its Go type. At most one
+// field is set.
+type packed struct {
+	Text  *string         `json:"s,omitzero"`
+	Int   *int64          `json:"i,omitzero"`
+	Uint  *uint64         `json:"u,omitzero"`
+	Float *float64        `json:"f,omitzero"`
+	Bool  *bool           `json:"b,omitzero"`
+	Time  *time.Time      `json:"t,omitzero"`
+	List  []packed        `json:"l,omitzero"`
+	JSON  json.RawMessage `json:"j,omitzero"`
+}
+
+func pack(v any) (p packed) {
+	switch v := v.(type) {
+	case nil:
+	case string:
+		p.Text = &v
+	case int64:
+		p.Int = &v
+	case uint64:
+		p.Uint = &v
+	case float64:
+		p.Float = &v
+	case bool:
+		p.Bool = &v
+	case time.Time:
+		p.Time = &v
+	case []any:
+		p.List = make([]packed, len(v))
+		for i, element := range v {
+			p.List[i] = pack(element)
+		}
+	default:
+		p.JSON = json.RawMessage(match{value: v}.text(typeJSON))
+	}
+	return p
+}
+
+func (p packed) unpack() any {
+	switch {
+	case p.Text != nil:
+		return *p.Text
+	case p.Int != nil:
+		return *p.Int
+	case p.Uint != nil:
+		return *p.Uint
+	case p.Float != nil:
+		return *p.Float
+	case p.Bool != nil:
+		return *p.Bool
+	case p.Time != nil:
+		return *p.Time
+	case p.JSON != nil:
+		return p.JSON
+	case p.List == nil:
+		return nil
+	}
+	list := make([]any, len(p.List))
+	for i, element := range p.List {
+		list[i] = element.unpack()
+	}
+	return list
+}

@@ -1,0 +1,189 @@
+package parser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/layers"
+)
+
+// LinkOptions say which of a page's links to follow.
+type LinkOptions struct {
+	// Selector picks the links, which may then lead to data as well as to pages.
+	// Without it, every link to a page is followed.
+	Selector string
+	// NoFollow leaves alone the links that the page marks nofollow.
+	NoFollow bool
+	// Label is given to the requests. When empty they keep the page's own.
+	Label string
+}
+
+// Links returns a parser that yields what inner does, and follows the page's
+// links too, even if inner fails. The crawler decides which are in scope.
+func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[T] {
+	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(nil)}
+	if p.opts.Selector != "" {
+		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
+	}
+	if layers.IsNil(inner) {
+		p.model.fault("parser.Links", errors.New("the inner parser is nil"))
+	}
+	return p
+}
+
+type linkParser[T any] struct {
+	inner components.ResponseParser[T]
+	opts  LinkOptions
+	model *model
+}
+
+func (p *linkParser[T]) Unwrap() components.ResponseParser[T] { return p.inner }
+
+func (p *linkParser[T]) Check() error { return errors.Join(p.model.faults...) }
+
+func (p *linkParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
+	if p.model.faults != nil {
+		return components.Parsed[T]{}, p.Check()
+	}
+	// The inner parser goes first: if it builds a tree, the links are read from that.
+	parsed, err := p.inner.Parse(ctx, resp)
+	if errors.Is(err, components.ErrRetry) {
+		return parsed, err
+	}
+	pg := &page{model: p.model, resp: resp}
+	defer pg.reportMatches(ctx)
+	if found := p.requests(pg); len(parsed.Follow) == 0 {
+		parsed.Follow = found
+	} else {
+		parsed.Follow = slices.Concat(parsed.Follow, found)
+	}
+	if _, keepsPage := errors.AsType[components.ItemErrors](err); pg.err != nil && (err == nil || keepsPage) {
+		err = pg.err
+	}
+	return parsed, err
+}
+
+func (p *linkParser[T]) requests(pg *page) []*components.Request {
+	if pg.follow != nil {
+		return pg.pickedRequests(p.opts)
+	}
+	links, err := pg.resp.Links()
+	pg.fail(err)
+	slab := newSlab(len(links), pg.resp, p.opts.Label, components.PageContent)
+	for _, link := range links {
+		if !link.NoFollow || !p.opts.NoFollow {
+			slab.add(link.URL)
+		}
+	}
+	return slab.requests
+}
+
+// pickedRequests returns a request for each link that the follow source picks.
+func (pg *page) pickedRequests(opts LinkOptions) []*components.Request {
+	matches, err := pg.all(pg.follow, wholePage)
+	pg.fail(err)
+	var shunned map[string]bool
+	if opts.NoFollow && len(matches) > 0 {
+		shunned = pg.noFollowLinks()
+	}
+	slab := newSlab(len(matches), pg.resp, opts.Label, components.TextContent)
+	for _, m := range matches {
+		link, err := pg.link(m)
+		if errors.Is(err, errNumber) {
+			pg.fail(fmt.Errorf("%s: %w", pg.follow.label, err))
+		}
+		if link != "" && !shunned[link] {
+			slab.add(link)
+		}
+	}
+	return slab.requests
+}
+
+// noFollowLinks returns the addresses that the page links to only with nofollow.
+func (pg *page) noFollowLinks() map[string]bool {
+	links, err := pg.resp.Links()
+	pg.fail(err)
+	shunned := map[string]bool{}
+	for _, link := range links {
+		address, _, _ := strings.Cut(link.URL, "#")
+		was, seen := shunned[address]
+		shunned[address] = link.NoFollow && (was || !seen)
+	}
+	return shunned
+}
+
+// A slab makes a page's requests in one allocation.
+type slab struct {
+	label    string
+	expect   components.Content
+	room     []components.Request
+	requests []*components.Request
+}
+
+func newSlab(most int, from *components.Response, label string, expect components.Content) slab {
+	if label == "" && from.Request != nil {
+		label = from.Request.Label
+	}
+	return slab{label, expect, make([]components.Request, most), make([]*components.Request, 0, most)}
+}
+
+func (s *slab) add(url string) {
+	req := &s.room[len(s.requests)]
+	req.URL, req.Label, req.Expect = url, s.label, s.expect
+	s.requests = append(s.requests, req)
+}
+
+var errNumber = errors.New("is a number, not a link; build such requests in a parser of your own, or as seeds")
+
+// link returns the web page that a match leads to, or "" if it leads to none.
+func (pg *page) link(m match) (string, error) {
+	href := strings.TrimSpace(m.text(typeURL))
+	switch {
+	case m.node.IsNumber():
+		return "", fmt.Errorf("%s %w", href, errNumber)
+	case href == "", href[0] == '#', href == "false" && m.node.JSON() != nil:
+		return "", nil
+	}
+	if scheme, _, ok := strings.Cut(strings.ToLower(href), ":"); ok && scheme != "http" && scheme != "https" && !strings.ContainsAny(scheme, "/?#") {
+		return "", nil
+	}
+	link, err := pg.resp.Resolve(href)
+	if err != nil {
+		return "", err
+	}
+	link, _, _ = strings.Cut(link, "#")
+	return link, nil
+}
+
+// href returns the address that an element stands for: its own, that of the
+// first link in it, or that of the link around it. An XML element
+// with none has its address as text.
+func (m match) href() string {
+	element := m.node.Element()
+	for _, name := range [...]string{"href", "src", "url", valueAttr(element.Data, typeURL)} {
+		if href, ok := m.node.Attr(name); ok {
+			return href
+		}
+	}
+	for n := range element.Descendants() {
+		if href, ok := selector.HTML(n).Attr("href"); ok && n.Data == "a" {
+			return href
+		}
+	}
+	for n := range element.Ancestors() {
+		if href, ok := selector.HTML(n).Attr("href"); ok && n.Data == "a" {
+			return href
+		}
+	}
+	// A page's words, such as the "Next" of a disabled button, are no address.
+	if text := m.node.Text(); element.Namespace == "xml" || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,239 @@
+package parser
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/convert"
+)
+
+// A model is what a parser looks for in a page, compiled once. Struct tags and
+// run-time fields both come down to one.
+type model struct {
+	opts                 Options
+	each, follow, detail *source
+	fields               []*field
+	sources              []*source // all of the above, by id
+	faults               []error
+
+	needsMatch bool // a page on which no field's selector matches has no item
+	mixed      bool // listings and detail pages differ in format
+}
+
+// A source finds matches. One of selector, column and extract is set, or rows
+// with or without a selector.
+type source struct {
+	id    int
+	label string // for the report
+
+	selector *selector.Selector
+	column   string
+	extract  *extract.Field
+	rows     func(*components.Response) ([]components.Record, error)
+}
+
+// A field is a compiled [Field].
+type field struct {
+	*source
+	name     string
+	from     string
+	required bool
+
+	typ     valueType
+	list    bool
+	kind    components.Kind
+	members []*field // of typeStruct
+
+	pattern    *regexp.Regexp
+	null       []string
+	format     convert.Format
+	ownDecimal bool // the field itself set format.Decimal
+}
+
+func (f *field) blame(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
+
+func newModel(opts *Options) *model {
+	m := &model{opts: *cmp.Or(opts, &Options{})}
+	if m.opts.Each != "" {
+		m.each = m.source("each", m.opts.Each)
+		if m.each.column != "" || m.each.extract != nil {
+			m.fault("each", errors.New("it must be a selector, rows:csv, rows:feed or rows:table"))
+		}
+	}
+	if m.opts.Follow != "" {
+		m.follow = m.linkSource("follow", m.opts.Follow)
+	}
+	if m.opts.Detail != "" {
+		m.detail = m.source("detail", m.opts.Detail)
+	}
+	return m
+}
+
+func (m *model) fault(where string, err error) {
+	if err != nil {
+		m.faults = append(m.faults, fmt.Errorf("%s: %w", where, err))
+	}
+}
+
+// source compiles the selector of what messages call where.
+func (m *model) source(where, text string) *source {
+	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + text + ")" + tbodyHint(text)}
+	m.sources = append(m.sources, s)
+	var err error
+	switch prefix, rest, _ := strings.Cut(text, ":"); {
+	case prefix == "column" && rest != "":
+		s.column = strings.TrimSpace(rest)
+	case prefix == "extract" && rest != "":
+		ready, ok := m.opts.Extract[rest]
+		if !ok {
+			ready, err = extract.Lookup(rest)
+		} else if ready.Get == nil {
+			err = fmt.Errorf("the entry %q of Options.Extract has no function", rest)
+		}
+		s.extract = &ready
+	case prefix == "rows" && where == "each":
+		s.rows, err = rowReader(rest)
+	default:
+		s.selector, err = selector.Compile(text)
+	}
+	m.fault(where, err)
+	return s
+}
+
+func (m *model) linkSource(where, text string) *source {
+	s := m.source(where, text)
+	if s.column != "" {
+		m.fault(where, errors.New("it is looked for in the whole page, not in a row; use Detail for a row's link"))
+	}
+	return s
+}
+
+// tbodyHint is for a selector that expects rows directly under their table.
+func tbodyHint(text string) string {
+	if !strings.Contains(text, "tr") || strings.Contains(text, "tbody") || strings.Contains(text, "thead") {
+		return ""
+	}
+	if ok, _ := regexp.MatchString(`([^/]/|>\s*)tr($|[^\w-])`, text); !ok {
+		return ""
+	}
+	return ": as in a browser, a table's rows are inside a tbody; try table//tr or `table tr`"
+}
+
+func (m *model) compile(spec Field) *field {
+	where := "field " + spec.Name
+	f := &field{
+		source: m.source(where, cmp.Or(spec.Selector, "extract:"+spec.Name)),
+		name:   spec.Name, from: spec.From, required: spec.Required,
+		null:       spec.Null,
+		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout)},
+		ownDecimal: spec.Decimal != 0,
+	}
+	if f.null == nil {
+		f.null = m.opts.Null
+	}
+	var err error
+	f.typ, f.list, err = parseType(spec.Type)
+	m.fault(where, err)
+	if f.kind = f.typ.kind(); f.list {
+		f.kind = components.JSON
+	}
+	if spec.Pattern != "" {
+		f.pattern, err = regexp.Compile(spec.Pattern)
+		m.fault(where, err)
+	} else if spec.Type == "" && f.extract != nil {
+		f.typ, f.kind = typeAsIs, f.extract.Kind
+	}
+	if d := f.format.Decimal; d != 0 && d != '.' && d != ',' {
+		m.fault(where, fmt.Errorf("the decimal mark must be . or , and not %q", d))
+	}
+	switch {
+	case !slices.Contains([]string{"", fromListing, fromDetail, fromPage}, f.from):
+		m.fault(where, fmt.Errorf("from must be listing, detail or page, and not %q", f.from))
+	case f.from == fromDetail && m.detail == nil:
+		m.fault(where, errors.New("it is from the detail page, but no detail link is selected"))
+	}
+	return f
+}
+
+// finish settles what depends on all the fields together.
+func (m *model) finish() {
+	formats := map[format]bool{}
+	for _, f := range m.fields {
+		formats[f.reads()] = true
+		m.needsMatch = m.needsMatch || f.extract == nil
+	}
+	if m.each == nil && formats[rowFormat] {
+		m.each = m.source("each", "rows:csv")
+	}
+	m.mixed = formats[markupFormat] && formats[jsonFormat]
+	if m.mixed && m.each == nil && m.detail == nil {
+		m.fault("fields", errors.New("some are JSON paths and some are CSS or XPath, but a page has one format"))
+	}
+	if m.each == nil {
+		return
+	}
+	for _, f := range m.fields {
+		// With a detail page, a field may be meant for that page alone.
+		if f.from == fromListing || f.from == "" && (m.detail == nil || f.column != "") {
+			m.fault("field "+f.name, f.fits(m.each))
+		} else if f.column != "" {
+			m.fault("field "+f.name, errors.New("a column is read from its row; leave from unset"))
+		}
+	}
+	if m.detail != nil {
+		m.fault("detail", m.detail.fits(m.each))
+	}
+}
+
+// A format is a kind of block.
+type format string
+
+const (
+	markupFormat format = "CSS or XPath"
+	jsonFormat   format = "path:"
+	rowFormat    format = "column:"
+)
+
+// reads returns the format that s applies to, or "" for any.
+func (s *source) reads() format {
+	switch {
+	case s.column != "" || s.rows != nil:
+		return rowFormat
+	case s.selector == nil:
+		return ""
+	case s.selector.Language() == selector.Path:
+		return jsonFormat
+	}
+	return markupFormat
+}
+
+// fits reports why s could never match within the matches of outer.
+func (s *source) fits(outer *source) error {
+	inside, own := outer.reads(), s.reads()
+	if inside != "" && own != "" && inside != own {
+		return fmt.Errorf("within %s, a value is picked by %s", outer.label, inside)
+	}
+	if own == markupFormat && strings.HasPrefix(s.selector.String(), "/html") {
+		return fmt.Errorf("its path starts at the top of the page, but is looked for within %s; "+
+			"start it with ./ or .//, or take the field from the page (from:\"page\", or NAME=page:SELECTOR)", outer.label)
+	}
+	return nil
+}
+
+var errRequired = errors.New("it is required, but has no value")
+
+func checkRequired(fields []*field, values []any) error {
+	for i, f := range fields {
+		if f.required && (values[i] == nil || values[i] == "") {
+			return f.blame(errRequired)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,248 @@
+package parser
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/crawl"
+)
+
+// A page is a model at work on one response. It reads the response only as
+// far as a source asks.
+type page struct {
+	*model
+	resp *components.Response
+	err  error // fails the page, not just an item
+
+	markup, json document
+	states       []sourceState // by source id
+}
+
+type document struct {
+	root selector.Node
+	read bool
+}
+
+type sourceState struct {
+	tried, found bool
+
+	// The result for a field that is the same in all blocks.
+	known bool
+	value any
+	err   error
+}
+
+// A match is what a source finds, and what others then look within.
+type match struct {
+	node  selector.Node
+	value any // if not nil, in place of node: a row's Record, or a value as in components.Field
+}
+
+type whole struct{}
+
+var wholePage = match{value: whole{}}
+
+func (pg *page) state(s *source) *sourceState {
+	if pg.states == nil {
+		pg.states = make([]sourceState, len(pg.sources))
+	}
+	return &pg.states[s.id]
+}
+
+func (pg *page) note(s *source, found bool) {
+	state := pg.state(s)
+	state.tried, state.found = true, state.found || found
+}
+
+func (pg *page) anyFound() bool {
+	for _, f := range pg.fields {
+		if pg.state(f.source).found {
+			return true
+		}
+	}
+	return false
+}
+
+func (pg *page) reportMatches(ctx context.Context) {
+	for id, state := range pg.states {
+		if state.tried {
+			crawl.Matched(ctx, pg.sources[id].label, state.found)
+		}
+	}
+}
+
+func (pg *page) fail(err error) { pg.err = cmp.Or(pg.err, err) }
+
+// node returns what a selector is applied to within a block.
+func (pg *page) node(s *selector.Selector, in match) selector.Node {
+	if _, ok := in.value.(whole); !ok {
+		return in.node
+	}
+	if s.Language() == selector.Path {
+		return pg.jsonRoot()
+	}
+	return pg.markupRoot()
+}
+
+func (pg *page) markupRoot() selector.Node {
+	if !pg.markup.read {
+		root, err := selector.Markup(pg.resp)
+		pg.markup = document{root, true}
+		pg.fail(err)
+	}
+	return pg.markup.root
+}
+
+func (pg *page) jsonRoot() selector.Node {
+	if !pg.json.read {
+		text := pg.resp.Text()
+		root, err := selector.JSON(text)
+		pg.json = document{root, true}
+		if !pg.mixed || !isMarkup(text) {
+			pg.fail(err)
+		}
+	}
+	return pg.json.root
+}
+
+func isMarkup(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "<") }
+
+func (pg *page) blocks() []match {
+	if pg.each == nil {
+		return []match{wholePage}
+	}
+	blocks, err := pg.all(pg.each, wholePage)
+	pg.fail(err)
+	return blocks
+}
+
+func (pg *page) first(s *source, in match) (m match, found bool, err error) {
+	var v any
+	switch {
+	case s.selector != nil:
+		m.node, found, err = s.selector.First(pg.node(s.selector, in))
+		pg.note(s, found)
+		return m, found, err
+	case s.extract != nil:
+		v, err = s.extract.Get(pg.resp)
+	default:
+		if row, ok := in.value.(components.Record); ok {
+			v, found = column(row, s.column)
+			pg.note(s, found)
+		}
+	}
+	if v == nil || err != nil {
+		return m, false, err
+	}
+	m, err = matchOf(v)
+	return m, err == nil, err
+}
+
+func (pg *page) all(s *source, in match) ([]match, error) {
+	switch {
+	case s.rows != nil:
+		rows, err := s.rows(pg.resp)
+		pg.note(s, len(rows) > 0)
+		matches := make([]match, len(rows))
+		for i, row := range rows {
+			matches[i].value = row
+		}
+		return matches, err
+	case s.selector != nil:
+		nodes, err := s.selector.All(pg.node(s.selector, in))
+		pg.note(s, len(nodes) > 0)
+		matches := make([]match, len(nodes))
+		for i, n := range nodes {
+			matches[i].node = n
+		}
+		return matches, err
+	}
+	m, found, err := pg.first(s, in)
+	if !found {
+		return nil, err
+	}
+	return m.elements()
+}
+
+// matchOf lets paths look into a value that is JSON.
+func matchOf(v any) (match, error) {
+	if raw, ok := v.(json.RawMessage); ok {
+		n, err := selector.JSON(string(raw))
+		return match{node: n}, err
+	}
+	return match{value: v}, nil
+}
+
+// elements returns the elements of a list, or else the match alone.
+func (m match) elements() ([]match, error) {
+	list, ok := m.value.([]any)
+	if raw := m.node.JSON(); len(raw) > 0 && raw[0] == '[' {
+		var raws []json.RawMessage
+		if err := json.Unmarshal(raw, &raws); err != nil {
+			return nil, err
+		}
+		for _, raw := range raws {
+			list = append(list, raw)
+		}
+	} else if !ok {
+		return []match{m}, nil
+	}
+	var all []match
+	for _, v := range list {
+		element, err := matchOf(v)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, element)
+	}
+	return all, nil
+}
+
+// value returns a field's value in a block, or nil for none.
+func (pg *page) value(f *field, block match) (any, error) {
+	if f.extract == nil && f.from != fromPage {
+		return pg.read(f, block)
+	}
+	state := pg.state(f.source)
+	if !state.known {
+		state.value, state.err = pg.read(f, wholePage)
+		state.known = true
+	}
+	return state.value, state.err
+}
+
+func (pg *page) read(f *field, block match) (any, error) {
+	if !f.list && f.pattern == nil {
+		m, found, err := pg.first(f.source, block)
+		if !found {
+			return nil, err
+		}
+		v, _, err := pg.convert(f, m)
+		return v, err
+	}
+	matches, err := pg.all(f.source, block)
+	if err != nil {
+		return nil, err
+	}
+	var list []any
+	for i, m := range matches {
+		v, ok, err := pg.convert(f, m)
+		switch {
+		case ok && !f.list:
+			return v, err
+		case err != nil:
+			return nil, fmt.Errorf("match %d: %w", i+1, err)
+		case ok:
+			list = append(list, v)
+		}
+	}
+	if list == nil {
+		return nil, nil
+	}
+	return list, nil
+}

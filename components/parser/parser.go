@@ -1,0 +1,163 @@
+// Package parser has ready-made parsers. [Struct] fills a struct by its tags,
+// and [Fields] a record by a list made at run time. [JSON], [XML] and [Feed]
+// read data. [Links] and [ByStatus] wrap other parsers, and [Form] submits a
+// page's form. docs/parsing.md is the manual.
+package parser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract"
+)
+
+// A Parser is a response parser that can check its settings.
+type Parser[T any] interface {
+	components.ResponseParser[T]
+	// Check reports every bad selector, tag and option. Parse fails with the
+	// same error.
+	Check() error
+}
+
+// Options say where a page's items are, and how their values are written.
+type Options struct {
+	// Each selects the blocks of a page, one for each item. Fields are looked
+	// for within the block, even by an XPath that starts with //. Without Each
+	// the page is the one block.
+	//
+	// Besides a selector it may be rows:csv, rows:feed (RSS or Atom), rows:table
+	// or rows:table=SELECTOR, whose values are picked by column:NAME. It is
+	// rows:csv if it is unset and a field names a column.
+	Each string
+
+	// Follow selects the links to further pages of the same kind, anywhere on
+	// the page. Their requests keep the page's Label.
+	Follow string
+
+	// Detail selects, within a block, the link to the page that completes its
+	// item. A field that has no value in the block is read from that page, as
+	// ready-made fields are; [Field.From] overrides this. A block with no link
+	// still yields its item.
+	Detail string
+
+	// Decimal, Layout and Null apply to each field that does not set its own.
+	Decimal rune
+	Layout  string
+	Null    []string
+
+	// Extract names further ready-made fields, or replaces built-in ones.
+	Extract map[string]extract.Field
+}
+
+// An itemParser is every parser that makes one item of each block.
+type itemParser[T any] struct {
+	*model
+	// fill makes an item of a block and of the values of the model's fields,
+	// which it must not keep.
+	fill func(item *T, block match, values []any) error
+}
+
+func (p *itemParser[T]) Check() error { return errors.Join(p.faults...) }
+
+func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
+	if p.faults != nil {
+		return components.Parsed[T]{}, p.Check()
+	}
+	pg := &page{model: p.model, resp: resp}
+	defer pg.reportMatches(ctx)
+	if values, ok := p.carried(resp); ok {
+		return p.parseDetail(pg, values)
+	}
+	var (
+		parsed components.Parsed[T]
+		failed components.ItemErrors
+		blocks = pg.blocks()
+		values = make([]any, len(p.fields))
+	)
+	if p.detail == nil {
+		parsed.Items = make([]T, 0, len(blocks))
+	}
+	for i, block := range blocks {
+		if err := p.parseBlock(pg, block, values, &parsed); err != nil {
+			if p.each != nil {
+				err = fmt.Errorf("item %d: %w", i+1, err)
+			}
+			failed = append(failed, err)
+		}
+	}
+	if p.follow != nil {
+		parsed.Follow = append(parsed.Follow, pg.pickedRequests(LinkOptions{})...)
+	}
+	switch {
+	case pg.err != nil:
+		return components.Parsed[T]{Follow: parsed.Follow}, pg.err
+	case failed != nil:
+		return parsed, failed
+	}
+	return parsed, nil
+}
+
+// parseBlock adds a block's item to parsed, or else the request for its detail page.
+func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *components.Parsed[T]) error {
+	link, err := pg.detailLink(block)
+	if err != nil {
+		return err
+	}
+	for i, f := range p.fields {
+		values[i] = nil
+		if f.from == fromDetail || link != "" && f.from == "" && f.extract != nil {
+			continue
+		}
+		if values[i], err = pg.value(f, block); err != nil {
+			return f.blame(err)
+		}
+	}
+	if link != "" {
+		req, err := pg.detailRequest(link, values)
+		if err == nil {
+			parsed.Follow = append(parsed.Follow, req)
+		}
+		return err
+	}
+	if p.each == nil && p.needsMatch && !pg.anyFound() {
+		return nil
+	}
+	return p.addItem(block, values, parsed)
+}
+
+func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.Parsed[T], err error) {
+	for i, f := range p.fields {
+		if values[i] != nil || f.from == fromListing || f.from == fromPage {
+			continue
+		}
+		if values[i], err = pg.value(f, wholePage); err != nil {
+			err = f.blame(err)
+			break
+		}
+	}
+	if pg.err != nil {
+		return parsed, pg.err
+	}
+	if err == nil {
+		err = p.addItem(wholePage, values, &parsed)
+	}
+	if err != nil {
+		return parsed, components.ItemErrors{err}
+	}
+	return parsed, nil
+}
+
+func (p *itemParser[T]) addItem(block match, values []any, parsed *components.Parsed[T]) error {
+	if err := checkRequired(p.fields, values); err != nil {
+		return err
+	}
+	var zero T
+	items := append(parsed.Items, zero) //nolint:gocritic // kept only if it is filled
+	if err := p.fill(&items[len(items)-1], block, values); err != nil {
+		return err
+	}
+	parsed.Items = items
+	return nil
+}

@@ -1,0 +1,227 @@
+package parser
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/convert"
+	"github.com/trawl/trawl/internal/row/value"
+)
+
+type valueType uint8
+
+const (
+	typeText valueType = iota
+	typeInt
+	typeFloat
+	typeBool
+	typeDate
+	typeTime
+	typeURL
+	typeHTML
+	typeJSON
+
+	// Users do not name these.
+	typeUint
+	typeAsIs   // a ready-made field's own
+	typeStruct // a []any, with a value for each member
+)
+
+var typeNames = [...]string{"text", "int", "float", "bool", "date", "time", "url", "html", "json"}
+
+func parseType(name string) (t valueType, list bool, err error) {
+	element, list := strings.CutPrefix(name, "[]")
+	i := slices.Index(typeNames[:], cmp.Or(element, "text"))
+	if i < 0 {
+		return 0, false, fmt.Errorf("%q is no type; use %s, or [] and one of those", name, strings.Join(typeNames[:], ", "))
+	}
+	return valueType(i), list, nil
+}
+
+func (t valueType) kind() components.Kind {
+	return cmp.Or(map[valueType]components.Kind{
+		typeInt: components.Int, typeFloat: components.Float, typeBool: components.Bool,
+		typeDate: components.Date, typeTime: components.Time, typeJSON: components.JSON,
+	}[t], components.Text)
+}
+
+// convert returns the value of one match, and whether it fits the field's pattern.
+func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
+	switch {
+	case f.typ == typeStruct:
+		v, err = pg.members(f, m)
+		return v, true, err
+	case f.typ == typeAsIs && m.value != nil:
+		if text, ok := m.value.(string); ok && slices.Contains(f.null, text) {
+			return nil, true, nil
+		}
+		return m.value, true, nil
+	case f.typ == typeAsIs:
+		return m.node.JSON(), true, nil
+	}
+	text := m.text(f.typ)
+	if f.null != nil && slices.Contains(f.null, strings.TrimSpace(text)) {
+		return nil, true, nil
+	}
+	if f.pattern != nil {
+		if text, fits = capture(f.pattern, text); !fits || slices.Contains(f.null, text) {
+			return nil, fits, nil
+		}
+	}
+	if f.typ == typeText || f.typ == typeHTML {
+		return text, true, nil
+	}
+	if text = strings.TrimSpace(text); text == "" {
+		return nil, true, nil
+	}
+	v, err = pg.typed(f, m, text)
+	return v, true, err
+}
+
+func (pg *page) members(f *field, m match) (any, error) {
+	values := make([]any, len(f.members))
+	for i, member := range f.members {
+		var err error
+		if values[i], err = pg.value(member, m); err != nil {
+			return nil, member.blame(err)
+		}
+	}
+	return values, checkRequired(f.members, values)
+}
+
+// capture returns the first group that took part in the match, or else all of it.
+func capture(pattern *regexp.Regexp, text string) (string, bool) {
+	at := pattern.FindStringSubmatchIndex(text)
+	for i := min(2, len(at)-2); at != nil && i < len(at); i += 2 {
+		if at[i] >= 0 {
+			return strings.Clone(text[at[i]:at[i+1]]), true
+		}
+	}
+	return "", false
+}
+
+func (pg *page) typed(f *field, m match, text string) (any, error) {
+	switch f.typ {
+	case typeURL:
+		return pg.resp.Resolve(text)
+	case typeBool:
+		return convert.Bool(text, f.format)
+	case typeJSON:
+		if m.isData() && f.pattern == nil {
+			return json.RawMessage(text), nil
+		}
+		var raw json.RawMessage
+		if err := json.Unmarshal([]byte(text), &raw); err != nil {
+			return nil, fmt.Errorf("%.30q is not valid JSON: %w", text, err)
+		}
+		return raw, nil
+	}
+	format := f.format
+	if format.Lang = m.node.Lang(); format.Lang == "" {
+		format.Lang = pg.resp.Header.Get("Content-Language")
+	}
+	if f.typ == typeDate || f.typ == typeTime {
+		return timeValue(text, format, m)
+	}
+	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
+		!f.ownDecimal && f.pattern == nil && (f.extract != nil || m.forMachines()) && isLiteral(text) {
+		format.Decimal = '.'
+	}
+	switch f.typ {
+	case typeFloat:
+		return convert.Float(text, format)
+	case typeUint:
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return n, nil
+		}
+	}
+	return convert.Int(text, format)
+}
+
+func timeValue(text string, format convert.Format, m match) (time.Time, error) {
+	if t, ok := m.value.(time.Time); ok {
+		return t, nil
+	}
+	t, err := convert.Time(text, format)
+	// A layout for a site's prose does not describe its ISO dates.
+	if err != nil && format.Layout != "" && len(text) >= len(time.DateOnly) {
+		if _, isoErr := time.Parse(time.DateOnly, text[:len(time.DateOnly)]); isoErr == nil {
+			return convert.Time(text, convert.Format{})
+		}
+	}
+	return t, err
+}
+
+// isLiteral reports whether text is a number as a program would print it.
+func isLiteral(text string) bool {
+	return strings.Trim(text, "0123456789.-") == "" && strings.Count(text, ".") <= 1
+}
+
+// isData reports whether m is structured data already, and not text to be read.
+func (m match) isData() bool { return m.value != nil || m.node.JSON() != nil }
+
+// text returns what a match holds for a field of the given type.
+func (m match) text(t valueType) string {
+	if m.value != nil {
+		if t == typeJSON {
+			return string(value.AppendJSON(nil, m.value, false))
+		}
+		if text, ok := m.value.(string); ok {
+			return text
+		}
+		return string(value.AppendText(nil, m.value, true))
+	}
+	element := m.node.Element()
+	switch {
+	case t == typeHTML && element != nil, t == typeJSON && element == nil:
+		return m.node.Source()
+	case element == nil:
+	case t == typeURL:
+		return m.href()
+	default:
+		if text, ok := m.node.Attr(valueAttr(element.Data, t)); ok {
+			return strings.TrimSpace(text)
+		}
+	}
+	return m.node.Text()
+}
+
+// valueAttr names the attribute in which an element keeps its value, if any.
+func valueAttr(element string, t valueType) string {
+	switch {
+	case element == "meta":
+		return "content"
+	case element == "input", element == "data" && t != typeText:
+		return "value"
+	case element == "time" && (t == typeDate || t == typeTime):
+		return "datetime"
+	}
+	return ""
+}
+
+// forMachines reports whether m's text is from an attribute that programs
+// read, and that is therefore written the same in every language.
+func (m match) forMachines() bool {
+	name := m.node.AttrName()
+	if element := m.node.Element(); element != nil {
+		name = valueAttr(element.Data, typeFloat)
+		if _, ok := m.node.Attr(name); !ok {
+			return false
+		}
+	}
+	switch name {
+	case "value":
+		typ, _ := m.node.Attr("type")
+		return !strings.EqualFold(typ, "text") // a text box shows its value to people
+	case "content", "min", "max", "step", "aria-valuenow", "aria-valuemin", "aria-valuemax":
+		return true
+	}
+	return strings.HasPrefix(name, "data-")
+}

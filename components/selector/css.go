@@ -1,0 +1,166 @@
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+)
+
+// compileCSS reads the structure of a selector: its list, combinators, :scope
+// and pseudo-elements. What each element must be is left to cascadia.
+func compileCSS(text string) (*plan, error) {
+	p := &plan{}
+	for _, part := range pieceOf(text, CSS).split(",") {
+		if part.text == "" {
+			return nil, errors.New("a comma needs a selector on each side")
+		}
+		part, out, err := cutOutput(part)
+		if err != nil {
+			return nil, err
+		}
+		chain, err := cssChain(part, maxCounters-p.counters)
+		if err != nil {
+			return nil, err
+		}
+		if !p.add(chain, out) {
+			return nil, fmt.Errorf("it has more than %d parts", maxSteps)
+		}
+	}
+	return p, nil
+}
+
+var attrOutput = lazyRegexp(`^::attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
+
+// cutOutput takes ::text or ::attr(name) off the end of a selector.
+func cutOutput(p piece) (piece, output, error) {
+	at := strings.Index(p.shape, "::")
+	if at < 0 {
+		return p, output{}, nil
+	}
+	rest, pseudo := p.slice(0, at).trim(), p.text[at:]
+	if pseudo == "::text" {
+		// After a space it means all the text inside, which the element gives.
+		return rest, output{ownText: len(rest.text) == at}, nil
+	}
+	m := attrOutput().FindStringSubmatch(pseudo)
+	if m == nil {
+		return p, output{}, fmt.Errorf("%s is neither ::text nor ::attr(name) at the end", pseudo)
+	}
+	return rest, output{attr: m[1], anyCase: true}, nil
+}
+
+var cssStep = lazyRegexp(`^\s*([>+~]?)\s*([^\s>+~]+)`)
+
+func cssChain(whole piece, counters int) ([]step, error) {
+	rest := whole
+	if strings.HasPrefix(rest.shape, ":scope") {
+		if rest = rest.from(len(":scope")); rest.text != "" && !strings.ContainsAny(rest.text[:1], spaces+">+~") {
+			return nil, errors.New(":scope must stand alone, at the start")
+		}
+	}
+	anchored := rest != whole || strings.IndexAny(rest.shape, ">+~") == 0
+	var chain []step
+	for rest.text != "" {
+		m := cssStep().FindStringSubmatchIndex(rest.shape)
+		if m == nil {
+			return nil, errors.New("a combinator needs a selector after it")
+		}
+		s := step{relation: map[string]relation{">": child, "+": nextSibling, "~": laterSibling}[rest.text[m[2]:m[3]]]}
+		// Only a step that is tried on every sibling can count them.
+		downward := s.relation == descendant || s.relation == child
+		if err := s.readCompound(rest.slice(m[4], m[5]), downward && counters > 0); err != nil {
+			return nil, err
+		}
+		if s.position != nil {
+			counters--
+		}
+		if len(chain) > 0 && downward && !anchored {
+			before, err := cascadia.Parse(whole.text[:len(whole.text)-len(rest.text)])
+			if err != nil {
+				return nil, err
+			}
+			s.outside = before.Match
+		}
+		chain, rest = append(chain, s), rest.from(m[1])
+	}
+	return chain, nil
+}
+
+var (
+	nameAndClasses = lazyRegexp(`^([a-zA-Z][\w-]*)?((?:\.[a-zA-Z_][\w-]*)*)($|[.#\[:].*)`)
+	nthPseudo      = lazyRegexp(`:nth-(child|of-type)\(_+\)`)
+	anPlusB        = lazyRegexp(`^(?:([+-]?)(\d{0,9})n)?([+-]?\d{1,9})?$`)
+)
+
+// readCompound sets what one element must be.
+func (s *step) readCompound(p piece, mayCount bool) error {
+	if _, err := cascadia.Parse(p.text); err != nil {
+		return err
+	}
+	// cascadia would count the siblings again for each one of them.
+	var amongAll bool
+	if m := nthPseudo().FindStringSubmatchIndex(p.shape); m != nil && mayCount {
+		amongAll = p.text[m[2]:m[3]] == "child"
+		if named := nameAndClasses().FindStringSubmatch(p.text); amongAll || named != nil && named[1] != "" {
+			s.position = nth(p.text[m[3]+1 : m[1]-1])
+		}
+		if s.position != nil {
+			p.text = p.text[:m[0]] + p.text[m[1]:]
+		}
+	}
+	rest := p.text
+	if m := nameAndClasses().FindStringSubmatch(rest); m != nil && len(m[0]) == len(rest) {
+		s.name, s.anyCase, rest = strings.ToLower(m[1]), true, m[3]
+		if amongAll && s.position != nil {
+			named := *s
+			s.name, s.after = "", []test{named.names}
+		}
+		for _, class := range strings.Split(m[2], ".")[1:] {
+			s.after = append(s.after, func(n *html.Node) bool { return hasClass(n, class) })
+		}
+	}
+	if rest == "" {
+		return nil
+	}
+	sel, err := cascadia.Parse(rest)
+	if err == nil {
+		s.after = append(s.after, sel.Match)
+	}
+	return err
+}
+
+// nth returns the test for an an+b, or nil if it cannot read it.
+func nth(text string) func(int) bool {
+	text = strings.NewReplacer(" ", "", "odd", "2n+1", "even", "2n").Replace(text)
+	m := anPlusB().FindStringSubmatch(text)
+	if m == nil {
+		return nil
+	}
+	a, err := strconv.Atoi(m[1] + m[2])
+	if err != nil && strings.Contains(text, "n") {
+		a, _ = strconv.Atoi(m[1] + "1")
+	}
+	b, _ := strconv.Atoi(m[3])
+	return func(i int) bool { return i == b || a != 0 && (i-b)%a == 0 && (i-b)/a > 0 }
+}
+
+func hasClass(n *html.Node, class string) bool {
+	list, _ := attr(n, "class")
+	for from := 0; ; {
+		i := strings.Index(list[from:], class)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(class)
+		if (start == 0 || isSpace(list[start-1])) && (end == len(list) || isSpace(list[end])) {
+			return true
+		}
+		from = end
+	}
+}
+
+func isSpace(c byte) bool { return strings.IndexByte(spaces, c) >= 0 }

@@ -1,0 +1,146 @@
+package selector
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/readable"
+)
+
+// A Node is a document or a match: an element, an attribute, a text, a JSON
+// value, or the result of an XPath function. The zero Node is empty.
+type Node struct {
+	kind kind
+	tree *html.Node // the element, or the node that a value came from
+	name string     // an attribute's
+	text string     // for JSON, the source
+}
+
+type kind uint8
+
+const (
+	characters kind = iota
+	element         // or a document
+	attribute
+	number
+	jsonValue
+)
+
+// HTML returns the Node for a parsed document, or for any part of one.
+func HTML(n *html.Node) Node {
+	switch {
+	case n == nil:
+		return Node{}
+	case n.Type == html.ElementNode, n.Type == html.DocumentNode:
+		return Node{kind: element, tree: n}
+	}
+	return Node{kind: characters, tree: n, text: n.Data}
+}
+
+// Text returns an element's text as a reader sees it: white space folded, blocks
+// separated, scripts and styles left out. A script or style that is itself the
+// match gives its source. An attribute gives its value, trimmed; a JSON string
+// its exact content; any other JSON value its source.
+func (n Node) Text() string {
+	switch n.kind {
+	case element:
+		if n.tree.Namespace == xmlSpace {
+			return xmlText(n.tree)
+		}
+		return readable.Text(n.tree)
+	case characters:
+		if n.tree != nil && n.tree.Type == html.TextNode {
+			return readable.Text(n.tree)
+		}
+		return readable.Fold(n.text)
+	case jsonValue:
+		if n.text[0] == '"' {
+			return strings.Clone(gjson.Parse(n.text).Str) // or one value would keep the document alive
+		}
+	}
+	return strings.TrimSpace(n.text)
+}
+
+// Source returns an element's markup, its own tags included, a JSON value's
+// JSON, and anything else's text with its white space intact.
+func (n Node) Source() string {
+	if n.kind != element {
+		return n.text
+	}
+	var b strings.Builder
+	if n.tree.Namespace == xmlSpace {
+		renderXML(&b, n.tree)
+	} else {
+		_ = html.Render(&b, n.tree) // fails only for a tree that no parser builds
+	}
+	return b.String()
+}
+
+// Element returns the element or document that n is, or nil. It is shared with
+// the response, and must not be changed.
+func (n Node) Element() *html.Node {
+	if n.kind != element {
+		return nil
+	}
+	return n.tree
+}
+
+// Attr returns an attribute of the element that n is, or was taken from.
+func (n Node) Attr(name string) (value string, ok bool) {
+	if n.tree == nil {
+		return "", false
+	}
+	return attr(n.tree, name)
+}
+
+// AttrName returns the name of the attribute that n is, or "".
+func (n Node) AttrName() string { return n.name }
+
+// JSON returns the JSON value that n is, or nil.
+func (n Node) JSON() json.RawMessage {
+	if n.kind != jsonValue {
+		return nil
+	}
+	return json.RawMessage(n.text)
+}
+
+// IsNumber reports whether n is a JSON number or an XPath function's, whose
+// text is the same in every language.
+func (n Node) IsNumber() bool {
+	return n.kind == number || n.kind == jsonValue && (n.text[0] == '-' || '0' <= n.text[0] && n.text[0] <= '9')
+}
+
+// Lang returns the language that the markup declares at n, or "".
+func (n Node) Lang() string {
+	for t := n.tree; t != nil; t = t.Parent {
+		for _, a := range t.Attr {
+			if a.Key == "lang" || a.Key == "xml:lang" {
+				return a.Val
+			}
+		}
+	}
+	return ""
+}
+
+func attr(n *html.Node, name string) (string, bool) {
+	for i := range n.Attr {
+		if n.Attr[i].Key == name {
+			return n.Attr[i].Val, true
+		}
+	}
+	return "", false
+}
+
+// ownText returns the text directly in n, without that of its child elements.
+func ownText(n *html.Node) string {
+	var parts []string
+	for c := range n.ChildNodes() {
+		if c.Type == html.TextNode {
+			parts = append(parts, c.Data)
+		}
+	}
+	return readable.Fold(strings.Join(parts, " "))
+}

@@ -1,0 +1,204 @@
+package selector
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+// A plan is CSS, or a plain XPath path, as chains of steps. It is run in one
+// walk down the tree that tracks, a bit for each, the steps that the next node
+// may match. So matches come in document order and once each, the walk skips
+// what cannot match, and no node is visited twice.
+type plan struct {
+	steps []step
+	// The steps that begin and that end a chain, and those with each relation.
+	first, last uint64
+	related     [relations]uint64
+
+	self     []output // what to take from the starting node itself
+	counters int      // steps that test a position
+	texts    bool     // some step matches text nodes
+}
+
+const (
+	maxSteps    = 64
+	maxCounters = 8
+)
+
+// A relation says where a step's node lies from the node of the step before.
+type relation uint8
+
+const (
+	descendant relation = iota
+	child
+	nextSibling
+	laterSibling
+	relations
+)
+
+type test func(*html.Node) bool
+
+// A step matches a node by its name and tests. Its position, if it asks for
+// one, is counted among the siblings that pass the name and before.
+type step struct {
+	relation relation
+	name     string // any element when empty
+	anyCase  bool
+	text     bool // it matches text nodes, not elements
+	before   []test
+	position func(int) bool
+	counter  int
+	nearest  bool // of the later siblings, only the first that passes before
+	after    []test
+
+	// outside, in CSS, matches the chain up to the step before. Those steps may
+	// lie at or above the starting node, where the walk does not go.
+	outside test
+	output  output // for the step that ends a chain
+}
+
+// An output says what a matched node yields: itself, unless a field is set.
+type output struct {
+	attr    string
+	anyCase bool
+	ownText bool
+}
+
+// add appends a chain, and reports whether there was room for it.
+func (p *plan) add(chain []step, out output) bool {
+	if len(chain) == 0 {
+		if !slices.Contains(p.self, out) {
+			p.self = append(p.self, out)
+		}
+		return true
+	}
+	chain[len(chain)-1].output = out
+	p.first |= 1 << len(p.steps)
+	for _, s := range chain {
+		if s.position != nil {
+			s.counter = p.counters
+			p.counters++
+		}
+		p.texts = p.texts || s.text
+		p.related[s.relation] |= 1 << len(p.steps)
+		p.steps = append(p.steps, s)
+	}
+	p.last |= 1 << (len(p.steps) - 1)
+	return len(p.steps) <= maxSteps && p.counters <= maxCounters
+}
+
+func (p *plan) search(start *html.Node, yield func(Node) bool) {
+	for _, out := range p.self {
+		if !out.emit(start, yield) {
+			return
+		}
+	}
+	live := p.first
+	for i := range p.steps {
+		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(start) {
+			live |= 1 << i
+		}
+	}
+	deep := live & p.related[descendant]
+	if p.walk(start.FirstChild, deep|live&p.related[child], 0, yield) {
+		p.walk(start.NextSibling, 0, live&(p.related[nextSibling]|p.related[laterSibling]), yield)
+	}
+}
+
+func (s *step) beginsOutside(start *html.Node) bool {
+	for n := start; n != nil && n.Type == html.ElementNode; n = n.Parent {
+		if found := s.outside(n); found || s.relation == child {
+			return found
+		}
+	}
+	return false
+}
+
+// walk visits n, its later siblings and their descendants, until yield has had
+// enough. The steps in above follow a match among n's ancestors, and those in
+// beside a match among its earlier siblings.
+func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) bool {
+	var counts [maxCounters]int
+	for ; n != nil && above|beside != 0; n = n.NextSibling {
+		if n.Type != html.ElementNode && (!p.texts || n.Type != html.TextNode) {
+			continue
+		}
+		var matched uint64
+		for live := above | beside; live != 0; live &= live - 1 {
+			bit, s := live&-live, &p.steps[bits.TrailingZeros64(live)]
+			if !s.names(n) || !passes(s.before, n) {
+				continue
+			}
+			if s.nearest {
+				beside &^= bit
+			}
+			if s.position != nil {
+				if counts[s.counter]++; !s.position(counts[s.counter]) {
+					continue
+				}
+			}
+			if passes(s.after, n) {
+				matched |= bit
+			}
+		}
+		if ended := matched & p.last; ended != 0 && !p.emit(n, ended, yield) {
+			return false
+		}
+		next := (matched &^ p.last) << 1
+		beside = beside&p.related[laterSibling] | next&(p.related[nextSibling]|p.related[laterSibling])
+		below := (above|next)&p.related[descendant] | next&p.related[child]
+		if below != 0 && n.FirstChild != nil && !p.walk(n.FirstChild, below, 0, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *step) names(n *html.Node) bool {
+	if s.text != (n.Type == html.TextNode) {
+		return false
+	}
+	// Only SVG and XML names have capitals.
+	return s.name == "" || s.name == n.Data || s.anyCase && n.Namespace != "" && strings.EqualFold(s.name, n.Data)
+}
+
+func passes(tests []test, n *html.Node) bool {
+	for _, t := range tests {
+		if !t(n) {
+			return false
+		}
+	}
+	return true
+}
+
+// emit yields each distinct output of the chains that ended at n.
+func (p *plan) emit(n *html.Node, ended uint64, yield func(Node) bool) bool {
+	done := make([]output, 0, 2)
+	for ; ended != 0; ended &= ended - 1 {
+		out := p.steps[bits.TrailingZeros64(ended)].output
+		if !slices.Contains(done, out) && !out.emit(n, yield) {
+			return false
+		}
+		done = append(done, out)
+	}
+	return true
+}
+
+func (o output) emit(n *html.Node, yield func(Node) bool) bool {
+	switch {
+	case o.attr != "":
+		for _, a := range n.Attr {
+			if a.Key == o.attr || o.anyCase && strings.EqualFold(a.Key, o.attr) {
+				return yield(Node{kind: attribute, tree: n, name: a.Key, text: a.Val})
+			}
+		}
+		return true
+	case o.ownText:
+		own := ownText(n)
+		return own == "" || yield(Node{kind: characters, tree: n, text: own})
+	}
+	return yield(HTML(n))
+}

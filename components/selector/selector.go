@@ -1,0 +1,145 @@
+// Package selector finds data in HTML, XML and JSON, with XPath, CSS and JSON
+// paths behind one type. docs/selectors.md describes the three languages.
+//
+// A selector is applied to a [Node], which is a whole document or an earlier
+// match. It treats that node as the top of the page: //a finds the links inside
+// it, just as .//a and the CSS a do.
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/components"
+)
+
+// A Language is a kind of selector, named as its prefix is.
+type Language string
+
+// The languages.
+const (
+	CSS   Language = "css"
+	XPath Language = "xpath"
+	Path  Language = "path" // into JSON
+)
+
+// A Selector is a compiled query. It is safe for concurrent use.
+type Selector struct {
+	language Language
+	text     string
+	plan     *plan       // CSS, and XPath that is a plain path
+	expr     *expression // any other XPath
+}
+
+// Compile reads a selector. The prefixes css:, xpath: and path: name its
+// language. Without one it is XPath if it starts with /, ./, ../, (, @ or a
+// function call, or is a lone dot, and otherwise CSS.
+func Compile(text string) (*Selector, error) {
+	s := &Selector{}
+	s.language, s.text = language(strings.TrimSpace(text))
+	err := checkBrackets(s.text, s.language)
+	switch {
+	case s.text == "":
+		return nil, errors.New("the selector is empty")
+	case err != nil:
+	case s.language == CSS:
+		s.plan, err = compileCSS(s.text)
+	case s.language == XPath:
+		err = s.compileXPath()
+	default:
+		err = checkPath(s.text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("bad %s selector `%s`: %w", s.language, s.text, err)
+	}
+	return s, nil
+}
+
+var xpathStart = lazyRegexp(`^([/(@]|\.\.?(/|$)|[a-z-]+\(|(ancestor|descendant|following|preceding|parent|child|self)[a-z-]*::)`)
+
+func language(text string) (Language, string) {
+	for _, l := range []Language{CSS, XPath, Path} {
+		if rest, ok := strings.CutPrefix(text, string(l)+":"); ok {
+			return l, strings.TrimSpace(rest)
+		}
+	}
+	if xpathStart().MatchString(text) {
+		return XPath, text
+	}
+	return CSS, text
+}
+
+// Language returns the language that the selector is written in.
+func (s *Selector) Language() Language { return s.language }
+
+// String returns the selector as written, without its prefix.
+func (s *Selector) String() string { return s.text }
+
+// Find returns every match in a response, which it reads as JSON for a path
+// and otherwise as [Markup] does.
+func (s *Selector) Find(resp *components.Response) ([]Node, error) {
+	read := Markup
+	if s.language == Path {
+		read = func(resp *components.Response) (Node, error) { return JSON(resp.Text()) }
+	}
+	root, err := read(resp)
+	if err != nil {
+		return nil, err
+	}
+	return s.All(root)
+}
+
+// All returns every match within a node, in document order. A path that leads
+// to an array matches each of its elements. A path finds nothing in markup, nor
+// XPath or CSS in JSON. Only an XPath function given the wrong kind of
+// argument causes an error.
+func (s *Selector) All(in Node) ([]Node, error) {
+	if s.language == Path {
+		return elements(in, s.text), nil
+	}
+	var all []Node
+	err := s.search(in, func(n Node) bool {
+		all = append(all, n)
+		return true
+	})
+	return all, err
+}
+
+// First returns the first match within a node, and looks no further. A path
+// that leads to an array matches the array.
+func (s *Selector) First(in Node) (first Node, found bool, err error) {
+	if s.language == Path {
+		first, found = lookup(in, s.text)
+		return first, found, nil
+	}
+	err = s.search(in, func(n Node) bool {
+		first, found = n, true
+		return false
+	})
+	return first, found, err
+}
+
+func (s *Selector) search(in Node, yield func(Node) bool) (err error) {
+	// The XPath library reports faults at run time by panicking.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s selector `%s`: %v", s.language, s.text, cause)
+		}
+	}()
+	switch {
+	case in.kind != element:
+	case s.plan != nil:
+		s.plan.search(in.tree, yield)
+	default:
+		s.expr.search(in.tree, yield)
+	}
+	return nil
+}
+
+// lazyRegexp keeps compiling out of the program's start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
