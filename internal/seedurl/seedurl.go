@@ -12,7 +12,6 @@ import (
 
 var (
 	errNotURL = errors.New("not a URL; write it like https://example.com/page or example.com")
-	errScheme = errors.New("not an http or https URL")
 	errAt     = errors.New("an e-mail address, not a URL; a URL with a user name needs its http:// or https://")
 )
 
@@ -23,11 +22,14 @@ func Parse(raw string) (u weburl.URL, bare bool, err error) {
 	raw = strings.TrimSpace(raw)
 	scheme, rest, _ := strings.Cut(raw, ":")
 	if strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
-		u, err = weburl.Parse(raw)
+		// Browsers take these in a host, but they are the rest of a table's row.
+		if u, err = weburl.Parse(raw); err == nil && strings.ContainsAny(u.Hostname(), `,;"`) {
+			return weburl.URL{}, false, errNotURL
+		}
 		return u, false, err
 	}
 	if strings.HasPrefix(rest, "//") && isWord(scheme) {
-		return u, false, errScheme
+		return u, false, weburl.ErrScheme
 	}
 	raw = strings.TrimPrefix(raw, "//")
 	authority := raw

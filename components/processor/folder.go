@@ -1,0 +1,195 @@
+package processor
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/spool"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+const (
+	defaultMaxFile = 1 << 30
+	maxFailed      = 4096 // URLs remembered as failed
+)
+
+// A folder holds downloaded files. The files themselves are the record of what
+// was fetched, so memory does not grow and a resumed job knows it too.
+type folder struct {
+	dir   string
+	limit int64
+
+	mu     sync.Mutex
+	busy   map[fileName]chan struct{} // closed when the fetch ends
+	failed map[fileName]bool
+}
+
+func newFolder(dir string, opts *DownloadOptions) *folder {
+	return &folder{
+		dir:    dir,
+		limit:  cmp.Or(cmp.Or(opts, &DownloadOptions{}).MaxSize, defaultMaxFile),
+		busy:   map[fileName]chan struct{}{},
+		failed: map[fileName]bool{},
+	}
+}
+
+func (f *folder) check() error {
+	if f.dir == "" {
+		return errors.New("download: name a folder for the files")
+	}
+	if info, err := os.Stat(f.dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("download: %s is a file, not a folder", f.dir)
+	}
+	return nil
+}
+
+// partial is where files are while they arrive.
+func (f *folder) partial() string { return filepath.Join(f.dir, ".trawl-partial") }
+
+// Open makes the folder, and clears away what a killed run left half written.
+// Newer files may be another process's.
+func (f *folder) Open(context.Context) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	clear(f.failed)
+	left, _ := os.ReadDir(f.partial())
+	for _, entry := range left {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			os.Remove(filepath.Join(f.partial(), entry.Name()))
+		}
+	}
+	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
+		return fmt.Errorf("download: %w", err)
+	}
+	return nil
+}
+
+func (f *folder) Close() error {
+	os.Remove(f.partial()) // it stays if it is still in use
+	return nil
+}
+
+func (f *folder) getAll(ctx context.Context, urls []string) ([]string, error) {
+	if crawl.From(ctx) == nil {
+		return nil, errors.New("download: files are fetched by a crawler, and none is running")
+	}
+	paths := make([]string, len(urls))
+	for i, url := range urls {
+		var err error
+		if paths[i], err = f.get(ctx, strings.TrimSpace(url)); err != nil {
+			return nil, fmt.Errorf("download %s: %w", shown(url), err)
+		}
+	}
+	return paths, nil
+}
+
+// get returns the path of a URL's file, or "" if it cannot be got.
+func (f *folder) get(ctx context.Context, url string) (string, error) {
+	if url == "" {
+		return "", nil
+	}
+	parse := weburl.Parse
+	if page, ok := crawl.From(ctx).(interface{ PageURL() weburl.URL }); ok {
+		parse = page.PageURL().Resolve
+	}
+	u, err := parse(url)
+	if err != nil {
+		return f.fetch(ctx, url) // the crawl resolves it, or says what is wrong
+	}
+	name := nameOf(u)
+	release, failed, err := f.claim(ctx, name)
+	if failed || err != nil {
+		return "", err
+	}
+	defer func() { release(failed) }()
+	if path := name.find(f.dir); path != "" {
+		return path, nil
+	}
+	path, err := f.fetch(ctx, u.String())
+	failed = path == "" && err == nil
+	return path, err
+}
+
+// claim waits until no other worker is fetching name. Unless that has failed
+// already, the caller must then release it.
+func (f *folder) claim(ctx context.Context, name fileName) (release func(failed bool), failed bool, err error) {
+	f.mu.Lock()
+	for done := f.busy[name]; done != nil; done = f.busy[name] {
+		f.mu.Unlock()
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return nil, false, context.Cause(ctx)
+		}
+		f.mu.Lock()
+	}
+	defer f.mu.Unlock()
+	if f.failed[name] {
+		return nil, true, nil
+	}
+	f.busy[name] = make(chan struct{})
+	return func(failed bool) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if failed {
+			if len(f.failed) >= maxFailed {
+				clear(f.failed)
+			}
+			f.failed[name] = true
+		}
+		close(f.busy[name])
+		delete(f.busy, name)
+	}, false, nil
+}
+
+// fetch saves a URL's file. It reports a failure to the crawl, and then returns "".
+func (f *folder) fetch(ctx context.Context, url string) (string, error) {
+	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
+		return "", err
+	}
+	file, err := os.Create(filepath.Join(f.partial(), rand.Text()))
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+
+	got, err := spool.Fetch(ctx, &components.Request{URL: url}, file, f.limit)
+	if err != nil {
+		return "", err
+	}
+	if got.Failure != nil {
+		crawl.FileFailed(ctx, shown(url), got.Failure)
+		return "", nil
+	}
+	asked := got.Response.Request
+	u, err := weburl.Parse(cmp.Or(asked.RedirectedFrom, asked.URL))
+	if err != nil {
+		return "", err
+	}
+	name, err := nameOf(u).complete(got.Response.Header.Get("Content-Type"), file)
+	if err != nil {
+		crawl.FileFailed(ctx, shown(url), err)
+		return "", nil
+	}
+	// The item that names the file may be committed at once, so the file must
+	// survive whatever that commit survives.
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return "", err
+	}
+	path := filepath.Join(f.dir, name)
+	return path, os.Rename(file.Name(), path)
+}
+
+// shown is a URL for a message; a data: URL may be a whole picture.
+func shown(url string) string { return fmt.Sprintf("%.2000s", weburl.Redact(url)) }

@@ -1,0 +1,173 @@
+package seeds
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/seedurl"
+)
+
+// Template yields a URL for every combination of the variables' values, with
+// the last variable changing fastest. Each {name} is replaced by the value of
+// that variable, escaped for its place in the URL; one that starts the template
+// may be a whole URL. The values are also the request's Vars.
+//
+// A bad variable or a bad first URL stops the crawl before any request.
+func Template(template string, vars ...Var) components.Seeds {
+	return source(func(_ context.Context, out output) error {
+		p, err := parseTemplate(template, vars)
+		if err == nil {
+			err = p.check()
+		}
+		if err != nil {
+			return fmt.Errorf("template %s: %w", quote(template), err)
+		}
+		return p.expand(out)
+	})
+}
+
+// A pattern is a URL with places for variables.
+type pattern struct {
+	parts []part
+	vars  []Var
+}
+
+// A part is literal text, or if that is empty, the place of a variable.
+type part struct {
+	text     string
+	variable int
+}
+
+// verbatim is the syntax of values that are URL text already.
+const verbatim = "*"
+
+func parseTemplate(template string, vars []Var) (*pattern, error) {
+	p := &pattern{vars: vars}
+	for template != "" {
+		end := 1
+		if template[0] == '{' {
+			end = strings.IndexByte(template, '}') + 1
+		}
+		if name := template[1:max(end-1, 1)]; isName(name) {
+			i := slices.IndexFunc(vars, func(v Var) bool { return v.name == name })
+			if i < 0 {
+				return nil, fmt.Errorf("no variable is named %s; for braces in the URL itself, write %%7B and %%7D", name)
+			}
+			p.parts, template = append(p.parts, part{variable: i}), template[end:]
+			continue
+		}
+		end = 1 + strings.IndexByte(template[1:]+"{", '{')
+		p.parts, template = append(p.parts, part{text: template[:end]}), template[end:]
+	}
+	for i, v := range vars {
+		if v.err != nil {
+			return nil, fmt.Errorf("variable %s: %w", v.name, v.err)
+		}
+		if !slices.Contains(p.parts, part{variable: i}) {
+			return nil, fmt.Errorf("it has no {%s}, or two variables have that name", v.name)
+		}
+	}
+	return p, nil
+}
+
+func isName(s string) bool {
+	return s != "" && !strings.ContainsAny(s, `{}[]"',:% `)
+}
+
+// check reports what is wrong with the first URL, if anything.
+func (p *pattern) check() (err error) {
+	p.combine(nil, func(values []string) bool {
+		_, err = p.url(values)
+		return false
+	})
+	return err
+}
+
+func (p *pattern) expand(out output) (err error) {
+	p.combine(nil, func(values []string) bool {
+		address, bad := p.url(values)
+		if bad != nil {
+			err = out(nil, &components.SeedError{Where: quote(address), Err: bad})
+			return err == nil
+		}
+		vars := map[string]string{}
+		for i, v := range p.vars {
+			if v.name != "" {
+				vars[v.name] = values[i]
+			}
+		}
+		req := &components.Request{URL: address}
+		if len(vars) > 0 {
+			req.Vars = vars
+		}
+		err = out(req, nil)
+		return err == nil
+	})
+	return err
+}
+
+// combine yields every way to extend chosen to a value for each variable.
+func (p *pattern) combine(chosen []string, yield func([]string) bool) bool {
+	if len(chosen) == len(p.vars) {
+		return yield(chosen)
+	}
+	for value := range p.vars[len(chosen)].values {
+		if !p.combine(append(chosen, value), yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// url fills in the values. The result is for messages if there is an error.
+func (p *pattern) url(values []string) (string, error) {
+	var b strings.Builder
+	var bad error
+	for _, part := range p.parts {
+		text := part.text
+		if text == "" {
+			var err error
+			text, err = escape(values[part.variable], p.vars[part.variable].syntax, b.String())
+			bad = cmp.Or(bad, err)
+		}
+		b.WriteString(text)
+	}
+	_, _, err := seedurl.Parse(b.String())
+	return b.String(), cmp.Or(bad, err)
+}
+
+// escape writes a value for the place that comes after before, so that it
+// cannot reach into another part of the URL.
+func escape(value, syntax, before string) (string, error) {
+	if before == "" || syntax == verbatim {
+		return value, nil
+	}
+	if _, rest, ok := strings.Cut(before, "//"); ok && !strings.Contains(before[:len(before)-len(rest)-2], "/") {
+		before = rest
+	}
+	var escaped string
+	switch {
+	case strings.ContainsAny(before, "?#"):
+		escaped = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	case strings.Contains(before, "/"):
+		if value == "." || value == ".." {
+			return value, fmt.Errorf("%q cannot be a value in a path", value)
+		}
+		if escaped = url.PathEscape(value); syntax == "/" {
+			escaped = strings.ReplaceAll(escaped, "%2F", "/")
+		}
+	case strings.ContainsAny(value, `/\?#@`):
+		return url.PathEscape(value), fmt.Errorf("%s cannot be part of a host name", quote(value))
+	default:
+		return value, nil
+	}
+	if syntax == "=" {
+		escaped = strings.Replace(escaped, "%3D", "=", 1)
+	}
+	return escaped, nil
+}
