@@ -48,8 +48,7 @@ func (j *Judge) Pages(pages []*Page, tally *Tally) []*Task {
 	for _, p := range pages {
 		j.outcome(p)
 		for _, t := range p.Next {
-			reread := p.Outcome == Seeded && t.SeedNo < tally.Seeds
-			if t.Seen = j.seen(t, t.Request.Again && !reread); !t.Seen && t.Skip == "" {
+			if t.Seen = j.seen(t); !t.Seen && t.Skip == "" {
 				j.LastID++
 				t.ID = j.LastID
 				queue = append(queue, t)
@@ -64,7 +63,7 @@ func (j *Judge) outcome(p *Page) {
 	switch {
 	case p.Outcome == Seeded:
 	case p.Task.ID == 0:
-		p.Task.Seen = j.seen(p.Task, false)
+		p.Task.Seen = j.seen(p.Task)
 	case p.Outcome == Moved:
 		h := HashKey(p.Task.Key)
 		j.Marks.SetMark(h, j.Marks.Mark(h)|markMoved)
@@ -76,12 +75,12 @@ func (j *Judge) outcome(p *Page) {
 }
 
 // seen reports whether t is to be dropped, and if not, marks its key.
-func (j *Judge) seen(t *Task, again bool) bool {
+func (j *Judge) seen(t *Task) bool {
 	h := HashKey(t.Key)
 	mark := j.Marks.Mark(h)
 	returning := t.Hops > 0 && mark&markMoved != 0
 	switch {
-	case mark&markSeen != 0 && !again && !returning:
+	case mark&markSeen != 0 && !returning:
 		return true
 	case t.Skip == "":
 		j.Marks.SetMark(h, mark&^markMoved|markSeen)

@@ -112,7 +112,6 @@ type Task struct {
 	// Seen is set by Commit on a new task that it dropped because its key was
 	// seen. A key whose task ended as Moved is seen by links, but lets in one
 	// task with Hops > 0: sites do redirect back to where they started.
-	// Request.Again lets any task in, except a seed that is being read again.
 	Seen bool
 	// Memo is set by Take if an earlier run left one under Key.
 	Memo *Memo
@@ -148,6 +147,13 @@ const (
 	Failed                 // anything else; Faults[0] says what
 	Moved                  // redirected: the request goes on as Next[0], and is not yet counted
 )
+
+func (o Outcome) String() string {
+	if names := [...]string{"seeded", "done", "skipped", "broken", "failed", "moved"}; int(o) < len(names) {
+		return names[o]
+	}
+	return "unknown"
+}
 
 // Reasons for a skip that the stores know too.
 const (
