@@ -1,0 +1,162 @@
+//go:build unix
+
+package sqlite_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/store"
+)
+
+// A web is a made-up crawl in which page n links to pages 10n+1 to 10n+10.
+type web struct {
+	pages, hosts int
+	random       bool // the URLs have no order
+	repeats      bool // each page also links to an earlier one, which only the store knows as seen
+	memos        bool
+}
+
+func (w web) task(n int, referer string, depth int) *store.Task {
+	host, path := "site"+strconv.Itoa(n%w.hosts)+".test", uint64(n)
+	if w.random {
+		path *= 0x9e3779b97f4a7c15
+	}
+	url := "https://" + host + "/page/" + strconv.FormatUint(path, 10)
+	return &store.Task{
+		Key: url, Host: host, Site: "site0.test", Home: "https://site0.test/", SeedNo: int64(n),
+		Request: components.Request{Method: "GET", URL: url, Seed: "https://site0.test/", Referer: referer, Depth: depth},
+	}
+}
+
+var benchItem = []byte("\x01\x06url\x02\x02\x3chttps://site0.test/page/123456\x0atitle\x02\x02\x16Page 123456")
+
+func (w web) visit(t *store.Task) *store.Page {
+	p := &store.Page{Task: t, Outcome: store.Done, Status: 200, Attempts: 1, Bytes: 900, Items: []store.Item{{Data: benchItem}}}
+	n := int(t.SeedNo)
+	for child := 10*n + 1; child <= 10*n+10 && child < w.pages; child++ {
+		p.Next = append(p.Next, w.task(child, t.Request.URL, t.Request.Depth+1))
+	}
+	if w.repeats && n > 0 {
+		p.Next = append(p.Next, w.task(n*7919%1000003%n, t.Request.URL, t.Request.Depth+1))
+	}
+	if w.memos {
+		p.Memo = &store.Memo{LastModified: "Mon, 02 Jan 2006 15:04:05 GMT", Yield: make([]byte, 200)}
+	}
+	return p
+}
+
+// crawl calls the store as the engine does, about 200 pages to a commit, until
+// the queue is dry or stop pages are done.
+func (w web) crawl(b *testing.B, s store.Store, stop int) {
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	ctx := b.Context()
+	run, err := s.Open(ctx, store.Job{Version: "1"})
+	check(err)
+	check(s.Commit(ctx, []*store.Page{{Seeds: 1, Next: []*store.Task{w.task(0, "", 0)}}}))
+	var claimed []store.Host
+	for run.Tally.Queued > 0 && run.Tally.Done < int64(stop) {
+		more, err := s.Claim(ctx, 64-len(claimed))
+		check(err)
+		claimed = append(claimed, more...)
+		var pages []*store.Page
+		var busy, dry []store.Host
+		for _, host := range claimed {
+			n := max(200/len(claimed), 4)
+			tasks, err := s.Take(ctx, host.Name, n)
+			check(err)
+			for _, t := range tasks {
+				pages = append(pages, w.visit(t))
+			}
+			if len(tasks) < n {
+				dry = append(dry, host)
+			} else {
+				busy = append(busy, host)
+			}
+		}
+		check(s.Commit(ctx, pages))
+		check(s.Release(ctx, dry))
+		claimed = busy
+	}
+	if run.Tally.Queued == 0 {
+		require.EqualValues(b, w.pages, run.Tally.Done)
+		check(s.Finish(ctx, true))
+	}
+	check(s.Close())
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func BenchmarkCrawl(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		web
+	}{
+		{"1k/memos", web{pages: 1169, hosts: 1, memos: true}},
+		{"10k/sequential", web{pages: 1e4, hosts: 1}},
+		{"10k/random", web{pages: 1e4, hosts: 1, random: true}},
+		{"1M/sequential", web{pages: 1e6, hosts: 1}},
+		{"1M/random", web{pages: 1e6, hosts: 1, random: true}},
+		{"1M/repeats", web{pages: 1e6, hosts: 1, repeats: true}},
+		{"1M/memos", web{pages: 1e6, hosts: 1, memos: true}},
+		{"1M/hosts", web{pages: 1e6, hosts: 1e5}},
+	} {
+		for _, kind := range []string{"memory", "sqlite"} {
+			b.Run(fmt.Sprint(c.name, "/", kind), func(b *testing.B) {
+				path, before := filepath.Join(b.TempDir(), "job.trawl"), cpuTime(b)
+				for b.Loop() {
+					s := store.NewMemory()
+					if os.Remove(path); kind == "sqlite" {
+						s = sqlite.New(path)
+					}
+					c.crawl(b, s, c.pages)
+				}
+				b.ReportMetric(float64((cpuTime(b)-before).Microseconds())/float64(b.N*c.pages), "cpu-µs/page")
+				if info, err := os.Stat(path); err == nil {
+					b.ReportMetric(float64(info.Size())/float64(c.pages), "file-B/page")
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkEmptyJob(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "job.trawl")
+	for b.Loop() {
+		os.Remove(path)
+		s := sqlite.New(path)
+		_, err := s.Open(b.Context(), store.Job{})
+		require.NoError(b, err)
+		require.NoError(b, s.Finish(b.Context(), true))
+		require.NoError(b, s.Close())
+	}
+}
+
+// BenchmarkResume opens a job of a million pages that is half done.
+func BenchmarkResume(b *testing.B) {
+	s := sqlite.New(filepath.Join(b.TempDir(), "job.trawl"))
+	web{pages: 1e6, hosts: 1}.crawl(b, s, 5e5)
+	for b.Loop() {
+		run, err := s.Open(b.Context(), store.Job{Version: "1"})
+		require.NoError(b, err)
+		require.True(b, run.Resumed)
+		require.NoError(b, s.Close())
+	}
+}

@@ -1,0 +1,155 @@
+package sqlite
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	lib "modernc.org/sqlite/lib"
+)
+
+const (
+	applicationID = 0x7472776c // "trwl"
+	// formatVersion covers the schema and every encoding in its blobs, those
+	// of packages store and codec included.
+	formatVersion = 1
+)
+
+// docs/store.md says what the tables hold. Every column named data is sealed.
+const schema = `
+CREATE TABLE runs (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE log (id INTEGER PRIMARY KEY, at INT, pages INT, items INT, bytes INT, faults INT, data BLOB);
+CREATE TABLE items (run INT, upto INT, data BLOB, UNIQUE (run, upto));
+CREATE TABLE queue (id INTEGER PRIMARY KEY, host TEXT, priority INT, depth INT, done INT, data BLOB);
+CREATE INDEX queue_order ON queue (host, priority DESC, depth);
+CREATE TABLE hosts (turn INTEGER PRIMARY KEY, name TEXT UNIQUE, not_before INT);
+CREATE TABLE sites (name TEXT PRIMARY KEY, spent INT) WITHOUT ROWID;
+CREATE TABLE seen (hash BLOB PRIMARY KEY, mark INT) WITHOUT ROWID;
+CREATE TABLE seen_recent (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE seen_filter (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE memos (id INTEGER PRIMARY KEY, hash INT, data BLOB);
+CREATE TABLE memo_index (hash INTEGER PRIMARY KEY, id INT);
+`
+
+var errNoRun = errors.New("it holds no run; run the job first")
+
+// openToWrite opens a store, or creates it, and locks it until it is closed.
+// It writes nothing to a file that it refuses.
+func openToWrite(path string) *db {
+	if err := create(path); err != nil {
+		return failed(path, err)
+	}
+	d := connect(path, "mode=rw")
+	// Locked for good, SQLite keeps the log's index in memory, not in a third file.
+	d.script(`PRAGMA locking_mode=EXCLUSIVE`)
+	d.script(`PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-8192; PRAGMA journal_size_limit=16777216`)
+	if d.identify() {
+		d.verify()
+		return d
+	}
+	// An empty file needs no rollback journal on its way to a write-ahead log.
+	d.script(`PRAGMA journal_mode=OFF; PRAGMA journal_mode=WAL`)
+	d.begin()
+	d.script(fmt.Sprintf(`PRAGMA application_id=%d; PRAGMA user_version=%d; %s`, applicationID, formatVersion, schema))
+	return d
+}
+
+// create makes an empty private file, unless there is a file. It never opens
+// one that exists: on Unix, closing that would drop this process's locks on it.
+func create(path string) error {
+	if _, err := inspect(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// inspect refuses what SQLite would mistake for an empty database.
+func inspect(path string) (fs.FileInfo, error) {
+	const smallestDatabase = 512
+	info, err := os.Stat(path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && info.Size() < smallestDatabase) {
+		err = errForeign
+	}
+	return info, err
+}
+
+// openToRead opens a store that no crawl is using.
+func openToRead(path string) *db {
+	info, err := inspect(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; name the store that a crawl has written", fs.ErrNotExist)
+	}
+	if err != nil {
+		return failed(path, err)
+	}
+	// Only a connection that may write can take in the log of a crawl that was
+	// killed, and remove its own side files. Where nothing can write and no log
+	// is left, nothing can change either.
+	_, err = os.Stat(path + "-wal")
+	settled := errors.Is(err, fs.ErrNotExist)
+	if !settled || info.Mode().Perm()&0o200 != 0 {
+		d := identified(connect(path, "mode=rw"))
+		if code := codeOf(d.err) & 0xff; !settled || code != lib.SQLITE_CANTOPEN && code != lib.SQLITE_READONLY {
+			return d
+		}
+		d.close()
+	}
+	return identified(connect(path, "mode=ro&immutable=1"))
+}
+
+func identified(d *db) *db {
+	if !d.identify() {
+		d.fail(errNoRun)
+	}
+	return d
+}
+
+func failed(path string, err error) *db {
+	d := &db{path: path}
+	d.fail(err)
+	return d
+}
+
+// identify reports whether the file holds a store of this format. Unless it is
+// empty, anything else is an error.
+func (d *db) identify() bool {
+	var id, version, changes int
+	d.query(`PRAGMA application_id`).first(&id)
+	d.query(`PRAGMA user_version`).first(&version)
+	d.query(`PRAGMA schema_version`).first(&changes)
+	switch {
+	case id == 0 && version == 0 && changes == 0:
+		return false
+	case id != applicationID:
+		d.fail(errForeign)
+	case version > formatVersion:
+		d.fail(fmt.Errorf("the file has format %d, from a newer trawl, and this one reads format %d; upgrade, or name another file", version, formatVersion))
+	case version < formatVersion:
+		d.fail(errDamaged)
+	}
+	return d.err == nil
+}
+
+// verify reads the whole file, so that no run builds on damage or buries it.
+func (d *db) verify() {
+	var verdict string
+	if d.query(`PRAGMA quick_check(1)`).first(&verdict); verdict != "ok" {
+		d.fail(errDamaged)
+	}
+	for _, table := range []string{"runs", "log", "items", "queue", "seen_recent", "seen_filter", "memos"} {
+		var data sql.RawBytes
+		for range d.query(`SELECT data FROM ` + table).into(&data) {
+			d.unseal(data)
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package sqlite
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/codec"
+	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/store"
+)
+
+// A Ledger reads what a store knows of its latest run, finished or not. It
+// changes nothing, and is for one goroutine at a time. Each iterator ends at
+// its first error.
+type Ledger struct {
+	db        *db
+	run, last *run
+}
+
+// OpenLedger opens the store at path. It fails if there is no such file, with
+// an error that wraps [io/fs.ErrNotExist], and while a crawl is using it. Until
+// the ledger is closed, no crawl can.
+func OpenLedger(path string) (*Ledger, error) {
+	l := &Ledger{db: openToRead(path)}
+	if l.run, l.last = l.db.loadRuns(); l.run == nil {
+		l.db.fail(errNoRun)
+	}
+	if err := l.db.err; err != nil {
+		l.db.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// Close gives up the file.
+func (l *Ledger) Close() error { return l.db.close() }
+
+// An Item is a logged item and its origin.
+type Item struct {
+	Record components.Record `json:"record"`
+	URL    string            `json:"url"`  // of its page
+	Site   string            `json:"site"` // its seed's host, without "www."
+}
+
+// Items yields the run's items in the order they were committed.
+func (l *Ledger) Items(ctx context.Context) iter.Seq2[Item, error] {
+	return store.Sequence(func(yield func(Item) bool) error {
+		return l.db.eachItem(ctx, l.run.No, 0, func(it item) bool {
+			record, err := codec.Record(it.Data)
+			return !l.db.fail(err) && yield(Item{record, it.URL, it.Site})
+		})
+	})
+}
+
+// A Failure is a page that failed, or an item or a download of a page that was done.
+type Failure struct {
+	Of       string `json:"of"` // "page", "item" or "download"
+	URL      string `json:"url"`
+	Site     string `json:"site"`
+	Referer  string `json:"referer,omitempty"` // the page that led to it
+	Stage    string `json:"stage"`
+	Reason   string `json:"reason,omitempty"` // of a page, as its run counts it
+	Cause    string `json:"cause"`
+	Status   int    `json:"status,omitempty"`
+	Attempts int    `json:"attempts,omitempty"`
+	Stack    string `json:"stack,omitempty"` // of a panic
+}
+
+// Failures yields all the run's failures, in the order they were committed.
+func (l *Ledger) Failures(ctx context.Context) iter.Seq2[Failure, error] {
+	return store.Sequence(func(yield func(Failure) bool) error {
+		return l.db.eachEntry(ctx, nextFaultyLog, func(e *entry) bool {
+			for _, f := range failuresOf(e) {
+				if !yield(f) {
+					return false
+				}
+			}
+			return true
+		})
+	})
+}
+
+func failuresOf(e *entry) (failures []Failure) {
+	for i, fault := range e.Faults {
+		f := Failure{
+			Of: "item", URL: fault.URL, Site: e.Site, Referer: e.Request.Referer,
+			Stage: string(fault.Stage), Cause: fault.Cause, Stack: fault.Stack,
+		}
+		if i == 0 && e.Outcome == store.Failed {
+			f.Of, f.Reason, f.Status, f.Attempts = "page", e.Reason, e.Status, e.Attempts
+		} else if fault.Stage == store.StageDownload {
+			f.Of, f.Referer = "download", e.Request.URL
+		}
+		failures = append(failures, f)
+	}
+	return failures
+}
+
+// A BrokenLink is a link that answered 404 or 410.
+type BrokenLink struct {
+	URL            string `json:"url"`
+	RedirectedFrom string `json:"redirected_from,omitempty"` // the link as the page has it, if redirects led to URL
+	Referer        string `json:"referer"`                   // the first page that was found to link to it
+	Status         int    `json:"status"`
+}
+
+// BrokenLinks yields all the run's broken links, in the order they were committed.
+func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[BrokenLink, error] {
+	return store.Sequence(func(yield func(BrokenLink) bool) error {
+		return l.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+			return e.Outcome != store.Broken || yield(BrokenLink{e.Request.URL, e.Request.RedirectedFrom, e.Request.Referer, e.Status})
+		})
+	})
+}
+
+// A Site counts what came of the seeds on one host. Skipped leaves out links
+// that were seen before.
+type Site struct {
+	Name    string `json:"name"` // the host, without "www."
+	Done    int64  `json:"done"`
+	Skipped int64  `json:"skipped"`
+	Broken  int64  `json:"broken"`
+	Failed  int64  `json:"failed"`
+	Items   int64  `json:"items"`
+}
+
+func (s *Site) add(e *entry) {
+	s.Items += int64(e.Items)
+	switch e.Outcome {
+	case store.Done:
+		s.Done++
+	case store.Skipped:
+		s.Skipped++
+	case store.Broken:
+		s.Broken++
+	case store.Failed:
+		s.Failed++
+	}
+}
+
+// Sites yields the run's sites, the one with the most pages fetched first.
+func (l *Ledger) Sites(ctx context.Context) iter.Seq2[Site, error] {
+	return store.Sequence(func(yield func(Site) bool) error {
+		l.db.begin()
+		l.db.script(`CREATE TEMP TABLE IF NOT EXISTS counts (name TEXT, done INT, skipped INT, broken INT, failed INT, items INT);
+			DELETE FROM counts`)
+		if err := l.db.walk(ctx, nextLog, nil, 0, l.countSites); err != nil {
+			return err
+		}
+		var s Site
+		for range l.db.query(`SELECT name, sum(done), sum(skipped), sum(broken), sum(failed), sum(items) FROM counts
+			GROUP BY name ORDER BY sum(done + broken + failed) DESC, name`).into(&s.Name, &s.Done, &s.Skipped, &s.Broken, &s.Failed, &s.Items) {
+			if !yield(s) {
+				break
+			}
+		}
+		return l.db.err
+	})
+}
+
+func (l *Ledger) countSites(_ int64, r *wire.Reader) bool {
+	sites := map[string]*Site{}
+	for e := range entries(r) {
+		if sites[e.Site] == nil {
+			sites[e.Site] = &Site{}
+		}
+		sites[e.Site].add(e)
+	}
+	var args []any
+	for name, s := range sites {
+		args = append(args, name, s.Done, s.Skipped, s.Broken, s.Failed, s.Items)
+	}
+	l.db.writeRows(`INSERT OR FAIL INTO counts VALUES %s`, `(?,?,?,?,?,?)`, args)
+	return true
+}
+
+// A Period counts what was committed in a span of time.
+type Period struct {
+	Start   time.Time `json:"start"`
+	Seconds float64   `json:"seconds"` // its length
+	Pages   int64     `json:"pages"`   // done, broken or failed; a page retried later counts again
+	Faulty  int64     `json:"faulty"`  // pages with a failure of any kind
+	Items   int64     `json:"items"`
+	Bytes   int64     `json:"bytes"`
+}
+
+// Throughput cuts the run, from its beginning to its last page, into at most n
+// periods of equal length.
+func (l *Ledger) Throughput(ctx context.Context, n int) ([]Period, error) {
+	var first, last int64
+	if n <= 0 || !l.db.query(`SELECT min(at), max(at) FROM log HAVING count(*) > 0`).first(&first, &last) {
+		return nil, l.db.err
+	}
+	first = min(first, l.run.Began.UnixMilli())
+	width := (last-first)/int64(n) + 1
+	periods := make([]Period, (last-first)/width+1)
+	for i := range periods {
+		periods[i] = Period{Start: time.UnixMilli(first + int64(i)*width), Seconds: float64(width) / 1000}
+	}
+	var at, pages, faulty, items, bytes int64
+	for range l.db.query(`SELECT at, pages, faults, items, bytes FROM log`).into(&at, &pages, &faulty, &items, &bytes) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		p := &periods[(at-first)/width]
+		p.Pages, p.Faulty, p.Items, p.Bytes = p.Pages+pages, p.Faulty+faulty, p.Items+items, p.Bytes+bytes
+	}
+	return periods, l.db.err
+}

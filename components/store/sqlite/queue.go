@@ -1,0 +1,191 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/store"
+)
+
+// A queue is a run's tasks. A row of table queue holds a bundle of them, with
+// a bit for each that is done, and goes when all are. Table hosts lists, in
+// turn, the hosts that have tasks.
+//
+// What is claimed or taken is known only in memory, so a crash undoes it.
+type queue struct {
+	db      *db
+	claimed map[string]bool
+	turn    int64 // the last that was given to a host
+	cursor  int64 // hosts up to this turn are claimed
+	open    map[int64]*bundle
+	taken   map[int64]slot // by task ID
+}
+
+// A bundle is a row of table queue with tasks that are taken but not yet done.
+type bundle struct {
+	id               int64
+	all, taken, done uint64 // taken includes done
+}
+
+type slot struct {
+	*bundle
+	bit uint64
+}
+
+func newQueue(d *db) *queue {
+	return &queue{db: d, claimed: map[string]bool{}, open: map[int64]*bundle{}, taken: map[int64]slot{}}
+}
+
+// resume forgets the hosts that had run dry but were never released.
+func (q *queue) resume() {
+	q.db.write(`DELETE FROM hosts WHERE NOT EXISTS (SELECT 1 FROM queue WHERE host = name)`)
+	q.db.query(`SELECT coalesce(max(turn), 0) FROM hosts`).first(&q.turn)
+}
+
+func (q *queue) add(tasks []*store.Task) {
+	var bundles, hosts []any
+	for _, tasks := range store.Bundles(tasks) {
+		t := tasks[0]
+		bundles = append(bundles, t.ID, t.Host, int64(t.Request.Priority), int64(t.Request.Depth), seal(store.EncodeTasks(tasks)))
+		if !q.claimed[t.Host] {
+			q.turn++
+			hosts = append(hosts, q.turn, t.Host)
+		}
+	}
+	// OR FAIL and OR IGNORE spare SQLite a journal for undoing the one statement.
+	q.db.writeRows(`INSERT OR FAIL INTO queue VALUES %s`, `(?,?,?,?,0,?)`, bundles)
+	q.db.writeRows(`INSERT OR IGNORE INTO hosts VALUES %s`, `(?,?,0)`, hosts)
+}
+
+// remove takes the pages' own tasks out of the queue.
+func (q *queue) remove(pages []*store.Page) {
+	changed := map[*bundle]bool{}
+	for _, p := range pages {
+		if p.Task == nil || p.Task.ID == 0 {
+			continue
+		}
+		slot, ok := q.taken[p.Task.ID]
+		if !ok {
+			q.db.fail(fmt.Errorf("the outcome of task %d is known already, or it was never taken", p.Task.ID))
+			return
+		}
+		delete(q.taken, p.Task.ID)
+		slot.done |= slot.bit
+		changed[slot.bundle] = true
+	}
+	var spent []any
+	for b := range changed {
+		if b.done == b.taken {
+			delete(q.open, b.id)
+		}
+		if b.done == b.all {
+			spent = append(spent, b.id)
+		} else {
+			q.db.write(`UPDATE queue SET done = ? WHERE id = ?`, int64(b.done), b.id)
+		}
+	}
+	q.db.writeRows(`DELETE FROM queue WHERE id IN (%s)`, `?`, spent)
+}
+
+// Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
+func (s *Store) Claim(_ context.Context, n int) ([]store.Host, error) {
+	q := s.queue
+	if q.cursor == q.turn || n <= 0 {
+		return nil, s.db.err
+	}
+	var hosts []store.Host
+	var name string
+	var notBefore int64
+	for range s.db.query(`SELECT turn, name, not_before FROM hosts WHERE turn > ? ORDER BY turn`, q.cursor).into(&q.cursor, &name, &notBefore) {
+		host := store.Host{Name: name}
+		if notBefore > 0 {
+			host.NotBefore = time.UnixMicro(notBefore)
+		}
+		q.claimed[name] = true
+		if hosts = append(hosts, host); len(hosts) == n {
+			break
+		}
+	}
+	return hosts, s.db.err
+}
+
+// Release gives up hosts. It reaches the disk with the next commit.
+func (s *Store) Release(_ context.Context, hosts []store.Host) error {
+	q := s.queue
+	var names, again []any
+	for _, host := range hosts {
+		if q.claimed[host.Name] {
+			delete(q.claimed, host.Name)
+			q.turn++
+			names = append(names, host.Name)
+			again = append(again, q.turn, host.Name, host.NotBefore.UnixMicro())
+		}
+	}
+	s.db.writeRows(`DELETE FROM hosts WHERE name IN (%s)`, `?`, names)
+	s.db.writeRows(`INSERT OR FAIL INTO hosts SELECT * FROM (VALUES %s)
+		WHERE EXISTS (SELECT 1 FROM queue WHERE host = column2)`, `(?,?,?)`, again)
+	return s.db.err
+}
+
+// Take returns up to n of a claimed host's tasks that were not yet taken.
+func (s *Store) Take(_ context.Context, host string, n int) ([]*store.Task, error) {
+	tasks := s.queue.take(host, n)
+	if s.hasMemos {
+		for _, t := range tasks {
+			t.Memo = s.memo(t.Key)
+		}
+	}
+	if s.db.err != nil {
+		return nil, s.db.err
+	}
+	return tasks, nil
+}
+
+func (q *queue) take(host string, n int) (tasks []*store.Task) {
+	var id, done int64
+	var data sql.RawBytes
+	for range q.db.query(`SELECT id, done, data FROM queue WHERE host = ? ORDER BY priority DESC, depth, id`, host).into(&id, &done, &data) {
+		b := q.open[id]
+		if b == nil {
+			b = &bundle{id: id, taken: uint64(done), done: uint64(done)}
+		} else if b.taken == b.all {
+			continue
+		}
+		all, err := store.DecodeTasks(q.db.unseal(data))
+		q.db.fail(err)
+		b.all = 1<<len(all) - 1
+		for i, t := range all {
+			if bit := uint64(1) << i; b.taken&bit == 0 && len(tasks) < n {
+				b.taken |= bit
+				q.open[id], q.taken[t.ID] = b, slot{b, bit}
+				tasks = append(tasks, t)
+			}
+		}
+		if len(tasks) >= n {
+			break
+		}
+	}
+	return tasks
+}
+
+// Queued yields every task that has no outcome yet.
+func (s *Store) Queued(ctx context.Context) iter.Seq2[*store.Task, error] {
+	return store.Sequence(func(yield func(*store.Task) bool) error { return s.db.eachQueued(ctx, yield) })
+}
+
+func (d *db) eachQueued(ctx context.Context, yield func(*store.Task) bool) error {
+	return d.walk(ctx, `SELECT id, data FROM queue WHERE id > ? ORDER BY id LIMIT 1`, nil, 0, func(id int64, r *wire.Reader) bool {
+		var done int64
+		d.query(`SELECT done FROM queue WHERE id = ?`, id).first(&done)
+		for t := (store.Task{}); r.More(); done >>= 1 {
+			if store.ReadTask(r, &t); done&1 == 0 && r.Err() == nil && d.err == nil && !yield(new(t)) {
+				return false
+			}
+		}
+		return true
+	})
+}

@@ -1,0 +1,149 @@
+package sqlite
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/store"
+)
+
+// A run is a row of table runs, which holds the latest run and the last good
+// one before it.
+type run struct {
+	No                      int64 // from 1
+	ID                      string
+	Name, Version, ItemType string
+	Began, Ended            time.Time
+	Good                    bool
+	CountSites              bool // table sites is being kept
+	LastTask                int64
+	Tally                   *store.Tally
+}
+
+func (r *run) finished() bool { return !r.Ended.IsZero() }
+
+// is compares as JSON would give the job back, which mends invalid UTF-8.
+func (r *run) is(job store.Job) bool {
+	return r.Name == string([]rune(job.Name)) && r.readsAs(job)
+}
+
+func (r *run) readsAs(job store.Job) bool {
+	return r.Version == string([]rune(job.Version)) && r.ItemType == string([]rune(job.ItemType))
+}
+
+// answered reports whether the run has learned anything of any page.
+func (r *run) answered() bool { return r.Tally.Done+r.Tally.Broken > 0 }
+
+func (d *db) saveRun(r *run) {
+	data, err := json.Marshal(r)
+	d.fail(err)
+	d.write(`REPLACE INTO runs VALUES (?, ?)`, r.No, seal(data))
+}
+
+// loadRuns returns the latest run and the last good one before it; either may be nil.
+func (d *db) loadRuns() (latest, last *run) {
+	var data []byte
+	for range d.query(`SELECT data FROM runs ORDER BY id`).into(&data) {
+		r := &run{Tally: store.NewTally()}
+		if json.Unmarshal(d.unseal(data), r) != nil {
+			d.fail(errDamaged)
+		}
+		latest, last = r, latest
+	}
+	return latest, last
+}
+
+var errNothingToRetry = errors.New("it holds no run whose failures could be retried; run the job without --retry-failed")
+
+// chooseRun sets the run to work on, and reports whether it had begun before.
+func (s *Store) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
+	s.run, s.last = s.db.loadRuns()
+	switch r := s.run; {
+	case r == nil && job.RetryFailed:
+		s.db.fail(errNothingToRetry)
+	case r == nil || job.Fresh:
+	case r.is(job):
+		resumed = !r.finished() || job.RetryFailed || job.Accept && !r.Good
+	case job.RetryFailed || !r.finished() && (r.answered() || len(r.Tally.Failed) > 0):
+		s.db.fail(fmt.Errorf("%w (it began %s)", ErrOtherJob, r.Began.Format("2006-01-02 15:04")))
+	}
+	if s.db.err != nil {
+		return false
+	}
+	if resumed {
+		s.resume(ctx, job)
+	} else {
+		s.startAnew(job)
+	}
+	s.run.CountSites = job.CountSites
+	s.db.saveRun(s.run)
+	return resumed
+}
+
+// startAnew drops all that the new run will not need.
+func (s *Store) startAnew(job store.Job) {
+	old, fresh := s.run, store.NewRun()
+	s.run = &run{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Began: fresh.Began, Tally: fresh.Tally}
+	if old == nil {
+		return
+	}
+	s.run.No = old.No + 1
+	if old.Good {
+		s.last = old
+	}
+	var keep int64
+	if s.last != nil {
+		keep = s.last.No
+	}
+	s.db.write(`DELETE FROM runs WHERE id != ?`, keep)
+	s.db.write(`DELETE FROM items WHERE abs(run) != ?`, keep)
+	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites;
+		DELETE FROM seen; DELETE FROM seen_recent; DELETE FROM seen_filter`)
+	s.inheritMemos(old, job)
+}
+
+func (s *Store) resume(ctx context.Context, job store.Job) {
+	s.run.Ended, s.run.Good = time.Time{}, false
+	s.queue.resume()
+	if job.RetryFailed {
+		s.retryFailed(ctx)
+	}
+	if job.CountSites && (job.RetryFailed || !s.run.CountSites) {
+		s.recountSites(ctx)
+	}
+}
+
+// retryFailed moves the failed pages from the log back to the queue. The
+// attempts and the bytes that they cost stay counted.
+func (s *Store) retryFailed(ctx context.Context) {
+	tally := s.run.Tally
+	tally.Faults = nil
+	s.db.fail(s.db.walk(ctx, nextFaultyLog, nil, 0, func(id int64, r *wire.Reader) bool {
+		var kept logWriter
+		var again []*store.Task
+		for e := range entries(r) {
+			if e.Outcome != store.Failed || e.ID == 0 {
+				kept.add(e)
+				tally.Faults = append(tally.Faults, e.Faults...)
+				continue
+			}
+			if tally.Failed[e.Reason]--; tally.Failed[e.Reason] == 0 {
+				delete(tally.Failed, e.Reason)
+			}
+			tally.Queued++
+			s.run.LastTask++
+			task := e.Task
+			task.ID = s.run.LastTask
+			again = append(again, &task)
+		}
+		tally.Faults = slices.Delete(tally.Faults, min(len(tally.Faults), store.MaxSamples), len(tally.Faults))
+		s.queue.add(again)
+		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, seal(kept.data), id)
+		return true
+	}))
+}

@@ -1,0 +1,111 @@
+package sqlite
+
+import (
+	"bytes"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/trawl/trawl/internal/store"
+)
+
+const (
+	// maxRecent bounds the marks that are held in memory, at about 5 MB.
+	maxRecent = 200_000
+	// filterSize spares a new key its look-up 99.98% of the time among a million
+	// keys, and 76% among ten million.
+	filterSize = 4 << 20
+	markSize   = len(store.Hash{}) + 1
+)
+
+// A seenSet is a run's marks. Putting each into a B-tree as it came would
+// write a page of the file for every key. So the recent ones are held in
+// memory, and made durable as one row for each commit; when there are enough,
+// they go into the tree together and in order.
+type seenSet struct {
+	db      *db
+	limit   int // of recent
+	recent  map[store.Hash]store.Mark
+	unsaved []byte // hashes, each followed by its mark
+	filter  filter // of the hashes in the tree; nil while there are none
+}
+
+func loadSeen(d *db) *seenSet {
+	s := &seenSet{db: d, limit: maxRecent, recent: map[store.Hash]store.Mark{}}
+	var data []byte
+	for range d.query(`SELECT data FROM seen_recent ORDER BY id`).into(&data) {
+		for b := d.unseal(data); len(b) >= markSize; b = b[markSize:] {
+			s.recent[store.Hash(b)] = store.Mark(b[markSize-1])
+		}
+	}
+	if d.query(`SELECT data FROM seen_filter`).first(&data) {
+		if s.filter = d.unseal(data); len(s.filter) != filterSize {
+			d.fail(errDamaged)
+		}
+	}
+	return s
+}
+
+func (s *seenSet) Mark(h store.Hash) store.Mark {
+	if mark, ok := s.recent[h]; ok || !s.filter.mayHold(h) {
+		return mark
+	}
+	var mark int64
+	s.db.query(`SELECT mark FROM seen WHERE hash = ?`, bytes.Clone(h[:])).first(&mark)
+	return store.Mark(mark)
+}
+
+func (s *seenSet) SetMark(h store.Hash, mark store.Mark) {
+	s.recent[h] = mark
+	s.unsaved = append(append(s.unsaved, h[:]...), byte(mark))
+}
+
+// save writes the marks that were set since the last call.
+func (s *seenSet) save() {
+	if len(s.recent) >= s.limit {
+		s.fold()
+	} else if len(s.unsaved) > 0 {
+		s.db.write(`INSERT INTO seen_recent (data) VALUES (?)`, seal(s.unsaved))
+	}
+	s.unsaved = s.unsaved[:0]
+}
+
+// fold moves the recent marks into the tree.
+func (s *seenSet) fold() {
+	if s.filter == nil {
+		s.filter = make(filter, filterSize, filterSize+8) // with room for the seal
+	}
+	hashes := slices.AppendSeq(make([]store.Hash, 0, len(s.recent)), maps.Keys(s.recent))
+	slices.SortFunc(hashes, func(a, b store.Hash) int { return bytes.Compare(a[:], b[:]) })
+	var args []any
+	for part := range slices.Chunk(hashes, 1024) {
+		args = args[:0]
+		for i, h := range part {
+			s.filter.add(h)
+			args = append(args, part[i][:], int64(s.recent[h]))
+		}
+		s.db.writeRows(`REPLACE INTO seen VALUES %s`, `(?,?)`, args)
+	}
+	s.db.write(`REPLACE INTO seen_filter VALUES (1, ?)`, seal(s.filter))
+	s.db.write(`DELETE FROM seen_recent`)
+	clear(s.recent)
+}
+
+// A filter is a Bloom filter in which each quarter of a hash picks a bit.
+type filter []byte
+
+func (f filter) add(h store.Hash) {
+	for i := 0; i < len(h); i += 4 {
+		n := binary.LittleEndian.Uint32(h[i:])
+		f[n/8%filterSize] |= 1 << (n % 8)
+	}
+}
+
+func (f filter) mayHold(h store.Hash) bool {
+	for i := 0; i < len(h); i += 4 {
+		if n := binary.LittleEndian.Uint32(h[i:]); f == nil || f[n/8%filterSize]&(1<<(n%8)) == 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,51 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/store"
+)
+
+// Spent returns how many of a site's pages were fetched in this run.
+func (s *Store) Spent(_ context.Context, site string) (int64, error) {
+	var n int64
+	s.db.query(`SELECT spent FROM sites WHERE name = ?`, site).first(&n)
+	return n, s.db.err
+}
+
+func (s *Store) spend(pages []*store.Page) {
+	if !s.run.CountSites {
+		return
+	}
+	spent := map[string]int64{}
+	for _, p := range pages {
+		if p.Fetched() && !p.Task.Seen {
+			spent[p.Task.Site]++
+		}
+	}
+	s.addSpent(spent)
+}
+
+// recountSites fills table sites from the log.
+func (s *Store) recountSites(ctx context.Context) {
+	s.db.write(`DELETE FROM sites`)
+	s.db.fail(s.db.walk(ctx, nextLog, nil, 0, func(_ int64, r *wire.Reader) bool {
+		spent := map[string]int64{}
+		for e := range entries(r) {
+			if page := (store.Page{Outcome: e.Outcome}); page.Fetched() {
+				spent[e.Site]++
+			}
+		}
+		s.addSpent(spent)
+		return true
+	}))
+}
+
+func (s *Store) addSpent(spent map[string]int64) {
+	var args []any
+	for site, n := range spent {
+		args = append(args, site, n)
+	}
+	s.db.writeRows(`INSERT INTO sites VALUES %s ON CONFLICT DO UPDATE SET spent = spent + excluded.spent`, `(?,?)`, args)
+}

@@ -1,0 +1,129 @@
+// Package sqlite keeps a job in one SQLite file: its queue, seen set, outcomes
+// and items. A crawl with a [Store] survives a crash and resumes where it was,
+// and a [Ledger] tells afterwards what became of every page.
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/trawl/trawl/internal/store"
+)
+
+// ErrOtherJob is the cause of a crawl's error when the stored run cannot go
+// on, because it was started with other seeds, fields or types.
+var ErrOtherJob = store.ErrOtherJob
+
+// A Store keeps a job in a file. Give it to a crawler, which calls its
+// methods; they are not for programs to use, and may change.
+type Store struct {
+	path string
+
+	db        *db
+	run, last *run // last is the last good run before this one, or nil
+	seen      *seenSet
+	queue     *queue
+	hasMemos  bool // an earlier run left some
+}
+
+var (
+	_ store.Store     = (*Store)(nil)
+	_ store.Historian = (*Store)(nil)
+)
+
+// New returns the store in the file at path, which is created, for its owner
+// alone, when a crawl first opens it. Only one crawl at a time can have it open.
+func New(path string) *Store {
+	return &Store{path: path}
+}
+
+// Check reports a bad setting.
+func (s *Store) Check() error {
+	if s.path == "" {
+		return errors.New("the store needs the path of a file")
+	}
+	return nil
+}
+
+// Open resumes the unfinished run or starts a new one.
+func (s *Store) Open(ctx context.Context, job store.Job) (*store.Run, error) {
+	if err := s.admit(job); err != nil {
+		return nil, err
+	}
+	d := openToWrite(s.path)
+	next := Store{path: s.path, db: d, queue: newQueue(d)}
+	resumed := next.chooseRun(ctx, job)
+	next.seen = loadSeen(d)
+	next.hasMemos = d.query(`SELECT 1 FROM memo_index LIMIT 1`).first(new(int))
+	if err := d.commit(); err != nil {
+		d.close()
+		return nil, err
+	}
+	*s = next
+	run := &store.Run{ID: s.run.ID, Began: s.run.Began, Resumed: resumed, Tally: s.run.Tally}
+	if s.last != nil {
+		run.Last, run.LastName = s.last.Tally, s.last.Name
+	}
+	return run, nil
+}
+
+// admit refuses what it can without touching the file.
+func (s *Store) admit(job store.Job) error {
+	if job.RetryFailed {
+		if job.Fresh {
+			return errors.New("--fresh drops the run whose failures --retry-failed would fetch; use one of them")
+		}
+		if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("store %s: %w", s.path, errNothingToRetry)
+		}
+	}
+	return s.Check()
+}
+
+// Commit records the pages, all or none. Once it returns, they are on the disk.
+func (s *Store) Commit(_ context.Context, pages []*store.Page) error {
+	if len(pages) == 0 || s.db.err != nil {
+		return s.db.err
+	}
+	next := *s.run
+	next.Tally = s.run.Tally.Clone()
+	judge := store.Judge{Marks: s.seen, LastID: next.LastTask}
+	s.queue.remove(pages)
+	s.queue.add(judge.Pages(pages, next.Tally))
+	next.LastTask = judge.LastID
+	s.seen.save()
+	s.logOutcomes(pages)
+	s.logItems(pages)
+	s.saveMemos(pages)
+	s.spend(pages)
+	s.db.saveRun(&next)
+	if err := s.db.commit(); err != nil {
+		return err
+	}
+	*s.run.Tally, s.run.LastTask = *next.Tally, next.LastTask
+	return nil
+}
+
+// Finish ends the run. A good one is what the next compares itself with.
+func (s *Store) Finish(_ context.Context, good bool) error {
+	s.run.Ended, s.run.Good = time.Now(), good
+	s.db.saveRun(s.run)
+	return s.db.commit()
+}
+
+// Close gives up the file, and leaves no other file beside it.
+func (s *Store) Close() error {
+	if s.db == nil {
+		return nil
+	}
+	var err error
+	if s.db.err == nil {
+		err = s.db.commit()
+	}
+	s.seen = nil
+	return errors.Join(err, s.db.close())
+}
