@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,31 +68,31 @@ func (s *fileSink) release() error {
 }
 
 // publish puts a staged file at path if it is good, and else under the partial
-// name. It returns the folder to sync.
-func publish(staged, path string, good bool) (folder string, err error) {
-	if !good {
-		return stage.Publish(staged, partialName(path), path)
+// name. It returns the folder to sync, and the name used, if any.
+func publish(staged, path string, good bool) (folder, name string, err error) {
+	if good {
+		if folder, err = stage.Publish(staged, path, path); err == nil {
+			_ = os.Remove(partialName(path)) // the output is in place whether or not this works
+			return folder, path, nil
+		}
+		// Spare the crawl: a spreadsheet may just have the old file open.
 	}
-	if folder, err = stage.Publish(staged, path, path); err == nil {
-		_ = os.Remove(partialName(path)) // the output is in place whether or not this works
+	name = partialName(path)
+	folder, partialErr := stage.Publish(staged, name, path)
+	switch {
+	case partialErr != nil:
+		return "", "", cmp.Or(err, partialErr)
+	case err != nil:
+		err = fmt.Errorf("%w; the items are in %s", err, name)
 	}
-	return folder, err
+	return folder, name, err
 }
 
 func publishOne(staged, path string, good bool) (written []string, err error) {
-	folder, err := publish(staged, path, good)
-	if err != nil {
-		// The file is whole, so spare the crawl: a spreadsheet may just have the old one open.
-		if good {
-			if written, _ = publishOne(staged, path, false); written != nil {
-				err = fmt.Errorf("%w; the items are in %s", err, written[0])
-			}
-		}
-		return written, err
+	folder, name, err := publish(staged, path, good)
+	if name == "" {
+		return nil, err
 	}
 	stage.SyncDir(folder)
-	if !good {
-		path = partialName(path)
-	}
-	return []string{path}, nil
+	return []string{name}, err
 }

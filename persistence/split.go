@@ -221,18 +221,18 @@ func (s *splitSink) moveTree(good bool) error {
 	if err := errors.Join(err, syncs.Wait()); err != nil {
 		return err
 	}
+	var failed error // one file that cannot be replaced must not cost the rest
 	err = s.walk(func(staged, final string, isDir bool) error {
-		if isDir {
-			return nil
+		if !isDir {
+			folder, _, err := publish(staged, final, good)
+			folders[folder], failed = true, cmp.Or(failed, err)
 		}
-		folder, err := publish(staged, final, good)
-		folders[folder] = true
-		return err
+		return nil
 	})
 	for folder := range folders {
 		stage.SyncDir(folder)
 	}
-	return err
+	return cmp.Or(failed, err)
 }
 
 func (s *splitSink) walk(visit func(staged, final string, isDir bool) error) error {

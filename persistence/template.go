@@ -123,21 +123,23 @@ func siteOf(e entry, page string) string {
 	if site := cmp.Or(own, e.origin.Site); site != "" {
 		return site
 	}
-	u, err := url.Parse(page)
-	if err != nil {
-		return ""
+	host, _, _ := splitURL(page)
+	return strings.TrimPrefix(strings.ToLower(host), "www.")
+}
+
+// splitURL stands in for net/url, which refuses some URLs that browsers accept.
+func splitURL(s string) (host, path, query string) {
+	s, _, _ = strings.Cut(s, "#")
+	path, query, _ = strings.Cut(s, "?")
+	if _, rest, ok := strings.Cut(path, "://"); ok {
+		host, path, _ = strings.Cut(rest, "/")
 	}
-	return strings.TrimPrefix(strings.ToLower(u.Host), "www.")
+	return host[strings.LastIndexByte(host, '@')+1:], path, query
 }
 
 // pagePath returns a URL's path and query as a relative path with no ".html".
-// It cuts the URL itself, since net/url refuses some that browsers accept.
 func pagePath(page string) string {
-	page, _, _ = strings.Cut(page, "#")
-	page, query, _ := strings.Cut(page, "?")
-	if _, rest, ok := strings.Cut(page, "://"); ok {
-		_, page, _ = strings.Cut(rest, "/")
-	}
+	_, page, query := splitURL(page)
 	folder, file := path.Split(page)
 	if ext := path.Ext(file); strings.EqualFold(ext, ".html") || strings.EqualFold(ext, ".htm") {
 		file = strings.TrimSuffix(file, ext)

@@ -5,6 +5,7 @@ package output
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -74,6 +75,8 @@ func New[U any](target string, opts *Options) components.Persister[U] {
 		return persistence.File[U](target, format)
 	case packing == ".zip" && !many:
 		return New[U](target+"/{site}.csv", opts)
+	case strings.ContainsAny(target, "@="): // a mistyped address may hold a password
+		return refused[U]{errors.New("cannot tell the format of the output; give a file's name with an extension, or a postgres:// URL")}
 	}
 	return refused[U]{fmt.Errorf("cannot tell the format of %q; end its name in .csv, .tsv, .json, .jsonl, .xml, "+
 		".xlsx, .parquet, .md, .txt or .html (then perhaps .gz, .zst or .zip), or in .db or .sqlite", target)}

@@ -52,7 +52,11 @@ func newEncoder(_ context.Context, w *bufio.Writer, columns []row.Column) (encod
 		e.row[0] = append(e.row[0], parquet.NullValue().Level(0, 0, i))
 	}
 	e.w = parquet.NewWriter(w, parquet.NewSchema("item", root),
-		parquet.Compression(&parquet.Snappy), parquet.WriteBufferSize(0), parquet.PageBufferSize(64<<10))
+		parquet.WriteBufferSize(0), parquet.PageBufferSize(64<<10),
+		// The oldest forms, which every reader knows.
+		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
+		// These would repeat two whole values, uncompressed, in each page's header.
+		parquet.DataPageStatistics(false))
 	return e, nil
 }
 

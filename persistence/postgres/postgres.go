@@ -50,6 +50,7 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 		Value:   text,
 		Schemas: true,
 		Lock:    "SELECT pg_advisory_xact_lock(500068610924)", // "trawl" in ASCII
+		Indexed: "left(%s, 200)",
 		Retype:  "ALTER TABLE %s ALTER COLUMN %s TYPE %s",
 	}, opts)
 }

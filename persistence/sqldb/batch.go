@@ -3,7 +3,6 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,9 +59,6 @@ func (b *batch) fill(rows []components.Record) error {
 	var args []any
 	for _, r := range rows {
 		columns, args = b.cells(r, columns[:0], args[:0])
-		if len(columns) == 0 {
-			return errors.New("an item has no field that could be a column")
-		}
 		updated, err := b.update(r, columns, args)
 		if err == nil && !updated {
 			err = b.insert(columns, args)
@@ -80,7 +76,7 @@ func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*co
 			columns, args = append(columns, c), append(args, b.param(c, f))
 		}
 	}
-	if len(columns) == 0 && len(b.columns) > 0 { // an empty item is still a row
+	if len(columns) == 0 { // an empty item is still a row
 		return append(columns, b.columns[0]), append(args, nil)
 	}
 	return columns, args
@@ -107,8 +103,12 @@ func (b *batch) update(r components.Record, columns []*column, args []any) (bool
 		case f.Value != nil:
 			args = append(args, b.param(c, f))
 			where = append(where, c.quoted+" = "+b.Placeholder(len(args)))
+			if c.prefixed {
+				args = append(args, args[len(args)-1])
+				where = append(where, b.indexed(c, c.quoted)+" = "+b.indexed(c, b.Placeholder(len(args))))
+			}
 		case c != nil:
-			where = append(where, c.quoted+" IS NULL")
+			where = append(where, b.indexed(c, c.quoted)+" IS NULL")
 		}
 	}
 	if len(args) == len(columns) {

@@ -61,6 +61,9 @@ type Database struct {
 	// the table, the column and the type. It is used when a value does not fit
 	// a table that trawl made, and needs Types to be as the driver names them.
 	Retype string
+	// Indexed is a format for the part of a text key that is indexed, for a
+	// database that refuses long entries.
+	Indexed string
 	// Flush is a statement that runs before the database is closed.
 	Flush string
 }
@@ -156,6 +159,9 @@ func (p *Persister[U]) Persist(ctx context.Context, items []U) error {
 		rows[i] = p.row(item)
 	}
 	if err := p.table.fit(ctx, rows); err != nil {
+		return p.wrap(err)
+	}
+	if err := p.table.ensure(ctx, rows[0]); err != nil {
 		return p.wrap(err)
 	}
 	return p.wrap(p.table.write(ctx, rows))

@@ -22,10 +22,10 @@ type table struct {
 	db     *sql.DB
 	quoted string
 
-	columns []*column          // as the database has them; nil if there is no table
-	byField map[string]*column // the ones that fields of this run have claimed
-	ours    bool               // trawl made the table
-	indexed bool
+	columns  []*column          // as the database has them; nil if there is no table
+	byField  map[string]*column // the ones that fields of this run have claimed
+	ours     bool               // trawl made the table
+	hasIndex bool
 
 	runID string // empty without a store
 	held  int64
@@ -34,6 +34,7 @@ type table struct {
 type column struct {
 	name, quoted string
 	kind         components.Kind // zero if it cannot be retyped
+	prefixed     bool            // an index holds only its start
 }
 
 func newTable(db *sql.DB, d Database, opts Options) *table {
@@ -81,6 +82,19 @@ func (t *table) fit(ctx context.Context, rows []components.Record) (err error) {
 		}
 	}
 	return err
+}
+
+// ensure creates the table if the rows so far, of which r is one, have had no
+// value to type a column by.
+func (t *table) ensure(ctx context.Context, r components.Record) error {
+	if t.columns != nil || t.look(ctx) == nil {
+		return nil
+	}
+	first := components.Field{Name: "value", Kind: components.Text}
+	if len(r) > 0 {
+		first.Name = r[0].Name
+	}
+	return t.fit(ctx, []components.Record{{first}})
 }
 
 func (t *table) misfit(r components.Record) bool {
@@ -147,6 +161,7 @@ func (t *table) look(ctx context.Context) error {
 	byName := map[string]*column{}
 	for _, typ := range types {
 		c := &column{name: typ.Name(), quoted: t.Quote(typ.Name())}
+		c.prefixed = t.Indexed != "" && strings.EqualFold(t.Types[components.Text], typ.DatabaseTypeName())
 		for kind, name := range t.Types {
 			if t.ours && strings.EqualFold(name, typ.DatabaseTypeName()) {
 				c.kind = kind
@@ -262,19 +277,27 @@ func (t *table) retype(ctx context.Context, rows []components.Record) error {
 	return nil
 }
 
+// indexed returns what the index holds of an expression for c's value.
+func (t *table) indexed(c *column, expr string) string {
+	if c.prefixed {
+		return fmt.Sprintf(t.Indexed, expr)
+	}
+	return expr
+}
+
 // index makes upserts quick. The index is not unique, so rows that were
 // appended before, or will be later, do not clash with it.
 func (t *table) index(ctx context.Context) {
 	var columns []string
 	for _, key := range t.Key {
 		if c := t.byField[key]; c != nil {
-			columns = append(columns, c.quoted)
+			columns = append(columns, t.indexed(c, c.quoted))
 		}
 	}
-	if t.indexed || len(columns) == 0 {
+	if t.hasIndex || len(columns) == 0 {
 		return
 	}
-	t.indexed = true
+	t.hasIndex = true
 	list := strings.Join(columns, ", ")
 	name := fmt.Sprintf("trawl_key_%08x", crc32.ChecksumIEEE([]byte(t.quoted+list)))
 	// A user who may write rows may still not own the table; upserts work regardless.
