@@ -105,7 +105,7 @@ func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*compo
 		return serve(ctx, req, u, stored)
 	case !errors.Is(err, fs.ErrNotExist):
 		err = fmt.Errorf("%w: %w", ErrNotCached, err)
-	case isRobots(req.URL): // its rules are for requests, and none is made
+	case isRobots(req): // its rules are for requests, and none is made
 		return &components.Response{Request: req, URL: req.URL, StatusCode: http.StatusNotFound, Header: http.Header{}}, nil
 	default:
 		err = fmt.Errorf("%w %s; record it with an online run", ErrNotCached, c.dir)

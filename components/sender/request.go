@@ -85,7 +85,7 @@ func withHeader(req *components.Request, extra http.Header) *components.Request 
 
 func isGet(req *components.Request) bool { return req.Method == "" || req.Method == http.MethodGet }
 
-func isRobots(url string) bool {
-	u, err := weburl.Parse(url)
+func isRobots(req *components.Request) bool {
+	u, err := weburl.Parse(cmp.Or(req.RedirectedFrom, req.URL))
 	return err == nil && u.RequestURI() == "/robots.txt"
 }

@@ -145,7 +145,7 @@ func (s *SessionSender) try(ctx context.Context, st *standing, req *components.R
 	if resp.Request == sent && sent != req {
 		resp.Request = req // without the login's headers
 	}
-	if isRobots(req.URL) || isRobots(req.RedirectedFrom) {
+	if isRobots(req) {
 		return resp, false, nil // a 401 is an answer here, and a 200 proves nothing
 	}
 	seen := resp
