@@ -40,15 +40,11 @@ func tableRows(resp *components.Response, tables *selector.Selector) ([]componen
 	part := &components.Response{URL: resp.URL, Header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}}
 	var last selector.Node
 	for _, n := range nodes {
-		if !contains(last, n) {
+		if !within(n.Element(), last.Element()) {
 			part.Body, last = append(part.Body, n.Source()...), n
 		}
 	}
 	return extract.Tables(part)
-}
-
-func contains(outer, inner selector.Node) bool {
-	return inner.Element() != nil && slices.Contains(slices.Collect(inner.Element().Ancestors()), outer.Element())
 }
 
 // column returns a row's value by its name, or else by that name in any case.
