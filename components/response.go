@@ -53,7 +53,8 @@ func (r *Response) Title() string { return r.page().Title() }
 
 // Links returns where the page's a, area, frame and iframe elements lead, and
 // its link elements to the next and previous page, in order and once each. It
-// builds no tree. It fails for a page with more than 500,000 different links.
+// builds no tree. It fails for a page with more than 500,000 different links,
+// or 64 MiB of them.
 func (r *Response) Links() ([]Link, error) {
 	found, err := r.page().Links(r.Header["X-Robots-Tag"])
 	if len(found) == 0 {

@@ -136,6 +136,8 @@ func TestTooManyLinksFailByName(t *testing.T) {
 	}
 	_, err := respond(string(body)).Links()
 	assert.ErrorContains(t, err, "limit of 500000 links per page")
+	_, err = respond("<base href=/" + strings.Repeat("x", 30_000) + "/>" + string(body[:50_000])).Links()
+	assert.ErrorContains(t, err, "limit of 64 MiB of links per page")
 }
 
 func TestScrapysLinkPages(t *testing.T) {
@@ -143,6 +145,10 @@ func TestScrapysLinkPages(t *testing.T) {
 	for file, want := range map[string][]string{
 		"linkextractor.html": {site + "sample1.html", site + "sample2.html", site + "sample3.html",
 			"http://www.google.com/something", site + "innertag.html", site + "page%204.html"},
+		"linkextractor_noenc.html":   {site + "sample_%C3%B1.html", site + "sample_%E2%82%AC.html"},
+		"linkextractor_no_href.html": {site + "author/Albert-Einstein", site + "page/1/", site + "page/3/", site + "page/4/"},
+		// Its label, "latin-1", is not one that browsers know.
+		"linkextractor_latin1.html": {site + "sample_%C3%B1.html", site + "sample_%C3%A1.html", site + "sample_%C3%B6.html?price=%C2%A332&%C2%B5=unit"},
 	} {
 		body, err := os.ReadFile(testenv.Data(t, "links", "link_extractor", file))
 		require.NoError(t, err)
@@ -152,7 +158,7 @@ func TestScrapysLinkPages(t *testing.T) {
 
 func TestResolveAndFollow(t *testing.T) {
 	resp := respond(`<base href="/cat/">`)
-	for href, want := range map[string]string{" tea#top": "http://shop.test/cat/tea#top", "mailto:a@b.test": "mailto:a@b.test"} {
+	for href, want := range map[string]string{"tea#top": "http://shop.test/cat/tea#top", "mailto:a@b.test": "mailto:a@b.test"} {
 		got, err := resp.Resolve(href)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// MaxNesting is the most elements that a page may have open at once.
-const MaxNesting = 20_000
+// maxNesting is the most elements that a page may have open at once.
+const maxNesting = 20_000
 
 // The parser allows 512 open elements. It may open four, as in table, tbody, tr
 // and td, for each one that is counted here.
@@ -39,8 +39,8 @@ func flatten(text string) (string, error) {
 				f.start(opened{t.Data, (&tag{attrs: t.Attr}).attr("class")})
 			}
 		}
-		if len(f.source) > MaxNesting {
-			return "", fmt.Errorf("the page is past the nesting limit of %d open elements", MaxNesting)
+		if len(f.source) > maxNesting {
+			return "", fmt.Errorf("the page is past the nesting limit of %d open elements", maxNesting)
 		}
 		f.out.WriteString(source)
 	}

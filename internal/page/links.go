@@ -11,8 +11,12 @@ import (
 	"github.com/trawl/trawl/internal/weburl"
 )
 
-// MaxLinks is the most different links that a page may have.
-const MaxLinks = 500_000
+// A page may have this many different links, of this many bytes in all, counting
+// the base for each: a long one would otherwise multiply a small page.
+const (
+	maxLinks     = 500_000
+	maxLinkBytes = 64 << 20
+)
 
 // agent is the name by which a page's robots directives may address us.
 const agent = "trawl"
@@ -48,7 +52,7 @@ func (p *Page) outline() *outline {
 			case atom.Meta:
 				o.readMeta(t)
 			default:
-				if link, ok := linkOf(t); ok && len(hrefs.links) <= MaxLinks {
+				if link, ok := linkOf(t); ok && len(hrefs.links) <= maxLinks {
 					hrefs.add(link)
 				}
 			}
@@ -95,8 +99,14 @@ func linkOf(t *tag) (link Link, ok bool) {
 // robotsTags are the values of its X-Robots-Tag header.
 func (p *Page) Links(robotsTags []string) ([]Link, error) {
 	o := p.outline()
-	if len(o.hrefs) > MaxLinks {
-		return nil, fmt.Errorf("the page is past the limit of %d links per page", MaxLinks)
+	if len(o.hrefs) > maxLinks {
+		return nil, fmt.Errorf("the page is past the limit of %d links per page", maxLinks)
+	}
+	size := 0
+	for _, href := range o.hrefs {
+		if size += len(o.base.String()) + len(href.URL); size > maxLinkBytes {
+			return nil, fmt.Errorf("the page is past the limit of %d MiB of links per page", maxLinkBytes>>20)
+		}
 	}
 	noFollow := o.noFollow
 	for _, directives := range robotsTags {

@@ -54,7 +54,7 @@ func refreshHref(value string) string {
 	whole := value[:len(value)-len(strings.TrimLeft(value, digits))]
 	rest := strings.TrimLeft(value, digits+".")
 	seconds, err := strconv.Atoi(cmp.Or(whole, "0"))
-	if err != nil || seconds > maxRefreshDelay || rest == value || rest == "" || !strings.Contains(space+";,", rest[:1]) {
+	if err != nil || seconds > maxRefreshDelay || rest == value || rest == "" || strings.IndexByte(space+";,", rest[0]) < 0 {
 		return ""
 	}
 	if rest = strings.TrimLeft(rest, space); rest != "" && (rest[0] == ';' || rest[0] == ',') {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,17 +23,20 @@ func scan(text string, yield func(*tag) bool) {
 	s.yield = yield
 	s.run(text, false)
 	clear(s.tag.attrs[:cap(s.tag.attrs)]) // they would keep the page alive
-	*s = scanner{buf: s.buf, tag: tag{attrs: s.tag.attrs}}
+	*s = scanner{in: s.in, tag: tag{attrs: s.tag.attrs}}
 	scanners.Put(s)
 }
 
-var scanners = sync.Pool{New: func() any { return new(scanner) }}
+var scanners = sync.Pool{New: func() any {
+	const longestLexedTag = 4 << 10
+	return &scanner{in: tdparse.NewInputBytes(make([]byte, longestLexedTag))}
+}}
 
 type scanner struct {
 	yield   func(*tag) bool
 	tag     tag
-	buf     []byte // a copy of one tag, since the lexer writes to its input
-	foreign int    // open svg and math elements
+	in      *tdparse.Input // starts with a copy of one tag, since the lexer writes to its input
+	foreign int            // open svg and math elements
 }
 
 // run scans text, and reports whether to go on.
@@ -116,11 +120,11 @@ func (s *scanner) element(text string, noscript bool) (rest string, more bool) {
 // declines a tag that the lexer would not read as a browser does.
 func (s *scanner) lexAttrs(source string, n int) bool {
 	s.tag.attrs = s.tag.attrs[:0]
-	if source[n] == '/' {
+	in := s.in
+	if source[n] == '/' || copy(in.Bytes(), source) < len(source) {
 		return false
 	}
-	s.buf = append(append(s.buf[:0], source...), 0)
-	in := tdparse.NewInputBytes(s.buf[:len(source)])
+	in.Reset()
 	lexer := lex.NewLexer(in)
 	lexer.Next()
 	for {
@@ -128,7 +132,7 @@ func (s *scanner) lexAttrs(source string, n int) bool {
 			return in.Offset() == len(source)
 		}
 		key := lexer.AttrKey()
-		if len(key) == 0 || strings.IndexByte(string(key), '/') >= 0 {
+		if len(key) == 0 || in.Offset() >= len(source) || slices.Contains(key, '/') {
 			return false
 		}
 		if !wantedAttr(string(key)) {
@@ -166,12 +170,14 @@ func unescapeAttr(value string) (string, bool) {
 
 func isWord(s string) bool {
 	for i := range len(s) {
-		if !isLetter(s[i]) && (s[i] < '0' || s[i] > '9') {
+		if !isLetterOrDigit(s[i]) {
 			return false
 		}
 	}
 	return true
 }
+
+func isLetterOrDigit(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' }
 
 func endsName(c byte) bool { return c <= '>' && (c == '>' || c == '/' || isSpace(c)) }
 
@@ -190,7 +196,7 @@ func tagEnd(text string, i int) (end int, closed bool) {
 		case '>':
 			return i + 1, true
 		case '=':
-			if !isLetter(text[i-1]) && !isWord(text[i-1:i]) || i+1 == len(text) || isSpace(text[i+1]) {
+			if !isLetterOrDigit(text[i-1]) || i+1 == len(text) || isSpace(text[i+1]) {
 				return oddTagEnd(text)
 			}
 			if quote := text[i+1]; quote == '"' || quote == '\'' {
@@ -209,6 +215,7 @@ func tagEnd(text string, i int) (end int, closed bool) {
 	return len(text), false
 }
 
+// oddTagEnd is tagEnd for a tag in which "=" may not start a value.
 func oddTagEnd(text string) (end int, closed bool) {
 	z := html.NewTokenizer(strings.NewReader(text))
 	if z.Next() == html.ErrorToken {
@@ -259,7 +266,7 @@ func atomOf(name string) atom.Atom {
 	if len(name) > len(lower) {
 		return 0
 	}
-	switch name {
+	switch name { // the commonest tags skip the lookup
 	case "a":
 		return atom.A
 	case "span", "div", "p", "li", "code", "td", "tr", "em", "dt", "dd", "ul", "img":

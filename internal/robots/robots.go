@@ -41,7 +41,7 @@ func Parse(body []byte, agent string) *Rules {
 	if len(body) > MaxSize {
 		body = body[:bytes.LastIndexAny(body[:MaxSize+1], "\r\n")+1]
 	}
-	agent = productToken(agent)
+	agent = firstWord(agent)
 	var (
 		own, anyone       Rules
 		sitemaps          []string
@@ -63,9 +63,9 @@ func Parse(body []byte, agent string) *Rules {
 			if groupBegun {
 				forUs, forAnyone, groupBegun = false, false, false
 			}
-			if token := productToken(value); token == "*" {
+			if firstWord(value) == "*" {
 				forAnyone = true
-			} else if token != "" && strings.EqualFold(token, agent) {
+			} else if token := productToken(value); token != "" && strings.EqualFold(token, agent) {
 				forUs, named = true, true
 			}
 		case "allow", "disallow", "crawl-delay":
@@ -100,8 +100,14 @@ func splitLine(line string) (key, value string) {
 	return strings.ToLower(strings.Join(strings.Fields(key), "-")), strings.Trim(value, " \t")
 }
 
-// productToken returns the name that a User-agent value starts with.
-func productToken(agent string) string {
+// productToken returns the name that a User-agent line starts with. By the RFC
+// it is made of letters, "-" and "_", so "trawl*" and "trawl1.0" name trawl.
+func productToken(value string) string {
+	rest := strings.TrimLeft(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_")
+	return value[:len(value)-len(rest)]
+}
+
+func firstWord(agent string) string {
 	if end := strings.IndexAny(agent, "/ \t(;,"); end >= 0 {
 		return agent[:end]
 	}

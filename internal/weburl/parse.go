@@ -12,11 +12,12 @@ import (
 	"golang.org/x/net/idna"
 )
 
+// These are far above what servers and DNS take. The full parser's time is
+// quadratic in each.
 const (
-	maxLength = 2 << 20 // as in Chromium
-	// maxHost is far above what DNS can carry. It bounds punycode, which takes
-	// quadratic time.
-	maxHost = 2 << 10
+	maxLength = 32 << 10
+	maxHost   = 1 << 10
+	maxAts    = 256 // "@" signs, in a URL that needs that parser
 )
 
 // ErrScheme is the cause of the error for what does not start with http or https.
@@ -33,6 +34,9 @@ func (u URL) Resolve(href string) (URL, error) {
 	if to, ok := u.resolvePlain(href); ok {
 		return to, nil
 	}
+	if to, ok := u.resolvePlain(escapeText(href)); ok {
+		return to, nil
+	}
 	to, err := u.resolveAny(href)
 	if err != nil {
 		return URL{}, &parseError{href, err}
@@ -47,6 +51,9 @@ func (u URL) Absolute(href string) (string, error) {
 		if to, ok := u.resolvePlain(href); ok {
 			return to.s, nil
 		}
+	}
+	if len(href) > maxLength && isOtherScheme(href) {
+		return href, nil // such as an image in a data: URL
 	}
 	to, err := u.standard(href)
 	if err != nil {
@@ -68,7 +75,7 @@ func Trim(href string) string {
 
 func (u URL) resolveAny(href string) (URL, error) {
 	// Deciding this first spares the parser mailto: links and huge data: URLs.
-	if scheme := schemeOf(href); scheme != "" && !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
+	if isOtherScheme(href) {
 		return URL{}, ErrScheme
 	}
 	w, err := u.standard(href)
@@ -89,7 +96,10 @@ func (u URL) resolveAny(href string) (URL, error) {
 // standard runs the full WHATWG parser.
 func (u URL) standard(href string) (w *whatwg.Url, err error) {
 	if len(href) > maxLength {
-		return nil, fmt.Errorf("longer than the limit of %d MiB", maxLength>>20)
+		return nil, fmt.Errorf("longer than the limit of %d KiB", maxLength>>10)
+	}
+	if strings.Count(href, "@") > maxAts {
+		return nil, fmt.Errorf("more than %d @ signs", maxAts)
 	}
 	if href = escapeInvalid(href); u.s == "" {
 		w, err = parser().Parse(href)
@@ -145,6 +155,11 @@ func asciiHost(host string) string {
 		return forbiddenHost
 	}
 	return strings.ToLower(host)
+}
+
+func isOtherScheme(href string) bool {
+	scheme := schemeOf(href)
+	return scheme != "" && !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https")
 }
 
 // schemeOf returns the scheme that href starts with, if any.

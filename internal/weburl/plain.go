@@ -42,6 +42,23 @@ func (u URL) resolvePlain(href string) (URL, bool) {
 	}
 }
 
+// escapeText percent-encodes spaces and non-ASCII, which makes plain a link with
+// words in its path or query.
+func escapeText(href string) string {
+	if len(href) > maxLength || !strings.ContainsFunc(href, func(r rune) bool { return r == ' ' || r > '~' }) {
+		return href
+	}
+	out := make([]byte, 0, 2*len(href))
+	for _, c := range []byte(href) {
+		if c == ' ' || c > '~' {
+			out = appendEscape(out, c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
 // join returns the first n bytes of u followed by tail, if that is plain.
 func (u URL) join(n int, tail string) (URL, bool) {
 	query, ok := plainTail(tail)

@@ -29,7 +29,7 @@ func checkResolve(t require.TestingT, rawBase, href string) {
 }
 
 func TestTheFastPathAgreesWithTheStandard(t *testing.T) {
-	pieces := rapid.SampledFrom(strings.Split("http:// https:// // / / / ../ ./ . .. a.test b B 1 127.0.0.1 0x1 :80 :443 :8080 :080 : @ ? # & = % %2e %2F %41 \\ ' ^ | { é xn-- \t \x20", " "))
+	pieces := rapid.SampledFrom(strings.Split("http://,https://,//,/,/,/,../,./,.,..,a.test,b,B,1,127.0.0.1,0x1,:80,:443,:8080,:080,:,@,?,#,&,=,%,%2e,%2F,%41,\\,',^,|,{,é,\xE9,xn--,\t, ", ","))
 	bases := rapid.SampledFrom([]string{"", "http://a.test", "https://u:p@a.test:81/a/b/c?d/e", "http://[::1]//a//"})
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {

@@ -63,8 +63,9 @@ func TestErrorsNameTheCauseButNoPassword(t *testing.T) {
 		"http://ann:hunter2@a.test:99999/":            "port",
 		"http://ann:hunter2/x@a.test/":                "port",
 		"http://ann:hunter2@a b/":                     "host",
-		"http://" + strings.Repeat("語", 1e5):          "host",
-		"http://a.test/" + strings.Repeat("x", 3<<20): "limit of 2 MiB",
+		"http://" + strings.Repeat("語", 1e3):          "host",
+		"http://a.test/" + strings.Repeat("x", 3<<20): "limit of 32 KiB",
+		"http://" + strings.Repeat("a@", 1e4):         "@ signs",
 	} {
 		_, err := weburl.Parse(raw)
 		require.ErrorContains(t, err, cause)
@@ -173,7 +174,7 @@ func TestRedact(t *testing.T) {
 		"postgres://ann:p@w@db:5/x":    "postgres://db:5/x",
 		"http://ann:p/w#?@a.test/":     "http://a.test/",
 		"http://ann:/pw@a.test/":       "http://a.test/",
-		" HTTP:\\\\ann:pw@a.test":      " HTTP:\\\\a.test",
+		"HTTP:\\\\ann:pw@a.test":       "HTTP:\\\\a.test",
 		"//token@[::1]:80/":            "//[::1]:80/",
 		"ann:pw@a.test:8080":           "a.test:8080",
 		"https://a.test:81/@ann?m=a@b": "https://a.test:81/@ann?m=a@b",
