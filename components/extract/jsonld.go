@@ -26,7 +26,7 @@ func linkedObjects(doc *html.Node) (objects []gjson.Result) {
 		}
 		for _, top := range gjson.Parse(cleanJSON(n.FirstChild.Data)).Array() {
 			members := top.Get(`\@graph`).Array()
-			if members == nil || top.Get(`\@type`).Exists() {
+			if len(members) == 0 || top.Get(`\@type`).Exists() {
 				members = slices.Insert(members, 0, top)
 			}
 			objects = append(objects, slices.DeleteFunc(members, func(m gjson.Result) bool { return !m.IsObject() })...)

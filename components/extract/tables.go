@@ -2,17 +2,14 @@ package extract
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/internal/readable"
 )
 
 // Tables returns the rows of the page's tables, in order, as text.
@@ -50,172 +47,74 @@ func rowJSON(row components.Record) (object json.RawMessage) {
 	return append(object, '}')
 }
 
-var errSpans = errors.New("the page's tables span too many rows and columns to spread out; pick their cells with a selector")
-
-// A budget is the bytes that a page's rows may still take.
-type budget int
-
-func (b *budget) spend(text string) bool {
-	const perCell = 24
-	*b -= budget(perCell + len(text))
-	return *b >= 0
-}
-
 func tables(resp *components.Response) (all [][]components.Record, err error) {
 	doc, err := resp.HTML()
 	if err != nil {
 		return nil, err
 	}
-	left := budget(4<<20 + 32*len(resp.Body))
+	budget := dom.NewBudget(len(resp.Body))
 	for table := range dom.All(doc, atom.Table) {
 		if dom.IsLayout(table) {
 			continue
 		}
-		g := grid{left: &left}
-		for section := range table.ChildNodes() {
-			g.addSection(section)
+		grid, err := dom.Spread(table, budget)
+		if err != nil {
+			return nil, err
 		}
-		if rows := g.records(); left < 0 {
-			return nil, errSpans
-		} else if len(rows) > 0 {
-			all = append(all, rows)
+		if len(grid.Rows) == grid.Headers {
+			continue
 		}
+		rows, err := records(grid, budget)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rows)
 	}
 	return all, nil
 }
 
-// A grid is a table with its spans spread out.
-type grid struct {
-	head, body [][]string
-	width      int
-	left       *budget
-}
-
-// A span is a cell that reaches into the rows below.
-type span struct {
-	text string
-	rows int
-}
-
-func (g *grid) addSection(section *html.Node) {
-	var above []span
-	for tr := range section.ChildNodes() {
-		if tr.DataAtom != atom.Tr || *g.left < 0 {
-			continue
-		}
-		var headers bool
-		above, headers = g.place(tr, above)
-		row := make([]string, len(above))
-		for i := range above {
-			if above[i].rows > 0 {
-				row[i] = above[i].text
-				above[i].rows--
+func records(grid dom.Grid, budget *dom.Budget) ([]components.Record, error) {
+	names := columnNames(grid)
+	var rows []components.Record
+	for _, slots := range grid.Rows[grid.Headers:] {
+		row := make(components.Record, len(names))
+		for i, name := range names {
+			if err := budget.Spend(name); err != nil {
+				return nil, err
 			}
-			g.left.spend(row[i])
+			row[i] = components.Field{Name: name, Kind: components.Text}
+			row[i].Value, _ = optional(slots[i].Text)
 		}
-		switch {
-		case !slices.ContainsFunc(row, func(s string) bool { return s != "" }):
-			continue
-		case len(g.body) == 0 && (headers || section.DataAtom == atom.Thead):
-			g.head = append(g.head, row)
-		default:
-			g.body = append(g.body, row)
-		}
-		g.width = max(g.width, len(row))
+		rows = append(rows, row)
 	}
+	return rows, nil
 }
 
-// place puts a row's cells into the columns that no span from above holds, and
-// reports whether all that have text are header cells.
-func (g *grid) place(tr *html.Node, columns []span) (_ []span, headers bool) {
-	const maxColspan, maxRowspan = 1000, 65534 // as in browsers
-	headers = true
-	at := 0
-	for cell := range tr.ChildNodes() {
-		if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
-			continue
-		}
-		s := span{readable.Text(cell), spanOf(cell, "rowspan", maxRowspan)}
-		if s.rows == 0 {
-			s.rows = maxRowspan // to the end of the section
-		}
-		headers = headers && (cell.DataAtom == atom.Th || s.text == "")
-		for at < len(columns) && columns[at].rows > 0 {
-			at++
-		}
-		for range max(spanOf(cell, "colspan", maxColspan), 1) {
-			if at == len(columns) {
-				if !g.left.spend("") {
-					return nil, false
-				}
-				columns = append(columns, span{})
-			}
-			columns[at] = s
-			at++
-		}
+// columnNames joins each column's headers from the top down, and numbers repeats.
+func columnNames(grid dom.Grid) []string {
+	head := grid.Rows[:grid.Headers]
+	names := make([]string, len(grid.Rows[0]))
+	if len(head) > 1 && head[0][0].Cell == head[0][len(names)-1].Cell {
+		head = head[1:] // a title across the whole table
 	}
-	return columns, headers
-}
-
-func spanOf(cell *html.Node, attr string, most int) int {
-	if value := dom.Attr(cell, attr); value != "" {
-		if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n >= 0 {
-			return min(n, most)
-		}
-	}
-	return 1
-}
-
-func (g *grid) records() []components.Record {
-	if *g.left < 0 {
-		return nil
-	}
-	if len(g.body) == 0 && len(g.head) > 1 { // every cell is marked as a header
-		g.head, g.body = g.head[:1], g.head[1:]
-	}
-	names := g.names()
-	records := make([]components.Record, len(g.body))
-	for i, row := range g.body {
-		records[i] = make(components.Record, len(names))
-		for j, name := range names {
-			if !g.left.spend(name) {
-				return nil
-			}
-			records[i][j] = components.Field{Name: name, Kind: components.Text}
-			if j < len(row) && row[j] != "" {
-				records[i][j].Value = row[j]
-			}
-		}
-	}
-	return records
-}
-
-// names joins each column's headers from the top down, and numbers repeats.
-func (g *grid) names() []string {
-	parts := make([][]string, g.width)
-	for i, row := range g.head {
-		if i < len(g.head)-1 && len(row) > 1 && len(slices.Compact(slices.Clone(row))) == 1 {
-			continue // a title across the whole table
-		}
-		for j, text := range row {
-			if text != "" {
-				parts[j] = append(parts[j], text)
-			}
-		}
-	}
-	names := make([]string, g.width)
 	uses := map[string]int{}
-	for j := range names {
-		name := strings.Join(slices.Compact(parts[j]), " ")
+	for i := range names {
+		var parts []string
+		for _, row := range head {
+			if row[i].Text != "" {
+				parts = append(parts, row[i].Text)
+			}
+		}
+		name := strings.Join(slices.Compact(parts), " ")
 		if name == "" {
-			name = "column_" + strconv.Itoa(j+1)
+			name = "column_" + strconv.Itoa(i+1)
 		}
 		for base := name; uses[name] > 0; {
 			uses[base]++
 			name = base + "_" + strconv.Itoa(uses[base])
 		}
 		uses[name]++
-		names[j] = name
+		names[i] = name
 	}
 	return names
 }

@@ -12,6 +12,27 @@ import (
 type clock struct {
 	hour, minute, second, nano int
 	zone                       *time.Location
+	coast                      string // instead of zone: the E of "ET", which is EST or EDT by the date
+}
+
+// on returns the moment at which the clock shows this time on a day.
+func (c clock) on(y int, m time.Month, d int) (_ time.Time, cause string) {
+	if c.coast != "" {
+		// Since 2007, summer time runs from March's second Sunday to November's first.
+		sunday := func(m time.Month, from int) time.Time {
+			t := time.Date(y, m, from, 2, 0, 0, 0, time.UTC)
+			return t.AddDate(0, 0, int(7-t.Weekday())%7)
+		}
+		if y < 2007 {
+			return time.Time{}, unclearZone(c.coast + "T")
+		}
+		name := c.coast + "ST"
+		if t := time.Date(y, m, d, c.hour, 0, 0, 0, time.UTC); !t.Before(sunday(time.March, 8)) && t.Before(sunday(time.November, 1)) {
+			name = c.coast + "DT"
+		}
+		c.zone, _ = namedZone(name, Format{})
+	}
+	return time.Date(y, m, d, c.hour, c.minute, c.second, c.nano, c.zone), ""
 }
 
 // A cursor reads tokens, and empty ones past their end.
@@ -69,7 +90,12 @@ func cutClock(tokens []token, f Format) (_ clock, rest []token, cause string) {
 		if c.hour > 23 || c.minute > 59 || c.second > 59 {
 			return c, nil, "has no valid time of day; give the date's layout"
 		}
-		c.zone, cause = readZone(in, f)
+		if name := in.peek(0).text; among(name, "ET CT MT PT") {
+			c.coast = name[:1]
+			in.next++
+		} else {
+			c.zone, cause = readZone(in, f)
+		}
 		return c, slices.Delete(tokens, i, in.next), cause
 	}
 	return clock{zone: time.UTC}, tokens, ""
@@ -82,7 +108,13 @@ func readClock(in *cursor, hour int) (c clock, found bool) {
 	case in.peek(0).text == "h" && len(in.peek(1).text) == 2 && in.peek(1).isNumber():
 		in.next++
 		c.minute, found = in.twoDigits(in.peek(0).gap)
-	case in.peek(0).gap == "." && among(unit, "uhr uur am pm"):
+	case among(in.peek(0).text, "時 时 시"):
+		in.next++
+		if found = true; in.peek(0).isNumber() && len(in.peek(0).text) <= 2 {
+			c.minute = in.peek(0).value()
+			in.next++
+		}
+	case in.peek(0).gap == "." && among(unit, "uhr uur am pm gmt bst cet cest"):
 		c.minute, found = in.twoDigits(".")
 	default:
 		c.minute, found = in.twoDigits(":")

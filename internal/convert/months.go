@@ -20,7 +20,7 @@ var monthNames = [12]string{
 	"september sep sept septembre septiembre setiembre settembre set setembro syyskuuta wrzesień września wrz září septembrie eylül сентябрь сентября сен сент",
 	"october oct oktober okt octobre octubre ottobre ott outubro out lokakuuta październik października paź říjen října octombrie ekim октябрь октября окт",
 	"november nov novembre noviembre novembro marraskuuta listopad listopada lis listopadu noiembrie kasım ноябрь ноября ноя нояб",
-	"december dec dezember dez décembre decembre déc diciembre dic dicembre dezembro desember joulukuuta grudzień grudnia gru prosinec prosince decembrie aralık декабрь декабря дек",
+	"december dec dezember dez décembre decembre déc diciembre dic dicembre dezembro desember joulukuuta grudzień grudnia gru prosinec prosince decembrie aralık декабрь декабря дек", //nolint:misspell // French
 }
 
 var months = sync.OnceValue(func() map[string]int {

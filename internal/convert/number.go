@@ -108,6 +108,10 @@ func isMinus(r rune) bool { return strings.ContainsRune("-−–‐‑‒﹣", r
 
 func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
 
+func priced(before, after string) bool {
+	return strings.ContainsFunc(before, isCurrency) || strings.ContainsFunc(after, isCurrency)
+}
+
 // asciiDigits rewrites full-width forms, and Arabic and Devanagari digits.
 func asciiDigits(s string) string {
 	return strings.Map(func(r rune) rune {
@@ -200,15 +204,15 @@ func multiplier(before, after string) string {
 	lower := strings.ToLower(word)
 	switch lower {
 	case "m", "b", "t", "mm": // also metres, bytes, tonnes and millimetres
-		if word == "M" || word == "B" || strings.ContainsFunc(before, isCurrency) || strings.ContainsFunc(after, isCurrency) ||
-			word == "m" && len(rest) == len(after) && strings.ContainsFunc(rest[1:], unicode.IsLetter) {
+		tightM := word == "m" && after[0] == 'm' && !strings.ContainsAny(after, "²³/")
+		if word == "M" || word == "B" || tightM || priced(before, after) {
 			return word
 		}
 	case "k", "bn", "mn", "tn", "mio", "mrd", "mln", "mld", "md", "mds", "mil", "mila", "mille", "tsd", "tys", "cr",
 		"lakh", "lakhs", "lac", "тыс", "млн", "млрд":
 		return word
 	}
-	for _, stem := range [...]string{"hundred", "thousand", "tausend", "crore", "million", "millón", "millones", "milion",
+	for _, stem := range [...]string{"hundred", "thousand", "tausend", "crore", "million", "millón", "millones", "milion", //nolint:misspell // Polish and Italian
 		"milhão", "milhões", "miljo", "milliard", "miliard", "miljard", "billion", "trillion", "тысяч", "миллион"} {
 		if strings.HasPrefix(lower, stem) {
 			return word
@@ -232,11 +236,12 @@ func sign(before, after string) (minus, sure bool) {
 	if r, size := utf8.DecodeLastRuneInString(tight); isMinus(r) {
 		head := tight[:len(tight)-size]
 		prev, _ := utf8.DecodeLastRuneInString(head)
+		next, _ := utf8.DecodeRuneInString(before[len(tight):])
 		switch {
 		case r == '−':
 			return true, true
-		case len(tight) < len(lead): // "Mug - $5" has a dash; "- 5" could be a list's bullet
-			return false, strings.ContainsFunc(head, unicode.IsLetter)
+		case unicode.IsSpace(next) || prev == ':': // "Mug - $5" has a dash; "Low - 5" may not
+			return false, priced(before, after) && strings.ContainsFunc(head, unicode.IsLetter) && prev != ':'
 		case unicode.IsLetter(prev): // "SKU-12" has a hyphen; "CHF-12" does not
 			return false, !among(head, "CHF EUR USD GBP")
 		}
@@ -245,7 +250,7 @@ func sign(before, after string) (minus, sure bool) {
 	// Accountants write a loss as "($5.00)" or "5.00-"; shops write "5,-" for a round price.
 	tail := strings.TrimSpace(after)
 	if strings.TrimSpace(lead) == "(" && strings.HasSuffix(tail, ")") {
-		return false, !strings.ContainsFunc(before, isCurrency) && !strings.ContainsFunc(after, isCurrency)
+		return false, !priced(before, after)
 	}
 	return false, after != "-" && after != "−"
 }

@@ -41,7 +41,11 @@ func Time(s string, f Format) (time.Time, error) {
 	if t := time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC); t.Day() != d || int(t.Month()) != m {
 		return time.Time{}, refuse(s, "is no day of the calendar; give the date's layout")
 	}
-	return time.Date(y, time.Month(m), d, c.hour, c.minute, c.second, c.nano, c.zone), nil
+	t, cause := c.on(y, time.Month(m), d)
+	if cause != "" {
+		return time.Time{}, refuse(s, "%s", cause)
+	}
+	return t, nil
 }
 
 // byLayout reads s by a layout of package time, in which month names may be of

@@ -49,14 +49,14 @@ func linkedAuthors(resp *components.Response) (names []string) {
 // is outside the site's furniture and the comments.
 func byline(n *html.Node) string {
 	for c := range n.ChildNodes() {
-		if c.Type != html.ElementNode || roleOf(c) >= furniture && dom.First(c, atom.H1) == nil {
+		if c.Type != html.ElementNode || isApart(c) {
 			continue
 		}
 		if name := byline(c); name != "" {
 			return name
 		}
 		marks := strings.ToLower(dom.Attr(c, "class") + " " + dom.Attr(c, "rel") + " " + dom.Attr(c, "itemprop"))
-		if !containsAny(marks, "author", "byline", "autor", "auteur") || !isSmall(c) {
+		if !containsAny(marks, "author", "byline", "autor", "auteur") || !isSmall(c) { //nolint:misspell // German and Spanish
 			continue
 		}
 		if link := dom.First(c, atom.A); asName(readable.Text(link)) != "" {
@@ -73,7 +73,7 @@ func byline(n *html.Node) string {
 func asName(credit string) string {
 	const longest = 100
 	credit, _, _ = strings.Cut(readable.Fold(credit), " | ")
-	for _, lead := range []string{"written by", "posted by", "by", "von", "par", "por", "door", "about the author", "author", "autor"} {
+	for _, lead := range []string{"written by", "posted by", "by", "von", "par", "por", "door", "about the author", "author", "autor"} { //nolint:misspell // German and Spanish
 		if n := len(lead); len(credit) >= n && strings.EqualFold(credit[:n], lead) && (len(credit) == n || among(credit[n], ' ', ':')) {
 			credit = credit[n:]
 			break

@@ -5,6 +5,8 @@
 package content
 
 import (
+	"strings"
+
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
@@ -38,7 +40,16 @@ func onTree(get func(*components.Response, *html.Node) (any, error)) extract.Fun
 	}
 }
 
-func text(_ *components.Response, doc *html.Node) (any, error) {
+// isPlain reports whether the response is text with no markup to judge.
+func isPlain(resp *components.Response) bool {
+	kind := strings.ToLower(resp.Header.Get("Content-Type"))
+	return strings.HasPrefix(kind, "text/plain") || strings.HasPrefix(kind, "text/markdown")
+}
+
+func text(resp *components.Response, doc *html.Node) (any, error) {
+	if isPlain(resp) {
+		return strings.TrimSpace(resp.Text()), nil
+	}
 	return readable.Lines(mainContent(doc, false)), nil
 }
 

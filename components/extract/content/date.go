@@ -20,17 +20,17 @@ import (
 type clue uint8
 
 const (
-	noClue       clue = iota
-	aside             // in the site's furniture
-	modified          // said to be of a later change
-	shortLine         // in a short line of text
-	inScript          // under a telling key in a script
-	labelled          // in a time element, or one named for a date
-	plainMeta         // in a meta tag that says only "date"
-	announced         // in an element named for publication
-	inAddress         // in the page's URL
-	linkedData        // JSON-LD's datePublished
-	publishedMeta     // in a meta tag named for publication
+	noClue        clue = iota
+	aside              // in the site's furniture
+	modified           // said to be of a later change
+	shortLine          // in a short line of text
+	inScript           // under a telling key in a script
+	labelled           // in a time element, or one named for a date
+	plainMeta          // in a meta tag that says only "date"
+	announced          // in an element named for publication
+	inAddress          // in the page's URL
+	linkedData         // JSON-LD's datePublished
+	publishedMeta      // in a meta tag named for publication
 )
 
 // A dating keeps the first date of the best clue so far.
@@ -38,7 +38,7 @@ type dating struct {
 	format convert.Format
 	latest time.Time
 	clue   clue
-	day    time.Time
+	when   time.Time
 }
 
 func date(resp *components.Response, doc *html.Node) (any, error) {
@@ -53,20 +53,36 @@ func date(resp *components.Response, doc *html.Node) (any, error) {
 	if d.clue < linkedData {
 		d.offer(linkedData, lookup(resp, "jsonld:datePublished"))
 	}
-	if d.clue < inAddress {
-		for _, address := range []string{resp.URL, lookup(resp, "canonical"), lookup(resp, "og:url")} {
-			if m := patterns().address.FindStringSubmatch(address); m != nil {
-				d.offer(inAddress, strings.ReplaceAll(m[1], "_", "-"))
-			}
+	if d.clue < linkedData {
+		d.searchPage(resp, doc)
+	} else if _, offset := d.when.Zone(); offset == 0 && !d.when.Equal(dayOf(d.when)) {
+		// A stamp in UTC may fall on the day beside the publisher's own, which the page shows.
+		shown := dating{format: d.format, latest: d.latest}
+		shown.searchPage(resp, doc)
+		west, east := d.when.Add(-10*time.Hour), d.when.Add(10*time.Hour)
+		if day := dayOf(shown.when); shown.clue > modified && (day.Equal(dayOf(west)) || day.Equal(dayOf(east))) {
+			return day, nil
 		}
-	}
-	if d.clue < announced {
-		d.search(doc, announced)
 	}
 	if d.clue == noClue {
 		return nil, nil
 	}
-	return d.day, nil
+	return dayOf(d.when), nil
+}
+
+// dayOf returns the day of t in its own zone, as midnight in UTC.
+func dayOf(t time.Time) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+}
+
+// searchPage offers the dates in the page's address and body.
+func (d *dating) searchPage(resp *components.Response, doc *html.Node) {
+	for _, address := range []string{resp.URL, lookup(resp, "canonical"), lookup(resp, "og:url")} {
+		if m := patterns().address.FindStringSubmatch(address); m != nil {
+			d.offer(inAddress, strings.ReplaceAll(m[1], "_", "-"))
+		}
+	}
+	d.search(doc, announced)
 }
 
 var patterns = sync.OnceValue(func() (p struct{ address, script, text *regexp.Regexp }) {
@@ -97,7 +113,7 @@ func (d *dating) take(c clue, text string) bool {
 	if err != nil || t.Year() < firstYear || t.After(d.latest.AddDate(0, 0, 2)) {
 		return false
 	}
-	d.clue, d.day = c, time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+	d.clue, d.when = c, t
 	return true
 }
 
@@ -135,6 +151,7 @@ func (d *dating) search(n *html.Node, most clue) {
 		case c.DataAtom == atom.Script && c.FirstChild != nil:
 			d.searchScript(c.FirstChild.Data)
 		case c.Type != html.ElementNode || among(c.DataAtom, atom.Style, atom.Pre, atom.Code, atom.Svg, atom.Select, atom.Template):
+		case c.DataAtom == atom.Table && dom.First(c, atom.Thead) != nil: // its dates are its data
 		default:
 			d.searchElement(c, most)
 		}
@@ -142,14 +159,12 @@ func (d *dating) search(n *html.Node, most clue) {
 }
 
 func (d *dating) searchElement(n *html.Node, most clue) {
-	if r := roleOf(n); r == discussion && dom.First(n, atom.H1) == nil {
-		return
-	} else if r == furniture && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article)) {
+	if most > aside && isApart(n) {
 		most = aside
 	}
 	c := elementClue(n)
-	if c == modified {
-		most = min(most, modified)
+	if c == modified || c == aside {
+		most = min(most, c)
 	}
 	if c = min(c, most); c > d.clue {
 		d.offer(c, cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content"), dom.Attr(n, "title")))
@@ -163,6 +178,8 @@ func (d *dating) searchElement(n *html.Node, most clue) {
 func elementClue(n *html.Node) clue {
 	names := strings.ToLower(dom.Attr(n, "class") + " " + dom.Attr(n, "id") + " " + dom.Attr(n, "itemprop"))
 	switch {
+	case containsAny(names, "joined", "registered", "current-date", "currentdate", "today"):
+		return aside
 	case containsAny(names, "publish", "pubdate", "posted", "entry-date", "post-date", "created") && !strings.Contains(names, "status-publish"):
 		return announced
 	case containsAny(names, "modified", "updated"):
@@ -173,10 +190,14 @@ func elementClue(n *html.Node) clue {
 	return noClue
 }
 
-// searchLine offers the date in a text that is too short to be prose.
+// searchLine offers the date in a text that is too short to be prose, or the
+// one that opens a paragraph.
 func (d *dating) searchLine(text string, c clue) {
-	const shortest, longest = 6, 160
-	if text = strings.TrimSpace(text); c <= d.clue || len(text) < shortest || len(text) > longest || !strings.ContainsAny(text, "012") {
+	const shortest, longest, opening = 6, 160, 24
+	if text = strings.TrimSpace(text); len(text) > longest {
+		text = text[:opening]
+	}
+	if c <= d.clue || len(text) < shortest || !strings.ContainsAny(text, "012") {
 		return
 	}
 	lead := strings.ToLower(text[:strings.IndexAny(text, "0123456789")])
@@ -197,23 +218,4 @@ func (d *dating) searchScript(code string) {
 		}
 		code = code[i+1:]
 	}
-}
-
-// isSmall reports whether n has so few nodes that it may be one line.
-func isSmall(n *html.Node) bool {
-	const most = 40
-	c := n
-	for i := 0; c != nil && i < most; i++ {
-		c = dom.Next(c, n)
-	}
-	return c == nil
-}
-
-func within(n *html.Node, name atom.Atom) bool {
-	for a := range n.Ancestors() {
-		if a.DataAtom == name {
-			return true
-		}
-	}
-	return false
 }

@@ -19,25 +19,16 @@ const (
 	ordinary   role = iota
 	trimming        // belongs to an article without being its text: a caption, a byline
 	furniture       // belongs to the site: a menu, an advert
+	hidden          // not shown at first, or only to a screen reader
 	discussion      // readers' comments
+	notice          // furniture that is never the page's text, however long
 	unseen          // never shown, or a control
 )
 
 func roleOf(n *html.Node) role {
-	r := ordinary
-	switch n.DataAtom {
-	case atom.Html, atom.Body, atom.Main:
-		return ordinary
-	case atom.Head, atom.Title, atom.Svg, atom.Button, atom.Select, atom.Textarea, atom.Input, atom.Object,
-		atom.Video, atom.Audio, atom.Canvas, atom.Dialog, atom.Rt, atom.Rp:
-		return unseen
-	case atom.Nav, atom.Footer, atom.Aside, atom.Menu, atom.Noscript, atom.Label, atom.Form:
-		r = furniture
-	case atom.Figcaption, atom.Header:
-		r = trimming
-	}
-	if readable.IsUnread(n) {
-		return unseen
+	r := roleOfTag(n)
+	if r == unseen || among(n.DataAtom, atom.Html, atom.Body, atom.Main) {
+		return r
 	}
 	for _, a := range n.Attr {
 		switch a.Key {
@@ -48,10 +39,10 @@ func roleOf(n *html.Node) role {
 				r = max(r, roleOfNames(a.Val))
 			}
 		case "hidden":
-			r = max(r, furniture)
+			r = max(r, hidden)
 		case "style":
 			if style := strings.ReplaceAll(a.Val, " ", ""); strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
-				r = max(r, furniture)
+				r = max(r, hidden)
 			}
 		case "role":
 			switch a.Val {
@@ -63,6 +54,24 @@ func roleOf(n *html.Node) role {
 		}
 	}
 	return r
+}
+
+func roleOfTag(n *html.Node) role {
+	switch n.DataAtom {
+	case atom.Head, atom.Title, atom.Svg, atom.Button, atom.Select, atom.Textarea, atom.Input, atom.Object,
+		atom.Video, atom.Audio, atom.Canvas, atom.Dialog, atom.Rt, atom.Rp:
+		return unseen
+	case atom.Nav, atom.Footer:
+		return notice
+	case atom.Aside, atom.Menu, atom.Noscript, atom.Label, atom.Form:
+		return furniture
+	case atom.Figcaption, atom.Header:
+		return trimming
+	}
+	if readable.IsUnread(n) {
+		return unseen
+	}
+	return ordinary
 }
 
 // isAnchor reports whether n's id is likely made of its subject, as that of a
@@ -98,7 +107,7 @@ func roleOfNames(names string) (r role) {
 	for name := range strings.FieldsSeq(names) {
 		switch name {
 		case "hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "headerlink", "hash-link", "id_link":
-			r = max(r, furniture)
+			r = max(r, hidden)
 		}
 		// Such names tell of a post's subjects, or of what a wrapper has beside it.
 		if first, _, cut := strings.Cut(name, "-"); cut && among(first, "tag", "category", "has", "with", "no", "is") {
@@ -115,8 +124,10 @@ func roleOfWord(word string) role {
 	switch word {
 	case "comment", "comments", "commentlist", "disqus", "respond", "replies", "kommentare":
 		return discussion
+	case "cookie", "cookies", "consent", "gdpr":
+		return notice
 	case "nav", "navbar", "navigation", "navheader", "navfooter", "menu", "mainmenu", "submenu", "breadcrumb", "breadcrumbs",
-		"pagination", "pager", "footer", "sidebar", "masthead", "toolbar", "skip", "cookie", "cookies", "consent", "gdpr",
+		"pagination", "pager", "footer", "sidebar", "masthead", "toolbar", "skip",
 		"modal", "popup", "ad", "ads", "advert", "advertisement", "advertising", "sponsor", "sponsored", "promo",
 		"outbrain", "taboola", "share", "sharing", "sharedaddy", "social", "newsletter", "subscribe", "subscription",
 		"signup", "login", "related", "relatedposts", "recommended", "recommendations", "trending", "popular", "nocontent":
@@ -149,3 +160,28 @@ func words(names string) iter.Seq[string] {
 }
 
 func among[T comparable](v T, list ...T) bool { return slices.Contains(list, v) }
+
+// isApart reports whether n is outside the page's own text: furniture or
+// comments, but not an article's footer, nor a wrapper around the headline.
+func isApart(n *html.Node) bool {
+	return roleOf(n) >= furniture && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article))
+}
+
+// isSmall reports whether n has so few nodes that it may be one line.
+func isSmall(n *html.Node) bool {
+	const most = 40
+	c := n
+	for i := 0; c != nil && i < most; i++ {
+		c = dom.Next(c, n)
+	}
+	return c == nil
+}
+
+func within(n *html.Node, name atom.Atom) bool {
+	for a := range n.Ancestors() {
+		if a.DataAtom == name {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,143 @@
+package dom
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/internal/readable"
+)
+
+// IsLayout reports whether a table arranges the page rather than holds data:
+// it says so, or it holds another table before any header cell.
+func IsLayout(table *html.Node) bool {
+	if role := Attr(table, "role"); role == "presentation" || role == "none" {
+		return true
+	}
+	for n := table.FirstChild; n != nil && n.DataAtom != atom.Th; n = Next(n, table) {
+		if n.DataAtom == atom.Table {
+			return true
+		}
+	}
+	return false
+}
+
+// A Budget is the bytes that a page's tables may still take when spread out.
+// A few bytes of spans can ask for millions of cells.
+type Budget int
+
+// NewBudget returns the budget of a page of this many bytes.
+func NewBudget(pageSize int) *Budget { return new(Budget(4<<20 + 32*pageSize)) }
+
+// Spend pays for one cell that holds text, and fails once too much is spent.
+func (b *Budget) Spend(text string) error {
+	const perCell = 24
+	if *b -= Budget(perCell + len(text)); *b < 0 {
+		return errors.New("the page's tables span too many rows and columns to spread out; pick their cells with a selector")
+	}
+	return nil
+}
+
+// A Grid is a table with its spans spread out and its blank rows left out.
+// All its rows are of one length.
+type Grid struct {
+	Rows    [][]Slot
+	Headers int // how many of the first rows are headers
+}
+
+// A Slot is one place in a Grid. It is zero where no cell reaches.
+type Slot struct {
+	Cell *html.Node
+	Text string
+	rows int // that the cell has yet to fill
+}
+
+// Spread lays out a table's cells as a browser does.
+func Spread(table *html.Node, budget *Budget) (g Grid, err error) {
+	width := 0
+	for section := range table.ChildNodes() {
+		var above []Slot
+		for tr := range section.ChildNodes() {
+			if tr.DataAtom != atom.Tr {
+				continue
+			}
+			if above, err = place(tr, above, budget); err != nil {
+				return Grid{}, err
+			}
+			if !slices.ContainsFunc(above, isFilled) {
+				continue
+			}
+			if g.Headers == len(g.Rows) && (section.DataAtom == atom.Thead || !slices.ContainsFunc(above, isData)) {
+				g.Headers++
+			}
+			g.Rows, width = append(g.Rows, slices.Clone(above)), max(width, len(above))
+		}
+	}
+	for i := range g.Rows {
+		for len(g.Rows[i]) < width {
+			if err := budget.Spend(""); err != nil {
+				return Grid{}, err
+			}
+			g.Rows[i] = append(g.Rows[i], Slot{})
+		}
+	}
+	if g.Headers == len(g.Rows) { // every cell is marked as a header
+		g.Headers = min(g.Headers, 1)
+	}
+	return g, nil
+}
+
+func isFilled(s Slot) bool { return s.Text != "" || s.Cell != nil && First(s.Cell, atom.Img) != nil }
+
+func isData(s Slot) bool { return s.Text != "" && s.Cell.DataAtom == atom.Td }
+
+// place turns the row above into this one: its cells go into the columns that
+// no span from above still holds.
+func place(tr *html.Node, row []Slot, budget *Budget) ([]Slot, error) {
+	const maxColspan, maxRowspan = 1000, 65534 // as in browsers
+	for i := range row {
+		if row[i].rows--; row[i].rows <= 0 {
+			row[i] = Slot{}
+		}
+		if err := budget.Spend(row[i].Text); err != nil {
+			return nil, err
+		}
+	}
+	at := 0
+	for cell := range tr.ChildNodes() {
+		if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
+			continue
+		}
+		s := Slot{cell, readable.Text(cell), span(cell, "rowspan", maxRowspan)}
+		if s.rows == 0 {
+			s.rows = maxRowspan // to the end of the section
+		}
+		for at < len(row) && row[at].Cell != nil {
+			at++
+		}
+		for range max(span(cell, "colspan", maxColspan), 1) {
+			if err := budget.Spend(s.Text); err != nil {
+				return nil, err
+			}
+			if at == len(row) {
+				row = append(row, Slot{})
+			}
+			row[at] = s
+			at++
+		}
+	}
+	return row, nil
+}
+
+func span(cell *html.Node, attr string, most int) int {
+	if value := Attr(cell, attr); value != "" {
+		if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n >= 0 {
+			return min(n, most)
+		}
+	}
+	return 1
+}
