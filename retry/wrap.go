@@ -18,9 +18,10 @@ import (
 
 // A Sender is an HTTPSender with a retry policy.
 type Sender struct {
-	inner  components.HTTPSender
-	policy Policy
-	loop   *retryablehttp.Client
+	inner   components.HTTPSender
+	policy  Policy
+	loop    *retryablehttp.Client
+	offline bool // it asks no host, so it needs no turn
 }
 
 // Wrap returns a sender that repeats sender's exchanges as policy says. When
@@ -31,9 +32,10 @@ type Sender struct {
 // multiply.
 func Wrap(sender components.HTTPSender, policy Policy) *Sender {
 	policy = policy.withDefaults()
+	cache, cached := layers.Find[interface{ Offline() bool }](sender)
 	// The library runs the loop on stand-in messages. The real ones travel in
 	// the context, so that net/http never rewrites or rejects them.
-	return &Sender{inner: sender, policy: policy, loop: &retryablehttp.Client{
+	return &Sender{inner: sender, policy: policy, offline: cached && cache.Offline(), loop: &retryablehttp.Client{
 		HTTPClient: &http.Client{Transport: transport{}},
 		RetryMax:   policy.Attempts - 1,
 		CheckRetry: func(ctx context.Context, _ *http.Response, _ error) (bool, error) {
@@ -62,6 +64,9 @@ func (s *Sender) Check() error {
 // Send implements [components.HTTPSender].
 func (s *Sender) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
 	c := &call{Sender: s, visit: crawl.From(ctx), last: Attempt{Request: req}}
+	if s.offline {
+		c.visit = nil
+	}
 	if outer := callFrom(ctx); outer != nil {
 		outer.overruled = true
 	}

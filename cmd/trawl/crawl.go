@@ -1,0 +1,169 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components/extract"
+	"github.com/trawl/trawl/factory/job"
+)
+
+func scrapeCommand() *cobra.Command {
+	return urlsCommand(false, &cobra.Command{
+		Use:   "scrape [URL...]",
+		Short: "Get items from these pages, and from those that --follow picks",
+		Example: `  trawl scrape https://books.example/ --each article --follow 'li.next a' \
+      -f 'name=h3 a::attr(title)' -f price:float=.price -o books.csv
+  trawl scrape 'https://api.example/items?page=[1-20]' --each path:items -o items.xlsx
+  trawl scrape -i companies.csv --keep name -f url -f title -f description`,
+	})
+}
+
+func crawlCommand() *cobra.Command {
+	return urlsCommand(true, &cobra.Command{
+		Use:   "crawl [URL...]",
+		Short: "Get items from these pages and every link in scope",
+		Example: `  trawl crawl https://docs.example/ -f url -f title -f h1=h1 -o pages.csv
+  trawl crawl https://docs.example/guide/ --scope auto -o 'docs/{path}.md'
+  trawl crawl -i domains.txt --max-pages-per-site 200 -f url -f text -o 'out/{site}.csv'`,
+	})
+}
+
+// urlsCommand completes a command whose job is its arguments and flags.
+func urlsCommand(crawl bool, cmd *cobra.Command) *cobra.Command {
+	cmd.Long = cmd.Short + ".\n\n" + fieldHelp()
+	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
+	printJob := cmd.Flags().Bool("print-job", false, "print these settings as a job file, and do nothing else")
+	cmd.RunE = func(cmd *cobra.Command, urls []string) error {
+		j := &job.Job{}
+		if j.Crawl = crawl; len(urls) > 0 {
+			j.URLs = urls
+		}
+		if err := flags.apply(j); err != nil {
+			return err
+		}
+		if *printJob {
+			_, err := fmt.Fprint(cmd.OutOrStdout(), j.YAML())
+			return err
+		}
+		return term.run(j)
+	}
+	return cmd
+}
+
+func fieldHelp() string {
+	var help strings.Builder
+	help.WriteString(`A SELECTOR is XPath if it starts with /, ./, ( or @, a JSON path after path:, and otherwise CSS,
+with ::text and ::attr(name). A field's TYPE is text, int, float, bool, date, url, html or json for
+the first match, or [] and one of those for every match. A URL may hold [1-100], {a,b} or
+[2025-01-01..2025-01-31].
+
+Ready-made fields:`)
+	for _, field := range extract.List() {
+		fmt.Fprintf(&help, "\n  %-18s %s", field.Spec, field.Help)
+	}
+	return help.String()
+}
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run JOB.yaml [URL...]",
+		Short: "Run a job file; URLs and flags override it",
+		Args:  cobra.MinimumNArgs(1),
+		Example: `  trawl run prices.yaml
+  trawl run prices.yaml --max-pages 5 --no-state -o -`,
+	}
+	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		j, err := job.Load(args[0])
+		if err != nil {
+			return wrongUsage(err)
+		}
+		if len(args) > 1 {
+			j.URLs, j.Input = args[1:], ""
+		}
+		if err := flags.apply(j); err != nil {
+			return err
+		}
+		return term.run(j)
+	}
+	return cmd
+}
+
+// A console runs jobs, and keeps the user informed on standard error.
+type console struct {
+	cmd            *cobra.Command
+	quiet, verbose bool
+}
+
+func addConsole(cmd *cobra.Command) *console {
+	c := &console{cmd: cmd}
+	cmd.Flags().BoolVarP(&c.quiet, "quiet", "q", false, "say nothing unless something goes wrong")
+	cmd.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "log every request")
+	return c
+}
+
+func (c *console) run(j *job.Job) error {
+	stderr := c.cmd.ErrOrStderr()
+	opts := &job.Options{Stdout: c.cmd.OutOrStdout(), Observer: func(e trawl.Event) {
+		if e.Outcome == trawl.Started && e.Totals.Resumed && !c.quiet {
+			fmt.Fprintf(stderr, "Resuming the job begun at %s: %s done, %d queued.\n",
+				e.Totals.Began.Local().Format(time.DateTime), count(e.Totals.Done, "page"), e.Totals.Queued)
+		}
+	}}
+	if c.verbose {
+		opts.Logger = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	}
+	runner, err := j.Prepare(opts)
+	if err != nil {
+		return wrongUsage(err)
+	}
+
+	report, err := runner.Run(c.cmd.Context())
+	end := c.ending(report, err)
+	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete) {
+		summary{Report: report, status: end.status, written: runner.Written(), store: j.StorePath(), stacks: c.verbose}.print(stderr)
+	}
+	return end
+}
+
+// ending picks the exit status of a run, and the error that its summary leaves untold.
+func (c *console) ending(report *trawl.Report, err error) exit {
+	untold := without(err, trawl.ErrPagesFailed, trawl.ErrCheckFailed)
+	switch ctx := c.cmd.Context(); {
+	case untold != nil && ctx.Err() != nil:
+		return exit{status: exitInterrupted}
+	case untold != nil:
+		return exit{exitImpossible, untold}
+	case report.Done == 0:
+		return exit{status: exitImpossible}
+	case errors.Is(err, trawl.ErrCheckFailed):
+		return exit{status: exitCheck}
+	case err != nil:
+		return exit{status: exitFailures}
+	}
+	return exit{status: exitComplete}
+}
+
+// without returns the errors joined in err that are none of the targets.
+func without(err error, targets ...error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var rest []error
+		for _, e := range joined.Unwrap() {
+			rest = append(rest, without(e, targets...))
+		}
+		return errors.Join(rest...)
+	}
+	for _, target := range targets {
+		if errors.Is(err, target) {
+			return nil
+		}
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+// Trawl gets data out of websites. Run "trawl help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawl/trawl/internal/version"
+)
+
+// The exit statuses.
+const (
+	exitComplete    = 0
+	exitImpossible  = 1
+	exitUsage       = 2
+	exitFailures    = 3
+	exitCheck       = 4
+	exitInterrupted = 130
+)
+
+// An exit is an error with its exit status. With no err, the user has been told.
+type exit struct {
+	status int
+	err    error
+}
+
+func (e exit) Error() string { return fmt.Sprint(e.err) }
+
+// wrongUsage marks an error, if there is one, as the user's.
+func wrongUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exit{exitUsage, err}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run is the whole command, and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	parsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+
+	cmd, err := root.ExecuteContextC(ctx)
+	e, marked := errors.AsType[exit](err)
+	switch {
+	case err == nil:
+		return exitComplete
+	case marked:
+	case !parsed:
+		e = exit{exitUsage, fmt.Errorf("%w\nsee '%s --help'", err, cmd.CommandPath())}
+	case ctx.Err() != nil:
+		e = exit{status: exitInterrupted}
+	default:
+		e = exit{exitImpossible, err}
+	}
+	if e.err != nil {
+		for line := range strings.Lines(e.err.Error()) {
+			if line = strings.TrimSuffix(line, "\n"); line != "" {
+				fmt.Fprintln(stderr, "trawl:", printable(line))
+			}
+		}
+	}
+	return e.status
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "trawl",
+		Short:   "Get data out of websites",
+		Version: version.String(),
+		Example: `  trawl demo
+  trawl scrape https://books.example/ --each article -f name=h3 -f price:float=.price -o books.csv
+  trawl crawl https://docs.example/ -o 'docs/{path}.md'`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(demoCommand(), scrapeCommand(), crawlCommand(), runCommand())
+	return root
+}

@@ -1,0 +1,134 @@
+// Package job describes a crawl as data: all that the command's flags and job
+// files can say. [Load] reads a [Job] from YAML, and [Job.Prepare] wires it
+// from the same public components that a program would use.
+package job
+
+// A Job is a whole crawl. Each setting's key is its name in a job file and,
+// where it has help, its flag. The zero value of each is the library's default.
+type Job struct {
+	Sources  `group:"Where to start"`
+	Reading  `group:"What to get"`
+	Outputs  `group:"Where to put it"`
+	Checks   `group:"Checks"`
+	Bounds   `group:"Where to go"`
+	Pace     `group:"How hard"`
+	Fetching `group:"How to fetch"`
+	State    `group:"The job's store"`
+
+	Routes []Route `key:"routes"`
+
+	file string // that it was loaded from
+}
+
+// Sources are a job's seeds.
+type Sources struct {
+	URLs         []string `key:"urls"`
+	Input        Path     `key:"input" short:"i" help:"read URLs from a list or a table in FILE, or - for standard input"`
+	Column       string   `key:"column" help:"the NAME of the input's URL column, if it is not plain"`
+	Keep         []string `key:"keep" help:"copy this COLUMN of the input into the items"`
+	Sitemap      bool     `key:"sitemap" help:"start from the pages in each site's sitemaps"`
+	SitemapMatch string   `key:"sitemap-match" help:"take only the sitemap's pages that match a REGEXP"`
+	SitemapSince string   `key:"sitemap-since" help:"take only the sitemap's pages changed since a DAY, such as 2025-01-31"`
+}
+
+// Reading says what a page yields.
+type Reading struct {
+	Fields     []Field  `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
+	Each       Selector `key:"each" help:"make an item of each match of SELECTOR, or of each row: rows:csv, rows:table, rows:feed"`
+	Follow     Selector `key:"follow" help:"follow the links that SELECTOR picks, and no others"`
+	Detail     Selector `key:"detail" help:"SELECTOR picks the link to the page that completes the item"`
+	Decimal    Mark     `key:"decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
+	DateLayout string   `key:"date-layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
+	Null       []string `key:"null" help:"TEXT that stands for no value"`
+	// Links maps a label to the selector of the links that get it.
+	Links map[string]Selector `key:"links"`
+}
+
+// A Route reads the pages of one host, path or label in a way of its own. With
+// neither Fields nor Each it only follows links.
+type Route struct {
+	Host  string `key:"host"`
+	Path  string `key:"path"`
+	Label string `key:"label"`
+	Reading
+}
+
+// Outputs say where the items go.
+type Outputs struct {
+	Output       []Path     `key:"output" short:"o" help:"write to FILE, in the format of its extension, or to a postgres:// URL (default JSON Lines on standard output)"`
+	Key          Names      `key:"key" help:"the FIELDS that make an item the same item: repeats are dropped, and database rows updated"`
+	Ordered      bool       `key:"ordered" help:"keep the items in the order of the URLs"`
+	Download     []Download `key:"download" help:"FIELD=DIR saves the files that a field links to, and adds FIELD_path"`
+	Table        string     `key:"table" help:"the NAME of a database's table (default items)"`
+	Batch        int        `key:"batch" help:"put N items in each file named by {batch} (default 10000)"`
+	CSVSeparator Mark       `key:"csv-separator" help:"the CHARACTER between CSV cells (default ,)"`
+	CSVNoHeader  bool       `key:"csv-no-header" help:"leave out the CSV header"`
+	CSVNull      string     `key:"csv-null" help:"the TEXT of a null in CSV"`
+	CSVBOM       bool       `key:"csv-bom" help:"begin CSV with the mark that Excel on Windows needs"`
+	CSVRaw       bool       `key:"csv-raw" help:"put no ' before text that a spreadsheet would run as a formula"`
+}
+
+// Checks judge the data.
+type Checks struct {
+	Require  Names `key:"require" help:"fail the run if an item lacks one of these FIELDS"`
+	MinItems int   `key:"min-items" help:"fail the run if it has fewer than N items"`
+	Accept   bool  `key:"accept" help:"take the data though it collapsed against the last good run"`
+}
+
+// Bounds say which links are followed.
+type Bounds struct {
+	// Crawl follows every link in scope from the pages that have no Follow or Links.
+	Crawl             bool     `key:"crawl"`
+	Scope             string   `key:"scope" help:"SCOPE is host (default), domain, subdomainN, directoryN, auto or any"`
+	Allow             []string `key:"allow" help:"follow only links that match a REGEXP"`
+	Deny              []string `key:"deny" help:"follow no link that matches a REGEXP"`
+	Block             []string `key:"block" help:"follow no link that contains TEXT"`
+	NoFollow          bool     `key:"nofollow" help:"leave links that are marked nofollow"`
+	IgnoreParams      Names    `key:"ignore-param" help:"NAMES of parameters that do not make a URL another page"`
+	DropQuery         bool     `key:"drop-query" help:"take the query off every link"`
+	MaxPages          int      `key:"max-pages" help:"fetch at most N pages"`
+	MaxPagesPerSite   int      `key:"max-pages-per-site" help:"fetch at most N pages for each starting host"`
+	MaxDepth          *int     `key:"max-depth" help:"go at most N links from the start"`
+	MaxDirectoryDepth *int     `key:"max-directory-depth" help:"follow no link more than N directories deep"`
+	MaxTime           Duration `key:"max-time" help:"skip what is left after a DURATION"`
+}
+
+// Pace says how hard the sites are asked.
+type Pace struct {
+	Concurrency int       `key:"concurrency" help:"fetch N pages at once in all (default 64)"`
+	PerHost     int       `key:"per-host" help:"make N requests at once to one host (default 4)"`
+	Delay       *Duration `key:"delay" help:"the DURATION between requests to a host; 0 for none (default 100ms)"`
+	Timeout     *Duration `key:"timeout" help:"the DURATION of one attempt at most; 0 for any (default 30s)"`
+	Attempts    int       `key:"attempts" help:"try a page N times at most (default 4)"`
+	MaxBody     *Size     `key:"max-body" help:"the SIZE of a decoded page at most; 0 for any (default 32MiB)"`
+}
+
+// Fetching says how requests are made.
+type Fetching struct {
+	Headers      []Header `key:"headers" flag:"header" short:"H" help:"a HEADER, as 'Name: value', for the starting hosts only"`
+	UserAgent    string   `key:"user-agent" help:"the TEXT of the User-Agent header (default trawl/VERSION)"`
+	Proxies      []string `key:"proxy" help:"go through the proxy at URL; several are used in turn"`
+	Charset      string   `key:"charset" help:"read pages in the charset of this NAME, whatever the server says"`
+	IgnoreRobots bool     `key:"ignore-robots" help:"do not obey robots.txt"`
+	AllowPrivate bool     `key:"allow-private" help:"let a public site lead to private addresses"`
+	Insecure     bool     `key:"insecure" help:"do not verify TLS certificates"`
+	Cache        Path     `key:"cache" help:"keep responses in DIR"`
+	Offline      bool     `key:"offline" help:"answer from the cache alone"`
+	Login        *Login   `key:"login"`
+}
+
+// A Login fills in a form before the crawl, and again when the session lapses.
+type Login struct {
+	URL    string            `key:"url"`
+	Form   Selector          `key:"form"` // needed only if Values do not tell which
+	Values map[string]string `key:"values"`
+}
+
+// State says where the job keeps its progress, and what to do with it.
+type State struct {
+	Store       Path `key:"state" help:"keep the job's progress in FILE (default OUTPUT.trawl, else JOB.trawl)"`
+	NoStore     bool `key:"no-state" help:"keep no progress: no resuming, and no comparing with the last run"`
+	Fresh       bool `key:"fresh" help:"start anew instead of resuming"`
+	RetryFailed bool `key:"retry-failed" help:"fetch only the last run's failed pages, and complete its outputs"`
+	Changes     Path `key:"changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
+}

@@ -1,0 +1,218 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/trawl/trawl/internal/settings"
+	"github.com/trawl/trawl/internal/suggest"
+)
+
+// Load reads a job file, and reports every mistake in it with its line. In a
+// value, ${NAME} stands for that environment variable, and $${ for a plain ${.
+func Load(path string) (*Job, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	j, l := &Job{file: path}, loader{dir: filepath.Dir(path)}
+	if top, err := parseYAML(strings.ReplaceAll(string(data), "\r\n", "\n")); err != nil {
+		l.errs = append(l.errs, err)
+	} else {
+		l.fill(reflect.ValueOf(j).Elem(), top)
+	}
+	for i, err := range l.errs {
+		l.errs[i] = fmt.Errorf("%s:%w", path, err)
+	}
+	return j, errors.Join(l.errs...)
+}
+
+type loader struct {
+	dir  string
+	errs []error
+}
+
+func (l *loader) fail(n node, format string, args ...any) {
+	if n.key != "" {
+		format, args = "%s: "+format, append([]any{n.key}, args...)
+	}
+	l.errs = append(l.errs, n.errorf(format, args...))
+}
+
+// fill gives v the value of n.
+func (l *loader) fill(v reflect.Value, n node) {
+	if n.comment != "" && (n.kind == empty || holdsSelector(v.Type())) {
+		l.fail(n, "YAML takes %s for a comment; put the whole value in quotes, or a space after the #", n.comment)
+		return
+	}
+	switch {
+	case n.kind == empty:
+	case n.kind == scalar:
+		l.set(v, n)
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		l.fill(v.Elem(), n)
+	case n.kind == list && v.Kind() == reflect.Slice:
+		for _, item := range n.items {
+			item.key = n.key
+			l.fill(v, item)
+		}
+	case n.kind == list:
+		l.fail(n, "it takes one value, not a list; a value that starts with [ needs quotes")
+	default:
+		l.fillFromMapping(v, n)
+	}
+}
+
+func holdsSelector(t reflect.Type) bool {
+	return t == reflect.TypeFor[Selector]() || t == reflect.TypeFor[[]Field]()
+}
+
+func (l *loader) fillFromMapping(v reflect.Value, n node) {
+	switch v.Interface().(type) {
+	case []Field:
+		l.fields(v, n)
+	case []Header:
+		l.joined(v, n, ": ")
+	case []Download:
+		l.joined(v, n, "=")
+	case []Route:
+		v.Set(reflect.Append(v, reflect.ValueOf(Route{})))
+		l.keys(v.Index(v.Len()-1), n)
+	case map[string]string, map[string]Selector:
+		v.Set(reflect.MakeMap(v.Type()))
+		for _, pair := range n.items {
+			value := reflect.New(v.Type().Elem()).Elem()
+			l.fill(value, pair)
+			v.SetMapIndex(reflect.ValueOf(pair.key), value)
+		}
+	case Job, Login:
+		l.keys(v, n)
+	default:
+		l.fail(n, "it takes no keys; a value that starts with { or has \": \" in it needs quotes")
+	}
+}
+
+// keys fills a struct's settings. Letter case, _ for - and a plural s make no difference.
+func (l *loader) keys(v reflect.Value, n node) {
+	plain := func(key string) string {
+		return strings.TrimSuffix(strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(key)), "s")
+	}
+	all := settings.Of(v)
+	var known []string
+	for _, s := range all {
+		known = append(known, s.Key)
+	}
+	given := map[int]int{}
+	for _, pair := range n.items {
+		i := slices.IndexFunc(known, func(key string) bool { return plain(key) == plain(pair.key) })
+		switch near := suggest.Closest(pair.key, known); {
+		case i >= 0 && given[i] != 0:
+			l.fail(pair, "it was given on line %d already", given[i])
+		case i >= 0:
+			given[i] = pair.line
+			l.fill(all[i].Value, pair)
+		case near != "":
+			l.fail(pair, "unknown key; did you mean %s?", near)
+		default:
+			l.fail(pair, "unknown key; the keys here are %s", strings.Join(known, ", "))
+		}
+	}
+}
+
+// joined reads each pair of a mapping as its key, a separator and its value.
+func (l *loader) joined(v reflect.Value, n node, separator string) {
+	for _, pair := range n.items {
+		if pair.kind != scalar {
+			l.fail(pair, "it takes one value")
+			continue
+		}
+		pair.text = pair.key + separator + pair.text
+		l.set(v, pair)
+	}
+}
+
+// fields reads a mapping from each field's name to its selector or its keys.
+func (l *loader) fields(v reflect.Value, n node) {
+	for _, pair := range n.items {
+		switch pair.kind {
+		case empty:
+			pair.kind, pair.text = scalar, pair.key
+			l.fill(v, pair)
+		case scalar:
+			pair.text = pair.key + "=" + pair.text
+			l.fill(v, pair)
+		case list:
+			l.fail(pair, "it takes one selector, not a list; one that starts with [ needs quotes")
+		case mapping:
+			f := Field{Name: pair.key}
+			l.keys(reflect.ValueOf(&f).Elem(), pair)
+			if i := slices.IndexFunc(pair.items, func(n node) bool { return n.key == "selector" }); i >= 0 && pair.items[i].comment != "" {
+				l.fill(v, pair.items[i])
+			} else if err := f.check(); err != nil {
+				l.fail(pair, "%w", err)
+			}
+			v.Set(reflect.Append(v, reflect.ValueOf(f)))
+		}
+	}
+}
+
+var variable = regexp.MustCompile(`\$\$\{|\$\{\w+\}`)
+
+// set reads a scalar into v.
+func (l *loader) set(v reflect.Value, n node) {
+	before := len(l.errs)
+	text := variable.ReplaceAllStringFunc(n.text, func(match string) string {
+		if match == "$${" {
+			return "${"
+		}
+		name := match[2 : len(match)-1]
+		value, ok := os.LookupEnv(name)
+		if !ok {
+			l.fail(n, "the environment variable %s is not set", name)
+		}
+		return value
+	})
+	if len(l.errs) > before {
+		return
+	}
+	if err := settings.Set(v, text); err != nil {
+		l.fail(node{line: n.line, key: cmp.Or(n.key, "the job")}, "%w", err)
+		return
+	}
+	if v.Kind() == reflect.Slice && v.Len() > 0 {
+		v = v.Index(v.Len() - 1)
+	}
+	switch p := v.Addr().Interface().(type) {
+	case *Path:
+		*p = p.within(l.dir)
+	case *Download:
+		p.Dir = p.Dir.within(l.dir)
+	}
+}
+
+func (p Path) within(dir string) Path {
+	if !p.isFile() || filepath.IsAbs(string(p)) {
+		return p
+	}
+	return Path(filepath.Join(dir, string(p)))
+}
+
+// isFile reports whether p is neither a stream nor a database's URL.
+func (p Path) isFile() bool {
+	return p != "" && p != "-" && !strings.HasPrefix(string(p), "/dev/") && !strings.Contains(string(p), "://")
+}

@@ -1,0 +1,159 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract/content"
+	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/processor"
+	"github.com/trawl/trawl/factory"
+	"github.com/trawl/trawl/internal/suggest"
+	"github.com/trawl/trawl/persistence/output"
+)
+
+type (
+	record       = components.Record
+	recordParser = components.ResponseParser[record]
+)
+
+// factory wires the job's routes between a sender and a persister.
+func (j *Job) factory(sender components.HTTPSender, persister components.Persister[record]) *factory.Factory[record] {
+	process := j.processor()
+	f := factory.New(sender, j.parser(j.topReading()), process, persister)
+	for _, r := range j.Routes {
+		var match factory.Match
+		if r.Host != "" {
+			match = factory.Host(r.Host)
+		}
+		if r.Path != "" {
+			match = match.Path(r.Path)
+		}
+		f.Add(factory.Route(match.Label(r.Label), nil, j.parser(r.Reading), process))
+	}
+	return f
+}
+
+// topReading is how the pages that no route takes are read.
+func (j *Job) topReading() Reading {
+	r := j.Reading
+	if len(r.Fields) > 0 || r.Each != "" || len(j.Routes) > 0 {
+		return r
+	}
+	r.Fields = []Field{{Name: "url"}, {Name: "status"}, {Name: "title"}}
+	for _, target := range j.Output {
+		name := output.ContentField(string(target))
+		if name != "" && !slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == name }) {
+			r.Fields = append(r.Fields, Field{Name: name})
+		}
+	}
+	return r
+}
+
+func (j *Job) parser(r Reading) recordParser {
+	p := j.items(r)
+	if len(j.Keep) > 0 {
+		p = &keeper{p, j.Keep}
+	}
+	for _, label := range slices.Sorted(maps.Keys(r.Links)) {
+		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Links[label]), NoFollow: j.NoFollow, Label: label})
+	}
+	if r.Follow != "" || j.Crawl && len(r.Links) == 0 {
+		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Follow), NoFollow: j.NoFollow})
+	}
+	return p
+}
+
+// items returns the parser of a reading's items. What a route leaves unsaid
+// about values, the job says.
+func (j *Job) items(r Reading) recordParser {
+	if len(r.Fields) == 0 && r.Each == "" {
+		return components.ParseFunc(func(context.Context, *components.Response) (components.Parsed[record], error) {
+			return components.Parsed[record]{}, nil
+		})
+	}
+	var fields []parser.Field
+	for _, f := range r.Fields {
+		fields = append(fields, f.parsed())
+	}
+	return parser.Fields(fields, &parser.Options{
+		Each: string(r.Each), Detail: string(r.Detail), Extract: content.Fields(),
+		Decimal: rune(cmp.Or(r.Decimal, j.Decimal)), Layout: cmp.Or(r.DateLayout, j.DateLayout), Null: slices.Concat(r.Null, j.Null),
+	})
+}
+
+// A keeper puts columns of the input before the fields of each item.
+type keeper struct {
+	inner   recordParser
+	columns []string
+}
+
+func (k *keeper) Unwrap() recordParser { return k.inner }
+
+func (k *keeper) Parse(ctx context.Context, resp *components.Response) (components.Parsed[record], error) {
+	parsed, err := k.inner.Parse(ctx, resp)
+	kept := make(record, len(k.columns))
+	for i, name := range k.columns {
+		kept[i] = components.Field{Name: name, Kind: components.Text}
+		if value := resp.Request.Vars[name]; value != "" {
+			kept[i].Value = value
+		}
+	}
+	for i, item := range parsed.Items {
+		parsed.Items[i] = slices.Concat(kept, item)
+	}
+	return parsed, err
+}
+
+func (j *Job) processor() components.DataProcessor[record, record] {
+	p := processor.Identity[record]()
+	if len(j.Key) > 0 {
+		p = processor.UniqueFields(j.Key...)
+	}
+	for _, d := range j.Download {
+		p = processor.Chain(p, processor.DownloadField(d.Field, string(d.Dir), nil))
+	}
+	return p
+}
+
+// checkNames reports the settings that name a field or a label that the job lacks.
+func (j *Job) checkNames() error {
+	var errs []error
+	fields, open := slices.Clone(j.Keep), false
+	for _, r := range append([]Route{{Reading: j.topReading()}}, j.Routes...) {
+		open = open || r.Each != "" && len(r.Fields) == 0 // its fields are the data's own
+		for _, f := range r.Fields {
+			if fields = append(fields, f.Name); slices.Contains(j.Keep, f.Name) {
+				errs = append(errs, fmt.Errorf("%s is both a field and a kept column; rename the field", f.Name))
+			}
+		}
+		for label := range r.Links {
+			if !slices.ContainsFunc(j.Routes, func(r Route) bool { return r.Label == label }) {
+				errs = append(errs, fmt.Errorf("links: no route has the label %q", label))
+			}
+		}
+	}
+	need := func(setting string, names ...string) {
+		for _, name := range names {
+			if !open && !slices.Contains(fields, name) {
+				hint := "add it with -f"
+				if near := suggest.Closest(name, fields); near != "" {
+					hint = "did you mean " + near + "?"
+				}
+				errs = append(errs, fmt.Errorf("%s: there is no field %q; %s", setting, name, hint))
+			}
+		}
+	}
+	need("key", j.Key...)
+	for _, d := range j.Download {
+		need("download", d.Field)
+		fields = append(fields, d.Field+"_path")
+	}
+	need("require", j.Require...)
+	return errors.Join(errs...)
+}

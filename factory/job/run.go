@@ -1,0 +1,151 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/persistence"
+	"github.com/trawl/trawl/persistence/output"
+)
+
+// Options connect a job to the program that runs it.
+type Options struct {
+	Stdout   io.Writer // where items go when the job has no output; os.Stdout by default
+	Logger   *slog.Logger
+	Observer func(trawl.Event)
+}
+
+// A Runner is a job that is wired and checked.
+type Runner struct {
+	crawler interface {
+		RunAndSave(context.Context, components.Seeds) (*trawl.Report, error)
+	}
+	seeds   components.Seeds
+	outputs layers.List
+	folder  string // of the store, if it lies among files that the job makes folders for
+}
+
+// Prepare wires the job and reports all its mistakes. It makes no request and
+// writes nothing.
+func (j *Job) Prepare(opts *Options) (*Runner, error) {
+	opts = cmp.Or(opts, &Options{})
+	seeds, badSeeds := j.seeds()
+	options := j.options()
+	options.Logger, options.Observer = opts.Logger, opts.Observer
+	if j.Changes != "" {
+		options.Changes = output.New[record](string(j.Changes), &output.Options{Stdout: opts.Stdout, Table: "changes", CSV: j.csv()})
+	}
+	persister := j.Persister(opts.Stdout)
+	r := &Runner{seeds: seeds, outputs: layers.Of(persister, options.Changes)}
+
+	if path := j.StorePath(); path != "" {
+		if options.Store = sqlite.New(path); j.Store == "" {
+			r.folder = filepath.Dir(path)
+		}
+		if badSeeds == nil {
+			options.Job, options.Version, badSeeds = j.identity()
+		}
+	}
+	var badWiring error
+	if f := j.factory(j.sender(), persister); j.Ordered {
+		r.crawler, badWiring = f.Executor(options)
+	} else {
+		r.crawler, badWiring = f.Pool(options)
+	}
+	if err := errors.Join(badSeeds, j.check(), badWiring); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Run runs the job, as [trawl.PoolCrawler.RunAndSave] does.
+func (r *Runner) Run(ctx context.Context) (*trawl.Report, error) {
+	if r.folder != "" {
+		if err := os.MkdirAll(r.folder, 0o777); err != nil {
+			return &trawl.Report{}, err
+		}
+	}
+	return r.crawler.RunAndSave(ctx, r.seeds)
+}
+
+// Written returns the files and folders that the last run wrote.
+func (r *Runner) Written() (paths []string) {
+	for _, layer := range r.outputs {
+		if w, ok := layer.(interface{ Written() []string }); ok {
+			paths = append(paths, w.Written()...)
+		}
+	}
+	return paths
+}
+
+// Persister returns the persister that writes to all the outputs or, if there
+// are none, JSON Lines to stdout.
+func (o *Outputs) Persister(stdout io.Writer) components.Persister[components.Record] {
+	opts := &output.Options{Stdout: stdout, Table: o.Table, Key: o.Key, Batch: o.Batch, CSV: o.csv()}
+	var all []components.Persister[record]
+	for _, target := range o.Output {
+		all = append(all, output.New[record](string(target), opts))
+	}
+	if len(all) == 0 {
+		return output.New[record]("-", opts)
+	}
+	return persistence.FanOut(all...)
+}
+
+func (o *Outputs) csv() persistence.CSVOptions {
+	return persistence.CSVOptions{Separator: rune(o.CSVSeparator), NoHeader: o.CSVNoHeader, Null: o.CSVNull, BOM: o.CSVBOM, Raw: o.CSVRaw}
+}
+
+// options returns the crawler's options, apart from its store and its listeners.
+func (j *Job) options() *trawl.Options {
+	return &trawl.Options{
+		Concurrency: j.Concurrency, PerHost: j.PerHost, Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots,
+		Scope: j.Scope, Allow: j.Allow, Deny: j.Deny, Block: j.Block, IgnoreParams: j.IgnoreParams, DropQuery: j.DropQuery,
+		MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
+		MaxDepth: depth(j.MaxDepth), MaxDirectoryDepth: depth(j.MaxDirectoryDepth),
+		Require: j.Require, MinItems: j.MinItems, Accept: j.Accept,
+		Fresh: j.Fresh, RetryFailed: j.RetryFailed, Key: j.Key,
+	}
+}
+
+func depth(limit *int) int {
+	if limit == nil {
+		return trawl.None
+	}
+	return cmp.Or(*limit, trawl.Zero)
+}
+
+// check reports settings that contradict each other.
+func (j *Job) check() error {
+	errs := []error{j.checkNames()}
+	if j.Offline && j.Cache == "" {
+		errs = append(errs, errors.New("--offline needs --cache"))
+	}
+	if j.NoStore && j.Store != "" {
+		errs = append(errs, errors.New("give --state or --no-state, not both"))
+	}
+	if j.Login != nil && (j.Login.URL == "" || len(j.Login.Values) == 0) {
+		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))
+	}
+	var files []string
+	for _, path := range slices.Concat(j.Output, []Path{j.Changes, Path(j.StorePath()), j.Input, Path(j.file)}) {
+		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {
+			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))
+		} else if path.isFile() {
+			files = append(files, abs)
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,62 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/internal/convert"
+)
+
+// seeds returns the job's seeds, having read just enough of them to refuse a bad
+// URL or an unclear file.
+func (s *Sources) seeds() (components.Seeds, error) {
+	switch {
+	case len(s.URLs) == 0 && s.Input == "":
+		return nil, errors.New("no URLs: give some, or a file of them with -i")
+	case s.Input == "" && (s.Column != "" || len(s.Keep) > 0):
+		return nil, errors.New("--column and --keep need an input, given with -i")
+	}
+	all := seeds.Glob(s.URLs...)
+	err := firstError(all)
+	if s.Input != "" {
+		file := seeds.File(string(s.Input), &seeds.FileOptions{Column: s.Column, Keep: s.Keep})
+		if all = seeds.Concat(all, file); !s.streamed() {
+			err = errors.Join(err, firstError(file))
+		}
+	}
+	if !s.Sitemap && s.SitemapMatch == "" && s.SitemapSince == "" {
+		return all, err
+	}
+
+	var opts seeds.SitemapOptions
+	var bad error
+	if opts.Match, bad = regexp.Compile(s.SitemapMatch); bad != nil {
+		err = errors.Join(err, fmt.Errorf("sitemap-match: %w", bad))
+	}
+	if s.SitemapSince != "" {
+		if opts.Since, bad = convert.Time(s.SitemapSince, convert.Format{}); bad != nil {
+			err = errors.Join(err, fmt.Errorf("sitemap-since: %q is not a day, such as 2025-01-31", s.SitemapSince))
+		}
+	}
+	return seeds.Sitemaps(all, &opts), err
+}
+
+func firstError(source components.Seeds) error {
+	for _, err := range source(context.Background()) {
+		if _, oneLine := errors.AsType[*components.SeedError](err); !oneLine {
+			return err
+		}
+	}
+	return nil
+}
+
+// streamed reports whether the input can be read only once.
+func (s *Sources) streamed() bool {
+	info, err := os.Stat(string(s.Input))
+	return s.Input == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}

@@ -1,0 +1,52 @@
+package job
+
+import (
+	"crypto/tls"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/retry"
+)
+
+// sender builds the job's sender, from the socket outward.
+func (j *Job) sender() components.HTTPSender {
+	opts := &sender.Options{
+		Timeout: time.Duration(orNone(j.Timeout)), MaxBody: int64(orNone(j.MaxBody)),
+		UserAgent: j.UserAgent, Proxies: j.Proxies, Charset: j.Charset, AllowPrivate: j.AllowPrivate, Header: http.Header{},
+	}
+	for _, h := range j.Headers {
+		opts.Header.Add(h.Name, h.Value)
+	}
+	if j.Insecure {
+		opts.TLS = &tls.Config{InsecureSkipVerify: true}
+	}
+	var s components.HTTPSender = sender.HTTP(opts)
+
+	if j.Login != nil {
+		values := url.Values{}
+		for name, value := range j.Login.Values {
+			values.Set(name, value)
+		}
+		s = sender.Session(s, sender.FormLogin(j.Login.URL, string(j.Login.Form), values), nil)
+	}
+	if j.Cache != "" {
+		s = sender.Cache(s, string(j.Cache), &sender.CacheOptions{Offline: j.Offline})
+	}
+	return retry.Wrap(s, retry.Policy{Attempts: j.Attempts})
+}
+
+// orNone gives the library's spelling of a setting for which 0 means none:
+// unset is the default, and 0 is [trawl.None].
+func orNone[N ~int64](n *N) N {
+	switch {
+	case n == nil:
+		return 0
+	case *n == 0:
+		return trawl.None
+	}
+	return *n
+}

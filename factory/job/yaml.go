@@ -1,0 +1,152 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// A node is a YAML value with its aliases resolved. A scalar stays as it was
+// typed, so that 007 and no mean what their setting makes of them.
+type node struct {
+	line    int
+	kind    nodeKind
+	key     string // if it is a mapping's value
+	text    string
+	items   []node // of a list or a mapping
+	comment string // one that follows it unquoted, with no space after the #
+}
+
+type nodeKind uint8
+
+const (
+	empty nodeKind = iota
+	scalar
+	list
+	mapping
+)
+
+// A lineError is a mistake at a line of a job file.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("%d: %v", e.line, e.err) }
+
+func (n node) errorf(format string, args ...any) error {
+	return &lineError{n.line, fmt.Errorf(format, args...)}
+}
+
+func parseYAML(text string) (node, error) {
+	file, err := parser.ParseBytes([]byte(text), parser.ParseComments)
+	if bad, ok := errors.AsType[yaml.Error](err); ok {
+		// The library's own message quotes the file, which may hold a password.
+		return node{}, &lineError{bad.GetToken().Position.Line, fmt.Errorf(
+			"%s; indent with spaces, and quote a value that starts with a sign or has \": \" in it", bad.GetMessage())}
+	} else if err != nil {
+		return node{}, &lineError{1, err}
+	}
+	var job node
+	for _, doc := range file.Docs {
+		n, err := anchors{}.convert(doc.Body)
+		switch {
+		case err != nil:
+			return n, err
+		case n.kind != empty && job.kind != empty:
+			return n, n.errorf("a second document begins here; a file holds one job")
+		case n.kind != empty:
+			job = n
+		}
+	}
+	return job, nil
+}
+
+type anchors map[string]node
+
+func (a anchors) convert(from ast.Node) (n node, err error) {
+	if from == nil {
+		return node{line: 1}, nil
+	}
+	t := from.GetToken()
+	if t != nil {
+		n.line = t.Position.Line
+	}
+	switch from := from.(type) {
+	case *ast.NullNode:
+		n.comment = tightComment(t)
+	case *ast.CommentGroupNode, *ast.DirectiveNode:
+	case *ast.TagNode:
+		return n, n.errorf("a value that starts with ! needs quotes")
+	case *ast.AnchorNode:
+		n, err = a.convert(from.Value)
+		a[from.Name.GetToken().Value] = n
+	case *ast.AliasNode:
+		found, ok := a[from.Value.GetToken().Value]
+		if !ok {
+			return n, n.errorf("no anchor has this name; a value that starts with * needs quotes")
+		}
+		n = found
+	case *ast.LiteralNode:
+		n.kind, n.text = scalar, strings.TrimSpace(from.Value.Value)
+	case *ast.SequenceNode:
+		n.kind, n.items = list, make([]node, len(from.Values))
+		for i, value := range from.Values {
+			if n.items[i], err = a.convert(value); err != nil {
+				break
+			}
+		}
+	case *ast.MappingNode:
+		n.kind = mapping
+		n.items, err = a.pairs(from.Values)
+	default:
+		n.kind, n.text = scalar, t.Value
+		if t.Type == token.StringType {
+			n.comment = tightComment(t)
+		}
+	}
+	return n, err
+}
+
+func (a anchors) pairs(from []*ast.MappingValueNode) (pairs []node, err error) {
+	own := map[string]bool{}
+	for _, pair := range from {
+		own[pair.Key.GetToken().Value] = true
+	}
+	for _, pair := range from {
+		value, err := a.convert(pair.Value)
+		if err != nil {
+			return nil, err
+		}
+		if pair.Key.IsMergeKey() {
+			for _, merged := range value.items {
+				if !own[merged.key] {
+					pairs = append(pairs, merged)
+				}
+			}
+			continue
+		}
+		key := pair.Key.GetToken()
+		if value.key, value.line = key.Value, key.Position.Line; value.kind == empty {
+			value.comment = tightComment(pair.Start)
+		}
+		pairs = append(pairs, value)
+	}
+	return pairs, nil
+}
+
+// tightComment returns the comment on t's line if it looks like CSS: YAML reads
+// "div #price" as "div".
+func tightComment(t *token.Token) string {
+	for next := t.Next; next != nil && next.Position.Line == t.Position.Line; next = next.Next {
+		if next.Type == token.CommentType && next.Value != "" && !strings.ContainsAny(next.Value[:1], " \t#") {
+			return "#" + next.Value
+		}
+	}
+	return ""
+}
