@@ -124,7 +124,7 @@ func TestPublicCompressedSamples(t *testing.T) {
 	assert.Len(t, decode("html-rawdeflate.bin", "deflate"), 74840)
 	assert.Len(t, decode("html-zlibdeflate.bin", "deflate"), 74840)
 	assert.Equal(t, decode("feed-sample1.xml", ""), decode("feed-sample1.xml.gz", "gzip"))
-	assert.Contains(t, decode("truncated-crc-error.gz", "gzip"), "</html")
+	assert.Contains(t, decode("truncated-crc-error.gz", "gzip"), "</body>\n</htm") // Go holds back the last byte that zlib gives
 	assert.Contains(t, decode("truncated-crc-error-short.gz", "gzip"), "</html>")
 	page := components.Response{Header: http.Header{"Content-Type": {"text/html; charset=cp1252"}}, Body: []byte(decode("unexpected-eof.gz", "gzip"))}
 	assert.Equal(t, decode("unexpected-eof-output.txt", ""), page.Text())

@@ -132,7 +132,8 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	resp = &components.Response{
 		Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt,
 	}
-	if !worthKeeping(resp) {
+	// A file that was downloaded is not lost because a link to it was dropped.
+	if !worthKeeping(resp) || unwanted(resp) && stored != nil && stored.header.Get("Content-Type") == resp.Header.Get("Content-Type") {
 		return resp, nil
 	}
 	if d.file == nil || resp.StatusCode/100 != 2 { // else a sink has had the body

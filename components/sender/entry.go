@@ -169,7 +169,7 @@ func storable(h http.Header) http.Header {
 		has := func(part string) bool { return strings.Contains(lower, part) }
 		switch {
 		case slices.ContainsFunc(secret, has), has("token") && !slices.ContainsFunc(paging, has),
-			lower == "connection", lower == "keep-alive", lower == "content-length":
+			lower == "connection", lower == "keep-alive", lower == "content-length", lower == "content-encoding":
 		case lower == "location":
 			kept.Set(name, weburl.Redact(h.Get(name)))
 		default:

@@ -119,14 +119,16 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 	if err := crawl.Turn(ctx, req); err != nil {
 		return nil, err
 	}
-	if resp, expired, err = s.try(ctx, st, req, u); !expired {
-		return resp, err
-	}
-	switch {
-	case s.current.Load() != st: // it lapsed again while this request waited for its turn
-		return nil, fmt.Errorf("the session expired twice: %w", components.ErrRetry)
+	switch resp, expired, err = s.try(ctx, st, req, u); {
+	case err != nil:
+		return nil, err
+	case !expired:
+		st.helped.Store(true)
+		return resp, nil
 	case st.isLoginPage(u):
 		return nil, &fault.Refusal{Reason: "login page", Err: errors.New("this is the login page")}
+	case st.helped.Load() || s.current.Load() != st: // it may have lapsed while this request waited for its turn
+		return nil, fmt.Errorf("the page still asks for a login: %w", components.ErrRetry)
 	}
 	return nil, loginError(errors.New("the page asks for a login even after a new one; the account may not be allowed to see it"))
 }

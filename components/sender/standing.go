@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/net/html"
 
@@ -21,6 +22,7 @@ type standing struct {
 	hosts  []weburl.URL // where the login went
 	pages  []weburl.URL // what led to a password form
 	forms  []string     // those forms, as passwordForms gives them
+	helped atomic.Bool  // it has opened a page that an earlier login could not
 }
 
 // learn reads the exchanges of a login. A form counts only if something was
