@@ -23,6 +23,12 @@ const (
 	maxFailed      = 4096 // URLs remembered as failed
 )
 
+// A page is a visit that can say where it is, and wait without holding a worker.
+type page interface {
+	PageURL() weburl.URL
+	Rest() // frees the worker
+}
+
 // A folder holds downloaded files. The files themselves are the record of what
 // was fetched, so memory does not grow and a resumed job knows it too.
 type folder struct {
@@ -99,7 +105,7 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 		return "", nil
 	}
 	parse := weburl.Parse
-	if page, ok := crawl.From(ctx).(interface{ PageURL() weburl.URL }); ok {
+	if page, ok := crawl.From(ctx).(page); ok {
 		parse = page.PageURL().Resolve
 	}
 	u, err := parse(url)
@@ -126,6 +132,12 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 	f.mu.Lock()
 	for done := f.busy[name]; done != nil; done = f.busy[name] {
 		f.mu.Unlock()
+		// The other fetch needs a worker to go on, so none may be held meanwhile.
+		page, ok := crawl.From(ctx).(page)
+		if !ok {
+			return func(bool) {}, false, nil
+		}
+		page.Rest()
 		select {
 		case <-done:
 		case <-ctx.Done():

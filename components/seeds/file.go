@@ -152,7 +152,7 @@ func urlIn(cell string) string {
 // runsOn reports whether a URL is followed by another, or by further cells,
 // which would otherwise pass for the rest of its path.
 func runsOn(url string) bool {
-	if strings.ContainsAny(url, "\t\n") {
+	if strings.ContainsFunc(url, func(r rune) bool { return r < ' ' }) {
 		return true
 	}
 	for rest := url; ; {

@@ -141,6 +141,6 @@ func (l *lines) quoted(s string, next int, sep string) (cell, rest string, more 
 // text is pasted or files are joined.
 func trim(s string) string {
 	return strings.TrimFunc(s, func(r rune) bool {
-		return r <= ' ' || r >= 0x80 && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+		return unicode.IsSpace(r) || r == 0 || r == 0x1a || r >= 0x80 && unicode.Is(unicode.Cf, r)
 	})
 }

@@ -24,7 +24,6 @@ type sample struct {
 
 func takeSample(text *lines, sep string, rows int) *sample {
 	s := &sample{table: table{sep: sep}, first: -1}
-	best := notURL
 	for i, size := 0, 0; len(s.rows) < rows && i < sampleLines && size < sampleBytes; {
 		r, used := s.read(text, i)
 		if used == 0 {
@@ -36,21 +35,20 @@ func takeSample(text *lines, sep string, rows int) *sample {
 		if r.cells == nil {
 			continue
 		}
-		like := notURL
-		for _, c := range r.cells {
-			like = max(like, likeness(c))
+		if slices.ContainsFunc(r.cells, func(c string) bool { return likeness(c) > notURL }) && !slices.ContainsFunc(r.cells, isDottedName) {
+			if s.withURLs = append(s.withURLs, r); s.first < 0 {
+				s.first = len(s.rows)
+			}
 		}
-		if like > notURL {
-			s.withURLs = append(s.withURLs, r)
-		}
-		// A header may have a name such as company.url, but no sure URL.
-		if like > best && (best == notURL || s.first == len(s.rows)-1 && sep != "") {
-			s.first = len(s.rows)
-		}
-		best = max(best, like)
 		s.rows = append(s.rows, r)
 	}
 	return s
+}
+
+// isDottedName reports whether a cell is a heading such as company.url, beside
+// which company.name is no domain either.
+func isDottedName(cell string) bool {
+	return strings.HasSuffix(strings.ToLower(cell), ".url") && !strings.Contains(cell, "/")
 }
 
 // above returns the rows that come before the first URL.
@@ -152,7 +150,7 @@ func (s *sample) findHeader(sheet bool, opts FileOptions) []row {
 func namesURLs(cells []string, opts FileOptions) bool {
 	return indexOf(cells, opts.Column) >= 0 || slices.ContainsFunc(cells, func(c string) bool {
 		words := strings.FieldsFunc(strings.ToLower(c), func(r rune) bool { return !unicode.IsLetter(r) })
-		return len(words) <= 2 && !strings.ContainsAny(c, "./") && slices.ContainsFunc(words, func(word string) bool {
+		return len(words) <= 2 && (isDottedName(c) || !strings.ContainsAny(c, "./")) && slices.ContainsFunc(words, func(word string) bool {
 			return slices.ContainsFunc([]string{"url", "uri", "link", "href", "site", "domain", "host", "page", "address"},
 				func(name string) bool { return strings.HasSuffix(word, name) || strings.HasSuffix(word, name+"s") })
 		})

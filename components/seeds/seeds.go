@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/seedurl"
@@ -103,4 +104,9 @@ func each(ctx context.Context, from components.Seeds, out output, use func(*comp
 }
 
 // quote shows what was given as a URL, shortened and without its password.
-func quote(raw string) string { return fmt.Sprintf("%.200q", weburl.Redact(raw)) }
+func quote(raw string) string {
+	if strings.ContainsAny(raw, ":/") { // else it has none, and may be an e-mail address
+		raw = weburl.Redact(raw)
+	}
+	return fmt.Sprintf("%.200q", raw)
+}

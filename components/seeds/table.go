@@ -54,7 +54,7 @@ func (t *table) read(text *lines, i int) (row, int) {
 	if !ok {
 		return row{}, 0
 	}
-	if line = trim(line); strings.Trim(line, ",;\t ") == "" || t.isComment(line) {
+	if line = trim(line); strings.Trim(line, ",;\t ") == "" || strings.HasPrefix(line, "```") || t.isComment(line) {
 		return row{}, 1
 	}
 	cells, used := text.row(i, t.sep)
@@ -87,19 +87,17 @@ func survey(text *lines, name string, live bool, opts FileOptions) (*table, erro
 	case strings.HasPrefix(first, "PK\x03\x04"), strings.HasPrefix(first, "\xd0\xcf\x11\xe0"):
 		return nil, errors.New("this is a workbook or an archive, not text; save the sheet as CSV")
 	case strings.HasPrefix(first, "%PDF-"), strings.HasPrefix(first, `{\rtf`), strings.HasPrefix(first, "\x1f\x8b"),
-		slices.ContainsFunc(text.ahead, func(line string) bool { return strings.Contains(line, "\x00") }):
+		strings.HasPrefix(first, "\x89PNG"), strings.Contains(first, "\x00"):
 		return nil, errors.New("this is not plain text; unpack it, or save it as text or CSV in UTF-8")
-	case len(s.rows) == 0:
-		return nil, text.err
 	}
 	sheet := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(name)))
 	s, err := bestSplit(s, text, sheet, opts)
-	if err != nil {
-		return nil, err
+	if err != nil || len(s.rows) == 0 {
+		return nil, cmp.Or(err, text.err)
 	}
 	if s.first < 0 && opts.Column == "" {
-		return nil, cmp.Or(text.err, fmt.Errorf("no URL in its first %d rows, which begin %s; write one URL a line, or name a table's column with --column",
-			len(s.rows), quote(s.rows[0].cells[0])))
+		return nil, cmp.Or(text.err, fmt.Errorf("found no URL down to line %d (it begins %s); write one URL a line, or name a table's column with --column",
+			s.rows[len(s.rows)-1].line, quote(s.rows[0].cells[0])))
 	}
 	body := s.findHeader(sheet, opts)
 	s.numbered = slices.ContainsFunc(body, func(r row) bool { _, err := strconv.Atoi(r.cells[0]); return err == nil })
