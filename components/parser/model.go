@@ -23,12 +23,12 @@ type model struct {
 	sources              []*source // all of the above, by id
 	faults               []error
 
+	readMarkup func(*components.Response) (selector.Node, error)
 	needsMatch bool // a page on which no field's selector matches has no item
 	mixed      bool // listings and detail pages differ in format
 }
 
-// A source finds matches. One of selector, column and extract is set, or rows
-// with or without a selector.
+// A source finds matches, in one of four ways.
 type source struct {
 	id    int
 	label string // for the report
@@ -60,7 +60,7 @@ type field struct {
 func (f *field) blame(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
 
 func newModel(opts *Options) *model {
-	m := &model{opts: *cmp.Or(opts, &Options{})}
+	m := &model{opts: *cmp.Or(opts, &Options{}), readMarkup: selector.Markup}
 	if m.opts.Each != "" {
 		m.each = m.source("each", m.opts.Each)
 		if m.each.column != "" || m.each.extract != nil {
@@ -98,7 +98,7 @@ func (m *model) source(where, text string) *source {
 			err = fmt.Errorf("the entry %q of Options.Extract has no function", rest)
 		}
 		s.extract = &ready
-	case prefix == "rows" && where == "each":
+	case prefix == "rows" && rest != "" && where == "each":
 		s.rows, err = rowReader(rest)
 	default:
 		s.selector, err = selector.Compile(text)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/crawl"
 )
@@ -16,10 +17,12 @@ import (
 // far as a source asks.
 type page struct {
 	*model
-	resp *components.Response
-	err  error // fails the page, not just an item
+	resp     *components.Response
+	isDetail bool
+	err      error // fails the page, not just an item
 
 	markup, json document
+	language     *string
 	states       []sourceState // by source id
 }
 
@@ -91,7 +94,7 @@ func (pg *page) node(s *selector.Selector, in match) selector.Node {
 
 func (pg *page) markupRoot() selector.Node {
 	if !pg.markup.read {
-		root, err := selector.Markup(pg.resp)
+		root, err := pg.readMarkup(pg.resp)
 		pg.markup = document{root, true}
 		pg.fail(err)
 	}
@@ -103,11 +106,31 @@ func (pg *page) jsonRoot() selector.Node {
 		text := pg.resp.Text()
 		root, err := selector.JSON(text)
 		pg.json = document{root, true}
-		if !pg.mixed || !isMarkup(text) {
+		// In a mixed model, paths are meant for the other of the two pages.
+		if !pg.mixed || !pg.isDetail && pg.each != nil || !isMarkup(text) {
 			pg.fail(err)
 		}
 	}
 	return pg.json.root
+}
+
+// lang returns the page's language, for a value that comes from no element.
+func (pg *page) lang() string {
+	if pg.language == nil {
+		pg.language = new(declaredLanguage(pg.resp))
+	}
+	return *pg.language
+}
+
+func declaredLanguage(resp *components.Response) string {
+	if isMarkup(resp.Text()) {
+		if field, err := extract.Lookup("language"); err == nil {
+			v, _ := field.Get(resp) // no language is no fault
+			lang, _ := v.(string)
+			return lang
+		}
+	}
+	return resp.Header.Get("Content-Language")
 }
 
 func isMarkup(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "<") }

@@ -128,6 +128,7 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 }
 
 func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.Parsed[T], err error) {
+	pg.isDetail = true
 	for i, f := range p.fields {
 		if values[i] != nil || f.from == fromListing || f.from == fromPage {
 			continue

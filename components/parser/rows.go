@@ -75,7 +75,9 @@ func csvRows(resp *components.Response) ([]components.Record, error) {
 	}
 	rows := make([]components.Record, 0, len(lines)-1)
 	for n, cells := range lines[1:] {
-		if len(cells) > len(header) && strings.Join(cells[len(header):], "") != "" || 8*len(cells) < len(header)-64 {
+		// Filling out very short rows could take memory out of all proportion.
+		tooFew := len(header) > 64+8*len(cells)
+		if tooFew || len(cells) > len(header) && strings.Join(cells[len(header):], "") != "" {
 			return nil, fmt.Errorf("not valid CSV: row %d has %d cells, but the first line names %d columns", n+1, len(cells), len(header))
 		}
 		row := make(components.Record, len(header))
@@ -95,6 +97,9 @@ func csvRows(resp *components.Response) ([]components.Record, error) {
 func csvLines(text string) ([][]string, error) {
 	if start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 64)])); strings.HasPrefix(start, "<!doctype") || strings.HasPrefix(start, "<html") {
 		return nil, errors.New("it is a web page; for a page's tables, use rows:table")
+	}
+	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "sep=") {
+		text = rest // a hint for Excel
 	}
 	reader := func(comma rune, lazy bool) *csv.Reader {
 		r := csv.NewReader(strings.NewReader(text))

@@ -52,7 +52,7 @@ func (t valueType) kind() components.Kind {
 	}[t], components.Text)
 }
 
-// convert returns the value of one match, and whether it fits the field's pattern.
+// convert returns the value of one match, unless it does not fit the field's pattern.
 func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	switch {
 	case f.typ == typeStruct:
@@ -67,13 +67,13 @@ func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 		return m.node.JSON(), true, nil
 	}
 	text := m.text(f.typ)
+	if f.pattern != nil {
+		if text, fits = capture(f.pattern, text); !fits {
+			return nil, false, nil
+		}
+	}
 	if f.null != nil && slices.Contains(f.null, strings.TrimSpace(text)) {
 		return nil, true, nil
-	}
-	if f.pattern != nil {
-		if text, fits = capture(f.pattern, text); !fits || slices.Contains(f.null, text) {
-			return nil, fits, nil
-		}
 	}
 	if f.typ == typeText || f.typ == typeHTML {
 		return text, true, nil
@@ -125,7 +125,7 @@ func (pg *page) typed(f *field, m match, text string) (any, error) {
 	}
 	format := f.format
 	if format.Lang = m.node.Lang(); format.Lang == "" {
-		format.Lang = pg.resp.Header.Get("Content-Language")
+		format.Lang = pg.lang()
 	}
 	if f.typ == typeDate || f.typ == typeTime {
 		return timeValue(text, format, m)

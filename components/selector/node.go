@@ -52,8 +52,8 @@ func (n Node) Text() string {
 		}
 		return readable.Text(n.tree)
 	case characters:
-		if n.tree != nil && n.tree.Type == html.TextNode {
-			return readable.Text(n.tree)
+		if n.tree != nil && n.tree.Type == html.TextNode && n.text == n.tree.Data {
+			return readable.Text(n.tree) // which leaves a script's text unfolded
 		}
 		return readable.Fold(n.text)
 	case jsonValue:

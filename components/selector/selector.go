@@ -58,7 +58,7 @@ func Compile(text string) (*Selector, error) {
 	return s, nil
 }
 
-var xpathStart = lazyRegexp(`^([/(@]|\.\.?(/|$)|[a-z-]+\(|(ancestor|descendant|following|preceding|parent|child|self)[a-z-]*::)`)
+var xpathStart = lazyRegexp(`^([/(@]|\.\.?(/|$)|[a-z-]+\(|((ancestor|descendant)(-or-self)?|(following|preceding)(-sibling)?|parent|child|self)::)`)
 
 func language(text string) (Language, string) {
 	for _, l := range []Language{CSS, XPath, Path} {

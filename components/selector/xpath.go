@@ -9,15 +9,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
 )
 
-// An expression is XPath that is not a plain path. It takes one of three forms.
+// An expression is XPath that is not a plain path. It takes one of four forms.
 type expression struct {
 	// A string, number or boolean. A compiled one keeps state between
 	// evaluations, so it is compiled for each.
 	scalar string
+
+	// string(path) or normalize-space(path), which are common enough to compile
+	// once. The library would also take the first node in its own order.
+	textOf    *Selector
+	normalize bool
 
 	nodes   *xpath.Expr
 	ordered bool // the library finds the nodes in document order
@@ -28,7 +34,8 @@ type expression struct {
 }
 
 var (
-	indexedGroup = lazyRegexp(`^\((_+)\)\[(_+)\](/[^\[|\s=<>!+]*)?$`)
+	indexedGroup = lazyRegexp(`^\((_+)\)\[(_+)\](/[^|]*)?$`)
+	textFunction = lazyRegexp(`^(string|normalize-space)\((_+)\)$`)
 	oneNeighbour = lazyRegexp(`^(\./)?[a-z-]+::[\w*-]+(\[[^\[\]]+\])?\[\d+\](/@[\w-]+|/text\(\))?$`)
 )
 
@@ -42,17 +49,29 @@ func (s *Selector) compileXPath() error {
 	if _, err := xpath.Compile("(" + s.text + ")"); err != nil {
 		return errors.New("there is stray text after the expression")
 	}
+	if strings.Contains(literal().ReplaceAllString(s.text, ""), "processing-instruction(") {
+		return errors.New("processing instructions are not kept") // the library would match every element
+	}
 	sample, err := evaluate(s.text, emptyPage())
 	if err != nil {
 		return err
 	}
 	if _, ok := sample.(*xpath.NodeIterator); !ok {
-		s.expr = &expression{scalar: s.text}
+		s.expr = scalarExpression(pieceOf(s.text, XPath))
 	} else if s.plan = plainPlan(s.text); s.plan == nil {
 		s.expr = &expression{nodes: compiled, ordered: oneNeighbour().MatchString(s.text)}
 		s.expr.readGroup(pieceOf(s.text, XPath))
 	}
 	return nil
+}
+
+func scalarExpression(p piece) *expression {
+	if m := textFunction().FindStringSubmatchIndex(p.shape); m != nil {
+		if path, err := Compile("xpath:" + p.text[m[4]:m[5]]); err == nil && path.plan != nil {
+			return &expression{textOf: path, normalize: p.text[:m[3]] != "string"}
+		}
+	}
+	return &expression{scalar: p.text}
 }
 
 func (e *expression) readGroup(p piece) {
@@ -69,8 +88,8 @@ func (e *expression) readGroup(p piece) {
 	if err == nil && m[6] >= 0 {
 		e.rest, err = Compile("xpath:." + p.text[m[6]:])
 	}
-	// Only a plan is sure to yield elements, from which the rest can start.
-	if err == nil && (e.rest == nil || group.plan != nil && !strings.ContainsAny(p.text[m[6]:], ".:")) {
+	// A plain path goes down, so it loses nothing by starting only from elements.
+	if err == nil && (e.rest == nil || e.rest.plan != nil && !strings.Contains(e.rest.text, "::")) {
 		e.group, e.index = group, index
 	}
 }
@@ -101,6 +120,13 @@ func (e *expression) search(start *html.Node, yield func(Node) bool) {
 		if n, ok := scalarNode(value, start); ok {
 			yield(n)
 		}
+	case e.textOf != nil:
+		e.textOf.plan.search(start, func(n Node) bool {
+			if n = e.stringValue(n); n.text != "" {
+				yield(n)
+			}
+			return false
+		})
 	case e.group != nil:
 		e.searchGroup(start, yield)
 	default:
@@ -119,6 +145,17 @@ func (e *expression) search(start *html.Node, yield func(Node) bool) {
 			}
 		}
 	}
+}
+
+// stringValue leaves an attribute one, so that its name can still be asked for.
+func (e *expression) stringValue(n Node) Node {
+	if n.kind == element {
+		n = Node{kind: characters, tree: n.tree, text: htmlquery.InnerText(n.tree)}
+	}
+	if e.normalize {
+		n.text = strings.Join(strings.FieldsFunc(n.text, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }), " ")
+	}
+	return n
 }
 
 func (e *expression) searchGroup(start *html.Node, yield func(Node) bool) {

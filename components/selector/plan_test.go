@@ -1,0 +1,141 @@
+package selector
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/andybalholm/cascadia"
+	"github.com/antchfx/xpath"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+)
+
+func pick(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "") }
+
+// someElement returns an element of a random document.
+func someElement(t *rapid.T) *html.Node {
+	doc := emptyPage()
+	all := []*html.Node{{Type: html.ElementNode, Data: "main"}}
+	doc.AppendChild(all[0])
+	for i := range rapid.IntRange(10, 40).Draw(t, "size") {
+		parent := rapid.SampledFrom(all).Draw(t, "")
+		n := &html.Node{Type: html.ElementNode, Data: pick(t, "a", "b")}
+		if class := pick(t, "", "x", "y", "y x", "xx"); class != "" {
+			n.Attr = []html.Attribute{{Key: "class", Val: class}}
+		}
+		parent.AppendChild(n)
+		if all = append(all, n); i%3 == 0 {
+			parent.AppendChild(&html.Node{Type: html.TextNode, Data: fmt.Sprint(i)})
+		}
+	}
+	return rapid.SampledFrom(all[:4]).Draw(t, "start")
+}
+
+func TestCSSAgreesWithCascadia(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		start := someElement(t)
+		for range 20 {
+			var text string
+			for i := range rapid.IntRange(1, 4).Draw(t, "steps") {
+				if i > 0 {
+					text += pick(t, " ", " > ", ">", "+", " ~ ", ", ")
+				}
+				text += pick(t, "a", "B", "*", ".x", "a.y.x", "main", `[class="y x"]`) +
+					pick(t, "", "", "", ":nth-child(2)", ":nth-child(odd)", ":nth-child(-n + 2)", ":nth-of-type(n+2)", ":nth-of-type(2n)", ":not(a > .y)", ":last-child")
+			}
+			s, err := Compile(text)
+			require.NoError(t, err)
+			var want []Node
+			for _, n := range cascadia.QueryAll(start, cascadia.MustCompile(text)) {
+				want = append(want, HTML(n))
+			}
+			got, err := s.All(HTML(start))
+			require.NoError(t, err)
+			require.True(t, slices.Equal(want, got), "%s in %s", text, HTML(start.Parent).Source())
+		}
+	})
+}
+
+// byLibrary runs a path one step and one context node at a time, which the
+// library gets right.
+func byLibrary(start *html.Node, steps []string) (nodes []Node) {
+	places := []place{{tree: start}}
+	for _, step := range steps {
+		expr := xpath.MustCompile(step)
+		var next []place
+		for _, from := range places {
+			for it := expr.Select(navigate(from.tree)); it.MoveNext(); {
+				next = append(next, it.Current().(*navigator).place())
+			}
+		}
+		places = inDocumentOrder(next)
+	}
+	for _, at := range places {
+		nodes = append(nodes, at.node())
+	}
+	return nodes
+}
+
+func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		start := someElement(t)
+		for range 20 {
+			var steps []string
+			for range rapid.IntRange(1, 3).Draw(t, "steps") {
+				step := pick(t, "a", "b", "*") + pick(t, "", "", "[@class]", "[@class='x']", `[contains(@class, "x")]`, "[starts-with(@class,'y')]", "[not(b)]")
+				switch pick(t, "child", "descendant", "descendant", "sibling") {
+				case "sibling":
+					steps = append(steps, "following-sibling::"+step+pick(t, "", "[1]", "[last()]"))
+					continue
+				case "descendant":
+					steps = append(steps, "descendant-or-self::node()")
+				}
+				steps = append(steps, step+pick(t, "", "", "[1]", "[2]", "[last()]", "[position() > 1]", "[position()<=2][@class]"))
+			}
+			steps = append(steps, strings.Fields(pick(t, "", "@class", "text()", "text()[1]"))...)
+			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
+			s, err := Compile(text)
+			require.NoError(t, err)
+			require.NotNil(t, s.plan, text)
+			got, err := s.All(HTML(start))
+			require.NoError(t, err)
+			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())
+		}
+	})
+}
+
+func FuzzCompile(f *testing.F) {
+	for _, seed := range []string{
+		"ul > li.k:nth-child(2n+1)::attr(id), :scope + p::text", `a[href="a,b"]\31 0`, "//li[@class='k'][last()]/text() | ./a/@href",
+		"(//li)[2]/a", "count(//li[contains(., 'x')])", "./following-sibling::p[1]", "//a/ancestor::*[2]", `path:a.#(b>1)#.c|@reverse`,
+	} {
+		f.Add(seed)
+	}
+	doc, err := Fragment(`<ul id=u><li class=k>1<li><a href=/x>x</a></ul><p>2`)
+	require.NoError(f, err)
+	data, err := JSON(`{"a": [{"b": 2, "c": "x"}]}`)
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := Compile(text)
+		if err != nil || len(text) > 80 {
+			return
+		}
+		for _, in := range []Node{doc, data} {
+			all, err := s.All(in)
+			if s.Language() != XPath {
+				require.NoError(t, err)
+			}
+			for _, n := range all {
+				_, _ = n.Text(), n.Source()
+			}
+			if err == nil && s.Language() != Path {
+				first, found, _ := s.First(in)
+				require.Equal(t, len(all) > 0, found)
+				require.True(t, !found || first == all[0])
+			}
+		}
+	})
+}
