@@ -32,7 +32,7 @@ func Format() persistence.Format {
 }
 
 type encoder struct {
-	w     *parquet.Writer
+	w     *parquet.GenericWriter[any]
 	kinds []components.Kind
 	row   [1]parquet.Row
 	text  []byte
@@ -51,7 +51,7 @@ func newEncoder(_ context.Context, w *bufio.Writer, columns []row.Column) (encod
 		e.kinds = append(e.kinds, c.Kind())
 		e.row[0] = append(e.row[0], parquet.NullValue().Level(0, 0, i))
 	}
-	e.w = parquet.NewWriter(w, parquet.NewSchema("item", root),
+	e.w = parquet.NewGenericWriter[any](w, parquet.NewSchema("item", root),
 		parquet.WriteBufferSize(0), parquet.PageBufferSize(64<<10),
 		// The oldest forms, which every reader knows.
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),

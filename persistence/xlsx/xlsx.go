@@ -122,8 +122,9 @@ func (b *book) Write(r components.Record) error {
 			line = append(b.appendCell(append(line, '"'), b.columns[i].Name, f), "</c>"...)
 		}
 	}
-	b.line = append(line, "</row>"...)
-	_, err := b.sheet.Write(b.line)
+	line = append(line, "</row>"...)
+	b.line = line
+	_, err := b.sheet.Write(line)
 	return err
 }
 
