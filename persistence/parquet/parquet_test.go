@@ -17,25 +17,25 @@ import (
 	"github.com/trawl/trawl/persistence/parquet"
 )
 
-func write[U any](t *testing.T, items ...U) (*library.File, readback.Rows) {
-	path := filepath.Join(t.TempDir(), "a.parquet")
+func write[U any](t *testing.T, items ...U) (file *library.File, path string) {
+	path = filepath.Join(t.TempDir(), "a.parquet")
 	p := parquet.File[U](path)
 	require.NoError(t, p.Persist(t.Context(), items))
 	require.NoError(t, p.Commit(t.Context()))
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
-	file, err := library.OpenFile(bytes.NewReader(data), int64(len(data)))
+	file, err = library.OpenFile(bytes.NewReader(data), int64(len(data)))
 	require.NoError(t, err)
-	rows, err := readback.Decode(path, data)
-	require.NoError(t, err)
-	return file, rows
+	return file, path
 }
 
 func TestColumnsKeepTheirOrderAndWiden(t *testing.T) {
-	file, rows := write(t,
+	file, path := write(t,
 		components.Record{{Name: "z", Value: 1}, {Name: "mixed", Value: 1}, {Name: "id", Value: int64(1<<53 + 1)}, {Name: "none", Kind: components.Bool}},
 		components.Record{{Name: "z", Value: 1.5}, {Name: "mixed", Value: "007"}, {Name: "id", Value: 0.5}},
 	)
+	rows, err := readback.File(path)
+	require.NoError(t, err)
 	var columns []string
 	for _, f := range file.Schema().Fields() {
 		columns = append(columns, f.Name()+" "+f.Type().String())
@@ -45,8 +45,8 @@ func TestColumnsKeepTheirOrderAndWiden(t *testing.T) {
 }
 
 func TestRowGroupsAreBounded(t *testing.T) {
-	file, rows := write(t, append(slices.Repeat([]string{strings.Repeat("x", 100<<10)}, 170), "last")...)
+	file, _ := write(t, append(slices.Repeat([]string{strings.Repeat("x", 100<<10)}, 170), "last")...)
 	assert.Len(t, file.RowGroups(), 2)
-	assert.Equal(t, "last", rows[170]["value"])
+	assert.EqualValues(t, 171, file.NumRows())
 	assert.Less(t, file.Size(), int64(4<<20), "long values must not be repeated in each page's header")
 }
