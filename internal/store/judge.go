@@ -59,6 +59,26 @@ func (j *Judge) Pages(pages []*Page, tally *Tally) []*Task {
 	return queue
 }
 
+// Hashes returns, some more than once, every Hash whose mark a Judge may ask
+// for in judging the pages, so that a store can fetch them together.
+func Hashes(pages []*Page) []Hash {
+	var all []Hash
+	for _, p := range pages {
+		if p.Outcome != Seeded && (p.Task.ID == 0 || p.Outcome == Moved) {
+			all = append(all, HashKey(p.Task.Key))
+		}
+		for _, t := range p.Next {
+			all = append(all, HashKey(t.Key))
+		}
+		for _, item := range p.Items {
+			for _, key := range item.Keys {
+				all = append(all, hash('i', key))
+			}
+		}
+	}
+	return all
+}
+
 func (j *Judge) outcome(p *Page) {
 	switch {
 	case p.Outcome == Seeded:

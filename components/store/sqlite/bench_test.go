@@ -4,6 +4,7 @@ package sqlite_test
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/codec"
 	"github.com/trawl/trawl/internal/store"
 )
 
@@ -38,10 +40,11 @@ func (w web) task(n int, referer string, depth int) *store.Task {
 	}
 }
 
-var benchItem = []byte("\x01\x06url\x02\x02\x3chttps://site0.test/page/123456\x0atitle\x02\x02\x16Page 123456")
+var records, _ = codec.For[components.Record]()
 
 func (w web) visit(t *store.Task) *store.Page {
-	p := &store.Page{Task: t, Outcome: store.Done, Status: 200, Attempts: 1, Bytes: 900, Items: []store.Item{{Data: benchItem}}}
+	data, _ := records.Encode(components.Record{{Name: "url", Value: t.Key}, {Name: "title", Value: "A small page"}})
+	p := &store.Page{Task: t, Outcome: store.Done, Status: 200, Attempts: 1, Bytes: 900, Items: []store.Item{{Data: data}}}
 	n := int(t.SeedNo)
 	for child := 10*n + 1; child <= 10*n+10 && child < w.pages; child++ {
 		p.Next = append(p.Next, w.task(child, t.Request.URL, t.Request.Depth+1))
@@ -149,14 +152,49 @@ func BenchmarkEmptyJob(b *testing.B) {
 	}
 }
 
-// BenchmarkResume opens a job of a million pages that is half done.
-func BenchmarkResume(b *testing.B) {
-	s := sqlite.New(filepath.Join(b.TempDir(), "job.trawl"))
-	web{pages: 1e6, hosts: 1}.crawl(b, s, 5e5)
-	for b.Loop() {
-		run, err := s.Open(b.Context(), store.Job{Version: "1"})
-		require.NoError(b, err)
-		require.True(b, run.Resumed)
-		require.NoError(b, s.Close())
+func count[E any](b *testing.B, seq iter.Seq2[E, error]) (n int) {
+	for _, err := range seq {
+		if n++; err != nil {
+			b.Fatal(err)
+		}
 	}
+	return n
+}
+
+// BenchmarkMillion times what follows a crawl of a million pages.
+func BenchmarkMillion(b *testing.B) {
+	const pages = 1_000_000
+	path := filepath.Join(b.TempDir(), "job.trawl")
+	s, ctx := sqlite.New(path), b.Context()
+	measure := func(name string, work func(*testing.B)) {
+		b.Run(name, func(b *testing.B) {
+			before := cpuTime(b)
+			for b.Loop() {
+				work(b)
+			}
+			b.ReportMetric((cpuTime(b)-before).Seconds()/float64(b.N), "cpu-s/op")
+		})
+	}
+	reopen := func(b *testing.B) {
+		require.NoError(b, s.Close())
+		_, err := s.Open(ctx, store.Job{Version: "1", RetryFailed: true})
+		require.NoError(b, err)
+	}
+	web{pages: pages, hosts: 1}.crawl(b, s, pages)
+	ledger, err := sqlite.OpenLedger(path)
+	require.NoError(b, err)
+	measure("export", func(b *testing.B) { require.Equal(b, pages, count(b, ledger.Items(ctx))) })
+	measure("sites", func(b *testing.B) { require.Equal(b, 1, count(b, ledger.Sites(ctx))) })
+	measure("trace", func(b *testing.B) {
+		steps, err := ledger.Trace(ctx, "site0.test/page/999")
+		require.NoError(b, err)
+		require.Len(b, steps, 1)
+	})
+	require.NoError(b, ledger.Close())
+
+	web{pages: pages - 10, hosts: 1}.crawl(b, s, pages)
+	measure("resume", reopen)
+	reopen(b)
+	measure("changes", func(b *testing.B) { require.Equal(b, 10, count(b, s.Changes(ctx, []string{"url"}, nil))) })
+	require.NoError(b, s.Close())
 }

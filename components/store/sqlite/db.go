@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -154,18 +155,28 @@ func (d *db) commit() error {
 	return d.err
 }
 
-// writeRows runs a statement for all the rows in args, many at a time. The
-// statement has %s where a list of tuples goes.
+// batches cuts the rows in args into a few sizes of batch, and yields each with
+// its statement. The query has %s where a list of tuples goes.
+func batches(query, tuple string, args []any) iter.Seq2[string, []any] {
+	return func(yield func(string, []any) bool) {
+		for _, rows := range []int{32, 4, 1} {
+			size := rows * strings.Count(tuple, "?")
+			if len(args) < size {
+				continue
+			}
+			many := fmt.Sprintf(query, strings.Repeat(","+tuple, rows)[1:])
+			for ; len(args) >= size; args = args[size:] {
+				if !yield(many, args[:size]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (d *db) writeRows(query, tuple string, args []any) {
-	width := strings.Count(tuple, "?")
-	for _, rows := range []int{32, 4, 1} {
-		if len(args) < rows*width {
-			continue
-		}
-		many := fmt.Sprintf(query, strings.Repeat(","+tuple, rows)[1:])
-		for ; len(args) >= rows*width; args = args[rows*width:] {
-			d.write(many, args[:rows*width]...)
-		}
+	for query, args := range batches(query, tuple, args) {
+		d.write(query, args...)
 	}
 }
 

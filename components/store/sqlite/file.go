@@ -45,7 +45,7 @@ func openToWrite(path string) *db {
 	d := connect(path, "mode=rw")
 	// Locked for good, SQLite keeps the log's index in memory, not in a third file.
 	d.script(`PRAGMA locking_mode=EXCLUSIVE`)
-	d.script(`PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-8192; PRAGMA journal_size_limit=16777216`)
+	d.script(`PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-4096; PRAGMA journal_size_limit=16777216`)
 	if d.identify() {
 		d.verify()
 		return d
@@ -98,7 +98,8 @@ func openToRead(path string) *db {
 	_, err = os.Stat(path + "-wal")
 	settled := errors.Is(err, fs.ErrNotExist)
 	if !settled || info.Mode().Perm()&0o200 != 0 {
-		d := identified(connect(path, "mode=rw"))
+		// Another reader locks the file for a moment as it comes and goes.
+		d := identified(connect(path, "mode=rw&_pragma=busy_timeout(250)"))
 		if code := codeOf(d.err) & 0xff; !settled || code != lib.SQLITE_CANTOPEN && code != lib.SQLITE_READONLY {
 			return d
 		}

@@ -44,7 +44,7 @@ func writeShop(t *testing.T, path string) {
 	c := storetest.Start(t, sqlite.New(path), shopJob)
 	defer c.Close()
 	c.Seed(link("tea?a=1&b=2"), link("later"))
-	c.Drain(func(task *store.Task) *store.Page {
+	c.Drain(func(*store.Task) *store.Page {
 		p := pageOf(c, tea(1.5))
 		p.Items[0].Keys = []string{"tea"}
 		p.Memo = &store.Memo{ETag: `"1"`, Yield: store.EncodeYield(p.Items, []*components.Request{&detail().Request})}
@@ -147,15 +147,15 @@ func TestLedgerTracesAURLAsTyped(t *testing.T) {
 	shops(t, func(t *testing.T, path string) {
 		l, c := ledgerOf(t, path)
 		for typed, want := range map[string]string{
-			"shop.test":                       "done ;",
-			" HTTPS://Shop.test:443/cart#top": "skipped robots;",
-			"shop.test/tea?b=2&a=1":           "done ;",
-			"https://shop.test/old":           "moved ;done ;",
-			"shop.test/down":                  "failed status 503;",
-			"shop.test/later":                 "queued ;",
-			"shop.test/tea":                   "",
+			"shop.test":                      "done ;",
+			"HTTPS://Shop.test:443/cart#top": "skipped robots;",
+			"shop.test/tea?b=2&a=1":          "done ;",
+			"https://shop.test/old":          "moved ;done ;",
+			"shop.test/down":                 "failed status 503;",
+			"shop.test/later":                "queued ;",
+			"shop.test/tea":                  "",
 		} {
-			steps, err := l.Trace(t.Context(), typed)
+			steps, err := l.Trace(t.Context(), " "+typed)
 			c.NoError(err)
 			var got string
 			for _, step := range steps {

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -26,33 +27,53 @@ type seenSet struct {
 	db      *db
 	limit   int // of recent
 	recent  map[store.Hash]store.Mark
-	unsaved []byte // hashes, each followed by its mark
-	filter  filter // of the hashes in the tree; nil while there are none
+	fetched map[store.Hash]store.Mark // from the tree, for the commit in hand
+	unsaved []byte                    // hashes, each followed by its mark
+	filter  filter                    // of the hashes in the tree; nil while there are none
 }
 
 func loadSeen(d *db) *seenSet {
-	s := &seenSet{db: d, limit: maxRecent, recent: map[store.Hash]store.Mark{}}
-	var data []byte
+	s := &seenSet{db: d, limit: maxRecent, recent: map[store.Hash]store.Mark{}, fetched: map[store.Hash]store.Mark{}}
+	var data sql.RawBytes
 	for range d.query(`SELECT data FROM seen_recent ORDER BY id`).into(&data) {
 		for b := d.unseal(data); len(b) >= markSize; b = b[markSize:] {
 			s.recent[store.Hash(b)] = store.Mark(b[markSize-1])
 		}
 	}
-	if d.query(`SELECT data FROM seen_filter`).first(&data) {
-		if s.filter = d.unseal(data); len(s.filter) != filterSize {
-			d.fail(errDamaged)
-		}
+	for range d.query(`SELECT data FROM seen_filter ORDER BY id`).into(&data) {
+		s.filter = append(slices.Grow(s.filter, max(filterSize-len(s.filter), 0)), d.unseal(data)...)
+	}
+	if s.filter != nil && len(s.filter) != filterSize {
+		d.fail(errDamaged)
 	}
 	return s
 }
 
+// fetch reads from the tree, many at a time, the marks that judging the pages will ask for.
+func (s *seenSet) fetch(pages []*store.Page) {
+	if clear(s.fetched); s.filter == nil {
+		return
+	}
+	var args []any
+	for _, h := range store.Hashes(pages) {
+		if _, ok := s.recent[h]; !ok && s.filter.mayHold(h) {
+			args = append(args, bytes.Clone(h[:]))
+		}
+	}
+	var hash sql.RawBytes
+	var mark int64
+	for query, args := range batches(`SELECT hash, mark FROM (VALUES %s) JOIN seen ON hash = column1`, `(?)`, args) {
+		for range s.db.query(query, args...).into(&hash, &mark) {
+			s.fetched[store.Hash(hash)] = store.Mark(mark)
+		}
+	}
+}
+
 func (s *seenSet) Mark(h store.Hash) store.Mark {
-	if mark, ok := s.recent[h]; ok || !s.filter.mayHold(h) {
+	if mark, ok := s.recent[h]; ok {
 		return mark
 	}
-	var mark int64
-	s.db.query(`SELECT mark FROM seen WHERE hash = ?`, bytes.Clone(h[:])).first(&mark)
-	return store.Mark(mark)
+	return s.fetched[h]
 }
 
 func (s *seenSet) SetMark(h store.Hash, mark store.Mark) {
@@ -73,7 +94,7 @@ func (s *seenSet) save() {
 // fold moves the recent marks into the tree.
 func (s *seenSet) fold() {
 	if s.filter == nil {
-		s.filter = make(filter, filterSize, filterSize+8) // with room for the seal
+		s.filter = make(filter, filterSize)
 	}
 	hashes := slices.AppendSeq(make([]store.Hash, 0, len(s.recent)), maps.Keys(s.recent))
 	slices.SortFunc(hashes, func(a, b store.Hash) int { return bytes.Compare(a[:], b[:]) })
@@ -86,8 +107,12 @@ func (s *seenSet) fold() {
 		}
 		s.db.writeRows(`REPLACE INTO seen VALUES %s`, `(?,?)`, args)
 	}
-	s.db.write(`REPLACE INTO seen_filter VALUES (1, ?)`, seal(s.filter))
-	s.db.write(`DELETE FROM seen_recent`)
+	s.db.script(`DELETE FROM seen_recent; DELETE FROM seen_filter`)
+	var row []byte
+	for part := range slices.Chunk(s.filter, 64<<10) {
+		row = seal(append(row[:0], part...))
+		s.db.write(`INSERT INTO seen_filter (data) VALUES (?)`, row)
+	}
 	clear(s.recent)
 }
 
@@ -103,7 +128,7 @@ func (f filter) add(h store.Hash) {
 
 func (f filter) mayHold(h store.Hash) bool {
 	for i := 0; i < len(h); i += 4 {
-		if n := binary.LittleEndian.Uint32(h[i:]); f == nil || f[n/8%filterSize]&(1<<(n%8)) == 0 {
+		if n := binary.LittleEndian.Uint32(h[i:]); f[n/8%filterSize]&(1<<(n%8)) == 0 {
 			return false
 		}
 	}

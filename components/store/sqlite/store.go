@@ -93,6 +93,7 @@ func (s *Store) Commit(_ context.Context, pages []*store.Page) error {
 	next.Tally = s.run.Tally.Clone()
 	judge := store.Judge{Marks: s.seen, LastID: next.LastTask}
 	s.queue.remove(pages)
+	s.seen.fetch(pages)
 	s.queue.add(judge.Pages(pages, next.Tally))
 	next.LastTask = judge.LastID
 	s.seen.save()

@@ -199,10 +199,18 @@ func TestKeysStaySeenOnceTheyLeaveMemory(t *testing.T) {
 		}
 		c.Reopen()
 	}
+	c.Claim(1)
+	for _, duplicate := range []bool{false, true} {
+		c.Store.(*sqlite.Store).FoldAt(1)
+		page, bad := storetest.Done(c.Take("a", 1)[0], "item"), storetest.Failed(storetest.Task("a", "bad"))
+		page.Items[0].Keys = []string{"key"}
+		c.Commit(page, bad)
+		c.Equal([]bool{duplicate, duplicate}, []bool{page.Items[0].Duplicate, bad.Task.Seen})
+	}
 	back := storetest.Task("a", "0")
 	back.Hops = 1
 	c.Seed(back)
-	c.False(back.Seen, "a recent mark outranks the tree's")
+	c.False(back.Seen, "the later mark counts")
 }
 
 func TestLargeItemsSpanRows(t *testing.T) {
