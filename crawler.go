@@ -101,11 +101,17 @@ func (c *crawler[U]) Stream(ctx context.Context, seeds components.Seeds) iter.Se
 // RunAndSave crawls from seeds and hands the items to the persister, keeping
 // none. With [Options.Store] it resumes an unfinished run. The Report is never
 // nil.
+//
+// On a store that is shared, it works until the whole job is done, and reports
+// on all of it. The persister gets every worker's items, and may be nil.
 func (c *crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*Report, error) {
-	if layers.IsNil(c.persister) {
+	var out sink = &saver[U]{crawler: c}
+	if shared, ok := c.opts.Store.(store.Shared); ok {
+		out = &relay[U]{saver: saver[U]{crawler: c}, shared: shared}
+	} else if layers.IsNil(c.persister) {
 		return &Report{}, errors.New("RunAndSave needs a persister; without one, use Run or Stream")
 	}
-	report, err := c.run(ctx, seeds, &saver[U]{crawler: c})
+	report, err := c.run(ctx, seeds, out)
 	return report, errors.Join(err, report.failures())
 }
 

@@ -65,7 +65,7 @@ type Options struct {
 	Accept   bool
 
 	// Store makes the job survive a crash, and lets a run compare itself with
-	// the last.
+	// the last. One from package jetstream also shares it among many processes.
 	Store Store
 	// Job names what is crawled, and Version how pages are read. An unfinished
 	// run resumes only if both are as they were; without a Job, its first seed
@@ -107,6 +107,9 @@ func (o *Options) config(order engine.Order, w engine.Wiring) (*engine.Config, e
 	}
 	var err error
 	cfg.Rules, err = o.rules(w)
+	if _, shared := o.Store.(store.Shared); shared {
+		cfg.Memos, err = false, errors.Join(err, o.checkShared(cfg))
+	}
 	return cfg, errors.Join(err, o.check())
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/codec"
@@ -71,14 +72,11 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 	closing := func(close func() error) { err = errors.Join(err, close()) }
 	defer func() { report.Warnings = warnings.lines }()
 
-	st := c.opts.Store
+	st, config := c.opts.Store, *c.config
 	if st == nil {
 		st = store.NewMemory()
 	}
-	run, err := st.Open(ctx, store.Job{
-		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape,
-		Fresh: c.opts.Fresh, RetryFailed: c.opts.RetryFailed, Accept: c.opts.Accept, CountSites: c.opts.MaxPagesPerSite > 0,
-	})
+	run, err := c.open(ctx, st, &config)
 	if err != nil {
 		return report, err
 	}
@@ -95,7 +93,7 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 	}
 	defer closing(c.config.Layers.Close)
 
-	if err := engine.Crawl(ctx, c.config, st, run.Tally, seeds, func(pages []*store.Page) error {
+	if err := engine.Crawl(ctx, &config, st, run.Tally, seeds, func(pages []*store.Page) error {
 		pages = slices.DeleteFunc(slices.Clone(pages), func(p *store.Page) bool { return p.Task != nil && p.Task.Seen })
 		for _, p := range pages {
 			c.opts.observe(run, p)
@@ -113,6 +111,23 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 		return report, err
 	}
 	return report, errors.Join(st.Finish(context.WithoutCancel(ctx), report.Good), report.checks())
+}
+
+// open opens the store, and fits config to the run that it finds.
+func (c *crawler[U]) open(ctx context.Context, st store.Store, config *engine.Config) (*store.Run, error) {
+	job := store.Job{
+		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape,
+		Fresh: c.opts.Fresh, RetryFailed: c.opts.RetryFailed, Accept: c.opts.Accept, CountSites: c.opts.MaxPagesPerSite > 0,
+	}
+	shared, ok := st.(store.Shared)
+	if !ok {
+		return st.Open(ctx, job)
+	}
+	run, err := shared.Join(ctx, job, c.opts.terms(config))
+	if err == nil && config.MaxTime > 0 { // the workers have one deadline
+		config.MaxTime = max(config.MaxTime-time.Since(run.Began), 1)
+	}
+	return run, err
 }
 
 // A collector is the sink of Run and Stream.

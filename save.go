@@ -35,18 +35,22 @@ type saver[U any] struct {
 }
 
 func (s *saver[U]) open(ctx context.Context, st store.Store, run *store.Run) error {
-	outputs := s.outputs()
-	if err := outputs.Open(ctx); err != nil {
+	if err := s.openOutputs(ctx, st, run); err != nil || s.opts.Store == nil {
 		return err
-	}
-	s.store, s.run, s.opened = st, run, outputs
-	if s.opts.Store == nil {
-		return nil
 	}
 	if s.withheld = s.opts.hasChecks(run) && writesForGood(s.persister); s.withheld {
 		return nil
 	}
 	return s.catchUp(ctx)
+}
+
+func (s *saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.Run) error {
+	outputs := s.outputs()
+	if err := outputs.Open(ctx); err != nil {
+		return err
+	}
+	s.store, s.run, s.opened = st, run, outputs
+	return nil
 }
 
 // writesForGood reports whether a persister is, or wraps, one that keeps its
@@ -60,32 +64,54 @@ func writesForGood(persister any) bool {
 }
 
 // catchUp gives the persister the logged items that it does not hold.
-func (s *saver[U]) catchUp(ctx context.Context) (err error) {
-	var held int64
-	if r, ok := layers.Find[layers.Resumer](s.persister); ok {
-		if held, err = r.Resume(ctx, s.run.ID); err != nil {
-			return err
-		}
+func (s *saver[U]) catchUp(ctx context.Context) error {
+	held, err := s.held(ctx)
+	if err != nil {
+		return err
 	}
 	if logged := s.run.Tally.Items; held > logged {
 		return fmt.Errorf("the output holds %d of this run's items but the store only %d; was the store restored from a copy?", held, logged)
 	}
+	_, err = s.replay(ctx, held)
+	return err
+}
+
+// held asks the persister how many of the run's items it has.
+func (s *saver[U]) held(ctx context.Context) (int64, error) {
+	if r, ok := layers.Find[layers.Resumer](s.persister); ok {
+		return r.Resume(ctx, s.run.ID)
+	}
+	return 0, nil
+}
+
+// replay gives the persister the logged items after those that it holds, and
+// returns how many it has then.
+func (s *saver[U]) replay(ctx context.Context, held int64) (int64, error) {
 	var b batch[U]
+	flush := func() error {
+		n := len(b.items)
+		err := b.flush(ctx, s.persister)
+		if err == nil {
+			held += int64(n)
+		}
+		return err
+	}
 	for logged, err := range s.store.Items(ctx, held) {
 		if err != nil {
-			return err
+			return held, err
 		}
 		item, err := s.codec.Decode(logged.Data)
 		if err != nil {
-			return fmt.Errorf("read a stored item: %w", err)
+			return held, fmt.Errorf("read a stored item: %w", err)
 		}
 		if b.add(item, logged.URL, logged.Site); len(b.items) == replayBatch {
-			if err := b.flush(ctx, s.persister); err != nil {
-				return err
+			if err := flush(); err != nil {
+				return held, err
 			}
 		}
 	}
-	return b.flush(ctx, s.persister)
+	err := flush()
+	return held, err
 }
 
 func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {

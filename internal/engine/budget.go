@@ -78,14 +78,29 @@ func (l *limits) unload(task *store.Task) {
 	}
 }
 
+// correct follows a shared store, which has the last word on a page: it may
+// discard it, or find that other workers have used up a limit.
+func (l *limits) correct(p *store.Page) {
+	for i, b := range [...]*budget{&l.all, l.site(p.Task)} {
+		switch {
+		case b == nil:
+		case p.Task.Seen && p.Fetched():
+			b.left++
+		case !p.Task.Seen && p.Reason == limitReasons[i]:
+			b.left = 0
+		}
+	}
+}
+
+var limitReasons = [...]string{store.ReasonPages, store.ReasonSitePages}
+
 // check says whether a limit skips h's next task, or makes it wait for settle.
 func (l *limits) check(task *store.Task, h *host) (skip string, wait bool) {
-	reasons := [...]string{reasonPages, reasonSitePages}
 	for i, b := range [...]*budget{&l.all, l.site(task)} {
 		switch {
 		case b == nil:
 		case b.spent():
-			return reasons[i], false
+			return limitReasons[i], false
 		case b.started >= b.left:
 			b.waiting = append(b.waiting, h)
 			return "", true

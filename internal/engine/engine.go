@@ -10,6 +10,9 @@
 //     processor. Every further exchange waits its turn in turn.go.
 //  5. rounds.go commits the result and delivers it.
 //
+// On a store that is shared with other processes, lease.go keeps the queue to
+// the hosts that this one holds.
+//
 // The goroutine that calls Crawl runs the rounds, and alone touches the store.
 // One more reads the seeds, and there is one for each page in progress.
 package engine
@@ -88,6 +91,7 @@ type Parsed struct {
 type crawler struct {
 	*Config
 	store   store.Store
+	shared  store.Shared // the same store, or nil
 	tally   *store.Tally
 	deliver func([]*store.Page) error
 
@@ -108,6 +112,7 @@ func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
 	seeds components.Seeds, deliver func([]*store.Page) error,
 ) error {
 	c := &crawler{Config: cfg, store: st, tally: tally, deliver: deliver}
+	c.shared, _ = st.(store.Shared)
 	if cfg.Order == BySeed {
 		c.order = newSeedOrder()
 		if err := c.order.load(ctx, st); err != nil {
@@ -135,7 +140,12 @@ func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
 		return err
 	}
 	halt()
-	return errors.Join(context.Cause(ctx), c.seeds.err, c.commit(context.WithoutCancel(ctx), c.queue.collect(true), nil))
+	last := context.WithoutCancel(ctx)
+	err := c.commit(last, c.queue.collect(true), nil)
+	if err == nil {
+		err = c.sync(last)
+	}
+	return errors.Join(context.Cause(ctx), c.seeds.err, err)
 }
 
 // complete reports whether every request has its outcome.

@@ -29,6 +29,7 @@ type queue struct {
 	working  int  // visits that hold a worker
 	live     int  // visits, with those that wait
 	supply
+	lease
 	backlog
 }
 
@@ -45,6 +46,9 @@ type host struct {
 	open    int           // tasks started and not yet committed
 	ranked  int           // those among them that deeper tasks wait for
 	level   int           // the depth of the last task started
+
+	vacating bool // it is to be released, although it has tasks
+	lapsed   bool // its visits were cut short by the end of the lease
 
 	active  int // turns in use
 	waiters []*visit
@@ -81,6 +85,7 @@ func newQueue(ctx context.Context, c *crawler) *queue {
 		crawler: c, ctx: ctx, hosts: map[string]*host{}, limits: newLimits(c.Config, c.tally),
 		attention: make(chan struct{}, 1), idle: make(chan *visit), supply: supply{unclaimed: true},
 	}
+	q.term, q.endTerm = context.WithCancelCause(ctx)
 	q.workers.Go(func() {
 		<-ctx.Done() // at the time limit, hosts that wait have tasks to skip
 		q.update(func() {
@@ -193,7 +198,7 @@ func (q *queue) start(h *host) {
 	}
 	q.pop(h)
 	q.limits.reserve(task)
-	v := &visit{queue: q, task: task, from: h}
+	v := &visit{queue: q, ctx: q.term, task: task, from: h}
 	h.live++
 	q.live++
 	q.grant(h, v)

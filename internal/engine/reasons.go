@@ -21,8 +21,6 @@ const (
 	reasonLongURL   = "URL length limit"
 	reasonDepth     = "depth limit"
 	reasonDirectory = "directory depth limit"
-	reasonPages     = store.ReasonLimit + " on pages"
-	reasonSitePages = store.ReasonLimit + " on pages per site"
 	reasonTime      = store.ReasonLimit + " on time"
 	reasonBadSeed   = "bad seed"
 )

@@ -79,6 +79,7 @@ func (q *queue) adopt(h *host, f *robotsFile) {
 	close(f.ready)
 	if f.rules != nil {
 		h.pace.delay = max(q.Delay, f.rules.Delay)
+		q.notePace(h)
 	}
 	// Our own refusal, such as that of a private address, may not hold for
 	// the next request.

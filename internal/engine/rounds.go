@@ -19,6 +19,9 @@ func (c *crawler) rounds(ctx context.Context) error {
 	storeCtx := context.WithoutCancel(ctx)
 	ticked := false
 	for !c.complete() && ctx.Err() == nil {
+		if err := c.sync(storeCtx); err != nil {
+			return err
+		}
 		finished := c.queue.collect(ticked)
 		seeded := c.seeds.next(c.seedsWanted(len(finished) > 0, ticked))
 		if err := c.commit(storeCtx, finished, seeded); err != nil {
@@ -64,7 +67,7 @@ func (c *crawler) seedsWanted(afterPage, ticked bool) int {
 		return 0 // seeds join between pages, so that timing cannot change the order
 	case c.tally.Queued < window/2:
 		return window
-	case c.Order == AsFinished && ticked && c.seeds.queued < farther && c.queue.starved():
+	case c.Order == AsFinished && ticked && min(c.seeds.queued, c.tally.Queued) < farther && c.queue.starved():
 		return window
 	}
 	return 0
@@ -78,8 +81,7 @@ func (c *crawler) commit(ctx context.Context, finished, seeded []*store.Page) er
 	}
 	pages = append(seeded, pages...)
 	for len(pages) > 0 {
-		c.seen.sift(pages)
-		if err := c.store.Commit(ctx, pages); err != nil {
+		if err := c.save(ctx, pages); err != nil {
 			return fmt.Errorf("save progress: %w", err)
 		}
 		c.seeds.committed(pages)
@@ -95,6 +97,16 @@ func (c *crawler) commit(ctx context.Context, finished, seeded []*store.Page) er
 	}
 	c.queue.delivered(finished)
 	return nil
+}
+
+// save commits pages, and keeps the seen cache in step with the store.
+func (c *crawler) save(ctx context.Context, pages []*store.Page) error {
+	if c.shared == nil {
+		c.seen.sift(pages)
+	} else {
+		defer c.seen.sift(pages) // only afterwards, as a page may be discarded with its links
+	}
+	return c.store.Commit(ctx, pages)
 }
 
 // refill releases the hosts that ran dry, claims others, and takes tasks for

@@ -22,13 +22,12 @@ type intake struct {
 	seeds  chan seed
 	cancel context.CancelFunc
 
-	got      []seed
-	arrived  time.Time // when the last one did
-	read     int64
-	queued   int64 // seeds in the store's queue, roughly
-	resumeAt int64 // how many an earlier process read
-	ended    bool
-	err      error
+	got     []seed
+	arrived time.Time // when the last one did
+	read    int64
+	queued  int64 // seeds in the store's queue, roughly
+	ended   bool
+	err     error
 }
 
 // A seed is a task or, with an error, a failure or the end of the crawl.
@@ -39,7 +38,7 @@ type seed struct {
 
 func readSeeds(ctx context.Context, c *crawler, source components.Seeds) *intake {
 	ctx, cancel := context.WithCancel(ctx)
-	in := &intake{crawler: c, seeds: make(chan seed, 1024), cancel: cancel, arrived: time.Now(), resumeAt: c.tally.Seeds}
+	in := &intake{crawler: c, seeds: make(chan seed, 1024), cancel: cancel, arrived: time.Now()}
 	go func() {
 		defer close(in.seeds)
 		v := &visit{queue: c.queue, task: &store.Task{}}
@@ -201,8 +200,8 @@ func (in *intake) committed(pages []*store.Page) {
 	}
 }
 
-// catchingUp reports whether a resumed run has yet to read the seeds that it had.
-func (in *intake) catchingUp() bool { return in.read < in.resumeAt && !in.ended }
+// catchingUp reports whether another process has read seeds that this one has not.
+func (in *intake) catchingUp() bool { return in.read < in.tally.Seeds && !in.ended }
 
 // stop gives up the seeds that are not yet read.
 func (in *intake) stop() {

@@ -94,8 +94,14 @@ func (v *visit) suspect(ctx context.Context, route *Route, cause error) {
 	}
 }
 
+// ErrSharedDownload refuses downloads on a shared store.
+var ErrSharedDownload = errors.New("a cluster cannot download files, which would lie scattered over its workers; collect their URLs, and download them on one machine")
+
 // Fetch implements [crawl.Visit].
 func (v *visit) Fetch(ctx context.Context, req *components.Request) (*components.Response, error) {
+	if v.shared != nil && v.from != nil && crawl.SinkFrom(ctx) != nil {
+		return nil, ErrSharedDownload
+	}
 	own := *req
 	parse := weburl.Parse
 	if v.from != nil {

@@ -72,6 +72,7 @@ func (q *queue) claim(hosts []store.Host, more bool) {
 		for _, claimed := range hosts {
 			h := q.host(claimed.Name)
 			h.claimed, h.more = true, true
+			q.notePace(h)
 			h.pace.pause(claimed.NotBefore)
 			q.claimed++
 			q.review(h)
@@ -83,7 +84,10 @@ func (q *queue) dryHosts() (dry []store.Host) {
 	q.update(func() {
 		for len(q.dry.hosts) > 0 {
 			if h := q.dry.pop(); h.isDry() {
-				h.claimed, h.tasks = false, nil
+				if h.lapsed {
+					h.robots, h.pace.dead = nil, nil // either may stem from a cancelled request
+				}
+				h.claimed, h.vacating, h.lapsed, h.tasks = false, false, false, nil
 				q.claimed--
 				dry = append(dry, store.Host{Name: h.name, NotBefore: h.pace.readyAt()})
 			}
@@ -140,6 +144,7 @@ func (q *queue) committed(pages []*store.Page) {
 			if q.isRanked(p.Task) {
 				h.ranked--
 			}
+			q.limits.correct(p)
 			q.limits.unload(p.Task)
 			q.review(h)
 			q.wake(h)
@@ -154,10 +159,15 @@ func (q *queue) expect(task *store.Task) {
 		q.unclaimed = true
 		return
 	}
-	h.more = true
 	if n := len(h.tasks); n > 0 && n+h.ahead < 2*stockInAll && task.Before(h.tasks[n-1]) {
 		h.ahead++
 	}
+	q.grow(h)
+}
+
+// grow notes that the store has more of h's tasks.
+func (q *queue) grow(h *host) {
+	h.more = h.claimed && !h.vacating
 	q.review(h)
 }
 

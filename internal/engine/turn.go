@@ -24,7 +24,7 @@ type turn struct {
 // turnFree reports whether h can grant a turn now. If only time is lacking, an
 // alarm will wake h.
 func (q *queue) turnFree(h *host) bool {
-	if h.active >= q.PerHost {
+	if h.active >= q.PerHost || !q.leased() {
 		return false
 	}
 	wait := time.Until(h.pace.readyAt())
@@ -146,7 +146,10 @@ func (v *visit) Leave(resp *components.Response, err error) {
 		case t.host == nil:
 		case resp != nil:
 			v.attempts++
-			t.host.pace.answer(resp, t.at, time.Now())
+			before := t.host.pace.notBefore
+			if t.host.pace.answer(resp, t.at, time.Now()); t.host.pace.notBefore.After(before) {
+				v.notePace(t.host)
+			}
 		case err != nil:
 			v.attempts++
 			t.host.pace.failure(err, t.at, time.Now())

@@ -20,6 +20,7 @@ import (
 // context, as a [crawl.Visit].
 type visit struct {
 	*queue
+	ctx  context.Context
 	task *store.Task
 	from *host // the queue that the task was in; nil for the reading of the seeds
 	url  weburl.URL
@@ -47,6 +48,8 @@ func (v *visit) run() {
 		v.finish(v, &v.page)
 	case errors.Is(cause, errTimeUp):
 		v.finish(v, &store.Page{Task: v.task, Outcome: store.Skipped, Reason: reasonTime})
+	case errors.Is(cause, errLapsed): // the store discards it, and the host can then be released
+		v.finish(v, &store.Page{Task: v.task, Outcome: store.Skipped, Reason: errLapsed.Reason})
 	default:
 		v.finish(v, nil)
 	}
@@ -56,6 +59,9 @@ func (v *visit) run() {
 func (v *visit) work(ctx context.Context) (err error) {
 	req := &v.task.Request
 	v.stage = store.StageQueue
+	if err := v.announce(ctx); err != nil {
+		return err
+	}
 	if v.url, err = weburl.Parse(req.URL); err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ type News struct {
 // later time.
 func (j *Judge) Knows(t *Task) bool {
 	mark := j.Marks.Mark(HashKey(t.Key))
-	return t.Hops == 0 && !t.Request.Again && (mark&markSeen != 0 || t.Skip != "" && mark&markSkipped != 0)
+	return t.Hops == 0 && (mark&markSeen != 0 || t.Skip != "" && mark&markSkipped != 0)
 }
 
 // Filled reports whether a Tally counts the field as having a value.
