@@ -94,7 +94,7 @@ func (s summary) failures(say func(string, ...any)) {
 	told := map[string]int{}
 	for _, f := range s.Failures {
 		cause := strings.TrimPrefix(f.Err.Error(), "host given up: ")
-		if told[cause]++; told[cause] <= 2 && len(told) <= listed {
+		if told[cause]++; told[cause] == 1 && len(told) <= listed {
 			if say("  %s", f); s.stacks {
 				for line := range strings.Lines(f.Stack) {
 					say("    %s", strings.TrimSpace(line))

@@ -18,14 +18,15 @@ import (
 )
 
 type (
-	record       = components.Record
-	recordParser = components.ResponseParser[record]
+	record          = components.Record
+	recordParser    = components.ResponseParser[record]
+	recordProcessor = components.DataProcessor[record, record]
 )
 
 // factory wires the job's routes between a sender and a persister.
 func (j *Job) factory(sender components.HTTPSender, persister components.Persister[record]) *factory.Factory[record] {
-	process := j.processor()
-	f := factory.New(sender, j.parser(j.topReading()), process, persister)
+	process := j.processors()
+	f := factory.New(sender, j.parser(j.topReading()), process(j.topReading()), persister)
 	for _, r := range j.Routes {
 		var match factory.Match
 		if r.Host != "" {
@@ -34,7 +35,7 @@ func (j *Job) factory(sender components.HTTPSender, persister components.Persist
 		if r.Path != "" {
 			match = match.Path(r.Path)
 		}
-		f.Add(factory.Route(match.Label(r.Label), nil, j.parser(r.Reading), process))
+		f.Add(factory.Route(match.Label(r.Label), nil, j.parser(r.Reading), process(r.Reading)))
 	}
 	return f
 }
@@ -48,7 +49,7 @@ func (j *Job) topReading() Reading {
 	r.Fields = []Field{{Name: "url"}, {Name: "status"}, {Name: "title"}}
 	for _, target := range j.Output {
 		name := output.ContentField(string(target))
-		if name != "" && !slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == name }) {
+		if name != "" && !r.has(name) {
 			r.Fields = append(r.Fields, Field{Name: name})
 		}
 	}
@@ -110,15 +111,30 @@ func (k *keeper) Parse(ctx context.Context, resp *components.Response) (componen
 	return parsed, err
 }
 
-func (j *Job) processor() components.DataProcessor[record, record] {
-	p := processor.Identity[record]()
+// processors returns the processor for each reading. They share their keys and
+// their downloads.
+func (j *Job) processors() func(Reading) recordProcessor {
+	first := processor.Identity[record]()
 	if len(j.Key) > 0 {
-		p = processor.UniqueFields(j.Key...)
+		first = processor.UniqueFields(j.Key...)
 	}
+	var downloads []recordProcessor
 	for _, d := range j.Download {
-		p = processor.Chain(p, processor.DownloadField(d.Field, string(d.Dir), nil))
+		downloads = append(downloads, processor.DownloadField(d.Field, string(d.Dir), nil))
 	}
-	return p
+	return func(r Reading) recordProcessor {
+		p := first
+		for i, d := range j.Download {
+			if len(r.Fields) == 0 || r.has(d.Field) || slices.Contains(j.Keep, d.Field) {
+				p = processor.Chain(p, downloads[i])
+			}
+		}
+		return p
+	}
+}
+
+func (r Reading) has(field string) bool {
+	return slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == field })
 }
 
 // checkNames reports the settings that name a field or a label that the job lacks.

@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -54,7 +55,7 @@ func parseYAML(text string) (node, error) {
 	}
 	var job node
 	for _, doc := range file.Docs {
-		n, err := anchors{}.convert(doc.Body)
+		n, err := (&converter{strings.Split(text, "\n"), map[string]node{}}).convert(doc.Body)
 		switch {
 		case err != nil:
 			return n, err
@@ -67,9 +68,12 @@ func parseYAML(text string) (node, error) {
 	return job, nil
 }
 
-type anchors map[string]node
+type converter struct {
+	lines   []string
+	anchors map[string]node
+}
 
-func (a anchors) convert(from ast.Node) (n node, err error) {
+func (c *converter) convert(from ast.Node) (n node, err error) {
 	if from == nil {
 		return node{line: 1}, nil
 	}
@@ -78,16 +82,14 @@ func (a anchors) convert(from ast.Node) (n node, err error) {
 		n.line = t.Position.Line
 	}
 	switch from := from.(type) {
-	case *ast.NullNode:
-		n.comment = tightComment(t)
-	case *ast.CommentGroupNode, *ast.DirectiveNode:
+	case *ast.NullNode, *ast.CommentGroupNode, *ast.DirectiveNode:
 	case *ast.TagNode:
 		return n, n.errorf("a value that starts with ! needs quotes")
 	case *ast.AnchorNode:
-		n, err = a.convert(from.Value)
-		a[from.Name.GetToken().Value] = n
+		n, err = c.convert(from.Value)
+		c.anchors[from.Name.GetToken().Value] = n
 	case *ast.AliasNode:
-		found, ok := a[from.Value.GetToken().Value]
+		found, ok := c.anchors[from.Value.GetToken().Value]
 		if !ok {
 			return n, n.errorf("no anchor has this name; a value that starts with * needs quotes")
 		}
@@ -97,29 +99,29 @@ func (a anchors) convert(from ast.Node) (n node, err error) {
 	case *ast.SequenceNode:
 		n.kind, n.items = list, make([]node, len(from.Values))
 		for i, value := range from.Values {
-			if n.items[i], err = a.convert(value); err != nil {
+			if n.items[i], err = c.convert(value); err != nil {
 				break
 			}
 		}
 	case *ast.MappingNode:
 		n.kind = mapping
-		n.items, err = a.pairs(from.Values)
+		n.items, err = c.pairs(from.Values)
 	default:
 		n.kind, n.text = scalar, t.Value
 		if t.Type == token.StringType {
-			n.comment = tightComment(t)
+			n.comment = c.tightComment(n.line, t.Value)
 		}
 	}
 	return n, err
 }
 
-func (a anchors) pairs(from []*ast.MappingValueNode) (pairs []node, err error) {
+func (c *converter) pairs(from []*ast.MappingValueNode) (pairs []node, err error) {
 	own := map[string]bool{}
 	for _, pair := range from {
 		own[pair.Key.GetToken().Value] = true
 	}
 	for _, pair := range from {
-		value, err := a.convert(pair.Value)
+		value, err := c.convert(pair.Value)
 		if err != nil {
 			return nil, err
 		}
@@ -133,20 +135,21 @@ func (a anchors) pairs(from []*ast.MappingValueNode) (pairs []node, err error) {
 		}
 		key := pair.Key.GetToken()
 		if value.key, value.line = key.Value, key.Position.Line; value.kind == empty {
-			value.comment = tightComment(pair.Start)
+			value.comment = c.tightComment(value.line, ":")
 		}
 		pairs = append(pairs, value)
 	}
 	return pairs, nil
 }
 
-// tightComment returns the comment on t's line if it looks like CSS: YAML reads
-// "div #price" as "div".
-func tightComment(t *token.Token) string {
-	for next := t.Next; next != nil && next.Position.Line == t.Position.Line; next = next.Next {
-		if next.Type == token.CommentType && next.Value != "" && !strings.ContainsAny(next.Value[:1], " \t#") {
-			return "#" + next.Value
-		}
+var tight = regexp.MustCompile(`\s#[^\s#].*`)
+
+// tightComment returns the comment that follows value on a line, if it looks
+// like CSS: YAML reads "div #price" as "div".
+func (c *converter) tightComment(line int, value string) string {
+	text := c.lines[min(max(line, 1), len(c.lines))-1]
+	if at := tight.FindStringIndex(text); at != nil && strings.HasSuffix(strings.TrimSpace(text[:at[0]]), value) {
+		return text[at[0]+1:]
 	}
 	return ""
 }

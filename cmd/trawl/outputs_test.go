@@ -1,0 +1,86 @@
+//go:build unix
+
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"database/sql"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/pgtest"
+)
+
+// everyOutput returns a target of each kind, the files last.
+func everyOutput(t *testing.T, server *pgtest.Server) []string {
+	return []string{server.URL(t), "out.db", "parts/{batch}.tsv", "out.parquet", "out.xlsx", "out.zip", "out.jsonl.gz", "out.xml", "out.json", "out.csv"}
+}
+
+var itemID = regexp.MustCompile(`item-\d+-\d+`)
+
+// itemsIn returns the ids of the items in an output, sorted.
+func itemsIn(t *testing.T, target string) []string {
+	var text bytes.Buffer
+	take := func(r io.Reader, err error) {
+		require.NoError(t, err)
+		_, err = text.ReadFrom(r)
+		require.NoError(t, err)
+	}
+	switch ext := filepath.Ext(target); {
+	case strings.HasPrefix(target, "postgres"):
+		take(query(t, "pgx", target, "SELECT string_agg(id, ' ') FROM items"))
+	case ext == ".db":
+		take(query(t, "sqlite", target, "SELECT group_concat(id, ' ') FROM items"))
+	case ext == ".gz":
+		take(gzip.NewReader(strings.NewReader(read(t, target))))
+	case ext == ".zip" || ext == ".xlsx":
+		archive, err := zip.OpenReader(target)
+		require.NoError(t, err)
+		defer archive.Close()
+		for _, f := range archive.File {
+			take(f.Open())
+		}
+	case ext == ".parquet":
+		rows, err := parquet.ReadFile[struct {
+			ID string `parquet:"id,optional"`
+		}](target)
+		require.NoError(t, err)
+		for _, row := range rows {
+			text.WriteString(row.ID + " ")
+		}
+	default:
+		paths, _ := filepath.Glob(strings.ReplaceAll(target, "{batch}", "*"))
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			take(bytes.NewReader(data), err)
+		}
+	}
+	return slices.Sorted(slices.Values(itemID.FindAllString(text.String(), -1)))
+}
+
+func query(t *testing.T, driver, source, statement string) (io.Reader, error) {
+	db, err := sql.Open(driver, source)
+	require.NoError(t, err)
+	defer db.Close()
+	var text string
+	err = db.QueryRowContext(t.Context(), statement).Scan(&text)
+	return strings.NewReader(text), err
+}
+
+func unfinished(t *testing.T, store string) bool {
+	ledger, err := sqlite.OpenLedger(store)
+	require.NoError(t, err)
+	defer ledger.Close()
+	return ledger.Summary().Run.State == sqlite.Unfinished
+}
