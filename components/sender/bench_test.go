@@ -14,7 +14,7 @@ import (
 // BenchmarkSend sets the sender beside a bare net/http loop. Both figures
 // include the server's work.
 func BenchmarkSend(b *testing.B) {
-	for _, size := range []int{1 << 10, 100 << 10} {
+	for _, size := range []int{1 << 10, 12 << 10, 100 << 10} {
 		for _, coding := range []string{"", "gzip"} {
 			var page strings.Builder
 			for i := 0; page.Len() < size; i++ {

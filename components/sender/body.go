@@ -105,7 +105,7 @@ func copyBody(dst io.Writer, in *http.Response, limit int64, heard func()) error
 		in.Header.Del("Content-Encoding")
 		in.Header.Del("Content-Length")
 	}
-	if raw.err != nil && raw.err != io.EOF {
+	if raw.err != nil && !errors.Is(raw.err, io.EOF) {
 		err = raw.err
 	}
 	if err != nil {

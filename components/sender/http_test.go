@@ -38,6 +38,7 @@ func TestAgainstHTTPBin(t *testing.T) {
 	assert.Contains(t, get(t, c, base+"/user-agent"), `"trawl/`)
 	assert.Equal(t, "*****", get(t, c, base+"/drip?numbytes=5&duration=20ms&delay=0"))
 	assert.Len(t, get(t, c, base+"/stream-bytes/70000"), 70000)
+	assert.NotContains(t, send(t, c, &request{URL: base + "/headers", Header: http.Header{"Range": {"bytes=5-"}}}).Text(), "gzip")
 	assert.Empty(t, send(t, c, &request{Method: "HEAD", URL: base + "/html"}).Body)
 	for _, method := range []string{"POST", "PUT", "PATCH", "DELETE"} {
 		req := &request{Method: method, URL: base + "/anything", Body: []byte("q=kettle"), Header: http.Header{"content-type": {"text/plain"}}}
@@ -82,7 +83,7 @@ func TestUserHeadersGoToTheSeedsHostOnly(t *testing.T) {
 		Header: http.Header{"authorization": {"Bearer t"}, "Cookie": {"lang=de"}}, UserAgent: "ourbot", AllowPrivate: true,
 		Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
 			got = r.Header
-			return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+			return &http.Response{StatusCode: http.StatusOK}, nil
 		}),
 	})
 	for _, tc := range []struct {

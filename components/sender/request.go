@@ -34,6 +34,9 @@ func (c *Client) request(ctx context.Context, req *components.Request, u, seed w
 			h[name] = values
 		}
 	}
+	if h["Range"] != nil {
+		delete(h, "Accept-Encoding") // part of a compressed body cannot be decoded
+	}
 	if cookie := jar.Header(placeOf(u), given); cookie != "" {
 		h["Cookie"] = []string{cookie}
 	}

@@ -14,7 +14,11 @@ func (p *pool) roundTrip(out *http.Request, seedHost string) (*http.Response, er
 		if err := p.vet(out, seedHost, true); err != nil {
 			return nil, err
 		}
-		return p.opts.Transport.RoundTrip(out)
+		in, err := p.opts.Transport.RoundTrip(out)
+		if err == nil && in.Body == nil { // as http.Client allows of fakes
+			in.Body = http.NoBody
+		}
+		return in, err
 	case len(p.proxies) > 0:
 		return p.viaProxies(out, seedHost, p.proxies)
 	case p.fromEnv != nil && p.fromEnv.serves(out):

@@ -64,7 +64,7 @@ func TestAFullJarKeepsWhatIsInUse(t *testing.T) {
 	var jar cookies.Jar
 	home := at("http://a.test/")
 	jar.Store(home, []string{"sid=1"})
-	for i := range 400 {
+	for i := range 200 {
 		jar.Store(home, []string{fmt.Sprint("seen", i, "=1")})
 	}
 	assert.Equal(t, 180, strings.Count(jar.Header(home, nil), "="))

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const (
@@ -30,7 +32,7 @@ func (c *cookie) size() int {
 // parse reads a Set-Cookie line as RFC 6265 section 5.2 has a browser do: the
 // value is kept byte for byte, quotes and all.
 func parse(line string, now time.Time) (c cookie, ok bool) {
-	if strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
+	if !httpguts.ValidHeaderFieldValue(line) {
 		return c, false
 	}
 	pair, attrs, _ := strings.Cut(line, ";")
