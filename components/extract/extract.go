@@ -5,9 +5,12 @@ package extract
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/suggest"
 )
 
 // A Func takes one value from a response: one that a [components.Field] may
@@ -79,34 +82,10 @@ func Lookup(spec string) (Field, error) {
 
 // nearest returns the Spec whose name is within a slip or two of head, if any.
 func nearest(head string) string {
-	head = strings.ToLower(strings.TrimRight(head, ":="))
-	best, least := "", min(len(head)/3, 2)+1
+	specs := map[string]string{}
 	for _, e := range entries() {
 		name, _ := split(e.Spec)
-		if d := distance(head, strings.TrimRight(name, ":=")); d < least {
-			best, least = e.Spec, d
-		}
+		specs[strings.TrimRight(name, ":=")] = e.Spec
 	}
-	return best
-}
-
-// distance counts the edits between two names, a swap of neighbours as one.
-func distance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + min(d[i-2][j-2], d[i-1][j], d[i][j-1])
-			default:
-				d[i][j] = 1 + min(d[i-1][j-1], d[i-1][j], d[i][j-1])
-			}
-		}
-	}
-	return d[len(a)][len(b)]
+	return specs[suggest.Closest(strings.TrimRight(head, ":="), slices.Sorted(maps.Keys(specs)))]
 }

@@ -3,37 +3,35 @@ package suggest
 
 import "strings"
 
-// Closest returns the name that is nearest to typed, or "" if none is near.
+// Closest returns the name that is within a slip or two of typed, or "".
 func Closest(typed string, names []string) string {
-	typed = strings.ToLower(typed)
-	best, bound := "", max(3, len(typed)/3+1)
+	typed = strings.ToLower(typed[:min(len(typed), 100)])
+	best, least := "", min(len(typed)/3, 2)+1
 	for _, name := range names {
-		d := distance(typed, strings.ToLower(name))
-		if len(typed) > 2 && len(name) > 2 && (strings.HasPrefix(name, typed) || strings.HasPrefix(typed, name)) {
-			d = min(d, 2)
-		}
-		if d < bound {
-			best, bound = name, d
+		if d := distance(typed, strings.ToLower(name)); d < least {
+			best, least = name, d
 		}
 	}
 	return best
 }
 
-// distance counts the insertions, deletions and substitutions between a and b.
+// distance counts the edits between two names, a swap of neighbours as one.
 func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			switch {
+			case i == 0 || j == 0:
+				d[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				d[i][j] = d[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				d[i][j] = 1 + min(d[i-2][j-2], d[i-1][j], d[i][j-1])
+			default:
+				d[i][j] = 1 + min(d[i-1][j-1], d[i-1][j], d[i][j-1])
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
 		}
 	}
-	return row[len(b)]
+	return d[len(a)][len(b)]
 }
