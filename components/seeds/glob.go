@@ -66,7 +66,7 @@ func parseGlob(glob string) (*pattern, error) {
 			p.parts, p.vars = append(p.parts, part{variable: len(p.vars)}), append(p.vars, v)
 			i += len(group)
 			continue
-		case len(rest) > 1 && rest[0] == '\\' && strings.Contains("[]{}", rest[1:2]):
+		case len(rest) > 1 && rest[0] == '\\' && strings.ContainsAny(rest[1:2], "[]{}"):
 			text = rest[1:2]
 			i++
 		case json.Valid([]byte(group)), strings.Count(group, "{") > 1 && !strings.Contains(group, `"`): // or GraphQL

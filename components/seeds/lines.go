@@ -85,10 +85,11 @@ func (l *lines) drop(n int) {
 // as text, as hand-written files need, without losing the rows that follow.
 func (l *lines) row(i int, sep string) (cells []string, used int) {
 	rest, _ := l.peek(i)
+	room := maxRow
 	for used = 1; ; {
-		cell, after, more, quoted := l.quoted(rest, i+used, sep)
+		cell, after, more, quoted := l.quoted(rest, i+used, sep, room)
 		if quoted {
-			rest, used = after, used+more
+			rest, used, room = after, used+more, room-len(cell)
 		} else {
 			end := strings.Index(rest, sep)
 			if sep == "" || end < 0 {
@@ -104,13 +105,14 @@ func (l *lines) row(i int, sep string) (cells []string, used int) {
 }
 
 // quoted reads a well-formed quoted cell from the start of s, and on into the
-// lines from next. It returns what is left of the last line, from sep on.
-func (l *lines) quoted(s string, next int, sep string) (cell, rest string, more int, ok bool) {
+// lines from next while there is room. It returns what is left of the last
+// line, from sep on.
+func (l *lines) quoted(s string, next int, sep string, room int) (cell, rest string, more int, ok bool) {
 	if s, ok = strings.CutPrefix(strings.TrimLeft(s, " \ufeff"), `"`); !ok {
 		return "", "", 0, false
 	}
 	var text strings.Builder
-	for text.Len() < maxRow {
+	for text.Len() < room {
 		before, after, closed := strings.Cut(s, `"`)
 		text.WriteString(before)
 		switch {

@@ -68,7 +68,8 @@ func TestABadURLIsRefusedBeforeAnyIsYielded(t *testing.T) {
 
 func TestRequestsAreCopied(t *testing.T) {
 	given := &components.Request{URL: "https://a.test/", Method: "POST"}
-	for req := range seeds.Requests(given)(t.Context()) {
+	for req, err := range seeds.Requests(given)(t.Context()) {
+		require.NoError(t, err)
 		assert.Equal(t, given, req)
 		assert.NotSame(t, given, req)
 	}

@@ -45,11 +45,11 @@ func (v visitor) read(resp *http.Response, err error) (int, string) {
 }
 
 func (v visitor) get(path string) (int, string) {
-	return v.read(v.client.Get(v.base + path)) //nolint:bodyclose // read closes it
+	return v.read(v.client.Get(v.base + path))
 }
 
 func (v visitor) post(path string, form url.Values) (int, string) {
-	return v.read(v.client.PostForm(v.base+path, form)) //nolint:bodyclose // read closes it
+	return v.read(v.client.PostForm(v.base+path, form))
 }
 
 func (v visitor) texts(page, xpath string) (texts []string) {
@@ -116,13 +116,14 @@ func TestProductPageAgreesWithTheCatalogue(t *testing.T) {
 func TestSessionExpiresMidway(t *testing.T) {
 	v := visit(t)
 	account := url.Values{"username": {shop.Username}, "password": {shop.Password}}
-	status, page := v.post("/login", account)
+	status, _ := v.post("/login", account)
 	assert.Equal(t, http.StatusForbidden, status, "no CSRF token")
 
 	var got []string
 	logins := 0
 	for n := 1; n <= 5 && logins < 10; {
-		if _, page = v.post("/members/orders", url.Values{"page": {strconv.Itoa(n)}}); strings.Contains(page, `id="login"`) {
+		_, page := v.post("/members/orders", url.Values{"page": {strconv.Itoa(n)}})
+		if strings.Contains(page, `id="login"`) {
 			account["csrf"] = v.texts(page, "//input[@name='csrf']/@value")
 			v.post("/login", account)
 			logins++
