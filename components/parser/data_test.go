@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/parser"
 )
 
@@ -14,6 +15,8 @@ func TestJSONDecodesWholeOrByPath(t *testing.T) {
 	type Row struct{ ID int64 }
 	assert.Equal(t, [][]Row{{{1}, {2}}}, parse(t, parser.JSON[[]Row](nil), page(`[{"id":1},{"id":2}]`)).Items)
 	assert.Equal(t, []Row{{9007199254740993}}, parse(t, parser.JSON[Row](nil), page(`{"id":9007199254740993}`)).Items)
+
+	assert.Empty(t, parse(t, parser.JSON[Row](nil), &components.Response{StatusCode: 204}).Items)
 
 	parsed, err := parser.JSON[Row](&parser.Options{Each: "path:rows"}).Parse(t.Context(), page(`{"rows":[{"id":"x"},{"id":2}]}`))
 	assert.ErrorContains(t, err, "item 1")

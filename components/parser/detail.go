@@ -25,19 +25,14 @@ func (pg *page) detailLink(block match) (string, error) {
 		return "", nil
 	}
 	matches, err := pg.all(pg.detail, block)
-	for _, m := range matches {
-		link, linkErr := pg.link(m)
-		if link != "" {
-			return link, nil
-		}
-		if err == nil {
-			err = linkErr
-		}
+	var link string
+	for i := 0; i < len(matches) && link == "" && err == nil; i++ {
+		link, err = pg.link(matches[i])
 	}
 	if err != nil {
 		return "", fmt.Errorf("detail link: %w", err)
 	}
-	return "", nil
+	return link, nil
 }
 
 func (pg *page) detailRequest(link string, values []any) (*components.Request, error) {

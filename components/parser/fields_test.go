@@ -94,6 +94,12 @@ func TestFieldsHaveValuesAndKinds(t *testing.T) {
 	assert.Len(t, parse(t, fields(t, nil, "url", "t=h1"), page("<p>")).Items, 1)
 }
 
+func TestAURLValueCarriesNoPassword(t *testing.T) {
+	resp := page("<a href=/x>x</a><a href=mailto:a@shop.test></a>")
+	resp.URL = "http://user:secret@shop.test/"
+	assert.Equal(t, `{"u":["http://shop.test/x","mailto:a@shop.test"]}`, lines(t, parse(t, fields(t, nil, "u:[]url=a"), resp).Items))
+}
+
 func TestAmbiguousNumbers(t *testing.T) {
 	for _, c := range []struct {
 		body, selector string

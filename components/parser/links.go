@@ -95,7 +95,7 @@ func (pg *page) pickedRequests(opts LinkOptions) []*components.Request {
 	slab := newSlab(len(matches), pg.resp, opts.Label, components.TextContent)
 	for _, m := range matches {
 		link, err := pg.link(m)
-		if errors.Is(err, errNumber) {
+		if err != nil {
 			pg.fail(fmt.Errorf("%s: %w", pg.follow.label, err))
 		}
 		if link != "" && !shunned[link] {
@@ -111,9 +111,7 @@ func (pg *page) noFollowLinks() map[string]bool {
 	pg.fail(err)
 	shunned := map[string]bool{}
 	for _, link := range links {
-		address, _, _ := strings.Cut(link.URL, "#")
-		was, seen := shunned[address]
-		shunned[address] = link.NoFollow && (was || !seen)
+		shunned[link.URL] = link.NoFollow
 	}
 	return shunned
 }
@@ -139,26 +137,19 @@ func (s *slab) add(url string) {
 	s.requests = append(s.requests, req)
 }
 
-var errNumber = errors.New("is a number, not a link; build such requests in a parser of your own, or as seeds")
-
 // link returns the web page that a match leads to, or "" if it leads to none.
 func (pg *page) link(m match) (string, error) {
 	href := strings.TrimSpace(m.text(typeURL))
 	switch {
 	case m.node.IsNumber():
-		return "", fmt.Errorf("%s %w", href, errNumber)
+		return "", fmt.Errorf("%s is a number, not a link; build such requests in a parser of your own, or as seeds", href)
 	case href == "", href[0] == '#', href == "false" && m.node.JSON() != nil:
 		return "", nil
 	}
 	if scheme, _, ok := strings.Cut(strings.ToLower(href), ":"); ok && scheme != "http" && scheme != "https" && !strings.ContainsAny(scheme, "/?#") {
 		return "", nil
 	}
-	link, err := pg.resp.Resolve(href)
-	if err != nil {
-		return "", err
-	}
-	link, _, _ = strings.Cut(link, "#")
-	return link, nil
+	return pg.resp.Follow(href).URL, nil // the crawler reports one that is no URL
 }
 
 // href returns the address that an element stands for: its own, that of the

@@ -84,7 +84,8 @@ func (m *model) fault(where string, err error) {
 
 // source compiles the selector of what messages call where.
 func (m *model) source(where, text string) *source {
-	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + text + ")" + tbodyHint(text)}
+	shown := strings.TrimPrefix(strings.TrimPrefix(text, "css:"), "xpath:")
+	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + shown + ")" + tbodyHint(text)}
 	m.sources = append(m.sources, s)
 	var err error
 	switch prefix, rest, _ := strings.Cut(text, ":"); {
@@ -169,7 +170,7 @@ func (m *model) finish() {
 		formats[f.reads()] = true
 		m.needsMatch = m.needsMatch || f.extract == nil
 	}
-	if m.each == nil && formats[rowFormat] {
+	if m.each == nil && (formats[rowFormat] || m.detail != nil && m.detail.column != "") {
 		m.each = m.source("each", "rows:csv")
 	}
 	m.mixed = formats[markupFormat] && formats[jsonFormat]

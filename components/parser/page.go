@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/trawl/trawl/components"
@@ -102,7 +103,7 @@ func (pg *page) markupRoot() selector.Node {
 }
 
 func (pg *page) jsonRoot() selector.Node {
-	if !pg.json.read {
+	if !pg.json.read && pg.resp.StatusCode != http.StatusNoContent {
 		text := pg.resp.Text()
 		root, err := selector.JSON(text)
 		pg.json = document{root, true}

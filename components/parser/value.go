@@ -13,6 +13,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/convert"
 	"github.com/trawl/trawl/internal/row/value"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
 type valueType uint8
@@ -110,7 +111,8 @@ func capture(pattern *regexp.Regexp, text string) (string, bool) {
 func (pg *page) typed(f *field, m match, text string) (any, error) {
 	switch f.typ {
 	case typeURL:
-		return pg.resp.Resolve(text)
+		link, err := pg.resp.Resolve(text)
+		return weburl.Redact(link), err // a relative link inherits the page's password
 	case typeBool:
 		return convert.Bool(text, f.format)
 	case typeJSON:

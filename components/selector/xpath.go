@@ -61,8 +61,12 @@ func (s *Selector) compileXPath() error {
 	} else if s.plan = plainPlan(s.text); s.plan == nil {
 		s.expr = &expression{nodes: compiled, ordered: oneNeighbour().MatchString(s.text)}
 		s.expr.readGroup(pieceOf(s.text, XPath))
+		if s.expr.ordered {
+			// After a ./ the library would go through the whole axis first.
+			s.expr.nodes, err = xpath.Compile(strings.TrimPrefix(s.text, "./"))
+		}
 	}
-	return nil
+	return err
 }
 
 func scalarExpression(p piece) *expression {
