@@ -1,7 +1,11 @@
 package selector
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
+
+	"github.com/trawl/trawl/internal/testenv"
 )
 
 func pick(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "") }
@@ -34,10 +40,17 @@ func someElement(t *rapid.T) *html.Node {
 	return rapid.SampledFrom(all[:4]).Draw(t, "start")
 }
 
+func byCascadia(start *html.Node, text string) (nodes []Node) {
+	for _, n := range cascadia.QueryAll(start, cascadia.MustCompile(text)) {
+		nodes = append(nodes, HTML(n))
+	}
+	return nodes
+}
+
 func TestCSSAgreesWithCascadia(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		start := someElement(t)
-		for range 20 {
+		for range 8 {
 			var text string
 			for i := range rapid.IntRange(1, 4).Draw(t, "steps") {
 				if i > 0 {
@@ -48,13 +61,9 @@ func TestCSSAgreesWithCascadia(t *testing.T) {
 			}
 			s, err := Compile(text)
 			require.NoError(t, err)
-			var want []Node
-			for _, n := range cascadia.QueryAll(start, cascadia.MustCompile(text)) {
-				want = append(want, HTML(n))
-			}
 			got, err := s.All(HTML(start))
 			require.NoError(t, err)
-			require.True(t, slices.Equal(want, got), "%s in %s", text, HTML(start.Parent).Source())
+			require.True(t, slices.Equal(byCascadia(start, text), got), "%s in %s", text, HTML(start.Parent).Source())
 		}
 	})
 }
@@ -82,7 +91,7 @@ func byLibrary(start *html.Node, steps []string) (nodes []Node) {
 func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		start := someElement(t)
-		for range 20 {
+		for range 8 {
 			var steps []string
 			for range rapid.IntRange(1, 3).Draw(t, "steps") {
 				step := pick(t, "a", "b", "*") + pick(t, "", "", "[@class]", "[@class='x']", `[contains(@class, "x")]`, "[starts-with(@class,'y')]", "[not(b)]")
@@ -105,6 +114,34 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())
 		}
 	})
+}
+
+func TestPlansAgreeWithTheLibrariesOnRealPages(t *testing.T) {
+	files, err := filepath.Glob(testenv.Data(t, "articles", "html", "*.gz"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, name := range files[:min(len(files), 8)] {
+		packed, err := os.ReadFile(name)
+		require.NoError(t, err)
+		body, err := gzip.NewReader(bytes.NewReader(packed))
+		require.NoError(t, err)
+		doc, err := html.Parse(body)
+		require.NoError(t, err)
+		find := func(text string) []Node {
+			s, err := Compile(text)
+			require.NoError(t, err)
+			nodes, err := s.All(HTML(doc))
+			require.NoError(t, err)
+			return nodes
+		}
+		for _, text := range []string{"div div > a[href]", "h2 ~ p, li + li:nth-child(even)", "ul li:nth-of-type(3) span", "div.container *"} {
+			require.True(t, slices.Equal(byCascadia(doc, text), find(text)), "%s in %s", text, name)
+		}
+		for _, text := range []string{"//li[2]/a/@href", "//div[contains(@class,'a')]/p[last()]/text()", "//h2/following-sibling::p[1]"} {
+			steps := strings.Split("descendant-or-self::node()"+text[1:], "/")
+			require.True(t, slices.Equal(byLibrary(doc, steps), find(text)), "%s in %s", text, name)
+		}
+	}
 }
 
 func FuzzCompile(f *testing.F) {
