@@ -3,6 +3,7 @@
 package sqlite_test
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"os"
@@ -26,6 +27,7 @@ type web struct {
 	random       bool // the URLs have no order
 	repeats      bool // each page also links to an earlier one, which only the store knows as seen
 	memos        bool
+	batch        int // pages to a commit, if not 200
 }
 
 func (w web) task(n int, referer string, depth int) *store.Task {
@@ -58,8 +60,8 @@ func (w web) visit(t *store.Task) *store.Page {
 	return p
 }
 
-// crawl calls the store as the engine does, about 200 pages to a commit, until
-// the queue is dry or stop pages are done.
+// crawl calls the store as the engine does, until the queue
+// is dry or stop pages are done.
 func (w web) crawl(b *testing.B, s store.Store, stop int) {
 	check := func(err error) {
 		if err != nil {
@@ -78,7 +80,7 @@ func (w web) crawl(b *testing.B, s store.Store, stop int) {
 		var pages []*store.Page
 		var busy, dry []store.Host
 		for _, host := range claimed {
-			n := max(200/len(claimed), 4)
+			n := max(cmp.Or(w.batch, 200)/len(claimed), 4)
 			tasks, err := s.Take(ctx, host.Name, n)
 			check(err)
 			for _, t := range tasks {
@@ -115,6 +117,7 @@ func BenchmarkCrawl(b *testing.B) {
 		{"1k/memos", web{pages: 1169, hosts: 1, memos: true}},
 		{"10k/sequential", web{pages: 1e4, hosts: 1}},
 		{"10k/random", web{pages: 1e4, hosts: 1, random: true}},
+		{"10k/small-commits", web{pages: 1e4, hosts: 1, batch: 16}},
 		{"1M/sequential", web{pages: 1e6, hosts: 1}},
 		{"1M/random", web{pages: 1e6, hosts: 1, random: true}},
 		{"1M/repeats", web{pages: 1e6, hosts: 1, repeats: true}},
