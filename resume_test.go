@@ -213,7 +213,7 @@ func TestACollapsedFieldFailsTheRunUntilItIsAccepted(t *testing.T) {
 		assert.Len(t, m.db.rows, 40, "what cannot be taken back is not written")
 	}
 	m.opts.Accept = true
-	assert.Equal(t, []string{"Price (css:.price)"}, m.mustRun().Unmatched)
+	assert.Equal(t, []string{"price (.price)"}, m.mustRun().Unmatched)
 	assert.Empty(t, m.web.log, "accepting fetches nothing")
 	assert.Len(t, m.db.rows, 80)
 	m.opts.Accept = false

@@ -115,11 +115,11 @@ func (f processFunc[T, U]) Process(ctx context.Context, item T) (U, error) { ret
 func (f persistFunc[U]) Persist(ctx context.Context, items []U) error { return f(ctx, items) }
 
 var (
-	// ErrRetry, from a parser or a sender, asks for the page again. It uses up
+	// ErrRetry is how a parser or a sender asks for the page again. It uses up
 	// one of the retry policy's attempts.
 	ErrRetry = errors.New("the page should be fetched again")
 
-	// ErrDrop, from a processor, discards the item without counting a failure.
+	// ErrDrop is how a processor discards an item without counting a failure.
 	ErrDrop = errors.New("item dropped")
 )
 

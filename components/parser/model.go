@@ -23,6 +23,7 @@ type model struct {
 	sources              []*source // all of the above, by id
 	faults               []error
 
+	clocks     []string // the fields that are among fetchTimes
 	readMarkup func(*components.Response) (selector.Node, error)
 	needsMatch bool // a page on which no field's selector matches has no item
 	mixed      bool // listings and detail pages differ in format
@@ -127,6 +128,12 @@ func tbodyHint(text string) string {
 	return ": as in a browser, a table's rows are inside a tbody; try table//tr or `table tr`"
 }
 
+// fetchTimes are the ready-made fields that change with every fetch.
+var fetchTimes = []string{"extract:fetched_at", "extract:expires", "extract:header:date"}
+
+// FetchTimes names the fields that a list of changes leaves out of its comparison.
+func (m *model) FetchTimes() []string { return m.clocks }
+
 func (m *model) compile(spec Field) *field {
 	where := "field " + spec.Name
 	f := &field{
@@ -135,6 +142,9 @@ func (m *model) compile(spec Field) *field {
 		null:       spec.Null,
 		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout)},
 		ownDecimal: spec.Decimal != 0,
+	}
+	if text := strings.ToLower(cmp.Or(spec.Selector, "extract:"+spec.Name)); slices.Contains(fetchTimes, text) {
+		m.clocks = append(m.clocks, spec.Name)
 	}
 	if f.null == nil {
 		f.null = m.opts.Null

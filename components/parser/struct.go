@@ -105,7 +105,7 @@ func (c *structCompiler) members(t reflect.Type) ([]*field, setter) {
 
 func (c *structCompiler) collect(t reflect.Type, index []int, prefix string, members *[]member) {
 	for sf := range t.Fields() {
-		name, path := prefix+sf.Name, slices.Concat(index, sf.Index)
+		name, path := prefix+outputName(sf), slices.Concat(index, sf.Index)
 		switch tagged := isTagged(sf); {
 		case tagged && !sf.IsExported():
 			c.fault("field "+name, errors.New("it has a tag, but is not exported"))
@@ -176,4 +176,12 @@ func readTags(name string, tag reflect.StructTag) (f Field, err error) {
 		}
 	}
 	return f, nil
+}
+
+// outputName returns what outputs and reports call a field.
+func outputName(sf reflect.StructField) string {
+	if name, _, _ := strings.Cut(sf.Tag.Get("json"), ","); name != "" && name != "-" {
+		return name
+	}
+	return sf.Name
 }

@@ -107,7 +107,7 @@ func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*ht
 		}
 		failure = fmt.Errorf("no proxy works; the last tried was %s: %w", at.Host, err)
 	}
-	return nil, &fault.Refusal{Reason: "proxy", Err: failure}
+	return nil, &fault.Refusal{Reason: string(fault.Proxy), Err: failure}
 }
 
 // lineUp returns the live proxies, starting with the one whose turn it is. If

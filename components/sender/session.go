@@ -107,7 +107,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 		}
 	}
 	if s.opts.Logout != nil && s.opts.Logout(req) || s.opts.Logout == nil && st.covers(req, u) && isLogout(u) {
-		return nil, &fault.Refusal{Reason: "logout link", Err: errors.New("not sent, as it would end the session")}
+		return nil, &fault.Refusal{Reason: "logout link", Skip: true, Err: errors.New("not sent, as it would end the session")}
 	}
 	resp, expired, err := s.try(ctx, st, req, u)
 	if !expired {
@@ -126,7 +126,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 		st.helped.Store(true)
 		return resp, nil
 	case st.isLoginPage(u):
-		return nil, &fault.Refusal{Reason: "login page", Err: errors.New("this is the login page")}
+		return nil, &fault.Refusal{Reason: "login page", Skip: true, Err: errors.New("this is the login page")}
 	case st.helped.Load() || s.current.Load() != st: // it may have lapsed while this request waited for its turn
 		return nil, fmt.Errorf("the page still asks for a login: %w", components.ErrRetry)
 	}

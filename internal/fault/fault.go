@@ -18,6 +18,7 @@ import (
 type Refusal struct {
 	Reason string // a few words that the report counts by, such as "body limit"
 	Err    error
+	Skip   bool // a link that is refused so is skipped, and no failure
 }
 
 func (r *Refusal) Error() string { return r.Err.Error() }
@@ -35,6 +36,7 @@ const (
 	Timeout     Kind = "timeout"
 	Cut         Kind = "connection cut"
 	Rejected    Kind = "rejected answer"
+	Proxy       Kind = "proxy" // no proxy could be reached, which says nothing of the host
 	Other       Kind = "send error"
 )
 
@@ -66,7 +68,7 @@ func Of(err error) Kind {
 
 // Transient reports whether another attempt might succeed.
 func (k Kind) Transient() bool {
-	return k == Unreachable || k == Timeout || k == Cut || k == Rejected
+	return k == Unreachable || k == Timeout || k == Cut || k == Rejected || k == Proxy
 }
 
 func is[E error](err error) bool {

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/codec"
 	"github.com/trawl/trawl/internal/codec/wire"
 	"github.com/trawl/trawl/internal/store"
@@ -36,13 +35,6 @@ func OpenLedger(path string) (*Ledger, error) {
 
 // Close gives up the file.
 func (l *Ledger) Close() error { return l.db.close() }
-
-// An Item is a logged item and its origin.
-type Item struct {
-	Record components.Record `json:"record"`
-	URL    string            `json:"url"`  // of its page
-	Site   string            `json:"site"` // its seed's host, without "www."
-}
 
 // Items yields the run's items in the order they were committed.
 func (l *Ledger) Items(ctx context.Context) iter.Seq2[Item, error] {
