@@ -92,6 +92,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(demoCommand(), scrapeCommand(), crawlCommand(), runCommand())
+	root.AddCommand(demoCommand(), scrapeCommand(), crawlCommand(), runCommand(), reportCommand(), exportCommand(), deleteCommand())
 	return root
 }

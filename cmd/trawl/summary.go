@@ -23,7 +23,8 @@ type summary struct {
 	*trawl.Report
 	status  int
 	written []string
-	store   string
+	store   string // its file
+	cluster string // the job's name there
 	stacks  bool
 }
 
@@ -107,7 +108,7 @@ func (s summary) failures(say func(string, ...any)) {
 func (s summary) advice() (lines []string) {
 	stopped := s.status == exitInterrupted || s.Queued > 0
 	switch {
-	case stopped && s.store != "":
+	case stopped && (s.store != "" || s.cluster != ""):
 		return []string{"Run the same command again to resume."}
 	case stopped:
 		return nil
@@ -118,6 +119,9 @@ func (s summary) advice() (lines []string) {
 		}
 	case !s.Good && s.Done > 0:
 		lines = append(lines, "Any earlier output is unchanged: only a run with items, and more pages done than failed, replaces it.")
+	}
+	if s.cluster != "" && len(s.written) == 0 && s.Items > 0 {
+		lines = append(lines, "For the items: trawl export --cluster URL --job "+s.cluster+" -o FILE")
 	}
 	if s.store != "" && s.Failed+s.FailedItems+s.FailedFiles+s.Broken > listed {
 		lines = append(lines, "For the whole list: trawl report "+shellQuote(s.store))

@@ -14,6 +14,7 @@ type Job struct {
 	Pace     `group:"How hard"`
 	Fetching `group:"How to fetch"`
 	State    `group:"The job's store"`
+	Sharing  `group:"On many machines"`
 
 	Routes []Route `key:"routes"`
 
@@ -131,4 +132,14 @@ type State struct {
 	Fresh       bool `key:"fresh" help:"start anew instead of resuming"`
 	RetryFailed bool `key:"retry-failed" help:"fetch only the last run's failed pages, and complete its outputs"`
 	Changes     Path `key:"changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
+}
+
+// Sharing makes the process one worker of a job in a cluster.
+type Sharing struct {
+	Cluster      string `key:"cluster" help:"share the job through the NATS server at URL; needs --job"`
+	Name         string `key:"job" help:"the NAME of the job in the cluster"`
+	ClusterCreds Path   `key:"cluster-creds" help:"the NATS credentials FILE"`
+	ClusterCA    Path   `key:"cluster-ca" help:"the FILE of the authority that signed the server's certificate"`
+	ClusterCert  Path   `key:"cluster-cert" help:"the FILE that holds this worker's certificate and key"`
+	Replicas     int    `key:"replicas" help:"keep the job on N servers (default 1)"`
 }

@@ -47,16 +47,24 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	if j.Changes != "" {
 		options.Changes = output.New[record](string(j.Changes), &output.Options{Stdout: opts.Stdout, Table: "changes", CSV: j.csv()})
 	}
-	persister := j.Persister(opts.Stdout)
+	var persister components.Persister[record]
+	if j.Cluster == "" || len(j.Output) > 0 { // a worker's items can stay in the cluster
+		persister = j.Persister(opts.Stdout)
+	}
 	r := &Runner{seeds: seeds, outputs: layers.Of(persister, options.Changes)}
 
-	if path := j.StorePath(); path != "" {
+	var badStore error
+	if shared, err := j.SharedStore(); err != nil {
+		badStore = err
+	} else if shared != nil {
+		options.Store = shared
+	} else if path := j.StorePath(); path != "" {
 		if options.Store = sqlite.New(path); j.Store == "" {
 			r.folder = filepath.Dir(path)
 		}
-		if badSeeds == nil {
-			options.Job, options.Version, badSeeds = j.identity()
-		}
+	}
+	if options.Store != nil && badSeeds == nil {
+		options.Job, options.Version, badStore = j.identity()
 	}
 	var badWiring error
 	if f := j.factory(j.sender(), persister); j.Ordered {
@@ -64,7 +72,7 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	} else {
 		r.crawler, badWiring = f.Pool(options)
 	}
-	if err := errors.Join(badSeeds, j.check(), badWiring); err != nil {
+	if err := errors.Join(badSeeds, badStore, j.check(), badWiring); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -135,6 +143,9 @@ func (j *Job) check() error {
 	}
 	if j.NoStore && j.Store != "" {
 		errs = append(errs, errors.New("give --state or --no-state, not both"))
+	}
+	if j.Cluster != "" && j.Store != "" {
+		errs = append(errs, errors.New("give --state or --cluster, not both"))
 	}
 	if j.Login != nil && (j.Login.URL == "" || len(j.Login.Values) == 0) {
 		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))

@@ -19,7 +19,7 @@ import (
 func (j *Job) StorePath() string {
 	const ext = ".trawl"
 	switch {
-	case j.NoStore:
+	case j.NoStore || j.Cluster != "":
 		return ""
 	case j.Store != "":
 		return string(j.Store)

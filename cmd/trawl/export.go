@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/settings"
+)
+
+func exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export [STORE]",
+		Short: "Write a job's items in any format, without crawling",
+		Args:  cobra.MaximumNArgs(1),
+		Example: `  trawl export books.csv.trawl -o books.xlsx
+  trawl export --cluster nats://queue.example:4222 --job news -o news.parquet`,
+	}
+	flags := addJobFlags(cmd, func(s settings.Setting) bool {
+		return namesCluster(s) || s.Group == "Where to put it" && !slices.Contains([]string{"ordered", "download"}, s.Key)
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		j := &job.Job{}
+		if err := flags.apply(j); err != nil {
+			return err
+		}
+		persister := j.Persister(cmd.OutOrStdout())
+		if err := layers.Of(persister).Check(); err != nil {
+			return wrongUsage(err)
+		}
+		tell := func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "Note:", printable(note)) }
+		ctx := crawl.WithWarn(cmd.Context(), tell)
+		l, err := openLedger(ctx, args, j)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, l.close()) }()
+		if l.Run.State != sqlite.Good {
+			tell(fmt.Sprintf("these are the items of a run that is %s", l.Run.State))
+		}
+		n, err := export(ctx, l, persister)
+		if err == nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Exported", count(n, "item"))
+		}
+		return err
+	}
+	return cmd
+}
+
+func export(ctx context.Context, l *ledger, persister components.Persister[components.Record]) (n int, err error) {
+	outputs := layers.Of(persister)
+	if err := outputs.Open(ctx); err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, outputs.Close()) }()
+
+	var items []components.Record
+	var origins []crawl.Origin
+	flush := func() error {
+		defer func() { items, origins = nil, nil }()
+		return persister.Persist(crawl.WithOrigins(ctx, origins), items)
+	}
+	for item, err := range l.Items {
+		if err == nil && len(items) == 1000 {
+			err = flush()
+		}
+		if err != nil {
+			return n, err
+		}
+		items, origins, n = append(items, item.Record), append(origins, crawl.Origin{URL: item.URL, Site: item.Site}), n+1
+	}
+	if n == 0 {
+		return 0, fmt.Errorf("%s holds no items", l.Name)
+	}
+	if err := flush(); err != nil {
+		return n, err
+	}
+	return n, outputs.Commit(ctx)
+}

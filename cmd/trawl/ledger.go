@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawl/trawl/components/store/jetstream"
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/settings"
+)
+
+// A ledger is what a store knows of its latest run, be it a file or a cluster.
+type ledger struct {
+	Name    string
+	Run     sqlite.Run
+	Last    *sqlite.Run
+	Workers int
+
+	Sites       iter.Seq2[sqlite.Site, error]
+	Failures    iter.Seq2[sqlite.Failure, error]
+	BrokenLinks iter.Seq2[sqlite.BrokenLink, error]
+	Items       iter.Seq2[sqlite.Item, error]
+
+	file  *sqlite.Ledger // nil for a cluster, which keeps no record of each URL
+	close func() error
+}
+
+// namesCluster picks the settings that reach a job in a cluster.
+func namesCluster(s settings.Setting) bool {
+	return strings.HasPrefix(s.Key, "cluster") || s.Key == "job"
+}
+
+// openLedger opens the store that the one argument, or else the job's settings, name.
+func openLedger(ctx context.Context, args []string, j *job.Job) (*ledger, error) {
+	shared, err := j.SharedStore()
+	switch {
+	case err != nil:
+		return nil, wrongUsage(err)
+	case (shared == nil) == (len(args) == 0):
+		return nil, wrongUsage(errors.New("name a store, such as items.csv.trawl, or give --cluster and --job"))
+	case shared != nil:
+		return clusterLedger(ctx, j.Name, shared)
+	}
+	path := args[0]
+	if _, err := os.Stat(path + ".trawl"); err == nil { // it is the output that was named
+		path += ".trawl"
+	}
+	f, err := sqlite.OpenLedger(path)
+	if err != nil {
+		return nil, err
+	}
+	return &ledger{
+		Name: path, Run: f.Summary().Run, Last: f.Summary().Last, file: f, close: f.Close,
+		Sites: f.Sites(ctx), Failures: f.Failures(ctx), BrokenLinks: f.BrokenLinks(ctx), Items: f.Items(ctx),
+	}, nil
+}
+
+func clusterLedger(ctx context.Context, name string, store *jetstream.Store) (*ledger, error) {
+	c, err := store.OpenLedger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.Summary(ctx)
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return &ledger{
+		Name: name, Run: s.Run, Last: s.Last, Workers: s.Workers, Items: c.Items(ctx), close: c.Close,
+		Sites: func(func(sqlite.Site, error) bool) {},
+		Failures: converted(s.Failures, func(f jetstream.Failure) sqlite.Failure {
+			return sqlite.Failure{URL: f.URL, Stage: f.Stage, Cause: f.Cause, Stack: f.Stack}
+		}),
+		BrokenLinks: converted(s.BrokenLinks, func(l jetstream.BrokenLink) sqlite.BrokenLink {
+			return sqlite.BrokenLink{URL: l.URL, Referer: l.Referer}
+		}),
+	}, nil
+}
+
+func converted[A, B any](list []A, convert func(A) B) iter.Seq2[B, error] {
+	return func(yield func(B, error) bool) {
+		for _, a := range list {
+			if !yield(convert(a), nil) {
+				return
+			}
+		}
+	}
+}
+
+// first returns up to n elements of a sequence, and leaves any error in failed.
+func first[E any](n int, seq iter.Seq2[E, error], failed *error) (list []E) {
+	for e, err := range seq {
+		if *failed = errors.Join(*failed, err); err != nil || len(list) == n {
+			break
+		}
+		list = append(list, e)
+	}
+	return list
+}
+
+func deleteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "delete --cluster URL --job NAME",
+		Short:   "Remove a job and its items from a cluster",
+		Args:    cobra.NoArgs,
+		Example: "  trawl delete --cluster nats://queue.example:4222 --job news",
+	}
+	flags := addJobFlags(cmd, namesCluster)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		j := &job.Job{}
+		if err := flags.apply(j); err != nil {
+			return err
+		}
+		store, err := j.SharedStore()
+		if err == nil && store == nil {
+			err = errors.New("give --cluster and --job; a store on one machine is a file, to be removed as any other")
+		}
+		if err != nil {
+			return wrongUsage(err)
+		}
+		return store.Delete(cmd.Context())
+	}
+	return cmd
+}

@@ -1,0 +1,261 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/factory/job"
+)
+
+// A reportFormat writes a ledger. Its writer keeps any error for later.
+type reportFormat func(context.Context, *bufio.Writer, *ledger) error
+
+func reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [STORE]",
+		Short: "Say what became of a job's pages",
+		Args:  cobra.MaximumNArgs(1),
+		Example: `  trawl report books.csv.trawl
+  trawl report books.csv.trawl --why https://books.example/p/7
+  trawl report books.csv.trawl -o report.html`,
+	}
+	flags := addJobFlags(cmd, namesCluster)
+	path := cmd.Flags().StringP("output", "o", "", "write to `FILE`, as .html, .json or .txt")
+	asJSON := cmd.Flags().Bool("json", false, "write JSON")
+	why := cmd.Flags().String("why", "", "say only what became of this `URL`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ext := strings.ToLower(filepath.Ext(*path))
+		format := map[string]reportFormat{"": textReport, ".txt": textReport, ".json": jsonReport, ".html": htmlReport, ".htm": htmlReport}[ext]
+		switch {
+		case format == nil:
+			return wrongUsage(fmt.Errorf("cannot write a report as %s; use .html, .json or .txt, or trawl export for the items", ext))
+		case *why != "":
+			format = trace(*why, *asJSON || ext == ".json")
+		case *asJSON:
+			format = jsonReport
+		}
+		j := &job.Job{}
+		if err := flags.apply(j); err != nil {
+			return err
+		}
+		l, err := openLedger(cmd.Context(), args, j)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, l.close()) }()
+
+		out := cmd.OutOrStdout()
+		if *path != "" && *path != "-" {
+			f, bad := os.Create(*path)
+			if bad != nil {
+				return bad
+			}
+			defer func() { err = errors.Join(err, f.Close()) }()
+			out = f
+		}
+		w := bufio.NewWriter(out)
+		return errors.Join(format(cmd.Context(), w, l), w.Flush())
+	}
+	return cmd
+}
+
+func textReport(_ context.Context, w *bufio.Writer, l *ledger) (err error) {
+	const sites = 50
+	run := l.Run
+	fmt.Fprintf(w, "%s: a run begun at %s, %s\n", printable(l.Name), run.Began.Local().Format(time.DateTime), l.State())
+	fmt.Fprintf(w, "%s from %s, %s\n", count(run.Items, "item"), count(run.Done, "page"), humanize.Bytes(uint64(run.Bytes)))
+
+	t := table(w, "OUTCOME", "COUNT", "REASON", "EXAMPLE")
+	for _, o := range l.Outcomes() {
+		t.row(o.Outcome, o.Count, o.Reason, o.Example)
+	}
+	t = t.next("SITE", "DONE", "FAILED", "BROKEN", "SKIPPED", "ITEMS")
+	for i, s := range first(sites+1, l.Sites, &err) {
+		if i == sites {
+			t.row("(more with --json)")
+			break
+		}
+		t.row(s.Name, s.Done, s.Failed, s.Broken, s.Skipped, s.Items)
+	}
+	t = t.next("FIELD", "FILLED", "LAST RUN", "EMPTY AT")
+	for _, f := range l.Fills() {
+		t.row(strings.TrimSpace(f.Route+" "+f.Name), percent(&f.FieldFill), percent(f.Last), f.EmptyAt)
+	}
+	t.next()
+	for _, selector := range run.Unmatched {
+		fmt.Fprintln(w, "Matched nothing:", printable(selector))
+	}
+	return errors.Join(err,
+		section(w, "Failures", l.Failures, func(f sqlite.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, f.Cause) }),
+		section(w, "Broken links", l.BrokenLinks, func(b sqlite.BrokenLink) string { return b.URL + ", on " + b.Referer }))
+}
+
+// State says in words how far the run has come.
+func (l *ledger) State() string {
+	took := l.Run.Ended.Sub(l.Run.Began).Round(10 * time.Millisecond).String()
+	switch {
+	case l.Workers > 0:
+		return "running on " + count(l.Workers, "worker")
+	case l.Run.State == sqlite.Unfinished:
+		return "unfinished"
+	case l.Run.State == sqlite.Rejected:
+		return "finished in " + took + ", but not good: it replaced no output"
+	}
+	return "finished in " + took
+}
+
+// Outcomes counts the requests by how they ended, and why.
+func (l *ledger) Outcomes() []sqlite.Reason {
+	var all []sqlite.Reason
+	for _, o := range []sqlite.Reason{{Outcome: "done", Count: l.Run.Done}, {Outcome: "queued", Count: l.Run.Queued}, {Outcome: "broken link", Count: l.Run.Broken}} {
+		if o.Count > 0 {
+			all = append(all, o)
+		}
+	}
+	return append(all, l.Run.Reasons...)
+}
+
+// A fill is a field's fill rate beside that of the last good run, if it had the field.
+type fill struct {
+	sqlite.FieldFill
+	Last *sqlite.FieldFill
+}
+
+func (l *ledger) Fills() (fills []fill) {
+	last := map[[2]string]*sqlite.FieldFill{}
+	for _, f := range cmp.Or(l.Last, &sqlite.Run{}).Fields {
+		last[[2]string{f.Route, f.Name}] = &f
+	}
+	for _, f := range l.Run.Fields {
+		fills = append(fills, fill{f, last[[2]string{f.Route, f.Name}]})
+	}
+	return fills
+}
+
+// percent rounds down, so that 100% means every item.
+func percent(f *sqlite.FieldFill) string {
+	if f == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%d%%", 100*f.Filled/max(f.Items, 1))
+}
+
+// A textTable aligns rows, and prints its header only if it gets any.
+type textTable struct {
+	w      io.Writer
+	cells  *tabwriter.Writer
+	header string
+}
+
+func table(w io.Writer, header ...string) *textTable {
+	return &textTable{w, tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), "\n" + strings.Join(header, "\t") + "\n"}
+}
+
+func (t *textTable) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = printable(fmt.Sprint(cell))
+	}
+	fmt.Fprint(t.cells, t.header, strings.Join(texts, "\t"), "\n")
+	t.header = ""
+}
+
+// next ends the table, and begins another.
+func (t *textTable) next(header ...string) *textTable {
+	t.cells.Flush()
+	return table(t.w, header...)
+}
+
+func section[E any](w io.Writer, title string, seq iter.Seq2[E, error], line func(E) string) error {
+	title = "\n" + title + ":\n"
+	for e, err := range seq {
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(w, title, "  ", printable(line(e)), "\n")
+		title = ""
+	}
+	return nil
+}
+
+func jsonReport(_ context.Context, w *bufio.Writer, l *ledger) error {
+	head, err := json.Marshal(map[string]any{"run": l.Run, "last": l.Last, "workers": l.Workers})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "%s", head[:len(head)-1])
+	defer fmt.Fprintln(w, "}")
+	return errors.Join(jsonList(w, "sites", l.Sites), jsonList(w, "failures", l.Failures), jsonList(w, "broken_links", l.BrokenLinks))
+}
+
+// jsonList streams one more member of an object.
+func jsonList[E any](w io.Writer, name string, seq iter.Seq2[E, error]) error {
+	fmt.Fprintf(w, ",\n%q:[", name)
+	defer fmt.Fprint(w, "]")
+	separator := "\n"
+	for e, err := range seq {
+		data, bad := json.Marshal(e)
+		if err := errors.Join(err, bad); err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "%s%s", separator, data)
+		separator = ",\n"
+	}
+	return nil
+}
+
+// trace returns the format that tells what became of one URL.
+func trace(url string, asJSON bool) reportFormat {
+	return func(ctx context.Context, w *bufio.Writer, l *ledger) error {
+		if l.file == nil {
+			return wrongUsage(errors.New("--why needs a store's file; a cluster keeps no record of each URL"))
+		}
+		steps, err := l.file.Trace(ctx, url)
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return json.NewEncoder(w).Encode(append([]sqlite.Step{}, steps...))
+		case len(steps) == 0:
+			fmt.Fprintln(w, "The run never met that URL: it was no seed, and no link that was picked for following leads to it.")
+		}
+		for _, s := range steps {
+			fmt.Fprintln(w, printable(describe(s)))
+			for _, f := range s.Failures {
+				fmt.Fprintf(w, "  %s: %s\n", f.Stage, printable(f.Cause))
+			}
+		}
+		return nil
+	}
+}
+
+func describe(s sqlite.Step) string {
+	line := s.URL + ": " + s.Outcome
+	switch {
+	case s.MovedTo != "":
+		line += " to " + s.MovedTo
+	case s.Reason != "":
+		line += " (" + s.Reason + ")"
+	case s.Outcome == "done":
+		line += " with " + count(s.Items, "item")
+	}
+	if s.Referer != "" {
+		line += fmt.Sprintf("; found on %s, at depth %d", s.Referer, s.Depth)
+	}
+	return line
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/row"
+)
+
+//go:embed report.html
+var reportTemplate string
+
+// What the page shows at most; the JSON report has everything.
+const (
+	pageRows    = 200
+	pageSamples = 10
+	pageBars    = 60
+	pageCell    = 200 // characters
+)
+
+// A reportPage is the data of report.html.
+type reportPage struct {
+	*ledger
+	Limit       int
+	Sites       []sqlite.Site
+	Failures    []sqlite.Failure
+	BrokenLinks []sqlite.BrokenLink
+	Columns     []string
+	Samples     []sqlite.Item
+	Periods     []sqlite.Period
+	Peak        int64 // the most pages in a period
+}
+
+func htmlReport(ctx context.Context, w *bufio.Writer, l *ledger) (err error) {
+	p := reportPage{ledger: l, Limit: pageRows, Peak: 1}
+	if l.file != nil {
+		p.Periods, err = l.file.Throughput(ctx, pageBars)
+	}
+	p.Sites, p.Samples = first(pageRows, l.Sites, &err), first(pageSamples, l.Items, &err)
+	p.Failures, p.BrokenLinks = first(pageRows, l.Failures, &err), first(pageRows, l.BrokenLinks, &err)
+	if err != nil {
+		return err
+	}
+	for _, period := range p.Periods {
+		p.Peak = max(p.Peak, period.Pages)
+	}
+	for _, item := range p.Samples {
+		for _, f := range item.Record {
+			if !slices.Contains(p.Columns, f.Name) {
+				p.Columns = append(p.Columns, f.Name)
+			}
+		}
+	}
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"comma":   humanize.Comma,
+		"bytes":   func(n int64) string { return humanize.Bytes(uint64(n)) },
+		"percent": percent,
+		"share":   func(part, whole int64) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1))) },
+		"rate":    func(n int64, seconds float64) string { return humanize.CommafWithDigits(float64(n)/seconds, 1) },
+		"cell":    cell,
+	}).Parse(reportTemplate)).Execute(w, p)
+}
+
+func cell(item components.Record, name string) string {
+	f, _ := row.Lookup(item, name)
+	text := row.Text(f)
+	if cut := fmt.Sprintf("%.*s", pageCell, text); cut != text {
+		return cut + "…"
+	}
+	return text
+}
