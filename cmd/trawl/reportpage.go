@@ -2,11 +2,13 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
 	"html/template"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -42,7 +44,9 @@ type reportPage struct {
 func htmlReport(ctx context.Context, w *bufio.Writer, l *ledger) (err error) {
 	p := reportPage{ledger: l, Limit: pageRows, Peak: 1}
 	if l.file != nil {
-		p.Periods, err = l.file.Throughput(ctx, pageBars)
+		// Pages are committed in groups, so bars of under half a second would jump about.
+		bars := int(cmp.Or(l.Run.Ended, time.Now()).Sub(l.Run.Began) / (time.Second / 2))
+		p.Periods, err = l.file.Throughput(ctx, min(max(bars, 1), pageBars))
 	}
 	p.Sites, p.Samples = first(pageRows, l.Sites, &err), first(pageSamples, l.Items, &err)
 	p.Failures, p.BrokenLinks = first(pageRows, l.Failures, &err), first(pageRows, l.BrokenLinks, &err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +82,9 @@ func (s summary) headline() string {
 	return line
 }
 
+// particulars is what sets apart failures that have one cause.
+var particulars = regexp.MustCompile(`"(\\.|[^"])*"|item \d+: |host given up: `)
+
 // failures lists the first failure of each cause.
 func (s summary) failures(say func(string, ...any)) {
 	if s.Failed > 0 {
@@ -94,7 +98,7 @@ func (s summary) failures(say func(string, ...any)) {
 	}
 	told := map[string]int{}
 	for _, f := range s.Failures {
-		cause := strings.TrimPrefix(f.Err.Error(), "host given up: ")
+		cause := particulars.ReplaceAllString(f.Err.Error(), "")
 		if told[cause]++; told[cause] == 1 && len(told) <= listed {
 			if say("  %s", f); s.stacks {
 				for line := range strings.Lines(f.Stack) {
