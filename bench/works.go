@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/trawl/trawl/bench/spec"
+)
+
+// A work is a crawl for every contestant to do.
+type work struct {
+	name    string
+	job     spec.Job
+	without []string // contestants that sit it out, unless they are asked for
+	// start serves the work's sites, and returns the seeds. Its error wraps
+	// fs.ErrNotExist if the pages are not on this machine.
+	start func(*stage) ([]string, error)
+	least time.Duration // what the limits allow, if they and not the cores bound the work
+}
+
+func field(name, kind, css, xpath, attr string) spec.Field {
+	return spec.Field{Name: name, Type: kind, Selector: spec.Selector{CSS: css, XPath: xpath}, Attr: attr}
+}
+
+var (
+	title  = field("title", "text", "title", "", "")
+	titles = spec.Job{Shape: "title", Crawl: true, Fields: []spec.Field{title}}
+	heads  = spec.Job{Shape: "h1", Crawl: true, Fields: []spec.Field{title, field("h1", "text", "h1", "", "")}}
+
+	stories = spec.Job{Shape: "story", Fields: []spec.Field{
+		field("headline", "text", "h1", "", ""),
+		field("description", "text", "meta[name=description]", "", "content"),
+		field("image", "text", "meta[property='og:image']", "", "content"),
+		field("canonical", "text", "link[rel=canonical]", "", "href"),
+		field("cited", "text", "p > a", "", "href"),
+	}}
+	products = spec.Job{
+		Each:   spec.Selector{CSS: "article.product", XPath: "//article[@class='product']"},
+		Follow: spec.Selector{CSS: "li.next a", XPath: "//li[@class='next']/a"},
+		Fields: []spec.Field{
+			field("name", "text", "h3 a", ".//h3/a", ""),
+			field("link", "url", "h3 a", ".//h3/a", "href"),
+			field("price", "float", "p.price", ".//p[@class='price']", ""),
+			field("reviews", "int", "span.reviews", ".//span[@class='reviews']", ""),
+			field("stocked", "bool", "p.stock", ".//p[@class='stock']", "data-stocked"),
+			field("added", "date", "time", ".//time", "datetime"),
+		},
+	}
+)
+
+// allWorks returns the works. scale multiplies the size of those that are generated.
+func allWorks(scale float64) []work {
+	const python, postgres = "/usr/share/doc/python3.11/html", "/usr/share/doc/postgresql-doc-15/html"
+	sized := func(n int) int { return max(int(float64(n)*scale), 2) }
+	slow := []string{"scrapy"}
+	return []work{
+		{name: "python", job: heads, start: manual(python)},
+		{name: "postgres", job: heads, start: manual(postgres)},
+		{name: "python-title", job: titles, start: manual(python), without: slow},
+		{name: "postgres-title", job: titles, start: manual(postgres), without: slow},
+		{name: "git", job: heads, start: manual("/usr/share/doc/git-doc")},
+		{name: "sqlite", job: heads, start: manual("/usr/share/doc/sqlite3")},
+		listing("css", sized(40)),
+		listing("xpath", sized(40)),
+		{name: "news", job: stories, start: func(s *stage) ([]string, error) {
+			data := os.Getenv("TRAWL_TESTDATA")
+			if data == "" {
+				return nil, fmt.Errorf("TRAWL_TESTDATA is not set: %w", fs.ErrNotExist)
+			}
+			answer, paths, err := news(filepath.Join(data, "articles", "html"), sized(1080))
+			if err != nil {
+				return nil, err
+			}
+			base, err := s.serveTLS(answer)
+			return under(base, paths...), err
+		}},
+		{name: "million", job: heads, without: slow, start: func(s *stage) ([]string, error) {
+			base, err := s.serve("127.0.0.1", linked(sized(1_000_000)))
+			return under(base, "/page/0"), err
+		}},
+		hosts(sized(500), sized(20)),
+	}
+}
+
+func under(base string, paths ...string) (urls []string) {
+	for _, path := range paths {
+		urls = append(urls, base+path)
+	}
+	return urls
+}
+
+func manual(dir string) func(*stage) ([]string, error) {
+	return func(s *stage) ([]string, error) {
+		answer, err := folder(dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", dir, err)
+		}
+		base, err := s.serve("127.0.0.1", answer)
+		return under(base, "/index.html"), err
+	}
+}
+
+func listing(language string, pages int) work {
+	job := products
+	job.Shape, job.XPath = language, language == "xpath"
+	return work{name: "listing-" + language, job: job, start: func(s *stage) ([]string, error) {
+		answer, paths := shop(50, pages)
+		base, err := s.serve("127.0.0.1", answer)
+		return under(base, paths...), err
+	}}
+}
+
+// hosts is many distant sites, crawled under trawl's default limits. One in
+// twenty is dead, and another throttles.
+func hosts(count, pages int) work {
+	const (
+		latency, interval = 100 * time.Millisecond, 250 * time.Millisecond
+		concurrency       = 64 // trawl's default
+	)
+	job := heads
+	job.Polite = true
+	// Each live host is asked for robots.txt and its pages. That takes as long as
+	// it keeps every worker busy, or as the throttled host needs.
+	exchanges := time.Duration(pages + 1)
+	least := max(time.Duration(count-count/20)*exchanges*latency/concurrency, (exchanges-1)*interval+latency)
+	start := func(s *stage) (seeds []string, err error) {
+		for i := 0; i < count && err == nil; i++ {
+			var base string
+			switch ip := fmt.Sprintf("127.0.%d.%d", 1+i/250, 1+i%250); i % 20 {
+			case 19:
+				base, err = s.refuse(ip)
+			case 9:
+				base, err = s.serve(ip, distant(throttled(linked(pages), interval), latency))
+			default:
+				base, err = s.serve(ip, distant(linked(pages), latency))
+			}
+			seeds = append(seeds, base+"/page/0")
+		}
+		return seeds, err
+	}
+	return work{name: "hosts", job: job, start: start, least: least, without: []string{"no-state", "colly-async", "colly-queue", "scrapy", "bare"}}
+}
