@@ -94,7 +94,7 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	clock := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
 	defer clock.Stop()
 
-	jar, seed := c.jarFor(ctx), seedOf(req, u)
+	jar, seed := cookies.Choose(ctx, placeOf(u), c.jarFor(ctx)), seedOf(req, u)
 	in, err := p.roundTrip(c.request(ctx, req, u, seed, jar), seed.Hostname())
 	if err != nil {
 		return nil, c.explain(ctx, err)

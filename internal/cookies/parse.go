@@ -19,6 +19,7 @@ type cookie struct {
 	name, value      string
 	domain, path     string
 	hostOnly, secure bool
+	httpOnly         bool
 	expires          time.Time // zero for a cookie that lasts as long as the jar
 }
 
@@ -55,6 +56,8 @@ func parse(line string, now time.Time) (c cookie, ok bool) {
 			c.path = value
 		case "secure":
 			c.secure = true
+		case "httponly":
+			c.httpOnly = true
 		case "max-age":
 			if seconds, err := strconv.ParseInt(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 				c.expires, hasMaxAge = now.Add(min(time.Duration(seconds)*time.Second, maxLifetime)), true

@@ -1,0 +1,90 @@
+package browser
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+const (
+	maxAssetBytes = 32 << 20
+	maxAssetAge   = 10 * time.Minute
+)
+
+// assets keeps scripts and style sheets, so that a site is not asked for them
+// with every page. When it is full it starts anew.
+type assets struct {
+	mu    sync.Mutex
+	kept  map[string]asset
+	bytes int
+}
+
+type asset struct {
+	resp  *components.Response
+	until time.Time
+}
+
+// assetKey includes the seed's site, since what one seed may reach another may
+// not, and the origin, which the answer may name.
+func assetKey(req *components.Request) string {
+	seed, _ := weburl.Parse(req.Seed)
+	return seed.Origin() + " " + req.Header.Get("Origin") + " " + req.URL
+}
+
+func (a *assets) get(req *components.Request) *components.Response {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if found := a.kept[assetKey(req)]; time.Now().Before(found.until) {
+		return found.resp
+	}
+	return nil
+}
+
+func (a *assets) put(req *components.Request, resp *components.Response) {
+	const overhead = 2 << 10
+	life := lifetime(resp.Header)
+	if resp.StatusCode != http.StatusOK || life <= 0 {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	size := len(resp.Body) + len(req.URL) + overhead
+	if a.bytes += size; a.kept == nil || a.bytes > maxAssetBytes {
+		a.kept, a.bytes = map[string]asset{}, size
+	}
+	a.kept[assetKey(req)] = asset{resp, time.Now().Add(life)}
+}
+
+func (a *assets) forget() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.kept, a.bytes = nil, 0
+}
+
+var maxAge = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`max-age=(\d{1,9})`) })
+
+// lifetime returns how long a response stays fresh, by RFC 9111, section 4.2.
+func lifetime(h http.Header) time.Duration {
+	control := strings.ToLower(strings.Join(h["Cache-Control"], ","))
+	if strings.Contains(control, "no-") || strings.Contains(strings.ToLower(strings.Join(h["Vary"], ",")), "cookie") {
+		return 0
+	}
+	if m := maxAge().FindStringSubmatch(control); m != nil {
+		seconds, _ := strconv.Atoi(m[1])
+		return min(time.Duration(seconds)*time.Second, maxAssetAge)
+	}
+	if h["Expires"] != nil {
+		expires, _ := http.ParseTime(h.Get("Expires"))
+		return min(time.Until(expires), maxAssetAge)
+	}
+	if modified, err := http.ParseTime(h.Get("Last-Modified")); err == nil {
+		return min(time.Since(modified)/10, maxAssetAge)
+	}
+	return 0
+}

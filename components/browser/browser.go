@@ -1,0 +1,239 @@
+// Package browser holds the sender that runs a page's scripts in Chromium.
+//
+// Chromium only draws: it has no way to the network. Whatever a page asks for
+// is fetched by the sender within, so that sender's cookies, login, proxies,
+// limits and guard on private addresses hold for all of it.
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// Options configure [Render]. Selectors are CSS or XPath, as in package selector.
+type Options struct {
+	// Auto renders only the pages that, as the server sent them, have something
+	// Missing, lack WaitFor or have something to Click.
+	Auto bool
+	// Missing counts the wanted things that a page lacks. Auto needs it. It
+	// also tells a page that is slow, or whose data failed to come, from one
+	// that is whole; without it, a page is whole once scripts have added text.
+	// It must be safe for concurrent use.
+	Missing func(*components.Response) int
+
+	// WaitFor fails a rendered page on which this selector never matches.
+	WaitFor string
+	// Click is clicked until it is gone or the page stops growing.
+	Click string
+	// Scroll goes to the page's end until it stops growing.
+	Scroll bool
+	// MaxRepeats caps the clicks and scrolls on one page, with a warning in the
+	// report. The default is 100, and a negative value means any.
+	MaxRepeats int
+	// Timeout is the longest wait for a page to be drawn, at first and after
+	// each click or scroll. The default is 20 seconds, and a negative value
+	// means any.
+	Timeout time.Duration
+
+	// Path names the browser. By default it is Chromium, Chrome or Edge, from
+	// PATH or from where they are usually installed.
+	Path string
+	// Tabs is the most pages that are rendered at once. The default is 4.
+	Tabs int
+}
+
+// A Sender is the sender that [Render] returns.
+type Sender struct {
+	inner          components.HTTPSender
+	opts           Options
+	waitFor, click *selector.Selector
+	err            error // what is wrong with the arguments
+	tabs           chan struct{}
+	lessons        lessons
+	assets         assets
+
+	mu      sync.Mutex
+	running *chromium // nil until a page needs it, and after Close
+}
+
+// Render returns inner's pages as they stand once their scripts have run, in
+// UTF-8. Any other answer, and a page with no script, comes back as it is. A
+// script that goes to another URL gives a 303. The browser starts when a page
+// first needs it. opts may be nil.
+func Render(inner components.HTTPSender, opts *Options) *Sender {
+	s := &Sender{inner: inner, opts: *cmp.Or(opts, &Options{})}
+	o := &s.opts
+	note := func(err error) { s.err = errors.Join(s.err, err) }
+	switch {
+	case layers.IsNil(inner):
+		note(errors.New("browser.Render: the sender is nil"))
+	case o.Auto && o.Missing == nil:
+		note(errors.New("browser.Options.Auto needs Missing, to tell which pages to render"))
+	case o.Auto && o.Scroll:
+		note(errors.New("scrolling needs every page rendered (--render always): a page's source does not show that it has more below"))
+	case o.Tabs < 0:
+		note(errors.New("browser.Options.Tabs is negative"))
+	}
+	var err error
+	s.waitFor, err = compile("wait-for", o.WaitFor)
+	note(err)
+	s.click, err = compile("click", o.Click)
+	note(err)
+	o.Path, err = locate(o.Path)
+	note(err)
+
+	o.MaxRepeats = cmp.Or(o.MaxRepeats, 100)
+	if o.Timeout = cmp.Or(o.Timeout, 20*time.Second); o.Timeout < 0 {
+		o.Timeout = 1 << 60
+	}
+	s.tabs = make(chan struct{}, max(cmp.Or(o.Tabs, 4), 1))
+	return s
+}
+
+func compile(setting, text string) (*selector.Selector, error) {
+	if text == "" {
+		return nil, nil
+	}
+	s, err := selector.Compile(text)
+	if err == nil && s.Language() == selector.Path {
+		err = errors.New("a JSON path finds nothing in a page; use CSS or XPath")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", setting, err)
+	}
+	return s, nil
+}
+
+// Unwrap returns the inner sender.
+func (s *Sender) Unwrap() components.HTTPSender { return s.inner }
+
+// Check reports bad options, or that there is no browser.
+func (s *Sender) Check() error { return s.err }
+
+// Close ends the browser and removes its files. The Sender may be used again.
+func (s *Sender) Close() error {
+	s.lessons.forget()
+	s.assets.forget()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running == nil {
+		return nil
+	}
+	defer func() { s.running = nil }()
+	return s.running.stop()
+}
+
+// Send implements [components.HTTPSender]. When the browser fails, or a request
+// of the page's does for a passing reason, the error is [components.ErrRetry].
+func (s *Sender) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	u, err := weburl.Parse(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	first, _ := weburl.Parse(cmp.Or(req.RedirectedFrom, req.URL))
+	if crawl.SinkFrom(ctx) != nil || first.RequestURI() == "/robots.txt" {
+		return s.inner.Send(ctx, req)
+	}
+
+	// A page may reload itself, typically once a script has set a cookie.
+	const maxReloads = 2
+	for reloads := 0; ; reloads++ {
+		resp, err := s.visit(ctx, newPage(s, req, u))
+		if !errors.Is(err, errReload) || reloads == maxReloads {
+			return resp, err
+		}
+		if err := crawl.Turn(ctx, req); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, err error) {
+	switch p.source, err = p.fetchDocument(ctx); {
+	case err != nil || !scripted(p.source):
+		return p.source, err
+	case s.opts.Auto:
+		return s.auto(ctx, p)
+	}
+	return s.render(ctx, p)
+}
+
+var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<script|<[a-z][^<>]*\son[a-z]+\s*=`) })
+
+// scripted reports whether resp is a page that a browser might change.
+func scripted(resp *components.Response) bool {
+	if resp == nil || resp.StatusCode/100 != 2 || !components.PageContent.Admits(resp.Header.Get("Content-Type")) {
+		return false
+	}
+	text := strings.TrimSpace(resp.Text())
+	if text == "" || text[0] == '{' || text[0] == '[' { // JSON is often served as HTML
+		return false
+	}
+	_, moved := resp.Redirect()
+	return !moved && scripts().MatchString(text)
+}
+
+// render draws p once a tab is free.
+func (s *Sender) render(ctx context.Context, p *page) (*components.Response, error) {
+	select {
+	case s.tabs <- struct{}{}:
+		defer func() { <-s.tabs }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	c, err := s.chromium(ctx)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := p.render(ctx, c)
+	if s.click != nil && err == nil {
+		crawl.Matched(ctx, "click "+s.opts.Click, p.clickable)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return resp, err
+}
+
+// chromium returns a live browser.
+func (s *Sender) chromium(ctx context.Context) (c *chromium, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running != nil && s.running.ctx.Err() != nil {
+		crawl.Warn(ctx, "the browser crashed or hung, and was replaced")
+		_ = s.running.stop() // a folder that cannot be removed is no reason to fail a page
+		s.running = nil
+	}
+	if s.running == nil {
+		s.running, err = start(ctx, s.opts.Path)
+	}
+	return s.running, err
+}
+
+// without returns a copy of h that lacks the named headers.
+func without(h http.Header, names ...string) http.Header {
+	kept := http.Header{}
+	for name, values := range h {
+		kept[http.CanonicalHeaderKey(name)] = values
+	}
+	for _, name := range names {
+		kept.Del(name)
+	}
+	return kept
+}
