@@ -109,6 +109,6 @@ func TestAPageReachesNothingButThroughTheInnerSender(t *testing.T) {
 		}
 		return plain.Send(ctx, req)
 	}), browser.Options{WaitFor: "p"})
-	assert.Len(t, texts(loopback.get(s.URL), "p"), 4)
+	assert.Len(t, texts(loopback.get(s.URL+"/"), "p"), 4)
 	assert.Zero(t, reached.Load())
 }
