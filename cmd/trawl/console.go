@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,25 +22,67 @@ type console struct {
 	metrics        string
 }
 
+// addConsole gives cmd the flags for how much it says. A command that runs whole jobs also gets --metrics.
 func addConsole(cmd *cobra.Command) *console {
 	c := &console{cmd: cmd}
 	cmd.Flags().BoolVarP(&c.quiet, "quiet", "q", false, "say nothing unless something goes wrong")
 	cmd.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "log every request")
-	cmd.Flags().StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at `ADDR`, such as :9090; on loopback unless it names a host")
+	if cmd.Flags().Lookup("max-time") != nil {
+		cmd.Flags().StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at `ADDR`, such as :9090; on loopback unless it names a host")
+	}
 	return c
 }
 
-func (c *console) run(j *job.Job) error {
-	stderr := c.cmd.ErrOrStderr()
+// tell writes a line, unless the user asked for quiet.
+func (c *console) tell(format string, args ...any) {
+	if !c.quiet {
+		say(c.cmd.ErrOrStderr(), unstyled, format, args...)
+	}
+}
+
+func (c *console) options() *job.Options {
 	opts := &job.Options{Stdout: c.cmd.OutOrStdout(), Observer: func(e trawl.Event) {
-		if e.Outcome == trawl.Started && e.Totals.Resumed && !c.quiet {
-			fmt.Fprintf(stderr, "Resuming the job begun at %s: %s done, %d queued.\n",
+		if e.Outcome == trawl.Started && e.Totals.Resumed {
+			c.tell("Resuming the job begun at %s: %s done, %d queued.",
 				e.Totals.Began.Local().Format(time.DateTime), count(e.Totals.Done, "page"), e.Totals.Queued)
 		}
 	}}
 	if c.verbose {
-		opts.Logger = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		opts.Logger = slog.New(slog.NewTextHandler(c.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
+	return opts
+}
+
+// watch adds p to the observer in opts, and shows it until stop is called.
+func (c *console) watch(p *progress, opts *job.Options, live bool) (stop func()) {
+	if c.quiet {
+		return func() {}
+	}
+	other := opts.Observer
+	opts.Observer = func(e trawl.Event) {
+		p.observe(e)
+		other(e)
+	}
+	return p.show(c.cmd.ErrOrStderr(), live)
+}
+
+// sharesScreen reports whether the job's items may reach the terminal by a way
+// that does not clear a live line first: a pipe to another program, or a device.
+func (c *console) sharesScreen(j *job.Job) bool {
+	outputs := slices.Concat(j.Output, []job.Path{j.Changes})
+	if slices.ContainsFunc(outputs, func(p job.Path) bool { return strings.HasPrefix(string(p), "/dev/") && p != "/dev/null" }) {
+		return true
+	}
+	f, ok := c.cmd.OutOrStdout().(*os.File)
+	if !ok || len(j.Output) > 0 && !slices.Contains(outputs, "-") {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
+}
+
+func (c *console) run(j *job.Job) error {
+	stderr, opts := c.cmd.ErrOrStderr(), c.options()
 	if c.metrics != "" {
 		stop, err := serveMetrics(c.metrics, opts)
 		if err != nil {
@@ -45,12 +90,15 @@ func (c *console) run(j *job.Job) error {
 		}
 		defer stop()
 	}
+	stop := c.watch(&progress{maxPages: j.MaxPages, maxTime: time.Duration(j.MaxTime)}, opts, !c.sharesScreen(j))
 	runner, err := j.Prepare(opts)
 	if err != nil {
+		stop()
 		return wrongUsage(err)
 	}
 
 	report, err := runner.Run(c.cmd.Context())
+	stop()
 	end := c.ending(report, err)
 	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete) {
 		summary{Report: report, status: end.status, written: runner.Written(), store: j.StorePath(), cluster: j.Name, stacks: c.verbose}.print(stderr)

@@ -9,6 +9,9 @@ import (
 	"github.com/trawl/trawl/internal/shop"
 )
 
+// demoPort is where the tutorial and a new job file look for the shop.
+const demoPort = 8765
+
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "demo",
@@ -17,9 +20,17 @@ func demoCommand() *cobra.Command {
 		Example: "  trawl demo\n  trawl demo --serve --port 8080",
 	}
 	serve := cmd.Flags().Bool("serve", false, "crawl nothing, but keep the shop up to practise on")
-	port := cmd.Flags().Int("port", 0, "the shop's port on 127.0.0.1 (default any free one)")
+	port := cmd.Flags().Int("port", 0, fmt.Sprintf("the shop's port on 127.0.0.1 (default %d with --serve, if it is free)", demoPort))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		stderr, usual := cmd.ErrOrStderr(), *serve && !cmd.Flags().Changed("port")
+		if usual {
+			*port = demoPort
+		}
 		url, stop, err := shop.Start(fmt.Sprint(":", *port))
+		if err != nil && usual {
+			fmt.Fprintf(stderr, "Port %d is taken, so the shop has another.\n", demoPort)
+			url, stop, err = shop.Start("")
+		}
 		if err != nil {
 			return err
 		}
@@ -37,7 +48,6 @@ func demoCommand() *cobra.Command {
 		}
 		line = strings.Replace(line, " -f ", " \\\n      -f ", 1)
 
-		stderr := cmd.ErrOrStderr()
 		if *serve {
 			fmt.Fprintf(stderr, "The practice shop is at %s/ until Ctrl-C. In another terminal, try:\n\n  %s\n\n", url, line)
 			<-cmd.Context().Done()

@@ -50,6 +50,8 @@ func main() {
 
 // run is the whole command, and returns its exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var shared screen
+	stdout, stderr = shared.guard(stdout), shared.guard(stderr)
 	root := rootCommand()
 	root.SetArgs(args)
 	root.SetIn(stdin)
@@ -59,6 +61,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 
 	cmd, err := root.ExecuteContextC(ctx)
+	endLine(stdout)
 	e, marked := errors.AsType[exit](err)
 	switch {
 	case err == nil:
@@ -92,6 +95,21 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(demoCommand(), scrapeCommand(), crawlCommand(), runCommand(), reportCommand(), exportCommand(), deleteCommand())
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Get data:", []*cobra.Command{demoCommand(), scrapeCommand(), crawlCommand(), runCommand()}},
+		{"Write a job:", []*cobra.Command{fetchCommand(), shellCommand(), newCommand(), checkCommand()}},
+		{"After a run:", []*cobra.Command{reportCommand(), exportCommand(), deleteCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			addCompletions(cmd)
+			root.AddCommand(cmd)
+		}
+	}
+	root.Flags().Bool("version", false, "print the version") // so that -v does not mean it here
 	return root
 }

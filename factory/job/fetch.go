@@ -1,0 +1,58 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/processor"
+	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/factory"
+)
+
+// Fetch gets one page as the job would: with its login, headers and retries,
+// past robots.txt and through redirects, which the observer is told of. It
+// returns the last response, whatever its status, and uses no output or store.
+// An error that is no [trawl.PageError] may be a mistake in the settings; the
+// report's Began is zero if it is.
+func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
+	opts = cmp.Or(opts, &Options{})
+	alone := &Job{Pace: j.Pace, Fetching: j.Fetching}
+	page := &catcher{}
+	c, err := factory.New(alone.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
+		Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots, Logger: opts.Logger, Observer: opts.Observer,
+	})
+	if err := errors.Join(alone.check(), firstError(seeds.URLs(url)), err); err != nil {
+		return nil, &trawl.Report{}, err
+	}
+	_, report, err := c.Run(ctx, seeds.URLs(url))
+	switch {
+	case len(report.Failures) > 0:
+		err = report.Failures[0]
+	case err == nil && page.resp == nil:
+		err = fmt.Errorf("the page was skipped: %v", report.SkippedAt)
+	}
+	return page.resp, report, err
+}
+
+// A catcher keeps the response that it is given.
+type catcher struct{ resp *components.Response }
+
+func (*catcher) Accepts(int) bool { return true }
+
+func (c *catcher) Parse(_ context.Context, resp *components.Response) (components.Parsed[record], error) {
+	c.resp = resp
+	return components.Parsed[record]{}, nil
+}
+
+// Items returns the items that the job's Fields and Each make of one page. It
+// follows no link, not even to a detail page. Items that fail are left out, and
+// the error is then a [components.ItemErrors].
+func (j *Job) Items(ctx context.Context, resp *components.Response) ([]components.Record, error) {
+	parsed, err := j.items(Reading{Fields: j.Fields, Each: j.Each}).Parse(ctx, resp)
+	return parsed.Items, err
+}
