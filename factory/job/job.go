@@ -116,6 +116,21 @@ type Fetching struct {
 	Cache        Path     `key:"cache" help:"keep responses in DIR"`
 	Offline      bool     `key:"offline" help:"answer from the cache alone"`
 	Login        *Login   `key:"login"`
+
+	Rendering `group:"Pages drawn by scripts"`
+}
+
+// Rendering says how pages are drawn in a browser. WaitFor, Click and Scroll
+// imply [RenderAlways] unless Render is set.
+type Rendering struct {
+	Render        RenderMode `key:"render" help:"run pages' scripts in Chromium: WHEN is always, or auto for pages whose selectors come back empty"`
+	WaitFor       Selector   `key:"wait-for" help:"wait until SELECTOR matches, and fail the page if it never does"`
+	Click         Selector   `key:"click" help:"click SELECTOR until it is gone or the page stops growing"`
+	Scroll        bool       `key:"scroll" help:"scroll to the end until the page stops growing"`
+	MaxRepeats    int        `key:"max-repeats" help:"click or scroll at most N times on a page (default 100)"`
+	RenderTimeout *Duration  `key:"render-timeout" help:"the DURATION to wait for a page, a click or a scroll at most; 0 for any (default 20s)"`
+	Browser       string     `key:"browser" help:"the PATH of the browser (default Chromium, Chrome or Edge, where installed)"`
+	Tabs          int        `key:"tabs" help:"render N pages at once (default 4)"`
 }
 
 // A Login fills in a form before the crawl, and again when the session lapses.

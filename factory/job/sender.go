@@ -33,6 +33,7 @@ func (j *Job) sender() components.HTTPSender {
 		}
 		s = sender.Session(s, sender.FormLogin(j.Login.URL, string(j.Login.Form), values), nil)
 	}
+	s = j.rendered(s) // within the cache, so that a replay needs no browser
 	if j.Cache != "" {
 		s = sender.Cache(s, string(j.Cache), &sender.CacheOptions{Offline: j.Offline})
 	}

@@ -61,6 +61,9 @@ func (j *Job) identity() (name, version string, err error) {
 		"pages": given(j.topReading()), "routes": given(j.Routes), "keep": j.Keep, "key": j.Key, "download": downloads,
 		"charset": j.Charset, "crawl": j.Crawl, "nofollow": j.NoFollow,
 	}
+	if effect := j.effect(); effect.Render != "" {
+		reading["rendering"] = given(effect)
+	}
 	if j.streamed() { // with no name, the first seed stands in
 		return "", digest([]any{reading, given(sources), given(bounds)}), nil
 	}

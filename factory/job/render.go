@@ -1,0 +1,134 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/browser"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/weburl"
+)
+
+// A RenderMode says which pages go through the browser.
+type RenderMode string
+
+// The modes.
+const (
+	RenderAuto   RenderMode = "auto"   // those in which the job's selectors come back empty
+	RenderAlways RenderMode = "always" // all that have a script
+)
+
+// UnmarshalText checks the mode.
+func (m *RenderMode) UnmarshalText(text []byte) error {
+	if *m = RenderMode(strings.ToLower(string(text))); *m != RenderAuto && *m != RenderAlways {
+		return fmt.Errorf("%q is neither auto nor always", text)
+	}
+	return nil
+}
+
+// effect returns the settings that bear on what a page shows.
+func (r Rendering) effect() Rendering {
+	if r.WaitFor != "" || r.Click != "" || r.Scroll {
+		r.Render = cmp.Or(r.Render, RenderAlways)
+	}
+	r.RenderTimeout, r.Browser, r.Tabs = nil, "", 0
+	return r
+}
+
+// rendered puts a browser around s, if the job asks for one.
+func (j *Job) rendered(s components.HTTPSender) components.HTTPSender {
+	mode := j.effect().Render
+	if mode == "" {
+		return s
+	}
+	return browser.Render(s, &browser.Options{
+		Auto: mode == RenderAuto, Missing: j.missing(),
+		WaitFor: string(j.WaitFor), Click: string(j.Click), Scroll: j.Scroll, MaxRepeats: j.MaxRepeats,
+		Timeout: time.Duration(orNone(j.RenderTimeout)), Path: j.Browser, Tabs: j.Tabs,
+	})
+}
+
+// missing returns the function that counts what a page lacks, by its route.
+func (j *Job) missing() func(*components.Response) int {
+	routes := append(slices.Clone(j.Routes), Route{Reading: j.topReading()})
+	parsers := make([]recordParser, len(routes))
+	for i, r := range routes {
+		parsers[i] = j.parser(r.Reading)
+	}
+	return func(resp *components.Response) int {
+		u, _ := weburl.Parse(resp.Request.URL)
+		i := slices.IndexFunc(routes, func(r Route) bool { return r.takes(resp.Request.Label, u) })
+		if i < 0 {
+			return 0
+		}
+		return j.gaps(routes[i].Reading, parsers[i], resp)
+	}
+}
+
+// gaps reads a page on trial, and counts the selectors that match nothing and
+// the fields that have no value in any item.
+func (j *Job) gaps(r Reading, p recordParser, resp *components.Response) (n int) {
+	seen := &trial{matched: map[string]bool{}}
+	parsed, err := p.Parse(crawl.With(context.Background(), seen), resp)
+	details := slices.ContainsFunc(parsed.Follow, func(req *components.Request) bool { return len(req.Payload) > 0 })
+	if (len(r.Fields) > 0 || r.Each != "") && len(parsed.Items) == 0 && !details {
+		n = 1000 // worse than any number of gaps within items
+	}
+	for _, found := range seen.matched {
+		n += count(!found)
+	}
+	for _, f := range r.Fields {
+		n += count(len(parsed.Items) > 0 && !slices.ContainsFunc(parsed.Items, func(item record) bool {
+			return item.Get(f.Name) != nil && item.Get(f.Name) != ""
+		}))
+	}
+	if len(seen.matched) == 0 { // with no selector to go by, a page that says next to nothing lacks its text
+		const little = 500
+		root, _ := selector.Markup(resp)
+		n += count(len(root.Text()) < little)
+	}
+	return n + count(err != nil) + count(j.Crawl && r.Follow == "" && len(r.Links) == 0 && len(parsed.Follow) == 0)
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// A trial stands in for the crawl, which should not hear of a page that is
+// read only to be judged. The job's parsers call nothing else of it.
+type trial struct {
+	crawl.Visit
+	matched map[string]bool
+}
+
+func (t *trial) Matched(selector string, found bool) {
+	t.matched[selector] = found || t.matched[selector]
+}
+
+// takes reports whether the route's factory.Match takes a request.
+func (r Route) takes(label string, u weburl.URL) bool {
+	if name, wildcard := strings.CutPrefix(r.Host, "*."); name != "" {
+		host, _ := weburl.Parse("http://" + name)
+		port := name[max(strings.LastIndexAny(name, ":]"), 0):]
+		if u.Site() != host.Site() && (!wildcard || !strings.HasSuffix(u.Site(), "."+host.Site())) ||
+			port[0] == ':' && !strings.HasSuffix(u.HostPort(), port) {
+			return false
+		}
+	}
+	pattern, _ := weburl.Parse("http://host" + r.Path)
+	want, have := strings.Split(pattern.Path(), "/"), strings.Split(u.Path(), "/")
+	return r.Label == label && len(have) >= len(want) && slices.EqualFunc(want, have[:len(want)], func(want, have string) bool {
+		same, _ := path.Match(strings.ReplaceAll(want, "[", `\[`), have)
+		return same || want == ""
+	})
+}
