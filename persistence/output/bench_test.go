@@ -22,8 +22,8 @@ func BenchmarkOutput(b *testing.B) {
 	for name, target := range map[string]string{
 		"csv": "a.csv", "json": "a.json", "jsonl": "a.jsonl", "xml": "a.xml", "xlsx": "a.xlsx", "parquet": "a.parquet",
 		"gzip": "a.jsonl.gz", "zstd": "a.jsonl.zst", "sites": "{site}.csv", "zip": "a.zip", "batches": "{batch}.jsonl",
-		"pages": "{path}.txt", "sqlite": "a.db", "sqlite-key": "a.db", "sqlite-single": "a.db",
-		"postgres": "", "postgres-key": "", "postgres-single": "",
+		"pages": "{path}.txt", "pages-csv": "{path}.csv", "sqlite": "a.db", "sqlite-key": "a.db", "sqlite-single": "a.db",
+		"postgres": "", "postgres-key": "", "postgres-single": "", "sqlite-again": "a.db", "postgres-again": "",
 	} {
 		b.Run(name, func(b *testing.B) {
 			where, opts, size := filepath.Join(folder(b), target), &output.Options{}, 200
@@ -35,6 +35,10 @@ func BenchmarkOutput(b *testing.B) {
 			}
 			if strings.HasSuffix(name, "-single") {
 				size = 1
+			}
+			if strings.HasSuffix(name, "-again") {
+				opts.Key = []string{"url"}
+				measure(b, output.New[components.Record](where, opts), size)
 			}
 			measure(b, output.New[components.Record](where, opts), size)
 		})

@@ -27,6 +27,12 @@ import (
 // SCHEMA.TABLE.
 type Options = sqldb.Options
 
+// lock takes the lock whose number is "trawl" in ASCII. It also has keys looked
+// up one by one: until a growing table is analyzed, the planner would rather
+// read all of it for each statement.
+const lock = "SELECT pg_advisory_xact_lock(500068610924), set_config('enable_hashjoin', 'off', true), " +
+	"set_config('enable_mergejoin', 'off', true), set_config('enable_material', 'off', true), set_config('jit', 'off', true)"
+
 // New returns a persister that writes to the database at a postgres:// URL.
 // What the URL leaves out comes from the PG environment variables and the
 // password file, as with psql. See package [sqldb] for what it does there.
@@ -46,12 +52,13 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 			components.Date: "date", components.Time: "timestamptz",
 			components.JSON: "json", // jsonb refuses some valid JSON
 		},
-		Column:  column,
-		Value:   text,
-		Schemas: true,
-		Lock:    "SELECT pg_advisory_xact_lock(500068610924)", // "trawl" in ASCII
-		Indexed: "left(%s, 200)",
-		Retype:  "ALTER TABLE %s ALTER COLUMN %s TYPE %s",
+		Column:     column,
+		Value:      text,
+		Schemas:    true,
+		UpdateFrom: true,
+		Lock:       lock,
+		Indexed:    "left(%s, 200)",
+		Retype:     "ALTER TABLE %s ALTER COLUMN %s TYPE %s",
 	}, opts)
 }
 

@@ -3,13 +3,10 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/row"
 	"github.com/trawl/trawl/internal/row/value"
 )
 
@@ -23,9 +20,12 @@ type batch struct {
 	tx       *sql.Tx
 	prepared map[string]*sql.Stmt // nil for a statement that has run only once
 
-	// Rows with the same columns, waiting to be inserted together.
+	// Rows that wait to be written together. They have the same columns, and
+	// values for the same parts of the key, but no two have the same key.
 	waiting []*column
+	keys    []int // of waiting
 	args    []any
+	seen    map[string]bool
 }
 
 func (t *table) write(ctx context.Context, rows []components.Record) error {
@@ -34,7 +34,7 @@ func (t *table) write(ctx context.Context, rows []components.Record) error {
 	if err != nil {
 		return err
 	}
-	b := &batch{table: t, ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}}
+	b := &batch{table: t, ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}, seen: map[string]bool{}}
 	if err := b.fill(rows); err != nil {
 		_ = tx.Rollback() // the first error is the cause
 		return err
@@ -59,11 +59,7 @@ func (b *batch) fill(rows []components.Record) error {
 	var args []any
 	for _, r := range rows {
 		columns, args = b.cells(r, columns[:0], args[:0])
-		updated, err := b.update(r, columns, args)
-		if err == nil && !updated {
-			err = b.insert(columns, args)
-		}
-		if err != nil {
+		if err := b.queue(columns, args); err != nil {
 			return err
 		}
 	}
@@ -92,56 +88,32 @@ func (b *batch) param(c *column, f components.Field) any {
 	return b.Value(b.ctx, f)
 }
 
-// update writes r over the rows that have its key, and reports whether there
-// were any. Unlike ON CONFLICT, this needs no constraint on the table.
-func (b *batch) update(r components.Record, columns []*column, args []any) (bool, error) {
-	var where []string
-	args = slices.Clip(args)
-	for _, key := range b.Key {
-		f, _ := row.Lookup(r, key)
-		switch c := b.byField[key]; {
-		case f.Value != nil:
-			args = append(args, b.param(c, f))
-			where = append(where, c.quoted+" = "+b.Placeholder(len(args)))
-			if c.prefixed {
-				args = append(args, args[len(args)-1])
-				where = append(where, b.indexed(c, c.quoted)+" = "+b.indexed(c, b.Placeholder(len(args))))
-			}
-		case c != nil:
-			where = append(where, b.indexed(c, c.quoted)+" IS NULL")
-		}
-	}
-	if len(args) == len(columns) {
-		if len(b.Key) > 0 {
-			crawl.Warn(b.ctx, fmt.Sprintf("table %q: items with no value for the key (%s) were appended", b.Table, strings.Join(b.Key, ", ")))
-		}
-		return false, nil
-	}
-	if err := b.flush(); err != nil { // an earlier item may have the same key
-		return false, err
-	}
-	set := make([]string, len(columns))
-	for i, c := range columns {
-		set[i] = c.quoted + " = " + b.Placeholder(i+1)
-	}
-	changed, err := b.exec("UPDATE "+b.quoted+" SET "+strings.Join(set, ", ")+" WHERE "+strings.Join(where, " AND "), args...)
-	return changed > 0, err
-}
-
-func (b *batch) insert(columns []*column, args []any) error {
-	if !slices.Equal(columns, b.waiting) || len(b.args)+len(args) > maxParams {
+func (b *batch) queue(columns []*column, args []any) error {
+	keys, likeness := b.keyOf(columns, args)
+	if !slices.Equal(columns, b.waiting) || !slices.Equal(keys, b.keys) || b.seen[likeness] || len(b.args)+len(args) > maxParams {
 		if err := b.flush(); err != nil {
 			return err
 		}
-		b.waiting = append(b.waiting[:0], columns...)
+		b.waiting, b.keys = append(b.waiting[:0], columns...), keys
 	}
-	b.args = append(b.args, args...)
+	if b.args = append(b.args, args...); keys == nil {
+		return nil
+	}
+	if b.seen[likeness] = true; !b.UpdateFrom {
+		return b.flush()
+	}
 	return nil
 }
 
-func (b *batch) flush() error {
-	if len(b.args) == 0 {
-		return nil
+func (b *batch) flush() (err error) {
+	rows := slices.Collect(slices.Chunk(b.args, max(len(b.waiting), 1)))
+	b.args = b.args[:0]
+	clear(b.seen)
+	if len(rows) > 0 && b.keys != nil {
+		rows, err = b.update(rows)
+	}
+	if len(rows) == 0 || err != nil {
+		return err
 	}
 	names := make([]string, len(b.waiting))
 	for i, c := range b.waiting {
@@ -149,7 +121,8 @@ func (b *batch) flush() error {
 	}
 	var q strings.Builder
 	q.WriteString("INSERT INTO " + b.quoted + " (" + strings.Join(names, ", ") + ") VALUES (")
-	for i := range b.args {
+	args := slices.Concat(rows...)
+	for i := range args {
 		if i%len(names) != 0 {
 			q.WriteString(", ")
 		} else if i > 0 {
@@ -157,8 +130,7 @@ func (b *batch) flush() error {
 		}
 		q.WriteString(b.Placeholder(i + 1))
 	}
-	_, err := b.exec(q.String()+")", b.args...)
-	b.args = b.args[:0]
+	_, err = b.exec(q.String()+")", args...)
 	return err
 }
 

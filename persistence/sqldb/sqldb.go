@@ -53,9 +53,13 @@ type Database struct {
 	Value func(ctx context.Context, f components.Field) any
 	// Schemas says that a table may be named as SCHEMA.TABLE.
 	Schemas bool
+	// UpdateFrom says that UPDATE may have a WITH list of VALUES and a FROM
+	// clause. Items with a key are then written many at a time.
+	UpdateFrom bool
 
 	// Lock is a statement that makes other trawl writers wait until the
 	// transaction ends. It is needed unless writers exclude each other anyway.
+	// It begins each transaction that writes by key.
 	Lock string
 	// Retype is a format for the statement that changes a column's type, given
 	// the table, the column and the type. It is used when a value does not fit

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
+	mathrand "math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -164,6 +165,13 @@ func TestAnyDriverPlugsIn(t *testing.T) {
 	})
 }
 
+func TestAnyDriverUpserts(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "items.db")
+	plain := sqldb.Database{Open: func(context.Context) (*sql.DB, error) { return sql.Open("sqlite", path+"?_pragma=synchronous(0)") }}
+	upserts(database{t, connect(t, "sqlite", path), func(o *sqldb.Options) *sqldb.Persister[record] { return sqldb.New[record](plain, o) }, "rowid"})
+}
+
 func TestFanOutToTablesConforms(t *testing.T) {
 	t.Parallel()
 	componenttest.TestPersister(t, func(t *testing.T) componenttest.Destination {
@@ -182,6 +190,7 @@ func suite(t *testing.T, fresh func(*testing.T) database) {
 		"upserts by key":                    upserts,
 		"upserts into a user's table":       upsertsIntoExisting,
 		"upserts from several writers":      upsertsAtOnce,
+		"upserts a batch as one by one":     upsertsTogether,
 		"keeps odd names apart":             oddNames,
 		"keeps values whose type changes":   changingTypes,
 		"writes a batch and count together": atomicBatch,
@@ -212,6 +221,28 @@ func upsertsIntoExisting(d database) {
 	assert.Equal(d, rows{{"sku": "007", "note": "mine", "price": "2"}, {"sku": "7", "note": "new", "price": "3"}, {"sku": "007", "note": "twin", "price": "2"}},
 		d.query("SELECT * FROM books ORDER BY note"))
 	assert.Equal(d, rows{{"a": "other"}}, d.query("SELECT * FROM items"))
+}
+
+func upsertsTogether(d database) {
+	keys := []any{1, "1", "01", 2, "2", 3, 4, "5", 6, 7, 8, nil}
+	random := mathrand.New(mathrand.NewPCG(1, 2))
+	for _, types := range []string{"a text, b integer", "a integer, b varchar(5)", "a numeric, b text"} {
+		var items []record
+		var singly [][]record
+		for n := range 60 {
+			r := item("a", keys[random.IntN(len(keys))], "b", keys[random.IntN(4)], "n", n, "odd", n%2 == 1)
+			items = append(items, r[:4-random.IntN(8)/7])
+			singly = append(singly, items[n:n+1])
+		}
+		var got [2]rows
+		for i, batches := range [][][]record{singly, {items[:20], items[20:]}} {
+			d.exec("DROP TABLE IF EXISTS items", "CREATE TABLE items ("+types+")")
+			d.save(&sqldb.Options{Key: []string{"a", "b"}}, batches...)
+			got[i] = d.query("SELECT a, b, n, odd FROM items ORDER BY n -- " + types)
+		}
+		assert.Less(d, len(got[0]), 50)
+		assert.Equal(d, got[0], got[1], types)
+	}
 }
 
 func upsertsAtOnce(d database) {
