@@ -21,9 +21,7 @@ func parse(text string) (*html.Node, error) {
 	if startsInTable(text) {
 		text = "<table>" + text // outside one, the parser drops these tags
 	}
-	root, err := withinDepth(text, func(text string) (*html.Node, error) {
-		return html.Parse(strings.NewReader(text))
-	})
+	root, err := withinDepth(text, build)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,87 @@
+package page
+
+import (
+	"crypto/rand"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// marker returns a word that no page holds.
+var marker = sync.OnceValue(rand.Text)
+
+// build returns what html.Parse does. Scripts and styles are half of many a
+// page, and the parser would read them byte by byte and copy them thrice, so
+// it gets a marker for each long one, and the text is put back in the tree.
+func build(text string) (*html.Node, error) {
+	if rest, lifted := lift(text); len(lifted) > 0 {
+		root, err := html.Parse(strings.NewReader(rest))
+		if err != nil || putBack(root, lifted) {
+			return root, err
+		}
+	}
+	return html.Parse(strings.NewReader(text))
+}
+
+// A code is the text of a script or a style.
+type code struct {
+	element atom.Atom
+	text    string
+}
+
+// lift takes out what looks like the text of long scripts and styles. It may be
+// wrong about where one starts, which putBack then finds.
+func lift(text string) (rest string, lifted []code) {
+	const shortest = 256
+	var kept []string
+	done := 0
+	for i := 0; ; {
+		n := strings.IndexByte(text[i:], '<')
+		if n < 0 || i+n+1 == len(text) {
+			break
+		}
+		tag := text[i+n:]
+		if i += n + 1; tag[1] == '!' && strings.HasPrefix(tag, "<!--") {
+			i = len(text) - len(afterComment(tag))
+		}
+		if tag[1] != 's' && tag[1] != 'n' && tag[1] != 't' {
+			continue
+		}
+		n = nameEnd(tag[:min(len(tag), len("<noscript>"))], 1)
+		name := atomOf(tag[1:n])
+		if name != atom.Svg && !isRawText(name) {
+			continue
+		}
+		n, _ = tagEnd(tag, n)
+		start := i - 1 + n
+		i = start + rawTextEnd(text[start:], name)
+		if raw := text[start:i]; (name == atom.Script || name == atom.Style) && len(raw) >= shortest && !strings.Contains(raw, "\x00") {
+			kept = append(kept, text[done:start], marker(), strconv.Itoa(len(lifted)))
+			lifted, done = append(lifted, code{name, raw}), i
+		}
+	}
+	return strings.Join(append(kept, text[done:]), ""), lifted
+}
+
+// putBack reports whether each marker became the whole text of a script or a
+// style. If so, the parser was reading raw text there, and would have read all
+// that was lifted as such.
+func putBack(root *html.Node, lifted []code) bool {
+	left := len(lifted)
+	for n := range root.Descendants() {
+		if n.DataAtom != atom.Script && n.DataAtom != atom.Style || n.Namespace != "" || n.FirstChild == nil {
+			continue
+		}
+		number, marked := strings.CutPrefix(n.FirstChild.Data, marker())
+		if i, err := strconv.Atoi(number); marked && err == nil && i < len(lifted) && lifted[i].element == n.DataAtom {
+			n.FirstChild.Data = strings.ReplaceAll(strings.ReplaceAll(lifted[i].text, "\r\n", "\n"), "\r", "\n")
+			if left--; left == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
