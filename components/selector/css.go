@@ -92,7 +92,8 @@ func cssChain(whole piece, counters int) ([]step, error) {
 
 var (
 	nameAndClasses = lazyRegexp(`^([a-zA-Z][\w-]*)?((?:\.[a-zA-Z_][\w-]*)*)($|[.#\[:].*)`)
-	nthPseudo      = lazyRegexp(`:nth-(child|of-type)\(_+\)`)
+	pseudoCall     = lazyRegexp(`:[a-z-]+\(_+\)`)
+	nthPseudo      = lazyRegexp(`^(:not\()?:nth-(last-)?(child|of-type)\(([^()]+)\)\)?$`)
 	anPlusB        = lazyRegexp(`^(?:([+-]?)(\d{0,9})n)?([+-]?\d{1,9})?$`)
 )
 
@@ -101,18 +102,10 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 	if _, err := cascadia.Parse(p.text); err != nil {
 		return err
 	}
-	// cascadia would count the siblings again for each one of them.
-	var amongAll bool
-	if m := nthPseudo().FindStringSubmatchIndex(p.shape); m != nil && mayCount {
-		amongAll = p.text[m[2]:m[3]] == "child"
-		if named := nameAndClasses().FindStringSubmatch(p.text); amongAll || named != nil && named[1] != "" {
-			s.position = nth(p.text[m[3]+1 : m[1]-1])
-		}
-		if s.position != nil {
-			p.text = p.text[:m[0]] + p.text[m[1]:]
-		}
+	rest, amongAll := p.text, false
+	if mayCount {
+		rest, amongAll = s.cutPositions(p)
 	}
-	rest := p.text
 	if m := nameAndClasses().FindStringSubmatch(rest); m != nil && len(m[0]) == len(rest) {
 		s.name, s.anyCase, rest = strings.ToLower(m[1]), true, m[3]
 		if amongAll && s.position != nil {
@@ -131,6 +124,32 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 		s.after = append(s.after, sel.Match)
 	}
 	return err
+}
+
+// cutPositions takes over the :nth- tests of a compound, negated or not, and
+// returns the rest. cascadia would count the siblings again for each one of them.
+func (s *step) cutPositions(p piece) (rest string, amongAll bool) {
+	named := nameAndClasses().FindStringSubmatch(p.text)
+	done := 0
+	for _, at := range pseudoCall().FindAllStringIndex(p.shape, -1) {
+		m := nthPseudo().FindStringSubmatch(p.text[at[0]:at[1]])
+		if m == nil {
+			continue
+		}
+		negated, fromEnd, all, matches := m[1] != "", m[2] != "", m[3] == "child", nth(m[4])
+		if matches == nil || s.position != nil && all != amongAll || !all && (named == nil || named[1] == "") {
+			continue
+		}
+		s.place(func(i, of int) bool {
+			if fromEnd {
+				i = of + 1 - i
+			}
+			return matches(i) != negated
+		})
+		s.sized, amongAll = s.sized || fromEnd, all
+		rest, done = rest+p.text[done:at[0]], at[1]
+	}
+	return rest + p.text[done:], amongAll
 }
 
 // nth returns the test for an an+b, or nil if it cannot read it.

@@ -40,6 +40,7 @@ func BenchmarkSiblings(b *testing.B) {
 		for _, text := range []string{
 			"td a", "tr:nth-child(odd)", "caption ~ tr", "//a", "//tr/td[2]", "//tr[last()]", "//td | //a",
 			"//tr/following-sibling::tr[1]", "//td[contains(., 'x')]", "(//a)[last()]", "//a/../..", "count(//a)",
+			"tr:not(:nth-last-child(odd))", "//tr[position()>1 and position()<last()]", "//td/../td[2]", "//tr/preceding-sibling::tr[1]",
 		} {
 			s := compile(b, text)
 			b.Run(fmt.Sprint(strings.ReplaceAll(text, "/", "∕"), "/", rows), func(b *testing.B) {

@@ -14,7 +14,7 @@ import (
 )
 
 // knownMisses are listed in docs/selectors.md.
-var knownMisses = []string{"//p[concat(following::h2,@id)='H2p2']", "//a/@*", "//processing-instruction()", "id('a1')"}
+var knownMisses = []string{"//a/@*", "//processing-instruction()", "id('a1')"}
 
 func TestXPathAgreesWithLibxml2(t *testing.T) {
 	body, err := os.ReadFile(testenv.Data(t, "xpath", "doc.html"))

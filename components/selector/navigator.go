@@ -2,6 +2,7 @@ package selector
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/antchfx/htmlquery"
@@ -14,11 +15,18 @@ import (
 // text for the document.
 type navigator struct {
 	htmlquery.NodeNavigator
-	attr int // from 1; 0 when not at an attribute
+	top  *html.Node // where an absolute path starts
+	attr int        // from 1; 0 when not at an attribute
 }
 
-func navigate(top *html.Node) *navigator {
-	return &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(top)}
+func navigate(top *html.Node) *navigator { return navigateAt(top, place{tree: top}) }
+
+func navigateAt(top *html.Node, at place) *navigator {
+	v := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.tree), top: top}
+	for range at.attr {
+		v.MoveToNextAttribute()
+	}
+	return v
 }
 
 // Identity relies on addresses having 48 bits, and on the heap not moving.
@@ -39,12 +47,7 @@ func (v *navigator) MoveTo(other xpath.NodeNavigator) bool {
 	return ok
 }
 
-func (v *navigator) MoveToRoot() {
-	if v.attr > 0 {
-		v.MoveToParent()
-	}
-	v.NodeNavigator.MoveToRoot()
-}
+func (v *navigator) MoveToRoot() { *v = *navigate(v.top) }
 
 func (v *navigator) MoveToParent() bool {
 	v.attr = 0
@@ -94,6 +97,13 @@ type place struct {
 }
 
 func (v *navigator) place() place { return place{v.Current(), v.attr} }
+
+func placeOf(n Node) place {
+	if n.kind != attribute {
+		return place{tree: n.tree}
+	}
+	return place{n.tree, 1 + slices.IndexFunc(n.tree.Attr, func(a html.Attribute) bool { return a.Key == n.name })}
+}
 
 func (p place) node() Node {
 	if p.attr == 0 {

@@ -64,48 +64,76 @@ func plainChain(path piece) (chain []step, out output, ok bool) {
 	return chain, out, true
 }
 
-var positionTest = lazyRegexp(`^(?:position\(\)\s*([<>]?=?)\s*)?(\d{1,9})$`)
-
 // addPredicate reports whether the step can take one more predicate.
 func (s *step) addPredicate(text string) bool {
 	placed := s.position != nil || s.nearest || s.after != nil
-	if m := positionTest().FindStringSubmatch(text); m != nil {
-		op := m[1]
-		want, _ := strconv.Atoi(m[2])
-		if s.relation == laterSibling {
-			s.nearest = true
-			return !placed && text == "1"
-		}
-		less, more := strings.Contains(op, "<"), strings.Contains(op, ">")
-		equal := op == "" || strings.Contains(op, "=")
-		s.position = func(i int) bool { return less && i < want || more && i > want || equal && i == want }
-		return !placed
-	}
-	if text == "last()" {
-		peer := *s
-		s.after = []test{peer.isLast}
-		return !placed
-	}
-	t := attrTest(text)
-	if t == nil {
-		t = libraryTest(text)
-	}
-	if placed {
+	switch t := nodeTest(text); {
+	case t != nil && placed:
 		s.after = append(s.after, t)
-	} else {
+	case t != nil:
 		s.before = append(s.before, t)
-	}
-	return t != nil
-}
-
-// isLast reports whether no later sibling of n passes the step's name and before.
-func (s *step) isLast(n *html.Node) bool {
-	for n = n.NextSibling; n != nil; n = n.NextSibling {
-		if (n.Type == html.ElementNode || n.Type == html.TextNode) && s.names(n) && passes(s.before, n) {
-			return false
-		}
+	case placed:
+		return false
+	case text == "last()":
+		peer := *s
+		s.after = []test{func(n *html.Node) bool { return peer.peersAfter(n, 1) == 0 }}
+	case s.relation == laterSibling:
+		s.nearest = true
+		return text == "1"
+	default:
+		return s.addPositions(text)
 	}
 	return true
+}
+
+var (
+	index        = lazyRegexp(`^(\d{1,9}|last\(\)\s*-\s*\d{1,9})$`)
+	positionTest = lazyRegexp(`^position\(\)\s*(?:mod\s+([1-9]\d{0,8})\s*)?([<>!]?=|[<>])\s*(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
+	disjunction  = lazyRegexp(`\bor\b`)
+)
+
+// addPositions takes an index, or tests of position() and of the node that are
+// joined by "and".
+func (s *step) addPositions(text string) bool {
+	if index().MatchString(text) {
+		s.most, _ = strconv.Atoi(text)
+		text = "position()=" + text
+	}
+	whole := pieceOf(text, XPath)
+	for _, term := range whole.split(" and ") {
+		m := positionTest().FindStringSubmatch(term.text)
+		if m == nil {
+			t := nodeTest(term.text)
+			if t == nil || disjunction().MatchString(whole.shape) {
+				return false
+			}
+			s.after = append(s.after, t)
+			continue
+		}
+		mod, _ := strconv.Atoi(m[1])
+		n, _ := strconv.Atoi(m[3] + m[4])
+		op, fromEnd := m[2], m[3] == ""
+		less, more, equal := op[0] == '<' || op == "!=", op[0] == '>' || op == "!=", op != "!=" && strings.HasSuffix(op, "=")
+		s.sized = s.sized || fromEnd
+		s.place(func(i, of int) bool {
+			want := n
+			if fromEnd {
+				want = of - n
+			}
+			if mod > 0 {
+				i %= mod
+			}
+			return less && i < want || more && i > want || equal && i == want
+		})
+	}
+	return true
+}
+
+func nodeTest(text string) test {
+	if t := attrTest(text); t != nil {
+		return t
+	}
+	return libraryTest(text)
 }
 
 var (

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -41,6 +42,17 @@ const (
 
 type test func(*html.Node) bool
 
+// A position tests the i'th of some siblings, counted from 1.
+type position func(i, of int) bool
+
+// place adds a condition on the step's position.
+func (s *step) place(also position) {
+	earlier := s.position
+	if s.position = also; earlier != nil {
+		s.position = func(i, of int) bool { return earlier(i, of) && also(i, of) }
+	}
+}
+
 // A step matches a node by its name and tests. Its position, if it asks for
 // one, is counted among the siblings that pass the name and before.
 type step struct {
@@ -49,7 +61,9 @@ type step struct {
 	anyCase  bool
 	text     bool // it matches text nodes, not elements
 	before   []test
-	position func(int) bool
+	position position
+	sized    bool // position needs to know how many there are
+	most     int  // if not zero, no later position matches
 	counter  int
 	nearest  bool // of the later siblings, only the first that passes before
 	after    []test
@@ -121,7 +135,7 @@ func (s *step) beginsOutside(start *html.Node) bool {
 // enough. The steps in above follow a match among n's ancestors, and those in
 // beside a match among its earlier siblings.
 func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) bool {
-	var counts [maxCounters]int
+	var counts [maxCounters]struct{ i, of int32 }
 	for ; n != nil && above|beside != 0; n = n.NextSibling {
 		if n.Type != html.ElementNode && (!p.texts || n.Type != html.TextNode) {
 			continue
@@ -136,7 +150,14 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 				beside &^= bit
 			}
 			if s.position != nil {
-				if counts[s.counter]++; !s.position(counts[s.counter]) {
+				c := &counts[s.counter]
+				if c.i++; c.i == 1 && s.sized {
+					c.of = 1 + s.peersAfter(n, math.MaxInt32)
+				}
+				if int(c.i) == s.most && s.relation == child {
+					above &^= bit
+				}
+				if !s.position(int(c.i), int(c.of)) {
 					continue
 				}
 			}
@@ -163,6 +184,17 @@ func (s *step) names(n *html.Node) bool {
 	}
 	// Only SVG and XML names have capitals.
 	return s.name == "" || s.name == n.Data || s.anyCase && n.Namespace != "" && strings.EqualFold(s.name, n.Data)
+}
+
+// peersAfter counts, up to a limit, the later siblings of n that pass the
+// step's name and before.
+func (s *step) peersAfter(n *html.Node, limit int32) (count int32) {
+	for n = n.NextSibling; n != nil && count < limit; n = n.NextSibling {
+		if (n.Type == html.ElementNode || n.Type == html.TextNode) && s.names(n) && passes(s.before, n) {
+			count++
+		}
+	}
+	return count
 }
 
 func passes(tests []test, n *html.Node) bool {

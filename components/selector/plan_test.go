@@ -57,7 +57,8 @@ func TestCSSAgreesWithCascadia(t *testing.T) {
 					text += pick(t, " ", " > ", ">", "+", " ~ ", ", ")
 				}
 				text += pick(t, "a", "B", "*", ".x", "a.y.x", "main", `[class="y x"]`) +
-					pick(t, "", "", "", ":nth-child(2)", ":nth-child(odd)", ":nth-child(-n + 2)", ":nth-of-type(n+2)", ":nth-of-type(2n)", ":not(a > .y)", ":last-child")
+					pick(t, "", "", "", ":nth-child(2)", ":nth-child(odd)", ":nth-child(-n + 2)", ":nth-of-type(n+2)", ":nth-of-type(2n)", ":not(a > .y)", ":last-child",
+						":nth-last-child(n+2)", ":nth-last-of-type(odd)", ":not(:nth-child(-n+2))", ":nth-child(n+2):not(:nth-last-child(1)):nth-of-type(odd)")
 			}
 			s, err := Compile(text)
 			require.NoError(t, err)
@@ -102,7 +103,8 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 				case "descendant":
 					steps = append(steps, "descendant-or-self::node()")
 				}
-				steps = append(steps, step+pick(t, "", "", "[1]", "[2]", "[last()]", "[position() > 1]", "[position()<=2][@class]"))
+				steps = append(steps, step+pick(t, "", "", "[1]", "[2]", "[last()]", "[position() > 1]", "[position()<=2][@class]",
+					"[last() - 1]", "[position() mod 2 = 0]", "[position()>1 and position()!=last() and @class]"))
 			}
 			steps = append(steps, strings.Fields(pick(t, "", "@class", "text()", "text()[1]"))...)
 			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
@@ -114,6 +116,55 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())
 		}
 	})
+}
+
+func TestRoutesAgreeWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		start := someElement(t)
+		for range 8 {
+			var steps []string
+			for range rapid.IntRange(1, 4).Draw(t, "steps") {
+				axis := pick(t, "", "", "parent::", "ancestor::", "preceding-sibling::", "following-sibling::", "preceding::", "following::")
+				if axis == "" && pick(t, "/", "//") == "//" {
+					steps = append(steps, "descendant-or-self::node()")
+				}
+				steps = append(steps, axis+pick(t, "a", "*")+pick(t, "", "", "[1]", "[2]", "[@class][1]", "[1][@class]", "[position()=1 or b]"))
+			}
+			steps = append(steps, strings.Fields(pick(t, "", "@class", "text()"))...)
+			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
+			s, err := Compile(text)
+			require.NoError(t, err)
+			got, err := s.All(HTML(start))
+			require.NoError(t, err)
+			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())
+		}
+	})
+}
+
+func TestEveryOperandIsReadFromTheSameNode(t *testing.T) {
+	doc, err := Fragment(`<p id=a><b><i>1</i><i>a</i></b></p><h2 id=h>H</h2><p id=z>2</p>`)
+	require.NoError(t, err)
+	block, err := Compile("#a")
+	require.NoError(t, err)
+	start, _, _ := block.First(doc)
+	for text, want := range map[string]string{
+		"concat(following::h2, @id)":                   "Ha",
+		"concat(following::h3[1], ',', @id)":           ",a",
+		"concat(.//i[1], '-', .//i[2], @id)":           "1-aa",
+		"concat(normalize-space(b/i[1]), string(@id))": "1a",
+		"boolean(b/i[2] = @id)":                        "true",
+		"../p[concat(b/i[1], @id) = '1a']/@id":         "a",
+		"../descendant::*[text()][3]":                  "H",
+		"../h2/preceding::i[1]":                        "a",
+		"./@id/../b/i[2]":                              "a",
+		"../h2[//i = 'a']":                             "H",
+	} {
+		s, err := Compile(text)
+		require.NoError(t, err)
+		got, _, err := s.First(start)
+		require.NoError(t, err)
+		require.Equal(t, want, got.Text(), text)
+	}
 }
 
 func TestPlansAgreeWithTheLibrariesOnRealPages(t *testing.T) {

@@ -1,11 +1,9 @@
 package selector
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,8 +23,7 @@ type expression struct {
 	textOf    *Selector
 	normalize bool
 
-	nodes   *xpath.Expr
-	ordered bool // the library finds the nodes in document order
+	union []route
 
 	// (group)[index]rest. The library would count in its own order.
 	group, rest *Selector
@@ -36,12 +33,10 @@ type expression struct {
 var (
 	indexedGroup = lazyRegexp(`^\((_+)\)\[(_+)\](/[^|]*)?$`)
 	textFunction = lazyRegexp(`^(string|normalize-space)\((_+)\)$`)
-	oneNeighbour = lazyRegexp(`^(\./)?[a-z-]+::[\w*-]+(\[[^\[\]]+\])?\[\d+\](/@[\w-]+|/text\(\))?$`)
 )
 
 func (s *Selector) compileXPath() error {
-	compiled, err := xpath.Compile(s.text)
-	if err != nil {
+	if _, err := xpath.Compile(s.text); err != nil {
 		return err
 	}
 	// The library stops silently at text that it cannot read, unless a
@@ -56,17 +51,47 @@ func (s *Selector) compileXPath() error {
 	if err != nil {
 		return err
 	}
+	p := pieceOf(keepContext(pieceOf(s.text, XPath), false), XPath)
 	if _, ok := sample.(*xpath.NodeIterator); !ok {
-		s.expr = scalarExpression(pieceOf(s.text, XPath))
-	} else if s.plan = plainPlan(s.text); s.plan == nil {
-		s.expr = &expression{nodes: compiled, ordered: oneNeighbour().MatchString(s.text)}
-		s.expr.readGroup(pieceOf(s.text, XPath))
-		if s.expr.ordered {
-			// After a ./ the library would go through the whole axis first.
-			s.expr.nodes, err = xpath.Compile(strings.TrimPrefix(s.text, "./"))
-		}
+		s.expr = scalarExpression(p)
+	} else if s.plan = plainPlan(p.text); s.plan == nil {
+		s.expr = &expression{}
+		s.expr.readGroup(p)
+		s.expr.union, err = compileRoutes(p)
 	}
 	return err
+}
+
+var (
+	separator = lazyRegexp(`[,=<>!]+|\s(and|or)\s`)
+	brackets  = lazyRegexp(`[(\[]_+[)\]]`)
+	moving    = lazyRegexp(`(following|preceding)\s*::|/.*\[`)
+	constant  = lazyRegexp(`^('_*'|"_*"|[\s\d,=<>!])*$`)
+)
+
+// keepContext mends a fault of the library: some paths move the context node,
+// so that the next argument or operand is read from the wrong one. A union puts
+// it back, so each such path is joined with one that finds nothing. If needed is
+// set, something after p reads the context.
+func keepContext(p piece, needed bool) string {
+	operand, tail := p, ""
+	if at := separator().FindStringIndex(p.shape); at != nil {
+		operand, tail = p.slice(0, at[0]), p.text[at[0]:at[1]]+keepContext(p.from(at[1]), needed)
+		// Boolean operators put the context back themselves.
+		needed = needed || strings.ContainsAny(p.shape[at[0]:at[1]], ",=<>") && !constant().MatchString(p.shape[at[1]:])
+	}
+	text, done := "", 0
+	for _, at := range brackets().FindAllStringIndex(operand.shape, -1) {
+		inside := pieceOf(operand.text[at[0]+1:at[1]-1], XPath)
+		text, done = text+operand.text[done:at[0]+1]+keepContext(inside, needed && operand.text[at[0]] == '('), at[1]-1
+	}
+	if text += operand.text[done:]; needed && moving().MatchString(operand.shape) {
+		sample, _ := evaluate(text, emptyPage()) // what does not compile alone is no path
+		if _, ok := sample.(*xpath.NodeIterator); ok {
+			text = " (" + text + " | self::node()[false()]) "
+		}
+	}
+	return text + tail
 }
 
 func scalarExpression(p piece) *expression {
@@ -135,13 +160,8 @@ func (e *expression) search(start *html.Node, yield func(Node) bool) {
 		e.searchGroup(start, yield)
 	default:
 		var found []place
-		for it := e.nodes.Select(navigate(start)); it.MoveNext(); {
-			at := it.Current().(*navigator).place()
-			if !e.ordered {
-				found = append(found, at)
-			} else if !yield(at.node()) {
-				return
-			}
+		for _, r := range e.union {
+			found = append(found, r.follow(start)...)
 		}
 		for _, at := range inDocumentOrder(found) {
 			if !yield(at.node()) {
@@ -192,59 +212,4 @@ func scalarNode(value any, from *html.Node) (Node, bool) {
 		return Node{kind: number, tree: from, text: text}, !math.IsNaN(v)
 	}
 	return Node{kind: characters, tree: from, text: fmt.Sprint(value)}, value != nil
-}
-
-// inDocumentOrder sorts places and drops repeats. It numbers only the children
-// of their ancestors, and only as far as it must.
-func inDocumentOrder(places []place) []place {
-	if len(places) < 2 {
-		return places
-	}
-	type route struct {
-		place
-		path []int
-	}
-	ranks := siblingRanks{rank: map[*html.Node]int{}, ends: map[*html.Node]*[2]*html.Node{}}
-	routes := make([]route, len(places))
-	for i, at := range places {
-		var path []int
-		for n := at.tree; n.Parent != nil; n = n.Parent {
-			path = append(path, ranks.of(n))
-		}
-		slices.Reverse(path)
-		routes[i] = route{at, path}
-	}
-	slices.SortFunc(routes, func(a, b route) int {
-		return cmp.Or(slices.Compare(a.path, b.path), cmp.Compare(a.attr, b.attr))
-	})
-	for i, r := range routes {
-		places[i] = r.place
-	}
-	return slices.Compact(places)
-}
-
-// siblingRanks numbers siblings outwards from the first that it is asked about,
-// so that sorting within one row of a long table does not cost the whole table.
-type siblingRanks struct {
-	rank map[*html.Node]int
-	ends map[*html.Node]*[2]*html.Node // by parent: the first and last child ranked
-}
-
-func (r siblingRanks) of(n *html.Node) int {
-	ends := r.ends[n.Parent]
-	if ends == nil {
-		ends = &[2]*html.Node{n, n}
-		r.ends[n.Parent], r.rank[n] = ends, 0
-	}
-	for {
-		if rank, ok := r.rank[n]; ok {
-			return rank
-		}
-		if prev := ends[0].PrevSibling; prev != nil {
-			r.rank[prev], ends[0] = r.rank[ends[0]]-1, prev
-		}
-		if next := ends[1].NextSibling; next != nil {
-			r.rank[next], ends[1] = r.rank[ends[1]]+1, next
-		}
-	}
 }
