@@ -16,7 +16,8 @@ import (
 // LinkOptions say which of a page's links to follow.
 type LinkOptions struct {
 	// Selector picks the links, which may then lead to data as well as to pages.
-	// Without it, every link to a page is followed.
+	// Without it, every link to a page is followed. It may end in ::param(NAME),
+	// as [Options.Follow] may.
 	Selector string
 	// NoFollow leaves alone the links that the page marks nofollow.
 	NoFollow bool
@@ -94,12 +95,17 @@ func (pg *page) pickedRequests(opts LinkOptions) []*components.Request {
 	}
 	slab := newSlab(len(matches), pg.resp, opts.Label, components.TextContent)
 	for _, m := range matches {
-		link, err := pg.link(m)
+		link, err := pg.followLink(m)
 		if err != nil {
 			pg.fail(fmt.Errorf("%s: %w", pg.follow.label, err))
 		}
 		if link != "" && !shunned[link] {
 			slab.add(link)
+		}
+	}
+	if from := pg.resp.Request; from != nil && pg.follow.param != "" {
+		for _, req := range slab.requests {
+			req.Method, req.Header, req.Body, req.Idempotent = from.Method, from.Header.Clone(), from.Body, from.Idempotent
 		}
 	}
 	return slab.requests
@@ -142,7 +148,7 @@ func (pg *page) link(m match) (string, error) {
 	href := strings.TrimSpace(m.text(typeURL))
 	switch {
 	case m.node.IsNumber():
-		return "", fmt.Errorf("%s is a number, not a link; build such requests in a parser of your own, or as seeds", href)
+		return "", fmt.Errorf("%s is a number, not a link", href)
 	case href == "", href[0] == '#', href == "false" && m.node.JSON() != nil:
 		return "", nil
 	}

@@ -50,6 +50,44 @@ func TestLinks(t *testing.T) {
 	}
 }
 
+func TestCursorsAndPageNumbers(t *testing.T) {
+	follow := func(selector, body string) ([]*components.Request, error) {
+		resp := page(body)
+		resp.URL = "http://shop.test/api?at%5B%5D=old&q=a%20b#top"
+		resp.Request.Method, resp.Request.Body = http.MethodPost, []byte("search")
+		parsed, err := parser.Links(yields("x", nil), &parser.LinkOptions{Selector: selector}).Parse(t.Context(), resp)
+		return parsed.Follow, err
+	}
+	const next = "http://shop.test/api?q=a%20b&at%5B%5D="
+	for value, want := range map[string][]string{
+		`2`: {next + "2"}, `12345678901234567890`: {next + "12345678901234567890"}, `"a+b/c&d=="`: {next + "a%2Bb%2Fc%26d%3D%3D"},
+		`null`: nil, `""`: nil, `false`: nil, `0`: nil,
+	} {
+		reqs, err := follow("path:next::param(at[])", `{"next": `+value+`}`)
+		assert.NoError(t, err)
+		assert.Equal(t, want, urls(reqs), value)
+	}
+	reqs, err := follow("button::attr(data-page)::param(at[])", `<button data-page=3>More</button>`)
+	assert.NoError(t, err)
+	assert.Equal(t, []*components.Request{{Method: http.MethodPost, URL: next + "3", Body: []byte("search"), Expect: components.TextContent}}, reqs)
+
+	_, err = follow("path:next::param(at)", `{"next": true}`)
+	assert.ErrorContains(t, err, "not a cursor")
+	for _, value := range []string{`2`, `"2"`, `"abc123"`, `"id:7"`, `"eyJpZCI6/Td9"`, `"/9j4AAQSkZ=="`, `true`, `{"href": "/a"}`} {
+		reqs, err = follow("path:next", `{"next": `+value+`}`)
+		assert.ErrorContains(t, err, "::param(NAME)", value)
+		assert.Empty(t, reqs)
+	}
+	for _, value := range []string{"?page=2", "/Products/2", "items/page/2", "page2.json", "https://shop.test"} {
+		reqs, err = follow("path:next", `{"next": "`+value+`"}`)
+		assert.NoError(t, err)
+		assert.Len(t, reqs, 1, value)
+	}
+	for _, opts := range []parser.Options{{Follow: "path:a::param()"}, {Follow: "path:a::param(b"}, {Each: "path:a::param(b)"}} {
+		assert.ErrorContains(t, parser.JSON[int](&opts).Check(), "::param(NAME)")
+	}
+}
+
 func TestAPageWideNofollowCoversPickedLinks(t *testing.T) {
 	p := parser.Links(yields("x", nil), &parser.LinkOptions{Selector: "a", NoFollow: true})
 	assert.Empty(t, parse(t, p, page(`<meta name=robots content=nofollow>`+linked)).Follow)

@@ -35,6 +35,7 @@ type source struct {
 	label string // for the report
 
 	selector *selector.Selector
+	param    string // of links: the query parameter that a match is the value of
 	column   string
 	extract  *extract.Field
 	rows     func(*components.Response) ([]components.Record, error)
@@ -89,6 +90,12 @@ func (m *model) source(where, text string) *source {
 	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + shown + ")" + tbodyHint(text)}
 	m.sources = append(m.sources, s)
 	var err error
+	if before, name, ok := strings.Cut(text, "::param("); ok {
+		text, s.param = before, strings.Trim(strings.TrimSuffix(strings.TrimSpace(name), ")"), ` "'`)
+		if where != "follow" || s.param == "" || !strings.HasSuffix(strings.TrimSpace(name), ")") {
+			m.fault(where, errors.New("::param(NAME) belongs at the end of the selector of links to follow"))
+		}
+	}
 	switch prefix, rest, _ := strings.Cut(text, ":"); {
 	case prefix == "column" && rest != "":
 		s.column = strings.TrimSpace(rest)

@@ -33,7 +33,9 @@ type Options struct {
 	Each string
 
 	// Follow selects the links to further pages of the same kind, anywhere on
-	// the page. Their requests keep the page's Label.
+	// the page. Their requests keep the page's Label. If it ends in ::param(NAME),
+	// it selects a cursor or a page number instead: the page's request is made
+	// again, with that value for the query parameter NAME.
 	Follow string
 
 	// Detail selects, within a block, the link to the page that completes its

@@ -26,7 +26,8 @@ type Selector string
 // UnmarshalText checks the selector.
 func (s *Selector) UnmarshalText(text []byte) (err error) {
 	if *s = Selector(text); len(text) > 0 && !strings.HasPrefix(string(text), "rows:") {
-		_, err = selector.Compile(string(text))
+		plain, _, _ := strings.Cut(string(text), "::param(") // the parser checks the rest
+		_, err = selector.Compile(plain)
 	}
 	return err
 }
