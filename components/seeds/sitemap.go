@@ -74,6 +74,9 @@ type walk struct {
 	seed *components.Request
 	home weburl.URL // the seed's URL
 	seen map[string]bool
+
+	homeIsMap bool // the seed is a sitemap, not a site
+	settled   bool // the crawler knows whether the site has moved
 }
 
 // request returns a request that descends from the seed. The crawler sends the
@@ -91,6 +94,7 @@ func (w *walk) start(ctx context.Context, bare bool) error {
 	first := w.site
 	if w.home.RequestURI() != "/" && w.home.Path() != "/robots.txt" {
 		first = func(ctx context.Context) (spool.Result, error) { return w.read(ctx, w.home, 0) }
+		w.homeIsMap = true
 	}
 	got, err := first(ctx)
 	if err == nil && bare && unanswered(got) {
@@ -99,7 +103,8 @@ func (w *walk) start(ctx context.Context, bare bool) error {
 		got, err = first(ctx)
 	}
 	if errors.Is(got.Failure, errNotSitemap) && !slices.Contains([]string{".xml", ".gz", ".txt"}, path.Ext(w.home.Path())) {
-		got, err = w.site(ctx) // it was one of the site's pages
+		w.homeIsMap = false // it was one of the site's pages
+		got, err = w.site(ctx)
 	}
 	if err != nil || got.Failure == nil {
 		return err
@@ -117,7 +122,7 @@ func (w *walk) site(ctx context.Context) (spool.Result, error) {
 		}
 		resp = &components.Response{} // a robots.txt that only redirects is none
 	}
-	base := answeredAt(resp, asked)
+	base := w.answeredAt(resp, asked)
 	if resp.StatusCode/100 == 2 {
 		if named := robots.Parse(resp.Body, "").Sitemaps; len(named) > 0 {
 			for _, ref := range named {
@@ -179,7 +184,7 @@ func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (spool.Result,
 	if err != nil || got.Failure != nil {
 		return got, err
 	}
-	base := answeredAt(got.Response, u)
+	base := w.answeredAt(got.Response, u)
 	if base.Canonical(nil) != u.Canonical(nil) && !w.firstSight(base) {
 		return got, nil
 	}
@@ -195,7 +200,7 @@ func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (spool.Result,
 		case e.index:
 			err = w.child(ctx, base, e.loc, depth+1)
 		default:
-			err = w.page(page, e.modified)
+			err = w.page(ctx, page, e.modified)
 		}
 		return err == nil
 	})
@@ -207,13 +212,34 @@ func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (spool.Result,
 	return got, err
 }
 
-func (w *walk) page(u weburl.URL, modified string) error {
+func (w *walk) page(ctx context.Context, u weburl.URL, modified string) error {
 	if w.Match != nil && !w.Match.MatchString(u.String()) || !w.Since.IsZero() && before(modified, w.Since) {
 		return nil
 	}
 	req := w.request(u)
+	switch folder, _ := path.Split(w.home.Path()); {
+	case !weburl.SameHost(w.home, u):
+		w.settle(ctx)
+	case w.homeIsMap && w.seed.Seed == "" && !strings.HasPrefix(u.Path(), folder):
+		// The folder is only where sitemaps are kept, and no measure of scope.
+		req.Seed = w.root().String()
+	}
 	req.Label, req.Priority, req.Expect = w.seed.Label, w.seed.Priority, components.PageContent
 	return w.out(req, nil)
+}
+
+func (w *walk) root() weburl.URL {
+	u, _ := w.home.Resolve("/")
+	return u
+}
+
+// settle asks once for the home page. If that leads to another host, the crawler
+// takes note, and the pages there are in scope.
+func (w *walk) settle(ctx context.Context) {
+	if !w.settled {
+		w.settled = true
+		_, _ = crawl.Fetch(ctx, w.request(w.root())) // without an answer, the scope stands
+	}
 }
 
 func (w *walk) firstSight(u weburl.URL) bool {
@@ -224,8 +250,9 @@ func (w *walk) firstSight(u weburl.URL) bool {
 }
 
 // answeredAt returns where a request's redirects ended.
-func answeredAt(resp *components.Response, asked weburl.URL) weburl.URL {
+func (w *walk) answeredAt(resp *components.Response, asked weburl.URL) weburl.URL {
 	if u, err := weburl.Parse(resp.URL); err == nil {
+		w.settled = w.settled || weburl.SameHost(w.home, asked) && !weburl.SameHost(w.home, u)
 		return u
 	}
 	return asked.WithoutUserinfo()

@@ -129,6 +129,30 @@ func TestSitemapsAreFound(t *testing.T) {
 	}
 }
 
+func TestASitemapsFolderIsNoMeasureOfScope(t *testing.T) {
+	s := serve(t, map[string]string{"/maps/all.xml": urlset("/p/1", "/maps/city"), "/maps/city": "<html>"})
+	parse := components.ParseFunc(func(_ context.Context, resp *components.Response) (components.Parsed[string], error) {
+		return components.Parsed[string]{Items: []string{resp.URL}}, nil
+	})
+	for _, scope := range []string{"auto", "directory1"} {
+		c, err := factory.New(sender.HTTP(nil), parse, processor.Identity[string](), nil).Executor(&trawl.Options{Delay: trawl.None, Scope: scope})
+		require.NoError(t, err)
+		got, _, err := c.Run(t.Context(), seeds.Sitemaps(seeds.URLs(strings.Replace(s.URL, "//", "//me:secret@", 1)+"/maps/all.xml"), nil))
+		require.NoError(t, err)
+		assert.Equal(t, []string{s.URL + "/p/1", s.URL + "/maps/city"}, got)
+		assert.NotEmpty(t, s.auth["/p/1"])
+	}
+}
+
+func TestASiteWhoseHomePageAloneRedirectsHasMoved(t *testing.T) {
+	moved, other := serve(t, map[string]string{"/": "<html>"}), serve(t, nil)
+	old := serve(t, map[string]string{"/": "-> " + moved.URL, "/sitemap.xml": urlset(other.URL+"/p/0", moved.URL+"/p/1", "/p/2")})
+	paths, _ := crawlPaths(t, seeds.URLs(strings.Replace(old.URL, "//", "//me:secret@", 1)), nil)
+	assert.Equal(t, []string{"/p/1", "/p/2"}, paths)
+	assert.Equal(t, 1, old.hits["/"])
+	assert.Empty(t, moved.auth["/p/1"])
+}
+
 func TestIndexCyclesEndAndBadChildrenCostOnlyThemselves(t *testing.T) {
 	s := serve(t, map[string]string{
 		"/sitemap.xml": index("/sitemap.xml", "/back.xml", "/empty.xml", "/gone.xml.gz", "/nested.xml"),
