@@ -23,8 +23,12 @@ type candidate struct {
 
 const (
 	maxCandidates = 80
-	maxAnchors    = 8 // ancestors that a selector may start from
+	maxAnchors    = 8  // ancestors that a selector may start from
+	commonTag     = 14 // the cost of a tag that says nothing about its element
 )
+
+// namingAttrs say what an element is, for programs.
+var namingAttrs = []string{"itemprop", "data-testid", "data-test", "property", "name", "rel"}
 
 func (c candidate) then(combinator string, next candidate) candidate {
 	return candidate{c.css + combinator + next.css, cmp.Or(next.name, c.name), c.cost + next.cost, c.positional || next.positional}
@@ -34,6 +38,9 @@ func (c candidate) then(combinator string, next candidate) candidate {
 func candidates(n, scope *html.Node) []candidate {
 	own := steps(n, scope)
 	all := slices.Clone(own)
+	if all[0].cost == commonTag { // such as a lone "a", which the next new link would break
+		all[0].cost *= 2
+	}
 	for up, far := n.Parent, 0; up != scope && up.Type == html.ElementNode && far < maxAnchors; up, far = up.Parent, far+1 {
 		for _, anchor := range steps(up, scope) {
 			anchor.cost += far
@@ -45,26 +52,34 @@ func candidates(n, scope *html.Node) []candidate {
 			}
 		}
 	}
+	return append(sturdiestFirst(all)[:min(len(all), maxCandidates)], position(n, scope))
+}
+
+func sturdiestFirst(all []candidate) []candidate {
 	slices.SortStableFunc(all, func(a, b candidate) int { return 4*(a.cost-b.cost) + len(a.css) - len(b.css) })
-	return append(all[:min(len(all), maxCandidates)], position(n, scope))
+	return all
 }
 
 // steps returns the ways to name an element by itself, or by its label.
 func steps(n, scope *html.Node) []candidate {
 	name := tag(n)
-	plain := candidate{css: name, cost: 8}
+	plain := candidate{css: name, name: n.Data, cost: 8}
 	switch n.Data {
-	case "h1", "title", "time", "article", "main":
+	case "h1", "title":
+		plain.cost, plain.name = 2, "title"
+	case "h2", "h3", "h4":
+		plain.name = "title"
+	case "time", "article", "main":
 		plain.cost = 2
 	case "div", "span", "p", "a", "b", "i", "em", "strong", "li", "ul", "td", "body", "html":
-		plain.cost = 14
+		plain.cost, plain.name = commonTag, ""
 	}
 	all := []candidate{plain}
 	if id := attr(n, "id"); sturdy(id) {
 		all = append(all, candidate{css: "#" + id, name: id, cost: 3})
 	}
-	for _, key := range []string{"itemprop", "data-testid", "data-test", "property", "name", "rel"} {
-		if value := attr(n, key); patterns().word.MatchString(value) {
+	for _, key := range namingAttrs {
+		if value := attr(n, key); patterns().word.MatchString(value) && (key != "rel" || !strings.HasPrefix(value, "no")) {
 			all = append(all, candidate{css: fmt.Sprintf("%s[%s=%q]", name, key, value), name: value})
 		}
 	}
@@ -78,7 +93,7 @@ func steps(n, scope *html.Node) []candidate {
 	if before := previous(n); before != nil && scope.Type == html.DocumentNode {
 		label := selector.HTML(before).Text()
 		isLabel := before.Data == "th" || before.Data == "dt" || before.Data == "label" || strings.HasSuffix(label, ":")
-		if isLabel && patterns().label.MatchString(label) {
+		if isLabel && n.Data != "th" && patterns().label.MatchString(label) {
 			all = append(all, candidate{css: fmt.Sprintf("%s:contains(%q) + %s", tag(before), label, name), name: label, cost: 4})
 		}
 	}
@@ -90,7 +105,7 @@ func position(n, scope *html.Node) candidate {
 	if n == scope {
 		return candidate{css: ":scope"}
 	}
-	for _, c := range steps(n, scope) {
+	for _, c := range sturdiestFirst(steps(n, scope)) {
 		if len(find(c.css, scope)) == 1 {
 			return c
 		}
@@ -149,8 +164,8 @@ var patterns = sync.OnceValue(func() (p struct{ name, word, label, module, gener
 	p.word = regexp.MustCompile(`^[A-Za-z][A-Za-z:._-]{1,39}$`)
 	p.label = regexp.MustCompile(`^[\pL :()./-]{2,30}$`)
 	p.module = regexp.MustCompile(`^([A-Za-z][A-Za-z_-]+?__)([\w-]{5,8})$`)
-	p.generated = regexp.MustCompile(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[b-df-hj-np-tv-xz]{6}`)
+	p.generated = regexp.MustCompile(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{6}`)
 	p.styling = regexp.MustCompile(`^(active|selected|current|first|last|odd|even|row-(odd|even)|clearfix|flex|block|inline|hidden|relative|absolute|` +
-		`left|right|center|bold|small|large|rounded|shadow|border|truncate)$|^([mp][trblxy]?|[whd]|col|text|bg|font|flex|items|justify|align|pull|float|is|has|rounded|border)-`)
+		`left|right|center|bold|small|large|rounded|shadow|border|truncate)$|^([mp][trblxy]?|[whd]|col|text|bg|font|flex|items|justify|align|pull|float|is|has|no|hidden|rounded|border)-|--`)
 	return p
 })

@@ -69,14 +69,14 @@ func Find(ctx context.Context, resp *components.Response, text string) (result R
 
 	rank := func(g guess) int { return 2*one(g.partial) + one(g.positional) }
 	slices.SortStableFunc(guesses, func(a, b guess) int { return rank(a) - rank(b) })
-	tried := map[[2]string]bool{}
+	tried, whole := map[[2]string]bool{}, false
 	for _, g := range guesses {
 		key, found := [2]string{g.each, g.selector}, len(result.Suggestions)
-		if found == maxSuggestions || found > 1 && rank(g) > 0 {
+		if found == maxSuggestions || found > 1 && g.positional || whole && g.partial {
 			break
 		}
 		if s := g.run(ctx, resp); !tried[key] && slices.ContainsFunc(s.Values, want.in) {
-			result.Suggestions = append(result.Suggestions, s)
+			result.Suggestions, whole = append(result.Suggestions, s), whole || !g.partial
 		}
 		tried[key] = true
 	}

@@ -43,7 +43,8 @@ func (s *search) add(p place, value string) {
 // walk reports whether n's text has the needle, which it can only if its parent's has.
 func (s *search) walk(n *html.Node, depth int, possible bool) bool {
 	for _, a := range n.Attr {
-		if a.Key != "class" && a.Key != "style" && !strings.HasPrefix(a.Key, "on") && s.want.in(a.Val) {
+		code := a.Key == "class" || a.Key == "style" || strings.HasPrefix(a.Key, "on") || slices.Contains(namingAttrs, a.Key)
+		if !code && s.want.in(a.Val) {
 			s.add(place{element: n, suffix: "::attr(" + a.Key + ")", attr: a.Key}, a.Val)
 		}
 	}
@@ -90,8 +91,8 @@ func (s *search) guesses(root *html.Node) (guesses []guess) {
 }
 
 func (p place) guess(c candidate) guess {
-	name := cmp.Or(c.name, p.attr, p.element.Data)
-	if p.attr != "" && p.element.Data != "meta" {
+	name := c.name
+	if p.attr != "" && p.attr != "content" {
 		name = strings.TrimPrefix(p.attr, "data-")
 	}
 	return guess{name: name, selector: c.css + p.suffix, positional: c.positional, partial: p.partial}
@@ -101,7 +102,8 @@ func (p place) guess(c candidate) guess {
 // that, whose first is.
 func (p place) onPage(root *html.Node) (g guess, unique bool) {
 	var first *candidate
-	for _, c := range candidates(p.element, root) {
+	all := candidates(p.element, root)
+	for _, c := range all {
 		switch matches := find(c.css, root); {
 		case len(matches) == 0 || matches[0].Element() != p.element:
 		case len(matches) == 1 && (first == nil || !c.positional):
@@ -110,7 +112,7 @@ func (p place) onPage(root *html.Node) (g guess, unique bool) {
 			first = &c
 		}
 	}
-	return p.guess(*cmp.Or(first, &candidate{})), false
+	return p.guess(*cmp.Or(first, &all[0])), false
 }
 
 // inBlock finds the nearest block around the place that repeats, and a selector
@@ -171,6 +173,7 @@ func fieldOf(target, block *html.Node, siblings []*html.Node) (candidate, bool) 
 		return candidate{css: ":scope", name: kindOf(target)[1]}, true
 	}
 	sample := siblings[:min(len(siblings), 20)]
+	best, most := candidate{}, len(sample)/2
 	for _, c := range candidates(target, block) {
 		if matches := find(c.css, block); len(matches) == 0 || matches[0].Element() != target {
 			continue
@@ -179,12 +182,18 @@ func fieldOf(target, block *html.Node, siblings []*html.Node) (candidate, bool) 
 		for _, sibling := range sample {
 			filled += one(len(find(c.css, sibling)) > 0)
 		}
-		// Only a table's cells are told apart by position in every block alike.
-		if 2*filled > len(sample) && (!c.positional || block.Data == "tr" || len(classes(block)) > 0) {
-			return c, true
+		// Positions hold from block to block only in what a template has made.
+		countable := block.Data == "tr" || len(classes(block)) > 0
+		switch {
+		case filled <= most, c.positional && (best.css != "" || !countable):
+		case best.css == "" || c.cost < commonTag: // a vaguer one may fill more blocks, but with other things
+			best, most = c, filled
+		}
+		if most == len(sample) {
+			break
 		}
 	}
-	return candidate{}, false
+	return best, best.css != ""
 }
 
 // eachOf returns the best selector that matches the siblings, and elsewhere only
