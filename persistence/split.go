@@ -13,8 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/trawl/trawl/internal/row"
 	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
@@ -206,26 +204,35 @@ func (s *splitSink) zipTree(good bool) ([]string, error) {
 }
 
 // moveTree first does all that can run out of room, and only then replaces files.
+// A new folder is moved whole.
 func (s *splitSink) moveTree(good bool) error {
+	isNew := func(folder string) bool {
+		_, err := os.Lstat(folder)
+		return good && errors.Is(err, fs.ErrNotExist)
+	}
 	folders := map[string]bool{}
-	var syncs errgroup.Group
-	syncs.SetLimit(32) // a file system joins syncs that wait together
-	err := s.walk(func(staged, final string, isDir bool) error {
-		if isDir {
-			folders[filepath.Dir(final)] = true
-			return os.MkdirAll(final, 0o777)
+	err := s.walk(func(_, final string, isDir bool) error {
+		if !isDir {
+			return nil
 		}
-		syncs.Go(func() error { return stage.Sync(staged) })
-		return nil
+		if folders[filepath.Dir(final)] = true; isNew(final) {
+			return fs.SkipDir
+		}
+		return os.MkdirAll(final, 0o777)
 	})
-	if err := errors.Join(err, syncs.Wait()); err != nil {
+	if err := cmp.Or(err, stage.SyncTree(s.tree, s.made)); err != nil {
 		return err
 	}
 	var failed error // one file that cannot be replaced must not cost the rest
 	err = s.walk(func(staged, final string, isDir bool) error {
-		if !isDir {
+		switch {
+		case !isDir:
 			folder, _, err := publish(staged, final, good)
 			folders[folder], failed = true, cmp.Or(failed, err)
+		case isNew(final) && os.Rename(staged, final) == nil:
+			return fs.SkipDir
+		default: // a link may lead to another file system
+			failed = cmp.Or(failed, os.MkdirAll(final, 0o777))
 		}
 		return nil
 	})

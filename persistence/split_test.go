@@ -35,6 +35,17 @@ func TestFilesAreNamedByOrigin(t *testing.T) {
 	assert.Equal(t, []string{"out"}, p.Written())
 }
 
+func TestFilesKeepTheirOwnColumnsAcrossSpills(t *testing.T) {
+	t.Chdir(t.TempDir())
+	long := strings.Repeat("x", 3<<20)
+	save(t, persistence.Files[map[string]string]("out/{k}/a.csv", persistence.AsCSV(nil), nil), true, []map[string]string{
+		{"k": "1", "u": "", "v": ""}, {"k": "2", "u": "", "v": long}, {"k": "1", "w": "3"}, {"k": "2", "z": "4"},
+	}...)
+	got := tree(t)
+	assert.Equal(t, "k,u,v,w\n1,,,\n1,,,3\n", got["out/1/a.csv"])
+	assert.Equal(t, "k,u,v,z\n2,,,\n2,,,4\n", strings.Replace(got["out/2/a.csv"], long, "", 1))
+}
+
 func TestPagePaths(t *testing.T) {
 	for path, want := range map[string]string{
 		"":                    "index",

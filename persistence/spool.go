@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"bufio"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -26,6 +27,7 @@ type spool struct {
 	buffered int
 	spare    []byte // an emptied tail, for the next pile that needs one
 	scratch  []byte
+	usual    []row.Column // of the last pile spilled, for those like it to share
 }
 
 // spoolBuffer is how many bytes of rows wait in memory, over all piles.
@@ -59,6 +61,7 @@ func (s *spool) add(p *pile, r components.Record) error {
 	if before == 0 {
 		s.waiting = append(s.waiting, p)
 		p.tail, s.spare = s.spare, nil
+		p.columns.List = slices.Clone(p.columns.List) // it may be shared
 	}
 	p.tail = binary.AppendUvarint(p.tail, uint64(len(r)))
 	for i, f := range r {
@@ -75,16 +78,19 @@ func (s *spool) add(p *pile, r components.Record) error {
 }
 
 func (s *spool) spill() error {
+	w := bufio.NewWriter(s.file)
 	for _, p := range s.waiting {
-		if _, err := s.file.Write(p.tail); err != nil {
-			return err
-		}
+		_, _ = w.Write(p.tail) // Flush reports any error
 		p.chunks = append(p.chunks, chunk{s.size, int64(len(p.tail))})
 		s.size += int64(len(p.tail))
 		s.spare, p.tail = p.tail[:0], nil
+		if !slices.Equal(p.columns.List, s.usual) {
+			s.usual = p.columns.List
+		}
+		p.columns = row.Columns{List: s.usual}
 	}
 	s.waiting, s.buffered = s.waiting[:0], 0
-	return nil
+	return w.Flush()
 }
 
 // writeTo writes p to w as a whole file, using d.

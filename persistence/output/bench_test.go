@@ -17,7 +17,9 @@ import (
 )
 
 // BenchmarkOutput writes one item for each operation, in batches of 200 unless
-// its name says otherwise. Peak memory is the process's, so run one at a time.
+// its name says otherwise. One called -again
+// first fills the table, untimed. Peak memory is the process's,
+// so run one at a time.
 func BenchmarkOutput(b *testing.B) {
 	for name, target := range map[string]string{
 		"csv": "a.csv", "json": "a.json", "jsonl": "a.jsonl", "xml": "a.xml", "xlsx": "a.xlsx", "parquet": "a.parquet",

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A Dir is a private folder for one output's unfinished files.
@@ -144,13 +146,32 @@ func copyFile(from, to string) error {
 	return errors.Join(err, dst.Sync(), dst.Close())
 }
 
-// Sync makes a file's content durable.
-func Sync(path string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
+// SyncTree makes a folder durable, with the given number of files below it.
+func SyncTree(root string, files int) error {
+	// Syncing the whole file system waits for other programs' data too.
+	if files > 1000 && syncFileSystem(root) == nil {
+		return nil
 	}
-	return errors.Join(f.Sync(), f.Close())
+	var syncs errgroup.Group
+	syncs.SetLimit(32) // a file system joins syncs that wait together
+	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		syncs.Go(func() error {
+			if d.IsDir() {
+				SyncDir(path)
+				return nil
+			}
+			f, err := os.OpenFile(path, os.O_WRONLY, 0)
+			if err != nil {
+				return err
+			}
+			return errors.Join(f.Sync(), f.Close())
+		})
+		return nil
+	})
+	return errors.Join(err, syncs.Wait())
 }
 
 // SyncDir makes a folder's entries durable, where the system can.
