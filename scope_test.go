@@ -309,8 +309,8 @@ func TestABareNameIsTriedOverHTTPSThenHTTP(t *testing.T) {
 		}
 		return page(), nil
 	}}
-	items, report, _ := crawl(t, w, fast(), "new.test", "old.test/x", "https://old2.test/")
-	assert.ElementsMatch(t, []string{"https://new.test/", "http://old.test/x"}, items)
+	items, report, _ := crawl(t, w, fast(), "new.test", "old.test:8080/x", "https://old2.test/")
+	assert.ElementsMatch(t, []string{"https://new.test/", "http://old.test:8080/x"}, items)
 	assert.Equal(t, map[string]int{"TLS": 1}, report.FailedBy)
 }
 

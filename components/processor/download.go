@@ -24,7 +24,7 @@ type DownloadOptions struct {
 // A file appears whole or not at all, under a name made from its URL. One that
 // is already in dir is not fetched again. One that cannot be got is reported as
 // a failure; its path is empty, as is that of an empty URL, and the item is
-// kept. A file that cannot be written fails the item.
+// kept. A file that cannot be written stops the crawl.
 func Download[T any](dir string, urls func(T) []string, set func(item T, paths []string) T, opts *DownloadOptions) components.DataProcessor[T, T] {
 	d := &download[T]{folder: newFolder(dir, opts)}
 	if urls == nil || set == nil {

@@ -218,15 +218,19 @@ func TestDownloadFieldWithASenderThatKnowsNoSinks(t *testing.T) {
 	assert.Equal(t, components.Field{Name: "none_path", Kind: components.Text}, got[5])
 }
 
-func TestAFolderThatCannotBeWrittenIsAnError(t *testing.T) {
+func TestAFolderThatCannotBeWrittenStopsTheCrawl(t *testing.T) {
 	h, dir := serve(t), filepath.Join(t.TempDir(), "files")
 	spoil := components.ProcessFunc(func(_ context.Context, urls []string) ([]string, error) {
 		assert.NoError(t, os.RemoveAll(dir))
 		return urls, os.WriteFile(dir, nil, 0o600)
 	})
-	items, report := run(t, nil, h.URL, []string{"a.png"}, processor.Chain(spoil, paths(dir, nil)))
-	assert.Empty(t, items)
-	require.Len(t, report.Failures, 1)
-	assert.ErrorContains(t, report.Failures[0], "download a.png")
+	parse := components.ParseFunc(func(context.Context, *components.Response) (components.Parsed[[]string], error) {
+		return components.Parsed[[]string]{Items: [][]string{{"a.png"}}}, nil
+	})
+	c, err := factory.New(sender.HTTP(nil), parse, processor.Chain(spoil, paths(dir, nil)), nil).Pool(&trawl.Options{Delay: trawl.None})
+	require.NoError(t, err)
+	_, report, err := c.Run(t.Context(), seeds.URLs(h.URL))
+	require.ErrorContains(t, err, "download a.png")
+	assert.Equal(t, 1, report.Queued, "the page is left for a resume")
 	assert.ErrorContains(t, paths(dir, nil).(interface{ Check() error }).Check(), "is a file, not a folder")
 }

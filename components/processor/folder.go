@@ -23,12 +23,6 @@ const (
 	maxFailed      = 4096 // URLs remembered as failed
 )
 
-// A page is a visit that can say where it is, and wait without holding a worker.
-type page interface {
-	PageURL() weburl.URL
-	Rest() // frees the worker
-}
-
 // A folder holds downloaded files. The files themselves are the record of what
 // was fetched, so memory does not grow and a resumed job knows it too.
 type folder struct {
@@ -80,6 +74,9 @@ func (f *folder) Open(context.Context) error {
 	return nil
 }
 
+// Downloads marks the processor, for the crawlers that cannot run it.
+func (*folder) Downloads() {}
+
 func (f *folder) Close() error {
 	os.Remove(f.partial()) // it stays if it is still in use
 	return nil
@@ -93,7 +90,11 @@ func (f *folder) getAll(ctx context.Context, urls []string) ([]string, error) {
 	for i, url := range urls {
 		var err error
 		if paths[i], err = f.get(ctx, strings.TrimSpace(url)); err != nil {
-			return nil, fmt.Errorf("download %s: %w", shown(url), err)
+			err = fmt.Errorf("download %s: %w", shown(url), err)
+			if ctx.Err() == nil {
+				crawl.From(ctx).Abort(err) // the disk's fault, not the item's
+			}
+			return nil, err
 		}
 	}
 	return paths, nil
@@ -104,13 +105,10 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 	if url == "" {
 		return "", nil
 	}
-	parse := weburl.Parse
-	if page, ok := crawl.From(ctx).(page); ok {
-		parse = page.PageURL().Resolve
-	}
-	u, err := parse(url)
+	u, err := crawl.From(ctx).PageURL().Resolve(url)
 	if err != nil {
-		return f.fetch(ctx, url) // the crawl resolves it, or says what is wrong
+		crawl.FileFailed(ctx, shown(url), err)
+		return "", nil
 	}
 	name := nameOf(u)
 	release, failed, err := f.claim(ctx, name)
@@ -121,7 +119,7 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 	if path := name.find(f.dir); path != "" {
 		return path, nil
 	}
-	path, err := f.fetch(ctx, u.String())
+	path, err := f.fetch(ctx, u)
 	failed = path == "" && err == nil
 	return path, err
 }
@@ -133,11 +131,7 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 	for done := f.busy[name]; done != nil; done = f.busy[name] {
 		f.mu.Unlock()
 		// The other fetch needs a worker to go on, so none may be held meanwhile.
-		page, ok := crawl.From(ctx).(page)
-		if !ok {
-			return func(bool) {}, false, nil
-		}
-		page.Rest()
+		crawl.From(ctx).Rest()
 		select {
 		case <-done:
 		case <-ctx.Done():
@@ -165,7 +159,8 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 }
 
 // fetch saves a URL's file. It reports a failure to the crawl, and then returns "".
-func (f *folder) fetch(ctx context.Context, url string) (string, error) {
+func (f *folder) fetch(ctx context.Context, u weburl.URL) (string, error) {
+	url := u.String()
 	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
 		return "", err
 	}
@@ -183,11 +178,6 @@ func (f *folder) fetch(ctx context.Context, url string) (string, error) {
 	if got.Failure != nil {
 		crawl.FileFailed(ctx, shown(url), got.Failure)
 		return "", nil
-	}
-	asked := got.Response.Request
-	u, err := weburl.Parse(cmp.Or(asked.RedirectedFrom, asked.URL))
-	if err != nil {
-		return "", err
 	}
 	name, err := nameOf(u).complete(got.Response.Header.Get("Content-Type"), file)
 	if err != nil {

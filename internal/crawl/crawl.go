@@ -10,14 +10,23 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
 // A Visit is the engine's side of one page, or of the reading of the seeds.
-// Its methods back the functions of the same names, and are called only by
-// the goroutine that was given the context.
+// Only the goroutine that was given the context calls its methods.
 type Visit interface {
+	// Enter waits for the given time and then for a turn on req's host, and
+	// Leave ends that turn with how the exchange went.
 	Enter(ctx context.Context, req *components.Request, wait time.Duration) error
 	Leave(resp *components.Response, err error)
+	// Rest frees the page's worker, before a wait on another page.
+	Rest()
+	// Abort stops the crawl with err, and leaves the page queued.
+	Abort(err error)
+	PageURL() weburl.URL
+
+	// These back the functions of the same names.
 	Fetch(ctx context.Context, req *components.Request) (*components.Response, error)
 	Unique(owner any, key string)
 	Matched(selector string, found bool)

@@ -94,6 +94,7 @@ type crawler struct {
 	shared  store.Shared // the same store, or nil
 	tally   *store.Tally
 	deliver func([]*store.Page) error
+	abort   context.CancelCauseFunc
 
 	queue   *queue
 	seeds   *intake
@@ -120,6 +121,8 @@ func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
 		}
 	}
 
+	ctx, c.abort = context.WithCancelCause(ctx)
+	defer c.abort(nil)
 	work, stop := context.WithCancel(ctx)
 	defer stop()
 	if cfg.MaxTime > 0 {

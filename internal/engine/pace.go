@@ -81,7 +81,7 @@ func (p *pace) failure(err error, start, now time.Time) {
 	switch fault.Of(err) {
 	case fault.LongWait:
 		p.giveUp(err)
-	case fault.NoSuchHost, fault.TLS:
+	case fault.NoSuchHost:
 		if !p.answered {
 			p.giveUp(err)
 		}

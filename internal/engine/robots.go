@@ -19,7 +19,7 @@ const (
 	robotsLife  = 24 * time.Hour // RFC 9309, section 2.4
 )
 
-var errForbidden = &fault.Refusal{Reason: reasonRobots, Err: errors.New("forbidden by robots.txt")}
+var errForbidden = &fault.Refusal{Reason: reasonRobots, Skip: true, Err: errors.New("forbidden by robots.txt")}
 
 // A robotsFile is one origin's robots.txt, fetched by the first visit to need it.
 type robotsFile struct {
@@ -65,7 +65,7 @@ func (v *visit) allowed(ctx context.Context, route *Route, req *components.Reque
 		})
 		v.update(func() { v.adopt(h, f) })
 	} else if !f.loaded() {
-		v.update(func() { v.rest(v) })
+		v.Rest()
 		<-f.ready
 	}
 	if f.err == nil && !f.rules.Allows(u.RequestURI()) {

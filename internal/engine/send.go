@@ -108,7 +108,7 @@ func (v *visit) Fetch(ctx context.Context, req *components.Request) (*components
 		parse, v.fetched = v.url.Resolve, true
 		own.Seed, own.Referer = v.task.Request.Seed, v.task.Request.URL
 	} else {
-		defer v.update(func() { v.rest(v) }) // reading seeds needs no worker
+		defer v.Rest() // reading seeds needs no worker
 	}
 	u, err := parse(own.URL)
 	if err != nil {

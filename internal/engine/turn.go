@@ -158,9 +158,12 @@ func (v *visit) Leave(resp *components.Response, err error) {
 	})
 }
 
+// Rest implements [crawl.Visit].
+func (v *visit) Rest() { v.update(func() { v.rest(v) }) }
+
 // pause frees v's worker, and waits.
 func (v *visit) pause(ctx context.Context, d time.Duration) error {
-	v.update(func() { v.rest(v) })
+	v.Rest()
 	return sleep(ctx, d)
 }
 

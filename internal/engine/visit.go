@@ -89,9 +89,9 @@ func (v *visit) work(ctx context.Context) (err error) {
 
 // unanswered deals with a page that got no response.
 func (v *visit) unanswered(err error) error {
-	switch {
-	case errors.Is(err, errForbidden) && !v.essential():
-		v.skip(reasonRobots)
+	switch refusal, ok := errors.AsType[*fault.Refusal](err); {
+	case ok && refusal.Skip && !v.essential():
+		v.skip(refusal.Reason)
 	case v.task.Bare && v.fallBack(err):
 	default:
 		return err
@@ -206,6 +206,12 @@ func (v *visit) Matched(selector string, found bool) {
 	}
 	v.page.Matched[selector] = found || v.page.Matched[selector]
 }
+
+// PageURL implements [crawl.Visit].
+func (v *visit) PageURL() weburl.URL { return v.url }
+
+// Abort implements [crawl.Visit].
+func (v *visit) Abort(err error) { v.abort(err) }
 
 // FileFailed implements [crawl.Visit].
 func (v *visit) FileFailed(url string, err error) { v.fault(store.StageDownload, url, err) }

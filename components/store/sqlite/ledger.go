@@ -41,7 +41,7 @@ func (l *Ledger) Items(ctx context.Context) iter.Seq2[Item, error] {
 	return store.Sequence(func(yield func(Item) bool) error {
 		return l.db.eachItem(ctx, l.run.No, 0, func(it item) bool {
 			record, err := codec.Record(it.Data)
-			return !l.db.fail(err) && yield(Item{record, it.URL, it.Site})
+			return !l.db.fail(err) && yield(Item{Record: record, URL: it.URL, Site: it.Site})
 		})
 	})
 }
