@@ -72,11 +72,16 @@ func TestExportWritesWhatTheCrawlWrote(t *testing.T) {
 	assert.Contains(t, expect(t, exitComplete, "export", "out.csv.trawl").stdout, `"n":7}`)
 }
 
-func TestScrapedTextStaysTextInABrowser(t *testing.T) {
-	chromium, err := exec.LookPath("chromium")
+func findChromium(t *testing.T) string {
+	path, err := exec.LookPath("chromium")
 	if err != nil {
 		testenv.Missing(t, "chromium")
 	}
+	return path
+}
+
+func TestScrapedTextStaysTextInABrowser(t *testing.T) {
+	chromium := findChromium(t)
 	crawlFaultySite(t)
 	expect(t, exitComplete, "report", "out.csv.trawl", "-o", "report.html")
 	// Without its policy, so that it is the escaping that is tested.
