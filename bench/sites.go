@@ -79,17 +79,22 @@ func linked(count int) site {
 	}
 }
 
-// throttled is a site that serves one page in each interval, and answers 429 in between.
-func throttled(s site, interval time.Duration) site {
+// throttled is a site that, after each burst of answers, refuses the next request
+// and all others for a second.
+func throttled(s site, burst int) site {
 	var mu sync.Mutex
-	var last time.Time
+	var served int
+	var shut time.Time
 	return func(target string, buf []byte) []byte {
 		mu.Lock()
 		defer mu.Unlock()
-		if time.Since(last) < interval {
+		if served == burst {
+			served, shut = 0, time.Now()
+		}
+		if time.Since(shut) < time.Second {
 			return tooMany
 		}
-		last = time.Now()
+		served++
 		return s(target, buf)
 	}
 }

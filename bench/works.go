@@ -117,15 +117,17 @@ func listing(language string, pages int) work {
 // twenty is dead, and another throttles.
 func hosts(count, pages int) work {
 	const (
-		latency, interval = 100 * time.Millisecond, 250 * time.Millisecond
-		concurrency       = 64 // trawl's default
+		latency     = 100 * time.Millisecond // and trawl's default delay
+		concurrency = 64                     // trawl's default
+		burst       = 8
 	)
 	job := heads
 	job.Polite = true
 	// Each live host is asked for robots.txt and its pages. That takes as long as
-	// it keeps every worker busy, or as the throttled host needs.
-	exchanges := time.Duration(pages + 1)
-	least := max(time.Duration(count-count/20)*exchanges*latency/concurrency, (exchanges-1)*interval+latency)
+	// all the exchanges keep every worker busy, or as a throttling host needs.
+	live, throttling, refusals := count-count/20, (count+10)/20, pages/burst
+	least := max(time.Duration(live*(pages+1)+throttling*refusals)*latency/concurrency,
+		time.Duration(pages+1)*latency+time.Duration(refusals)*time.Second)
 	start := func(s *stage) (seeds []string, err error) {
 		for i := 0; i < count && err == nil; i++ {
 			var base string
@@ -133,7 +135,7 @@ func hosts(count, pages int) work {
 			case 19:
 				base, err = s.refuse(ip)
 			case 9:
-				base, err = s.serve(ip, distant(throttled(linked(pages), interval), latency))
+				base, err = s.serve(ip, distant(throttled(linked(pages), burst), latency))
 			default:
 				base, err = s.serve(ip, distant(linked(pages), latency))
 			}
