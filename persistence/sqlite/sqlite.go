@@ -63,8 +63,9 @@ func open(ctx context.Context, path string) (*sql.DB, error) {
 	var mode string
 	if err = db.QueryRowContext(ctx, pragma).Scan(&mode); err == nil && mode == "wal" {
 		// A power cut may then undo the last transactions, but undoes their
-		// count with them, so a resumed job writes them again.
-		_, err = db.ExecContext(ctx, "PRAGMA synchronous = NORMAL")
+		// count with them, so a resumed job writes them again. Keys
+		// touch index pages all over, which a longer log copies back less often.
+		_, err = db.ExecContext(ctx, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000")
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
