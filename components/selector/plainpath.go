@@ -179,6 +179,13 @@ func libraryTest(text string) test {
 	if _, isPosition := sample.(float64); isPosition || err != nil {
 		return nil
 	}
+	if _, ok := sample.(*xpath.NodeIterator); ok { // the library would sort a union
+		var paths []string
+		for _, path := range pieceOf(text, XPath).split("|") {
+			paths = append(paths, "boolean("+path.text+")")
+		}
+		text = strings.Join(paths, " or ")
+	}
 	expr, err := xpath.Compile("self::node()[boolean(" + text + ")]")
 	if err != nil {
 		return nil

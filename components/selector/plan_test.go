@@ -95,7 +95,7 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 		for range 8 {
 			var steps []string
 			for range rapid.IntRange(1, 3).Draw(t, "steps") {
-				step := pick(t, "a", "b", "*") + pick(t, "", "", "[@class]", "[@class='x']", `[contains(@class, "x")]`, "[starts-with(@class,'y')]", "[not(b)]")
+				step := pick(t, "a", "b", "*") + pick(t, "", "", "[@class]", "[@class='x']", `[contains(@class, "x")]`, "[starts-with(@class,'y')]", "[not(b)]", "[b | a/@class]")
 				switch pick(t, "child", "descendant", "descendant", "sibling") {
 				case "sibling":
 					steps = append(steps, "following-sibling::"+step+pick(t, "", "[1]", "[last()]"))
