@@ -57,9 +57,9 @@ func TestGoInTheManualComesFromCodeThatIsTested(t *testing.T) {
 }
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
-	pages := manual(t)
+	pages, code := manual(t), regexp.MustCompile("(?s)```.*?```|`.*?`")
 	for path, page := range pages {
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)#?([\w-]*)\)`).FindAllStringSubmatch(page, -1) {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)#?([\w-]*)\)`).FindAllStringSubmatch(code.ReplaceAllString(page, ""), -1) {
 			target := path
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(path), link[1])
