@@ -1,16 +1,29 @@
 package main
 
-import "os"
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
 
-// ballast counts as live heap but is never touched, so it takes no memory. A
-// crawl holds little and allocates much: left alone, the collector would run
-// after every few pages. This lets as much more garbage gather in between,
-// whereas a higher GOGC would multiply the peak of a job that does hold a lot.
-var ballast []byte
+// headroom is how much garbage may gather between collections. A crawl holds
+// little and allocates much, so by default the collector would run after every
+// few pages; and a fixed, higher GOGC would multiply the peak of a large job.
+const headroom = 24 << 20
 
-// tuneCollector leaves the collector alone if the user has set it.
+// tuneCollector keeps to headroom, unless the user has set the collector.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		ballast = make([]byte, 24<<20)
+		retune(struct{}{})
 	}
+}
+
+// retune sets GOGC by the live heap, now and after each collection.
+func retune(struct{}) {
+	const smallestHeap = 4 << 20 // the runtime multiplies this by GOGC too
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(max(int(100*headroom/max(live[0].Value.Uint64(), smallestHeap)), 60))
+	runtime.AddCleanup(new(*byte), retune, struct{}{})
 }
