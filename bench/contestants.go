@@ -115,7 +115,8 @@ func (c contestant) run(s *stage, job *spec.Job) (took cost, rows []string, err 
 }
 
 // readRows returns a CSV file's rows, sorted. White space is left out, since
-// trawl folds it and the peers do not.
+// trawl folds it and the peers do not. So are rows with nothing but a URL, which
+// parser.Struct does not make.
 func readRows(path string) (rows []string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -130,7 +131,9 @@ func readRows(path string) (rows []string, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		rows = append(rows, strings.Join(strings.FieldsFunc(strings.Join(cells, "|"), isBlank), ""))
+		if strings.Join(cells[1:], "") != "" {
+			rows = append(rows, strings.Join(strings.FieldsFunc(strings.Join(cells, "|"), isBlank), ""))
+		}
 	}
 }
 
