@@ -49,15 +49,20 @@ func (q *queue) shortfall(h *host) int {
 	return h.ahead
 }
 
-// hostsShort returns how many more hosts to claim: a few at any time, and
-// beyond that only while workers are idle, so that connections get reused.
+// hostsShort returns how many more hosts to claim: some hundreds, so
+// that a slow host is not left to the end, and beyond that only while workers
+// are idle, so that connections get reused.
 func (q *queue) hostsShort() int {
-	enough := max(q.Concurrency, 64)
+	batch := max(q.Concurrency, 64)
+	enough := max(batch, 512) // half the connections that a sender keeps
+	if q.shared != nil {
+		enough = batch // the rest are for the other workers
+	}
 	idle := q.working < q.Concurrency && !q.congested() && len(q.short.hosts) == 0
 	if !q.unclaimed || q.claimed >= maxClaimed || q.claimed >= enough && !idle {
 		return 0
 	}
-	return enough
+	return batch
 }
 
 func (q *queue) hostsWanted() int {
