@@ -172,7 +172,7 @@ func (q *queue) pump() {
 // congested reports whether no page should start: the store or the persister
 // is behind, or very many pages are waiting already.
 func (q *queue) congested() bool {
-	return q.backlog.full(q.Config) || q.live >= max(16*q.Concurrency, 256)
+	return q.full(q.Config) || q.live >= max(16*q.Concurrency, 256)
 }
 
 // start begins h's first task, if nothing holds it back. Whatever does will

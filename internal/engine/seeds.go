@@ -212,6 +212,6 @@ func (in *intake) stop() {
 // close waits for the goroutine.
 func (in *intake) close() {
 	in.cancel()
-	for range in.seeds { //nolint:revive // draining
+	for range in.seeds { // draining
 	}
 }

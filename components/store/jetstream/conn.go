@@ -17,6 +17,7 @@ const (
 	formatKey = "trawl.format"
 
 	attemptTime = 2 * time.Second // for one request, beside the time that its size takes
+	settling    = 5 * time.Second // for every server to learn of a new stream
 	patience    = 5 * time.Minute // with a server that has gone away
 )
 
@@ -33,6 +34,7 @@ type conn struct {
 	nc     *nats.Conn
 	js     js.JetStream
 	stream js.Stream
+	found  time.Time // when the stream was
 	job    string
 	where  string          // the job and its servers, for errors
 	caller context.Context // once it ends, nothing waits long for the server
@@ -108,6 +110,7 @@ func (c *conn) findStream(ctx context.Context, create bool, replicas int) error 
 	}
 	switch found := c.stream.CachedInfo().Config.Metadata[formatKey]; found {
 	case format:
+		c.found = time.Now()
 		return nil
 	case "":
 		return fmt.Errorf("the stream %s is not trawl's; use another job name", c.streamName())
@@ -127,6 +130,7 @@ func (c *conn) retry(ctx context.Context, size int, request func(context.Context
 		switch {
 		case ctx.Err() != nil && err != nil:
 			return context.Cause(ctx)
+		case errors.Is(err, js.ErrStreamNotFound) && time.Since(c.found) < settling:
 		case !transient(err):
 			return err
 		case time.Since(began) > patience || c.caller.Err() != nil && time.Since(began) > attemptTime:

@@ -46,7 +46,7 @@ func TestWorkersFetchEachPageOnceAndAllReportTheJob(t *testing.T) {
 	}
 	assert.Len(t, s.hits(isPage), 240)
 	assert.ElementsMatch(t, s.all(), j.logged(t, "url"))
-	s.checkLimits(t, 2, j.Delay)
+	s.checkLimits(t, j.Delay)
 	summary := j.summary(t)
 	assert.EqualValues(t, "good", summary.Run.State)
 	assert.Equal(t, []int64{8, 240, 0}, []int64{summary.Run.Seeds, summary.Run.Items, int64(summary.Workers)})
@@ -157,7 +157,7 @@ func TestALateWorkerGetsItsShareAndTheSeedsPassword(t *testing.T) {
 	require.Eventually(t, func() bool { return hostsOf("late") == 4 }, long, 5*time.Millisecond)
 	stopLate()
 	assert.Zero(t, anonymous.Load())
-	s.checkLimits(t, 2, j.Delay)
+	s.checkLimits(t, j.Delay)
 }
 
 func TestAWorkerWithOtherSettingsIsRefused(t *testing.T) {

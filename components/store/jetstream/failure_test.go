@@ -7,6 +7,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,12 +18,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-const shortLease = time.Second
 
 func TestAKilledWorkerLosesAndDoublesNothing(t *testing.T) {
 	t.Parallel()
@@ -42,7 +43,7 @@ func TestAKilledWorkerLosesAndDoublesNothing(t *testing.T) {
 	}
 	assert.ElementsMatch(t, s.all(), j.logged(t, "url"))
 	assert.ElementsMatch(t, s.all(), rows(t, j.Database))
-	s.checkLimits(t, 2, j.Delay)
+	s.checkLimits(t, j.Delay)
 }
 
 func TestAFrozenWorkerWakesAndGoesOn(t *testing.T) {
@@ -153,43 +154,58 @@ func TestAPageThatKillsWorkersFailsAlone(t *testing.T) {
 	assert.ElementsMatch(t, slices.DeleteFunc(s.all(), func(url string) bool { return url == s.hosts[0]+"/9" }), j.logged(t, "url"))
 }
 
-func threeServers(t *testing.T) (servers []*server.Server) {
+// threeServers starts a cluster of processes, and returns them by name.
+func threeServers(t *testing.T) (url string, servers map[string]*os.Process) {
 	// A clustered server needs a route from the start. The first is given one
 	// to a listener that never speaks, and the others find it.
 	mute, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = mute.Close() })
-	route := mute.Addr().String()
-	for i := range 3 {
-		servers = append(servers, serve(t, &server.Options{
-			JetStream: true, ServerName: fmt.Sprint("s", i), Routes: server.RoutesFromStr("nats://" + route),
-			Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: server.RANDOM_PORT},
-		}))
-		route = servers[0].ClusterAddr().String()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	route, urls, servers := mute.Addr().String(), make([]string, 3), map[string]*os.Process{}
+	for i, name := range []string{"a", "b", "c"} {
+		cmd := exec.CommandContext(t.Context(), self)
+		cmd.Env = append(os.Environ(), serverEnv+"="+strings.Join([]string{name, t.TempDir(), route}, ","))
+		_, err := cmd.StdinPipe()
+		require.NoError(t, err)
+		out, err := cmd.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, cmd.Start())
+		t.Cleanup(func() { _ = cmd.Wait() })
+		_, err = fmt.Fscan(out, &urls[i], &route)
+		require.NoError(t, err)
+		servers[name] = cmd.Process
 	}
-	require.Eventually(t, func() bool {
-		return slices.ContainsFunc(servers, func(s *server.Server) bool { return len(s.JetStreamClusterPeers()) == 3 })
-	}, long, 20*time.Millisecond)
-	return servers
+	return strings.Join(urls, ","), servers
 }
 
 func TestTheJobSurvivesOneServerOfThree(t *testing.T) {
 	t.Parallel()
-	servers := threeServers(t)
-	var urls []string
-	for _, s := range servers {
-		urls = append(urls, s.ClientURL())
-	}
+	url, servers := threeServers(t)
+	nc, err := nats.Connect(url)
+	require.NoError(t, err)
+	defer nc.Close()
+	streams, err := js.New(nc, js.WithDefaultTimeout(time.Second))
+	require.NoError(t, err)
+	require.Eventually(t, func() bool {
+		_, err := streams.CreateStream(t.Context(), js.StreamConfig{Name: "ready", Replicas: 3})
+		return err == nil
+	}, long, 50*time.Millisecond)
+
 	s := newSite(t, 4, &site{pages: 60, takes: 10 * time.Millisecond})
-	j := newJob(strings.Join(urls, ","), s)
+	j := newJob(url, s)
 	j.Replicas, j.Lease, j.Delay = 3, 2*time.Second, 15*time.Millisecond
 	workers := []*process{j.start(t, "first"), j.start(t, "second")}
-	s.await(t, 60, isPage)
-
-	leader := slices.IndexFunc(servers, func(s *server.Server) bool {
-		return s.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, "trawl_"+j.Name)
-	})
-	servers[max(leader, 0)].Shutdown()
+	s.await(t, 40, isPage)
+	require.Eventually(t, func() bool {
+		stream, err := streams.Stream(t.Context(), "trawl_"+j.Name)
+		if err != nil {
+			return false
+		}
+		leader := servers[stream.CachedInfo().Cluster.Leader]
+		return leader != nil && leader.Kill() == nil
+	}, long, time.Millisecond)
 
 	for _, p := range workers {
 		r := p.result(t)
@@ -197,5 +213,5 @@ func TestTheJobSurvivesOneServerOfThree(t *testing.T) {
 		assert.Equal(t, 240, r.Done)
 	}
 	assert.ElementsMatch(t, s.all(), j.logged(t, "url"))
-	s.checkLimits(t, 2, j.Delay)
+	s.checkLimits(t, j.Delay)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -33,14 +34,22 @@ import (
 )
 
 const (
-	workerEnv = "TRAWL_TEST_WORKER"
-	long      = 2 * time.Minute // for what must happen, on however slow a machine
+	workerEnv  = "TRAWL_TEST_WORKER"
+	serverEnv  = "TRAWL_TEST_SERVER"
+	perHost    = 2
+	shortLease = time.Second
+	long       = 2 * time.Minute // for what must happen, on however slow a machine
 )
 
-// TestMain makes this program a worker when a test starts it as one.
+// TestMain makes this program a worker or a server when a test starts it as one.
 func TestMain(m *testing.M) {
+	if settings := os.Getenv(serverEnv); settings != "" {
+		servePeer(strings.Split(settings, ","))
+		return
+	}
 	var j job
 	if json.Unmarshal([]byte(os.Getenv(workerEnv)), &j) != nil {
+		_ = flag.Set("test.parallel", "6") // the tests mostly wait for leases
 		os.Exit(m.Run())
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -67,6 +76,23 @@ func serve(t testing.TB, opts *server.Options) *server.Server {
 	return s
 }
 
+// servePeer runs one server of a cluster, given its name, directory and a route,
+// and prints its addresses. It ends with its standard input.
+func servePeer(args []string) {
+	s, err := server.NewServer(&server.Options{
+		ServerName: args[0], StoreDir: args[1], Routes: server.RoutesFromStr("nats://" + args[2]),
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, NoLog: true,
+		Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: server.RANDOM_PORT},
+	})
+	if err != nil {
+		panic(err)
+	}
+	if s.Start(); s.ReadyForConnections(long) {
+		fmt.Println(s.ClientURL(), s.ClusterAddr())
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+}
+
 func oneServer(t testing.TB) string { return serve(t, &server.Options{JetStream: true}).ClientURL() }
 
 type item struct {
@@ -89,7 +115,7 @@ type job struct {
 }
 
 func newJob(url string, s *site) job {
-	return job{URL: url, Name: rand.Text(), Seeds: s.seeds(), PerHost: 2, Delay: trawl.None}
+	return job{URL: url, Name: rand.Text(), Seeds: s.seeds(), PerHost: perHost, Delay: trawl.None}
 }
 
 func (j job) store() *jetstream.Store {
@@ -305,7 +331,7 @@ func (s *site) await(t *testing.T, n int, match func(hit) bool) {
 
 // checkLimits checks each host's log. A request may reach the site late, and so
 // come close to the next; but the nth cannot come before n delays have passed.
-func (s *site) checkLimits(t *testing.T, perHost int, delay time.Duration) {
+func (s *site) checkLimits(t *testing.T, delay time.Duration) {
 	t.Helper()
 	for _, host := range s.hosts {
 		hits := s.hits(func(h hit) bool { return h.host == host })

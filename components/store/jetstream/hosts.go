@@ -63,14 +63,17 @@ func (s *state) host(name string) *host {
 		return h
 	}
 	if len(s.hosts) >= s.sweepAt {
-		maps.DeleteFunc(s.hosts, func(_ string, h *host) bool {
-			return h.holder == nil && len(h.bundles) == 0 && s.now.After(h.notBefore)
-		})
+		maps.DeleteFunc(s.hosts, func(_ string, h *host) bool { return s.idle(h) })
 		s.sweepAt = 2*len(s.hosts) + 4096
 	}
 	h := &host{name: name, bundles: map[int64]*bundle{}}
 	s.hosts[name] = h
 	return h
+}
+
+// idle reports whether there is nothing to remember about h.
+func (s *state) idle(h *host) bool {
+	return h.holder == nil && len(h.bundles) == 0 && !h.notBefore.After(s.now)
 }
 
 func (h *host) pause(until time.Time) {
@@ -105,6 +108,8 @@ func (s *state) release(h *host) {
 	delete(h.holder.hosts, h.name)
 	if h.holder = nil; len(h.bundles) > 0 {
 		s.waiting = append(s.waiting, h)
+	} else if s.idle(h) {
+		delete(s.hosts, h.name)
 	}
 }
 

@@ -25,6 +25,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -88,7 +89,7 @@ func (s *Store) servers() (string, error) {
 		}
 		u, err := url.Parse(server)
 		if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
-			!strings.Contains(" nats tls ws wss ", " "+u.Scheme+" ") {
+			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
 			return "", errors.New("the cluster's URL must be like nats://host:4222 or tls://user:password@host:4222, with any punctuation in the password percent-encoded")
 		}
 		hosts = append(hosts, u.Host)

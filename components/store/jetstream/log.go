@@ -20,6 +20,9 @@ var (
 func (c *conn) follow(ctx context.Context, run *header, apply func(e *entry) error) error {
 	for next := run.seq + 1; ; {
 		err := c.consume(ctx, next, max(run.Lease/2, time.Second), func(msg js.Msg, seq uint64, at time.Time) error {
+			if seq < next {
+				return nil // a replica that is behind starts at its own end
+			}
 			next = seq + 1
 			switch msg.Subject() {
 			case c.subject("log.run"):

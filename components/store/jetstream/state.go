@@ -43,10 +43,12 @@ type batch struct {
 	end     int64 // how many items the run had kept after it
 }
 
-type marks map[store.Hash]store.Mark
+// marks is the seen set, and most of a worker's memory. Among a billion keys,
+// the odds that any two share their 88 bits are under one in 500 million.
+type marks map[[11]byte]store.Mark
 
-func (m marks) Mark(h store.Hash) store.Mark          { return m[h] }
-func (m marks) SetMark(h store.Hash, mark store.Mark) { m[h] = mark }
+func (m marks) Mark(h store.Hash) store.Mark          { return m[[11]byte(h[:])] }
+func (m marks) SetMark(h store.Hash, mark store.Mark) { m[[11]byte(h[:])] = mark }
 
 func newState(run *header) *state {
 	s := &state{
@@ -125,7 +127,7 @@ func (s *state) commit(m *member, c *commit, parts []uint64) {
 		if s.admit(m, p, c.places[i]) {
 			fresh = append(fresh, s.judge.Pages(c.pages[i:i+1], s.tally)...)
 		} else {
-			discard(p)
+			p.Task.Seen, p.Next, p.Items = true, nil, nil
 		}
 		for j := range items {
 			if p.Outcome != store.Done || p.Items == nil || p.Items[j].Duplicate {
@@ -139,6 +141,7 @@ func (s *state) commit(m *member, c *commit, parts []uint64) {
 	}
 	for _, tasks := range store.Bundles(fresh) {
 		s.enqueue(tasks)
+		s.ended, s.good = time.Time{}, false // new seeds reopen a finished run, rather than be lost
 	}
 }
 
@@ -146,7 +149,7 @@ func (s *state) commit(m *member, c *commit, parts []uint64) {
 // This is what lets no page be committed twice.
 func (s *state) admit(m *member, p *store.Page, at place) bool {
 	if p.Task == nil || p.Task.ID == 0 {
-		return s.ended.IsZero()
+		return true
 	}
 	if !s.holds(m, at) {
 		return false
@@ -168,10 +171,4 @@ func (s *state) admit(m *member, p *store.Page, at place) bool {
 		}
 	}
 	return true
-}
-
-func discard(p *store.Page) {
-	if p.Next, p.Items = nil, nil; p.Task != nil {
-		p.Task.Seen = true
-	}
 }

@@ -64,10 +64,10 @@ func TestAFreshRunKnowsTheLastGoodOne(t *testing.T) {
 	crawl(false, "one", "two", "three")
 	c.Reopen(func(j *store.Job) { j.Accept = true })
 	c.Seed(storetest.Task("a", "1"), storetest.Task("a", "late"))
-	c.Empty(c.Claim(1), "a finished run takes no more seeds")
+	c.Drain(func(t *store.Task) *store.Page { return storetest.Done(t, "from a seed that came after the end") })
 	c.Finish(true)
 	c.Reopen(fresh)
-	c.EqualValues(3, c.Run.Last.Items)
+	c.EqualValues(4, c.Run.Last.Items)
 }
 
 func TestConnectionErrorsNameTheCauseAndNoPassword(t *testing.T) {

@@ -125,7 +125,9 @@ func (w *worker) apply(e *entry) error {
 		}
 	}
 	err := w.state.apply(e, c)
-	w.hold(c.claimed)
+	if e.worker == w.id {
+		w.hold(c.claimed)
+	}
 	return err
 }
 
