@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -174,7 +175,7 @@ func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, er
 	return s.render(ctx, p)
 }
 
-var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<script|<[a-z][^<>]*\son[a-z]+\s*=`) })
+var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<script[^>]*|<[a-z][^<>]*\son[a-z]+\s*=`) })
 
 // scripted reports whether resp is a page that a browser might change.
 func scripted(resp *components.Response) bool {
@@ -186,7 +187,9 @@ func scripted(resp *components.Response) bool {
 		return false
 	}
 	_, moved := resp.Redirect()
-	return !moved && scripts().MatchString(text)
+	return !moved && slices.ContainsFunc(scripts().FindAllString(text, -1), func(tag string) bool {
+		return !strings.Contains(tag, "application/ld+json") // data, which does not run
+	})
 }
 
 // render draws p once a tab is free.

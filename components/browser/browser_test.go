@@ -240,7 +240,7 @@ func TestScrollingStopsAtTheCapAndSaysSo(t *testing.T) {
 		onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 && show(1)`)})
 	r := newRig(t, sender.HTTP(nil), browser.Options{Scroll: true, MaxRepeats: 2})
 	assert.Len(t, texts(r.get(s.URL), "p"), 3)
-	assert.Contains(t, r.warned(), "still growing after 2")
+	assert.Contains(t, r.warned(), "at the cap of 2")
 }
 
 func TestWaitForOutlastsTimersAndHeldRequests(t *testing.T) {
@@ -261,7 +261,7 @@ func TestWhatNeedsNoBrowserGetsNone(t *testing.T) {
 		"an error": {"/", "text/html", page, 404, false}, "a redirect": {"/", "text/html", page, 302, false},
 		"robots.txt": {"/robots.txt", "text/html", page, 200, false}, "XML": {"/", "text/xml", page, 200, false},
 		"JSON as HTML": {"/", "text/html", `["<script>"]`, 200, false}, "a download": {"/", "text/html", page, 200, true},
-		"no script": {"/", "text/html", "<p>one = 1", 200, false},
+		"no script": {"/", "text/html", `<p>one = 1<script type="application/ld+json">{}</script>`, 200, false},
 		"a refresh": {"/", "text/html", `<meta http-equiv=refresh content="0;url=/b">` + page, 200, false},
 	} {
 		want := &components.Response{URL: "http://shop.test" + c.path, StatusCode: c.status, Header: http.Header{"Content-Type": {c.kind}}, Body: []byte(c.body)}

@@ -107,7 +107,7 @@ func start(ctx context.Context, path string) (*chromium, error) {
 		if patience.Err() != nil {
 			err = context.Cause(patience)
 		}
-		return nil, &fault.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s: %w", path, err), c.stop())}
+		return nil, &fault.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s (--browser can name another): %s", path, strings.TrimRight(err.Error(), ":\n")), c.stop())}
 	}
 	b := chromedp.FromContext(life).Browser
 	c.session = b

@@ -121,7 +121,7 @@ func (p *page) repeat(ctx context.Context) error {
 			return err
 		}
 		if capped {
-			p.warn(ctx, "a page was still growing after %d clicks or scrolls, and was read as it stood; raise --max-repeats for more", n)
+			p.warn(ctx, "a page was still growing at the cap of %d on clicks and scrolls, and was read as it stood; raise --max-repeats for more", n)
 			return nil
 		}
 		acted, err := evaluate[bool](ctx, &p.tab, jsClick, targets)
