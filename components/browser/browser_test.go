@@ -101,7 +101,7 @@ func newSite(t testing.TB, pages map[string]string) *site {
 				w.Header().Set("Content-Type", "text/javascript")
 				w.Header().Set("Cache-Control", "max-age=600")
 			}
-			io.WriteString(w, body)
+			fmt.Fprint(w, body)
 		})
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -159,14 +159,14 @@ func TestRendering(t *testing.T) {
 		if r.URL.RawQuery == "fill" {
 			w.Header()["Set-Cookie"] = []string{"old=1", "secret=4; HttpOnly"}
 		}
-		io.WriteString(w, r.Header.Get("Cookie"))
+		fmt.Fprint(w, r.Header.Get("Cookie"))
 	})
 	s.HandleFunc("/gate", func(w http.ResponseWriter, r *http.Request) {
 		if _, err := r.Cookie("pass"); err != nil {
-			io.WriteString(w, drawing(`document.cookie = "pass=1"; location.reload()`))
+			fmt.Fprint(w, drawing(`document.cookie = "pass=1"; location.reload()`))
 			return
 		}
-		io.WriteString(w, "<p>inside")
+		fmt.Fprint(w, "<p>inside")
 	})
 	r := newRig(t, sender.HTTP(&sender.Options{UserAgent: "ours"}), browser.Options{})
 

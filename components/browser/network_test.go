@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -76,7 +75,7 @@ func TestAPageReachesNothingButThroughTheInnerSender(t *testing.T) {
 		if r.URL.RawQuery != "" {
 			w.Header().Set("Set-Cookie", "id="+r.URL.RawQuery)
 		}
-		io.WriteString(w, r.Host+" "+r.Header.Get("Cookie")+" "+r.Header.Get("Authorization"))
+		fmt.Fprint(w, r.Host+" "+r.Header.Get("Cookie")+" "+r.Header.Get("Authorization"))
 	})
 	public, private := netip.MustParseAddr("93.184.216.34"), netip.MustParseAddr("10.0.0.1")
 	inner := sender.HTTP(&sender.Options{

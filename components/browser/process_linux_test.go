@@ -68,7 +68,7 @@ func TestACrashedBrowserIsReplacedAndCloseLeavesNothing(t *testing.T) {
 	var once sync.Once
 	s.HandleFunc("/data", func(w http.ResponseWriter, _ *http.Request) {
 		once.Do(func() { signalBrowser(dir, syscall.SIGKILL) })
-		io.WriteString(w, "data")
+		fmt.Fprint(w, "data")
 	})
 	r := newRig(t, sender.HTTP(nil), browser.Options{})
 	require.ErrorIs(t, r.fail(s.URL), components.ErrRetry)

@@ -3,7 +3,7 @@ package job
 import (
 	"bytes"
 	"context"
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -91,14 +91,14 @@ func TestRenderingWithALoginAndACache(t *testing.T) {
 		switch {
 		case r.URL.Path == "/login" && r.Method == http.MethodPost:
 			w.Header()["Set-Cookie"] = []string{"session=" + strings.Repeat("s", int(logins.Add(1))) + "; HttpOnly", "token=t"}
-			io.WriteString(w, "Welcome")
+			fmt.Fprint(w, "Welcome")
 		case r.URL.Path == "/login":
-			io.WriteString(w, "<form method=post><input name=user><input type=password name=password></form>")
+			fmt.Fprint(w, "<form method=post><input name=user><input type=password name=password></form>")
 		case r.URL.Path == "/":
 			w.Header().Set("Etag", `"1"`)
-			io.WriteString(w, `<body><script>fetch("/data?" + document.cookie).then(r => r.text()).then(t => document.body.innerHTML = t)</script>`)
+			fmt.Fprint(w, `<body><script>fetch("/data?" + document.cookie).then(r => r.text()).then(t => document.body.innerHTML = t)</script>`)
 		case r.URL.Path == "/data" && session != nil && session.Value != "s" && r.URL.RawQuery == "token=t":
-			io.WriteString(w, "<b>tea</b>")
+			fmt.Fprint(w, "<b>tea</b>")
 		default:
 			w.WriteHeader(http.StatusUnauthorized)
 		}
