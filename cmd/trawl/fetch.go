@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -62,13 +63,11 @@ The body goes to standard output, with text as UTF-8; each hop and its status go
 // addFetchFlags gives cmd the flags that bear on a single page, and returns
 // the function that makes a job of them.
 func addFetchFlags(cmd *cobra.Command) func() (*job.Job, error) {
-	flags := addJobFlags(cmd, func(s settings.Setting) bool {
-		switch s.Key {
-		case "timeout", "attempts", "max-body":
-			return true
-		}
-		return s.Group != "" && slices.Contains(fetchGroups, s.Group)
-	})
+	keys := []string{"timeout", "attempts", "max-body"}
+	for _, s := range settings.Of(reflect.ValueOf(&job.Fetching{}).Elem()) {
+		keys = append(keys, s.Key)
+	}
+	flags := addJobFlags(cmd, func(s settings.Setting) bool { return slices.Contains(keys, s.Key) })
 	file := cmd.Flags().String("job-file", "", "fetch as the job in `FILE` does, with its login and headers")
 	return func() (j *job.Job, err error) {
 		if j = (&job.Job{}); *file != "" {
@@ -80,8 +79,6 @@ func addFetchFlags(cmd *cobra.Command) func() (*job.Job, error) {
 	}
 }
 
-var fetchGroups = []string{"How to fetch"}
-
 // fetch gets one page, and tells of each hop.
 func (c *console) fetch(ctx context.Context, j *job.Job, url string) (*components.Response, error) {
 	stderr, opts := c.cmd.ErrOrStderr(), c.options()
@@ -92,6 +89,9 @@ func (c *console) fetch(ctx context.Context, j *job.Job, url string) (*component
 		}
 	}
 	resp, report, err := j.Fetch(ctx, url, opts)
+	for _, warning := range report.Warnings {
+		c.tell("Note: %s", warning)
+	}
 	switch {
 	case err != nil && report.Began.IsZero():
 		return nil, wrongUsage(err)

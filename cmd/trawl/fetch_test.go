@@ -7,6 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/trawl/trawl/components/browser"
+	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/testenv"
 )
 
 func TestFetchShowsHopsHeadersAndTheDecodedBody(t *testing.T) {
@@ -47,4 +51,17 @@ func TestFetchLogsInAsAJobFileDoes(t *testing.T) {
 	assert.Contains(t, expect(t, exitComplete, "fetch", url+"/members/orders", "--job-file", "job.yaml").stdout, "<table")
 	left, _ := filepath.Glob("*")
 	assert.Equal(t, []string{"job.yaml"}, left)
+}
+
+func TestRenderedPagesAreShownAndReplayedWithoutABrowser(t *testing.T) {
+	if browser.Render(sender.HTTP(nil), nil).Check() != nil {
+		testenv.Missing(t, "Chromium")
+	}
+	url := serveShop(t) + "/deals"
+	assert.Contains(t, expect(t, exitComplete, "shell", url, "--render", "always", "-c", "find Watering Can").stdout, "--each article")
+
+	write(t, "job.yaml", "urls: "+url+"\nrender: auto\ndelay: 0\neach: article\nfields: [name=h3]\n")
+	expect(t, exitComplete, "check", "job.yaml", "--update")
+	write(t, "job.yaml", read(t, "job.yaml")+"browser: /absent\n")
+	assert.Contains(t, expect(t, exitComplete, "check", "job.yaml").stderr, "8 items from 1 page")
 }

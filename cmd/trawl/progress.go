@@ -110,7 +110,7 @@ func (p *progress) parts(at time.Time) []part {
 	if len(p.samples) > 1 {
 		then := p.samples[0]
 		rate := float64(now.pages()-then.pages()) / at.Sub(then.at).Seconds()
-		parts = append(parts, part{fmt.Sprintf("%.*f pages/s", map[bool]int{true: 1}[rate < 10], rate), 5, unstyled})
+		parts = append(parts, part{perSecond(rate), 5, unstyled})
 		left = p.left(then, now, rate)
 	}
 	parts = append(parts, part{humanize.Bytes(uint64(now.Bytes)), 7, faint}, part{at.Sub(p.began).Truncate(time.Second).String(), 6, faint})
@@ -118,6 +118,13 @@ func (p *progress) parts(at time.Time) []part {
 		parts = append(parts, part{(left + time.Second - 1).Truncate(time.Second).String() + " left", 3, unstyled})
 	}
 	return parts
+}
+
+func perSecond(rate float64) string {
+	if rate < 9.5 {
+		return fmt.Sprintf("%.1f pages/s", rate)
+	}
+	return fmt.Sprintf("%.0f pages/s", rate)
 }
 
 // left returns the time that is left, or 0 if new pages keep it from being known.

@@ -85,7 +85,7 @@ func TestTheLiveLineGivesWayAndIsCleared(t *testing.T) {
 		})
 		status, _, _ := strings.Cut(written(), "\x1b[J\r")
 		assert.True(t, strings.HasPrefix(status, "\r"+pages+", "), "%q", status)
-		assert.Equal(t, status+"\x1b[J\r\r\x1b[Jan item\n"+status+"\x1b[J\r\r\x1b[J\r", written())
+		assert.Equal(t, status+"\x1b[J\r\r\x1b[Jan item\n"+status+"\x1b[J\r"+status+"\x1b[J\r\r\x1b[J\r", written())
 	}
 }
 

@@ -13,10 +13,11 @@ import (
 )
 
 // A screen is what standard output and standard error share when they are a
-// terminal. Its last line may be a status, which gives way to all other text.
+// terminal. Its last line may be a status, which stays below all other text.
 type screen struct {
 	mu     sync.Mutex
-	status *os.File // where one is shown, if one is
+	status string    // as it is drawn, or ""
+	on     io.Writer // where the status is drawn
 }
 
 // A terminal is a writer to a screen. It passes whole lines, and spells out
@@ -51,9 +52,9 @@ func (t *terminal) Write(p []byte) (int, error) {
 
 // put writes lines as they are. The caller holds the lock.
 func (t *terminal) put(lines string) error {
-	if t.status != nil {
-		fmt.Fprint(t.status, "\r"+eraseBelow)
-		t.status = nil
+	if t.status != "" {
+		fmt.Fprint(t.on, "\r"+eraseBelow)
+		defer fmt.Fprint(t.on, t.status)
 	}
 	_, err := t.file.WriteString(lines)
 	return err
@@ -66,11 +67,12 @@ const eraseBelow = "\x1b[J"
 func (t *terminal) setStatus(line string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if line != "" || t.status != nil {
-		fmt.Fprint(t.file, "\r"+line+eraseBelow+"\r")
+	drawn := "\r" + line + eraseBelow + "\r"
+	if line != "" || t.status != "" {
+		fmt.Fprint(t.file, drawn)
 	}
-	if t.status = nil; line != "" {
-		t.status = t.file
+	if t.status, t.on = drawn, t.file; line == "" {
+		t.status = ""
 	}
 }
 

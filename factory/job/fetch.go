@@ -17,16 +17,14 @@ import (
 // Fetch gets one page as the job would: with its login, headers and retries,
 // past robots.txt and through redirects, which the observer is told of. It
 // returns the last response, whatever its status, and uses no output or store.
-// An error that is no [trawl.PageError] may be a mistake in the settings; the
-// report's Began is zero if it is.
+// If the settings are at fault no request is made, and the report's Began is zero.
 func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
 	opts = cmp.Or(opts, &Options{})
-	alone := &Job{Pace: j.Pace, Fetching: j.Fetching}
 	page := &catcher{}
-	c, err := factory.New(alone.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
+	c, err := factory.New(j.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
 		Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots, Logger: opts.Logger, Observer: opts.Observer,
 	})
-	if err := errors.Join(alone.check(), firstError(seeds.URLs(url)), err); err != nil {
+	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), firstError(seeds.URLs(url)), err); err != nil {
 		return nil, &trawl.Report{}, err
 	}
 	_, report, err := c.Run(ctx, seeds.URLs(url))

@@ -131,7 +131,7 @@ func (j *Job) sample(ctx context.Context, cache *sender.CacheSender, pages int, 
 
 	s := newSampler(j.Routes)
 	seeds, badSeeds := j.seeds()
-	c, badWiring := s.factory(&few, byAddress{cache}).Simple(options)
+	c, badWiring := s.factory(&few, keyless{cache}).Simple(options)
 	if err := errors.Join(badSeeds, j.checkNames(), badWiring); err != nil {
 		return nil, &trawl.Report{}, err
 	}
@@ -140,14 +140,14 @@ func (j *Job) sample(ctx context.Context, cache *sender.CacheSender, pages int, 
 	return items, report, err
 }
 
-// byAddress has a page stored under its address alone. A detail page's Key comes
+// keyless has a page stored without its Key. A detail page's comes
 // from the listing's values, so a changed field would otherwise lose its fixture.
-type byAddress struct{ inner components.HTTPSender }
+type keyless struct{ inner components.HTTPSender }
 
-func (b byAddress) Unwrap() components.HTTPSender { return b.inner }
+func (b keyless) Unwrap() components.HTTPSender { return b.inner }
 
-func (b byAddress) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+func (b keyless) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
 	plain := *req
-	plain.Label, plain.Key = "", ""
+	plain.Key = ""
 	return b.inner.Send(ctx, &plain) // the crawler gives the response its own request
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/trawl/trawl/internal/settings"
 )
 
@@ -29,7 +32,8 @@ func LoadOffline(path string) (*Job, error) {
 // onlineOnly reports whether a line of a job file belongs to a setting that a replay ignores.
 func onlineOnly(path string, line int) bool {
 	data, _ := os.ReadFile(path) // it was read a moment ago
-	top, _ := parseYAML(strings.TrimPrefix(strings.ReplaceAll(string(data), "\r\n", "\n"), "\uFEFF"))
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	top, _ := parseYAML(strings.ReplaceAll(string(data), "\r\n", "\n"))
 	var key string
 	for _, pair := range top.items {
 		if pair.line <= line {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -133,7 +132,7 @@ func (s *sampler) rank(req *components.Request) {
 
 	segments := strings.Split(u.Path(), "/")
 	route := pageKind{detail: len(req.Payload) > 0}
-	route.route = slices.IndexFunc(s.routes, func(r Route) bool { return r.resembles(req.Label, u, segments) })
+	route.route = slices.IndexFunc(s.routes, func(r Route) bool { return r.takes(req.Label, u) })
 	part := route
 	if part.host, part.depth = u.HostPort(), len(segments); len(segments) > 2 {
 		part.dir = segments[1]
@@ -143,15 +142,6 @@ func (s *sampler) rank(req *components.Request) {
 	}
 	s.counts[route]++
 	s.counts[part]++
-}
-
-// resembles guesses whether the route takes a request. A wrong guess only
-// changes the order of the pages.
-func (r Route) resembles(label string, u weburl.URL, segments []string) bool {
-	pattern := strings.TrimSuffix(r.Path, "/")
-	prefix := strings.Join(segments[:min(len(segments), strings.Count(pattern, "/")+1)], "/")
-	onPath, _ := path.Match(pattern, prefix)
-	return onPath && r.Label == label && strings.Contains(u.HostPort(), strings.TrimPrefix(strings.TrimPrefix(r.Host, "*."), "www."))
 }
 
 // missed names the kinds of page that the sample lacks.

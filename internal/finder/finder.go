@@ -45,6 +45,7 @@ func (n needle) is(text string) bool { return normal(text) == string(n) }
 type guess struct {
 	each, name, selector string
 	positional, partial  bool // partial: the value is only part of what it gives
+	vague                bool // it matches other things too, or leans on a common tag
 }
 
 // Find looks for text in an HTML, XML or JSON response.
@@ -67,7 +68,7 @@ func Find(ctx context.Context, resp *components.Response, text string) (result R
 		guesses = append(s.guesses(root.Element()), guessLinkedData(resp, want)...)
 	}
 
-	rank := func(g guess) int { return 2*one(g.partial) + one(g.positional) }
+	rank := func(g guess) int { return 4*one(g.partial) + 2*one(g.positional) + one(g.vague) }
 	slices.SortStableFunc(guesses, func(a, b guess) int { return rank(a) - rank(b) })
 	tried, whole := map[[2]string]bool{}, false
 	for _, g := range guesses {

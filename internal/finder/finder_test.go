@@ -35,15 +35,17 @@ func thrice(block string) (all string) {
 
 func TestTheBestSuggestion(t *testing.T) {
 	for name, c := range map[string]struct{ body, text, each, field string }{
-		"a class":                 {`<p>a</p><p class="price">£5</p>`, "£5", "", "price=.price"},
-		"any case and spacing":    {"<h1>Green\n <b>Tea</b></h1>", "green  TEA", "", "title=h1"},
-		"no generated class":      {`<b class="cost"><i class="css-1x9z sc-bdVaJa kXyZab mt-4 flex">5</i></b><i>6</i>`, "5", "", "cost=.cost i"},
-		"a CSS module's stem":     {`<p>4</p><p class="Price_amount__3xK9a">5</p>`, "5", "", `price_amount=[class*="Price_amount__"]`},
-		"no numbered id":          {`<p id="post-8812" itemprop="sku">A5</p>`, "A5", "", `sku=p[itemprop="sku"]`},
-		"a label, not a position": {`<dl><dt>Size</dt><dd>L</dd><dt>Weight</dt><dd>2 kg</dd></dl>`, "2 kg", "", `weight=dt:contains("Weight") + dd`},
-		"an attribute":            {`<time datetime="2025-01-31">Friday</time>`, "2025-01-31", "", "datetime=time::attr(datetime)"},
-		"an element's own text":   {`<p class="price"><del>9</del> 5 €</p>`, "5 €", "", "price=.price::text"},
-		"a whole value first":     {`<p class="blurb">Try Sencha</p><p class="name">Sencha</p>`, "Sencha", "", "name=.name"},
+		"a class":                       {`<p>a</p><p class="price">£5</p>`, "£5", "", "price=.price"},
+		"any case and spacing":          {"<h1>Green\n <b>Tea</b></h1>", "green  TEA", "", "title=h1"},
+		"no generated class":            {`<b class="cost"><i class="css-1x9z sc-bdVaJa kXyZab mt-4 flex">5</i></b><i>6</i>`, "5", "", "cost=.cost i"},
+		"a CSS module's stem":           {`<p>4</p><p class="Price_amount__3xK9a">5</p>`, "5", "", `price_amount=[class*="Price_amount__"]`},
+		"no numbered id":                {`<p id="post-8812" itemprop="sku">A5</p>`, "A5", "", `sku=p[itemprop="sku"]`},
+		"a label, not a position":       {`<dl><dt>Size</dt><dd>L</dd><dt>Weight</dt><dd>2 kg</dd></dl>`, "2 kg", "", `weight=dt:contains("Weight") + dd`},
+		"a link by its caption":         {`<p><a href="/1">Back</a> <a href="/3">Next</a>`, "next", "", `next=a:contains("Next")`},
+		"the only match, not the first": {`<p class="tag">Tea</p><h1>Tea</h1><div><b class="tag">Pot</b></div><i><p class="tag">Cup</p></i>`, "Tea", "", "title=h1"},
+		"an attribute":                  {`<time datetime="2025-01-31">Friday</time>`, "2025-01-31", "", "datetime=time::attr(datetime)"},
+		"an element's own text":         {`<p class="price"><del>9</del> 5 €</p>`, "5 €", "", "price=.price::text"},
+		"a whole value first":           {`<p class="blurb">Try Sencha</p><p class="name">Sencha</p>`, "Sencha", "", "name=.name"},
 		"JSON-LD": {
 			`<script type="application/ld+json">{"@graph":[{"@type":"Product","offers":[{"price":4.5}]}]}</script>`,
 			"4.5", "", "price=extract:jsonld:Product.offers.price",

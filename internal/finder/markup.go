@@ -3,6 +3,7 @@ package finder
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -81,6 +82,9 @@ func (s *search) guesses(root *html.Node) (guesses []guess) {
 		inBlock, repeats := p.inBlock(root)
 		alone, unique := p.onPage(root)
 		if unique && !alone.positional || !repeats {
+			if link, ok := p.byCaption(root); ok && alone.positional {
+				alone = link
+			}
 			guesses = append(guesses, alone)
 		}
 		if repeats {
@@ -107,12 +111,27 @@ func (p place) onPage(root *html.Node) (g guess, unique bool) {
 		switch matches := find(c.css, root); {
 		case len(matches) == 0 || matches[0].Element() != p.element:
 		case len(matches) == 1 && (first == nil || !c.positional):
-			return p.guess(c), true
+			g = p.guess(c)
+			g.vague = c.cost >= commonTag
+			return g, true
 		case first == nil:
 			first = &c
 		}
 	}
-	return p.guess(*cmp.Or(first, &all[0])), false
+	g = p.guess(*cmp.Or(first, &all[0]))
+	g.vague = true
+	return g, false
+}
+
+// byCaption picks a link, such as that to the next page, by what it says.
+func (p place) byCaption(root *html.Node) (guess, bool) {
+	caption := selector.HTML(p.element).Text()
+	css := fmt.Sprintf("a:contains(%q)", caption)
+	if p.element.Data != "a" || !patterns().label.MatchString(caption) {
+		return guess{}, false
+	}
+	matches := find(css, root)
+	return p.guess(candidate{css: css, name: caption}), len(matches) > 0 && attr(matches[0].Element(), "href") == attr(p.element, "href")
 }
 
 // inBlock finds the nearest block around the place that repeats, and a selector
