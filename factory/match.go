@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/seedurl"
 	"github.com/trawl/trawl/internal/weburl"
 )
 
@@ -81,6 +83,12 @@ func (m Match) check() error {
 		return errors.New("it names no host, path or label")
 	}
 	return m.err
+}
+
+// Matches reports whether m picks a request.
+func (m Match) Matches(req *components.Request) bool {
+	u, _, err := seedurl.Parse(req.URL)
+	return err == nil && m.takes(req.Label, u)
 }
 
 func (m Match) takes(label string, u weburl.URL) bool {

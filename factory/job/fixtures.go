@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl"
-	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/golden"
 )
@@ -129,25 +128,13 @@ func (j *Job) sample(ctx context.Context, cache *sender.CacheSender, pages int, 
 	options := few.options()
 	options.Logger, options.Observer = opts.Logger, opts.Observer
 
-	s := newSampler(j.Routes)
+	s := newSampler(j.router())
 	seeds, badSeeds := j.seeds()
-	c, badWiring := s.factory(&few, keyless{cache}).Simple(options)
+	c, badWiring := few.factory(cache, nil, s.watch).Simple(options)
 	if err := errors.Join(badSeeds, j.checkNames(), badWiring); err != nil {
 		return nil, &trawl.Report{}, err
 	}
 	items, report, err := c.Run(ctx, s.seeds(seeds))
 	report.Warnings = append(report.Warnings, s.missed()...)
 	return items, report, err
-}
-
-// keyless has a page stored without its Key. A detail page's comes
-// from the listing's values, so a changed field would otherwise lose its fixture.
-type keyless struct{ inner components.HTTPSender }
-
-func (b keyless) Unwrap() components.HTTPSender { return b.inner }
-
-func (b keyless) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
-	plain := *req
-	plain.Key = ""
-	return b.inner.Send(ctx, &plain) // the crawler gives the response its own request
 }

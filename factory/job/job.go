@@ -36,7 +36,7 @@ type Sources struct {
 type Reading struct {
 	Fields     []Field  `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
 	Each       Selector `key:"each" help:"make an item of each match of SELECTOR, or of each row: rows:csv, rows:table, rows:feed"`
-	Follow     Selector `key:"follow" help:"follow the links that SELECTOR picks, and no others"`
+	Follow     Selector `key:"follow" help:"follow the links that SELECTOR picks, and no others; path:next::param(NAME) puts a cursor in the query"`
 	Detail     Selector `key:"detail" help:"SELECTOR picks the link to the page that completes the item"`
 	Decimal    Mark     `key:"decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
 	DateLayout string   `key:"date-layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`

@@ -20,7 +20,15 @@ import (
 
 // Load reads a job file, and reports every mistake in it with its line. In a
 // value, ${NAME} stands for that environment variable, and $${ for a plain ${.
-func Load(path string) (*Job, error) {
+func Load(path string) (*Job, error) { return load(path, false) }
+
+// LoadOffline is [Load] for a job that will only be replayed. It leaves out the
+// login, headers, proxies, outputs and cluster, and so needs none of their secrets.
+func LoadOffline(path string) (*Job, error) { return load(path, true) }
+
+var onlineKeys = []string{"login", "headers", "proxy", "output", "changes", "cluster"}
+
+func load(path string, offline bool) (*Job, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -29,7 +37,7 @@ func Load(path string) (*Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	j, l := &Job{file: path}, loader{dir: filepath.Dir(path)}
+	j, l := &Job{file: path}, loader{dir: filepath.Dir(path), offline: offline}
 	if top, err := parseYAML(strings.ReplaceAll(string(data), "\r\n", "\n")); err != nil {
 		l.errs = append(l.errs, err)
 	} else {
@@ -42,8 +50,9 @@ func Load(path string) (*Job, error) {
 }
 
 type loader struct {
-	dir  string
-	errs []error
+	dir     string
+	offline bool
+	errs    []error
 }
 
 func (l *loader) fail(n node, format string, args ...any) {
@@ -123,6 +132,7 @@ func (l *loader) keys(v reflect.Value, n node) {
 		switch near := suggest.Closest(pair.key, known); {
 		case i >= 0 && given[i] != 0:
 			l.fail(pair, "it was given on line %d already", given[i])
+		case i >= 0 && l.offline && slices.Contains(onlineKeys, known[i]):
 		case i >= 0:
 			given[i] = pair.line
 			l.fill(all[i].Value, pair)

@@ -23,21 +23,49 @@ type (
 	recordProcessor = components.DataProcessor[record, record]
 )
 
-// factory wires the job's routes between a sender and a persister.
-func (j *Job) factory(sender components.HTTPSender, persister components.Persister[record]) *factory.Factory[record] {
-	process := j.processors()
-	f := factory.New(sender, j.parser(j.topReading()), process(j.topReading()), persister)
+// factory wires the job's routes between a sender and a persister. If wrap is
+// set, each route's parser goes through it.
+func (j *Job) factory(sender components.HTTPSender, persister components.Persister[record],
+	wrap func(Route, recordParser) recordParser,
+) *factory.Factory[record] {
+	parse, process := func(r Route) recordParser {
+		if wrap == nil {
+			return j.parser(r.Reading)
+		}
+		return wrap(r, j.parser(r.Reading))
+	}, j.processors()
+	top := Route{Reading: j.topReading()}
+	f := factory.New(sender, parse(top), process(top.Reading), persister)
 	for _, r := range j.Routes {
-		var match factory.Match
-		if r.Host != "" {
-			match = factory.Host(r.Host)
-		}
-		if r.Path != "" {
-			match = match.Path(r.Path)
-		}
-		f.Add(factory.Route(match.Label(r.Label), nil, j.parser(r.Reading), process(r.Reading)))
+		f.Add(factory.Route(r.match(), nil, parse(r), process(r.Reading)))
 	}
 	return f
+}
+
+func (r Route) match() (m factory.Match) {
+	if r.Host != "" {
+		m = factory.Host(r.Host)
+	}
+	if r.Path != "" {
+		m = m.Path(r.Path)
+	}
+	return m.Label(r.Label)
+}
+
+// allRoutes returns the job's routes, and last the one that takes the rest.
+func (j *Job) allRoutes() []Route {
+	return append(slices.Clone(j.Routes), Route{Reading: j.topReading()})
+}
+
+// router returns the function that gives a request's place in allRoutes, or -1.
+func (j *Job) router() func(*components.Request) int {
+	var matches []factory.Match
+	for _, r := range j.allRoutes() {
+		matches = append(matches, r.match())
+	}
+	return func(req *components.Request) int {
+		return slices.IndexFunc(matches, func(m factory.Match) bool { return m.Matches(req) })
+	}
 }
 
 // topReading is how the pages that no route takes are read.
@@ -141,7 +169,7 @@ func (r Reading) has(field string) bool {
 func (j *Job) checkNames() error {
 	var errs []error
 	fields, open := slices.Clone(j.Keep), false
-	for _, r := range append([]Route{{Reading: j.topReading()}}, j.Routes...) {
+	for _, r := range j.allRoutes() {
 		open = open || r.Each != "" && len(r.Fields) == 0 // its fields are the data's own
 		for _, f := range r.Fields {
 			if fields = append(fields, f.Name); slices.Contains(j.Keep, f.Name) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/weburl"
 )
 
 // A RenderMode says which pages go through the browser.
@@ -57,14 +55,13 @@ func (j *Job) rendered(s components.HTTPSender) components.HTTPSender {
 
 // missing returns the function that counts what a page lacks, by its route.
 func (j *Job) missing() func(*components.Response) int {
-	routes := append(slices.Clone(j.Routes), Route{Reading: j.topReading()})
+	routes, route := j.allRoutes(), j.router()
 	parsers := make([]recordParser, len(routes))
 	for i, r := range routes {
 		parsers[i] = j.parser(r.Reading)
 	}
 	return func(resp *components.Response) int {
-		u, _ := weburl.Parse(resp.Request.URL)
-		i := slices.IndexFunc(routes, func(r Route) bool { return r.takes(resp.Request.Label, u) })
+		i := route(resp.Request)
 		if i < 0 {
 			return 0
 		}
@@ -113,22 +110,4 @@ type trial struct {
 
 func (t *trial) Matched(selector string, found bool) {
 	t.matched[selector] = found || t.matched[selector]
-}
-
-// takes reports whether the route's factory.Match takes a request.
-func (r Route) takes(label string, u weburl.URL) bool {
-	if name, wildcard := strings.CutPrefix(r.Host, "*."); name != "" {
-		host, _ := weburl.Parse("http://" + name)
-		port := name[max(strings.LastIndexAny(name, ":]"), 0):]
-		if u.Site() != host.Site() && (!wildcard || !strings.HasSuffix(u.Site(), "."+host.Site())) ||
-			port[0] == ':' && !strings.HasSuffix(u.HostPort(), port) {
-			return false
-		}
-	}
-	pattern, _ := weburl.Parse("http://host" + r.Path)
-	want, have := strings.Split(pattern.Path(), "/"), strings.Split(u.Path(), "/")
-	return r.Label == label && len(have) >= len(want) && slices.EqualFunc(want, have[:len(want)], func(want, have string) bool {
-		same, _ := path.Match(strings.ReplaceAll(want, "[", `\[`), have)
-		return same || want == ""
-	})
 }

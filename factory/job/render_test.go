@@ -2,7 +2,6 @@ package job
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -16,15 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/browser"
-	"github.com/trawl/trawl/components/processor"
-	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/factory"
 	"github.com/trawl/trawl/internal/testenv"
-	"github.com/trawl/trawl/internal/weburl"
 )
 
 func TestAutoCountsWhatARouteLacks(t *testing.T) {
@@ -44,27 +38,6 @@ func TestAutoCountsWhatARouteLacks(t *testing.T) {
 	j = &Job{}
 	assert.Positive(t, missing("/", "<title>App</title>Loading"))
 	assert.Zero(t, missing("/", "<title>App</title>"+strings.Repeat("word ", 200)))
-}
-
-func TestAutoPicksRoutesAsTheFactoryDoes(t *testing.T) {
-	urls := []string{"http://a.test/", "http://www.a.test:81/p", "http://b.a.test/p/", "http://ba.test/p/7/x", "http://a.test/press", "http://a.test/é/1"}
-	inner := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) {
-		return &components.Response{StatusCode: http.StatusOK}, nil
-	})
-	for _, host := range []string{"a.test", "*.a.test", "A.test:81"} {
-		for _, path := range []string{"/", "/p", "/p/", "/p*", "/*/7", "/é"} {
-			f := factory.New(inner, (&Job{}).items(Reading{}), processor.Identity[record](), nil)
-			f.Add(factory.Route(factory.Host(host).Path(path), nil, (&Job{}).items(Reading{Fields: []Field{{Name: "url"}}}), processor.Identity[record]()))
-			c, err := f.Simple(&trawl.Options{IgnoreRobots: true, Delay: trawl.None})
-			require.NoError(t, err)
-			for _, url := range urls {
-				items, _, err := c.Run(t.Context(), seeds.URLs(url))
-				require.NoError(t, err)
-				u, _ := weburl.Parse(url)
-				assert.Equal(t, len(items) == 1, Route{Host: host, Path: path}.takes("", u), "%s%s: %s", host, path, url)
-			}
-		}
-	}
 }
 
 func TestOnlyWhatChangesPagesChangesTheVersion(t *testing.T) {

@@ -9,8 +9,7 @@ import (
 	"sync"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/factory"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/seedurl"
 )
 
 // maxSampledSeeds is how many of a job's seeds a sample is drawn from.
@@ -20,7 +19,7 @@ const maxSampledSeeds = 1000
 // can: routes and detail pages that are yet to be tried go first, and the parts
 // of a site then take turns. The order depends only on the links that are met.
 type sampler struct {
-	routes []Route
+	route func(*components.Request) int
 
 	mu       sync.Mutex
 	met      map[[3]string]bool
@@ -36,32 +35,16 @@ type pageKind struct {
 	depth     int
 }
 
-func newSampler(routes []Route) *sampler {
-	return &sampler{routes: routes, met: map[[3]string]bool{}, counts: map[pageKind]int{}, reached: map[string]bool{}}
+func newSampler(route func(*components.Request) int) *sampler {
+	return &sampler{route: route, met: map[[3]string]bool{}, counts: map[pageKind]int{}, reached: map[string]bool{}}
 }
 
-// factory is the job's, with the sampler between its parsers and the queue.
-func (s *sampler) factory(j *Job, sender components.HTTPSender) *factory.Factory[record] {
-	process, top := j.processors(), j.topReading()
-	f := factory.New(sender, s.parser(j, top, ""), process(top), nil)
-	for _, r := range j.Routes {
-		var match factory.Match
-		if r.Host != "" {
-			match = factory.Host(r.Host)
-		}
-		if r.Path != "" {
-			match = match.Path(r.Path)
-		}
-		match = match.Label(r.Label)
-		f.Add(factory.Route(match, nil, s.parser(j, r.Reading, "the route "+match.String()), process(r.Reading)))
-	}
-	return f
-}
-
-func (s *sampler) parser(j *Job, r Reading, route string) recordParser {
-	p := &sampledParser{inner: j.parser(r), sampler: s, route: route, detail: "a detail page"}
-	if route != "" {
-		s.expected, p.detail = append(s.expected, route), p.detail+" of "+route
+// watch puts the sampler between a route's parser and the queue.
+func (s *sampler) watch(r Route, inner recordParser) recordParser {
+	p := &sampledParser{inner: inner, sampler: s, detail: "a detail page"}
+	if name := r.match().String(); name != "" {
+		p.route = "the route " + name
+		s.expected, p.detail = append(s.expected, p.route), p.detail+" of "+p.route
 	}
 	if r.Detail != "" {
 		s.expected = append(s.expected, p.detail)
@@ -120,10 +103,7 @@ func (s *sampler) seeds(source components.Seeds) components.Seeds {
 }
 
 func (s *sampler) rank(req *components.Request) {
-	u, err := weburl.Parse(req.URL)
-	if err != nil {
-		u, err = weburl.Parse("https://" + req.URL) // a seed may name no scheme
-	}
+	u, _, err := seedurl.Parse(req.URL)
 	id := [3]string{req.URL, req.Label, req.Key}
 	if err != nil || s.met[id] {
 		return
@@ -131,8 +111,7 @@ func (s *sampler) rank(req *components.Request) {
 	s.met[id] = true
 
 	segments := strings.Split(u.Path(), "/")
-	route := pageKind{detail: len(req.Payload) > 0}
-	route.route = slices.IndexFunc(s.routes, func(r Route) bool { return r.takes(req.Label, u) })
+	route := pageKind{route: s.route(req), detail: len(req.Payload) > 0}
 	part := route
 	if part.host, part.depth = u.HostPort(), len(segments); len(segments) > 2 {
 		part.dir = segments[1]

@@ -64,6 +64,9 @@ func (p *pace) answer(resp *components.Response, start, now time.Time) {
 		if p.penalty = scale(p.penalty, p.recovery); p.penalty < minPenalty/4 {
 			p.penalty = 0
 		}
+		if resp.FetchedAt.After(start) { // what a sender did after that, such as rendering, is not the host's time
+			now = resp.FetchedAt
+		}
 		p.measure(now.Sub(start))
 		return
 	}
