@@ -1,6 +1,7 @@
 package trawl
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -39,21 +40,23 @@ func (o *Options) failedChecks(run *store.Run) (failed []string) {
 	}
 	// Other seeds may rightly give fewer items, but hardly emptier ones.
 	sameJob := run.LastName == o.Job && (o.Job != "" || run.Last.FirstSeed == now.FirstSeed)
+	if sameJob && countCollapsed(run.Last.Items, now.Items) {
+		failed = append(failed, fmt.Sprintf("the items fell from %d to %d", run.Last.Items, now.Items))
+		sameJob = false // that says it for the routes too
+	}
 	for _, name := range slices.Sorted(maps.Keys(run.Last.Routes)) {
-		failed = append(failed, collapses(name, run.Last.Routes[name], now.Routes[name], sameJob)...)
+		failed = append(failed, collapses(name, run.Last.Routes[name], cmp.Or(now.Routes[name], &store.RouteTally{}), sameJob)...)
 	}
 	return failed
 }
 
 // collapses compares one route's items with those of the last good run.
-func collapses(route string, last, now *store.RouteTally, sameJob bool) (found []string) {
-	if now == nil {
-		now = &store.RouteTally{}
-	}
+func collapses(route string, last, now *store.RouteTally, count bool) (found []string) {
 	if route != "" {
 		route = " on route " + route
 	}
-	if sameJob && countCollapsed(last.Items, now.Items) {
+	// A site that is down is reported as failures, and does not hold back the others.
+	if count && now.Failed == 0 && countCollapsed(last.Items, now.Items) {
 		found = append(found, fmt.Sprintf("the items%s fell from %d to %d", route, last.Items, now.Items))
 	}
 	for _, was := range last.Fields {
@@ -71,7 +74,7 @@ const significant = 3
 
 // countCollapsed reports a fall to nothing, or by more than half.
 func countCollapsed(last, now int64) bool {
-	return now == 0 || 2*now < last && float64(last-now) > significant*math.Sqrt(float64(last))
+	return now == 0 && last > 0 || 2*now < last && float64(last-now) > significant*math.Sqrt(float64(last))
 }
 
 // rateCollapsed reports a fill rate that halved or lost 25 points, or that went

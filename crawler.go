@@ -21,6 +21,14 @@ import (
 	"github.com/trawl/trawl/internal/store"
 )
 
+// A Crawler is any of the three crawlers. Calls of Run and Stream may overlap,
+// though each keeps its own pace; those of RunAndSave may not.
+type Crawler[U any] interface {
+	Run(ctx context.Context, seeds components.Seeds) ([]U, *Report, error)
+	Stream(ctx context.Context, seeds components.Seeds) iter.Seq2[U, error]
+	RunAndSave(ctx context.Context, seeds components.Seeds) (*Report, error)
+}
+
 // A SimpleCrawler fetches one page at a time. Its items come in the order that
 // their pages were visited, which is the same on every run.
 type SimpleCrawler[U any] struct{ *crawler[U] }
@@ -105,6 +113,10 @@ func (c *crawler[U]) Stream(ctx context.Context, seeds components.Seeds) iter.Se
 // On a store that is shared, it works until the whole job is done, and reports
 // on all of it. The persister gets every worker's items, and may be nil.
 func (c *crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*Report, error) {
+	if c.saving.Swap(true) {
+		return &Report{}, errors.New("RunAndSave is running already, and a persister takes one run at a time")
+	}
+	defer c.saving.Store(false)
 	var out sink = &saver[U]{crawler: c}
 	if shared, ok := c.opts.Store.(store.Shared); ok {
 		out = &relay[U]{saver: saver[U]{crawler: c}, shared: shared}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -82,7 +81,7 @@ func TestChaosLosesAndDoublesNothing(t *testing.T) {
 			body := fmt.Sprintf(`<html><a href="/%d">a</a> <a href="/%d">b</a> <a href="/%d">c</a>`, (2*n+1)%pages, (2*n+2)%pages, n/3)
 			switch roll := dice.Sum32() >> 8 % 100; {
 			case roll >= 30 || nth > 3:
-				io.WriteString(w, body)
+				fmt.Fprint(w, body)
 			case roll < 9:
 				conn, _, _ := http.NewResponseController(w).Hijack()
 				assert.NoError(t, errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.Close()))
@@ -90,7 +89,7 @@ func TestChaosLosesAndDoublesNothing(t *testing.T) {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			case roll < 27:
 				w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-				io.WriteString(w, body[:20])
+				fmt.Fprint(w, body[:20])
 			default:
 				<-r.Context().Done()
 			}
@@ -107,7 +106,7 @@ func TestChaosLosesAndDoublesNothing(t *testing.T) {
 func TestAnEndlessBodyDoesNotHoldTheOnlyWorker(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		for r.URL.Path == "/radio" && r.Context().Err() == nil {
-			io.WriteString(w, ".")
+			fmt.Fprint(w, ".")
 			assert.NotErrorIs(t, http.NewResponseController(w).Flush(), http.ErrNotSupported)
 			time.Sleep(20 * time.Millisecond)
 		}
@@ -137,7 +136,7 @@ func TestSocketsDoNotPileUp(t *testing.T) {
 		case "/2":
 			http.Redirect(w, r, "/new", http.StatusFound)
 		case "/3":
-			io.WriteString(w, strings.Repeat("big ", 2000))
+			fmt.Fprint(w, strings.Repeat("big ", 2000))
 		}
 	})
 	var open, tooMany atomic.Int64
@@ -181,7 +180,7 @@ func TestOddLinksGoOnTheWireAsABrowserSendsThem(t *testing.T) {
 			default:
 				got = append(got, target)
 			}
-			io.WriteString(conn, "HTTP/1.1 "+answer)
+			fmt.Fprint(conn, "HTTP/1.1 "+answer)
 			conn.Close()
 		}
 	})
@@ -202,7 +201,7 @@ func TestAPublicSiteCannotLeadToAPrivateAddress(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/":
-			w.Write(page("http://intranet.test/", "http://10.0.0.1/", "/out").Body)
+			fmt.Fprint(w, string(page("http://intranet.test/", "http://10.0.0.1/", "/out").Body))
 		case "/out":
 			http.Redirect(w, r, "http://intranet.test/secret", http.StatusFound)
 		}

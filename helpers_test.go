@@ -133,16 +133,9 @@ func wireWith(sender components.HTTPSender, parse func(context.Context, *compone
 	return factory.New(sender, components.ParseFunc(parse), processor.Identity[string](), nil)
 }
 
-// A crawler is any of the three.
-type crawler[U any] interface {
-	Run(context.Context, components.Seeds) ([]U, *trawl.Report, error)
-	Stream(context.Context, components.Seeds) iter.Seq2[U, error]
-	RunAndSave(context.Context, components.Seeds) (*trawl.Report, error)
-}
-
 var kinds = []string{"simple", "pool", "executor"}
 
-func build[U any](t require.TestingT, f *factory.Factory[U], kind string, opts *trawl.Options) (c crawler[U]) {
+func build[U any](t require.TestingT, f *factory.Factory[U], kind string, opts *trawl.Options) (c trawl.Crawler[U]) {
 	var err error
 	switch kind {
 	case "simple":

@@ -97,8 +97,15 @@ func pageError(f store.Fault) *PageError {
 
 // String sums the run up in one line.
 func (r *Report) String() string {
-	return fmt.Sprintf("%d items from %d pages in %s: %d failed, %d broken links, %d skipped",
+	line := fmt.Sprintf("%d items from %d pages in %s: %d failed, %d broken links, %d skipped",
 		r.Items, r.Done, r.Took.Round(time.Millisecond), r.Failed, r.Broken, r.Skipped)
+	if len(r.Unmatched) > 0 {
+		line += "; matched nothing: " + strings.Join(r.Unmatched, ", ")
+	}
+	if !r.Good {
+		line += "; not a good run, so no output is replaced"
+	}
+	return line
 }
 
 func totals(run *store.Run) Totals {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -24,6 +25,10 @@ type crawler[U any] struct {
 	config    *engine.Config
 	persister components.Persister[U]
 	codec     codec.Codec[U] // set only with a store
+
+	saving atomic.Bool
+	mu     sync.Mutex
+	calls  int // under way; they share the open components
 }
 
 func newCrawler[U any](order engine.Order, w engine.Wiring, p components.Persister[U], opts *Options) (*crawler[U], error) {
@@ -52,6 +57,28 @@ func newCrawler[U any](order engine.Order, w engine.Wiring, p components.Persist
 
 func (c *crawler[U]) outputs() layers.List { return layers.Of(c.persister, c.opts.Changes) }
 
+// enter opens the components up to the persister, unless another call has them open.
+func (c *crawler[U]) enter(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.calls == 0 {
+		if err := c.config.Layers.Open(ctx); err != nil {
+			return err
+		}
+	}
+	c.calls++
+	return nil
+}
+
+func (c *crawler[U]) leave() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.calls--; c.calls > 0 {
+		return nil
+	}
+	return c.config.Layers.Close()
+}
+
 // A sink is where a run's pages go.
 type sink interface {
 	open(ctx context.Context, st store.Store, run *store.Run) error
@@ -69,7 +96,7 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 	}
 	warnings := &warnings{log: c.opts.Logger}
 	ctx = crawl.WithWarn(crawl.With(ctx, nil), warnings.add)
-	closing := func(close func() error) { err = errors.Join(err, close()) }
+	closing := func(end func() error) { err = errors.Join(err, end()) }
 	defer func() { report.Warnings = warnings.lines }()
 
 	st, config := c.opts.Store, *c.config
@@ -88,10 +115,10 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 	if err := out.open(ctx, st, run); err != nil {
 		return report, err
 	}
-	if err := c.config.Layers.Open(ctx); err != nil {
+	if err := c.enter(ctx); err != nil {
 		return report, err
 	}
-	defer closing(c.config.Layers.Close)
+	defer closing(c.leave)
 
 	if err := engine.Crawl(ctx, &config, st, run.Tally, seeds, func(pages []*store.Page) error {
 		pages = slices.DeleteFunc(slices.Clone(pages), func(p *store.Page) bool { return p.Task != nil && p.Task.Seen })

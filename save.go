@@ -2,6 +2,7 @@ package trawl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,9 +27,10 @@ const (
 // committed.
 type saver[U any] struct {
 	*crawler[U]
-	store  store.Store
-	run    *store.Run
-	opened layers.List
+	store   store.Store
+	run     *store.Run
+	opened  layers.List
+	wrapped []layers.Resumer
 	// withheld keeps the items in the log until the checks have passed, for a
 	// persister that could not take them back.
 	withheld bool
@@ -38,6 +40,7 @@ func (s *saver[U]) open(ctx context.Context, st store.Store, run *store.Run) err
 	if err := s.openOutputs(ctx, st, run); err != nil || s.opts.Store == nil {
 		return err
 	}
+	s.wrapped = wrappedResumers(layers.Of(s.persister))
 	if s.withheld = s.opts.hasChecks(run) && writesForGood(s.persister); s.withheld {
 		return nil
 	}
@@ -72,8 +75,41 @@ func (s *saver[U]) catchUp(ctx context.Context) error {
 	if logged := s.run.Tally.Items; held > logged {
 		return fmt.Errorf("the output holds %d of this run's items but the store only %d; was the store restored from a copy?", held, logged)
 	}
-	_, err = s.replay(ctx, held)
-	return err
+	if _, err = s.replay(ctx, held); err != nil {
+		return err
+	}
+	return s.audit(ctx)
+}
+
+// audit checks that the wrappers around a database have passed on every item.
+// Its count would otherwise be no place in the log, and a resume would double rows.
+func (s *saver[U]) audit(ctx context.Context) error {
+	for _, r := range s.wrapped {
+		held, err := r.Resume(ctx, s.run.ID)
+		if err == nil && held != s.run.Tally.Items {
+			err = fmt.Errorf("persist: %T holds %d of the run's %d items; with a store its wrapper must pass on each at once, so drop items in a processor",
+				r, held, s.run.Tally.Items)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wrappedResumers returns the persisters whose Resume answers for a wrapper.
+func wrappedResumers(outputs layers.List) (found []layers.Resumer) {
+	for _, wrapper := range outputs {
+		if _, own := wrapper.(layers.Resumer); own {
+			continue
+		}
+		for _, inner := range layers.Of(wrapper) {
+			if r, ok := inner.(layers.Resumer); ok && len(layers.Of(inner)) == 1 {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
 }
 
 // held asks the persister how many of the run's items it has.
@@ -133,7 +169,10 @@ func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {
 		case <-lenient.Done():
 		}
 	})()
-	return b.flush(lenient, s.persister)
+	if err := b.flush(lenient, s.persister); err != nil {
+		return err
+	}
+	return s.audit(lenient)
 }
 
 func (s *saver[U]) finish(ctx context.Context, report *Report) error {
@@ -186,7 +225,7 @@ type batch[U any] struct {
 }
 
 func (b *batch[U]) add(item U, url, site string) {
-	b.items, b.origins = append(b.items, item), append(b.origins, crawl.Origin{URL: url, Site: site})
+	b.items, b.origins = append(b.items, item), append(b.origins, crawl.Origin{URL: url, Site: site, Item: item})
 }
 
 func (b *batch[U]) flush(ctx context.Context, p components.Persister[U]) error {
@@ -195,6 +234,9 @@ func (b *batch[U]) flush(ctx context.Context, p components.Persister[U]) error {
 		return nil
 	}
 	if err := fault.Guard(func() error { return p.Persist(crawl.WithOrigins(ctx, full.origins), full.items) }); err != nil {
+		if p, ok := errors.AsType[*fault.Panic](err); ok {
+			return fmt.Errorf("persist: %w\n%s", err, p.Stack)
+		}
 		return fmt.Errorf("persist: %w", err)
 	}
 	return nil

@@ -87,7 +87,11 @@ func (r *Response) Follow(href string) *Request {
 	if err != nil {
 		url = href
 	}
-	return &Request{URL: url, Referer: weburl.Redact(r.URL)}
+	req := &Request{URL: url, Referer: weburl.Redact(r.URL)}
+	if r.Request != nil {
+		req.Seed = r.Request.Seed // so that a sender guards it, even if it is not queued
+	}
+	return req
 }
 
 // Redirect returns where the response sends a browser instead: the Location of a

@@ -71,7 +71,7 @@ func (f *fanOut[U]) Persist(ctx context.Context, items []U) error {
 			continue
 		}
 		ctx := ctx
-		if origins := crawl.Origins(ctx, len(items)); origins != nil && skip > 0 {
+		if origins := crawl.Origins(ctx); len(origins) == len(items) && skip > 0 {
 			ctx = crawl.WithOrigins(ctx, origins[skip:])
 		}
 		if err := child.Persist(ctx, items[skip:]); err != nil {

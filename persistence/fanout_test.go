@@ -25,7 +25,7 @@ type holder struct {
 func (h *holder) Resume(context.Context, string) (int64, error) { return h.held, nil }
 
 func (h *holder) Persist(ctx context.Context, items []string) error {
-	for i, origin := range crawl.Origins(ctx, len(items)) {
+	for i, origin := range crawl.Origins(ctx) {
 		h.got = append(h.got, items[i]+origin.URL)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/trawl/trawl/components"
@@ -165,10 +166,13 @@ func (o *Output[U]) ready(ctx context.Context) error {
 
 // Persist writes items. After an error, the run writes nothing more.
 func (o *Output[U]) Persist(ctx context.Context, items []U) error {
+	origins := crawl.Origins(ctx)
+	if o.ctx == nil && origins != nil {
+		return o.wrap(errors.New("the crawler cannot find it to open and commit it; give its wrapper an Unwrap method"))
+	}
 	if err := o.ready(ctx); err != nil {
 		return err
 	}
-	origins := crawl.Origins(ctx, len(items))
 	_, named := o.sink.(*splitSink)
 	for i, item := range items {
 		var e entry
@@ -179,7 +183,7 @@ func (o *Output[U]) Persist(ctx context.Context, items []U) error {
 		if o.layout.Shape == encode.JSON {
 			e.data = components.Record{{Value: itemJSON(item, o.row)}}
 		}
-		if origins != nil {
+		if named && i < len(origins) && reflect.DeepEqual(origins[i].Item, any(item)) {
 			e.origin = origins[i]
 		}
 		if o.err = o.wrap(o.sink.write(ctx, e)); o.err != nil {

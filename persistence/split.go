@@ -114,7 +114,10 @@ func openSplit(t *template, batch int, l layout) (sink, error) {
 }
 
 func (s *splitSink) write(ctx context.Context, e entry) error {
-	stem, page := s.render(ctx, e)
+	stem, page, err := s.render(ctx, e)
+	if err != nil {
+		return err
+	}
 	if s.spool.Shape == encode.Page && !s.has("batch") {
 		return s.create(stem, page, func(w io.Writer, name string) error {
 			if err := s.doc.begin(ctx, w, name, s.spool.Format, nil); err != nil {

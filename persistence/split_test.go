@@ -29,9 +29,14 @@ func TestFilesAreNamedByOrigin(t *testing.T) {
 	t.Chdir(t.TempDir())
 	p := persistence.Files[int]("out/{site}/{path}.jsonl", persistence.AsJSONLines(), nil)
 	a, b := crawl.Origin{URL: "http://cdn.a.test/x", Site: "a.test"}, crawl.Origin{URL: "http://b.test:81/", Site: "b.test:81"}
-	require.NoError(t, p.Persist(crawl.WithOrigins(t.Context(), []crawl.Origin{a, b, a}), []int{1, 2, 3}))
+	origins := []crawl.Origin{a, b, a}
+	for i := range origins {
+		origins[i].Item = i + 1
+	}
+	require.NoError(t, p.Open(t.Context()))
+	require.NoError(t, p.Persist(crawl.WithOrigins(t.Context(), origins), []int{1, 2, 3}))
 	require.NoError(t, p.Commit(t.Context()))
-	assert.Equal(t, map[string]string{"out/a.test/x.jsonl": "1\n3\n", "out/b.test%3A81/index.jsonl": "2\n"}, tree(t))
+	assert.Equal(t, map[string]string{"out/a.test/x.jsonl": "1\n3\n", "out/b.test_81/index.jsonl": "2\n"}, tree(t))
 	assert.Equal(t, []string{"out"}, p.Written())
 }
 

@@ -73,7 +73,7 @@ func (t *template) checkFields(fields components.Record) error {
 }
 
 // render returns the name for an item, without its extension, and its page.
-func (t *template) render(ctx context.Context, e entry) (stem, page string) {
+func (t *template) render(ctx context.Context, e entry) (stem, page string, err error) {
 	own, _ := e.fields.Get("url").(string)
 	page = cmp.Or(own, e.origin.URL)
 	var b strings.Builder
@@ -83,10 +83,12 @@ func (t *template) render(ctx context.Context, e entry) (stem, page string) {
 			b.WriteString(part)
 		case part == "batch":
 			b.WriteString(batchMark)
+		case page == "" && crawl.Origins(ctx) != nil && (part == "path" || part == "site" && siteOf(e, page) == ""):
+			return "", "", fmt.Errorf("{%s} needs the item's page; give the items a url field, or pass them on unchanged and in order", part)
 		case part == "path":
 			b.WriteString(pagePath(page))
 		case part == "site":
-			b.WriteString(safename.Segment(siteOf(e, page)))
+			b.WriteString(safename.Segment(strings.ReplaceAll(siteOf(e, page), ":", "_")))
 		default:
 			f, ok := row.Lookup(e.fields, part)
 			if !ok {
@@ -95,7 +97,7 @@ func (t *template) render(ctx context.Context, e entry) (stem, page string) {
 			b.WriteString(safename.Segment(row.Text(f)))
 		}
 	}
-	return t.tidy(b.String()), page
+	return t.tidy(b.String()), page, nil
 }
 
 // tidy mends what safe pieces can still add up to: an overlong element, a

@@ -79,9 +79,10 @@ func Transient(a Attempt) bool {
 		return kind == fault.Rejected || safe && kind.Transient()
 	}
 	switch a.Response.StatusCode {
-	case 429, 503:
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		return true
-	case 408, 425, 500, 502, 504, 522, 524:
+	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusInternalServerError, http.StatusBadGateway,
+		http.StatusGatewayTimeout, 522, 524: // the last two are Cloudflare's timeouts
 		return safe
 	}
 	return false

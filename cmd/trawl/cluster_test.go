@@ -1,8 +1,11 @@
+//go:build unix
+
 package main
 
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -10,6 +13,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/internal/pgtest"
 )
 
 func TestWorkersShareAJobThatIsThenReportedExportedAndDeleted(t *testing.T) {
@@ -27,15 +32,19 @@ func TestWorkersShareAJobThatIsThenReportedExportedAndDeleted(t *testing.T) {
 	})
 	with := func(args ...string) []string { return append(args, "--cluster", nats.ClientURL(), "--job", "pages") }
 
+	database := pgtest.Start(t).URL(t)
 	var workers sync.WaitGroup
 	for range 2 {
 		workers.Go(func() {
-			r := call(t, with("scrape", url+"/[1-40]", "--delay", "20ms")...)
+			r := call(t, with("scrape", url+"/[1-40]", "--delay", "20ms", "-o", database)...)
 			assert.Equal(t, exitComplete, r.status, r.stderr)
 			assert.Empty(t, r.stdout)
 		})
 	}
 	workers.Wait()
+	counts, err := query(t, "pgx", database, "SELECT count(*) || ' ' || count(DISTINCT url) FROM items")
+	require.NoError(t, err)
+	assert.Equal(t, strings.NewReader("40 40"), counts)
 	assert.Contains(t, expect(t, exitComplete, with("report")...).stdout, "40 items from 40 pages")
 	expect(t, exitComplete, with("export", "-o", "out.csv")...)
 	assert.Len(t, rows(t, "out.csv"), 40)

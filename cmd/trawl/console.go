@@ -100,7 +100,7 @@ func (c *console) run(j *job.Job) error {
 	report, err := runner.Run(c.cmd.Context())
 	stop()
 	end := c.ending(report, err)
-	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete) {
+	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete || !report.Good) {
 		summary{Report: report, status: end.status, written: runner.Written(), store: j.StorePath(), cluster: j.Name, stacks: c.verbose}.print(stderr)
 	}
 	return end

@@ -82,8 +82,8 @@ func (v *victim) interrupt(t *testing.T, args []string, requests int, after time
 	cmd := child(t, args...)
 	cmd.Stderr = &stderr
 	require.NoError(t, cmd.Start())
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan bool)
+	go func() { ended <- cmd.Wait() == nil }()
 	select {
 	case <-v.lit:
 		time.Sleep(after)

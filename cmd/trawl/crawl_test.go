@@ -48,7 +48,7 @@ func TestBadInputIsRefusedBeforeAnyRequest(t *testing.T) {
 		"-o absent/out.csv": "absent", "-o out.doc": "out.doc", "--delay soon": "--delay", "--max-pages -1": "--max-pages",
 		"--dealy 1": "--dealy", "--scope site": "site", "--deny (": "deny", "-H nonsense": "--header", "--proxy ftp://a.test": "proxy",
 		"-i absent.txt": "absent.txt", "-i two.csv": "--column", "-i urls.csv -o urls.csv": "named twice", "--key ulr": "did you mean url",
-		"--offline": "--cache", "-o a.csv --changes b.csv": "needs a key", "--retry-failed": "needs a store",
+		"-o {nosuch}.csv": "nosuch", "-f a=b -f c=d -o {path}.md": "markdown", "--offline": "--cache", "-o a.csv --changes b.csv": "needs a key", "--retry-failed": "needs a store",
 	} {
 		r := expect(t, exitUsage, append([]string{"scrape", url}, strings.Fields(args)...)...)
 		assert.Contains(t, r.stderr, want, args)
@@ -175,4 +175,79 @@ func TestOfflineMakesNoRequestAndDoesNotPace(t *testing.T) {
 	assert.Contains(t, items, "Sage Kettle")
 	offline.Store(true)
 	assert.Equal(t, items, expect(t, exitComplete, append(args, "--offline", "--delay", "1h")...).stdout)
+}
+
+// A shopFloor is a listing of ten products, with a page each.
+type shopFloor struct {
+	url   string
+	down  atomic.Bool
+	class atomic.Value
+	last  atomic.Int64
+}
+
+func newShopFloor(t *testing.T) *shopFloor {
+	s := &shopFloor{}
+	s.class.Store("price")
+	s.last.Store(10)
+	s.url = serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case s.down.Load():
+			w.WriteHeader(http.StatusForbidden)
+		case r.URL.Path == "/":
+			for i := range s.last.Load() {
+				fmt.Fprintf(w, `<p><a href="/p/%d">a product</a>`, i)
+			}
+		case r.URL.Path == "/p/0" || r.URL.Path == "/robots.txt":
+			http.NotFound(w, r)
+		default:
+			fmt.Fprintf(w, `<b class="%s">7</b> <a class="next" href="/related">more</a>`, s.class.Load())
+		}
+	})
+	return s
+}
+
+func TestOneShopsOutageNeitherHoldsBackTheOthersNorHidesItsOwnChange(t *testing.T) {
+	text := "delay: 0\noutput: out.csv\nkey: url\nchanges: changes.csv\nroutes:\n"
+	shops := []*shopFloor{newShopFloor(t), newShopFloor(t), newShopFloor(t)}
+	args := []string{"run", "job.yaml"}
+	for _, s := range shops {
+		text += "  - {host: '" + strings.TrimPrefix(s.url, "http://") + "', each: p, detail: a, follow: a.next, fields: [url, price=.price]}\n"
+		args = append(args, s.url)
+	}
+	write(t, "job.yaml", text)
+	assert.Contains(t, expect(t, exitFailures, args...).stderr, "3 pages failed: 3 HTTP 404\n", "a detail page's links are not followed")
+
+	shops[0].down.Store(true)
+	shops[1].last.Store(9)
+	expect(t, exitFailures, args...)
+	assert.Len(t, rows(t, "out.csv"), 9+8)
+	require.Len(t, rows(t, "changes.csv"), 1)
+	assert.Equal(t, []string{"removed", shops[1].url + "/p/9"}, rows(t, "changes.csv")[0][:2])
+
+	shops[0].down.Store(false)
+	shops[0].class.Store("cost")
+	assert.Contains(t, expect(t, exitCheck, args...).stderr, "was filled in 9 of 9 items and is now in 0 of 9")
+}
+
+func TestRowsThatShareAURLEachKeepTheirValues(t *testing.T) {
+	url := serveShop(t)
+	write(t, "in.csv", "name,site\na,"+url+"\nb,"+url+"\na,"+url+"\n")
+	r := expect(t, exitComplete, "scrape", "-i", "in.csv", "--keep", "name", "-f", "status", "--ordered", "--delay", "0")
+	assert.Equal(t, `{"name":"a","status":200}`+"\n"+`{"name":"b","status":200}`+"\n", r.stdout)
+}
+
+func TestQuietStillSaysThatNothingWasFound(t *testing.T) {
+	assert.Contains(t, expect(t, exitComplete, "scrape", serveShop(t), "--each", ".absent", "-q").stderr, "Matched nothing: each (.absent)")
+}
+
+func TestACrawlBehindALoginCanBeRepeatedOffline(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/login" && r.Method == http.MethodGet {
+			fmt.Fprint(w, `<html><form method="post"><input type="password" name="p"></form>`)
+		} else {
+			fmt.Fprint(w, `<html><a href="/logout">out</a> <a href="/login">in</a>`)
+		}
+	})
+	write(t, "job.yaml", "urls: "+url+"\ncrawl: true\ncache: cache\ndelay: 0\nlogin: {url: '"+url+"/login', values: {p: x}}")
+	assert.Equal(t, expect(t, exitComplete, "run", "job.yaml").stdout, expect(t, exitComplete, "run", "job.yaml", "--offline").stdout)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/crawl"
 	"github.com/trawl/trawl/internal/layers"
@@ -43,7 +43,7 @@ func exportCommand() *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, l.close()) }()
-		if l.Run.State != sqlite.Good {
+		if l.Run.State != ledger.Good {
 			tell(fmt.Sprintf("these are the items of a run that is %s", l.Run.State))
 		}
 		n, err := export(ctx, l, persister)
@@ -55,7 +55,7 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-func export(ctx context.Context, l *ledger, persister components.Persister[components.Record]) (n int, err error) {
+func export(ctx context.Context, l *account, persister components.Persister[components.Record]) (n int, err error) {
 	outputs := layers.Of(persister)
 	if err := outputs.Open(ctx); err != nil {
 		return 0, err
@@ -75,7 +75,7 @@ func export(ctx context.Context, l *ledger, persister components.Persister[compo
 		if err != nil {
 			return n, err
 		}
-		items, origins, n = append(items, item.Record), append(origins, crawl.Origin{URL: item.URL, Site: item.Site}), n+1
+		items, origins, n = append(items, item.Record), append(origins, crawl.Origin{URL: item.URL, Site: item.Site, Item: item.Record}), n+1
 	}
 	if n == 0 {
 		return 0, fmt.Errorf("%s holds no items", l.Name)

@@ -10,22 +10,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components/store/jetstream"
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/settings"
 )
 
-// A ledger is what a store knows of its latest run, be it a file or a cluster.
-type ledger struct {
+// An account is what a store knows of its latest run, be it a file or a cluster.
+type account struct {
 	Name    string
-	Run     sqlite.Run
-	Last    *sqlite.Run
+	Run     ledger.Run
+	Last    *ledger.Run
 	Workers int
 
 	Sites       iter.Seq2[sqlite.Site, error]
-	Failures    iter.Seq2[sqlite.Failure, error]
-	BrokenLinks iter.Seq2[sqlite.BrokenLink, error]
-	Items       iter.Seq2[sqlite.Item, error]
+	Failures    iter.Seq2[ledger.Failure, error]
+	BrokenLinks iter.Seq2[ledger.BrokenLink, error]
+	Items       iter.Seq2[ledger.Item, error]
 
 	file  *sqlite.Ledger // nil for a cluster, which keeps no record of each URL
 	close func() error
@@ -37,7 +38,7 @@ func namesCluster(s settings.Setting) bool {
 }
 
 // openLedger opens the store that the one argument, or else the job's settings, name.
-func openLedger(ctx context.Context, args []string, j *job.Job) (*ledger, error) {
+func openLedger(ctx context.Context, args []string, j *job.Job) (*account, error) {
 	shared, err := j.SharedStore()
 	switch {
 	case err != nil:
@@ -55,13 +56,13 @@ func openLedger(ctx context.Context, args []string, j *job.Job) (*ledger, error)
 	if err != nil {
 		return nil, err
 	}
-	return &ledger{
+	return &account{
 		Name: path, Run: f.Summary().Run, Last: f.Summary().Last, file: f, close: f.Close,
 		Sites: f.Sites(ctx), Failures: f.Failures(ctx), BrokenLinks: f.BrokenLinks(ctx), Items: f.Items(ctx),
 	}, nil
 }
 
-func clusterLedger(ctx context.Context, name string, store *jetstream.Store) (*ledger, error) {
+func clusterLedger(ctx context.Context, name string, store *jetstream.Store) (*account, error) {
 	c, err := store.OpenLedger(ctx)
 	if err != nil {
 		return nil, err
@@ -70,22 +71,17 @@ func clusterLedger(ctx context.Context, name string, store *jetstream.Store) (*l
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	return &ledger{
+	return &account{
 		Name: name, Run: s.Run, Last: s.Last, Workers: s.Workers, Items: c.Items(ctx), close: c.Close,
-		Sites: func(func(sqlite.Site, error) bool) {},
-		Failures: converted(s.Failures, func(f jetstream.Failure) sqlite.Failure {
-			return sqlite.Failure{URL: f.URL, Stage: f.Stage, Cause: f.Cause, Stack: f.Stack}
-		}),
-		BrokenLinks: converted(s.BrokenLinks, func(l jetstream.BrokenLink) sqlite.BrokenLink {
-			return sqlite.BrokenLink{URL: l.URL, Referer: l.Referer}
-		}),
+		Sites:    each[sqlite.Site](nil),
+		Failures: each(s.Failures), BrokenLinks: each(s.BrokenLinks),
 	}, nil
 }
 
-func converted[A, B any](list []A, convert func(A) B) iter.Seq2[B, error] {
-	return func(yield func(B, error) bool) {
-		for _, a := range list {
-			if !yield(convert(a), nil) {
+func each[E any](list []E) iter.Seq2[E, error] {
+	return func(yield func(E, error) bool) {
+		for _, e := range list {
+			if !yield(e, nil) {
 				return
 			}
 		}

@@ -77,7 +77,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	if e.err != nil {
 		for line := range strings.Lines(e.err.Error()) {
-			if line = strings.TrimSuffix(line, "\n"); line != "" {
+			if line = strings.TrimSpace(line); line != "" {
 				fmt.Fprintln(stderr, "trawl:", printable(line))
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/internal/pgtest"
 )
@@ -79,8 +80,8 @@ func query(t *testing.T, driver, source, statement string) (io.Reader, error) {
 }
 
 func unfinished(t *testing.T, store string) bool {
-	ledger, err := sqlite.OpenLedger(store)
+	past, err := sqlite.OpenLedger(store)
 	require.NoError(t, err)
-	defer ledger.Close()
-	return ledger.Summary().Run.State == sqlite.Unfinished
+	defer past.Close()
+	return past.Summary().Run.State == ledger.Unfinished
 }

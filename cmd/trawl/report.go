@@ -18,12 +18,13 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/factory/job"
 )
 
-// A reportFormat writes a ledger. Its writer keeps any error for later.
-type reportFormat func(context.Context, *bufio.Writer, *ledger) error
+// A reportFormat writes an account. Its writer keeps any error for later.
+type reportFormat func(context.Context, *bufio.Writer, *account) error
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -74,7 +75,7 @@ func reportCommand() *cobra.Command {
 	return cmd
 }
 
-func textReport(_ context.Context, w *bufio.Writer, l *ledger) (err error) {
+func textReport(_ context.Context, w *bufio.Writer, l *account) (err error) {
 	const sites = 50
 	run := l.Run
 	fmt.Fprintf(w, "%s: a run begun at %s, %s\n", printable(l.Name), run.Began.Local().Format(time.DateTime), l.State())
@@ -101,28 +102,28 @@ func textReport(_ context.Context, w *bufio.Writer, l *ledger) (err error) {
 		fmt.Fprintln(w, "Matched nothing:", printable(selector))
 	}
 	return errors.Join(err,
-		section(w, "Failures", l.Failures, func(f sqlite.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, f.Cause) }),
-		section(w, "Broken links", l.BrokenLinks, func(b sqlite.BrokenLink) string { return b.URL + ", on " + b.Referer }))
+		section(w, "Failures", l.Failures, func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, f.Cause) }),
+		section(w, "Broken links", l.BrokenLinks, func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
 }
 
 // State says in words how far the run has come.
-func (l *ledger) State() string {
+func (l *account) State() string {
 	took := l.Run.Ended.Sub(l.Run.Began).Round(10 * time.Millisecond).String()
 	switch {
 	case l.Workers > 0:
 		return "running on " + count(l.Workers, "worker")
-	case l.Run.State == sqlite.Unfinished:
+	case l.Run.State == ledger.Unfinished:
 		return "unfinished"
-	case l.Run.State == sqlite.Rejected:
+	case l.Run.State == ledger.Rejected:
 		return "finished in " + took + ", but not good: it replaced no output"
 	}
 	return "finished in " + took
 }
 
 // Outcomes counts the requests by how they ended, and why.
-func (l *ledger) Outcomes() []sqlite.Reason {
-	var all []sqlite.Reason
-	for _, o := range []sqlite.Reason{{Outcome: "done", Count: l.Run.Done}, {Outcome: "queued", Count: l.Run.Queued}, {Outcome: "broken link", Count: l.Run.Broken}} {
+func (l *account) Outcomes() []ledger.Reason {
+	var all []ledger.Reason
+	for _, o := range []ledger.Reason{{Outcome: "done", Count: l.Run.Done}, {Outcome: "queued", Count: l.Run.Queued}, {Outcome: "broken link", Count: l.Run.Broken}} {
 		if o.Count > 0 {
 			all = append(all, o)
 		}
@@ -132,13 +133,13 @@ func (l *ledger) Outcomes() []sqlite.Reason {
 
 // A fill is a field's fill rate beside that of the last good run, if it had the field.
 type fill struct {
-	sqlite.FieldFill
-	Last *sqlite.FieldFill
+	ledger.FieldFill
+	Last *ledger.FieldFill
 }
 
-func (l *ledger) Fills() (fills []fill) {
-	last := map[[2]string]*sqlite.FieldFill{}
-	for _, f := range cmp.Or(l.Last, &sqlite.Run{}).Fields {
+func (l *account) Fills() (fills []fill) {
+	last := map[[2]string]*ledger.FieldFill{}
+	for _, f := range cmp.Or(l.Last, &ledger.Run{}).Fields {
 		last[[2]string{f.Route, f.Name}] = &f
 	}
 	for _, f := range l.Run.Fields {
@@ -148,7 +149,7 @@ func (l *ledger) Fills() (fills []fill) {
 }
 
 // percent rounds down, so that 100% means every item.
-func percent(f *sqlite.FieldFill) string {
+func percent(f *ledger.FieldFill) string {
 	if f == nil {
 		return "-"
 	}
@@ -193,7 +194,7 @@ func section[E any](w io.Writer, title string, seq iter.Seq2[E, error], line fun
 	return nil
 }
 
-func jsonReport(_ context.Context, w *bufio.Writer, l *ledger) error {
+func jsonReport(_ context.Context, w *bufio.Writer, l *account) error {
 	head, err := json.Marshal(map[string]any{"run": l.Run, "last": l.Last, "workers": l.Workers})
 	if err != nil {
 		return err
@@ -221,7 +222,7 @@ func jsonList[E any](w io.Writer, name string, seq iter.Seq2[E, error]) error {
 
 // trace returns the format that tells what became of one URL.
 func trace(url string, asJSON bool) reportFormat {
-	return func(ctx context.Context, w *bufio.Writer, l *ledger) error {
+	return func(ctx context.Context, w *bufio.Writer, l *account) error {
 		if l.file == nil {
 			return wrongUsage(errors.New("--why needs a store's file; a cluster keeps no record of each URL"))
 		}

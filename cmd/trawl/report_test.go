@@ -17,7 +17,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/internal/testenv"
 )
 
@@ -47,28 +47,28 @@ func TestReport(t *testing.T) {
 	url := crawlFaultySite(t)
 	text := expect(t, exitComplete, "report", "out.csv.trawl").stdout
 	assert.Regexp(t, `failed +1 +HTTP 403`, text)
-	assert.Regexp(t, `127.0.0.1 +2 +1 +1 +1 +1`, text)
+	assert.Regexp(t, `127.0.0.1:\d+ +2 +1 +1 +1 +1`, text)
 	assert.Contains(t, text, url+"/gone, on "+url+"/\n")
 
 	var all struct {
-		Run         sqlite.Run
-		Failures    []sqlite.Failure
-		BrokenLinks []sqlite.BrokenLink `json:"broken_links"`
+		Run         ledger.Run
+		Failures    []ledger.Failure
+		BrokenLinks []ledger.BrokenLink `json:"broken_links"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(expect(t, exitComplete, "report", "out.csv", "--json").stdout), &all))
 	assert.Equal(t, []int{2, 2, 1}, []int{int(all.Run.Done), len(all.Failures), len(all.BrokenLinks)})
 
 	why := expect(t, exitComplete, "report", "out.csv", "--why", url+"/old").stdout
-	assert.Contains(t, why, "moved to "+url+"/a.png")
+	assert.Contains(t, why, "redirected to "+url+"/a.png")
 	assert.Contains(t, why, url+"/a.png: skipped (media)")
 	assert.Contains(t, expect(t, exitImpossible, "report", "absent.trawl").stderr, "absent.trawl")
 }
 
 func TestExportWritesWhatTheCrawlWrote(t *testing.T) {
-	crawlFaultySite(t)
+	url := crawlFaultySite(t)
 	expect(t, exitComplete, "export", "out.csv.trawl", "-o", "again.csv", "-o", "by/{site}.csv")
 	assert.Equal(t, read(t, "out.csv"), read(t, "again.csv"))
-	assert.Equal(t, read(t, "out.csv"), read(t, "by/127.0.0.1.csv"))
+	assert.Equal(t, read(t, "out.csv"), read(t, "by/"+strings.NewReplacer("http://", "", ":", "_").Replace(url)+".csv"))
 	assert.Contains(t, expect(t, exitComplete, "export", "out.csv.trawl").stdout, `"n":7}`)
 }
 

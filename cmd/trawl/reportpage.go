@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/internal/row"
 )
@@ -30,19 +31,19 @@ const (
 
 // A reportPage is the data of report.html.
 type reportPage struct {
-	*ledger
+	*account
 	Limit       int
 	Sites       []sqlite.Site
-	Failures    []sqlite.Failure
-	BrokenLinks []sqlite.BrokenLink
+	Failures    []ledger.Failure
+	BrokenLinks []ledger.BrokenLink
 	Columns     []string
-	Samples     []sqlite.Item
+	Samples     []ledger.Item
 	Periods     []sqlite.Period
 	Peak        int64 // the most pages in a period
 }
 
-func htmlReport(ctx context.Context, w *bufio.Writer, l *ledger) (err error) {
-	p := reportPage{ledger: l, Limit: pageRows, Peak: 1}
+func htmlReport(ctx context.Context, w *bufio.Writer, l *account) (err error) {
+	p := reportPage{account: l, Limit: pageRows, Peak: 1}
 	if l.file != nil {
 		// Pages are committed in groups, so bars of under half a second would jump about.
 		bars := int(cmp.Or(l.Run.Ended, time.Now()).Sub(l.Run.Began) / (time.Second / 2))

@@ -51,6 +51,9 @@ func (s summary) print(w io.Writer) {
 	for _, warning := range s.Warnings[:min(len(s.Warnings), 2*listed)] {
 		say("Note: %s", warning)
 	}
+	if more := len(s.Warnings) - 2*listed; more > 0 {
+		say("  and at least %d more; -v shows all", more)
+	}
 	for _, check := range s.FailedChecks {
 		say("Check failed: %s", check)
 	}
@@ -68,7 +71,7 @@ func (s summary) headline() string {
 	for _, n := range []struct {
 		n    int
 		what string
-	}{{s.Unchanged, "unchanged"}, {s.Retries, "retried"}, {s.Dropped, "repeated items dropped"}, {s.Changes, "items changed"}} {
+	}{{s.Unchanged, "unchanged"}, {s.Retries, "retried"}, {s.Dropped, "dropped as repeats"}, {s.Changes, "changed"}} {
 		if n.n > 0 {
 			more = append(more, humanize.Comma(int64(n.n))+" "+n.what)
 		}
@@ -118,7 +121,7 @@ func (s summary) advice() (lines []string) {
 		return nil
 	case s.status == exitCheck:
 		lines = append(lines, "Any earlier output is unchanged.")
-		if slices.ContainsFunc(s.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
+		if s.Failed == 0 && slices.ContainsFunc(s.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
 			lines = append(lines, "If the site has changed for good, run again with --accept.")
 		}
 	case !s.Good && s.Done > 0:
@@ -132,6 +135,9 @@ func (s summary) advice() (lines []string) {
 	}
 	if s.store != "" && s.Failed > s.FailedBy["bad seed"] && s.Done > 0 {
 		lines = append(lines, "To fetch only the failed pages, run again with --retry-failed.")
+	}
+	if s.FailedFiles > 0 {
+		lines = append(lines, "The next run, without --retry-failed, fetches the files that are missing.")
 	}
 	return lines
 }

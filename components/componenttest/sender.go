@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
 // An Answer is one step in a [Sender]'s script.
@@ -73,6 +74,9 @@ func (s *Sender) On(url string, answers ...Answer) *Sender {
 	defer s.mu.Unlock()
 	if s.scripts == nil {
 		s.scripts = map[string][]Answer{}
+	}
+	if u, err := weburl.Parse(url); err == nil {
+		s.scripts[u.String()] = answers // as a crawler spells it
 	}
 	s.scripts[url] = answers
 	return s

@@ -92,7 +92,7 @@ func site(resp *components.Response) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return optional(u.Site())
+	return optional(u.SitePort())
 }
 
 func directoryDepth(resp *components.Response) (any, error) {

@@ -58,18 +58,24 @@ func (pg *page) detailRequest(link string, values []any) (*components.Request, e
 
 // carried returns the listing's values if resp is a detail page.
 func (m *model) carried(resp *components.Response) ([]any, bool) {
-	if m.detail == nil || resp.Request == nil || len(resp.Request.Payload) == 0 {
+	half, ok := halfItemOf(resp)
+	if !ok || m.detail == nil {
 		return nil, false
-	}
-	half, err := components.Payload[halfItem](resp)
-	if err != nil || half.Version != halfItemVersion {
-		return nil, false // the user's own payload
 	}
 	values := make([]any, len(m.fields))
 	for i, f := range m.fields {
 		values[i] = half.Values[f.name].unpack()
 	}
 	return values, true
+}
+
+// halfItemOf returns the item that a detail page completes.
+func halfItemOf(resp *components.Response) (half halfItem, ok bool) {
+	if resp.Request == nil || len(resp.Request.Payload) == 0 {
+		return half, false
+	}
+	half, err := components.Payload[halfItem](resp)
+	return half, err == nil && half.Version == halfItemVersion // else it is the user's own payload
 }
 
 // packed is a value that comes back from JSON with its Go type. At most one

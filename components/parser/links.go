@@ -17,7 +17,7 @@ import (
 type LinkOptions struct {
 	// Selector picks the links, which may then lead to data as well as to pages.
 	// Without it, every link to a page is followed. It may end in ::param(NAME),
-	// as [Options.Follow] may.
+	// as [Options.Follow] may, and like it, it is not applied to detail pages.
 	Selector string
 	// NoFollow leaves alone the links that the page marks nofollow.
 	NoFollow bool
@@ -54,7 +54,7 @@ func (p *linkParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 	}
 	// The inner parser goes first: if it builds a tree, the links are read from that.
 	parsed, err := p.inner.Parse(ctx, resp)
-	if errors.Is(err, components.ErrRetry) {
+	if _, detail := halfItemOf(resp); errors.Is(err, components.ErrRetry) || detail && p.opts.Selector != "" {
 		return parsed, err
 	}
 	pg := &page{model: p.model, resp: resp}

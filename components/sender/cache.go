@@ -101,6 +101,9 @@ func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*compo
 	switch {
 	case !c.offline:
 		return c.refresh(ctx, req, u, stored, &draft{path: path}) // an unreadable entry is replaced
+	case err == nil && stored.header.Get(skippedHeader) != "":
+		reason := stored.header.Get(skippedHeader)
+		return nil, &fault.Refusal{Reason: reason, Skip: true, Err: errors.New("not fetched: " + reason)}
 	case err == nil:
 		return serve(ctx, req, u, stored)
 	case !errors.Is(err, fs.ErrNotExist):
@@ -113,11 +116,22 @@ func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*compo
 	return nil, &fault.Refusal{Reason: "not cached", Err: err}
 }
 
+// skippedHeader marks the entry for a link that a Session does not follow, so
+// that a replay skips it too.
+const skippedHeader = "Trawl-Skipped"
+
 // refresh asks the server, and stores what it says. stored may be nil.
 func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u weburl.URL, stored *entry, d *draft) (*components.Response, error) {
 	defer d.discard()
 	resp, err := c.inner.Send(tee(ctx, d, u), conditional(req, stored))
-	if err != nil {
+	if r, ok := errors.AsType[*fault.Refusal](err); ok && r.Skip {
+		stored.close()
+		skipped := &components.Response{Request: req, StatusCode: http.StatusForbidden, Header: http.Header{skippedHeader: {r.Reason}}}
+		if _, err := d.begin(skipped, u); err != nil {
+			return nil, cacheError(err)
+		}
+		return nil, errors.Join(r, d.commit())
+	} else if err != nil {
 		return nil, err
 	}
 	if resp.StatusCode == http.StatusNotModified && stored != nil {

@@ -31,7 +31,7 @@ func TestEachLiveSiteGetsAFile(t *testing.T) {
 	require.NoError(t, scrape(t.Context(), "Company,Website\nShop,"+small.URL+"\nGone,"+dead.URL+"\nNews,"+bare+"\n"))
 	files, err := filepath.Glob("out/*")
 	require.NoError(t, err)
-	require.Equal(t, []string{filepath.Join("out", "127.0.0.1.csv"), filepath.Join("out", "localhost.csv")}, files)
+	require.Regexp(t, `^\[out.127\.0\.0\.1_\d+\.csv out.localhost_\d+\.csv\]$`, fmt.Sprint(files))
 	data, err := os.ReadFile(files[1])
 	require.NoError(t, err)
 	rows, err := csv.NewReader(strings.NewReader(string(data))).ReadAll()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/trawl/trawl/components"
@@ -71,17 +72,32 @@ func (j *Job) router() func(*components.Request) int {
 // topReading is how the pages that no route takes are read.
 func (j *Job) topReading() Reading {
 	r := j.Reading
-	if len(r.Fields) > 0 || r.Each != "" || len(j.Routes) > 0 {
+	if r.Each != "" || len(j.Routes) > 0 {
 		return r
 	}
-	r.Fields = []Field{{Name: "url"}, {Name: "status"}, {Name: "title"}}
-	for _, target := range j.Output {
-		name := output.ContentField(string(target))
-		if name != "" && !r.has(name) {
-			r.Fields = append(r.Fields, Field{Name: name})
+	if len(r.Fields) == 0 {
+		r.Fields = []Field{{Name: "url"}, {Name: "status"}, {Name: "title"}}
+	}
+	if len(r.contents()) == 0 { // then a file of text gets the page's
+		for _, target := range j.Output {
+			if name := output.ContentField(string(target)); name != "" && !r.has(name) {
+				r.Fields = append(slices.Clip(r.Fields), Field{Name: name})
+			}
 		}
 	}
 	return r
+}
+
+// contents returns the fields that could be what a file of text holds.
+func (r Reading) contents() []Field {
+	return slices.DeleteFunc(slices.Clone(r.Fields), func(f Field) bool {
+		return slices.Contains([]string{"url", "site", "status", "title"}, f.Name)
+	})
+}
+
+// followsLinks reports whether any page leads to others, apart from detail pages.
+func (j *Job) followsLinks() bool {
+	return j.Crawl || slices.ContainsFunc(j.allRoutes(), func(r Route) bool { return r.Follow != "" || len(r.Links) > 0 })
 }
 
 func (j *Job) parser(r Reading) recordParser {
@@ -199,5 +215,16 @@ func (j *Job) checkNames() error {
 		fields = append(fields, d.Field+"_path")
 	}
 	need("require", j.Require...)
+	fields = append(fields, "site", "path", "batch")
+	for _, target := range j.Output {
+		for _, placeholder := range regexp.MustCompile(`\{([^{}]+)\}`).FindAllStringSubmatch(string(target), -1) {
+			if target.isFile() {
+				need("output", placeholder[1])
+			}
+		}
+		if name, r := output.ContentField(string(target)), j.topReading(); name != "" && len(r.contents()) > 1 && !r.has("content") {
+			need("output", name)
+		}
+	}
 	return errors.Join(errs...)
 }

@@ -29,9 +29,7 @@ type Options struct {
 
 // A Runner is a job that is wired and checked.
 type Runner struct {
-	crawler interface {
-		RunAndSave(context.Context, components.Seeds) (*trawl.Report, error)
-	}
+	crawler trawl.Crawler[record]
 	seeds   components.Seeds
 	outputs layers.List
 	folder  string // of the store, if it lies among files that the job makes folders for
@@ -42,10 +40,15 @@ type Runner struct {
 func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	opts = cmp.Or(opts, &Options{})
 	seeds, badSeeds := j.seeds()
+	if badSeeds == nil && len(j.Keep) > 0 && !j.followsLinks() {
+		seeds = eachRow(seeds)
+	}
 	options := j.options()
 	options.Logger, options.Observer = opts.Logger, opts.Observer
 	if j.Changes != "" {
-		options.Changes = output.New[record](string(j.Changes), &output.Options{Stdout: opts.Stdout, Table: "changes", CSV: j.csv()})
+		csv := j.csv()
+		csv.Columns = []string{"change"} // a header, even when nothing has changed
+		options.Changes = output.New[record](string(j.Changes), &output.Options{Stdout: opts.Stdout, Table: "changes", CSV: csv})
 	}
 	var persister components.Persister[record]
 	if j.Cluster == "" || len(j.Output) > 0 { // a worker's items can stay in the cluster

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"regexp"
 
@@ -44,6 +45,22 @@ func (s *Sources) seeds() (components.Seeds, error) {
 		}
 	}
 	return seeds.Sitemaps(all, &opts), err
+}
+
+// eachRow has a URL fetched for each row that keeps other values beside it.
+func eachRow(source components.Seeds) components.Seeds {
+	return func(ctx context.Context) iter.Seq2[*components.Request, error] {
+		return func(yield func(*components.Request, error) bool) {
+			for req, err := range source(ctx) {
+				if err == nil {
+					req.Key = fmt.Sprintf("%q", req.Vars)
+				}
+				if !yield(req, err) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func firstError(source components.Seeds) error {

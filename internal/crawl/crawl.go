@@ -136,6 +136,7 @@ func SinkFrom(ctx context.Context) Sink {
 type Origin struct {
 	URL  string // its page
 	Site string // its seed's host, without "www."
+	Item any    // the item itself, to tell whether a wrapper has passed on another
 }
 
 // WithOrigins returns the context for a Persist call, with an origin for each item.
@@ -143,11 +144,9 @@ func WithOrigins(ctx context.Context, origins []Origin) context.Context {
 	return context.WithValue(ctx, originsKey{}, origins)
 }
 
-// Origins returns the origins of the n items of a Persist call, or nil if they
-// are unknown.
-func Origins(ctx context.Context, n int) []Origin {
-	if origins, _ := ctx.Value(originsKey{}).([]Origin); len(origins) == n {
-		return origins
-	}
-	return nil
+// Origins returns the origins that a Persist call began with, or nil if no
+// crawl made the call.
+func Origins(ctx context.Context) []Origin {
+	origins, _ := ctx.Value(originsKey{}).([]Origin)
+	return origins
 }

@@ -42,8 +42,8 @@ func (v *visit) redirect(ctx context.Context, target string, status int) error {
 	if v.task.Home == "" {
 		// A seed may go anywhere but where it is told not to.
 		hop.Skip = v.Rules.forbids(to)
-		if to.Site() != v.url.Site() && to.Site() != v.task.Site {
-			crawl.Warn(ctx, fmt.Sprintf("%s redirects to %s, which became its scope", v.task.Site, to.Site()))
+		if to.SitePort() != v.url.SitePort() && to.SitePort() != v.task.Site {
+			crawl.Warn(ctx, fmt.Sprintf("%s redirects to %s, which became its scope", v.task.Site, to.SitePort()))
 		}
 		return nil
 	}

@@ -59,11 +59,7 @@ func (v *visit) allowed(ctx context.Context, route *Route, req *components.Reque
 	v.mu.Unlock()
 
 	if mine {
-		f.err = fault.Guard(func() (err error) {
-			f.rules, err = v.loadRobots(crawl.WithSink(ctx, nil), route, req, u)
-			return err
-		})
-		v.update(func() { v.adopt(h, f) })
+		v.fillRobots(ctx, h, f, route, req, u)
 	} else if !f.loaded() {
 		v.Rest()
 		<-f.ready
@@ -72,6 +68,16 @@ func (v *visit) allowed(ctx context.Context, route *Route, req *components.Reque
 		return errForbidden
 	}
 	return f.err
+}
+
+// fillRobots fetches f, and releases those who wait for it whatever the sender does.
+func (v *visit) fillRobots(ctx context.Context, h *host, f *robotsFile, route *Route, req *components.Request, u weburl.URL) {
+	f.err = fault.ErrExited
+	defer v.update(func() { v.adopt(h, f) })
+	f.err = fault.Guard(func() (err error) {
+		f.rules, err = v.loadRobots(crawl.WithSink(ctx, nil), route, req, u)
+		return err
+	})
 }
 
 // adopt makes a fetched file known.

@@ -49,7 +49,13 @@ func readSeeds(ctx context.Context, c *crawler, source components.Seeds) *intake
 			}
 			return ctx.Err() == nil
 		}
-		err := fault.Guard(func() error {
+		err := fault.ErrExited
+		defer func() {
+			if err != nil && ctx.Err() == nil {
+				send(seed{err: err})
+			}
+		}()
+		err = fault.Guard(func() error {
 			for req, err := range source(crawl.With(ctx, v)) {
 				s := seed{err: err}
 				if err == nil {
@@ -65,9 +71,6 @@ func readSeeds(ctx context.Context, c *crawler, source components.Seeds) *intake
 			}
 			return nil
 		})
-		if err != nil && ctx.Err() == nil {
-			send(seed{err: err})
-		}
 	}()
 	return in
 }
@@ -90,7 +93,7 @@ func (v *visit) plant(req *components.Request) (*store.Task, error) {
 	v.secrets.lift(task.SeedNo, &task.Request, u)
 	v.address(task, u.WithoutUserinfo(), "", task.SeedNo)
 	origin, _ := weburl.Parse(task.Request.Seed) // lift wrote it from a parsed URL
-	task.Site = origin.Site()
+	task.Site = origin.SitePort()
 	if req.Seed != "" {
 		task.Home = task.Request.Seed
 		if v.task.Request.Seed == task.Home && !v.Rules.scope(task.Home)(u) {
@@ -136,7 +139,11 @@ func (in *intake) next(n int) []*store.Page {
 	// Seeds that come promptly are queued before any link can take their place.
 	var patience <-chan time.Time
 	if n > 0 && !in.ended && (in.read == 0 || in.Order == OneByOne) {
-		patience = time.After(time.Until(in.arrived.Add(500 * time.Millisecond)))
+		wait := 100 * time.Millisecond
+		if in.Order == OneByOne {
+			wait = time.Second // its order should not depend on a busy machine
+		}
+		patience = time.After(time.Until(in.arrived.Add(wait)))
 	}
 gather:
 	for len(in.got) < n && !in.ended {

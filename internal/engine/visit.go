@@ -35,9 +35,14 @@ type visit struct {
 }
 
 func (v *visit) run() {
-	began := time.Now()
+	began, err := time.Now(), fault.ErrExited
 	v.page.Task = v.task
-	if err := fault.Guard(func() error { return v.work(crawl.With(v.ctx, v)) }); err != nil {
+	defer func() { v.end(began, err) }()
+	err = fault.Guard(func() error { return v.work(crawl.With(v.ctx, v)) })
+}
+
+func (v *visit) end(began time.Time, err error) {
+	if err != nil {
 		v.fail(reasonOf(v.stage, err), err)
 	}
 	v.page.Took = time.Since(began)

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 )
@@ -12,6 +13,9 @@ type Panic struct {
 }
 
 func (p *Panic) Error() string { return fmt.Sprint("panic: ", p.Value) }
+
+// ErrExited is for a component that ended its goroutine, as a test's Fatal does.
+var ErrExited = errors.New("a component called runtime.Goexit")
 
 // Guard calls f, and turns a panic in it into a [*Panic].
 func Guard(f func() error) (err error) {

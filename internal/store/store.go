@@ -149,7 +149,7 @@ const (
 )
 
 func (o Outcome) String() string {
-	if names := [...]string{"seeded", "done", "skipped", "broken", "failed", "moved"}; int(o) < len(names) {
+	if names := [...]string{"seeded", "done", "skipped", "broken", "failed", "redirected"}; int(o) < len(names) {
 		return names[o]
 	}
 	return "unknown"

@@ -35,6 +35,7 @@ type Tally struct {
 // A RouteTally counts the items of one route.
 type RouteTally struct {
 	Items  int64
+	Failed int64        // pages
 	Fields []FieldTally // in the order met; at most 1,000
 }
 
@@ -66,7 +67,7 @@ func (t *Tally) Clone() *Tally {
 	c.Faults, c.BrokenLinks = slices.Clip(t.Faults), slices.Clip(t.BrokenLinks)
 	c.Routes = make(map[string]*RouteTally, len(t.Routes))
 	for name, route := range t.Routes {
-		c.Routes[name] = &RouteTally{route.Items, slices.Clone(route.Fields)}
+		c.Routes[name] = &RouteTally{route.Items, route.Failed, slices.Clone(route.Fields)}
 	}
 	return &c
 }
@@ -96,7 +97,9 @@ func (t *Tally) Add(p *Page) {
 		t.Broken++
 		t.BrokenLinks = sample(t.BrokenLinks, BrokenLink{url, p.Task.Request.Referer})
 	case Failed:
-		t.Failed[p.Reason]++
+		if t.Failed[p.Reason]++; p.Task.ID != 0 {
+			t.route(p.Route).Failed++
+		}
 	}
 	for _, f := range p.Faults {
 		t.Faults = sample(t.Faults, f)
@@ -152,12 +155,25 @@ func (t *Tally) addDone(p *Page) {
 			continue
 		}
 		t.Items++
-		route := t.Routes[p.Route]
-		if route == nil {
-			route = &RouteTally{}
-			t.Routes[p.Route] = route
+		t.route(p.Route).add(item.Fields, p.Task.Request.URL)
+	}
+}
+
+func (t *Tally) route(name string) *RouteTally {
+	if t.Routes[name] == nil {
+		t.Routes[name] = &RouteTally{}
+	}
+	return t.Routes[name]
+}
+
+// Inherit readies t to replace earlier as what runs are compared with. A route
+// that failures left without most of its items keeps its earlier figures, or a
+// change that came with the outage would go unnoticed.
+func (t *Tally) Inherit(earlier *Tally) {
+	for name, was := range earlier.Routes {
+		if is := t.route(name); len(t.Failed) > 0 && 2*is.Items < was.Items {
+			*is = *was
 		}
-		route.add(item.Fields, p.Task.Request.URL)
 	}
 }
 

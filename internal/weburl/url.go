@@ -89,6 +89,9 @@ func (u URL) WithoutQuery() URL {
 // Site returns the hostname without a leading "www.".
 func (u URL) Site() string { return strings.TrimPrefix(u.Hostname(), "www.") }
 
+// SitePort is Site with the port, unless that is the scheme's own.
+func (u URL) SitePort() string { return u.Site() + u.s[u.port:u.path] }
+
 // Domain returns the registrable domain, by the public suffix list, or the
 // hostname where there is none, as for an IP address or a single label.
 func (u URL) Domain() string {

@@ -11,41 +11,19 @@ import (
 	js "github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/internal/codec"
-	"github.com/trawl/trawl/internal/ledger"
 	"github.com/trawl/trawl/internal/store"
-)
-
-type (
-	// A Run is the totals of one pass over a job. Its State is "unfinished",
-	// "good" or "rejected".
-	Run = ledger.Run
-	// An Item is a logged item, as a Record, and the URL and Site that it came from.
-	Item = ledger.Item
 )
 
 // A Summary shows a job as it was at most a quarter of a lease ago.
 type Summary struct {
-	Run     Run  `json:"run"`            // the latest
-	Last    *Run `json:"last,omitempty"` // the last good one before it
-	Workers int  `json:"workers"`        // that are running
+	Run     ledger.Run  `json:"run"`            // the latest
+	Last    *ledger.Run `json:"last,omitempty"` // the last good one before it
+	Workers int         `json:"workers"`        // that are running
 
-	Failures    []Failure    `json:"failures"`     // the first 100
-	BrokenLinks []BrokenLink `json:"broken_links"` // the first 100
-}
-
-// A Failure is a page that failed, or an item of a page that was done.
-type Failure struct {
-	URL   string `json:"url"`
-	Stage string `json:"stage"`
-	Cause string `json:"cause"`
-	Stack string `json:"stack,omitempty"` // of a panic
-}
-
-// A BrokenLink is a link that answered 404 or 410.
-type BrokenLink struct {
-	URL     string `json:"url"`
-	Referer string `json:"referer"` // the first page that was found to link to it
+	Failures    []ledger.Failure    `json:"failures"`     // the first 100
+	BrokenLinks []ledger.BrokenLink `json:"broken_links"` // the first 100
 }
 
 // A Ledger reads a job from outside, while it runs or afterwards, and changes
@@ -81,7 +59,7 @@ func (l *Ledger) Summary(ctx context.Context) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	s := Summary{Run: now.status.summary(), Failures: []Failure{}, BrokenLinks: []BrokenLink{}}
+	s := Summary{Run: now.status.summary(), Failures: []ledger.Failure{}, BrokenLinks: []ledger.BrokenLink{}}
 	if now.run.Last != nil {
 		s.Last = new(now.run.Last.summary())
 	}
@@ -89,23 +67,23 @@ func (l *Ledger) Summary(ctx context.Context) (Summary, error) {
 		s.Workers = now.status.Workers
 	}
 	for _, f := range now.status.Tally.Faults {
-		s.Failures = append(s.Failures, Failure{f.URL, string(f.Stage), f.Cause, f.Stack})
+		s.Failures = append(s.Failures, ledger.Failure{URL: f.URL, Stage: string(f.Stage), Cause: f.Cause, Stack: f.Stack})
 	}
 	for _, link := range now.status.Tally.BrokenLinks {
-		s.BrokenLinks = append(s.BrokenLinks, BrokenLink{link.URL, link.Referer})
+		s.BrokenLinks = append(s.BrokenLinks, ledger.BrokenLink{URL: link.URL, Referer: link.Referer})
 	}
 	return s, nil
 }
 
-func (st *status) summary() Run {
-	return ledger.Summarise(st.ID, st.Began, st.Ended, st.Good, st.Tally)
+func (st *status) summary() ledger.Run {
+	return store.Summarise(st.ID, st.Began, st.Ended, st.Good, st.Tally)
 }
 
 // Items yields the items that the latest run has so far, in the order they were
 // committed, and ends at its first error. It first reads the run's log, in the
 // time and memory that a worker needs to join.
-func (l *Ledger) Items(ctx context.Context) iter.Seq2[Item, error] {
-	return store.Sequence(func(yield func(Item) bool) error {
+func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
+	return store.Sequence(func(yield func(ledger.Item) bool) error {
 		now, err := l.look(ctx)
 		if err != nil || now.logEnd == 0 {
 			return err
@@ -120,7 +98,7 @@ func (l *Ledger) Items(ctx context.Context) iter.Seq2[Item, error] {
 			return l.conn.wrap(err)
 		}
 		for logged, err := range l.conn.items(ctx, s.log, 0, s.tally.Items) {
-			item := Item{URL: logged.URL, Site: logged.Site}
+			item := ledger.Item{URL: logged.URL, Site: logged.Site}
 			if err == nil {
 				item.Record, err = codec.Record(logged.Data)
 			}

@@ -178,6 +178,9 @@ func (c *conn) enter(ctx context.Context, want *header, fresh bool) (look, error
 func (c *conn) begin(ctx context.Context, run *header, l look) error {
 	if l.run != nil {
 		if run.Last = l.run.Last; l.status.Good {
+			if run.Last != nil {
+				l.status.Tally.Inherit(run.Last.Tally)
+			}
 			run.Last = l.status
 			run.Last.Tally.Faults, run.Last.Tally.BrokenLinks = nil, nil
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -24,8 +25,8 @@ func (s *Store) Changes(ctx context.Context, key, ignore []string) iter.Seq2[com
 		}
 		c := comparison{Store: s, layout: layout{key: key, ignore: ignore, byName: map[string]*column{}}, yield: yield}
 		s.db.begin()
-		s.db.script(`CREATE TEMP TABLE IF NOT EXISTS versions (key TEXT, age INT, page TEXT, data BLOB);
-			CREATE TEMP TABLE IF NOT EXISTS missing (age INT, page TEXT, data BLOB);
+		s.db.script(`CREATE TEMP TABLE IF NOT EXISTS versions (key TEXT, age INT, page TEXT, site TEXT, data BLOB);
+			CREATE TEMP TABLE IF NOT EXISTS missing (age INT, page TEXT, site TEXT, data BLOB);
 			CREATE TEMP TABLE IF NOT EXISTS verdicts (page TEXT, verdict INT, target TEXT, PRIMARY KEY (page, verdict)) WITHOUT ROWID;
 			DELETE FROM versions; DELETE FROM missing; DELETE FROM verdicts`)
 		if err := c.load(ctx); err != nil {
@@ -44,6 +45,8 @@ type comparison struct {
 	*Store
 	layout
 	yield func(components.Record) bool
+	// doubtful holds the sites that may have pages which the run did not meet, and "" if any may.
+	doubtful map[string]bool
 }
 
 // current is the age, in table versions, of this run's items.
@@ -63,8 +66,8 @@ func (c *comparison) load(ctx context.Context) error {
 			}
 			record := c.read(it.Data)
 			c.note(record, it.Age)
-			if args = append(args, c.identity(record), int64(it.Age), it.Page, it.Data); len(args) == 1024 {
-				c.db.writeRows(insert, `(?,?,?,?)`, args)
+			if args = append(args, c.identity(record), int64(it.Age), it.Page, it.Site, it.Data); len(args) == 5*256 {
+				c.db.writeRows(insert, `(?,?,?,?,?)`, args)
 				args = args[:0]
 			}
 			return true
@@ -73,7 +76,7 @@ func (c *comparison) load(ctx context.Context) error {
 			return err
 		}
 	}
-	c.db.writeRows(insert, `(?,?,?,?)`, args)
+	c.db.writeRows(insert, `(?,?,?,?,?)`, args)
 	for _, name := range c.key {
 		if col := c.byName[name]; c.run.Tally.Items > 0 && (col == nil || !col.inNew) {
 			return fmt.Errorf("changes: no item has the key field %q; the fields are %s", name, strings.Join(c.names(), ", "))
@@ -92,6 +95,7 @@ func (c *comparison) read(data []byte) components.Record {
 type version struct {
 	age  int64
 	page string
+	site string
 	data []byte
 }
 
@@ -103,7 +107,7 @@ func (c *comparison) match(ctx context.Context) bool {
 	var now, before *version
 	// Of items that share a key the first counts, in an order that does not
 	// depend on which page came first.
-	for range c.db.query(`SELECT key, age, page, data FROM versions ORDER BY key, age, page, rowid`).into(&key, &v.age, &v.page, &v.data) {
+	for range c.db.query(`SELECT key, age, page, site, data FROM versions ORDER BY key, age, page, rowid`).into(&key, &v.age, &v.page, &v.site, &v.data) {
 		if key != groupKey {
 			if ctx.Err() != nil || !c.compare(before, now) {
 				return false
@@ -122,7 +126,7 @@ func (c *comparison) match(ctx context.Context) bool {
 func (c *comparison) compare(before, now *version) bool {
 	switch {
 	case now == nil && before != nil:
-		c.db.write(`INSERT INTO missing VALUES (?, ?, ?)`, before.age, before.page, before.data)
+		c.db.write(`INSERT INTO missing VALUES (?, ?, ?, ?)`, before.age, before.page, before.site, before.data)
 	case now == nil:
 	case before == nil:
 		return c.yield(c.record("added", nil, c.read(now.data), nil))
@@ -151,8 +155,8 @@ func (c *comparison) judgeMissing(ctx context.Context) error {
 	}
 	carried := itemWriter{db: c.db, run: -c.run.No}
 	var it item
-	for range c.db.query(`SELECT age, page, data FROM missing ORDER BY rowid`).into(&it.Age, &it.Page, &it.Data) {
-		if c.isGone(it.Page) {
+	for range c.db.query(`SELECT age, page, site, data FROM missing ORDER BY rowid`).into(&it.Age, &it.Page, &it.Site, &it.Data) {
+		if c.isGone(it.Page, it.Site) {
 			if c.db.err != nil || ctx.Err() != nil || !c.yield(c.record("removed", c.read(it.Data), nil, nil)) {
 				break
 			}
@@ -190,10 +194,17 @@ func verdictOf(e *entry) int64 {
 }
 
 func (c *comparison) loadVerdicts(ctx context.Context) error {
+	c.doubtful = map[string]bool{"": c.run.Tally.Queued > 0}
 	c.db.script(`CREATE TEMP TABLE unsorted (page TEXT, verdict INT, target TEXT)`)
 	const insert = `INSERT OR FAIL INTO unsorted VALUES %s`
 	var args []any
 	err := c.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+		switch verdict := verdictOf(e); {
+		case verdict == cutOff: // the seeds may not all have been read
+			c.doubtful[""] = true
+		case verdict == uncertain && (e.Request.Depth == 0 || e.Status != http.StatusNotFound && e.Status != http.StatusGone):
+			c.doubtful[e.Site] = true // but a detail page that is missing leads nowhere
+		}
 		if args = append(args, e.Key, verdictOf(e), e.ToKey); len(args) == 3*256 {
 			c.db.writeRows(insert, `(?,?,?)`, args)
 			args = args[:0]
@@ -207,14 +218,14 @@ func (c *comparison) loadVerdicts(ctx context.Context) error {
 
 // isGone reports whether the run would have found an item of this page, had
 // the site still had it.
-func (c *comparison) isGone(page string) bool {
+func (c *comparison) isGone(page, site string) bool {
 	for hops := range maxHops {
 		verdict := unmet
 		c.db.query(`SELECT verdict, target FROM verdicts WHERE page = ? ORDER BY verdict DESC LIMIT 1`, page).first(&verdict, &page)
 		switch verdict {
 		case moved:
 		case unmet:
-			return complete(c.run.Tally)
+			return !c.doubtful[site] && !c.doubtful[""]
 		case passed:
 			return hops > 0 // the page has moved out of the crawl
 		default:
@@ -226,13 +237,3 @@ func (c *comparison) isGone(page string) bool {
 
 // maxHops bounds the following of redirects that may form a loop.
 const maxHops = 32
-
-// complete reports whether a run has met every page that it could have.
-func complete(t *store.Tally) bool {
-	for reason := range t.Skipped {
-		if strings.HasPrefix(reason, store.ReasonLimit) {
-			return false
-		}
-	}
-	return len(t.Failed) == 0 && t.FailedItems == 0 && t.Queued == 0
-}

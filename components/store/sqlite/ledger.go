@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/internal/codec"
 	"github.com/trawl/trawl/internal/codec/wire"
 	"github.com/trawl/trawl/internal/store"
@@ -37,32 +38,18 @@ func OpenLedger(path string) (*Ledger, error) {
 func (l *Ledger) Close() error { return l.db.close() }
 
 // Items yields the run's items in the order they were committed.
-func (l *Ledger) Items(ctx context.Context) iter.Seq2[Item, error] {
-	return store.Sequence(func(yield func(Item) bool) error {
+func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
+	return store.Sequence(func(yield func(ledger.Item) bool) error {
 		return l.db.eachItem(ctx, l.run.No, 0, func(it item) bool {
 			record, err := codec.Record(it.Data)
-			return !l.db.fail(err) && yield(Item{Record: record, URL: it.URL, Site: it.Site})
+			return !l.db.fail(err) && yield(ledger.Item{Record: record, URL: it.URL, Site: it.Site})
 		})
 	})
 }
 
-// A Failure is a page that failed, or an item or a download of a page that was done.
-type Failure struct {
-	Of       string `json:"of"` // "page", "item" or "download"
-	URL      string `json:"url"`
-	Site     string `json:"site"`
-	Referer  string `json:"referer,omitempty"` // the page that led to it
-	Stage    string `json:"stage"`
-	Reason   string `json:"reason,omitempty"` // of a page, as its run counts it
-	Cause    string `json:"cause"`
-	Status   int    `json:"status,omitempty"`
-	Attempts int    `json:"attempts,omitempty"`
-	Stack    string `json:"stack,omitempty"` // of a panic
-}
-
 // Failures yields all the run's failures, in the order they were committed.
-func (l *Ledger) Failures(ctx context.Context) iter.Seq2[Failure, error] {
-	return store.Sequence(func(yield func(Failure) bool) error {
+func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] {
+	return store.Sequence(func(yield func(ledger.Failure) bool) error {
 		return l.db.eachEntry(ctx, nextFaultyLog, func(e *entry) bool {
 			for _, f := range failuresOf(e) {
 				if !yield(f) {
@@ -74,9 +61,9 @@ func (l *Ledger) Failures(ctx context.Context) iter.Seq2[Failure, error] {
 	})
 }
 
-func failuresOf(e *entry) (failures []Failure) {
+func failuresOf(e *entry) (failures []ledger.Failure) {
 	for i, fault := range e.Faults {
-		f := Failure{
+		f := ledger.Failure{
 			Of: "item", URL: fault.URL, Site: e.Site, Referer: e.Request.Referer,
 			Stage: string(fault.Stage), Cause: fault.Cause, Stack: fault.Stack,
 		}
@@ -90,19 +77,13 @@ func failuresOf(e *entry) (failures []Failure) {
 	return failures
 }
 
-// A BrokenLink is a link that answered 404 or 410.
-type BrokenLink struct {
-	URL            string `json:"url"`
-	RedirectedFrom string `json:"redirected_from,omitempty"` // the link as the page has it, if redirects led to URL
-	Referer        string `json:"referer"`                   // the first page that was found to link to it
-	Status         int    `json:"status"`
-}
-
 // BrokenLinks yields all the run's broken links, in the order they were committed.
-func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[BrokenLink, error] {
-	return store.Sequence(func(yield func(BrokenLink) bool) error {
+func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[ledger.BrokenLink, error] {
+	return store.Sequence(func(yield func(ledger.BrokenLink) bool) error {
 		return l.db.eachEntry(ctx, nextLog, func(e *entry) bool {
-			return e.Outcome != store.Broken || yield(BrokenLink{e.Request.URL, e.Request.RedirectedFrom, e.Request.Referer, e.Status})
+			return e.Outcome != store.Broken || yield(ledger.BrokenLink{
+				URL: e.Request.URL, RedirectedFrom: e.Request.RedirectedFrom, Referer: e.Request.Referer, Status: e.Status,
+			})
 		})
 	})
 }

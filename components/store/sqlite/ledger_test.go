@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/internal/store"
 	"github.com/trawl/trawl/internal/store/storetest"
@@ -94,13 +95,13 @@ func TestLedgerSummary(t *testing.T) {
 	shops(t, func(t *testing.T, path string) {
 		l, c := ledgerOf(t, path)
 		s := l.Summary()
-		c.Equal(sqlite.Good, s.Last.State)
+		c.Equal(ledger.Good, s.Last.State)
 		c.EqualValues(1, s.Last.Duplicates)
-		c.Equal(sqlite.FieldFill{Name: "price", Filled: 1, Items: 2, Rate: 0.5, EmptyAt: "https://blog.test/"}, s.Run.Fields[1])
-		c.Equal(sqlite.Run{
-			ID: s.Run.ID, State: sqlite.Unfinished, Began: s.Run.Began, Fields: s.Run.Fields,
+		c.Equal(ledger.FieldFill{Name: "price", Filled: 1, Items: 2, Rate: 0.5, EmptyAt: "https://blog.test/"}, s.Run.Fields[1])
+		c.Equal(ledger.Run{
+			ID: s.Run.ID, State: ledger.Unfinished, Began: s.Run.Began, Fields: s.Run.Fields,
 			Seeds: 2, Queued: 1, Done: 3, Skipped: 2, Broken: 1, Failed: 1, Items: 2, FailedItems: 1, Retries: 3, Bytes: 100,
-			Reasons: []sqlite.Reason{
+			Reasons: []ledger.Reason{
 				{Outcome: "failed", Reason: "status 503", Count: 1},
 				{Outcome: "skipped", Reason: "robots", Count: 1, Example: "https://shop.test/cart"},
 				{Outcome: "skipped", Reason: "seen", Count: 1},
@@ -128,15 +129,15 @@ func TestLedgerLists(t *testing.T) {
 			c.Equal([]sqlite.Site{{Name: "shop.test", Done: 2, Skipped: 1, Broken: 1, Failed: 1, Items: 1}, {Name: "blog.test", Done: 1, Items: 1}},
 				storetest.All(c, l.Sites(t.Context())))
 		}
-		c.Equal([]sqlite.BrokenLink{{URL: "https://shop.test/gone", Referer: "https://shop.test/", Status: 404}}, storetest.All(c, l.BrokenLinks(t.Context())))
-		c.Equal([]sqlite.Failure{
+		c.Equal([]ledger.BrokenLink{{URL: "https://shop.test/gone", Referer: "https://shop.test/", Status: 404}}, storetest.All(c, l.BrokenLinks(t.Context())))
+		c.Equal([]ledger.Failure{
 			{Of: "item", URL: "https://blog.test/", Site: "blog.test", Stage: "process", Cause: "panic", Stack: "stack"},
 			{
 				Of: "page", URL: "https://shop.test/down", Site: "shop.test", Referer: "https://shop.test/",
 				Stage: "send", Reason: "status 503", Cause: "503 Service Unavailable", Status: 503, Attempts: 4,
 			},
 		}, storetest.All(c, l.Failures(t.Context())))
-		c.Equal([]sqlite.Item{
+		c.Equal([]ledger.Item{
 			{Record: record("id", "post", "price", nil), URL: "https://blog.test/", Site: "blog.test"},
 			{Record: tea(2.5), URL: "https://shop.test/tea?a=1&b=2", Site: "shop.test"},
 		}, storetest.All(c, l.Items(t.Context())))
@@ -150,7 +151,7 @@ func TestLedgerTracesAURLAsTyped(t *testing.T) {
 			"shop.test":                      "done ;",
 			"HTTPS://Shop.test:443/cart#top": "skipped robots;",
 			"shop.test/tea?b=2&a=1":          "done ;",
-			"https://shop.test/old":          "moved ;done ;",
+			"https://shop.test/old":          "redirected ;done ;",
 			"shop.test/down":                 "failed status 503;",
 			"shop.test/later":                "queued ;",
 			"shop.test/tea":                  "",
@@ -189,7 +190,7 @@ func TestAStoredJobResumesWhole(t *testing.T) {
 		c.Close()
 
 		l, _ := ledgerOf(t, path)
-		c.Equal(sqlite.Rejected, l.Summary().Run.State)
+		c.Equal(ledger.Rejected, l.Summary().Run.State)
 		c.Len(storetest.All(c, l.Failures(t.Context())), 1)
 	})
 }

@@ -94,6 +94,10 @@ func (s *Store) startAnew(job store.Job) {
 	}
 	s.run.No = old.No + 1
 	if old.Good {
+		if s.last != nil && s.last.Name == old.Name {
+			old.Tally.Inherit(s.last.Tally)
+			s.db.saveRun(old)
+		}
 		s.last = old
 	}
 	var keep int64
@@ -123,6 +127,9 @@ func (s *Store) resume(ctx context.Context, job store.Job) {
 func (s *Store) retryFailed(ctx context.Context) {
 	tally := s.run.Tally
 	tally.Faults = nil
+	for _, route := range tally.Routes {
+		route.Failed = 0
+	}
 	s.db.fail(s.db.walk(ctx, nextFaultyLog, nil, 0, func(id int64, r *wire.Reader) bool {
 		var kept logWriter
 		var again []*store.Task

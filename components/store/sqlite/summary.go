@@ -1,26 +1,15 @@
 package sqlite
 
-import "github.com/trawl/trawl/internal/ledger"
+import (
+	"github.com/trawl/trawl/components/store/ledger"
+	"github.com/trawl/trawl/internal/store"
+)
 
 // A Summary holds the totals of a store's runs.
 type Summary struct {
-	Run  Run  `json:"run"`            // the latest
-	Last *Run `json:"last,omitempty"` // the last good one before it
+	Run  ledger.Run  `json:"run"`            // the latest
+	Last *ledger.Run `json:"last,omitempty"` // the last good one before it
 }
-
-type (
-	Run       = ledger.Run
-	Reason    = ledger.Reason
-	FieldFill = ledger.FieldFill
-	Item      = ledger.Item
-	State     = ledger.State
-)
-
-const (
-	Unfinished = ledger.Unfinished
-	Good       = ledger.Good
-	Rejected   = ledger.Rejected
-)
 
 // Summary returns the totals.
 func (l *Ledger) Summary() Summary {
@@ -31,4 +20,4 @@ func (l *Ledger) Summary() Summary {
 	return s
 }
 
-func (r *run) summary() Run { return ledger.Summarise(r.ID, r.Began, r.Ended, r.Good, r.Tally) }
+func (r *run) summary() ledger.Run { return store.Summarise(r.ID, r.Began, r.Ended, r.Good, r.Tally) }

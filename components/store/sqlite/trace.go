@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/internal/store"
 	"github.com/trawl/trawl/internal/weburl"
 )
@@ -18,16 +19,16 @@ type Step struct {
 	Label   string `json:"label,omitempty"`
 	Referer string `json:"referer,omitempty"` // the page that led to it
 	Depth   int    `json:"depth"`
-	// Outcome is "done", "skipped", "broken", "failed", "moved" or, if there
+	// Outcome is "done", "skipped", "broken", "failed", "redirected" or, if there
 	// is none yet, "queued".
-	Outcome  string    `json:"outcome"`
-	Reason   string    `json:"reason,omitempty"` // of a skip or a failure
-	MovedTo  string    `json:"moved_to,omitempty"`
-	Status   int       `json:"status,omitempty"`
-	Attempts int       `json:"attempts,omitempty"`
-	Seconds  float64   `json:"seconds,omitempty"`
-	Items    int       `json:"items"`
-	Failures []Failure `json:"failures,omitempty"`
+	Outcome  string           `json:"outcome"`
+	Reason   string           `json:"reason,omitempty"` // of a skip or a failure
+	MovedTo  string           `json:"moved_to,omitempty"`
+	Status   int              `json:"status,omitempty"`
+	Attempts int              `json:"attempts,omitempty"`
+	Seconds  float64          `json:"seconds,omitempty"`
+	Items    int              `json:"items"`
+	Failures []ledger.Failure `json:"failures,omitempty"`
 }
 
 // maxSteps bounds a trace, since a job may post to one URL a million times.

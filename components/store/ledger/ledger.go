@@ -1,14 +1,11 @@
-// Package ledger holds the shapes in which a store shows a run to its users.
+// Package ledger has the types in which the stores, sqlite and jetstream, tell
+// what became of a run.
 package ledger
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/store"
 )
 
 // An Item is a logged item and its origin.
@@ -74,42 +71,24 @@ type FieldFill struct {
 	EmptyAt string  `json:"empty_at,omitempty"` // a page on which it had none
 }
 
-// Summarise returns the totals of a run, which is unfinished if ended is zero.
-func Summarise(id string, began, ended time.Time, good bool, t *store.Tally) Run {
-	s := Run{
-		ID: id, State: Unfinished, Began: began, Ended: ended,
-		Seeds: t.Seeds, Queued: t.Queued, Done: t.Done, Broken: t.Broken,
-		Items: t.Items, Dropped: t.Dropped, Duplicates: t.Duplicates,
-		FailedItems: t.FailedItems, FailedDownloads: t.FailedFiles,
-		Retries: t.Retries, Reused: t.Reused, Bytes: t.Bytes,
-		Reasons: []Reason{}, Fields: []FieldFill{}, Unmatched: []string{},
-	}
-	if good {
-		s.State = Good
-	} else if !ended.IsZero() {
-		s.State = Rejected
-	}
-	for reason, n := range t.Failed {
-		s.Failed += n
-		s.Reasons = append(s.Reasons, Reason{"failed", reason, n, ""})
-	}
-	for reason, n := range t.Skipped {
-		s.Skipped += n
-		s.Reasons = append(s.Reasons, Reason{"skipped", reason, n, t.Examples[reason]})
-	}
-	slices.SortFunc(s.Reasons, func(a, b Reason) int {
-		return cmp.Or(cmp.Compare(a.Outcome, b.Outcome), cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))
-	})
-	for _, name := range slices.Sorted(maps.Keys(t.Routes)) {
-		route := t.Routes[name]
-		for _, f := range route.Fields {
-			s.Fields = append(s.Fields, FieldFill{name, f.Name, f.Filled, route.Items, float64(f.Filled) / float64(route.Items), f.EmptyAt})
-		}
-	}
-	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
-		if !t.Matched[selector] {
-			s.Unmatched = append(s.Unmatched, selector)
-		}
-	}
-	return s
+// A Failure is a page that failed, or an item or a download of a page that was done.
+type Failure struct {
+	Of       string `json:"of"` // "page", "item" or "download"
+	URL      string `json:"url"`
+	Site     string `json:"site"`
+	Referer  string `json:"referer,omitempty"` // the page that led to it
+	Stage    string `json:"stage"`
+	Reason   string `json:"reason,omitempty"` // of a page, as its run counts it
+	Cause    string `json:"cause"`
+	Status   int    `json:"status,omitempty"`
+	Attempts int    `json:"attempts,omitempty"`
+	Stack    string `json:"stack,omitempty"` // of a panic
+}
+
+// A BrokenLink is a link that answered 404 or 410.
+type BrokenLink struct {
+	URL            string `json:"url"`
+	RedirectedFrom string `json:"redirected_from,omitempty"` // the link as the page has it, if redirects led to URL
+	Referer        string `json:"referer"`                   // the first page that was found to link to it
+	Status         int    `json:"status"`
 }
