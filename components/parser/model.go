@@ -25,6 +25,7 @@ type model struct {
 
 	clocks     []string // the fields that are among fetchTimes
 	readMarkup func(*components.Response) (selector.Node, error)
+	ownsTree   bool // only its selectors read the page's tree
 	needsMatch bool // a page on which no field's selector matches has no item
 	mixed      bool // listings and detail pages differ in format
 }
@@ -62,7 +63,7 @@ type field struct {
 func (f *field) blame(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
 
 func newModel(opts *Options) *model {
-	m := &model{opts: *cmp.Or(opts, &Options{}), readMarkup: selector.Markup}
+	m := &model{opts: *cmp.Or(opts, &Options{}), readMarkup: selector.Markup, ownsTree: true}
 	if m.opts.Each != "" {
 		m.each = m.source("each", m.opts.Each)
 		if m.each.column != "" || m.each.extract != nil {
@@ -107,8 +108,10 @@ func (m *model) source(where, text string) *source {
 			err = fmt.Errorf("the entry %q of Options.Extract has no function", rest)
 		}
 		s.extract = &ready
+		m.ownsTree = m.ownsTree && slices.Contains(treeless, rest)
 	case prefix == "rows" && rest != "" && where == "each":
 		s.rows, err = rowReader(rest)
+		m.ownsTree = false
 	default:
 		s.selector, err = selector.Compile(text)
 	}
@@ -182,6 +185,7 @@ func (m *model) compile(spec Field) *field {
 
 // finish settles what depends on all the fields together.
 func (m *model) finish() {
+	m.readLess()
 	formats := map[format]bool{}
 	for _, f := range m.fields {
 		formats[f.reads()] = true
@@ -254,4 +258,21 @@ func checkRequired(fields []*field, values []any) error {
 		}
 	}
 	return nil
+}
+
+// treeless are the commonest ready-made fields that need no tree.
+var treeless = []string{"url", "status", "title", "fetched_at"}
+
+// readLess has pages parsed only as far as the selectors could match.
+func (m *model) readLess() {
+	if !m.ownsTree {
+		return
+	}
+	var selectors []*selector.Selector
+	for _, s := range m.sources {
+		if s.selector != nil {
+			selectors = append(selectors, s.selector)
+		}
+	}
+	m.readMarkup = selector.MarkupFor(selectors...)
 }

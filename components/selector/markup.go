@@ -18,14 +18,16 @@ var (
 
 // Markup returns the document of an HTML or XML response. It is XML if its type
 // or its first bytes say so, and it is not a web page.
-func Markup(resp *components.Response) (Node, error) {
+func Markup(resp *components.Response) (Node, error) { return markup(resp, resp.HTML) }
+
+func markup(resp *components.Response, tree func() (*html.Node, error)) (Node, error) {
 	head := bytes.TrimLeft(resp.Body, "\uFEFF"+spaces)
 	head = head[:min(len(head), 1024)]
 	mediaType, _, _ := strings.Cut(strings.ToLower(resp.Header.Get("Content-Type")), ";")
 	if isXML(strings.TrimSpace(mediaType), head) {
 		return XML(resp.Text())
 	}
-	doc, err := resp.HTML()
+	doc, err := tree()
 	return HTML(doc), err
 }
 
@@ -34,7 +36,9 @@ func isXML(mediaType string, head []byte) bool {
 		return false
 	}
 	declared := strings.HasSuffix(mediaType, "xml") || mediaType != "text/html" && bytes.HasPrefix(head, []byte("<?xml"))
-	return xmlRoot().Match(head) || declared && !htmlRoot().Match(head)
+	holds := func(name string) bool { return bytes.Contains(head, []byte(name)) } // far quicker than the pattern
+	return (holds("<rss") || holds("<feed") || holds("<rdf:") || holds("<urlset") || holds("<sitemapindex")) && xmlRoot().Match(head) ||
+		declared && !htmlRoot().Match(head)
 }
 
 // Fragment returns the Node for a piece of HTML, such as a few table rows or
