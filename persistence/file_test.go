@@ -118,3 +118,13 @@ func TestLiveWriterIsNotSweptAway(t *testing.T) {
 	require.NoError(t, first.Commit(t.Context()))
 	assert.Equal(t, map[string]string{"a.jsonl": "1\n"}, tree(t))
 }
+
+func TestACommittedRunWithNoItemsLeavesNoOldBatch(t *testing.T) {
+	t.Chdir(t.TempDir())
+	p := persistence.Files[int]("out/part-{batch}.jsonl", persistence.AsJSONLines(), &persistence.FilesOptions{Batch: 1})
+	save(t, p, true, 1, 2)
+	save(t, p, false)
+	assert.Len(t, tree(t), 2)
+	save(t, p, true)
+	assert.Empty(t, tree(t))
+}

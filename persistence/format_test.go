@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
 	"github.com/trawl/trawl/persistence"
 )
 
@@ -106,4 +107,17 @@ func TestWriterStreams(t *testing.T) {
 	out.Reset()
 	save(t, persistence.Writer[int](&out, persistence.AsJSON()), false, 1)
 	assert.JSONEq(t, "[1]", out.String(), "a stopped run is still well formed")
+}
+
+func TestANilPointerIsNoRow(t *testing.T) {
+	var out strings.Builder
+	var warnings []string
+	ctx := crawl.WithWarn(t.Context(), func(m string) { warnings = append(warnings, m) })
+	require.NoError(t, persistence.Writer[*book](&out, persistence.AsCSV(nil)).Persist(ctx, []*book{nil, {"a", 1}}))
+	assert.Equal(t, "title,price\na,1\n", out.String())
+	assert.Len(t, warnings, 1)
+}
+
+func TestAZeroTimeInARecordIsNull(t *testing.T) {
+	assert.Equal(t, "a,at\nx,\n", encoded(t, persistence.AsCSV(nil), components.Record{{Name: "a", Value: "x"}, {Name: "at", Value: time.Time{}}}))
 }

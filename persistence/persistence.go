@@ -175,6 +175,9 @@ func (o *Output[U]) Persist(ctx context.Context, items []U) error {
 	}
 	_, named := o.sink.(*splitSink)
 	for i, item := range items {
+		if row.Absent(ctx, item) {
+			continue
+		}
 		var e entry
 		if named || o.layout.Shape != encode.JSON {
 			e.fields = o.row(item)

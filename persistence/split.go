@@ -104,6 +104,9 @@ func openSplit(t *template, batch int, l layout) (sink, error) {
 		batch = -1
 	}
 	s := &splitSink{template: t, batch: batch, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
+	if len(t.parts) == 3 && t.has("batch") { // its old batches go even if no item comes
+		s.seriesOf(seriesKey{stem: t.tidy(t.parts[0] + batchMark + t.parts[2])})
+	}
 	if err = os.Mkdir(s.tree, 0o777); err == nil {
 		s.spool, err = newSpool(dir.Path("spool"), l)
 	}
@@ -130,16 +133,21 @@ func (s *splitSink) write(ctx context.Context, e entry) error {
 	if s.has("path") {
 		key.page = page
 	}
-	files := s.series[key]
-	if files == nil {
-		files = &series{seriesKey: key}
-		s.series[key], s.order = files, append(s.order, files)
-	}
+	files := s.seriesOf(key)
 	if files.items == 0 || s.batch > 0 && files.items%s.batch == 0 {
 		files.piles = append(files.piles, s.spool.newPile())
 	}
 	files.items++
 	return s.spool.add(files.piles[len(files.piles)-1], e.data)
+}
+
+func (s *splitSink) seriesOf(key seriesKey) *series {
+	files := s.series[key]
+	if files == nil {
+		files = &series{seriesKey: key}
+		s.series[key], s.order = files, append(s.order, files)
+	}
+	return files
 }
 
 func (s *splitSink) flush(context.Context) error { return nil }

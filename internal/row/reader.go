@@ -52,6 +52,8 @@ func readerFor(t reflect.Type) reader {
 		return reader{components.Bool, func(v reflect.Value) any { return v.Bool() }}
 	case zero.CanInt():
 		return reader{components.Int, func(v reflect.Value) any { return v.Int() }}
+	case zero.CanUint() && t.Bits() == 64: // a column made for Int could round it
+		return reader{0, readUint}
 	case zero.CanUint():
 		return reader{components.Int, readUint}
 	case zero.CanFloat():

@@ -3,6 +3,7 @@
 package row
 
 import (
+	"context"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/crawl"
 )
 
 // Of returns the function that makes a row of an item. It never fails, and is
@@ -19,7 +21,7 @@ import (
 // A Record is its own row. A struct has the fields that encoding/json would
 // write, under the same names; a map has its keys, sorted; anything else is
 // one field, "value". A zero time is nil. Kind is set wherever the Go type
-// tells it, even for a nil value, which leaves it zero for an interface.
+// tells it, even for a nil value; an interface or a uint64 does not.
 func Of[U any]() func(U) components.Record {
 	if f, ok := any(normal).(func(U) components.Record); ok {
 		return f
@@ -39,14 +41,29 @@ func Fields[U any]() components.Record {
 	return fields
 }
 
-// normal returns r, or a copy if it holds values of types that Field does not
-// list, such as a plain int.
+// Absent reports whether item is a nil pointer to a struct, and if so warns
+// that it is left out. Its row would be blank.
+func Absent[U any](ctx context.Context, item U) bool {
+	var zero U
+	if t := reflect.TypeFor[U](); t.Kind() != reflect.Pointer || t.Elem().Kind() != reflect.Struct || any(item) != any(zero) {
+		return false
+	}
+	crawl.Warn(ctx, "items that are nil pointers were not written; to discard an item, return components.ErrDrop")
+	return true
+}
+
+// normal returns r, or a copy if it holds a zero time, or values of types that
+// Field does not list, such as a plain int.
 func normal(r components.Record) components.Record {
 	copied := false
 	for i, f := range r {
-		switch f.Value.(type) {
-		case nil, string, int64, float64, bool, time.Time, []any, json.RawMessage:
+		switch v := f.Value.(type) {
+		case nil, string, int64, float64, bool, []any, json.RawMessage:
 			continue
+		case time.Time:
+			if !v.IsZero() {
+				continue
+			}
 		}
 		if !copied {
 			r, copied = slices.Clone(r), true

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 	return sqldb.New[U](sqldb.Database{
 		Name:        name,
 		Check:       func() error { return err },
-		Open:        func(context.Context) (*sql.DB, error) { return stdlib.OpenDB(*config), nil },
+		Open:        func(ctx context.Context) (*sql.DB, error) { return open(ctx, config) },
 		Placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
 		Types: map[components.Kind]string{
 			components.Text: "text", components.Int: "int8", components.Float: "numeric", components.Bool: "bool",
@@ -60,6 +61,25 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 		Indexed:    "left(%s, 200)",
 		Retype:     "ALTER TABLE %s ALTER COLUMN %s TYPE %s",
 	}, opts)
+}
+
+func open(ctx context.Context, config *pgx.ConnConfig) (*sql.DB, error) {
+	db := stdlib.OpenDB(*config)
+	if err := db.PingContext(ctx); err != nil {
+		return nil, errors.Join(connectError{err}, db.Close())
+	}
+	return db, nil
+}
+
+// A connectError is the driver's, which has a line for each attempt, as one
+// line that gives each reason once. An address is tried with TLS and without.
+type connectError struct{ error }
+
+func (e connectError) Unwrap() error { return e.error }
+
+func (e connectError) Error() string {
+	lines := strings.Split(e.error.Error(), "\n\t")
+	return strings.TrimSpace(lines[0] + " " + strings.Join(slices.Compact(lines[1:]), "; "))
 }
 
 // parse returns errors that repeat nothing of the URL. In a malformed one,

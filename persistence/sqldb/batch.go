@@ -28,31 +28,32 @@ type batch struct {
 	seen    map[string]bool
 }
 
-func (t *table) write(ctx context.Context, rows []components.Record) error {
+// write commits the rows that were made of so many items.
+func (t *table) write(ctx context.Context, rows []components.Record, items int) error {
 	// A transaction is short, and one cut off at its commit has no known outcome.
 	tx, err := t.db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
 	}
 	b := &batch{table: t, ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}, seen: map[string]bool{}}
-	if err := b.fill(rows); err != nil {
+	if err := b.fill(rows, items); err != nil {
 		_ = tx.Rollback() // the first error is the cause
 		return err
 	}
 	if err := tx.Commit(); err != nil {
 		return err
 	}
-	t.held += int64(len(rows))
+	t.held += int64(items)
 	return nil
 }
 
-func (b *batch) fill(rows []components.Record) error {
+func (b *batch) fill(rows []components.Record, items int) error {
 	if b.Lock != "" && len(b.Key) > 0 {
 		if _, err := b.exec(b.Lock); err != nil {
 			return err
 		}
 	}
-	if err := b.advance(len(rows)); err != nil {
+	if err := b.advance(items); err != nil {
 		return err
 	}
 	var columns []*column

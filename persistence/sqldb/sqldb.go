@@ -158,17 +158,19 @@ func (p *Persister[U]) Persist(ctx context.Context, items []U) error {
 	if err := p.ready(ctx); err != nil || len(items) == 0 {
 		return err
 	}
-	rows := make([]components.Record, len(items))
-	for i, item := range items {
-		rows[i] = p.row(item)
+	rows := make([]components.Record, 0, len(items))
+	for _, item := range items {
+		if !row.Absent(ctx, item) {
+			rows = append(rows, p.row(item))
+		}
 	}
 	if err := p.table.fit(ctx, rows); err != nil {
 		return p.wrap(err)
 	}
-	if err := p.table.ensure(ctx, rows[0]); err != nil {
+	if err := p.table.ensure(ctx, rows); err != nil {
 		return p.wrap(err)
 	}
-	return p.wrap(p.table.write(ctx, rows))
+	return p.wrap(p.table.write(ctx, rows, len(items)))
 }
 
 // Close disconnects.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
+	"math"
 	mathrand "math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -103,6 +104,29 @@ func TestSQLite(t *testing.T) {
 		d.save(nil, []record{item("a", "x\x00y")})
 		assert.Equal(t, rows{{"a": "x\x00y"}}, d.query("SELECT * FROM items"))
 	})
+	t.Run("keeps an integer beyond its own exact", func(t *testing.T) {
+		type page struct{ Hash uint64 }
+		path := filepath.Join(t.TempDir(), "items.db")
+		p := sqlite.New[page](path, nil)
+		require.NoError(t, p.Persist(t.Context(), []page{{7}, {math.MaxUint64 - 1}}))
+		require.NoError(t, p.Close())
+		d := database{T: t, db: connect(t, "sqlite", path)}
+		assert.Equal(t, rows{{"Hash": "7"}, {"Hash": "18446744073709551614"}}, d.query("SELECT * FROM items"))
+	})
+	t.Run("counts a nil pointer, and gives it no row", func(t *testing.T) {
+		type book struct{ Title string }
+		path := filepath.Join(t.TempDir(), "items.db")
+		p := sqlite.New[*book](path, nil)
+		defer p.Close()
+		_, err := p.Resume(t.Context(), "run")
+		require.NoError(t, err)
+		require.NoError(t, p.Persist(t.Context(), []*book{nil}))
+		require.NoError(t, p.Persist(t.Context(), []*book{{"a"}, nil}))
+		held, err := p.Resume(t.Context(), "run")
+		require.NoError(t, err)
+		assert.EqualValues(t, 3, held)
+		assert.Equal(t, rows{{"Title": "a"}}, database{T: t, db: connect(t, "sqlite", path)}.query("SELECT * FROM items"))
+	})
 	t.Run("makes a struct's table with no items, under an odd name", func(t *testing.T) {
 		type book struct{ Title string }
 		path := filepath.Join(t.TempDir(), "a #1 100%.db")
@@ -147,6 +171,13 @@ func TestPostgres(t *testing.T) {
 		defer p.Close()
 		assert.ErrorContains(t, p.Persist(t.Context(), []record{item("n", 1.5)}), `"1.5"`)
 	})
+	t.Run("gives each reason for a failed connection once", func(t *testing.T) {
+		host, _, _ := strings.Cut(url[strings.IndexByte(url, '@')+1:], "/")
+		err := postgres.New[record]("postgres://trawl@"+host+","+host+"/db?sslmode=require", nil).Open(t.Context())
+		require.Error(t, err)
+		assert.Equal(t, 1, strings.Count(err.Error(), "refused TLS"), err)
+		assert.NotContains(t, err.Error(), "\n")
+	})
 	t.Run("keeps the password out of errors", func(t *testing.T) {
 		for _, bad := range []string{strings.Replace(url, "/test", "/absent", 1), strings.Replace(url, "@", "-wrong@", 1)} {
 			err := postgres.New[record](bad, nil).Open(t.Context())
@@ -187,13 +218,16 @@ func TestFanOutToTablesConforms(t *testing.T) {
 func suite(t *testing.T, fresh func(*testing.T) database) {
 	componenttest.TestPersister(t, func(t *testing.T) componenttest.Destination { return fresh(t).destination() })
 	for name, test := range map[string]func(database){
-		"upserts by key":                    upserts,
-		"upserts into a user's table":       upsertsIntoExisting,
-		"upserts from several writers":      upsertsAtOnce,
-		"upserts a batch as one by one":     upsertsTogether,
-		"keeps odd names apart":             oddNames,
-		"keeps values whose type changes":   changingTypes,
-		"writes a batch and count together": atomicBatch,
+		"upserts by key":                        upserts,
+		"upserts into a user's table":           upsertsIntoExisting,
+		"upserts from several writers":          upsertsAtOnce,
+		"upserts a batch as one by one":         upsertsTogether,
+		"replaces a value with a null":          nullReplacesValue,
+		"matches a null in a key to null alone": partlyNullKey,
+		"upserts by a huge integer":             hugeKey,
+		"keeps odd names apart":                 oddNames,
+		"keeps values whose type changes":       changingTypes,
+		"writes a batch and count together":     atomicBatch,
 	} {
 		t.Run(name, func(t *testing.T) { test(fresh(t)) })
 	}

@@ -22,10 +22,11 @@ type table struct {
 	db     *sql.DB
 	quoted string
 
-	columns  []*column          // as the database has them; nil if there is no table
-	byField  map[string]*column // the ones that fields of this run have claimed
-	ours     bool               // trawl made the table
-	hasIndex bool
+	columns     []*column          // as the database has them; nil if there is no table
+	byField     map[string]*column // the ones that fields of this run have claimed
+	columnless  map[string]bool    // fields that have only been null, and found no column
+	ours        bool               // trawl made the table
+	indexedKeys int                // how many of the key's columns the index has
 
 	runID string // empty without a store
 	held  int64
@@ -62,7 +63,7 @@ func newTable(db *sql.DB, d Database, opts Options) *table {
 	}
 	maps.Copy(types, d.Types)
 	d.Types = types
-	t := &table{Database: d, Options: opts, db: db, quoted: d.Quote(opts.Table), byField: map[string]*column{}}
+	t := &table{Database: d, Options: opts, db: db, quoted: d.Quote(opts.Table), byField: map[string]*column{}, columnless: map[string]bool{}}
 	if schema, name, ok := strings.Cut(opts.Table, "."); ok && d.Schemas {
 		t.quoted = d.Quote(schema) + "." + d.Quote(name)
 	}
@@ -84,15 +85,15 @@ func (t *table) fit(ctx context.Context, rows []components.Record) (err error) {
 	return err
 }
 
-// ensure creates the table if the rows so far, of which r is one, have had no
-// value to type a column by.
-func (t *table) ensure(ctx context.Context, r components.Record) error {
-	if t.columns != nil || t.look(ctx) == nil {
+// ensure creates the table if rows, like any before them, have no value to
+// type a column by.
+func (t *table) ensure(ctx context.Context, rows []components.Record) error {
+	if len(rows) == 0 || t.columns != nil || t.look(ctx) == nil {
 		return nil
 	}
 	first := components.Field{Name: "value", Kind: components.Text}
-	if len(r) > 0 {
-		first.Name = r[0].Name
+	if len(rows[0]) > 0 {
+		first.Name = rows[0][0].Name
 	}
 	return t.fit(ctx, []components.Record{{first}})
 }
@@ -100,7 +101,7 @@ func (t *table) ensure(ctx context.Context, r components.Record) error {
 func (t *table) misfit(r components.Record) bool {
 	for _, f := range r {
 		c, kind := t.byField[f.Name], row.KindOf(f)
-		if c == nil && kind != 0 || c != nil && f.Value != nil && widen(c.kind, kind) != c.kind {
+		if c == nil && (kind != 0 || !t.columnless[f.Name]) || c != nil && f.Value != nil && widen(c.kind, kind) != c.kind {
 			return true
 		}
 	}
@@ -119,33 +120,20 @@ func widen(column, value components.Kind) components.Kind {
 }
 
 func (t *table) alter(ctx context.Context, rows []components.Record) error {
-	var fields row.Columns
-	typed, known := map[string]bool{}, map[string]bool{}
-	for _, r := range rows {
-		fields.Add(r)
-		for _, f := range r {
-			typed[f.Name] = typed[f.Name] || f.Kind != 0
-			known[f.Name] = known[f.Name] || row.KindOf(f) != 0
-		}
-	}
-	// A field that has only been null waits for its column until its type is known.
-	wanted := slices.DeleteFunc(fields.List, func(c row.Column) bool { return !known[c.Name] && t.byField[c.Name] == nil })
 	_ = t.look(ctx) // no portable error says "no such table"; any other recurs below
-	exists := t.columns != nil
-	var added []string
-	for _, field := range t.claim(wanted) {
-		typ, ok := t.Types[0]
-		if !ok || typed[field.Name] {
-			typ = t.Types[field.Kind()]
-		}
-		added = append(added, t.byField[field.Name].quoted+" "+typ)
+	definitions, columnless := t.plan(rows)
+	if t.columns == nil && len(definitions) == 0 {
+		return nil
 	}
-	err := t.add(ctx, added, exists)
-	if lookErr := t.look(ctx); err != nil || lookErr != nil {
-		return errors.Join(err, lookErr)
+	err := t.add(ctx, definitions)
+	if err := errors.Join(err, t.look(ctx)); err != nil {
+		return err
 	}
 	if err := t.retype(ctx, rows); err != nil {
 		return err
+	}
+	for _, field := range columnless {
+		t.columnless[field.Name] = true
 	}
 	t.index(ctx)
 	return nil
@@ -192,56 +180,8 @@ func (t *table) probe(ctx context.Context) ([]*sql.ColumnType, error) {
 	return rows.ColumnTypes()
 }
 
-// claim gives each field a column of its own, and returns the fields whose
-// columns do not exist yet. Letter case is ignored, as some databases do,
-// unless two fields would then share a column: the later gets a suffix.
-func (t *table) claim(fields []row.Column) (missing []row.Column) {
-	exact, folded, taken := map[string]*column{}, map[string]*column{}, map[*column]bool{}
-	for _, c := range t.columns {
-		exact[c.name], folded[strings.ToLower(c.name)] = c, c
-	}
-	for _, c := range t.byField {
-		taken[c] = true
-	}
-	take := func(field string, candidates ...*column) {
-		for _, c := range candidates {
-			if c != nil && !taken[c] && t.byField[field] == nil {
-				t.byField[field], taken[c] = c, true
-			}
-		}
-	}
-	for _, f := range fields {
-		name, spare := t.names(f.Name)
-		take(f.Name, exact[spare], exact[name])
-	}
-	for _, f := range fields {
-		name, spare := t.names(f.Name)
-		rival := folded[strings.ToLower(name)]
-		if take(f.Name, rival); t.byField[f.Name] != nil {
-			continue
-		}
-		if rival != nil {
-			name = spare
-		}
-		c := &column{name: name, quoted: t.Quote(name)}
-		folded[strings.ToLower(name)] = c
-		take(f.Name, c)
-		missing = append(missing, f)
-	}
-	return missing
-}
-
-// names returns the name for a field's column, and one to use if that is taken.
-func (t *table) names(field string) (name, spare string) {
-	name = strings.ToValidUTF8(strings.ReplaceAll(field, "\x00", "\uFFFD"), "\uFFFD")
-	if name == "" {
-		name = "_"
-	}
-	return t.Column(name), t.Column(fmt.Sprintf("%s_%08x", name, crc32.ChecksumIEEE([]byte(field))))
-}
-
-func (t *table) add(ctx context.Context, definitions []string, exists bool) error {
-	if !exists {
+func (t *table) add(ctx context.Context, definitions []string) error {
+	if t.columns == nil {
 		if _, err := t.db.ExecContext(ctx, "CREATE TABLE "+t.quoted+" ("+strings.Join(definitions, ", ")+")"); err != nil || t.Retype == "" {
 			return err
 		}
@@ -294,10 +234,10 @@ func (t *table) index(ctx context.Context) {
 			columns = append(columns, t.indexed(c, c.quoted))
 		}
 	}
-	if t.hasIndex || len(columns) == 0 {
+	if len(columns) <= t.indexedKeys {
 		return
 	}
-	t.hasIndex = true
+	t.indexedKeys = len(columns)
 	list := strings.Join(columns, ", ")
 	name := fmt.Sprintf("trawl_key_%08x", crc32.ChecksumIEEE([]byte(t.quoted+list)))
 	// A user who may write rows may still not own the table; upserts work regardless.
