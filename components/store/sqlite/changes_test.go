@@ -125,21 +125,22 @@ func TestAnItemIsRemovedOnlyWhenThatIsSure(t *testing.T) {
 		pages   site
 		removed bool
 	}{
-		"done":                      {site{"p": outcome(store.Done, ""), "other": failed()}, true},
-		"broken":                    {site{"p": outcome(store.Broken, "")}, true},
-		"a failed download":         {site{"p": faulty(store.StageDownload)}, true},
-		"moved to a page done":      {site{"p": moved(">q", ""), ">q": outcome(store.Done, "")}, true},
-		"moved out of scope":        {site{"p": moved(">q", "scope")}, true},
-		"unmet in a whole run":      {site{"other": outcome(store.Skipped, "robots")}, true},
-		"failed":                    {site{"p": failed()}, false},
-		"a failed item":             {site{"p": faulty(store.StageProcess)}, false},
-		"skipped by a rule":         {site{"p": outcome(store.Skipped, "robots")}, false},
-		"skipped at a limit":        {site{"p": outcome(store.Skipped, "limit: pages")}, false},
-		"moved to a failure":        {site{"p": moved(">q", ""), ">q": failed()}, false},
-		"moved past a limit":        {site{"p": moved(">q", "limit: pages")}, false},
-		"unmet after a failure":     {site{"other": failed()}, false},
-		"unmet after a failed item": {site{"other": faulty(store.StageParse)}, false},
-		"unmet after a limit":       {site{"other": outcome(store.Skipped, "limit: depth")}, false},
+		"done":                         {site{"p": outcome(store.Done, ""), "other": failed()}, true},
+		"broken":                       {site{"p": outcome(store.Broken, "")}, true},
+		"a failed download":            {site{"p": faulty(store.StageDownload)}, true},
+		"moved to a page done":         {site{"p": moved(">q", ""), ">q": outcome(store.Done, "")}, true},
+		"moved out of scope":           {site{"p": moved(">q", "scope")}, true},
+		"unmet in a whole run":         {site{"other": outcome(store.Skipped, "robots"), "read": outcome(store.Done, "")}, true},
+		"unmet on a site that is shut": {site{"other": outcome(store.Skipped, "robots")}, false},
+		"failed":                       {site{"p": failed()}, false},
+		"a failed item":                {site{"p": faulty(store.StageProcess)}, false},
+		"skipped by a rule":            {site{"p": outcome(store.Skipped, "robots")}, false},
+		"skipped at a limit":           {site{"p": outcome(store.Skipped, "limit: pages")}, false},
+		"moved to a failure":           {site{"p": moved(">q", ""), ">q": failed()}, false},
+		"moved past a limit":           {site{"p": moved(">q", "limit: pages")}, false},
+		"unmet after a failure":        {site{"other": failed()}, false},
+		"unmet after a failed item":    {site{"other": faulty(store.StageParse)}, false},
+		"unmet after a limit":          {site{"other": outcome(store.Skipped, "limit: depth")}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, _ := start(t)
@@ -163,4 +164,14 @@ func TestAnUnjudgedItemWaitsForARunThatCanTell(t *testing.T) {
 	}
 	c.Equal([]string{"changed id=x changed_fields=n old_n=1 new_n=2", "removed id=y old_n=1"}, changes(c, site{"p": pageOf(c, record("id", "x", "n", "2"))}))
 	c.Empty(changes(c, site{"p": pageOf(c, record("id", "x", "n", "2"))}))
+}
+
+func TestItemsBehindAPageThatIsNowSkippedAreNotRemoved(t *testing.T) {
+	c, _ := start(t)
+	page := func(id string) *store.Page { return pageOf(c, record("id", id)) }
+	skipped := func() *store.Page { return &store.Page{Outcome: store.Skipped, Reason: "depth limit"} }
+	changes(c, site{"1": page("a"), "2": page("b"), "3": page("c"), "sold": page("d")})
+	c.Empty(changes(c, site{"1": page("a"), "2": skipped(), "sold": page("d")}))
+	c.Equal([]string{"removed id=d"}, changes(c, site{"1": page("a"), "2": skipped()}), "what goes later was not behind it")
+	c.Empty(changes(c, site{"1": page("a"), "2": page("b"), "3": page("c")}))
 }
