@@ -39,7 +39,7 @@ func (o *Options) failedChecks(run *store.Run) (failed []string) {
 		return failed
 	}
 	// Other seeds may rightly give fewer items, but hardly emptier ones.
-	sameJob := run.LastName == o.Job && (o.Job != "" || run.Last.FirstSeed == now.FirstSeed)
+	sameJob := now.SameJob(o.Job, run.Last, run.LastName)
 	if sameJob && countCollapsed(run.Last.Items, now.Items) {
 		failed = append(failed, fmt.Sprintf("the items fell from %d to %d", run.Last.Items, now.Items))
 		sameJob = false // that says it for the routes too

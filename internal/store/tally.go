@@ -166,9 +166,15 @@ func (t *Tally) route(name string) *RouteTally {
 	return t.Routes[name]
 }
 
-// Inherit readies t to replace earlier as what runs are compared with. A route
-// that failures left without most of its items keeps its earlier figures, or a
-// change that came with the outage would go unnoticed.
+// SameJob reports whether t, of a run under one Job.Name, counts the same job as
+// other, of a run under another. Jobs with no name go by their first seeds.
+func (t *Tally) SameJob(name string, other *Tally, otherName string) bool {
+	return name == otherName && (name != "" || t.FirstSeed == other.FirstSeed)
+}
+
+// Inherit readies t to replace the same job's earlier tally as what runs are
+// compared with. A route that failures left without most of its items keeps its
+// earlier figures, or a change that came with the outage would go unnoticed.
 func (t *Tally) Inherit(earlier *Tally) {
 	for name, was := range earlier.Routes {
 		if is := t.route(name); len(t.Failed) > 0 && 2*is.Items < was.Items {

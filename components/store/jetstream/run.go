@@ -178,8 +178,8 @@ func (c *conn) enter(ctx context.Context, want *header, fresh bool) (look, error
 func (c *conn) begin(ctx context.Context, run *header, l look) error {
 	if l.run != nil {
 		if run.Last = l.run.Last; l.status.Good {
-			if run.Last != nil {
-				l.status.Tally.Inherit(run.Last.Tally)
+			if last := run.Last; last != nil && l.status.Tally.SameJob(l.status.Name, last.Tally, last.Name) {
+				l.status.Tally.Inherit(last.Tally)
 			}
 			run.Last = l.status
 			run.Last.Tally.Faults, run.Last.Tally.BrokenLinks = nil, nil

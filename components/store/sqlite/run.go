@@ -94,7 +94,7 @@ func (s *Store) startAnew(job store.Job) {
 	}
 	s.run.No = old.No + 1
 	if old.Good {
-		if s.last != nil && s.last.Name == old.Name {
+		if s.last != nil && old.Tally.SameJob(old.Name, s.last.Tally, s.last.Name) {
 			old.Tally.Inherit(s.last.Tally)
 			s.db.saveRun(old)
 		}
