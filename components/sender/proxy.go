@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -38,9 +39,10 @@ func parseProxy(text string) (*url.URL, error) {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
+	if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
+		!slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
 		// Neither the text nor err is shown: they may hold a password.
-		return nil, errors.New("want http://, https://, socks5:// or socks5h://, then [user:password@]host:port")
+		return nil, errors.New("want http://, https://, socks5:// or socks5h://, then [user:password@]host:port, with any punctuation in the password percent-encoded")
 	}
 	return u, nil
 }
@@ -69,9 +71,14 @@ func judgeTunnel(_ context.Context, _ *url.URL, _ *http.Request, in *http.Respon
 	case in.StatusCode == http.StatusProxyAuthRequired:
 		return errProxyAuth
 	case in.StatusCode >= 500:
-		return &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("the proxy could not reach the host (%d)", in.StatusCode)}
+		return unreachable(strconv.Itoa(in.StatusCode))
 	}
 	return &fault.Refusal{Reason: "refused by proxy", Err: fmt.Errorf("the proxy would not connect to the host (%d)", in.StatusCode)}
+}
+
+// unreachable gives a proxy's report on the host the shape of a failure to connect.
+func unreachable(report string) error {
+	return &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("the proxy could not reach the host (%s)", report)}
 }
 
 func (x *proxy) serves(out *http.Request) bool {
@@ -132,14 +139,18 @@ func (x *proxy) roundTrip(out *http.Request, at *url.URL) (*http.Response, error
 		in.Body.Close()
 		return nil, errProxyAuth
 	}
+	// A SOCKS proxy's report on the host is the only error of these words.
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "socks connect" {
+		if report, ok := strings.CutPrefix(op.Err.Error(), "unknown error "); ok {
+			return nil, unreachable(report)
+		}
+	}
 	return in, err
 }
 
 func isProxyFault(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
-	// A SOCKS proxy's report on the host is the only error of these words.
-	return errors.Is(err, errProxyAuth) ||
-		ok && (op.Op == "proxyconnect" || op.Op == "socks connect" && !strings.HasPrefix(op.Err.Error(), "unknown error"))
+	return errors.Is(err, errProxyAuth) || ok && (op.Op == "proxyconnect" || op.Op == "socks connect")
 }
 
 // isUnexplained reports whether err might be either the proxy's or the host's.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/fault"
@@ -111,4 +112,66 @@ func TestEnvironmentProxiesApply(t *testing.T) {
 	c := (&proxies{at: map[string]string{"a": namedProxy(t, "proxied"), "direct": namedProxy(t, "direct")}}).client(t)
 	assert.Equal(t, "proxied", get(t, c, "http://shop.test/"))
 	assert.Equal(t, "direct", get(t, c, "http://direct.test/"))
+}
+
+// socks5 starts a proxy (RFC 1928 and 1929) that lets in ann, and takes her to
+// site when she asks for shop.test:80 by name.
+func socks5(t *testing.T, site net.Addr) string {
+	const (
+		greeting = "\x05\x02\x00\x02"
+		login    = "\x01\x03ann\x07hunter2"
+		connect  = "\x05\x01\x00\x03\x09shop.test\x00\x50"
+		bound    = "\x00\x01\x00\x00\x00\x00\x00\x00"
+	)
+	relay := func(near net.Conn) {
+		defer near.Close()
+		expect := func(want, yes, no string) bool {
+			got := make([]byte, len(want))
+			if _, _ = io.ReadFull(near, got); string(got) != want {
+				fmt.Fprint(near, no)
+				return false
+			}
+			fmt.Fprint(near, yes)
+			return true
+		}
+		if !expect(greeting, "\x05\x02", "\x05\xff") || !expect(login, "\x01\x00", "\x01\x01") || !expect(connect, "\x05\x00"+bound, "\x05\x04"+bound) {
+			return
+		}
+		if far, err := net.Dial("tcp", site.String()); assert.NoError(t, err) {
+			defer far.Close()
+			go func() { _, _ = io.Copy(near, far) }()
+			_, _ = io.Copy(far, near)
+		}
+	}
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { l.Close() })
+	go func() {
+		for near, err := l.Accept(); err == nil; near, err = l.Accept() {
+			go relay(near)
+		}
+	}()
+	return l.Addr().String()
+}
+
+func TestASOCKS5ProxyCarriesRequests(t *testing.T) {
+	site := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.RequestURI) })
+	p := &proxies{at: map[string]string{"socks": socks5(t, site.Listener.Addr())}}
+	for _, scheme := range []string{"socks5", "socks5h"} {
+		c := p.client(t, scheme+"://ann:hunter2@socks.test")
+		assert.Equal(t, "shop.test/tea?page=2", get(t, c, "http://shop.test/tea?page=2"))
+		assert.Equal(t, "shop.test/", get(t, c, "http://shop.test/"))
+		assert.Equal(t, map[string]int{"socks": 1}, p.dials)
+		_ = fails(t, c, &request{URL: "http://gone.test/"}, fault.Unreachable)
+	}
+	err := fails(t, p.client(t, "socks5://ann:hunter3@socks.test"), &request{URL: "http://shop.test/"}, "proxy")
+	assert.NotContains(t, err.Error(), "hunter3")
+}
+
+func TestAProxysPasswordIsNeverTakenForItsAddress(t *testing.T) {
+	for _, mark := range []string{"/", "?", "#"} {
+		err := sender.HTTP(&sender.Options{Proxies: []string{"http://ann:2468" + mark + "x@a.test:8080"}}).Check()
+		require.ErrorContains(t, err, "percent-encoded")
+		assert.NotContains(t, err.Error(), "2468")
+	}
 }
