@@ -84,11 +84,13 @@ func (s *Store) Check() error {
 func (s *Store) servers() (string, error) {
 	var hosts []string
 	for server := range strings.SplitSeq(s.url, ",") {
+		var split bool // by a comma in a password, whose start was taken for a server
 		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+			split = len(hosts) > 0 && strings.Contains(server, "@")
 			server = "nats://" + server
 		}
 		u, err := url.Parse(server)
-		if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
+		if split || err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") ||
 			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
 			return "", errors.New("the cluster's URL must be like nats://host:4222 or tls://user:password@host:4222, with any punctuation in the password percent-encoded")
 		}

@@ -6,13 +6,17 @@ import (
 	"crypto/x509"
 	"net"
 	"net/http/httptest"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -88,6 +92,7 @@ func TestConnectionErrorsNameTheCauseAndNoPassword(t *testing.T) {
 		"nats://ann:s3cret@" + plain:                  "no JetStream",
 		"nats://ann:s3cret%zz@" + guarded:             "percent-encoded",
 		"nats://ann:s3cret/x@" + guarded:              "percent-encoded",
+		"nats://127.0.0.1:99999,s3cret@" + guarded:    "percent-encoded",
 		"http://" + plain:                             "nats://host:4222",
 		"":                                            "nats://host:4222",
 	} {
@@ -117,6 +122,48 @@ func TestTLSIsVerified(t *testing.T) {
 	roots := x509.NewCertPool()
 	roots.AddCert(certified.Certificate())
 	storetest.Start(t, jetstream.New(s.ClientURL(), "job", &jetstream.Options{TLS: &tls.Config{RootCAs: roots}}), store.Job{}).Close()
+}
+
+func TestACredentialsFileLetsAWorkerIn(t *testing.T) {
+	t.Parallel()
+	pair := func(kind nkeys.PrefixByte) (nkeys.KeyPair, string) {
+		key, err := nkeys.CreatePair(kind)
+		require.NoError(t, err)
+		public, err := key.PublicKey()
+		require.NoError(t, err)
+		return key, public
+	}
+	sign := func(claims jwt.Claims, signer nkeys.KeyPair) string {
+		token, err := claims.Encode(signer)
+		require.NoError(t, err)
+		return token
+	}
+	operator, operatorID := pair(nkeys.PrefixByteOperator)
+	account, accountID := pair(nkeys.PrefixByteAccount)
+	_, systemID := pair(nkeys.PrefixByteAccount)
+	user, userID := pair(nkeys.PrefixByteUser)
+	crawlers, accounts := jwt.NewAccountClaims(accountID), &server.MemAccResolver{}
+	crawlers.Limits.DiskStorage, crawlers.Limits.MemoryStorage = jwt.NoLimit, jwt.NoLimit
+	require.NoError(t, accounts.Store(accountID, sign(crawlers, operator)))
+	require.NoError(t, accounts.Store(systemID, sign(jwt.NewAccountClaims(systemID), operator)))
+	url := serve(t, &server.Options{
+		JetStream: true, TrustedKeys: []string{operatorID}, AccountResolver: accounts, SystemAccount: systemID, AuthTimeout: 60,
+	}).ClientURL()
+
+	_, err := jetstream.New(url, "job", nil).Open(t.Context(), store.Job{})
+	require.ErrorContains(t, err, "Authorization Violation")
+
+	seed, err := user.Seed()
+	require.NoError(t, err)
+	text, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), account), seed)
+	require.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "worker.creds")
+	require.NoError(t, os.WriteFile(file, text, 0o600))
+	c := storetest.Start(t, jetstream.New(url, "job", &jetstream.Options{Credentials: file}), store.Job{})
+	defer c.Close()
+	c.Seed(storetest.Task("a", "1"))
+	c.Drain(func(t *store.Task) *store.Page { return storetest.Done(t, "item") })
+	c.Equal([]string{"item"}, c.Items(0))
 }
 
 func TestAForeignOrNewerStreamIsLeftAlone(t *testing.T) {
