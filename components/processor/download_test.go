@@ -234,3 +234,28 @@ func TestAFolderThatCannotBeWrittenStopsTheCrawl(t *testing.T) {
 	assert.Equal(t, 1, report.Queued, "the page is left for a resume")
 	assert.ErrorContains(t, paths(dir, nil).(interface{ Check() error }).Check(), "is a file, not a folder")
 }
+
+func TestARunClearsAwayWhatAKilledOneLeft(t *testing.T) {
+	h, dir := serve(t), t.TempDir()
+	partial := filepath.Join(dir, ".trawl-partial")
+	require.NoError(t, os.Mkdir(partial, 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(partial, "half"), []byte("ha"), 0o600))
+	require.NoError(t, os.Chtimes(filepath.Join(partial, "half"), time.Time{}, time.Now().Add(-time.Second)))
+	items, _ := run(t, nil, h.URL, []string{"/a.png"}, paths(dir, nil))
+	assert.FileExists(t, items[0][0])
+	assert.NoDirExists(t, partial)
+}
+
+func TestAFileThatAnotherRunClearsAwayIsFetchedAgain(t *testing.T) {
+	dir := t.TempDir()
+	var once sync.Once
+	send := components.SendFunc(func(_ context.Context, req *components.Request) (*components.Response, error) {
+		if strings.HasSuffix(req.URL, ".png") {
+			once.Do(func() { _ = os.RemoveAll(filepath.Join(dir, ".trawl-partial")) }) // Windows keeps an open file
+		}
+		return &components.Response{StatusCode: http.StatusOK, Body: []byte("whole")}, nil
+	})
+	items, _ := run(t, send, "https://a.test/", []string{"a.png"}, paths(dir, nil))
+	require.Len(t, items, 1)
+	assert.Equal(t, "whole", content(t, items[0][0]))
+}

@@ -21,6 +21,7 @@ import (
 const (
 	defaultMaxFile = 1 << 30
 	maxFailed      = 4096 // URLs remembered as failed
+	maxSwept       = 3    // times that a file is fetched again because another process cleared it away
 )
 
 // A folder holds downloaded files. The files themselves are the record of what
@@ -30,6 +31,7 @@ type folder struct {
 	limit int64
 
 	mu     sync.Mutex
+	opened time.Time
 	busy   map[fileName]chan struct{} // closed when the fetch ends
 	failed map[fileName]bool
 }
@@ -56,31 +58,41 @@ func (f *folder) check() error {
 // partial is where files are while they arrive.
 func (f *folder) partial() string { return filepath.Join(f.dir, ".trawl-partial") }
 
-// Open makes the folder, and clears away what a killed run left half written.
-// Newer files may be another process's.
+// Open makes the folder, and clears away what was long ago left half written.
 func (f *folder) Open(context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	clear(f.failed)
-	left, _ := os.ReadDir(f.partial())
-	for _, entry := range left {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
-			os.Remove(filepath.Join(f.partial(), entry.Name()))
-		}
-	}
+	f.opened = time.Now()
+	f.sweep(f.opened.Add(-time.Hour))
 	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
 		return fmt.Errorf("download: %w", err)
 	}
 	return nil
 }
 
-// Downloads marks the processor, for the crawlers that cannot run it.
-func (*folder) Downloads() {}
-
+// Close clears away what nobody has written to during the whole run.
 func (f *folder) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.sweep(f.opened)
 	os.Remove(f.partial()) // it stays if it is still in use
 	return nil
 }
+
+// sweep removes the partial files last written before a time. They are a killed
+// run's, or else those of a stalled process, which then fetches them again.
+func (f *folder) sweep(before time.Time) {
+	left, _ := os.ReadDir(f.partial())
+	for _, entry := range left {
+		if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
+			os.Remove(filepath.Join(f.partial(), entry.Name()))
+		}
+	}
+}
+
+// Downloads marks the processor, for the crawlers that cannot run it.
+func (*folder) Downloads() {}
 
 func (f *folder) getAll(ctx context.Context, urls []string) ([]string, error) {
 	if crawl.From(ctx) == nil {
@@ -120,6 +132,9 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 		return path, nil
 	}
 	path, err := f.fetch(ctx, u)
+	for try := 0; try < maxSwept && errors.Is(err, os.ErrNotExist); try++ {
+		path, err = f.fetch(ctx, u)
+	}
 	failed = path == "" && err == nil
 	return path, err
 }

@@ -90,3 +90,24 @@ func TestUniqueInACrawlStartsAfreshWithEachRun(t *testing.T) {
 		assert.Equal(t, 58, report.Dropped)
 	}
 }
+
+func TestUniqueAsATestOfWhatWasSeenStopsTheCrawl(t *testing.T) {
+	send := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) {
+		return &components.Response{StatusCode: http.StatusOK}, nil
+	})
+	parse := components.ParseFunc(func(context.Context, *components.Response) (components.Parsed[string], error) {
+		return components.Parsed[string]{Items: []string{"a", "a"}}, nil
+	})
+	seen := processor.Unique(strings.ToLower)
+	mark := components.ProcessFunc(func(ctx context.Context, item string) (string, error) {
+		if _, err := seen.Process(ctx, item); err != nil {
+			item += " again"
+		}
+		return item, nil
+	})
+	c, err := factory.New(send, parse, mark, nil).Pool(&trawl.Options{Delay: trawl.None})
+	require.NoError(t, err)
+	items, _, err := c.Run(t.Context(), seeds.URLs("https://a.test/"))
+	require.ErrorContains(t, err, "join it to your processor with processor.Chain")
+	assert.Empty(t, items)
+}

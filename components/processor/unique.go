@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -19,8 +20,12 @@ import (
 //
 // In a crawl the keys belong to the run and are committed with the items, so a
 // resumed job neither repeats nor loses one. A duplicate is dropped at that
-// commit, after any later processors in a [Chain] have seen it. Used alone,
-// Unique keeps the keys in memory and returns [components.ErrDrop].
+// commit, after any later processors in a [Chain] have seen it. Process thus
+// cannot tell whether a key was seen: Unique must be the crawler's processor or
+// a part of it, by Chain or by a wrapper with Unwrap. A call from any other
+// code stops the crawl with an error.
+//
+// Outside a crawl, Unique keeps the keys in memory and returns [components.ErrDrop].
 func Unique[T any](key func(T) string) components.DataProcessor[T, T] {
 	if key == nil {
 		return &unique[T]{err: errors.New("processor.Unique needs a key function")}
@@ -40,9 +45,19 @@ func UniqueFields(names ...string) components.DataProcessor[components.Record, c
 }
 
 type unique[T any] struct {
-	key  func(T) (string, error)
-	err  error
-	seen sync.Map // outside a crawl only
+	key    func(T) (string, error)
+	err    error
+	listed atomic.Bool // a crawler has found it among its components
+	seen   sync.Map    // outside a crawl only
+}
+
+var errUnlisted = errors.New("processor.Unique was called from within another component, but in a crawl it learns " +
+	"of a duplicate only when the page is committed; join it to your processor with processor.Chain")
+
+// Open is called by a crawler only on the components that it knows of.
+func (u *unique[T]) Open(context.Context) error {
+	u.listed.Store(true)
+	return nil
 }
 
 func (u *unique[T]) Check() error { return u.err }
@@ -50,6 +65,10 @@ func (u *unique[T]) Check() error { return u.err }
 func (u *unique[T]) Process(ctx context.Context, item T) (T, error) {
 	if u.err != nil {
 		return item, u.err
+	}
+	if visit := crawl.From(ctx); visit != nil && !u.listed.Load() {
+		visit.Abort(errUnlisted) // the caller may well take any error for "seen"
+		return item, errUnlisted
 	}
 	key, err := u.key(item)
 	if err != nil || key == "" || crawl.Unique(ctx, u, key) {
