@@ -53,11 +53,47 @@ func mainContent(doc *html.Node, full bool) *html.Node {
 	case declared:
 		best.dropLinkLists(true)
 	}
-	if h1 := page.find(isHeadline); full && !best.headline && h1 != nil {
-		root.AppendChild(h1.copy())
+	if h1 := page.find(isHeadline); !best.headline && h1 != nil {
+		var opening []*box
+		if !declared {
+			opening = page.opening(h1, best)
+		}
+		if full || opening != nil {
+			root.AppendChild(h1.copy())
+		}
+		for _, b := range opening {
+			root.AppendChild(b.copy())
+		}
 	}
 	root.AppendChild(best.copy())
 	return root
+}
+
+// opening returns the section that stands beside the headline and apart from
+// the rest of the text, as a manual's summary may: a heading, and prose under it.
+func (b *box) opening(h1, rest *box) (section []*box) {
+	around := b.find(func(k *box) bool { return k.node == h1.node.Parent })
+	if around == nil {
+		around = b
+	}
+	var headings, prose, text, links int
+	for _, k := range around.kids[slices.Index(around.kids, h1)+1:] {
+		if k == rest || k.find(func(inner *box) bool { return inner == rest }) != nil {
+			break
+		}
+		if k.dropped || k.role != ordinary || headings+k.headings == 0 {
+			continue
+		}
+		section = append(section, k)
+		headings, text, links = headings+k.headings, text+k.text, links+k.links
+		if !isHeading(k.node) {
+			prose += k.text - k.links
+		}
+	}
+	if prose == 0 || 4*links > text {
+		return nil
+	}
+	return section
 }
 
 func isHeadline(b *box) bool { return b.node.DataAtom == atom.H1 }

@@ -165,3 +165,14 @@ func TestPackageExtractPointsHere(t *testing.T) {
 		assert.ErrorContains(t, err, "content.Fields()", name)
 	}
 }
+
+func TestASectionBesideTheHeadlineIsKept(t *testing.T) {
+	rest := `<div id="content">` + strings.Repeat("<p>"+prose+"</p>", 8) + `</div>`
+	name := `<h1>mv(1)</h1><h2>NAME</h2><div><p>mv - Move a file</p></div>`
+	for _, source := range []string{`<div id="header">` + name + `</div>` + rest, name + rest} {
+		assert.Equal(t, "mv(1)\nNAME\nmv - Move a file"+strings.Repeat("\n"+prose, 8), get(t, "text", page(source)))
+		assert.Equal(t, "# mv(1)\n\n## NAME\n\nmv - Move a file"+strings.Repeat("\n\n"+prose, 8), get(t, "markdown", page(source)))
+	}
+	contents := `<div><h1>mv(1)</h1><h2>Contents</h2><ul><li><a href="#a">Options</a><li><a href="#b">Bugs</a></ul></div>`
+	assert.NotContains(t, get(t, "markdown", page(contents+rest)), "Contents")
+}
