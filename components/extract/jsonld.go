@@ -58,11 +58,7 @@ func cleanJSON(block string) string {
 	return compact.String()
 }
 
-func allLinkedData(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func allLinkedData(_ *components.Response, doc *html.Node) (any, error) {
 	list := json.RawMessage{}
 	for _, object := range linkedObjects(doc) {
 		list = append(append(list, ','), object.Raw...)

@@ -52,22 +52,14 @@ func meta(name string) (Func, error) {
 	}), nil
 }
 
-func description(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func description(_ *components.Response, doc *html.Node) (any, error) {
 	if s := metaContent(doc, "description"); s != "" {
 		return s, nil
 	}
 	return optional(metaContent(doc, "og:description"))
 }
 
-func keywords(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func keywords(_ *components.Response, doc *html.Node) (any, error) {
 	return distinct(strings.FieldsFunc(metaContent(doc, "keywords"), func(r rune) bool {
 		return strings.ContainsRune(",;，、", r)
 	}))
@@ -89,11 +81,7 @@ func distinct(texts []string) (any, error) {
 	return list, nil
 }
 
-func language(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func language(resp *components.Response, doc *html.Node) (any, error) {
 	var tag string
 	if root := dom.First(doc, atom.Html); root != nil {
 		tag = readable.Fold(cmp.Or(dom.Attr(root, "lang"), dom.Attr(root, "xml:lang")))
@@ -105,11 +93,7 @@ func language(resp *components.Response) (any, error) {
 	return optional(strings.ReplaceAll(strings.TrimSpace(tag), "_", "-"))
 }
 
-func canonical(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func canonical(resp *components.Response, doc *html.Node) (any, error) {
 	for n := range dom.All(doc, atom.Link) {
 		if href := dom.Attr(n, "href"); href != "" && slices.Contains(strings.Fields(strings.ToLower(dom.Attr(n, "rel"))), "canonical") {
 			return optional(absolute(resp, href))
@@ -140,11 +124,7 @@ func graphValue(resp *components.Response, name, content string) string {
 	return content
 }
 
-func allOpenGraph(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func allOpenGraph(resp *components.Response, doc *html.Node) (any, error) {
 	graph := map[string]string{}
 	for n := range dom.All(doc, atom.Meta) {
 		name := strings.ToLower(strings.TrimSpace(cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name"))))
@@ -201,11 +181,7 @@ func unescape(s string) string {
 	return s
 }
 
-func mobileReady(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func mobileReady(_ *components.Response, doc *html.Node) (any, error) {
 	viewport := strings.ToLower(strings.ReplaceAll(metaContent(doc, "viewport"), " ", ""))
 	scaled := strings.Contains(viewport, "initial-scale=1") && !strings.Contains(viewport, "width=")
 	return scaled || strings.Contains(viewport, "width=device-width"), nil

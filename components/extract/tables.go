@@ -3,13 +3,13 @@ package extract
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/components/internal/columns"
 )
 
 // Tables returns the rows of the page's tables, in order, as text.
@@ -97,7 +97,7 @@ func columnNames(grid dom.Grid) []string {
 	if len(head) > 1 && head[0][0].Cell == head[0][len(names)-1].Cell {
 		head = head[1:] // a title across the whole table
 	}
-	uses := map[string]int{}
+	taken := columns.Names{}
 	for i := range names {
 		var parts []string
 		for _, row := range head {
@@ -105,16 +105,7 @@ func columnNames(grid dom.Grid) []string {
 				parts = append(parts, row[i].Text)
 			}
 		}
-		name := strings.Join(slices.Compact(parts), " ")
-		if name == "" {
-			name = "column_" + strconv.Itoa(i+1)
-		}
-		for base := name; uses[name] > 0; {
-			uses[base]++
-			name = base + "_" + strconv.Itoa(uses[base])
-		}
-		uses[name]++
-		names[i] = name
+		names[i] = taken.Next(strings.Join(slices.Compact(parts), " "))
 	}
 	return names
 }

@@ -20,6 +20,8 @@ func TestTables(t *testing.T) {
 		`<table><tr><th rowspan=2>N<th colspan=2>Size<tr><th>W<th>H<tr><td>a<td colspan=2>1</table>`:  "N=a Size W=1 Size H=1 /",
 		`<table><tr><th colspan=2>Title<tr><th>A<th>B<tr><td>1<td rowspan=0>2<tr><td>3</table>`:       "A=1 B=2 / A=3 B=2 /",
 		`<table><tr><td>menu<td><table><tr><th>A<tr><td>1</table></table>`:                            "A=1 /",
+		`<table><tr><th>A<th>B<tr><th>1<td><img src=yes.png><tr><th>2<td>3</table>`:                   "A=1 B=<nil> / A=2 B=3 /",
+		`<table><tr><th>A<th>B<tr><th colspan=2>Group<tr><td>1<td>2</table>`:                          "A=Group B=Group / A=1 B=2 /",
 		`<table role=presentation><tr><td>x</table><table></table><table><tr><th>Header only</table>`: "",
 	} {
 		rows, err := extract.Tables(page(source))

@@ -107,3 +107,25 @@ func TestFeeds(t *testing.T) {
 	_, err := parser.Feed(nil).Parse(t.Context(), page("<html><p>Moved</html>"))
 	assert.ErrorContains(t, err, "not an RSS or Atom feed")
 }
+
+func TestCSVLosesNoRowOrColumn(t *testing.T) {
+	p := fields(t, &parser.Options{Each: "rows:csv"})
+	for body, want := range map[string]string{
+		"a,b\r1,2\r":             `{"a":"1","b":"2"}`,
+		"sep=|\r\na|b\r\n1|2":    `{"a":"1","b":"2"}`,
+		"Name;Price, net\nTea;2": `{"Name":"Tea","Price, net":"2"}`,
+	} {
+		assert.Equal(t, want, lines(t, parse(t, p, typed("text/csv", body)).Items), body)
+	}
+	_, err := p.Parse(t.Context(), typed("text/csv", "a,b\n5\" nail,1\n\"Low\" album,2\nc,3\n"))
+	assert.ErrorContains(t, err, "line 3", "an inch mark must not let a later quote swallow rows")
+}
+
+func TestAFeedsAuthorMayFollowItsEntries(t *testing.T) {
+	items := parse(t, parser.Feed(nil), page(`<feed><entry><id>1</id><source><entry/></source></entry>
+		<entry><id>2</id><author><name>Own</name></author></entry><entry><id>3</id><author><name>Open</feed>`)).Items
+	assert.Equal(t, []parser.Entry{{ID: "1"}, {ID: "2", Author: "Own"}, {ID: "3", Author: "Open"}}, items)
+
+	items = parse(t, parser.Feed(nil), page(`<feed><entry><id>1</id></entry><author><name>Shop</name></author></feed>`)).Items
+	assert.Equal(t, []parser.Entry{{ID: "1", Author: "Shop"}}, items)
+}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/internal/columns"
 	"github.com/trawl/trawl/components/selector"
 )
 
@@ -69,9 +70,9 @@ func wholeRecord(record *components.Record, block match, _ []any) error {
 // elementRecord has a field for each attribute and child element, and one for
 // the text of an element without children. Repeated names are numbered.
 func elementRecord(element *html.Node) (record components.Record) {
-	names := uniqueNames{}
+	names := columns.Names{}
 	add := func(name, text string) {
-		record = append(record, components.Field{Name: names.next(name), Value: text, Kind: components.Text})
+		record = append(record, components.Field{Name: names.Next(name), Value: text, Kind: components.Text})
 	}
 	for _, a := range element.Attr {
 		add(a.Key, a.Val)

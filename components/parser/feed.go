@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/net/html"
+
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/components/selector"
 )
 
@@ -46,8 +50,8 @@ func entryFields() (fields []Field) {
 }
 
 type feedReader struct {
-	root, entries, categories, feedAuthor *selector.Selector
-	columns                               []feedColumn
+	root, categories, feedAuthor *selector.Selector
+	columns                      []feedColumn
 }
 
 // A feedColumn is the first of its places that holds some text.
@@ -66,7 +70,6 @@ func newFeedReader() *feedReader {
 	}
 	r := &feedReader{
 		root:       compile("/rss | /feed | /rdf:RDF"),
-		entries:    compile("channel/item | item | entry"),
 		categories: compile("category | dc:subject"),
 		feedAuthor: compile("author/name"),
 	}
@@ -91,31 +94,49 @@ func newFeedReader() *feedReader {
 	return r
 }
 
-// The reader's selectors are fixed, and have no function that could fail.
+// rows reads each entry as it ends, so that the feed's tree stays small. The
+// reader's selectors are fixed, and have no function that could fail.
 func (r *feedReader) rows(resp *components.Response) ([]components.Record, error) {
-	doc, err := selector.XML(resp.Text())
-	root, isFeed, _ := r.root.First(doc)
+	var rows []components.Record
+	doc, err := xmltree.Parse(resp.Text(), func(n *html.Node) bool {
+		if !isEntry(n) {
+			return false
+		}
+		rows = append(rows, r.row(selector.HTML(n)))
+		return true
+	})
+	root, isFeed, _ := r.root.First(selector.HTML(doc))
 	if !isFeed {
 		return nil, errors.Join(errors.New("not an RSS or Atom feed"), err)
 	}
 	author, _, _ := r.feedAuthor.First(root)
-	entries, _ := r.entries.All(root)
-	rows := make([]components.Record, len(entries))
-	for i, entry := range entries {
-		for _, c := range r.columns {
-			text := c.read(entry)
-			if c.name == "author" {
-				text = cmp.Or(text, author.Text()) // Atom's entries inherit it
-			}
-			field := components.Field{Name: c.name}
-			if text != "" {
-				field.Value = text
-			}
-			rows[i] = append(rows[i], field)
+	if name := author.Text(); name != "" { // Atom's entries inherit it
+		at := slices.IndexFunc(r.columns, func(c feedColumn) bool { return c.name == "author" })
+		for _, row := range rows {
+			row[at].Value = cmp.Or[any](row[at].Value, name)
 		}
-		rows[i] = append(rows[i], components.Field{Name: "categories", Value: r.readCategories(entry)})
 	}
 	return rows, nil
+}
+
+// isEntry reports whether n is an item or an entry of the root, or an item of its channel.
+func isEntry(n *html.Node) bool {
+	root := n.Parent
+	if n.Data == "item" && root.Data == "channel" {
+		root = root.Parent
+	}
+	return (n.Data == "item" || n.Data == "entry") && root.Parent != nil && root.Parent.Type == html.DocumentNode
+}
+
+func (r *feedReader) row(entry selector.Node) components.Record {
+	row := make(components.Record, len(r.columns), len(r.columns)+1)
+	for i, c := range r.columns {
+		row[i].Name = c.name
+		if text := c.read(entry); text != "" {
+			row[i].Value = text
+		}
+	}
+	return append(row, components.Field{Name: "categories", Value: r.readCategories(entry)})
 }
 
 func (r *feedReader) readCategories(entry selector.Node) any {

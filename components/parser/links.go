@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/layers"
 )
@@ -179,7 +180,7 @@ func (m match) href() string {
 		}
 	}
 	// A page's words, such as the "Next" of a disabled button, are no address.
-	if text := m.node.Text(); element.Namespace == "xml" || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
+	if text := m.node.Text(); element.Namespace == xmltree.Namespace || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
 		return text
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
+	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/crawl"
 )
@@ -123,8 +124,9 @@ func (pg *page) lang() string {
 	return *pg.language
 }
 
+// declaredLanguage looks into a web page only: to do so builds its tree.
 func declaredLanguage(resp *components.Response) string {
-	if isMarkup(resp.Text()) {
+	if isMarkup(resp.Text()) && !xmltree.IsXML(resp) {
 		if field, err := extract.Lookup("language"); err == nil {
 			v, _ := field.Get(resp) // no language is no fault
 			lang, _ := v.(string)

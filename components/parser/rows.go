@@ -1,13 +1,8 @@
 package parser
 
 import (
-	"cmp"
-	"encoding/csv"
 	"errors"
-	"fmt"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trawl/trawl/components"
@@ -58,78 +53,4 @@ func column(row components.Record, name string) (v any, found bool) {
 		}
 	}
 	return v, found
-}
-
-// csvRows reads a table whose first line names its columns. An empty cell is nil.
-func csvRows(resp *components.Response) ([]components.Record, error) {
-	lines, err := csvLines(resp.Text())
-	if err != nil {
-		return nil, fmt.Errorf("not valid CSV: %w", err)
-	}
-	if len(lines) == 0 {
-		return nil, nil
-	}
-	header, names := lines[0], uniqueNames{}
-	for i, name := range header {
-		header[i] = names.next(cmp.Or(strings.TrimSpace(name), "column_"+strconv.Itoa(i+1)))
-	}
-	rows := make([]components.Record, 0, len(lines)-1)
-	for n, cells := range lines[1:] {
-		// Filling out very short rows could take memory out of all proportion.
-		tooFew := len(header) > 64+8*len(cells)
-		if tooFew || len(cells) > len(header) && strings.Join(cells[len(header):], "") != "" {
-			return nil, fmt.Errorf("not valid CSV: row %d has %d cells, but the first line names %d columns", n+1, len(cells), len(header))
-		}
-		row := make(components.Record, len(header))
-		for i, name := range header {
-			row[i] = components.Field{Name: name, Kind: components.Text}
-			if i < len(cells) && cells[i] != "" {
-				row[i].Value = cells[i]
-			}
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
-}
-
-// csvLines splits by whichever of comma, semicolon and tab the first line has
-// most of, and leaves out blank lines.
-func csvLines(text string) ([][]string, error) {
-	if start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 64)])); strings.HasPrefix(start, "<!doctype") || strings.HasPrefix(start, "<html") {
-		return nil, errors.New("it is a web page; for a page's tables, use rows:table")
-	}
-	if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "sep=") {
-		text = rest // a hint for Excel
-	}
-	reader := func(comma rune, lazy bool) *csv.Reader {
-		r := csv.NewReader(strings.NewReader(text))
-		r.Comma, r.LazyQuotes, r.FieldsPerRecord = comma, lazy, -1
-		return r
-	}
-	comma, most := ',', 0
-	for _, c := range ",;\t" {
-		if header, _ := reader(c, true).Read(); len(header) > most {
-			comma, most = c, len(header)
-		}
-	}
-	// Lazy quoting forgives an inch mark, but would also hide a cut file.
-	lines, err := reader(comma, false).ReadAll()
-	if errors.Is(err, csv.ErrBareQuote) {
-		lines, err = reader(comma, true).ReadAll()
-	}
-	return slices.DeleteFunc(lines, func(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }), err
-}
-
-// uniqueNames counts the uses of each name.
-type uniqueNames map[string]int
-
-// next returns name, with a number if it is taken.
-func (u uniqueNames) next(name string) string {
-	unique := name
-	for u[unique] > 0 {
-		u[name]++
-		unique = name + "_" + strconv.Itoa(u[name])
-	}
-	u[unique]++
-	return unique
 }

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 
@@ -9,11 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
-)
-
-var (
-	xmlRoot  = lazyRegexp(`^(?s:<\?.*?\?>\s*|<!--.*?-->\s*)*<(rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]`)
-	htmlRoot = lazyRegexp(`(?i)<(!doctype\s+)?html[\s>]`)
+	"github.com/trawl/trawl/components/internal/xmltree"
 )
 
 // Markup returns the document of an HTML or XML response. It is XML if its type
@@ -21,24 +16,11 @@ var (
 func Markup(resp *components.Response) (Node, error) { return markup(resp, resp.HTML) }
 
 func markup(resp *components.Response, tree func() (*html.Node, error)) (Node, error) {
-	head := bytes.TrimLeft(resp.Body, "\uFEFF"+spaces)
-	head = head[:min(len(head), 1024)]
-	mediaType, _, _ := strings.Cut(strings.ToLower(resp.Header.Get("Content-Type")), ";")
-	if isXML(strings.TrimSpace(mediaType), head) {
+	if xmltree.IsXML(resp) {
 		return XML(resp.Text())
 	}
 	doc, err := tree()
 	return HTML(doc), err
-}
-
-func isXML(mediaType string, head []byte) bool {
-	if bytes.HasPrefix(head, []byte("<!DOCTYPE html")) || mediaType == "application/xhtml+xml" {
-		return false
-	}
-	declared := strings.HasSuffix(mediaType, "xml") || mediaType != "text/html" && bytes.HasPrefix(head, []byte("<?xml"))
-	holds := func(name string) bool { return bytes.Contains(head, []byte(name)) } // far quicker than the pattern
-	return (holds("<rss") || holds("<feed") || holds("<rdf:") || holds("<urlset") || holds("<sitemapindex")) && xmlRoot().Match(head) ||
-		declared && !htmlRoot().Match(head)
 }
 
 // Fragment returns the Node for a piece of HTML, such as a few table rows or

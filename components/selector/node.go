@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 
+	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/internal/readable"
 )
 
@@ -47,7 +48,7 @@ func HTML(n *html.Node) Node {
 func (n Node) Text() string {
 	switch n.kind {
 	case element:
-		if n.tree.Namespace == xmlSpace {
+		if n.tree.Namespace == xmltree.Namespace {
 			return xmlText(n.tree)
 		}
 		return readable.Text(n.tree)
@@ -71,7 +72,7 @@ func (n Node) Source() string {
 		return n.text
 	}
 	var b strings.Builder
-	if n.tree.Namespace == xmlSpace {
+	if n.tree.Namespace == xmltree.Namespace {
 		renderXML(&b, n.tree)
 	} else {
 		_ = html.Render(&b, n.tree) // fails only for a tree that no parser builds

@@ -71,7 +71,7 @@ func Spread(table *html.Node, budget *Budget) (g Grid, err error) {
 			if !slices.ContainsFunc(above, isFilled) {
 				continue
 			}
-			if g.Headers == len(g.Rows) && (section.DataAtom == atom.Thead || !slices.ContainsFunc(above, isData)) {
+			if g.Headers == len(g.Rows) && (section.DataAtom == atom.Thead || isHeader(above, g.Rows)) {
 				g.Headers++
 			}
 			g.Rows, width = append(g.Rows, slices.Clone(above)), max(width, len(above))
@@ -93,7 +93,17 @@ func Spread(table *html.Node, budget *Budget) (g Grid, err error) {
 
 func isFilled(s Slot) bool { return s.Text != "" || s.Cell != nil && First(s.Cell, atom.Img) != nil }
 
-func isData(s Slot) bool { return s.Text != "" && s.Cell.DataAtom == atom.Td }
+// isHeader reports whether a row outside thead names the columns, as those before it do.
+func isHeader(row []Slot, before [][]Slot) bool {
+	if slices.ContainsFunc(row, func(s Slot) bool { return s.Text != "" && s.Cell.DataAtom == atom.Td }) {
+		return false
+	}
+	if len(before) == 0 || len(row) == 1 && len(before[0]) == 1 {
+		return true
+	}
+	// A lone th in the first column names its row, or a group of rows.
+	return slices.ContainsFunc(row, func(s Slot) bool { return s.Cell != nil && s.Cell != row[0].Cell && s.Cell.DataAtom == atom.Th })
+}
 
 // place turns the row above into this one: its cells go into the columns that
 // no span from above still holds.
