@@ -78,6 +78,7 @@ func TestSeparatorsInsideURLsDoNotMakeATable(t *testing.T) {
 func TestABadLineFailsAloneWithItsNumber(t *testing.T) {
 	for text, want := range map[string]string{
 		"\ufeff«A»\r\n\r\n# note\r\nnot a url\r\n«B»\r\n":    `list:4: "not a url": not a URL`,
+		"M,htps://c.test/\nA,«A»\nB,«B»":                     "list:1:",
 		"not a url\n«A»\n«B»":                                "list:1:",
 		"«A»\n«A» «B»\n«B»":                                  "list:2: the line holds more than a URL",
 		"«A»\nhttps://c.test/caf\xe9\n«B»":                   "list:2: the text is not UTF-8",

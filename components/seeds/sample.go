@@ -51,6 +51,11 @@ func isDottedName(cell string) bool {
 	return strings.HasSuffix(strings.ToLower(cell), ".url") && !strings.Contains(cell, "/")
 }
 
+// isMistypedURL reports whether a cell that is no URL was meant as one.
+func isMistypedURL(cell string) bool {
+	return !strings.Contains(cell, " ") && (strings.Contains(cell, "//") || strings.Contains(cell, ":/") || strings.HasPrefix(cell, "www."))
+}
+
 // above returns the rows that come before the first URL.
 func (s *sample) above() []row {
 	if s.first < 0 {
@@ -121,6 +126,7 @@ func (s *sample) findHeader(sheet bool, opts FileOptions) []row {
 		named := namesURLs(r.cells, opts)
 		score := 0
 		switch {
+		case !named && slices.ContainsFunc(r.cells, isMistypedURL): // data, which must fail aloud
 		case s.sep != "":
 			score = 2 * min(filled(r.cells), width(s.withURLs)+1)
 			if named && filled(r.cells) > 1 || indexOf(r.cells, opts.Column) >= 0 {
