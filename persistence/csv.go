@@ -36,7 +36,7 @@ func AsCSV(opts *CSVOptions) Format {
 	if o.Separator == 0 {
 		o.Separator = ','
 	}
-	return Format{
+	return Format(encode.Seal(encode.Spec{
 		Shape: encode.Table,
 		First: o.Columns,
 		Check: func(components.Record) error {
@@ -59,7 +59,7 @@ func AsCSV(opts *CSVOptions) Format {
 			}
 			return e, e.Write(header)
 		},
-	}
+	}))
 }
 
 // csvEncoder is used in place of encoding/csv, which writes a row of one empty

@@ -4,11 +4,8 @@ import (
 	"archive/zip"
 	"bufio"
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -32,7 +29,7 @@ type document struct {
 }
 
 // begin starts a file on w, compressed as its name asks.
-func (d *document) begin(ctx context.Context, w io.Writer, name string, format Format, columns []row.Column) (err error) {
+func (d *document) begin(ctx context.Context, w io.Writer, name string, format encode.Spec, columns []row.Column) (err error) {
 	if w, err = d.compress(w, name); err != nil {
 		return err
 	}
@@ -88,53 +85,4 @@ func (d *document) End() error {
 		return err
 	}
 	return d.packer.Close()
-}
-
-// cutExt splits a path before its extension, a compressor's included.
-func cutExt(path string) (stem, ext string) {
-	inner, _ := encode.Packing(path)
-	stem = strings.TrimSuffix(inner, filepath.Ext(inner))
-	return stem, path[len(stem):]
-}
-
-// partialName returns NAME.partial.EXT.
-func partialName(path string) string {
-	stem, ext := cutExt(path)
-	return stem + ".partial" + ext
-}
-
-// A table is a document whose columns are known only when all its rows are.
-// Until then they wait in a spool.
-type table struct {
-	spool *spool
-	rows  *pile
-}
-
-func newTable(path string, l layout) (*table, error) {
-	s, err := newSpool(path, l)
-	if err != nil {
-		return nil, err
-	}
-	return &table{s, s.newPile()}, nil
-}
-
-func (t *table) add(r components.Record) error { return t.spool.add(t.rows, r) }
-
-func (t *table) writeTo(ctx context.Context, w io.Writer, name string) error {
-	return t.spool.writeTo(ctx, t.rows, new(document), w, name)
-}
-
-func (t *table) close() error {
-	if t == nil {
-		return nil
-	}
-	return t.spool.file.Close()
-}
-
-// closeOnce closes a file that may have been closed already.
-func closeOnce(f io.Closer) error {
-	if err := f.Close(); !errors.Is(err, fs.ErrClosed) {
-		return err
-	}
-	return nil
 }

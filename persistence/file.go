@@ -1,14 +1,13 @@
 package persistence
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
@@ -19,7 +18,6 @@ type fileSink struct {
 	file  *os.File
 	table *table // for a tabular format
 	doc   document
-	layout
 }
 
 func openFile(path string, l layout) (sink, error) {
@@ -27,14 +25,14 @@ func openFile(path string, l layout) (sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &fileSink{path: path, dir: dir, layout: l}
+	s := &fileSink{path: path, dir: dir}
 	if s.file, err = os.Create(dir.Path("output")); err != nil {
 		return nil, errors.Join(err, dir.Remove())
 	}
-	if l.Shape >= encode.Table {
+	if l.Shape.Tabular() {
 		s.table, err = newTable(dir.Path("spool"), l)
 	} else {
-		err = s.doc.begin(context.Background(), s.file, path, l.Format, nil)
+		err = s.doc.begin(context.Background(), s.file, path, l.Spec, nil)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.release())
@@ -67,32 +65,10 @@ func (s *fileSink) release() error {
 	return errors.Join(closeOnce(s.file), s.table.close(), s.dir.Remove())
 }
 
-// publish puts a staged file at path if it is good, and else under the partial
-// name. It returns the folder to sync, and the name used, if any.
-func publish(staged, path string, good bool) (folder, name string, err error) {
-	if good {
-		if folder, err = stage.Publish(staged, path, path); err == nil {
-			_ = os.Remove(partialName(path)) // the output is in place whether or not this works
-			return folder, path, nil
-		}
-		// Spare the crawl: a spreadsheet may just have the old file open.
+// closeOnce closes a file that may have been closed already.
+func closeOnce(f io.Closer) error {
+	if err := f.Close(); !errors.Is(err, fs.ErrClosed) {
+		return err
 	}
-	name = partialName(path)
-	folder, partialErr := stage.Publish(staged, name, path)
-	switch {
-	case partialErr != nil:
-		return "", "", cmp.Or(err, partialErr)
-	case err != nil:
-		err = fmt.Errorf("%w; the items are in %s", err, name)
-	}
-	return folder, name, err
-}
-
-func publishOne(staged, path string, good bool) (written []string, err error) {
-	folder, name, err := publish(staged, path, good)
-	if name == "" {
-		return nil, err
-	}
-	stage.SyncDir(folder)
-	return []string{name}, err
+	return nil
 }

@@ -21,14 +21,14 @@ func AsJSON() Format {
 func AsJSONLines() Format { return jsonFormat(jsonEncoder{after: "\n"}) }
 
 func jsonFormat(punctuation jsonEncoder) Format {
-	return Format{
+	return Format(encode.Seal(encode.Spec{
 		Shape: encode.JSON,
 		New: func(_ context.Context, w *bufio.Writer, _ []row.Column) (encode.Encoder, error) {
 			e := punctuation
 			e.w = w
 			return &e, nil
 		},
-	}
+	}))
 }
 
 type jsonEncoder struct {

@@ -25,9 +25,9 @@ import (
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
-// A Format is a kind of file. The As functions here make them, as do packages
-// xlsx and parquet. Its fields are not part of the API.
-type Format = encode.Format
+// A Format is a kind of file. The As functions make them, here and in packages
+// xlsx and parquet.
+type Format encode.Sealed
 
 // CSV writes a table of comma-separated values to path. For options, give
 // [AsCSV] to [File].
@@ -92,7 +92,7 @@ type Output[U any] struct {
 
 // A layout is a format, and the fields that are known before any item.
 type layout struct {
-	Format
+	encode.Spec
 	fields components.Record
 }
 
@@ -116,8 +116,8 @@ type sink interface {
 }
 
 func newOutput[U any](name string, format Format) *Output[U] {
-	o := &Output[U]{name: name, layout: layout{Format: format}, row: row.Of[U]()}
-	for _, name := range format.First {
+	o := &Output[U]{name: name, layout: layout{Spec: encode.Sealed(format).Spec()}, row: row.Of[U]()}
+	for _, name := range o.layout.First {
 		o.layout.fields = append(o.layout.fields, components.Field{Name: name})
 	}
 	o.layout.fields = append(o.layout.fields, row.Fields[U]()...)

@@ -123,7 +123,7 @@ func (s *splitSink) write(ctx context.Context, e entry) error {
 	}
 	if s.spool.Shape == encode.Page && !s.has("batch") {
 		return s.create(stem, page, func(w io.Writer, name string) error {
-			if err := s.doc.begin(ctx, w, name, s.spool.Format, nil); err != nil {
+			if err := s.doc.begin(ctx, w, name, s.spool.Spec, nil); err != nil {
 				return err
 			}
 			return cmp.Or(s.doc.Write(e.data), s.doc.End())

@@ -49,7 +49,7 @@ func newSpool(path string, l layout) (*spool, error) {
 
 func (s *spool) newPile() *pile {
 	p := new(pile)
-	if s.Shape >= encode.Table {
+	if s.Shape.Tabular() {
 		p.columns.Add(s.fields)
 	}
 	return p
@@ -95,7 +95,7 @@ func (s *spool) spill() error {
 
 // writeTo writes p to w as a whole file, using d.
 func (s *spool) writeTo(ctx context.Context, p *pile, d *document, w io.Writer, name string) error {
-	if err := d.begin(ctx, w, name, s.Format, p.columns.List); err != nil {
+	if err := d.begin(ctx, w, name, s.Spec, p.columns.List); err != nil {
 		return err
 	}
 	for _, c := range p.chunks {
@@ -116,7 +116,7 @@ func (s *spool) writeTo(ctx context.Context, p *pile, d *document, w io.Writer, 
 func (s *spool) replay(data cursor, columns []row.Column, d *document) error {
 	cells := make(components.Record, len(columns))
 	for len(data) > 0 {
-		if s.Shape >= encode.Table {
+		if s.Shape.Tabular() {
 			clear(cells)
 		} else {
 			cells = cells[:0]
@@ -124,7 +124,7 @@ func (s *spool) replay(data cursor, columns []row.Column, d *document) error {
 		for range data.uint() {
 			at := data.uint()
 			f := data.field(columns[at].Name)
-			if s.Shape >= encode.Table {
+			if s.Shape.Tabular() {
 				cells[at] = f
 			} else {
 				cells = append(cells, f)
@@ -205,4 +205,32 @@ func (c *cursor) field(name string) components.Field {
 		f.Value = json.RawMessage(c.next(c.uint()))
 	}
 	return f
+}
+
+// A table is a document whose columns are known only when all its rows are.
+// Until then they wait in a spool.
+type table struct {
+	spool *spool
+	rows  *pile
+}
+
+func newTable(path string, l layout) (*table, error) {
+	s, err := newSpool(path, l)
+	if err != nil {
+		return nil, err
+	}
+	return &table{s, s.newPile()}, nil
+}
+
+func (t *table) add(r components.Record) error { return t.spool.add(t.rows, r) }
+
+func (t *table) writeTo(ctx context.Context, w io.Writer, name string) error {
+	return t.spool.writeTo(ctx, t.rows, new(document), w, name)
+}
+
+func (t *table) close() error {
+	if t == nil {
+		return nil
+	}
+	return t.spool.file.Close()
 }

@@ -80,7 +80,7 @@ func (s *streamSink) begin(ctx context.Context) error {
 		s.columns.Add(r)
 	}
 	s.cells = make(components.Record, len(s.columns.List))
-	return s.doc.begin(ctx, s.w, s.name, s.Format, s.columns.List)
+	return s.doc.begin(ctx, s.w, s.name, s.Spec, s.columns.List)
 }
 
 func (s *streamSink) flush(ctx context.Context) error {

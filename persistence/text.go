@@ -16,7 +16,7 @@ import (
 // status and title. With [Files], each item gets a file of its own; within one
 // file, a blank line separates items.
 func AsText(field string) Format {
-	return Format{
+	return Format(encode.Seal(encode.Spec{
 		Shape: encode.Page,
 		Check: func(fields components.Record) (err error) {
 			if len(fields) > 0 {
@@ -27,7 +27,7 @@ func AsText(field string) Format {
 		New: func(_ context.Context, w *bufio.Writer, _ []row.Column) (encode.Encoder, error) {
 			return &textEncoder{w: w, field: field}, nil
 		},
-	}
+	}))
 }
 
 type textEncoder struct {

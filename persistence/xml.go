@@ -15,12 +15,12 @@ import (
 // XML name is <field name="…">. A nested value is JSON text, and characters
 // that XML forbids become U+FFFD.
 func AsXML() Format {
-	return Format{
+	return Format(encode.Seal(encode.Spec{
 		New: func(_ context.Context, w *bufio.Writer, _ []row.Column) (encode.Encoder, error) {
 			_, err := w.WriteString(xml.Header + "<items>\n")
 			return &xmlEncoder{w: w}, err
 		},
-	}
+	}))
 }
 
 type xmlEncoder struct {

@@ -18,6 +18,13 @@ type Destination struct {
 	New func() components.Persister[components.Record]
 	// Read returns the items that are there, in order, each value as text. A
 	// null may be left out or empty. Before any output exists, it returns none.
+	// Values that are not text are spelt:
+	//
+	//	number  in decimal, with every digit: -42, -4.5
+	//	true    true, TRUE, t or 1
+	//	date    2024-02-29 or 2024-02-29T00:00:00Z
+	//	time    in UTC: 2024-02-29T13:04:05Z or 2024-02-29 13:04:05
+	//	nested  as JSON: ["a",1] or ["a", 1], and {"a":1} or {"a": 1}
 	Read func() ([]map[string]string, error)
 }
 

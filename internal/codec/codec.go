@@ -13,6 +13,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/row/value"
 )
 
 // A logged item starts with one of these bytes.
@@ -126,7 +127,7 @@ func jsonCodec[U any](t reflect.Type) (Codec[U], error) {
 	return Codec[U]{
 		Shape: shape,
 		Encode: func(item U) ([]byte, error) {
-			data, err := marshal(&item)
+			data, err := value.Marshal(&item)
 			return append([]byte{formJSON}, data...), err
 		},
 		Decode: func(data []byte) (item U, err error) {

@@ -9,15 +9,6 @@ import (
 	"github.com/trawl/trawl/internal/codec/wire"
 )
 
-// marshal is json.Marshal without its escaping of HTML.
-func marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSpace(buf.Bytes()), err
-}
-
 // valueOfJSON returns a field's value for valid JSON. A number stays JSON
 // unless it would be written the same again.
 func valueOfJSON(data []byte) any {

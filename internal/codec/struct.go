@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/row/value"
 )
 
 var errNotFlat = errors.New("not a struct that can be logged field by field")
@@ -114,22 +114,13 @@ func converterFor(t reflect.Type) converter {
 	case t.Kind() == reflect.Float64:
 		return direct(components.Float, reflect.Value.Float, reflect.Value.SetFloat)
 	case t.Kind() == reflect.Float32:
-		return direct(components.Float, shortFloat, reflect.Value.SetFloat)
+		return direct(components.Float, func(v reflect.Value) float64 { return value.Widen(float32(v.Float())) }, reflect.Value.SetFloat)
 	case zero.CanInt():
 		return direct(components.Int, reflect.Value.Int, reflect.Value.SetInt)
 	case zero.CanUint():
 		return viaJSON(components.Int)
 	}
 	return viaJSON(components.JSON)
-}
-
-// shortFloat widens a float32 so that 0.1 stays 0.1, if it narrows to the same again.
-func shortFloat(v reflect.Value) float64 {
-	f, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, 32), 64)
-	if float32(f) != float32(v.Float()) {
-		return v.Float()
-	}
-	return f
 }
 
 func direct[V any](kind components.Kind, get func(reflect.Value) V, set func(reflect.Value, V)) converter {
@@ -176,11 +167,11 @@ func viaJSON(kind components.Kind) converter {
 	return converter{
 		kind: kind,
 		get: func(v reflect.Value) (any, error) {
-			data, err := marshal(v.Addr().Interface())
+			data, err := value.Marshal(v.Addr().Interface())
 			return valueOfJSON(data), err
 		},
-		set: func(v reflect.Value, value any) error {
-			data, err := marshal(value)
+		set: func(v reflect.Value, logged any) error {
+			data, err := value.Marshal(logged)
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/row/value"
 )
 
 // A value starts with the tag of its Go type. Stored runs hold these numbers.
@@ -155,35 +157,18 @@ func inZone(t time.Time, zone string, offset int) time.Time {
 }
 
 // narrow converts a value to one of the types that a components.Field may hold.
-func narrow(value any) (any, error) {
-	switch v := value.(type) {
+func narrow(logged any) (any, error) {
+	switch v := logged.(type) {
 	case int:
 		return int64(v), nil
 	case []any:
-		if !slices.ContainsFunc(v, func(e any) bool { return kindOf(e) == 0 && e != nil }) {
+		if !slices.ContainsFunc(v, func(e any) bool { return row.KindOf(components.Field{Value: e}) == components.JSON }) {
 			return v, nil
 		}
 	case json.Number, []string, map[string]any:
 	default:
 		return v, nil
 	}
-	data, err := marshal(value)
+	data, err := value.Marshal(logged)
 	return valueOfJSON(data), err
-}
-
-// kindOf returns the kind of a scalar, and zero for anything else.
-func kindOf(value any) components.Kind {
-	switch value.(type) {
-	case string:
-		return components.Text
-	case int64:
-		return components.Int
-	case float64:
-		return components.Float
-	case bool:
-		return components.Bool
-	case time.Time:
-		return components.Time
-	}
-	return 0
 }

@@ -93,11 +93,10 @@ func readUint(v reflect.Value) any {
 }
 
 func readFloat(v reflect.Value) any {
-	f := v.Float()
-	if v.Kind() == reflect.Float32 { // so that 0.1 does not become 0.10000000149
-		f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'g', -1, 32), 64)
+	if v.Kind() == reflect.Float32 {
+		return value.Widen(float32(v.Float()))
 	}
-	return f
+	return v.Float()
 }
 
 func readList(elem reader) func(reflect.Value) any {

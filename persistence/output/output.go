@@ -120,9 +120,9 @@ func formatOf(ext string, csv persistence.CSVOptions) (_ persistence.Format, kno
 	case ".xml":
 		return persistence.AsXML(), true
 	case ".xlsx":
-		return xlsx.Format(), true
+		return xlsx.AsXLSX(), true
 	case ".parquet":
-		return parquet.Format(), true
+		return parquet.AsParquet(), true
 	}
 	return persistence.AsText(contentField(ext)), contentField(ext) != ""
 }

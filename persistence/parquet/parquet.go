@@ -24,11 +24,11 @@ import (
 const groupBytes = 16 << 20
 
 // File writes a Parquet file to path.
-func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, Format()) }
+func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, AsParquet()) }
 
-// Format is the Parquet format, for [persistence.Files] and [persistence.Writer].
-func Format() persistence.Format {
-	return persistence.Format{Shape: encode.TypedTable, MaxColumns: parquet.MaxColumnIndex, New: newEncoder}
+// AsParquet is the Parquet format, for [persistence.Files] and [persistence.Writer].
+func AsParquet() persistence.Format {
+	return persistence.Format(encode.Seal(encode.Spec{Shape: encode.TypedTable, MaxColumns: parquet.MaxColumnIndex, New: newEncoder}))
 }
 
 type encoder struct {

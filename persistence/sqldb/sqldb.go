@@ -4,7 +4,8 @@
 // The table is created if need be, and gains a column for each new field. Each
 // Persist is one transaction. In a job with a store, that transaction also
 // counts the run's rows in a table called trawl_runs, so that a resumed job
-// writes each item exactly once. No other table is touched.
+// writes each item exactly once. Where columns can be widened, trawl_runs also
+// records which tables trawl made. No other table is touched.
 package sqldb
 
 import (

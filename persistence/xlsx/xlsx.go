@@ -29,13 +29,13 @@ const (
 )
 
 // File writes a workbook to path.
-func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, Format()) }
+func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, AsXLSX()) }
 
-// Format is the workbook format, for [persistence.Files] and [persistence.Writer].
-func Format() persistence.Format { return format(maxRows) }
+// AsXLSX is the workbook format, for [persistence.Files] and [persistence.Writer].
+func AsXLSX() persistence.Format { return format(maxRows) }
 
 func format(sheetRows int) persistence.Format {
-	return persistence.Format{
+	return persistence.Format(encode.Seal(encode.Spec{
 		Shape:      encode.TypedTable,
 		MaxColumns: maxColumns,
 		New: func(ctx context.Context, w *bufio.Writer, columns []row.Column) (encode.Encoder, error) {
@@ -49,7 +49,7 @@ func format(sheetRows int) persistence.Format {
 			}
 			return b, b.beginSheet()
 		},
-	}
+	}))
 }
 
 // A book streams its sheets into the archive. Spreadsheet libraries build the

@@ -43,7 +43,7 @@ func TestTextStaysTextAndNumbersStayNumbers(t *testing.T) {
 		{123456789012345, "123456789012345", false},
 		{-4.5, "-4.5", false},
 	} {
-		book, _ := write(t, Format(), c.value)
+		book, _ := write(t, AsXLSX(), c.value)
 		shown, _ := book.GetCellValue("items", "A2")
 		typ, _ := book.GetCellType("items", "A2")
 		formula, _ := book.GetCellFormula("items", "A2")
@@ -54,7 +54,7 @@ func TestTextStaysTextAndNumbersStayNumbers(t *testing.T) {
 }
 
 func TestLongTextIsCutBetweenCharacters(t *testing.T) {
-	book, warnings := write(t, Format(), map[string]string{"body": "\r\n" + strings.Repeat("🙂", 40_000)})
+	book, warnings := write(t, AsXLSX(), map[string]string{"body": "\r\n" + strings.Repeat("🙂", 40_000)})
 	shown, _ := book.GetCellValue("items", "A2")
 	assert.Equal(t, "\r\n"+strings.Repeat("🙂", 16382), shown)
 	require.Len(t, warnings, 1)

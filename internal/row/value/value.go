@@ -16,6 +16,16 @@ func Midnight(t time.Time) bool {
 	return h|m|s|t.Nanosecond() == 0
 }
 
+// Widen converts f so that 0.1 does not become 0.10000000149. The result
+// narrows to f again.
+func Widen(f float32) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64)
+	if float32(short) != f {
+		return float64(f)
+	}
+	return short
+}
+
 // AppendText appends v as a table's cell shows it: nothing for nil, and JSON
 // for a nested value. With day set, a time at midnight is a day alone.
 func AppendText(b []byte, v any, day bool) []byte {

@@ -10,8 +10,17 @@ import (
 	"github.com/trawl/trawl/internal/row"
 )
 
-// A Format says how rows become the bytes of one file.
-type Format struct {
+// Sealed is a Spec whose fields cannot be reached from outside the module.
+type Sealed struct{ spec Spec }
+
+// Seal hides a Spec.
+func Seal(spec Spec) Sealed { return Sealed{spec} }
+
+// Spec returns what was sealed.
+func (s Sealed) Spec() Spec { return s.spec }
+
+// A Spec says how rows become the bytes of one file.
+type Spec struct {
 	// New begins a file. Errors of w are sticky, so an Encoder may ignore them.
 	New func(ctx context.Context, w *bufio.Writer, columns []row.Column) (Encoder, error)
 	// Check, if set, reports a bad setting, given the fields that all items have.
@@ -34,6 +43,9 @@ const (
 	Table                   // one field for each column, in order
 	TypedTable              // the same, and the columns' kinds must be final, so it cannot stream
 )
+
+// Tabular reports whether rows must be arranged under columns.
+func (s Shape) Tabular() bool { return s == Table || s == TypedTable }
 
 // An Encoder writes one file. It must not keep the rows that it is given.
 type Encoder interface {
