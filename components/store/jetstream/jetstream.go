@@ -15,6 +15,7 @@ package jetstream
 //	state.go   the rules that turn entries into the job's state, with
 //	           hosts.go for queues and shares, and lease.go for lives and deaths
 //	run.go     how runs begin and end
+//	seat.go    joining a run and leaving it
 //	worker.go  one process's part in a run; queue.go, its hosts and tasks
 //	ledger.go  reading a job from outside
 
@@ -28,6 +29,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/trawl/trawl/internal/store"
 )
 
 // Options are a store's settings. The zero value, or nil, is safe.
@@ -46,13 +49,16 @@ type Options struct {
 	Lease time.Duration
 }
 
-// A Store is one worker's access to a job. Apart from Check, OpenLedger and
-// Delete, its methods are for the crawler, and may change.
+// A Store is one worker's access to a job. Give each crawler its own.
 type Store struct {
+	sealed
 	url, job string
 	opts     Options
-	*worker  // from Join to Close
 }
+
+// sealed holds the methods that are for the crawler alone. Embedding them as an
+// interface keeps them out of the package's documentation.
+type sealed = store.Shared
 
 // New returns the store of the named job on the server at url, such as
 // "nats://10.0.0.1:4222". The URL may list several servers of one cluster,
@@ -60,6 +66,7 @@ type Store struct {
 func New(url, job string, opts *Options) *Store {
 	s := &Store{url: url, job: job, opts: *cmp.Or(opts, &Options{})}
 	s.opts.Replicas, s.opts.Lease = cmp.Or(s.opts.Replicas, 1), cmp.Or(s.opts.Lease, 10*time.Second)
+	s.sealed = &seat{owner: s}
 	return s
 }
 

@@ -13,8 +13,6 @@ import (
 	"github.com/trawl/trawl/internal/store"
 )
 
-var _ store.Shared = (*Store)(nil)
-
 // A worker is this process's part in a run. Beside the crawler's calls, one
 // goroutine applies the log to the state, and one renews the lease.
 type worker struct {
@@ -37,41 +35,6 @@ type worker struct {
 	shown   uint64    // the entry that the run's Tally is as of
 	horizon int64     // the last task that the Tally knows of
 	holdings
-}
-
-// Open is Join with no terms.
-func (s *Store) Open(ctx context.Context, job store.Job) (*store.Run, error) {
-	return s.Join(ctx, job, store.Terms{})
-}
-
-// Join makes this process a worker of the job's run, beginning one if need be.
-func (s *Store) Join(ctx context.Context, job store.Job, terms store.Terms) (*store.Run, error) {
-	if s.worker != nil {
-		return nil, errors.New("the store is in use; give each crawler its own")
-	}
-	if job.RetryFailed {
-		return nil, errors.New("a cluster cannot retry a run's failures")
-	}
-	c, err := s.connect(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	want := &header{Name: job.Name, Version: job.Version, ItemType: job.ItemType, CountSites: job.CountSites, Terms: terms, Lease: s.opts.Lease}
-	l, err := c.enter(ctx, want, job.Fresh)
-	if err == nil {
-		if err = l.run.admits(want); err != nil && job.Fresh {
-			err = errors.New("workers with other settings are running it; stop them before starting it anew")
-		}
-	}
-	if err == nil {
-		s.worker, err = startWorker(ctx, c, l)
-	}
-	if err != nil {
-		c.nc.Close()
-		return nil, c.wrap(err)
-	}
-	s.run.Resumed = l.run.ID != want.ID
-	return s.run, nil
 }
 
 // startWorker returns once the worker has read the log, and has a lease.
@@ -294,20 +257,4 @@ func (w *worker) announce(e *entry) error {
 	var st *status
 	w.locked(func() { st = w.state.status() })
 	return w.conn.wrap(w.conn.post(w.life, w.state.run, st))
-}
-
-// Close hands the worker's hosts to the others, and disconnects.
-func (s *Store) Close() error {
-	w := s.worker
-	if w == nil {
-		return nil
-	}
-	s.worker = nil
-	// If the server is away, the lease lapses instead.
-	defer time.AfterFunc(2*attemptTime, func() { w.stop(nil) }).Stop()
-	_ = w.announce(&entry{kind: kindLeave})
-	w.stop(nil)
-	w.running.Wait()
-	w.conn.nc.Close()
-	return nil
 }

@@ -16,12 +16,12 @@ import (
 // Changes compares the run's items with the last good run's. It yields those
 // that were added or changed and then those that were removed, each in the
 // order of their keys. docs/store.md describes the records.
-func (s *Store) Changes(ctx context.Context, key, ignore []string) iter.Seq2[components.Record, error] {
+func (s *backend) Changes(ctx context.Context, key, ignore []string) iter.Seq2[components.Record, error] {
 	return store.Sequence(func(yield func(components.Record) bool) error {
 		if len(key) == 0 {
 			return errors.New("changes need the fields that identify an item; name them with --key")
 		}
-		c := comparison{Store: s, layout: layout{key: key, ignore: ignore, byName: map[string]*column{}}, yield: yield}
+		c := comparison{backend: s, layout: layout{key: key, ignore: ignore, byName: map[string]*column{}}, yield: yield}
 		s.db.begin()
 		s.db.script(`CREATE TEMP TABLE IF NOT EXISTS versions (key TEXT, age INT, page TEXT, site TEXT, data BLOB);
 			CREATE TEMP TABLE IF NOT EXISTS missing (age INT, page TEXT, site TEXT, data BLOB);
@@ -40,7 +40,7 @@ func (s *Store) Changes(ctx context.Context, key, ignore []string) iter.Seq2[com
 // A comparison lets SQLite sort both runs' items by key, in temporary files,
 // so that memory stays flat.
 type comparison struct {
-	*Store
+	*backend
 	layout
 	yield func(components.Record) bool
 	// doubtful holds the sites that may have pages which the run did not meet, and "" if any may.

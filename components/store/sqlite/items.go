@@ -54,7 +54,7 @@ func keptItems(p *store.Page) iter.Seq[[]byte] {
 	}
 }
 
-func (s *Store) logItems(pages []*store.Page) {
+func (s *backend) logItems(pages []*store.Page) {
 	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: make([]byte, 0, 128*len(pages))}
 	for _, p := range pages {
 		for data := range keptItems(p) {
@@ -65,7 +65,7 @@ func (s *Store) logItems(pages []*store.Page) {
 }
 
 // Items yields the run's items in the order they were committed, but for the first skip.
-func (s *Store) Items(ctx context.Context, skip int64) iter.Seq2[store.Logged, error] {
+func (s *backend) Items(ctx context.Context, skip int64) iter.Seq2[store.Logged, error] {
 	return store.Sequence(func(yield func(store.Logged) bool) error {
 		return s.db.eachItem(ctx, s.run.No, skip, func(it item) bool { return yield(it.Logged) })
 	})

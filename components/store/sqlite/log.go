@@ -27,7 +27,7 @@ const (
 	nextFaultyLog = `SELECT id, data FROM log WHERE faults > 0 AND id > ? ORDER BY id LIMIT 1`
 )
 
-func (s *Store) logOutcomes(pages []*store.Page) {
+func (s *backend) logOutcomes(pages []*store.Page) {
 	w := logWriter{data: make([]byte, 0, 64*len(pages))}
 	var fetched, items, bytes, faults int64
 	for _, p := range pages {

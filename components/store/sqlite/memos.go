@@ -15,7 +15,7 @@ func memoHash(key string) int64 {
 	return int64(binary.LittleEndian.Uint64(h[:]))
 }
 
-func (s *Store) saveMemos(pages []*store.Page) {
+func (s *backend) saveMemos(pages []*store.Page) {
 	var args []any
 	for _, p := range pages {
 		if m := p.Memo; m != nil && p.Task != nil && s.run.Version != "" {
@@ -28,7 +28,7 @@ func (s *Store) saveMemos(pages []*store.Page) {
 }
 
 // inheritMemos puts the old run's memos in place of those that it had inherited.
-func (s *Store) inheritMemos(old *run, job store.Job) {
+func (s *backend) inheritMemos(old *run, job store.Job) {
 	switch {
 	case !old.readsAs(job):
 		s.db.script(`DELETE FROM memos; DELETE FROM memo_index`)
@@ -39,7 +39,7 @@ func (s *Store) inheritMemos(old *run, job store.Job) {
 	}
 }
 
-func (s *Store) memo(key string) *store.Memo {
+func (s *backend) memo(key string) *store.Memo {
 	var data []byte
 	if !s.db.query(`SELECT data FROM memo_index i JOIN memos USING (id) WHERE i.hash = ?`, memoHash(key)).first(&data) {
 		return nil

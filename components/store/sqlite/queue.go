@@ -92,7 +92,7 @@ func (q *queue) remove(pages []*store.Page) {
 }
 
 // Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
-func (s *Store) Claim(_ context.Context, n int) ([]store.Host, error) {
+func (s *backend) Claim(_ context.Context, n int) ([]store.Host, error) {
 	q := s.queue
 	if q.cursor == q.turn || n <= 0 {
 		return nil, s.db.err
@@ -114,7 +114,7 @@ func (s *Store) Claim(_ context.Context, n int) ([]store.Host, error) {
 }
 
 // Release gives up hosts. It reaches the disk with the next commit.
-func (s *Store) Release(_ context.Context, hosts []store.Host) error {
+func (s *backend) Release(_ context.Context, hosts []store.Host) error {
 	q := s.queue
 	var names, again []any
 	for _, host := range hosts {
@@ -132,7 +132,7 @@ func (s *Store) Release(_ context.Context, hosts []store.Host) error {
 }
 
 // Take returns up to n of a claimed host's tasks that were not yet taken.
-func (s *Store) Take(_ context.Context, host string, n int) ([]*store.Task, error) {
+func (s *backend) Take(_ context.Context, host string, n int) ([]*store.Task, error) {
 	tasks := s.queue.take(host, n)
 	if s.hasMemos {
 		for _, t := range tasks {
@@ -173,7 +173,7 @@ func (q *queue) take(host string, n int) (tasks []*store.Task) {
 }
 
 // Queued yields every task that has no outcome yet.
-func (s *Store) Queued(ctx context.Context) iter.Seq2[*store.Task, error] {
+func (s *backend) Queued(ctx context.Context) iter.Seq2[*store.Task, error] {
 	return store.Sequence(func(yield func(*store.Task) bool) error { return s.db.eachQueued(ctx, yield) })
 }
 

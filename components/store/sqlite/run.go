@@ -61,7 +61,7 @@ func (d *db) loadRuns() (latest, last *run) {
 var errNothingToRetry = errors.New("it holds no run whose failures could be retried; run the job without --retry-failed")
 
 // chooseRun sets the run to work on, and reports whether it had begun before.
-func (s *Store) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
+func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 	s.run, s.last = s.db.loadRuns()
 	switch r := s.run; {
 	case r == nil && job.RetryFailed:
@@ -86,7 +86,7 @@ func (s *Store) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 }
 
 // startAnew drops all that the new run will not need.
-func (s *Store) startAnew(job store.Job) {
+func (s *backend) startAnew(job store.Job) {
 	old, fresh := s.run, store.NewRun()
 	s.run = &run{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Began: fresh.Began, Tally: fresh.Tally}
 	if old == nil {
@@ -111,7 +111,7 @@ func (s *Store) startAnew(job store.Job) {
 	s.inheritMemos(old, job)
 }
 
-func (s *Store) resume(ctx context.Context, job store.Job) {
+func (s *backend) resume(ctx context.Context, job store.Job) {
 	s.run.Ended, s.run.Good = time.Time{}, false
 	s.queue.resume()
 	if job.RetryFailed {
@@ -124,7 +124,7 @@ func (s *Store) resume(ctx context.Context, job store.Job) {
 
 // retryFailed moves the failed pages from the log back to the queue. The
 // attempts and the bytes that they cost stay counted.
-func (s *Store) retryFailed(ctx context.Context) {
+func (s *backend) retryFailed(ctx context.Context) {
 	tally := s.run.Tally
 	tally.Faults = nil
 	for _, route := range tally.Routes {

@@ -8,13 +8,13 @@ import (
 )
 
 // Spent returns how many of a site's pages were fetched in this run.
-func (s *Store) Spent(_ context.Context, site string) (int64, error) {
+func (s *backend) Spent(_ context.Context, site string) (int64, error) {
 	var n int64
 	s.db.query(`SELECT spent FROM sites WHERE name = ?`, site).first(&n)
 	return n, s.db.err
 }
 
-func (s *Store) spend(pages []*store.Page) {
+func (s *backend) spend(pages []*store.Page) {
 	if !s.run.CountSites {
 		return
 	}
@@ -28,7 +28,7 @@ func (s *Store) spend(pages []*store.Page) {
 }
 
 // recountSites fills table sites from the log.
-func (s *Store) recountSites(ctx context.Context) {
+func (s *backend) recountSites(ctx context.Context) {
 	s.db.write(`DELETE FROM sites`)
 	s.db.fail(s.db.walk(ctx, nextLog, nil, 0, func(_ int64, r *wire.Reader) bool {
 		spent := map[string]int64{}
@@ -42,7 +42,7 @@ func (s *Store) recountSites(ctx context.Context) {
 	}))
 }
 
-func (s *Store) addSpent(spent map[string]int64) {
+func (s *backend) addSpent(spent map[string]int64) {
 	var args []any
 	for site, n := range spent {
 		args = append(args, site, n)

@@ -18,9 +18,37 @@ import (
 // on, because it was started with other seeds, fields or types.
 var ErrOtherJob = store.ErrOtherJob
 
-// A Store keeps a job in a file. Give it to a crawler, which calls its
-// methods; they are not for programs to use, and may change.
+// A Store keeps a job in a file. Give it to a crawler, and read it with [OpenLedger].
 type Store struct {
+	sealed
+	path string
+}
+
+// sealed holds the methods that are for the crawler alone. Embedding them as an
+// interface keeps them out of the package's documentation.
+type sealed interface {
+	store.Store
+	store.Historian
+}
+
+// New returns the store in the file at path, which is created, for its owner
+// alone, when a crawl first opens it. Only one crawl at a time can have it open.
+func New(path string) *Store {
+	return &Store{&backend{path: path}, path}
+}
+
+// Check reports a bad setting.
+func (s *Store) Check() error { return checkPath(s.path) }
+
+func checkPath(path string) error {
+	if path == "" {
+		return errors.New("the store needs the path of a file")
+	}
+	return nil
+}
+
+// A backend does a Store's work.
+type backend struct {
 	path string
 
 	db        *db
@@ -30,32 +58,13 @@ type Store struct {
 	hasMemos  bool // an earlier run left some
 }
 
-var (
-	_ store.Store     = (*Store)(nil)
-	_ store.Historian = (*Store)(nil)
-)
-
-// New returns the store in the file at path, which is created, for its owner
-// alone, when a crawl first opens it. Only one crawl at a time can have it open.
-func New(path string) *Store {
-	return &Store{path: path}
-}
-
-// Check reports a bad setting.
-func (s *Store) Check() error {
-	if s.path == "" {
-		return errors.New("the store needs the path of a file")
-	}
-	return nil
-}
-
 // Open resumes the unfinished run or starts a new one.
-func (s *Store) Open(ctx context.Context, job store.Job) (*store.Run, error) {
+func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	if err := s.admit(job); err != nil {
 		return nil, err
 	}
 	d := openToWrite(s.path)
-	next := Store{path: s.path, db: d, queue: newQueue(d)}
+	next := backend{path: s.path, db: d, queue: newQueue(d)}
 	resumed := next.chooseRun(ctx, job)
 	next.seen = loadSeen(d)
 	next.hasMemos = d.query(`SELECT 1 FROM memo_index LIMIT 1`).first(new(int))
@@ -72,7 +81,7 @@ func (s *Store) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 }
 
 // admit refuses what it can without touching the file.
-func (s *Store) admit(job store.Job) error {
+func (s *backend) admit(job store.Job) error {
 	if job.RetryFailed {
 		if job.Fresh {
 			return errors.New("--fresh drops the run whose failures --retry-failed would fetch; use one of them")
@@ -81,11 +90,11 @@ func (s *Store) admit(job store.Job) error {
 			return fmt.Errorf("store %s: %w", s.path, errNothingToRetry)
 		}
 	}
-	return s.Check()
+	return checkPath(s.path)
 }
 
 // Commit records the pages, all or none. Once it returns, they are on the disk.
-func (s *Store) Commit(_ context.Context, pages []*store.Page) error {
+func (s *backend) Commit(_ context.Context, pages []*store.Page) error {
 	if len(pages) == 0 || s.db.err != nil {
 		return s.db.err
 	}
@@ -110,14 +119,14 @@ func (s *Store) Commit(_ context.Context, pages []*store.Page) error {
 }
 
 // Finish ends the run. A good one is what the next compares itself with.
-func (s *Store) Finish(_ context.Context, good bool) error {
+func (s *backend) Finish(_ context.Context, good bool) error {
 	s.run.Ended, s.run.Good = time.Now(), good
 	s.db.saveRun(s.run)
 	return s.db.commit()
 }
 
 // Close gives up the file, and leaves no other file beside it.
-func (s *Store) Close() error {
+func (s *backend) Close() error {
 	if s.db == nil {
 		return nil
 	}
