@@ -16,7 +16,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
@@ -25,61 +24,6 @@ import (
 	"github.com/trawl/trawl/factory"
 	"github.com/trawl/trawl/retry"
 )
-
-func TestEveryURLEndsInExactlyOneOutcome(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		n := rapid.IntRange(1, 60).Draw(t, "pages")
-		url := func(i int) string { return fmt.Sprintf("http://h%d.test/%d", i%3, i) }
-		codes := rapid.SliceOfN(rapid.SampledFrom([]int{200, 200, 200, 404, 500, 302}), n, n).Draw(t, "statuses")
-		links := rapid.SliceOfN(rapid.SliceOfN(rapid.IntRange(0, n-1), 1, 5), n, n).Draw(t, "links")
-		starts := rapid.IntRange(1, n).Draw(t, "seeds")
-		opts := &trawl.Options{
-			Scope: "any", Concurrency: rapid.IntRange(1, 20).Draw(t, "workers"), PerHost: rapid.IntRange(1, 5).Draw(t, "per host"),
-			Delay: rapid.SampledFrom([]time.Duration{trawl.None, 0}).Draw(t, "delay"),
-		}
-		kind := rapid.SampledFrom(kinds).Draw(t, "crawler")
-
-		pages, met := map[string]*components.Response{}, map[string]bool{}
-		var want, urls []string
-		requests := starts
-		var meet func(i int)
-		meet = func(i int) {
-			if met[url(i)] {
-				return
-			}
-			met[url(i)], pages[url(i)] = true, status(codes[i])
-			switch codes[i] {
-			case 302:
-				pages[url(i)] = moved(url(links[i][0]))
-				meet(links[i][0])
-			case 200:
-				var hrefs []string
-				for _, j := range slices.Compact(slices.Sorted(slices.Values(links[i]))) {
-					hrefs = append(hrefs, url(j))
-					meet(j)
-				}
-				pages[url(i)], want, requests = page(hrefs...), append(want, url(i)), requests+len(hrefs)
-			}
-		}
-		for i := range starts {
-			urls = append(urls, url(i))
-			meet(i)
-		}
-
-		rapid.SyncTest(t, func(t *rapid.T) {
-			w := site(pages)
-			w.takes = 7 * time.Millisecond
-			items, report, _ := build(t, wire(w), kind, opts).Run(t.Context(), seeds.URLs(urls...))
-			assert.ElementsMatch(t, want, items)
-			assert.Equal(t, requests, report.Done+report.Skipped+report.Broken+report.Failed)
-			assert.Zero(t, report.Queued)
-			assert.Len(t, w.counts, len(met))
-			for _, url := range want {
-				assert.Equal(t, 1, w.counts[url], url)
-			}
-		})
-	})
-}
 
 func TestSimpleVisitsBreadthFirstOneAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

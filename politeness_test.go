@@ -2,6 +2,7 @@ package trawl_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/seeds"
 )
 
 func TestTheDelayIsPerHost(t *testing.T) {
@@ -231,6 +233,79 @@ func TestRobotsStatuses(t *testing.T) {
 					assert.ErrorContains(t, err, c.cause)
 				}
 			})
+		})
+	}
+}
+
+func TestRetryAfterHoldsTheHostWhateverTheStatus(t *testing.T) {
+	for _, code := range []int{302, 403, 500, 502} {
+		for wait, hits := range map[string]int{"60": 5, "86400": 1} {
+			synctest.Test(t, func(t *testing.T) {
+				w := &web{answer: func(req *components.Request, nth int) (*components.Response, error) {
+					if req.URL == "http://s.test/0" && nth == 1 {
+						return status(code, "Retry-After", wait, "Location", "/new"), nil
+					}
+					return page(), nil
+				}}
+				_, report, _ := crawl(t, w, nil, numbered("http://s.test/%d", 5)...)
+				if hits == 1 {
+					assert.Len(t, w.log, 1, code)
+					assert.Equal(t, map[string]int{"Retry-After too long": 5}, report.FailedBy, code)
+				} else {
+					require.GreaterOrEqual(t, len(w.log), hits, code)
+					assert.Equal(t, time.Minute, gaps(w.log)[0], code)
+				}
+			})
+		}
+	}
+}
+
+func TestTwoBadPagesAnHourApartDoNotGiveUpTheirHost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := site(map[string]*components.Response{
+			"http://s.test/1": status(503), "http://s.test/2": status(503), "http://s.test/3": page(),
+			"http://hub.test/": page("http://s.test/2", "http://s.test/3"),
+		})
+		f := wireWith(w, func(ctx context.Context, resp *components.Response) (components.Parsed[string], error) {
+			time.Sleep(time.Hour)
+			return urlAndLinks(ctx, resp)
+		})
+		items, _, _ := build(t, f, "pool", &trawl.Options{Scope: "any"}).Run(t.Context(), seeds.URLs("http://s.test/1", "http://hub.test/"))
+		assert.Contains(t, items, "http://s.test/3")
+	})
+}
+
+func TestYesterdaysRobotsHoldWhileTodaysCannotBeHad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &web{robots: "answer", answer: func(req *components.Request, nth int) (*components.Response, error) {
+			switch {
+			case !strings.HasSuffix(req.URL, "/robots.txt"):
+				return page(), nil
+			case nth == 1:
+				return html("User-agent: *\nDisallow: /39"), nil
+			}
+			return status(500), nil
+		}}
+		items, report, _ := crawl(t, w, &trawl.Options{Delay: time.Hour}, numbered("http://s.test/%d", 40)...)
+		assert.Len(t, items, 39)
+		assert.Equal(t, map[string]int{"robots.txt": 1}, report.FailedBy)
+		assert.Greater(t, len(w.hits("robots.txt")), 1)
+	})
+}
+
+func TestCrawlDelayHoldsForRedirectsIntoTheHost(t *testing.T) {
+	for _, kind := range kinds {
+		synctest.Test(t, func(t *testing.T) {
+			w := &web{robots: "User-agent: *\nCrawl-delay: 5", answer: func(req *components.Request, _ int) (*components.Response, error) {
+				if !strings.HasPrefix(req.URL, "http://to.test/") {
+					return moved("http://to.test/" + req.URL[len("http://"):]), nil
+				}
+				return page(), nil
+			}}
+			items, _, err := build(t, wire(w), kind, nil).Run(t.Context(), seeds.URLs(numbered("http://from%d.test/", 6)...))
+			require.NoError(t, err)
+			assert.Len(t, items, 6)
+			assert.GreaterOrEqual(t, slices.Min(gaps(w.hits("//to.test/"))), 5*time.Second, kind)
 		})
 	}
 }

@@ -58,6 +58,8 @@ func (c Content) Admits(contentType string) bool {
 // SetPayload attaches v, as JSON, for [Payload] to read from the response. It
 // typically carries a half-built item to its detail page. A request with a
 // payload that cannot be fetched is a failure, never a mere broken link.
+// Payloads do not tell requests apart: if items can share a detail page, give
+// each request its own Key, or set Again.
 func (r *Request) SetPayload(v any) error {
 	data, err := json.Marshal(v)
 	if err != nil {

@@ -125,9 +125,11 @@ func (c *call) attempt(ctx context.Context) {
 		a.Err = errors.New("the sender returned neither a response nor an error")
 	}
 
-	retryable := ctx.Err() == nil && !c.overruled && policy.Retryable(*a)
-	if retryable {
-		c.schedule()
+	decides := ctx.Err() == nil && !c.overruled
+	retryable := decides && policy.Retryable(*a)
+	// A crawler has the whole host wait, even if this request is not repeated.
+	if retryable || decides && c.visit != nil && a.Err == nil && a.Response.StatusCode >= 300 {
+		c.schedule(retryable)
 	}
 	if c.visit != nil {
 		c.visit.Leave(a.Response, a.Err)
@@ -139,8 +141,9 @@ func (c *call) attempt(ctx context.Context) {
 	}
 }
 
-// schedule decides whether and when the failed attempt is repeated.
-func (c *call) schedule() {
+// schedule refuses a Retry-After that is too long, and otherwise decides
+// whether and when the attempt is repeated.
+func (c *call) schedule(retryable bool) {
 	a, policy := &c.last, &c.policy
 	var asked time.Duration
 	if a.Response != nil {
@@ -151,7 +154,7 @@ func (c *call) schedule() {
 			"HTTP %d with a Retry-After of %s, over the limit of %s", a.Response.StatusCode, asked, policy.MaxRetryAfter)}
 		return
 	}
-	if c.again = a.Number < policy.Attempts; c.again {
+	if c.again = retryable && a.Number < policy.Attempts; c.again {
 		c.wait = max(asked, policy.Backoff(a.Number))
 	}
 }

@@ -153,5 +153,5 @@ func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
 
 // complete reports whether every request has its outcome.
 func (c *crawler) complete() bool {
-	return c.seeds.ended && c.seeds.err == nil && c.tally.Queued == 0
+	return c.seeds.ended && c.seeds.err == nil && !c.seeds.cut.Load() && c.tally.Queued == 0
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/fault"
 	"github.com/trawl/trawl/internal/store"
 	"github.com/trawl/trawl/internal/weburl"
 )
@@ -72,9 +73,11 @@ func (v *visit) judge(task *store.Task, i int, inScope func(weburl.URL) bool, tr
 
 	detail := len(req.Payload) > 0 // it completes an item that is within the limits
 	switch task.Skip = v.Rules.skips(inScope, task, u); {
-	case task.Skip == reasonScope && detail:
-		v.fault(store.StageQueue, v.task.Request.URL, errDetailScope(u))
-	case task.Skip != "" || detail:
+	case detail:
+		if err := lostItem(task.Skip, u); err != nil {
+			v.fault(store.StageQueue, v.task.Request.URL, err)
+		}
+	case task.Skip != "":
 	case v.MaxDepth >= 0 && req.Depth > v.MaxDepth:
 		task.Skip = reasonDepth
 	case trap.holds(u):
@@ -84,8 +87,19 @@ func (v *visit) judge(task *store.Task, i int, inScope func(weburl.URL) bool, tr
 
 var errLongURL = fmt.Errorf("the URL is longer than the limit of %d bytes", maxURL)
 
-func errDetailScope(u weburl.URL) error {
-	return fmt.Errorf("the page that completes the item, %s, is out of scope; widen the scope", u.WithoutUserinfo())
+// lostItem returns the error for an item whose detail page, u, is skipped for
+// this reason. It is nil if the user asked for the skip, by a pattern or a limit.
+func lostItem(skip string, u weburl.URL) error {
+	var why string
+	switch skip {
+	case reasonScope:
+		why = "is out of scope; widen the scope"
+	case reasonMedia:
+		why = "is not of the content that its request expects"
+	default:
+		return nil
+	}
+	return &fault.Refusal{Reason: skip, Err: fmt.Errorf("the page that completes the item, %s, %s", u.WithoutUserinfo(), why)}
 }
 
 // address sets a task's URL, key and queue. Where it came from tells apart

@@ -54,6 +54,12 @@ func (p *pace) pause(until time.Time) {
 // answer learns from a response to an exchange that began at start.
 func (p *pace) answer(resp *components.Response, start, now time.Time) {
 	p.answered, p.misses, p.lost = true, 0, 0
+	if start.Sub(p.notBefore) > p.delay+time.Minute {
+		p.refusing = time.Time{} // it was not asked meanwhile, and may have been well
+	}
+	if wait := fault.RetryAfter(resp.Header); wait > 0 && resp.StatusCode >= 300 {
+		p.pause(now.Add(wait))
+	}
 	switch resp.StatusCode {
 	case http.StatusTooManyRequests:
 		p.penalise(start, now, 2, 0.9)
@@ -70,7 +76,7 @@ func (p *pace) answer(resp *components.Response, start, now time.Time) {
 		p.measure(now.Sub(start))
 		return
 	}
-	p.pause(now.Add(fault.RetryAfter(resp.Header)))
+	p.pause(now)
 	if p.refusing.IsZero() {
 		p.refusing = now
 	} else if now.Sub(p.refusing) > maxRefusing {

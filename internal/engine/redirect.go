@@ -24,19 +24,27 @@ var errRedirects = badRedirect(fmt.Errorf("more than the limit of %d redirects",
 
 func badRedirect(err error) error { return &fault.Refusal{Reason: reasonBadRedirect, Err: err} }
 
+func parseRedirect(target string) (weburl.URL, error) {
+	to, err := weburl.Parse(target)
+	if err != nil {
+		err = badRedirect(fmt.Errorf("redirected to %q: %w", weburl.Redact(target), err))
+	}
+	return to, err
+}
+
 // redirect sends the request back to the queue under its new address, where it
 // meets every rule again.
 func (v *visit) redirect(ctx context.Context, target string, status int) error {
 	if v.task.Hops == maxRedirects {
 		return errRedirects
 	}
-	to, err := weburl.Parse(target)
+	to, err := parseRedirect(target)
 	switch {
 	case errors.Is(err, weburl.ErrScheme) && !v.essential():
 		v.skip(reasonNotWeb)
 		return nil
 	case err != nil:
-		return badRedirect(fmt.Errorf("redirected to %q: %w", weburl.Redact(target), err))
+		return err
 	}
 	hop := v.move(redirected(&v.task.Request, v.url, to, status), to.WithoutUserinfo())
 	if v.task.Home == "" {
@@ -48,9 +56,9 @@ func (v *visit) redirect(ctx context.Context, target string, status int) error {
 		return nil
 	}
 	hop.Skip = v.Rules.skips(v.Rules.scope(v.task.Home), hop, to)
-	if hop.Skip == reasonScope && v.essential() {
+	if err := lostItem(hop.Skip, to); err != nil && v.essential() {
 		v.page.Next = nil
-		return badRedirect(errDetailScope(to))
+		return badRedirect(err)
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ type robotsFile struct {
 	ready  chan struct{} // closed once the rest is set
 	rules  *robots.Rules
 	err    error
+	known  bool // rules began as yesterday's, which hold if today's cannot be had
 }
 
 func (f *robotsFile) loaded() bool {
@@ -54,6 +55,9 @@ func (v *visit) allowed(ctx context.Context, route *Route, req *components.Reque
 	mine := f == nil || f.origin != u.Origin() || time.Since(f.asked) > robotsLife
 	if mine {
 		f = &robotsFile{origin: u.Origin(), asked: time.Now(), ready: make(chan struct{})}
+		if old := h.robots; old.loaded() && old.origin == f.origin && old.err == nil {
+			f.rules, f.known = old.rules, true
+		}
 		h.robots = f
 	}
 	v.mu.Unlock()
@@ -74,9 +78,14 @@ func (v *visit) allowed(ctx context.Context, route *Route, req *components.Reque
 func (v *visit) fillRobots(ctx context.Context, h *host, f *robotsFile, route *Route, req *components.Request, u weburl.URL) {
 	f.err = fault.ErrExited
 	defer v.update(func() { v.adopt(h, f) })
-	f.err = fault.Guard(func() (err error) {
-		f.rules, err = v.loadRobots(crawl.WithSink(ctx, nil), route, req, u)
-		return err
+	f.err = fault.Guard(func() error {
+		rules, err := v.loadRobots(crawl.WithSink(ctx, nil), route, req, u)
+		if err == nil {
+			f.rules = rules
+		} else if !f.known {
+			return err
+		}
+		return nil
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -20,7 +21,7 @@ import (
 type intake struct {
 	*crawler
 	seeds  chan seed
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
 
 	got     []seed
 	arrived time.Time // when the last one did
@@ -28,6 +29,10 @@ type intake struct {
 	queued  int64 // seeds in the store's queue, roughly
 	ended   bool
 	err     error
+
+	// cut says that a cancel, not the source or a limit, ended the seeds. The
+	// goroutine sets it before it closes the channel.
+	cut atomic.Bool
 }
 
 // A seed is a task or, with an error, a failure or the end of the crawl.
@@ -37,7 +42,7 @@ type seed struct {
 }
 
 func readSeeds(ctx context.Context, c *crawler, source components.Seeds) *intake {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
 	in := &intake{crawler: c, seeds: make(chan seed, 1024), cancel: cancel, arrived: time.Now()}
 	go func() {
 		defer close(in.seeds)
@@ -54,6 +59,8 @@ func readSeeds(ctx context.Context, c *crawler, source components.Seeds) *intake
 			if err != nil && ctx.Err() == nil {
 				send(seed{err: err})
 			}
+			cause := context.Cause(ctx)
+			in.cut.Store(cause != nil && !errors.Is(cause, errTimeUp) && !errors.Is(cause, errEnough))
 		}()
 		err = fault.Guard(func() error {
 			for req, err := range source(crawl.With(ctx, v)) {
@@ -210,15 +217,17 @@ func (in *intake) committed(pages []*store.Page) {
 // catchingUp reports whether another process has read seeds that this one has not.
 func (in *intake) catchingUp() bool { return in.read < in.tally.Seeds && !in.ended }
 
+var errEnough = errors.New("a limit is reached, so no more seeds are needed")
+
 // stop gives up the seeds that are not yet read.
 func (in *intake) stop() {
 	in.ended = true
-	in.cancel()
+	in.cancel(errEnough)
 }
 
 // close waits for the goroutine.
 func (in *intake) close() {
-	in.cancel()
+	in.cancel(nil)
 	for range in.seeds { // draining
 	}
 }

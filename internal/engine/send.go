@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -150,9 +149,9 @@ func (v *visit) chase(ctx context.Context, req *components.Request, u weburl.URL
 		if !ok {
 			return resp, nil
 		}
-		to, err := weburl.Parse(target)
+		to, err := parseRedirect(target)
 		if err != nil {
-			return nil, badRedirect(fmt.Errorf("redirected to %q: %w", weburl.Redact(target), err))
+			return nil, err
 		}
 		hop := redirected(req, u, to, resp.StatusCode)
 		req, u = &hop, to.WithoutUserinfo()

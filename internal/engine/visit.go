@@ -122,6 +122,9 @@ func (v *visit) handle(ctx context.Context, route *Route, resp *components.Respo
 	case status == http.StatusNotModified && v.task.Memo != nil:
 		return v.reuse()
 	case ok && !v.task.Request.Expect.Admits(resp.Header.Get("Content-Type")):
+		if len(v.task.Request.Payload) > 0 {
+			return lostItem(reasonMedia, v.url)
+		}
 		v.skip(reasonMedia)
 	case ok || route.Accepts(status):
 		return v.parse(ctx, route, resp)
