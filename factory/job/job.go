@@ -73,7 +73,7 @@ type Outputs struct {
 type Checks struct {
 	Require  Names `key:"require" help:"fail the run if an item lacks one of these FIELDS"`
 	MinItems int   `key:"min-items" help:"fail the run if it has fewer than N items"`
-	Accept   bool  `key:"accept" help:"take the data though it collapsed against the last good run"`
+	Accept   bool  `key:"accept" help:"take the data though it collapsed against the last good run; a run that just failed so is not fetched again"`
 }
 
 // Bounds say which links are followed.
