@@ -22,6 +22,7 @@ func TestTables(t *testing.T) {
 		`<table><tr><td>menu<td><table><tr><th>A<tr><td>1</table></table>`:                            "A=1 /",
 		`<table><tr><th>A<th>B<tr><th>1<td><img src=yes.png><tr><th>2<td>3</table>`:                   "A=1 B=<nil> / A=2 B=3 /",
 		`<table><tr><th>A<th>B<tr><th colspan=2>Group<tr><td>1<td>2</table>`:                          "A=Group B=Group / A=1 B=2 /",
+		`<table><thead><tr><td>A<tbody><tr><td><table><tr><td>1</table><tr><td>2</table>`:             "A=1 / A=2 / column_1=1 /",
 		`<table role=presentation><tr><td>x</table><table></table><table><tr><th>Header only</table>`: "",
 	} {
 		rows, err := extract.Tables(page(source))

@@ -80,3 +80,9 @@ func TestAUsersPayloadIsNoDetailPage(t *testing.T) {
 	require.NoError(t, listing.Request.SetPayload(map[string]int{"page": 1}))
 	assert.Len(t, parse(t, fields(t, &parser.Options{Each: "li", Detail: "a"}, "url"), listing).Follow, 1)
 }
+
+func TestAnEmptyElementInTheListingGivesWayToTheDetailPage(t *testing.T) {
+	p := fields(t, &parser.Options{Each: "li", Detail: "a"}, "price=.price", "note=.note")
+	listed := parse(t, p, page(`<li><a href="/1">Tea</a><span class="price"></span><span class="note"></span>`))
+	assert.Equal(t, `{"price":"5","note":""}`, lines(t, parse(t, p, answer(listed.Follow[0], `<p class="price">5`)).Items))
+}

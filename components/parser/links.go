@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/internal/xmltree"
-	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/layers"
 )
 
@@ -157,31 +155,4 @@ func (pg *page) link(m match) (string, error) {
 		return "", nil
 	}
 	return pg.resp.Follow(href).URL, nil // the crawler reports one that is no URL
-}
-
-// href returns the address that an element stands for: its own, that of the
-// first link in it, or that of the link around it. An XML element
-// with none has its address as text.
-func (m match) href() string {
-	element := m.node.Element()
-	for _, name := range [...]string{"href", "src", "url", valueAttr(element.Data, typeURL)} {
-		if href, ok := m.node.Attr(name); ok {
-			return href
-		}
-	}
-	for n := range element.Descendants() {
-		if href, ok := selector.HTML(n).Attr("href"); ok && n.Data == "a" {
-			return href
-		}
-	}
-	for n := range element.Ancestors() {
-		if href, ok := selector.HTML(n).Attr("href"); ok && n.Data == "a" {
-			return href
-		}
-	}
-	// A page's words, such as the "Next" of a disabled button, are no address.
-	if text := m.node.Text(); element.Namespace == xmltree.Namespace || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
-		return text
-	}
-	return ""
 }

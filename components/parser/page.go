@@ -3,7 +3,6 @@ package parser
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -41,16 +40,6 @@ type sourceState struct {
 	value any
 	err   error
 }
-
-// A match is what a source finds, and what others then look within.
-type match struct {
-	node  selector.Node
-	value any // if not nil, in place of node: a row's Record, or a value as in components.Field
-}
-
-type whole struct{}
-
-var wholePage = match{value: whole{}}
 
 func (pg *page) state(s *source) *sourceState {
 	if pg.states == nil {
@@ -193,40 +182,6 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 		return nil, err
 	}
 	return m.elements()
-}
-
-// matchOf lets paths look into a value that is JSON.
-func matchOf(v any) (match, error) {
-	if raw, ok := v.(json.RawMessage); ok {
-		n, err := selector.JSON(string(raw))
-		return match{node: n}, err
-	}
-	return match{value: v}, nil
-}
-
-// elements returns the elements of a list, or else the match alone.
-func (m match) elements() ([]match, error) {
-	list, ok := m.value.([]any)
-	if raw := m.node.JSON(); len(raw) > 0 && raw[0] == '[' {
-		var raws []json.RawMessage
-		if err := json.Unmarshal(raw, &raws); err != nil {
-			return nil, err
-		}
-		for _, raw := range raws {
-			list = append(list, raw)
-		}
-	} else if !ok {
-		return []match{m}, nil
-	}
-	var all []match
-	for _, v := range list {
-		element, err := matchOf(v)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, element)
-	}
-	return all, nil
 }
 
 // value returns a field's value in a block, or nil for none.

@@ -132,12 +132,16 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.Parsed[T], err error) {
 	pg.isDetail = true
 	for i, f := range p.fields {
-		if values[i] != nil || f.from == fromListing || f.from == fromPage {
+		if values[i] != nil && values[i] != "" || f.from == fromListing || f.from == fromPage {
 			continue
 		}
-		if values[i], err = pg.value(f, wholePage); err != nil {
+		var v any
+		if v, err = pg.value(f, wholePage); err != nil {
 			err = f.blame(err)
 			break
+		}
+		if v != nil {
+			values[i] = v
 		}
 	}
 	if pg.err != nil {

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/html"
+
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/convert"
-	"github.com/trawl/trawl/internal/row/value"
 	"github.com/trawl/trawl/internal/weburl"
 )
 
@@ -132,6 +133,10 @@ func (pg *page) typed(f *field, m match, text string) (any, error) {
 	if f.typ == typeDate || f.typ == typeTime {
 		return timeValue(text, format, m)
 	}
+	if f.pattern == nil && hasSetOffDigits(m.node.Element(), text) {
+		return nil, fmt.Errorf("%.30q joins digits that the page sets apart, as it may cents or a footnote; "+
+			"select the parts, or a value meant for programs, such as a content attribute", text)
+	}
 	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
 		!f.ownDecimal && f.pattern == nil && (f.extract != nil || m.forMachines()) && isLiteral(text) {
 		format.Decimal = '.'
@@ -145,6 +150,27 @@ func (pg *page) typed(f *field, m match, text string) (any, error) {
 		}
 	}
 	return convert.Int(text, format)
+}
+
+// hasSetOffDigits reports whether an element's text runs two numbers together,
+// as 19<sup>99</sup> does. Markup around single digits or groups of three does not.
+func hasSetOffDigits(element *html.Node, text string) bool {
+	if element == nil {
+		return false
+	}
+	const digits = "0123456789"
+	var before string // the digits that end the text so far
+	for n := range element.Descendants() {
+		if n.Type != html.TextNode {
+			continue
+		}
+		lead := n.Data[:len(n.Data)-len(strings.TrimLeft(n.Data, digits))]
+		if before != "" && (len(lead) == 2 || lead != "" && closest(n, "sup") != nil) && strings.Contains(text, before+lead) {
+			return true
+		}
+		before = n.Data[len(strings.TrimRight(n.Data, digits)):]
+	}
+	return false
 }
 
 func timeValue(text string, format convert.Format, m match) (time.Time, error) {
@@ -164,66 +190,4 @@ func timeValue(text string, format convert.Format, m match) (time.Time, error) {
 // isLiteral reports whether text is a number as a program would print it.
 func isLiteral(text string) bool {
 	return strings.Trim(text, "0123456789.-") == "" && strings.Count(text, ".") <= 1
-}
-
-// isData reports whether m is structured data already, and not text to be read.
-func (m match) isData() bool { return m.value != nil || m.node.JSON() != nil }
-
-// text returns what a match holds for a field of the given type.
-func (m match) text(t valueType) string {
-	if m.value != nil {
-		if t == typeJSON {
-			return string(value.AppendJSON(nil, m.value, false))
-		}
-		if text, ok := m.value.(string); ok {
-			return text
-		}
-		return string(value.AppendText(nil, m.value, true))
-	}
-	element := m.node.Element()
-	switch {
-	case t == typeHTML && element != nil, t == typeJSON && element == nil:
-		return m.node.Source()
-	case element == nil:
-	case t == typeURL:
-		return m.href()
-	default:
-		if text, ok := m.node.Attr(valueAttr(element.Data, t)); ok {
-			return strings.TrimSpace(text)
-		}
-	}
-	return m.node.Text()
-}
-
-// valueAttr names the attribute in which an element keeps its value, if any.
-func valueAttr(element string, t valueType) string {
-	switch {
-	case element == "meta":
-		return "content"
-	case element == "input", element == "data" && t != typeText:
-		return "value"
-	case element == "time" && (t == typeDate || t == typeTime):
-		return "datetime"
-	}
-	return ""
-}
-
-// forMachines reports whether m's text is from an attribute that programs
-// read, and that is therefore written the same in every language.
-func (m match) forMachines() bool {
-	name := m.node.AttrName()
-	if element := m.node.Element(); element != nil {
-		name = valueAttr(element.Data, typeFloat)
-		if _, ok := m.node.Attr(name); !ok {
-			return false
-		}
-	}
-	switch name {
-	case "value":
-		typ, _ := m.node.Attr("type")
-		return !strings.EqualFold(typ, "text") // a text box shows its value to people
-	case "content", "min", "max", "step", "aria-valuenow", "aria-valuemin", "aria-valuemax":
-		return true
-	}
-	return strings.HasPrefix(name, "data-")
 }
