@@ -21,6 +21,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/seeds"
+	running "github.com/trawl/trawl/internal/crawl"
 )
 
 func TestTheDelayIsPerHost(t *testing.T) {
@@ -308,4 +309,39 @@ func TestCrawlDelayHoldsForRedirectsIntoTheHost(t *testing.T) {
 			assert.GreaterOrEqual(t, slices.Min(gaps(w.hits("//to.test/"))), 5*time.Second, kind)
 		})
 	}
+}
+
+func TestAHugeRetryAfterIsRememberedAmongThousandsOfHosts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &web{takes: time.Second, answer: func(req *components.Request, _ int) (*components.Response, error) {
+			switch {
+			case strings.Contains(req.URL, "busy"):
+				return status(429, "Retry-After", "86400"), nil
+			case req.URL == "http://h4999.test/":
+				return page("http://busy.test/again"), nil
+			}
+			return page(), nil
+		}}
+		opts := &trawl.Options{Scope: "any", IgnoreRobots: true}
+		_, report, _ := crawl(t, w, opts, append([]string{"http://busy.test/"}, numbered("http://h%d.test/", 5000)...)...)
+		assert.Len(t, w.hits("busy"), 1)
+		assert.Equal(t, map[string]int{"Retry-After too long": 2}, report.FailedBy)
+	})
+}
+
+func TestASideFetchThatIsGivenUpDoesNotCloseItsHost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := everywhere()
+		w.robots, w.takes = "answer", time.Second
+		f := wireWith(w, func(ctx context.Context, resp *components.Response) (components.Parsed[string], error) {
+			brief, cancel := context.WithTimeout(ctx, time.Millisecond)
+			defer cancel()
+			_, err := running.Fetch(brief, &components.Request{URL: "http://files.test/logo"})
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+			return components.Parsed[string]{Items: []string{resp.URL}, Follow: []*components.Request{{URL: "http://files.test/"}}}, nil
+		})
+		items, _, err := build(t, f, "pool", &trawl.Options{Scope: "any"}).Run(t.Context(), seeds.URLs("http://s.test/"))
+		require.NoError(t, err)
+		assert.Equal(t, []string{"http://s.test/", "http://files.test/"}, items)
+	})
 }

@@ -41,7 +41,7 @@ func (s *saver[U]) open(ctx context.Context, st store.Store, run *store.Run) err
 		return err
 	}
 	s.wrapped = wrappedResumers(layers.Of(s.persister))
-	if s.withheld = s.opts.hasChecks(run) && writesForGood(s.persister); s.withheld {
+	if s.withheld {
 		return nil
 	}
 	return s.catchUp(ctx)
@@ -53,6 +53,7 @@ func (s *saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 		return err
 	}
 	s.store, s.run, s.opened = st, run, outputs
+	s.withheld = s.opts.Store != nil && s.opts.hasChecks(run) && writesForGood(s.persister)
 	return nil
 }
 

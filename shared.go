@@ -67,7 +67,6 @@ func (r *relay[U]) open(ctx context.Context, st store.Store, run *store.Run) err
 	if err := r.openOutputs(ctx, st, run); err != nil {
 		return err
 	}
-	r.withheld = r.opts.hasChecks(run) && writesForGood(r.persister)
 	r.live = !r.withheld && len(r.opened) > 0 && !slices.ContainsFunc(r.opened, func(layer any) bool {
 		return len(layers.Of(layer)) == 1 && !writesForGood(layer)
 	})

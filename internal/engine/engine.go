@@ -2,16 +2,20 @@
 //
 //  1. seeds.go reads the seeds, and links.go turns them and each page's
 //     requests into tasks, by the rules in scope.go and traps.go.
-//  2. rounds.go commits tasks to the store, which drops those that were seen,
-//     and takes them out again, host by host.
-//  3. queue.go starts a task when a worker is free and its host's pace
-//     (pace.go) and the page limits (budget.go) allow.
-//  4. visit.go takes it through robots.go, send.go, the parser and the
-//     processor. Every further exchange waits its turn in turn.go.
-//  5. rounds.go commits the result and delivers it.
+//  2. rounds.go commits tasks to the store, which drops those that were seen
+//     (seen.go spares it most of them), and takes them out again, host by
+//     host, as supply.go asks.
+//  3. queue.go starts a task when a worker is free and its host (host.go,
+//     pace.go) and the page limits (budget.go) allow.
+//  4. visit.go takes it through robots.go, send.go, and then redirect.go or the
+//     parser and the processor. Every further exchange, such as a retry or a
+//     download (fetch.go), waits its turn in turn.go.
+//  5. The result waits in backlog.go, and for BySeed in order.go, until
+//     rounds.go commits and delivers it.
 //
-// On a store that is shared with other processes, lease.go keeps the queue to
-// the hosts that this one holds.
+// secrets.go keeps credentials out of the store, and memo.go reuses unchanged
+// pages. On a store that is shared with other processes, lease.go keeps the
+// queue to the hosts that this one holds.
 //
 // The goroutine that calls Crawl runs the rounds, and alone touches the store.
 // One more reads the seeds, and there is one for each page in progress.

@@ -38,7 +38,7 @@ func (v *visit) validators(attemptsSpent int) http.Header {
 
 // remember leaves a memo of a faultless page, if its server can tell whether it changes.
 func (v *visit) remember(resp *components.Response, follow []*components.Request) {
-	if !v.Memos || v.fetched || len(v.page.Faults) > 0 || resp.StatusCode != http.StatusOK || v.task.Request.Method != http.MethodGet {
+	if !v.Memos || v.sideFetched || len(v.page.Faults) > 0 || resp.StatusCode != http.StatusOK || v.task.Request.Method != http.MethodGet {
 		return
 	}
 	memo := &store.Memo{ETag: resp.Header.Get("Etag"), LastModified: resp.Header.Get("Last-Modified")}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/trawl/trawl/internal/store"
 )
@@ -31,53 +30,6 @@ type queue struct {
 	supply
 	lease
 	backlog
-}
-
-// A host is one name and port. It has a queue of tasks while it is claimed, and
-// it hands out the turns that every exchange with it needs.
-type host struct {
-	name string
-
-	claimed bool
-	tasks   []*store.Task // taken from the store and not started, in order
-	more    bool          // the store may have others
-	ahead   int           // how many of those go before the last of tasks
-	live    int           // visits started from tasks
-	open    int           // tasks started and not yet committed
-	ranked  int           // those among them that deeper tasks wait for
-	level   int           // the depth of the last task started
-
-	vacating bool // it is to be released, although it has tasks
-	lapsed   bool // its visits were cut short by the end of the lease
-
-	active  int // turns in use
-	waiters []*visit
-	alarm   *time.Timer
-	pace    pace
-	robots  *robotsFile
-}
-
-// A line is a first-come list of hosts, each in it at most once.
-type line struct {
-	hosts []*host
-	has   map[*host]bool
-}
-
-func (l *line) push(h *host) {
-	if l.has == nil {
-		l.has = map[*host]bool{}
-	}
-	if !l.has[h] {
-		l.has[h] = true
-		l.hosts = append(l.hosts, h)
-	}
-}
-
-func (l *line) pop() *host {
-	h := l.hosts[0]
-	l.hosts[0], l.hosts = nil, l.hosts[1:]
-	delete(l.has, h)
-	return h
 }
 
 func newQueue(ctx context.Context, c *crawler) *queue {
@@ -119,28 +71,6 @@ func (q *queue) update(change func()) {
 	defer q.mu.Unlock()
 	change()
 	q.pump()
-}
-
-// host returns the named host, which may be new.
-func (q *queue) host(name string) *host {
-	if h := q.hosts[name]; h != nil {
-		return h
-	}
-	if len(q.hosts) >= q.sweepAt {
-		now := time.Now()
-		for name, h := range q.hosts {
-			if !h.claimed && h.active == 0 && len(h.waiters) == 0 && now.After(h.pace.readyAt()) {
-				delete(q.hosts, name)
-			}
-		}
-		q.sweepAt = 2*len(q.hosts) + 4096
-	}
-	h := &host{name: name}
-	if name != "" { // the one queue of OneByOne is no host, and has no pace
-		h.pace.delay = q.Delay
-	}
-	q.hosts[name] = h
-	return h
 }
 
 // wake has pump look at h again.

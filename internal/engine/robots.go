@@ -29,6 +29,7 @@ type robotsFile struct {
 	rules  *robots.Rules
 	err    error
 	known  bool // rules began as yesterday's, which hold if today's cannot be had
+	void   bool // err is the asker's own, and says nothing of the host
 }
 
 func (f *robotsFile) loaded() bool {
@@ -68,6 +69,9 @@ func (v *visit) allowed(ctx context.Context, route *Route, req *components.Reque
 		v.Rest()
 		<-f.ready
 	}
+	if f.void && !mine {
+		return v.allowed(ctx, route, req, u)
+	}
 	if f.err == nil && !f.rules.Allows(u.RequestURI()) {
 		return errForbidden
 	}
@@ -87,25 +91,27 @@ func (v *visit) fillRobots(ctx context.Context, h *host, f *robotsFile, route *R
 		}
 		return nil
 	})
+	// A cancel may not hold for the next request, nor may our own refusal,
+	// such as that of a private address.
+	r, refused := errors.AsType[*fault.Refusal](f.err)
+	f.void = refused && r.Reason != reasonRobots || f.err != nil && ctx.Err() != nil
 }
 
-// adopt makes a fetched file known.
+// adopt hands a fetched file to those who wait for it, and its delay to the host.
 func (q *queue) adopt(h *host, f *robotsFile) {
 	close(f.ready)
 	if f.rules != nil {
 		h.pace.delay = max(q.Delay, f.rules.Delay)
 		q.notePace(h)
 	}
-	// Our own refusal, such as that of a private address, may not hold for
-	// the next request.
-	if r, ok := errors.AsType[*fault.Refusal](f.err); ok && r.Reason != reasonRobots {
+	if f.void {
 		h.robots = nil
 	}
 	q.wake(h)
 }
 
 // loadRobots follows RFC 9309: a missing file allows everything, and one that
-// cannot be had forbids everything.
+// cannot be had is an error, which forbids everything.
 func (v *visit) loadRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*robots.Rules, error) {
 	resp, err := v.fetchRobots(ctx, route, req, u)
 	switch {

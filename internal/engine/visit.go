@@ -26,12 +26,12 @@ type visit struct {
 	url  weburl.URL
 	page store.Page
 
-	turn     turn
-	sending  atomic.Bool
-	attempts int
-	stage    store.Stage // where a panic would be
-	keys     []string    // of the item being processed
-	fetched  bool        // a component called Fetch, so the page alone does not decide its items
+	turn        turn
+	sending     atomic.Bool // the route's sender is running, so its exchanges need turns
+	attempts    int
+	stage       store.Stage // where a panic would be
+	keys        []string    // of the item being processed
+	sideFetched bool        // a component called Fetch, so the page alone does not decide its items
 }
 
 func (v *visit) run() {
