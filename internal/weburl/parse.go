@@ -114,6 +114,11 @@ func (u URL) standard(href string) (w *whatwg.Url, err error) {
 	if kind == whatwgerrors.MissingSchemeNonRelativeURL {
 		return nil, ErrScheme
 	}
+	if bare := Redact(href); bare != href {
+		if _, err := parser().Parse(bare); err == nil {
+			return nil, errors.New("in a user name or password, write / as %2F, ? as %3F and # as %23")
+		}
+	}
 	return nil, errors.New(string(kind))
 }
 
