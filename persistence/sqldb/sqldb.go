@@ -79,6 +79,7 @@ type Persister[U any] struct {
 	opts     Options
 	row      func(U) components.Record
 	table    *table // nil between runs
+	written  bool
 }
 
 // New returns a persister that writes to a table of the database.
@@ -133,7 +134,7 @@ func (p *Persister[U]) Open(ctx context.Context) error {
 	if err != nil {
 		return p.wrap(errors.Join(err, db.Close()))
 	}
-	p.table = t
+	p.table, p.written = t, false
 	return nil
 }
 
@@ -151,6 +152,7 @@ func (p *Persister[U]) Resume(ctx context.Context, runID string) (held int64, er
 		return 0, err
 	}
 	err = p.table.resume(ctx, runID)
+	p.written = p.table.held > 0
 	return p.table.held, p.wrap(err)
 }
 
@@ -171,7 +173,17 @@ func (p *Persister[U]) Persist(ctx context.Context, items []U) error {
 	if err := p.table.ensure(ctx, rows); err != nil {
 		return p.wrap(err)
 	}
-	return p.wrap(p.table.write(ctx, rows, len(items)))
+	err := p.table.write(ctx, rows, len(items))
+	p.written = p.written || err == nil && len(rows) > 0
+	return p.wrap(err)
+}
+
+// Written returns the database's name, if it holds rows of the last run.
+func (p *Persister[U]) Written() []string {
+	if !p.written {
+		return nil
+	}
+	return []string{cmp.Or(p.database.Name, "the database")}
 }
 
 // Close disconnects.
