@@ -20,12 +20,16 @@ type run struct {
 	Name, Version, ItemType string
 	Began, Ended            time.Time
 	Good                    bool
+	Accepted                bool `json:",omitempty"` // it was judged with Accept
 	CountSites              bool // table sites is being kept
 	LastTask                int64
 	Tally                   *store.Tally
 }
 
 func (r *run) finished() bool { return !r.Ended.IsZero() }
+
+// acceptable reports whether judging the run again with Accept could make it good.
+func (r *run) acceptable() bool { return !r.Good && !r.Accepted && r.Tally.Items > 0 }
 
 // is compares as JSON would give the job back, which mends invalid UTF-8.
 func (r *run) is(job store.Job) bool {
@@ -68,7 +72,7 @@ func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 		s.db.fail(errNothingToRetry)
 	case r == nil || job.Fresh:
 	case r.is(job):
-		resumed = !r.finished() || job.RetryFailed || job.Accept && !r.Good
+		resumed = !r.finished() || job.RetryFailed || job.Accept && r.acceptable()
 	case job.RetryFailed || !r.finished() && (r.answered() || len(r.Tally.Failed) > 0):
 		s.db.fail(fmt.Errorf("%w (it began %s)", ErrOtherJob, r.Began.Format("2006-01-02 15:04")))
 	}
@@ -80,7 +84,7 @@ func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 	} else {
 		s.startAnew(job)
 	}
-	s.run.CountSites = job.CountSites
+	s.run.CountSites, s.run.Accepted = job.CountSites, job.Accept
 	s.db.saveRun(s.run)
 	return resumed
 }
