@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,7 +47,7 @@ downloads and store are never touched.`,
 }
 
 func (c *console) record(file, dir string, pages int) error {
-	j, err := job.Load(file)
+	j, err := job.Load(file, outputKeys...)
 	if err != nil {
 		return wrongUsage(err)
 	}
@@ -70,7 +71,7 @@ func (c *console) record(file, dir string, pages int) error {
 }
 
 func (c *console) replay(file, dir string) error {
-	j, err := job.LoadOffline(file)
+	j, err := job.Load(file, slices.Concat(outputKeys, requestKeys)...)
 	if err != nil {
 		return wrongUsage(err)
 	}
@@ -107,15 +108,5 @@ func (c *console) faults(report *trawl.Report, err error) {
 	if c.quiet && err == nil {
 		return
 	}
-	tell := func(format string, args ...any) { say(c.cmd.ErrOrStderr(), unstyled, format, args...) }
-	summary{Report: report, stacks: c.verbose}.failures(tell)
-	for _, selector := range report.Unmatched {
-		tell("Matched nothing: %s", selector)
-	}
-	for _, warning := range report.Warnings {
-		tell("Note: %s", warning)
-	}
-	for _, check := range report.FailedChecks {
-		tell("Check failed: %s", check)
-	}
+	summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose}.faults()
 }

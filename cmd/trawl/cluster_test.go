@@ -49,6 +49,10 @@ func TestWorkersShareAJobThatIsThenReportedExportedAndDeleted(t *testing.T) {
 	expect(t, exitComplete, with("export", "-o", "out.csv")...)
 	assert.Len(t, rows(t, "out.csv"), 40)
 
+	late := expect(t, exitComplete, with("scrape", url+"/[1-40]", "--delay", "20ms", "-o", database)...).stderr
+	assert.Contains(t, late, "already finished, so nothing was fetched. To crawl it anew, add --fresh.")
+	assert.Regexp(t, `Wrote postgres://[^@]*\n`, late)
+
 	assert.Contains(t, expect(t, exitUsage, with("scrape", url, "--download", "url=files")...).stderr, "download")
 	expect(t, exitComplete, with("delete")...)
 	assert.Contains(t, expect(t, exitImpossible, with("report")...).stderr, "no such job")

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,16 +40,20 @@ func (c *console) tell(format string, args ...any) {
 }
 
 func (c *console) options() *job.Options {
-	opts := &job.Options{Stdout: c.cmd.OutOrStdout(), Observer: func(e trawl.Event) {
-		if e.Outcome == trawl.Started && e.Totals.Resumed {
-			c.tell("Resuming the job begun at %s: %s done, %d queued.",
-				e.Totals.Began.Local().Format(time.DateTime), count(e.Totals.Done, "page"), e.Totals.Queued)
-		}
-	}}
+	opts := &job.Options{Stdout: c.cmd.OutOrStdout(), Observer: func(trawl.Event) {}}
 	if c.verbose {
 		opts.Logger = slog.New(slog.NewTextHandler(c.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
 	return opts
+}
+
+// observe adds an observer to the one in opts.
+func observe(opts *job.Options, observer func(trawl.Event)) {
+	other := opts.Observer
+	opts.Observer = func(e trawl.Event) {
+		observer(e)
+		other(e)
+	}
 }
 
 // watch adds p to the observer in opts, and shows it until stop is called.
@@ -58,23 +61,18 @@ func (c *console) watch(p *progress, opts *job.Options, live bool) (stop func())
 	if c.quiet {
 		return func() {}
 	}
-	other := opts.Observer
-	opts.Observer = func(e trawl.Event) {
-		p.observe(e)
-		other(e)
-	}
+	observe(opts, p.observe)
 	return p.show(c.cmd.ErrOrStderr(), live)
 }
 
 // sharesScreen reports whether the job's items may reach the terminal by a way
-// that does not clear a live line first: a pipe to another program, or a device.
+// that does not clear a live line first: a pipe to another program.
 func (c *console) sharesScreen(j *job.Job) bool {
-	outputs := slices.Concat(j.Output, []job.Path{j.Changes})
-	if slices.ContainsFunc(outputs, func(p job.Path) bool { return strings.HasPrefix(string(p), "/dev/") && p != "/dev/null" }) {
+	if writesTo(j, "/dev/fd/") {
 		return true
 	}
 	f, ok := c.cmd.OutOrStdout().(*os.File)
-	if !ok || len(j.Output) > 0 && !slices.Contains(outputs, "-") {
+	if !ok || len(j.Output) > 0 && !slices.ContainsFunc(targets(j), isStdout) {
 		return false
 	}
 	info, err := f.Stat()
@@ -82,7 +80,17 @@ func (c *console) sharesScreen(j *job.Job) bool {
 }
 
 func (c *console) run(j *job.Job) error {
-	stderr, opts := c.cmd.ErrOrStderr(), c.options()
+	if err := refuseTerminals(targets(j)...); err != nil {
+		return err
+	}
+	opts := c.options()
+	var found trawl.Totals // what the store held
+	observe(opts, func(e trawl.Event) {
+		if e.Outcome == trawl.Started {
+			found = e.Totals
+			c.announce(j, found)
+		}
+	})
 	if c.metrics != "" {
 		stop, err := serveMetrics(c.metrics, opts)
 		if err != nil {
@@ -96,14 +104,31 @@ func (c *console) run(j *job.Job) error {
 		stop()
 		return wrongUsage(err)
 	}
+	if _, absent := os.Stat(j.StorePath()); j.Accept && j.Cluster == "" && absent != nil {
+		c.tell("There is no earlier run to compare with, so --accept changes nothing.")
+	}
 
 	report, err := runner.Run(c.cmd.Context())
 	stop()
 	end := c.ending(report, err)
 	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete || !report.Good) {
-		summary{Report: report, status: end.status, written: runner.Written(), store: j.StorePath(), cluster: j.Name, stacks: c.verbose}.print(stderr)
+		summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose, job: j, found: found, status: end.status, written: runner.Written()}.print()
 	}
 	return end
+}
+
+// announce says so if the run is one that had begun before.
+func (c *console) announce(j *job.Job, found trawl.Totals) {
+	verb := "Resuming"
+	switch {
+	case !found.Resumed:
+		return
+	case j.Cluster != "":
+		verb = "Joining"
+	case j.Accept && found.Queued == 0:
+		verb = "Accepting the data of"
+	}
+	c.tell("%s the job begun at %s: %s done, %d queued.", verb, found.Began.Local().Format(time.DateTime), count(found.Done, "page"), found.Queued)
 }
 
 // ending picks the exit status of a run, and the error that its summary leaves untold.

@@ -77,15 +77,18 @@ func runCommand() *cobra.Command {
 	}
 	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		j, err := job.Load(args[0])
+		var replaced []string
+		if len(args) > 1 || flags.given("input") {
+			replaced = []string{"urls", "input"}
+		}
+		j, err := flags.load(args[0], replaced...)
 		if err != nil {
-			return wrongUsage(err)
-		}
-		if len(args) > 1 {
-			j.URLs, j.Input = args[1:], ""
-		}
-		if err := flags.apply(j); err != nil {
 			return err
+		}
+		if replaced != nil {
+			if j.URLs = args[1:]; !flags.given("input") {
+				j.Input = ""
+			}
 		}
 		return term.run(j)
 	}

@@ -49,6 +49,9 @@ func TestBadInputIsRefusedBeforeAnyRequest(t *testing.T) {
 		"--dealy 1": "--dealy", "--scope site": "site", "--deny (": "deny", "-H nonsense": "--header", "--proxy ftp://a.test": "proxy",
 		"-i absent.txt": "absent.txt", "-i two.csv": "--column", "-i urls.csv -o urls.csv": "named twice", "--key ulr": "did you mean url",
 		"-o {nosuch}.csv": "nosuch", "-f a=b -f c=d -o {path}.md": "markdown", "--offline": "--cache", "-o a.csv --changes b.csv": "needs a key", "--retry-failed": "needs a store",
+		"-i urls.csv -i two.csv": "takes one value", "--follow a --follow b": "takes one value", "--table t -o a.csv": "needs a database",
+		"--batch 5 -o a.csv": "{batch}", "--csv-bom": ".csv", "--tabs 2": "--render", "--max-repeats 2": "--click", "--replicas 3": "--cluster",
+		"http://me:pa/ss@127.0.0.1:1/": "write / as %2F",
 	} {
 		r := expect(t, exitUsage, append([]string{"scrape", url}, strings.Fields(args)...)...)
 		assert.Contains(t, r.stderr, want, args)
@@ -119,7 +122,7 @@ func TestASiteThatChanges(t *testing.T) {
 	class.Store("cost")
 	assert.Contains(t, nightly(exitCheck), "field price was filled in 20 of 20 items and is now in 0 of 20, as at "+url)
 	assert.Equal(t, good, read(t, "out.csv"))
-	nightly(exitComplete, "--accept")
+	assert.Contains(t, nightly(exitComplete, "--accept"), "Accepting the data of the job begun at")
 	assert.NotEqual(t, good, read(t, "out.csv"))
 	assert.NoFileExists(t, "out.partial.csv")
 }

@@ -32,6 +32,12 @@ func exportCommand() *cobra.Command {
 		if err := flags.apply(j); err != nil {
 			return err
 		}
+		if len(j.Key) > 0 && !slices.ContainsFunc(j.Output, isDatabase) {
+			return wrongUsage(errors.New("--key needs a database here, whose rows it updates; an export drops no item"))
+		}
+		if err := refuseTerminals(j.Output...); err != nil {
+			return err
+		}
 		persister := j.Persister(cmd.OutOrStdout())
 		if err := layers.Of(persister).Check(); err != nil {
 			return wrongUsage(err)
@@ -43,6 +49,9 @@ func exportCommand() *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, l.close()) }()
+		if err := l.spare(j.Output...); err != nil {
+			return err
+		}
 		if l.Run.State != ledger.Good {
 			tell(fmt.Sprintf("these are the items of a run that is %s", l.Run.State))
 		}

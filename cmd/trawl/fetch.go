@@ -69,12 +69,11 @@ func addFetchFlags(cmd *cobra.Command) func() (*job.Job, error) {
 	}
 	flags := addJobFlags(cmd, func(s settings.Setting) bool { return slices.Contains(keys, s.Key) })
 	file := cmd.Flags().String("job-file", "", "fetch as the job in `FILE` does, with its login and headers")
-	return func() (j *job.Job, err error) {
-		if j = (&job.Job{}); *file != "" {
-			if j, err = job.Load(*file); err != nil {
-				return nil, wrongUsage(err)
-			}
+	return func() (*job.Job, error) {
+		if *file != "" {
+			return flags.load(*file, outputKeys...)
 		}
+		j := &job.Job{}
 		return j, flags.apply(j)
 	}
 }

@@ -77,20 +77,76 @@ func addJobFlags(cmd *cobra.Command, only func(settings.Setting) bool) jobFlags 
 	return flags
 }
 
+// The keys of a job file whose secrets a command may have no use for.
+var (
+	requestKeys = []string{"login", "headers", "proxy"}
+	outputKeys  = []string{"output", "changes", "cluster"}
+)
+
+func (flags jobFlags) given(key string) bool { return flags[key] != nil && len(flags[key].texts) > 0 }
+
+// load reads a job file, and applies the flags to it. It asks for no environment
+// variable under the unused keys, nor for one that the flags make needless.
+func (flags jobFlags) load(path string, unused ...string) (*job.Job, error) {
+	for key := range flags {
+		if flags.given(key) {
+			unused = append(unused, key)
+		}
+	}
+	j, err := job.Load(path, unused...)
+	if err == nil {
+		return j, flags.apply(j)
+	}
+	if j, bad := job.Load(path, slices.Concat(unused, requestKeys)...); bad == nil && flags.apply(j) == nil && j.Offline {
+		return j, nil
+	}
+	return nil, wrongUsage(err)
+}
+
+// rivals are the settings that a flag replaces besides its own.
+var rivals = map[string]string{"state": "no-state", "no-state": "state"}
+
 // apply replaces each setting of j whose flag was given.
 func (flags jobFlags) apply(j *job.Job) error {
 	var errs []error
 	for _, s := range settings.Of(reflect.ValueOf(j).Elem()) {
-		f := flags[s.Key]
-		if f == nil || len(f.texts) == 0 {
+		if flags.given(s.Key) || flags.given(rivals[s.Key]) {
+			s.Value.SetZero()
+		}
+		if !flags.given(s.Key) {
 			continue
 		}
-		s.Value.SetZero()
+		f := flags[s.Key]
+		if s.Value.Kind() == reflect.String && len(slices.Compact(slices.Clone(f.texts))) > 1 {
+			errs = append(errs, fmt.Errorf("--%s takes one value, and is given %d", f.name, len(f.texts)))
+		}
 		for _, text := range f.texts {
 			if err := settings.Set(s.Value, text); err != nil {
 				errs = append(errs, fmt.Errorf("--%s: %w", f.name, err))
 			}
 		}
 	}
+	if len(errs) == 0 {
+		errs = flags.idle(j)
+	}
 	return wrongUsage(errors.Join(errs...))
+}
+
+// idle reports the flags that would do nothing in j. A job file's keys may,
+// since a flag can replace what they depend on.
+func (flags jobFlags) idle(j *job.Job) (errs []error) {
+	need := func(what string, has bool, keys ...string) {
+		for _, key := range keys {
+			if !has && flags.given(key) {
+				errs = append(errs, fmt.Errorf("--%s needs %s", key, what))
+			}
+		}
+	}
+	need("a database, given with -o", slices.ContainsFunc(j.Output, isDatabase), "table")
+	need("an output with {batch} in its name", writesTo(j, "{batch}"), "batch")
+	need("a .csv or .tsv file, given with -o", writesTo(j, ".csv", ".tsv", ".zip"), "csv-separator", "csv-no-header", "csv-null", "csv-bom", "csv-raw")
+	need("--click or --scroll", j.Click != "" || j.Scroll, "max-repeats")
+	need("--render", j.Render != "" || j.WaitFor != "" || j.Click != "" || j.Scroll, "render-timeout", "browser", "tabs")
+	need("--cluster", j.Cluster != "", "cluster-creds", "cluster-ca", "cluster-cert", "replicas")
+	return errs
 }

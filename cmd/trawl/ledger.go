@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +33,48 @@ type account struct {
 
 	file  *sqlite.Ledger // nil for a cluster, which keeps no record of each URL
 	close func() error
+}
+
+// State says in words how far the run has come.
+func (l *account) State() string {
+	took := l.Run.Ended.Sub(l.Run.Began).Round(10 * time.Millisecond).String()
+	switch {
+	case l.Workers > 0:
+		return "running on " + count(l.Workers, "worker")
+	case l.Run.State == ledger.Unfinished:
+		return "unfinished"
+	case l.Run.State == ledger.Rejected:
+		return "finished in " + took + ", but not good: it replaced no output"
+	}
+	return "finished in " + took
+}
+
+// Outcomes counts the requests by how they ended, and why.
+func (l *account) Outcomes() []ledger.Reason {
+	var all []ledger.Reason
+	for _, o := range []ledger.Reason{{Outcome: "done", Count: l.Run.Done}, {Outcome: "queued", Count: l.Run.Queued}, {Outcome: "broken link", Count: l.Run.Broken}} {
+		if o.Count > 0 {
+			all = append(all, o)
+		}
+	}
+	return append(all, l.Run.Reasons...)
+}
+
+// A fill is a field's fill rate beside that of the last good run, if it had the field.
+type fill struct {
+	ledger.FieldFill
+	Last *ledger.FieldFill
+}
+
+func (l *account) Fills() (fills []fill) {
+	last := map[[2]string]*ledger.FieldFill{}
+	for _, f := range cmp.Or(l.Last, &ledger.Run{}).Fields {
+		last[[2]string{f.Route, f.Name}] = &f
+	}
+	for _, f := range l.Run.Fields {
+		fills = append(fills, fill{f, last[[2]string{f.Route, f.Name}]})
+	}
+	return fills
 }
 
 // namesCluster picks the settings that reach a job in a cluster.
@@ -60,6 +105,16 @@ func openLedger(ctx context.Context, args []string, j *job.Job) (*account, error
 		Name: path, Run: f.Summary().Run, Last: f.Summary().Last, file: f, close: f.Close,
 		Sites: f.Sites(ctx), Failures: f.Failures(ctx), BrokenLinks: f.BrokenLinks(ctx), Items: f.Items(ctx),
 	}, nil
+}
+
+// spare reports a target that is the store itself.
+func (l *account) spare(targets ...job.Path) error {
+	for _, target := range targets {
+		if l.file != nil && sameFile(string(target), l.Name) {
+			return wrongUsage(fmt.Errorf("%s is the store itself; write to another file", target))
+		}
+	}
+	return nil
 }
 
 func clusterLedger(ctx context.Context, name string, store *jetstream.Store) (*account, error) {

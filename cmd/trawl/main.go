@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/internal/version"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
 // The exit statuses.
@@ -76,7 +77,13 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		e = exit{exitImpossible, err}
 	}
 	if e.err != nil {
-		for line := range strings.Lines(e.err.Error()) {
+		text := e.err.Error()
+		for _, arg := range args { // a URL in the wrong place is quoted as a file's name, or a command's
+			if strings.Contains(arg, "://") {
+				text = strings.ReplaceAll(text, arg, weburl.Redact(arg))
+			}
+		}
+		for line := range strings.Lines(text) {
 			if line = strings.TrimSpace(line); line != "" {
 				fmt.Fprintln(stderr, "trawl:", printable(line))
 			}

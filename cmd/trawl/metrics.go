@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/factory/metrics"
 )
@@ -25,11 +24,8 @@ func serveMetrics(addr string, opts *job.Options) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	m, other := metrics.New(), opts.Observer
-	opts.Observer = func(e trawl.Event) {
-		m.Observe(e)
-		other(e)
-	}
+	m := metrics.New()
+	observe(opts, m.Observe)
 	server := &http.Server{Handler: m, ReadHeaderTimeout: 10 * time.Second}
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	return func() { server.Close() }, nil

@@ -2,8 +2,8 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,6 +45,10 @@ func reportCommand() *cobra.Command {
 		switch {
 		case format == nil:
 			return wrongUsage(fmt.Errorf("cannot write a report as %s; use .html, .json or .txt, or trawl export for the items", ext))
+		case *asJSON && ext != "" && ext != ".json":
+			return wrongUsage(fmt.Errorf("--json cannot be written as %s", ext))
+		case *why != "" && strings.HasPrefix(ext, ".htm"):
+			return wrongUsage(errors.New("--why is answered as text or JSON, not as HTML"))
 		case *why != "":
 			format = trace(*why, *asJSON || ext == ".json")
 		case *asJSON:
@@ -60,19 +64,49 @@ func reportCommand() *cobra.Command {
 		}
 		defer func() { err = errors.Join(err, l.close()) }()
 
-		out := cmd.OutOrStdout()
-		if *path != "" && *path != "-" {
-			f, bad := os.Create(*path)
-			if bad != nil {
-				return bad
-			}
-			defer func() { err = errors.Join(err, f.Close()) }()
-			out = f
+		write := func(out io.Writer) error {
+			w := bufio.NewWriter(out)
+			return errors.Join(format(cmd.Context(), w, l), w.Flush())
 		}
-		w := bufio.NewWriter(out)
-		return errors.Join(format(cmd.Context(), w, l), w.Flush())
+		target := job.Path(*path)
+		if target == "" || isStdout(target) {
+			return write(cmd.OutOrStdout())
+		}
+		if sameFile(*path+".trawl", l.Name) {
+			return wrongUsage(fmt.Errorf("%s holds the job's items; write the report to another file", *path))
+		}
+		if err := l.spare(target); err != nil {
+			return err
+		}
+		return replaceFile(*path, write)
 	}
 	return cmd
+}
+
+// replaceFile has write fill a new file, which takes the place of any old one
+// only once it is whole. A pipe or a device is written directly.
+func replaceFile(path string, write func(io.Writer) error) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	draft, mode := path+"."+rand.Text()[:8]+".tmp", os.FileMode(0o666)
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		mode = info.Mode().Perm()
+	} else if err == nil {
+		draft = path
+	}
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE, mode)
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+	}
+	if err = errors.Join(write(f), f.Close()); draft == path {
+		return err
+	}
+	defer os.Remove(draft)
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
 }
 
 func textReport(_ context.Context, w *bufio.Writer, l *account) (err error) {
@@ -104,48 +138,6 @@ func textReport(_ context.Context, w *bufio.Writer, l *account) (err error) {
 	return errors.Join(err,
 		section(w, "Failures", l.Failures, func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, f.Cause) }),
 		section(w, "Broken links", l.BrokenLinks, func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
-}
-
-// State says in words how far the run has come.
-func (l *account) State() string {
-	took := l.Run.Ended.Sub(l.Run.Began).Round(10 * time.Millisecond).String()
-	switch {
-	case l.Workers > 0:
-		return "running on " + count(l.Workers, "worker")
-	case l.Run.State == ledger.Unfinished:
-		return "unfinished"
-	case l.Run.State == ledger.Rejected:
-		return "finished in " + took + ", but not good: it replaced no output"
-	}
-	return "finished in " + took
-}
-
-// Outcomes counts the requests by how they ended, and why.
-func (l *account) Outcomes() []ledger.Reason {
-	var all []ledger.Reason
-	for _, o := range []ledger.Reason{{Outcome: "done", Count: l.Run.Done}, {Outcome: "queued", Count: l.Run.Queued}, {Outcome: "broken link", Count: l.Run.Broken}} {
-		if o.Count > 0 {
-			all = append(all, o)
-		}
-	}
-	return append(all, l.Run.Reasons...)
-}
-
-// A fill is a field's fill rate beside that of the last good run, if it had the field.
-type fill struct {
-	ledger.FieldFill
-	Last *ledger.FieldFill
-}
-
-func (l *account) Fills() (fills []fill) {
-	last := map[[2]string]*ledger.FieldFill{}
-	for _, f := range cmp.Or(l.Last, &ledger.Run{}).Fields {
-		last[[2]string{f.Route, f.Name}] = &f
-	}
-	for _, f := range l.Run.Fields {
-		fills = append(fills, fill{f, last[[2]string{f.Route, f.Name}]})
-	}
-	return fills
 }
 
 // percent rounds down, so that 100% means every item.

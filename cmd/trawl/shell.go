@@ -117,22 +117,22 @@ func (s *shell) run(ctx context.Context, next func() (string, error)) error {
 
 // await gives up on a read when ctx ends. Nothing can cancel the read itself,
 // so it is left to the end of the process.
-func await(ctx context.Context, read func() (string, error)) (string, error) {
+func await[T any](ctx context.Context, read func() (T, error)) (none T, err error) {
 	if ctx.Err() != nil {
-		return "", ctx.Err()
+		return none, ctx.Err()
 	}
-	var line string
+	var got T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		line, err = read()
+		got, err = read()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return line, err
+		return got, err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return none, ctx.Err()
 	}
 }
 
@@ -168,7 +168,7 @@ func (s *shell) open(ctx context.Context, where string) (err error) {
 	case where == "":
 		return wrongUsage(errors.New("open needs a URL or a file"))
 	case where == "-" && s.page == nil, absent == nil && (!info.IsDir() || !onWeb):
-		page, err = s.readFile(where)
+		page, err = s.readFile(ctx, where)
 	case onWeb:
 		if where, err = s.page.Resolve(where); err == nil {
 			page, err = s.visit(ctx, where)
@@ -214,16 +214,17 @@ func looksLikeFile(name string) bool {
 	return filepath.IsAbs(name) || strings.HasPrefix(name, ".") || known && (first == name || !strings.ContainsAny(first, ".:"))
 }
 
-func (s *shell) readFile(path string) (page *components.Response, err error) {
+func (s *shell) readFile(ctx context.Context, path string) (page *components.Response, err error) {
 	page = &components.Response{URL: path, StatusCode: http.StatusOK, Header: http.Header{}, Request: &components.Request{URL: path}}
 	if kind := fileTypes[strings.ToLower(filepath.Ext(path))]; kind != "" {
 		page.Header.Set("Content-Type", kind)
 	}
-	if path == "-" {
-		page.Body, err = io.ReadAll(s.cmd.InOrStdin())
-	} else {
-		page.Body, err = os.ReadFile(path)
-	}
+	page.Body, err = await(ctx, func() ([]byte, error) {
+		if path == "-" {
+			return io.ReadAll(s.cmd.InOrStdin())
+		}
+		return os.ReadFile(path)
+	})
 	return page, err
 }
 

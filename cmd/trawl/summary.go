@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/factory/job"
 )
 
 // listed is how many examples of each kind the summary gives.
@@ -22,46 +22,38 @@ const listed = 5
 // A summary is what the user is told when a run ends.
 type summary struct {
 	*trawl.Report
+	w      io.Writer
+	stacks bool
+
+	// What print needs, and faults does not.
+	job     *job.Job
+	found   trawl.Totals // when this process began on the run
 	status  int
 	written []string
-	store   string // its file
-	cluster string // the job's name there
-	stacks  bool
 }
 
-func (s summary) print(w io.Writer) {
-	say := func(format string, args ...any) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) }
-	say("%s", s.headline())
+func (s summary) say(format string, args ...any) { say(s.w, unstyled, format, args...) }
+
+func (s summary) print() {
+	s.say("%s", s.headline())
 	if s.Skipped > 0 {
-		say("Skipped %s: %s", count(s.Skipped, "link"), byCount(s.SkippedBy))
+		s.say("Skipped %s: %s", count(s.Skipped, "link"), byCount(s.SkippedBy))
 	}
 	if url := s.SkippedAt["trap"]; url != "" {
-		say("  a path that grows without end: %s", url)
+		s.say("  a path that grows without end: %s", url)
 	}
 	if s.Broken > 0 {
-		say("%s:", count(s.Broken, "broken link"))
+		s.say("%s:", count(s.Broken, "broken link"))
 		for _, link := range s.BrokenLinks[:min(len(s.BrokenLinks), listed)] {
-			say("  %s, on %s", link.URL, link.Referer)
+			s.say("  %s, on %s", link.URL, link.Referer)
 		}
 	}
-	s.failures(say)
-	for _, selector := range s.Unmatched {
-		say("Matched nothing: %s", selector)
-	}
-	for _, warning := range s.Warnings[:min(len(s.Warnings), 2*listed)] {
-		say("Note: %s", warning)
-	}
-	if more := len(s.Warnings) - 2*listed; more > 0 {
-		say("  and at least %d more; -v shows all", more)
-	}
-	for _, check := range s.FailedChecks {
-		say("Check failed: %s", check)
-	}
+	s.faults()
 	if len(s.written) > 0 {
-		say("Wrote %s", strings.Join(s.written, ", "))
+		s.say("Wrote %s", strings.Join(s.written, ", "))
 	}
 	for _, advice := range s.advice() {
-		say("%s", advice)
+		s.say("%s", advice)
 	}
 }
 
@@ -85,27 +77,44 @@ func (s summary) headline() string {
 	return line
 }
 
+// faults tells what went wrong, or looks as if it did.
+func (s summary) faults() {
+	s.failures()
+	for _, selector := range s.Unmatched {
+		s.say("Matched nothing: %s", selector)
+	}
+	for _, warning := range s.Warnings[:min(len(s.Warnings), 2*listed)] {
+		s.say("Note: %s", warning)
+	}
+	if more := len(s.Warnings) - 2*listed; more > 0 {
+		s.say("  and at least %d more; -v shows all", more)
+	}
+	for _, check := range s.FailedChecks {
+		s.say("Check failed: %s", check)
+	}
+}
+
 // particulars is what sets apart failures that have one cause.
 var particulars = regexp.MustCompile(`"(\\.|[^"])*"|item \d+: |host given up: `)
 
 // failures lists the first failure of each cause.
-func (s summary) failures(say func(string, ...any)) {
+func (s summary) failures() {
 	if s.Failed > 0 {
-		say("%s failed: %s", count(s.Failed, "page"), byCount(s.FailedBy))
+		s.say("%s failed: %s", count(s.Failed, "page"), byCount(s.FailedBy))
 	}
 	if s.FailedItems > 0 {
-		say("%s failed", count(s.FailedItems, "item"))
+		s.say("%s failed", count(s.FailedItems, "item"))
 	}
 	if s.FailedFiles > 0 {
-		say("%s failed", count(s.FailedFiles, "download"))
+		s.say("%s failed", count(s.FailedFiles, "download"))
 	}
 	told := map[string]int{}
 	for _, f := range s.Failures {
 		cause := particulars.ReplaceAllString(f.Err.Error(), "")
 		if told[cause]++; told[cause] == 1 && len(told) <= listed {
-			if say("  %s", f); s.stacks {
+			if s.say("  %s", f); s.stacks {
 				for line := range strings.Lines(f.Stack) {
-					say("    %s", strings.TrimSpace(line))
+					s.say("    %s", strings.TrimSpace(line))
 				}
 			}
 		}
@@ -113,28 +122,39 @@ func (s summary) failures(say func(string, ...any)) {
 }
 
 func (s summary) advice() (lines []string) {
+	store, cluster, notFresh := s.job.StorePath(), s.job.Name, ""
+	if s.job.Fresh { // which would throw away what this run has got
+		notFresh = " (leave out --fresh)"
+	}
+	unchanged := "Any earlier output is unchanged"
+	if slices.ContainsFunc(s.written, func(name string) bool { return isDatabase(job.Path(name)) }) {
+		unchanged = "The database keeps the rows that it got, but any other earlier output is unchanged"
+	}
 	stopped := s.status == exitInterrupted || s.Queued > 0
 	switch {
-	case stopped && (s.store != "" || s.cluster != ""):
-		return []string{"Run the same command again to resume."}
+	case stopped && (store != "" || cluster != ""):
+		return []string{"Run the same command again to resume" + notFresh + "."}
 	case stopped:
 		return nil
 	case s.status == exitCheck:
-		lines = append(lines, "Any earlier output is unchanged.")
+		lines = append(lines, unchanged+".")
 		if s.Failed == 0 && slices.ContainsFunc(s.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
 			lines = append(lines, "If the site has changed for good, run again with --accept.")
 		}
-	case !s.Good && s.Done > 0:
-		lines = append(lines, "Any earlier output is unchanged: only a run with items, and more pages done than failed, replaces it.")
+	case !s.Good && s.Done > 0 && len(s.job.Output) > 0:
+		lines = append(lines, unchanged+": only a run with items, and more pages done than failed, replaces it.")
 	}
-	if s.cluster != "" && len(s.written) == 0 && s.Items > 0 {
-		lines = append(lines, "For the items: trawl export --cluster URL --job "+s.cluster+" -o FILE")
+	if was := s.found; cluster != "" && was.Resumed && was.Queued == 0 && was.Done == s.Done && was.Failed == s.Failed {
+		lines = append(lines, "The job was already finished, so nothing was fetched. To crawl it anew, add --fresh.")
 	}
-	if s.store != "" && s.Failed+s.FailedItems+s.FailedFiles+s.Broken > listed {
-		lines = append(lines, "For the whole list: trawl report "+shellQuote(s.store))
+	if cluster != "" && len(s.job.Output) == 0 && s.Items > 0 {
+		lines = append(lines, "For the items: trawl export --cluster URL --job "+cluster+" -o FILE")
 	}
-	if s.store != "" && s.Failed > s.FailedBy["bad seed"] && s.Done > 0 {
-		lines = append(lines, "To fetch only the failed pages, run again with --retry-failed.")
+	if store != "" && s.Failed+s.FailedItems+s.FailedFiles+s.Broken > listed {
+		lines = append(lines, "For the whole list: trawl report "+shellQuote(store))
+	}
+	if store != "" && s.Failed > s.FailedBy["bad seed"] && s.Done > 0 {
+		lines = append(lines, "To fetch only the failed pages, run again with --retry-failed"+notFresh+".")
 	}
 	if s.FailedFiles > 0 {
 		lines = append(lines, "The next run, without --retry-failed, fetches the files that are missing.")
@@ -149,32 +169,4 @@ func byCount(counts map[string]int) string {
 		reasons[i] = humanize.Comma(int64(counts[reason])) + " " + reason
 	}
 	return strings.Join(reasons, ", ")
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
-
-// printable spells out the characters of scraped text that a terminal would obey.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// shellQuote returns arg as it would be typed.
-func shellQuote(arg string) string {
-	if arg != "" && !strings.ContainsAny(arg, " \t\n'\"\\$`&|;<>()[]{}*?!#~") {
-		return arg
-	}
-	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 }

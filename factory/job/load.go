@@ -20,15 +20,10 @@ import (
 
 // Load reads a job file, and reports every mistake in it with its line. In a
 // value, ${NAME} stands for that environment variable, and $${ for a plain ${.
-func Load(path string) (*Job, error) { return load(path, false) }
-
-// LoadOffline is [Load] for a job that will only be replayed. It leaves out the
-// login, headers, proxies, outputs and cluster, and so needs none of their secrets.
-func LoadOffline(path string) (*Job, error) { return load(path, true) }
-
-var onlineKeys = []string{"login", "headers", "proxy", "output", "changes", "cluster"}
-
-func load(path string, offline bool) (*Job, error) {
+//
+// A variable must be set, except under the keys that the caller names as unused:
+// a job that is only replayed needs none of its passwords.
+func Load(path string, unused ...string) (*Job, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -37,7 +32,7 @@ func load(path string, offline bool) (*Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	j, l := &Job{file: path}, loader{dir: filepath.Dir(path), offline: offline}
+	j, l := &Job{file: path}, loader{dir: filepath.Dir(path), unused: unused}
 	if top, err := parseYAML(strings.ReplaceAll(string(data), "\r\n", "\n")); err != nil {
 		l.errs = append(l.errs, err)
 	} else {
@@ -51,7 +46,8 @@ func load(path string, offline bool) (*Job, error) {
 
 type loader struct {
 	dir     string
-	offline bool
+	unused  []string
+	lenient bool // within an unused key
 	errs    []error
 }
 
@@ -65,7 +61,11 @@ func (l *loader) fail(n node, format string, args ...any) {
 // fill gives v the value of n.
 func (l *loader) fill(v reflect.Value, n node) {
 	if n.comment != "" && (n.kind == empty || holdsSelector(v.Type())) {
-		l.fail(n, "YAML takes %s for a comment; put the whole value in quotes, or a space after the #", n.comment)
+		what := "the # and what follows" // which may be a password
+		if holdsSelector(v.Type()) {
+			what = n.comment
+		}
+		l.fail(n, "YAML takes %s for a comment; put the whole value in quotes, or a space after the #", what)
 		return
 	}
 	switch {
@@ -132,9 +132,10 @@ func (l *loader) keys(v reflect.Value, n node) {
 		switch near := suggest.Closest(pair.key, known); {
 		case i >= 0 && given[i] != 0:
 			l.fail(pair, "it was given on line %d already", given[i])
-		case i >= 0 && l.offline && slices.Contains(onlineKeys, known[i]):
 		case i >= 0:
-			given[i] = pair.line
+			if given[i] = pair.line; v.Type() == reflect.TypeFor[Job]() {
+				l.lenient = slices.Contains(l.unused, known[i])
+			}
 			l.fill(all[i].Value, pair)
 		case near != "":
 			l.fail(pair, "unknown key; did you mean %s?", near)
@@ -185,7 +186,7 @@ var variable = regexp.MustCompile(`\$\$\{|\$\{\w+\}`)
 
 // set reads a scalar into v.
 func (l *loader) set(v reflect.Value, n node) {
-	before := len(l.errs)
+	var unset []string
 	text := variable.ReplaceAllStringFunc(n.text, func(match string) string {
 		if match == "$${" {
 			return "${"
@@ -193,14 +194,17 @@ func (l *loader) set(v reflect.Value, n node) {
 		name := match[2 : len(match)-1]
 		value, ok := os.LookupEnv(name)
 		if !ok {
-			l.fail(n, "the environment variable %s is not set", name)
+			unset, value = append(unset, name), name
 		}
 		return value
 	})
-	if len(l.errs) > before {
+	if len(unset) > 0 && !l.lenient {
+		for _, name := range unset {
+			l.fail(n, "the environment variable %s is not set", name)
+		}
 		return
 	}
-	if err := settings.Set(v, text); err != nil {
+	if err := settings.Set(v, text); err != nil && len(unset) == 0 {
 		l.fail(node{line: n.line, key: cmp.Or(n.key, "the job")}, "%w", err)
 		return
 	}
@@ -224,5 +228,6 @@ func (p Path) within(dir string) Path {
 
 // isFile reports whether p is neither a stream nor a database's URL.
 func (p Path) isFile() bool {
-	return p != "" && p != "-" && !strings.HasPrefix(string(p), "/dev/") && !strings.Contains(string(p), "://")
+	device := strings.HasPrefix(string(p), "/dev/") && !strings.HasPrefix(string(p), "/dev/shm/")
+	return p != "" && p != "-" && !device && !strings.Contains(string(p), "://")
 }

@@ -117,7 +117,7 @@ routes:
 func TestAPrintedJobLoadsAsItWas(t *testing.T) {
 	t.Chdir(t.TempDir())
 	text := rapid.OneOf(
-		rapid.StringMatching(`[ -~é\t\n]{1,12}`),
+		rapid.StringMatching(`[ -~é\t\n]{1,12}`).Filter(func(s string) bool { return !strings.Contains(s, "://") }),
 		rapid.SampledFrom([]string{"null", "~", "no", "007", "1e3", ".inf", "${X}", "$${", "a #b", "a: b", "- a", "*a", " a ", "...", "---"}),
 	)
 	rapid.Check(t, func(t *rapid.T) {
@@ -136,6 +136,7 @@ func TestWhereTheStoreIs(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for text, want := range map[string]string{
 		"output: ['-', a.csv, b.csv]": "a.csv.trawl", "output: out/{site}/{path}.md": "out/site-path.md.trawl",
+		"output: /dev/shm/a.csv":  "/dev/shm/a.csv.trawl",
 		"output: d.zip/{path}.md": "d.zip.trawl", "output: postgres://db.test/x": "job.trawl", "state: x.db": "x.db", "no-state: true": "",
 	} {
 		j, err := load(t, text)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/internal/settings"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
 // YAML returns the job as a job file. Passwords, and the values of headers that
@@ -107,18 +108,21 @@ func (p *printer) field(f Field, indent string) {
 const secret = "\x00"
 
 var (
-	urlPassword  = regexp.MustCompile(`(://[^/@:]*:)[^/]*(@)|([?&]password=)[^&]*`)
-	publicHeader = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With)$`)
-	notInName    = regexp.MustCompile(`\W`)
-	plainScalar  = regexp.MustCompile(`^[\pL\d./$_]([^#\pC]*[^#\pC :])?$`)
+	passwordParam = regexp.MustCompile(`(?i)([?& ](?:ssl)?password=)[^&]*`)
+	publicHeader  = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With)$`)
+	notInName     = regexp.MustCompile(`\W`)
+	plainScalar   = regexp.MustCompile(`^[\pL\d./$_]([^#\pC]*[^#\pC :])?$`)
 )
 
 func (p *printer) conceal(v reflect.Value, key string) string {
 	text := strings.ReplaceAll(fmt.Sprint(v), "${", "$${")
 	if h, ok := reflect.TypeAssert[Header](v); ok && !publicHeader.MatchString(h.Name) {
 		text, key = h.Name+": "+secret, h.Name
-	} else if urlPassword.MatchString(text) {
-		text, key = urlPassword.ReplaceAllString(text, "$1$3"+secret+"$2"), key+"_password"
+	} else if strings.Contains(text, "://") || key == "proxy" || key == "cluster" || key == "output" && passwordParam.MatchString(text) {
+		text = passwordParam.ReplaceAllString(withoutPassword(text, !slices.Contains([]string{"proxy", "cluster", "output", "changes"}, key)), "${1}"+secret)
+		if text != secret {
+			key += "_password"
+		}
 	}
 	if !strings.Contains(text, secret) {
 		return text
@@ -129,6 +133,25 @@ func (p *printer) conceal(v reflect.Value, key string) string {
 	}
 	p.secrets = append(p.secrets, name)
 	return strings.ReplaceAll(text, secret, "${"+name+"}")
+}
+
+// withoutPassword puts secret in place of a URL's password, or of a token that
+// stands alone. Only a page's URL may have an @ after its host.
+func withoutPassword(url string, page bool) string {
+	start, at := 0, strings.LastIndexByte(url, '@')
+	if i := strings.Index(url, "://"); i >= 0 {
+		start = i + len("://")
+	}
+	if page {
+		at = start + len(url) - len(weburl.Redact(url)) - 1
+	}
+	switch {
+	case at < start || at >= len(url):
+		return url
+	case strings.Contains(url[start:at], "://"): // a list of servers
+		return secret
+	}
+	return url[:start+strings.IndexByte(url[start:at], ':')+1] + secret + url[at:]
 }
 
 func quote(text string) string {

@@ -91,7 +91,7 @@ func (r *Runner) Run(ctx context.Context) (*trawl.Report, error) {
 	return r.crawler.RunAndSave(ctx, r.seeds)
 }
 
-// Written returns the files and folders that the last run wrote.
+// Written names the files, folders and databases that the last run wrote.
 func (r *Runner) Written() (paths []string) {
 	for _, layer := range r.outputs {
 		if w, ok := layer.(interface{ Written() []string }); ok {

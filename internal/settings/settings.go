@@ -2,13 +2,15 @@
 // how one declaration serves both flags and job files.
 //
 // The tag key names a setting. One that is a flag too has a help tag, whose
-// first word in capitals names the value, and may have flag and short tags. An embedded struct's
-// settings count as its parent's, under the heading in its group tag.
+// first word in capitals names the value, and may have flag and short tags.
+// An embedded struct's settings count as its parent's, under the heading in its
+// group tag.
 package settings
 
 import (
 	"cmp"
 	"encoding"
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -67,7 +69,7 @@ func Set(v reflect.Value, text string) error {
 			return fmt.Errorf("%q is neither true nor false", text)
 		}
 	default:
-		return fmt.Errorf("%q is a single value, where keys and values belong", text)
+		return errors.New("it is a single value, where keys and values belong") // and may hold a password
 	}
 	return nil
 }

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/factory/job"
+)
+
+// targets returns all that a job writes items to.
+func targets(j *job.Job) []job.Path { return append(slices.Clone(j.Output), j.Changes) }
+
+// writesTo reports whether the name of any of a job's targets has one of the parts.
+func writesTo(j *job.Job, parts ...string) bool {
+	names := strings.ToLower(fmt.Sprint(targets(j)))
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(names, part) })
+}
+
+func isDatabase(target job.Path) bool {
+	ext := strings.ToLower(filepath.Ext(string(target)))
+	return strings.Contains(string(target), "://") || ext == ".db" || strings.HasPrefix(ext, ".sqlite")
+}
+
+func isStdout(target job.Path) bool { return target == "-" || target == "/dev/stdout" }
+
+func sameFile(a, b string) bool {
+	x, bad := os.Stat(a)
+	y, worse := os.Stat(b)
+	return bad == nil && worse == nil && os.SameFile(x, y)
+}
+
+// refuseTerminals reports a target that is a terminal under another name than
+// standard output's, where nothing would make scraped text harmless.
+func refuseTerminals(all ...job.Path) error {
+	for _, target := range all {
+		info, err := os.Stat(string(target))
+		if err == nil && info.Mode()&os.ModeCharDevice != 0 && !isStdout(target) && !sameFile(string(target), os.DevNull) {
+			return wrongUsage(fmt.Errorf("%s is a terminal or a device; write to standard output with -o -", target))
+		}
+	}
+	return nil
+}
