@@ -61,7 +61,7 @@ func TestErrorsNameTheCauseButNoPassword(t *testing.T) {
 	}
 	for raw, cause := range map[string]string{
 		"http://ann:hunter2@a.test:99999/":            "port",
-		"http://ann:hunter2/x@a.test/":                "port",
+		"http://ann:hunter2/x@a.test/":                "%2F",
 		"http://ann:hunter2@a b/":                     "host",
 		"http://" + strings.Repeat("語", 1e3):          "host",
 		"http://a.test/" + strings.Repeat("x", 3<<20): "limit of 32 KiB",
