@@ -172,7 +172,7 @@ func TestCtrlCKeepsWhatWasGotAndTheSameCommandResumes(t *testing.T) {
 func TestASecondProcessIsRefused(t *testing.T) {
 	v := newVictim(t)
 	v.fuse.Store(1)
-	first := child(t, append(v.args("out.csv"), "--delay", "50ms")...)
+	first := child(t, append(v.args("out.csv"), "--delay", "200ms")...)
 	require.NoError(t, first.Start())
 	<-v.lit
 	r := expect(t, exitImpossible, v.args("out.csv")...)

@@ -17,14 +17,17 @@ import (
 )
 
 func TestDemo(t *testing.T) {
-	t.Chdir(t.TempDir())
-	r := expect(t, exitComplete, "demo")
-	assert.Contains(t, r.stderr, "trawl scrape http://127.0.0.1:")
+	t.Parallel()
+	demo := child(t, "demo")
+	demo.Dir = t.TempDir()
+	told, err := demo.CombinedOutput()
+	require.NoError(t, err, string(told))
+	assert.Contains(t, string(told), "trawl scrape http://127.0.0.1:")
 	var want, got []string
 	for _, p := range shop.Products() {
 		want = append(want, fmt.Sprint(p.Name, " ", p.Price, " ", p.Stock))
 	}
-	for _, row := range rows(t, "products.csv") {
+	for _, row := range rows(t, filepath.Join(demo.Dir, "products.csv")) {
 		got = append(got, strings.Join(row[:3], " "))
 	}
 	assert.ElementsMatch(t, want, got)
@@ -51,7 +54,7 @@ func TestBadInputIsRefusedBeforeAnyRequest(t *testing.T) {
 		"-o {nosuch}.csv": "nosuch", "-f a=b -f c=d -o {path}.md": "markdown", "--offline": "--cache", "-o a.csv --changes b.csv": "needs a key", "--retry-failed": "needs a store",
 		"-i urls.csv -i two.csv": "takes one value", "--follow a --follow b": "takes one value", "--table t -o a.csv": "needs a database",
 		"--batch 5 -o a.csv": "{batch}", "--csv-bom": ".csv", "--tabs 2": "--render", "--max-repeats 2": "--click", "--replicas 3": "--cluster",
-		"http://me:pa/ss@127.0.0.1:1/": "write / as %2F",
+		"http://me:pa/ss@127.0.0.1:1/": "write / as %2F", "--attempts 0": "from 1 up", "--no-state --cluster nats://127.0.0.1:1 --job a": "not both",
 	} {
 		r := expect(t, exitUsage, append([]string{"scrape", url}, strings.Fields(args)...)...)
 		assert.Contains(t, r.stderr, want, args)

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,6 +77,7 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 
 // Each page's commands and job files that name the practice shop are run, in order.
 func TestCommandsInTheManualWork(t *testing.T) {
+	t.Parallel()
 	documented := fmt.Sprint("http://127.0.0.1:", demoPort)
 	for path, page := range manual(t) {
 		name := filepath.Base(path)
@@ -86,7 +88,9 @@ func TestCommandsInTheManualWork(t *testing.T) {
 			if strings.Contains(page, "--render") {
 				findChromium(t)
 			}
-			url, self := serveShop(t), child(t)
+			site := httptest.NewServer(shop.Handler())
+			defer site.Close()
+			url, self := site.URL, child(t)
 			script := "set -e\ntrawl() { " + shellQuote(self.Path) + ` "$@"; }` + "\n"
 			for _, block := range blocks(page) {
 				switch text := strings.ReplaceAll(block[1], documented, url); {
@@ -98,6 +102,7 @@ func TestCommandsInTheManualWork(t *testing.T) {
 				}
 			}
 			sh := exec.CommandContext(t.Context(), "sh", "-c", script)
+			sh.Dir = t.TempDir()
 			sh.Env = append(self.Environ(), "SHOP_PASSWORD="+shop.Password)
 			out, err := sh.CombinedOutput()
 			require.NoError(t, err, string(out))

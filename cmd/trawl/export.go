@@ -44,7 +44,7 @@ func exportCommand() *cobra.Command {
 		}
 		tell := func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "Note:", printable(note)) }
 		ctx := crawl.WithWarn(cmd.Context(), tell)
-		l, err := openLedger(ctx, args, j)
+		l, err := openAccount(ctx, args, j)
 		if err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func reportCommand() *cobra.Command {
 		if err := flags.apply(j); err != nil {
 			return err
 		}
-		l, err := openLedger(cmd.Context(), args, j)
+		l, err := openAccount(cmd.Context(), args, j)
 		if err != nil {
 			return err
 		}

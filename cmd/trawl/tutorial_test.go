@@ -48,10 +48,10 @@ func pattern(shown string) string {
 }
 
 func TestTutorial(t *testing.T) {
+	t.Parallel()
 	checkout, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	page := read(t, filepath.Join(checkout, "docs", "tutorial.md"))
-	t.Chdir(t.TempDir())
 
 	require.Equal(t, "trawl demo --serve", steps(page)[0].command)
 	demo := child(t, "demo", "--serve", "--port", "0") // the reader may have the shop up
@@ -72,6 +72,7 @@ func TestTutorial(t *testing.T) {
 		script += fmt.Sprintf("{ %s; } <<'END'\n%sEND\nstatus=$?; echo '==='; (exit $status)\n", s.command, s.typed)
 	}
 	sh := exec.CommandContext(t.Context(), "sh", "-c", script)
+	sh.Dir = t.TempDir()
 	sh.Env = append(os.Environ(), "TRAWL_TEST_CHILD=1", "GORACE=atexit_sleep_ms=0", "GOPROXY=off", "GOFLAGS=", "GOWORK=off")
 	out, err := sh.CombinedOutput()
 	require.NoError(t, err, string(out))
@@ -80,5 +81,5 @@ func TestTutorial(t *testing.T) {
 	for i, s := range all[1:] {
 		assert.Regexp(t, pattern(s.shown), outputs[i], s.command)
 	}
-	assert.Contains(t, read(t, "shop/products.csv"), "Sage Kettle,49\n")
+	assert.Contains(t, read(t, filepath.Join(sh.Dir, "shop", "products.csv")), "Sage Kettle,49\n")
 }

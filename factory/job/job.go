@@ -87,8 +87,8 @@ type Bounds struct {
 	NoFollow          bool     `key:"nofollow" help:"leave links that are marked nofollow"`
 	IgnoreParams      Names    `key:"ignore-param" help:"NAMES of parameters that do not make a URL another page"`
 	DropQuery         bool     `key:"drop-query" help:"take the query off every link"`
-	MaxPages          int      `key:"max-pages" help:"fetch at most N pages"`
-	MaxPagesPerSite   int      `key:"max-pages-per-site" help:"fetch at most N pages for each starting host"`
+	MaxPages          int      `key:"max-pages" help:"fetch at most N pages; 0 for any"`
+	MaxPagesPerSite   int      `key:"max-pages-per-site" help:"fetch at most N pages for each starting host; 0 for any"`
 	MaxDepth          *int     `key:"max-depth" help:"go at most N links from the start"`
 	MaxDirectoryDepth *int     `key:"max-directory-depth" help:"follow no link more than N directories deep"`
 	MaxTime           Duration `key:"max-time" help:"skip what is left after a DURATION"`

@@ -3,10 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/trawl/trawl/components"
@@ -14,7 +11,6 @@ import (
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/factory"
-	"github.com/trawl/trawl/internal/suggest"
 	"github.com/trawl/trawl/persistence/output"
 )
 
@@ -179,52 +175,4 @@ func (j *Job) processors() func(Reading) recordProcessor {
 
 func (r Reading) has(field string) bool {
 	return slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == field })
-}
-
-// checkNames reports the settings that name a field or a label that the job lacks.
-func (j *Job) checkNames() error {
-	var errs []error
-	fields, open := slices.Clone(j.Keep), false
-	for _, r := range j.allRoutes() {
-		open = open || r.Each != "" && len(r.Fields) == 0 // its fields are the data's own
-		for _, f := range r.Fields {
-			if fields = append(fields, f.Name); slices.Contains(j.Keep, f.Name) {
-				errs = append(errs, fmt.Errorf("%s is both a field and a kept column; rename the field", f.Name))
-			}
-		}
-		for label := range r.Links {
-			if !slices.ContainsFunc(j.Routes, func(r Route) bool { return r.Label == label }) {
-				errs = append(errs, fmt.Errorf("links: no route has the label %q", label))
-			}
-		}
-	}
-	need := func(setting string, names ...string) {
-		for _, name := range names {
-			if !open && !slices.Contains(fields, name) {
-				hint := "add it with -f"
-				if near := suggest.Closest(name, fields); near != "" {
-					hint = "did you mean " + near + "?"
-				}
-				errs = append(errs, fmt.Errorf("%s: there is no field %q; %s", setting, name, hint))
-			}
-		}
-	}
-	need("key", j.Key...)
-	for _, d := range j.Download {
-		need("download", d.Field)
-		fields = append(fields, d.Field+"_path")
-	}
-	need("require", j.Require...)
-	fields = append(fields, "site", "path", "batch")
-	for _, target := range j.Output {
-		for _, placeholder := range regexp.MustCompile(`\{([^{}]+)\}`).FindAllStringSubmatch(string(target), -1) {
-			if target.isFile() {
-				need("output", placeholder[1])
-			}
-		}
-		if name, r := output.ContentField(string(target)), j.topReading(); name != "" && len(r.contents()) > 1 && !r.has("content") {
-			need("output", name)
-		}
-	}
-	return errors.Join(errs...)
 }

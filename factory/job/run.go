@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/trawl/trawl"
@@ -136,30 +134,4 @@ func depth(limit *int) int {
 		return trawl.None
 	}
 	return cmp.Or(*limit, trawl.Zero)
-}
-
-// check reports settings that contradict each other.
-func (j *Job) check() error {
-	errs := []error{j.checkNames()}
-	if j.Offline && j.Cache == "" {
-		errs = append(errs, errors.New("--offline needs --cache"))
-	}
-	if j.NoStore && j.Store != "" {
-		errs = append(errs, errors.New("give --state or --no-state, not both"))
-	}
-	if j.Cluster != "" && j.Store != "" {
-		errs = append(errs, errors.New("give --state or --cluster, not both"))
-	}
-	if j.Login != nil && (j.Login.URL == "" || len(j.Login.Values) == 0) {
-		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))
-	}
-	var files []string
-	for _, path := range slices.Concat(j.Output, []Path{j.Changes, Path(j.StorePath()), j.Input, Path(j.file)}) {
-		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {
-			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))
-		} else if path.isFile() {
-			files = append(files, abs)
-		}
-	}
-	return errors.Join(errs...)
 }

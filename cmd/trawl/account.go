@@ -82,8 +82,8 @@ func namesCluster(s settings.Setting) bool {
 	return strings.HasPrefix(s.Key, "cluster") || s.Key == "job"
 }
 
-// openLedger opens the store that the one argument, or else the job's settings, name.
-func openLedger(ctx context.Context, args []string, j *job.Job) (*account, error) {
+// openAccount opens the store that the one argument, or else the job's settings, name.
+func openAccount(ctx context.Context, args []string, j *job.Job) (*account, error) {
 	shared, err := j.SharedStore()
 	switch {
 	case err != nil:
@@ -91,7 +91,7 @@ func openLedger(ctx context.Context, args []string, j *job.Job) (*account, error
 	case (shared == nil) == (len(args) == 0):
 		return nil, wrongUsage(errors.New("name a store, such as items.csv.trawl, or give --cluster and --job"))
 	case shared != nil:
-		return clusterLedger(ctx, j.Name, shared)
+		return clusterAccount(ctx, j.Name, shared)
 	}
 	path := args[0]
 	if _, err := os.Stat(path + ".trawl"); err == nil { // it is the output that was named
@@ -117,7 +117,7 @@ func (l *account) spare(targets ...job.Path) error {
 	return nil
 }
 
-func clusterLedger(ctx context.Context, name string, store *jetstream.Store) (*account, error) {
+func clusterAccount(ctx context.Context, name string, store *jetstream.Store) (*account, error) {
 	c, err := store.OpenLedger(ctx)
 	if err != nil {
 		return nil, err

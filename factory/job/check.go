@@ -1,0 +1,89 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/trawl/trawl/internal/suggest"
+	"github.com/trawl/trawl/persistence/output"
+)
+
+// check reports settings that contradict each other.
+func (j *Job) check() error {
+	errs := []error{j.checkNames()}
+	if j.Offline && j.Cache == "" {
+		errs = append(errs, errors.New("--offline needs --cache"))
+	}
+	if j.NoStore && j.Store != "" {
+		errs = append(errs, errors.New("give --state or --no-state, not both"))
+	}
+	if j.Cluster != "" && j.Store != "" {
+		errs = append(errs, errors.New("give --state or --cluster, not both"))
+	}
+	if j.Cluster != "" && j.NoStore {
+		errs = append(errs, errors.New("give --no-state or --cluster, not both; the cluster keeps the job's state"))
+	}
+	if j.Login != nil && (j.Login.URL == "" || len(j.Login.Values) == 0) {
+		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))
+	}
+	var files []string
+	for _, path := range slices.Concat(j.Output, []Path{j.Changes, Path(j.StorePath()), j.Input, Path(j.file)}) {
+		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {
+			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))
+		} else if path.isFile() {
+			files = append(files, abs)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkNames reports the settings that name a field or a label that the job lacks.
+func (j *Job) checkNames() error {
+	var errs []error
+	fields, open := slices.Clone(j.Keep), false
+	for _, r := range j.allRoutes() {
+		open = open || r.Each != "" && len(r.Fields) == 0 // its fields are the data's own
+		for _, f := range r.Fields {
+			if fields = append(fields, f.Name); slices.Contains(j.Keep, f.Name) {
+				errs = append(errs, fmt.Errorf("%s is both a field and a kept column; rename the field", f.Name))
+			}
+		}
+		for label := range r.Links {
+			if !slices.ContainsFunc(j.Routes, func(r Route) bool { return r.Label == label }) {
+				errs = append(errs, fmt.Errorf("links: no route has the label %q", label))
+			}
+		}
+	}
+	need := func(setting string, names ...string) {
+		for _, name := range names {
+			if !open && !slices.Contains(fields, name) {
+				hint := "add it with -f"
+				if near := suggest.Closest(name, fields); near != "" {
+					hint = "did you mean " + near + "?"
+				}
+				errs = append(errs, fmt.Errorf("%s: there is no field %q; %s", setting, name, hint))
+			}
+		}
+	}
+	need("key", j.Key...)
+	for _, d := range j.Download {
+		need("download", d.Field)
+		fields = append(fields, d.Field+"_path")
+	}
+	need("require", j.Require...)
+	fields = append(fields, "site", "path", "batch")
+	for _, target := range j.Output {
+		for _, placeholder := range regexp.MustCompile(`\{([^{}]+)\}`).FindAllStringSubmatch(string(target), -1) {
+			if target.isFile() {
+				need("output", placeholder[1])
+			}
+		}
+		if name, r := output.ContentField(string(target)), j.topReading(); name != "" && len(r.contents()) > 1 && !r.has("content") {
+			need("output", name)
+		}
+	}
+	return errors.Join(errs...)
+}
