@@ -19,7 +19,7 @@ func (o *Options) hasChecks(run *store.Run) bool {
 func (o *Options) failedChecks(run *store.Run) (failed []string) {
 	now := run.Tally
 	if now.Items < int64(o.MinItems) {
-		failed = append(failed, fmt.Sprintf("%d items, fewer than the %d required", now.Items, o.MinItems))
+		failed = append(failed, fmt.Sprintf("at least %d items are required, but the run has %d", o.MinItems, now.Items))
 	}
 	for _, name := range o.Require {
 		all := store.FieldTally{}

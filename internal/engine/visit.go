@@ -200,11 +200,11 @@ func (v *visit) fault(stage store.Stage, url string, err error) {
 // Unique implements [crawl.Visit]. An owner's place among the layers keeps its
 // keys apart from those of others, in this process and the next.
 func (v *visit) Unique(owner any, key string) {
-	space := strconv.Itoa(slices.Index(v.Layers, owner))
-	if space == "-1" { // behind a wrapper with no Unwrap
-		space = v.page.Route + "#" + strconv.Itoa(len(v.keys))
+	place := slices.Index(v.Layers, owner)
+	if place < 0 {
+		v.abort(errors.New("a Unique is in use that this crawler was not wired with; add it with processor.Chain"))
 	}
-	v.keys = append(v.keys, space+":"+key)
+	v.keys = append(v.keys, strconv.Itoa(place)+":"+key)
 }
 
 // Matched implements [crawl.Visit].
