@@ -145,6 +145,7 @@ func (c *crawler[U]) open(ctx context.Context, st store.Store, config *engine.Co
 	job := store.Job{
 		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape,
 		Fresh: c.opts.Fresh, RetryFailed: c.opts.RetryFailed, Accept: c.opts.Accept, CountSites: c.opts.MaxPagesPerSite > 0,
+		Rewritten: len(resumers(c.persister)) == 0,
 	}
 	shared, ok := st.(store.Shared)
 	if !ok {

@@ -57,13 +57,22 @@ func (s *saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 	return nil
 }
 
+// resumers returns the innermost layers of a persister that have Resume.
+func resumers(persister any) (found []layers.Resumer) {
+	for _, layer := range layers.Of(persister) {
+		if r, ok := layer.(layers.Resumer); ok && len(layers.Of(layer)) == 1 {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
 // writesForGood reports whether a persister is, or wraps, one that keeps its
 // items across runs with no Commit, as a database does.
 func writesForGood(persister any) bool {
-	return slices.ContainsFunc(layers.Of(persister), func(layer any) bool {
-		_, resumes := layer.(layers.Resumer)
-		_, commits := layer.(layers.Committer)
-		return resumes && !commits && len(layers.Of(layer)) == 1
+	return slices.ContainsFunc(resumers(persister), func(r layers.Resumer) bool {
+		_, commits := r.(layers.Committer)
+		return !commits
 	})
 }
 
@@ -101,13 +110,8 @@ func (s *saver[U]) audit(ctx context.Context) error {
 // wrappedResumers returns the persisters whose Resume answers for a wrapper.
 func wrappedResumers(outputs layers.List) (found []layers.Resumer) {
 	for _, wrapper := range outputs {
-		if _, own := wrapper.(layers.Resumer); own {
-			continue
-		}
-		for _, inner := range layers.Of(wrapper) {
-			if r, ok := inner.(layers.Resumer); ok && len(layers.Of(inner)) == 1 {
-				found = append(found, r)
-			}
+		if _, own := wrapper.(layers.Resumer); !own {
+			found = append(found, resumers(wrapper)...)
 		}
 	}
 	return found

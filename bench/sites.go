@@ -88,6 +88,9 @@ func throttled(s site, burst int) site {
 	return func(target string, buf []byte) []byte {
 		mu.Lock()
 		defer mu.Unlock()
+		if target == "/robots.txt" { // a crawl begins, and owes nothing for the last
+			served = 0
+		}
 		if served == burst {
 			served, shut = 0, time.Now()
 		}

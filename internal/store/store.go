@@ -68,6 +68,9 @@ type Job struct {
 	RetryFailed bool // reopen the last run, with its failed pages queued again
 	Accept      bool // if the last run ended but was not good, reopen it, to be judged again
 	CountSites  bool // Spent will be asked
+	// Rewritten says that every output is written anew on a resume. None can then
+	// be ahead of the log, so a power cut may take the last moment's commits.
+	Rewritten bool
 }
 
 // A Run is one pass over a job, however many processes it takes.

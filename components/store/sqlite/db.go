@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"modernc.org/sqlite"
 	lib "modernc.org/sqlite/lib"
@@ -30,6 +31,9 @@ type db struct {
 	conn    *sql.Conn
 	stmts   map[string]*sql.Stmt
 	writing bool
+	syncGap time.Duration // commits that follow a synced one within this time are not synced
+	synced  time.Time
+	lax     bool // the pragma says not to sync
 	err     error
 }
 
@@ -138,8 +142,24 @@ func (d *db) run(query string, args ...any) {
 func (d *db) begin() {
 	if !d.writing {
 		d.writing = true
+		d.planSync()
 		d.run(`BEGIN`)
 	}
+}
+
+// planSync decides whether the next commit waits for the disk. Either way it is
+// all or nothing, and one that does brings those before it along.
+func (d *db) planSync() {
+	lax := time.Since(d.synced) < d.syncGap
+	if !lax {
+		d.synced = time.Now()
+	}
+	if lax && !d.lax {
+		d.script(`PRAGMA synchronous=NORMAL`)
+	} else if !lax && d.lax {
+		d.script(`PRAGMA synchronous=FULL`)
+	}
+	d.lax = lax
 }
 
 func (d *db) write(query string, args ...any) {

@@ -64,6 +64,9 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 		return nil, err
 	}
 	d := openToWrite(s.path)
+	if job.Rewritten {
+		d.syncGap = 250 * time.Millisecond
+	}
 	next := backend{path: s.path, db: d, queue: newQueue(d)}
 	resumed := next.chooseRun(ctx, job)
 	next.seen = loadSeen(d)
@@ -93,7 +96,8 @@ func (s *backend) admit(job store.Job) error {
 	return checkPath(s.path)
 }
 
-// Commit records the pages, all or none. Once it returns, they are on the disk.
+// Commit records the pages, all or none. Once it returns they survive a
+// crash and, unless the job is Rewritten, a power cut.
 func (s *backend) Commit(_ context.Context, pages []*store.Page) error {
 	if len(pages) == 0 || s.db.err != nil {
 		return s.db.err
