@@ -14,7 +14,10 @@ const tick = 100 * time.Millisecond
 // rounds moves work between the store and the queue until the crawl is
 // complete, ctx ends or the seeds fail. Its error is the store's or deliver's.
 func (c *crawler) rounds(ctx context.Context) error {
-	ticker := time.NewTicker(tick)
+	// Not a Ticker: under testing/synctest and the race detector, reading one
+	// that is overdue can crash the Go 1.26 runtime (golang/go#78156).
+	ticks := make(chan struct{}, 1)
+	ticker := time.AfterFunc(tick, func() { ticks <- struct{}{} })
 	defer ticker.Stop()
 	storeCtx := context.WithoutCancel(ctx)
 	ticked := false
@@ -41,8 +44,9 @@ func (c *crawler) rounds(ctx context.Context) error {
 		case <-c.queue.attention:
 		case s, ok := <-c.seeds.source(c.seedsWanted(false, false) > 0):
 			c.seeds.receive(s, ok)
-		case <-ticker.C:
+		case <-ticks:
 			ticked = true
+			ticker.Reset(tick)
 		case <-ctx.Done():
 		}
 	}

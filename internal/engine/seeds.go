@@ -144,13 +144,15 @@ func (in *intake) receive(s seed, ok bool) {
 // next returns about n seeds, or what there is, as pages to commit.
 func (in *intake) next(n int) []*store.Page {
 	// Seeds that come promptly are queued before any link can take their place.
-	var patience <-chan time.Time
+	var patience <-chan struct{}
 	if n > 0 && !in.ended && (in.read == 0 || in.Order == OneByOne) {
 		wait := 100 * time.Millisecond
 		if in.Order == OneByOne {
 			wait = time.Second // its order should not depend on a busy machine
 		}
-		patience = time.After(time.Until(in.arrived.Add(wait)))
+		limit, cancel := context.WithDeadline(context.Background(), in.arrived.Add(wait))
+		defer cancel()
+		patience = limit.Done()
 	}
 gather:
 	for len(in.got) < n && !in.ended {
