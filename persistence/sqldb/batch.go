@@ -3,10 +3,12 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/row"
 	"github.com/trawl/trawl/internal/row/value"
 )
 
@@ -47,7 +49,7 @@ func (t *table) write(ctx context.Context, rows []components.Record, items int) 
 	return nil
 }
 
-func (b *batch) fill(rows []components.Record, items int) error {
+func (b *batch) fill(rows []components.Record, items int) (err error) {
 	if b.Lock != "" && len(b.Key) > 0 {
 		if _, err := b.exec(b.Lock); err != nil {
 			return err
@@ -59,7 +61,9 @@ func (b *batch) fill(rows []components.Record, items int) error {
 	var columns []*column
 	var args []any
 	for _, r := range rows {
-		columns, args = b.cells(r, columns[:0], args[:0])
+		if columns, args, err = b.cells(r, columns[:0], args[:0]); err != nil {
+			return err
+		}
 		if err := b.queue(columns, args); err != nil {
 			return err
 		}
@@ -67,16 +71,22 @@ func (b *batch) fill(rows []components.Record, items int) error {
 	return b.flush()
 }
 
-func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*column, []any) {
+func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*column, []any, error) {
 	for _, f := range r {
-		if c := b.byField[f.Name]; c != nil {
-			columns, args = append(columns, c), append(args, b.param(c, f))
+		c := b.byField[f.Name]
+		if c == nil {
+			continue
 		}
+		if f.Value != nil && c.alters(f) {
+			return nil, nil, fmt.Errorf("column %q holds numbers, and would alter the value %.40q; write to a new table, or give the field the column's type",
+				c.name, row.Text(f))
+		}
+		columns, args = append(columns, c), append(args, b.param(c, f))
 	}
 	if len(columns) == 0 { // an empty item is still a row
-		return append(columns, b.columns[0]), append(args, nil)
+		return append(columns, b.columns[0]), append(args, nil), nil
 	}
-	return columns, args
+	return columns, args, nil
 }
 
 func (b *batch) param(c *column, f components.Field) any {

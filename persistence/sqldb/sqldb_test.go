@@ -21,6 +21,7 @@ import (
 	"github.com/trawl/trawl/internal/crawl"
 	"github.com/trawl/trawl/internal/layers"
 	"github.com/trawl/trawl/internal/pgtest"
+	"github.com/trawl/trawl/internal/row"
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/internal/readback"
 	"github.com/trawl/trawl/persistence/postgres"
@@ -227,6 +228,7 @@ func suite(t *testing.T, fresh func(*testing.T) database) {
 		"upserts by a huge integer":             hugeKey,
 		"keeps odd names apart":                 oddNames,
 		"keeps values whose type changes":       changingTypes,
+		"keeps or refuses what a column alters": columnsAlterNothing,
 		"writes a batch and count together":     atomicBatch,
 	} {
 		t.Run(name, func(t *testing.T) { test(fresh(t)) })
@@ -258,7 +260,7 @@ func upsertsIntoExisting(d database) {
 }
 
 func upsertsTogether(d database) {
-	keys := []any{1, "1", "01", 2, "2", 3, 4, "5", 6, 7, 8, nil}
+	keys := []any{1, "1", 1.0, 2, "2", 3, 4, "5", 6, 7, 8, nil}
 	random := mathrand.New(mathrand.NewPCG(1, 2))
 	for _, types := range []string{"a text, b integer", "a integer, b varchar(5)", "a numeric, b text"} {
 		var items []record
@@ -324,6 +326,40 @@ func changingTypes(d database) {
 	d.save(nil, dated(item("id", 3, "n", "007"), day.Add(time.Hour)))
 	assert.Equal(d, rows{{"n": "10"}, {"n": "10.5"}, {"n": "007"}}, d.query("SELECT n FROM items ORDER BY id"))
 	assert.Equal(d, rows{{"d": "2024-02-29T01:00:00Z"}}, d.query("SELECT d FROM items WHERE id = 3"))
+}
+
+func columnsAlterNothing(d database) {
+	stated := func(v any) []record {
+		return []record{{{Name: "n", Value: v, Kind: row.KindOf(components.Field{Value: v})}}}
+	}
+	const huge = int64(1<<53 + 1)
+	for _, c := range []struct {
+		made   any // the value for which trawl made the column, or the user's statement
+		value  any
+		always bool // no database has a reason to refuse it
+	}{
+		{int64(1), "007", false}, {int64(1), " 7", false}, {1.5, "1.10", false}, {1.5, "1e999", false}, {true, "+1", false}, {1.5, huge, false},
+		{int64(1), "7", true}, {int64(1), "seven", true}, {int64(1), 1.5, true}, {1.5, int64(2), true}, {"a", 19.99, true},
+		{"CREATE TABLE items (n bigint)", "007", false}, {"CREATE TABLE items (n bigint)", fmt.Sprint(huge), true},
+		{"CREATE TABLE items (n double precision)", "1.10", false},
+	} {
+		d.exec("DROP TABLE IF EXISTS items", "DROP TABLE IF EXISTS trawl_runs")
+		if s, _ := c.made.(string); strings.HasPrefix(s, "CREATE") {
+			d.exec(s)
+		} else {
+			d.save(nil, stated(c.made))
+			d.exec("DELETE FROM items")
+		}
+		p := d.new(nil)
+		err := p.Persist(d.Context(), stated(c.value))
+		require.NoError(d, p.Close())
+		if got := d.query(fmt.Sprintf("SELECT n FROM items -- %v", c)); err == nil || c.always {
+			assert.Equal(d, rows{{"n": fmt.Sprint(c.value)}}, got, "%v: %v", c, err)
+		} else {
+			assert.ErrorContains(d, err, `column "n" holds numbers`)
+			assert.Empty(d, got)
+		}
+	}
 }
 
 func atomicBatch(d database) {

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,9 +34,24 @@ type table struct {
 }
 
 type column struct {
-	name, quoted string
-	kind         components.Kind // zero if it cannot be retyped
-	prefixed     bool            // an index holds only its start
+	name, quoted    string
+	kind            components.Kind // zero if it cannot be retyped
+	prefixed        bool            // an index holds only its start
+	whole, floating bool            // its type is for integers, or for floating point
+}
+
+// alters reports whether c would read a value as a number that is written
+// otherwise, as it would the text "007", or an integer beyond its precision.
+func (c *column) alters(f components.Field) bool {
+	if kind := row.KindOf(f); !c.whole && !c.floating || kind == components.Float || kind == components.Int && c.whole {
+		return false
+	}
+	text := row.Text(f)
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && c.whole {
+		return strconv.FormatInt(n, 10) != text
+	}
+	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return !errors.Is(err, strconv.ErrSyntax) && strconv.FormatFloat(n, 'f', -1, 64) != text
 }
 
 func newTable(db *sql.DB, d Database, opts Options) *table {
@@ -149,6 +165,8 @@ func (t *table) look(ctx context.Context) error {
 	byName := map[string]*column{}
 	for _, typ := range types {
 		c := &column{name: typ.Name(), quoted: t.Quote(typ.Name())}
+		has := func(part string) bool { return strings.Contains(strings.ToUpper(typ.DatabaseTypeName()), part) }
+		c.whole, c.floating = has("INT"), has("REAL") || has("FLOAT") || has("DOUBLE")
 		c.prefixed = t.Indexed != "" && strings.EqualFold(t.Types[components.Text], typ.DatabaseTypeName())
 		for kind, name := range t.Types {
 			if t.ours && strings.EqualFold(name, typ.DatabaseTypeName()) {
@@ -210,7 +228,7 @@ func (t *table) retype(ctx context.Context, rows []components.Record) error {
 				if _, err := t.db.ExecContext(ctx, fmt.Sprintf(t.Retype, t.quoted, c.quoted, t.Types[kind])); err != nil {
 					return err
 				}
-				c.kind = kind
+				c.kind, c.whole = kind, false
 			}
 		}
 	}
