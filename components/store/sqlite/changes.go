@@ -45,9 +45,9 @@ type comparison struct {
 	yield func(components.Record) bool
 	// doubtful holds the sites that may have pages which the run did not meet, and "" if any may.
 	doubtful map[string]bool
-	// barred holds the groups of missing items in which a rule now skips some
-	// item's page. That page may have been the way to the others.
-	barred map[group]bool
+	// barred holds, by site, the age of the most recently read page that a rule
+	// now skips. That page may have been the way to items of its age or older.
+	barred map[string]int
 }
 
 // current is the age, in table versions, of this run's items.
@@ -62,6 +62,9 @@ func (c *comparison) load(ctx context.Context) error {
 	var args []any
 	for _, no := range runs {
 		err := c.db.eachItem(ctx, no, 0, func(it item) bool {
+			if it.isTrail() {
+				return true
+			}
 			if no == c.run.No {
 				it.Age = current
 			}

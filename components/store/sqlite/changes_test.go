@@ -175,3 +175,30 @@ func TestItemsBehindAPageThatIsNowSkippedAreNotRemoved(t *testing.T) {
 	c.Equal([]string{"removed id=d"}, changes(c, site{"1": page("a"), "2": skipped()}), "what goes later was not behind it")
 	c.Empty(changes(c, site{"1": page("a"), "2": page("b"), "3": page("c")}))
 }
+
+func TestItemsBehindASkippedListingAreNotRemoved(t *testing.T) {
+	done := func() *store.Page { return storetest.Done(nil) }
+	skipped := func() *store.Page { return &store.Page{Outcome: store.Skipped, Reason: "robots.txt"} }
+	failed := func() *store.Page { return storetest.Failed(storetest.Task("a", "")) }
+	for name, between := range map[string]site{
+		"at once":               {"home": done(), "list": skipped()},
+		"after it failed":       {"home": done(), "list": failed()},
+		"after it was not met":  {"home": failed()},
+		"after the item failed": {"home": done(), "list": done(), "p": failed()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, _ := start(t)
+			c.Seed(storetest.Task("a", "list"), storetest.Task("a", "p")) // in a run that lists no changes
+			c.Drain(func(t *store.Task) *store.Page {
+				return site{"list": done(), "p": pageOf(c, record("id", "x"))}[t.Key[len("https://a/"):]]
+			})
+			c.Finish(true)
+			c.Reopen()
+			c.Empty(changes(c, between))
+			for range 2 {
+				c.Empty(changes(c, site{"home": done(), "list": skipped()}))
+			}
+			c.Equal([]string{"removed id=x"}, changes(c, site{"home": done(), "list": done(), "never read": skipped()}))
+		})
+	}
+}

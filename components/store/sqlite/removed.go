@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trawl/trawl/internal/store"
@@ -15,10 +16,40 @@ import (
 // Without it, the store of a job that always ends at a limit would grow forever.
 const maxAge = 100
 
-// A group is the items of one site that went missing in the same run.
-type group struct {
-	site string
-	age  int
+// leaveTrail notes the pages of a good run before its log goes, since any of
+// them may have been the way to an item. Each is a carried item with no data,
+// and like one it is carried on until a run can judge its page.
+func (s *backend) leaveTrail(ctx context.Context, r *run) {
+	trail := itemWriter{db: s.db, run: -r.No}
+	s.db.query(`SELECT coalesce(max(upto), 0) FROM items WHERE run = ?`, trail.run).first(&trail.upto)
+	s.db.fail(s.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+		if e.Outcome != store.Skipped && e.Outcome != store.Broken {
+			trail.add(item{Logged: store.Logged{URL: e.Key, Site: e.Site}, Page: e.Key})
+		}
+		return true
+	}))
+	trail.flush()
+}
+
+func (it *item) isTrail() bool { return len(it.Data) == 0 }
+
+// loadTrail adds to what is missing the earlier runs' pages that this one did not read.
+func (c *comparison) loadTrail(ctx context.Context) error {
+	insert := `INSERT INTO missing SELECT *, NULL FROM (VALUES %s)
+		WHERE (SELECT max(verdict) FROM verdicts WHERE page = column2) IS NOT ` + strconv.Itoa(read)
+	var args []any
+	err := c.db.eachItem(ctx, -c.last.No, 0, func(it item) bool {
+		if it.isTrail() {
+			args = append(args, int64(it.Age), it.Page, it.Site)
+		}
+		if len(args) == 3*256 {
+			c.db.writeRows(insert, `(?,?,?)`, args)
+			args = args[:0]
+		}
+		return true
+	})
+	c.db.writeRows(insert, `(?,?,?)`, args)
+	return err
 }
 
 // judgeMissing reports the missing items that are surely gone, and carries the
@@ -31,12 +62,15 @@ func (c *comparison) judgeMissing(ctx context.Context) error {
 	if err := c.loadVerdicts(ctx); err != nil {
 		return err
 	}
+	if err := c.loadTrail(ctx); err != nil {
+		return err
+	}
 	c.loadBarred()
 	carried := itemWriter{db: c.db, run: -c.run.No}
 	var it item
 	for range c.db.query(`SELECT age, page, site, data FROM missing ORDER BY rowid`).into(&it.Age, &it.Page, &it.Site, &it.Data) {
-		if c.isGone(it.Page, group{it.Site, it.Age}) {
-			if c.db.err != nil || ctx.Err() != nil || !c.yield(c.record("removed", c.read(it.Data), nil, nil)) {
+		if c.isGone(it) {
+			if c.db.err != nil || ctx.Err() != nil || !it.isTrail() && !c.yield(c.record("removed", c.read(it.Data), nil, nil)) {
 				break
 			}
 		} else if it.Age++; it.Age <= maxAge {
@@ -109,24 +143,26 @@ func (c *comparison) loadVerdicts(ctx context.Context) error {
 }
 
 func (c *comparison) loadBarred() {
-	c.barred = map[group]bool{}
-	var g group
-	for range c.db.query(`SELECT DISTINCT site, age FROM missing
-		WHERE (SELECT max(verdict) FROM verdicts WHERE page = missing.page) = ?`, int64(passed)).into(&g.site, &g.age) {
-		c.barred[g] = true
+	c.barred = map[string]int{}
+	var site string
+	var age int
+	for range c.db.query(`SELECT site, min(age) FROM missing
+		WHERE (SELECT max(verdict) FROM verdicts WHERE page = missing.page) = ? GROUP BY site`, int64(passed)).into(&site, &age) {
+		c.barred[site] = age
 	}
 }
 
-// isGone reports whether the run would have found an item of this page, had
-// the site still had it.
-func (c *comparison) isGone(page string, g group) bool {
+// isGone reports whether the run would have found the item, had the site still had it.
+func (c *comparison) isGone(it item) bool {
+	page := it.Page
 	for hops := range maxHops {
 		verdict := unmet
 		c.db.query(`SELECT verdict, target FROM verdicts WHERE page = ? ORDER BY verdict DESC LIMIT 1`, page).first(&verdict, &page)
 		switch verdict {
 		case moved:
 		case unmet:
-			return !c.doubtful[g.site] && !c.doubtful[""] && !c.barred[g]
+			age, barred := c.barred[it.Site]
+			return !c.doubtful[it.Site] && !c.doubtful[""] && (!barred || it.Age < age)
 		case passed:
 			return hops > 0 // the page has moved out of the crawl
 		default:

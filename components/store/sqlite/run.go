@@ -82,7 +82,7 @@ func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 	if resumed {
 		s.resume(ctx, job)
 	} else {
-		s.startAnew(job)
+		s.startAnew(ctx, job)
 	}
 	s.run.CountSites, s.run.Accepted = job.CountSites, job.Accept
 	s.db.saveRun(s.run)
@@ -90,7 +90,7 @@ func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 }
 
 // startAnew drops all that the new run will not need.
-func (s *backend) startAnew(job store.Job) {
+func (s *backend) startAnew(ctx context.Context, job store.Job) {
 	old, fresh := s.run, store.NewRun()
 	s.run = &run{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Began: fresh.Began, Tally: fresh.Tally}
 	if old == nil {
@@ -103,6 +103,7 @@ func (s *backend) startAnew(job store.Job) {
 			s.db.saveRun(old)
 		}
 		s.last = old
+		s.leaveTrail(ctx, old)
 	}
 	var keep int64
 	if s.last != nil {
