@@ -59,7 +59,8 @@ type Options struct {
 	// A run fails its checks, with [ErrCheckFailed], if an item lacks one of
 	// the Require fields or there are fewer than MinItems. With a Store it also
 	// does if its items or a field collapse against the last good run, unless
-	// Accept is set.
+	// Accept is set. A database gets no items until the checks have passed;
+	// without a Store they wait in memory.
 	Require  []string
 	MinItems int
 	Accept   bool

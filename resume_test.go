@@ -286,3 +286,15 @@ func TestChangesAndRetriedFailures(t *testing.T) {
 	assert.Len(t, m.db.rows, 40)
 	assert.ElementsMatch(t, []string{"changed p1", "removed p2", "added p20", "changed p3"}, listed())
 }
+
+func TestWithNoStoreADatabaseStillWaitsForTheChecks(t *testing.T) {
+	m := newMarket(t, 3)
+	m.opts.Store, m.opts.MinItems, m.db.held = nil, 4, map[string]int64{}
+	_, err := m.run()
+	require.ErrorIs(t, err, trawl.ErrCheckFailed)
+	assert.Empty(t, m.db.rows)
+	m.products = 1500
+	m.mustRun()
+	assert.Len(t, m.db.rows, 1500)
+	assert.Equal(t, m.db.rows, m.file.Items())
+}

@@ -31,9 +31,10 @@ type saver[U any] struct {
 	run     *store.Run
 	opened  layers.List
 	wrapped []layers.Resumer
-	// withheld keeps the items in the log until the checks have passed, for a
-	// persister that could not take them back.
+	// withheld keeps the items back until the checks have passed, for a persister
+	// that could not undo them: in the log or, with no store, in waiting.
 	withheld bool
+	waiting  batch[U]
 }
 
 func (s *saver[U]) open(ctx context.Context, st store.Store, run *store.Run) error {
@@ -53,7 +54,7 @@ func (s *saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 		return err
 	}
 	s.store, s.run, s.opened = st, run, outputs
-	s.withheld = s.opts.Store != nil && s.opts.hasChecks(run) && writesForGood(s.persister)
+	s.withheld = s.opts.hasChecks(run) && writesForGood(s.persister)
 	return nil
 }
 
@@ -156,14 +157,16 @@ func (s *saver[U]) replay(ctx context.Context, held int64) (int64, error) {
 }
 
 func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {
-	if s.withheld {
+	if s.withheld && s.opts.Store != nil {
 		return nil
 	}
-	var b batch[U]
 	for _, p := range pages {
 		for item := range kept[U](p) {
-			b.add(item, p.Task.Request.URL, p.Task.Site)
+			s.waiting.add(item, p.Task.Request.URL, p.Task.Site)
 		}
+	}
+	if s.withheld {
+		return nil
 	}
 	lenient, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
@@ -174,7 +177,7 @@ func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {
 		case <-lenient.Done():
 		}
 	})()
-	if err := b.flush(lenient, s.persister); err != nil {
+	if err := s.waiting.flush(lenient, s.persister); err != nil {
 		return err
 	}
 	return s.audit(lenient)
@@ -182,7 +185,7 @@ func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {
 
 func (s *saver[U]) finish(ctx context.Context, report *Report) error {
 	if s.withheld && len(report.FailedChecks) == 0 {
-		if err := s.catchUp(ctx); err != nil {
+		if err := s.release(ctx); err != nil {
 			return err
 		}
 	}
@@ -193,6 +196,21 @@ func (s *saver[U]) finish(ctx context.Context, report *Report) error {
 		return fmt.Errorf("list the changes: %w", err)
 	}
 	return s.opened.Commit(ctx)
+}
+
+// release gives the persister the items that were withheld.
+func (s *saver[U]) release(ctx context.Context) error {
+	if s.opts.Store != nil {
+		return s.catchUp(ctx)
+	}
+	for all, i := s.waiting, 0; i < len(all.items); i += replayBatch {
+		end := min(i+replayBatch, len(all.items))
+		part := batch[U]{all.items[i:end:end], all.origins[i:end:end]}
+		if err := part.flush(ctx, s.persister); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *saver[U]) listChanges(ctx context.Context, report *Report) error {

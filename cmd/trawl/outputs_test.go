@@ -8,11 +8,14 @@ import (
 	"compress/gzip"
 	"database/sql"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -84,4 +87,26 @@ func unfinished(t *testing.T, store string) bool {
 	require.NoError(t, err)
 	defer past.Close()
 	return past.Summary().Run.State == ledger.Unfinished
+}
+
+func TestAFailedCheckLeavesPostgresAlone(t *testing.T) {
+	db := pgtest.Start(t).URL(t)
+	var stored atomic.Bool
+	url := serve(t, func(http.ResponseWriter, *http.Request) {
+		found, _ := filepath.Glob("trawl-*/job.trawl")
+		stored.Store(found != nil)
+	})
+	t.Setenv("TMPDIR", ".")
+	for i, more := range [][]string{nil, {"--no-state"}} {
+		scrape := append([]string{"scrape", url + "/[1-2]", "--delay", "0", "-o", db}, more...)
+		expect(t, exitComplete, append(scrape, "--min-items", "2")...)
+		require.Equal(t, more == nil, stored.Load(), "the rows wait on disk")
+		require.NotContains(t, expect(t, exitCheck, append(scrape, "--min-items", "3")...).stderr, "keeps the rows")
+		expect(t, exitCheck, append(scrape, "-f", "sku=.absent", "--require", "sku")...)
+		n, err := query(t, "pgx", db, "SELECT count(*) FROM items")
+		require.NoError(t, err)
+		require.Equal(t, strings.NewReader(strconv.Itoa(2*i+2)), n)
+	}
+	left, _ := filepath.Glob("*")
+	require.Empty(t, left)
 }

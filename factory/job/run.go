@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"log/slog"
@@ -31,6 +32,7 @@ type Runner struct {
 	seeds   components.Seeds
 	outputs layers.List
 	folder  string // of the store, if it lies among files that the job makes folders for
+	scratch bool   // the folder, with the store, lasts for one run
 }
 
 // Prepare wires the job and reports all its mistakes. It makes no request and
@@ -63,6 +65,9 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 		if options.Store = sqlite.New(path); j.Store == "" {
 			r.folder = filepath.Dir(path)
 		}
+	} else if j.needsScratchStore() {
+		r.folder, r.scratch = filepath.Join(os.TempDir(), "trawl-"+rand.Text()), true
+		options.Store = sqlite.New(filepath.Join(r.folder, "job.trawl"))
 	}
 	if options.Store != nil && badSeeds == nil {
 		options.Job, options.Version, badStore = j.identity()
@@ -85,6 +90,9 @@ func (r *Runner) Run(ctx context.Context) (*trawl.Report, error) {
 		if err := os.MkdirAll(r.folder, 0o777); err != nil {
 			return &trawl.Report{}, err
 		}
+	}
+	if r.scratch {
+		defer os.RemoveAll(r.folder)
 	}
 	return r.crawler.RunAndSave(ctx, r.seeds)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/internal/settings"
@@ -42,6 +43,14 @@ func (j *Job) StorePath() string {
 		return strings.TrimSuffix(j.file, filepath.Ext(j.file)) + ext
 	}
 	return ""
+}
+
+// needsScratchStore reports whether a job with no store has rows that must wait
+// for its checks, which they would otherwise do in memory. One that asks about
+// its last run gets none, and is refused.
+func (j *Job) needsScratchStore() bool {
+	toServer := slices.ContainsFunc(j.Output, func(target Path) bool { return strings.Contains(string(target), "://") })
+	return toServer && (len(j.Require) > 0 || j.MinItems > 0) && !j.NoStore && !j.RetryFailed && j.Changes == ""
 }
 
 // identity returns digests of what the job crawls and of how it reads pages.
