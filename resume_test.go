@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -297,4 +299,35 @@ func TestWithNoStoreADatabaseStillWaitsForTheChecks(t *testing.T) {
 	m.mustRun()
 	assert.Len(t, m.db.rows, 1500)
 	assert.Equal(t, m.db.rows, m.file.Items())
+}
+
+func TestARetryAfterOutlivesTheProcess(t *testing.T) {
+	for _, kind := range kinds {
+		for _, killed := range []bool{false, true} {
+			synctest.Test(t, func(t *testing.T) {
+				opts, path := stored(t)
+				w := &web{answer: func(_ *components.Request, nth int) (*components.Response, error) {
+					if nth == 1 {
+						return status(429, "Retry-After", "300"), nil
+					}
+					return page(), nil
+				}}
+				f := factory.New(w, components.ParseFunc(urlAndLinks), processor.Identity[string](), &table[string]{})
+				ctx, stop := context.WithCancel(t.Context())
+				left := t.TempDir()
+				time.AfterFunc(time.Second, func() {
+					assert.NoError(t, os.CopyFS(left, os.DirFS(filepath.Dir(path)))) // what a kill would leave
+					stop()
+				})
+				_, err := build(t, f, kind, &opts).RunAndSave(ctx, seeds.URLs("http://s.test/"))
+				require.ErrorIs(t, err, context.Canceled)
+				if killed {
+					opts.Store = sqlite.New(filepath.Join(left, filepath.Base(path)))
+				}
+				_, err = build(t, f, kind, &opts).RunAndSave(t.Context(), seeds.URLs("http://s.test/"))
+				require.NoError(t, err)
+				assert.Equal(t, []time.Duration{300 * time.Second}, gaps(w.log), "%s, killed: %v", kind, killed)
+			})
+		}
+	}
 }

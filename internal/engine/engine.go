@@ -135,6 +135,7 @@ func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
 		defer cancel()
 	}
 	c.queue = newQueue(work, c)
+	c.queue.keepWaits()
 	c.seeds = readSeeds(work, c, seeds)
 	halt := func() {
 		stop()

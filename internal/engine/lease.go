@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/trawl/trawl/internal/fault"
@@ -21,10 +22,10 @@ type lease struct {
 }
 
 // sync trades news with a shared store. Other workers commit pages too, so
-// deliver is called although this one has none.
+// deliver is called although this one has none. Any other store only gets the waits.
 func (c *crawler) sync(ctx context.Context) error {
 	if c.shared == nil {
-		return nil
+		return c.saveWaits(ctx)
 	}
 	news, err := c.shared.Sync(ctx, c.queue.paces())
 	if err != nil {
@@ -34,13 +35,41 @@ func (c *crawler) sync(ctx context.Context) error {
 	return c.deliver(nil)
 }
 
+// saveWaits commits the waits that hosts have asked for, which a resumed run must keep.
+func (c *crawler) saveWaits(ctx context.Context) error {
+	var waits []store.Host
+	for _, p := range c.queue.paces() {
+		waits = append(waits, p.Host)
+	}
+	if waits == nil {
+		return nil
+	}
+	if err := c.store.Commit(ctx, []*store.Page{{Waits: waits}}); err != nil {
+		return fmt.Errorf("save progress: %w", err)
+	}
+	return nil
+}
+
+// keepWaits pauses the hosts whose waits an earlier process saved.
+func (q *queue) keepWaits() {
+	q.update(func() {
+		for name, until := range q.tally.Waits {
+			q.host(name).pace.pause(until)
+		}
+	})
+}
+
 // leased reports whether a request may start.
 func (q *queue) leased() bool { return q.shared == nil || time.Now().Before(q.until) }
 
 // notePace has the store told of a wait that h's next holder must keep too,
 // even if this worker dies.
 func (q *queue) notePace(h *host) {
-	if q.shared != nil && h.claimed && (h.pace.delay > q.Delay || time.Now().Before(h.pace.notBefore)) {
+	keep := q.Durable && time.Now().Before(h.pace.notBefore)
+	if q.shared != nil {
+		keep = h.claimed && (keep || h.pace.delay > q.Delay)
+	}
+	if keep {
 		q.paced.push(h)
 		q.alert()
 	}

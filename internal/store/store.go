@@ -143,7 +143,7 @@ type Outcome uint8
 
 // The outcomes. Stored runs hold these numbers.
 const (
-	Seeded  Outcome = iota // not a task's end: a Page that only brings seeds
+	Seeded  Outcome = iota // not a task's end: a Page that only brings seeds or waits
 	Done                   // parsed, items handed on
 	Skipped                // not fetched or not parsed, for a Reason
 	Broken                 // a link that answered 404 or 410
@@ -192,6 +192,8 @@ type Page struct {
 	// those in Next. A resumed run reads them all again, so a seen seed whose
 	// SeedNo is below Tally.Seeds is not counted as a skip.
 	Seeds int64
+	// Waits are, for a Seeded page, hosts that have asked to be left alone.
+	Waits []Host
 }
 
 // Fetched reports whether the page counts toward the page limits.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/trawl/trawl/components"
 )
@@ -30,6 +31,10 @@ type Tally struct {
 	Examples    map[string]string // by reason for a skip: the first URL
 	Faults      []Fault           // the first few
 	BrokenLinks []BrokenLink      // the first few
+
+	// Waits says, by host, when it may be asked again. Those that are over go
+	// as others come. A Shared store keeps its own.
+	Waits map[string]time.Time `json:",omitempty"`
 }
 
 // A RouteTally counts the items of one route.
@@ -77,6 +82,7 @@ func (t *Tally) Add(p *Page) {
 	t.addNext(p)
 	if p.Outcome == Seeded {
 		t.Seeds = max(t.Seeds, p.Seeds)
+		t.addWaits(p.Waits)
 		return
 	}
 	if p.Task.Seen {
@@ -125,6 +131,20 @@ func (t *Tally) addNext(p *Page) {
 	if seen > 0 {
 		t.Skipped[ReasonSeen] += seen
 	}
+}
+
+// addWaits replaces the map, so that clones can share it.
+func (t *Tally) addWaits(hosts []Host) {
+	if len(hosts) == 0 {
+		return
+	}
+	waits, now := map[string]time.Time{}, time.Now()
+	maps.Copy(waits, t.Waits)
+	for _, h := range hosts {
+		waits[h.Name] = h.NotBefore
+	}
+	maps.DeleteFunc(waits, func(_ string, until time.Time) bool { return until.Before(now) })
+	t.Waits = waits
 }
 
 func (t *Tally) skip(reason, url string) {
