@@ -74,7 +74,7 @@ type Options struct {
 	// unchanged pages, so change it whenever a parser or processor changes.
 	Job, Version string
 	Fresh        bool // drop an unfinished run rather than resume it
-	RetryFailed  bool // fetch only the last run's failed pages, and complete its output
+	RetryFailed  bool // fetch only the last run's failed pages (not failed items or downloads), and complete its output
 	// Changes receives a record for each item that was added, changed or removed
 	// since the last good run. Items are matched by their Key fields.
 	Changes components.Persister[components.Record]

@@ -130,6 +130,20 @@ func TestASiteThatChanges(t *testing.T) {
 	assert.NoFileExists(t, "out.partial.csv")
 }
 
+func TestFailedItemsAreLeftToANewRun(t *testing.T) {
+	var price atomic.Value
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "<p><b>1</b><p><b>%s</b>", price.Load()) })
+	scrape := []string{"scrape", url, "--each", "p", "-f", "price:int=b", "--delay", "0", "-o", "out.csv"}
+	const advice = "--retry-failed does not retry failed items or downloads"
+	price.Store("soon")
+	assert.Contains(t, expect(t, exitFailures, scrape...).stderr, advice)
+	price.Store("2")
+	assert.Contains(t, expect(t, exitFailures, append(scrape, "--retry-failed")...).stderr, advice)
+	assert.Equal(t, [][]string{{"1"}}, rows(t, "out.csv"))
+	assert.NotContains(t, expect(t, exitComplete, scrape...).stderr, advice)
+	assert.Equal(t, [][]string{{"1"}, {"2"}}, rows(t, "out.csv"))
+}
+
 func TestAJobFileWithRoutesLoginAndDownloads(t *testing.T) {
 	url := serveShop(t)
 	t.Setenv("SHOP_PASSWORD", shop.Password)

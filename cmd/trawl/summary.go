@@ -156,8 +156,8 @@ func (s summary) advice() (lines []string) {
 	if store != "" && s.Failed > s.FailedBy["bad seed"] && s.Done > 0 {
 		lines = append(lines, "To fetch only the failed pages, run again with --retry-failed"+notFresh+".")
 	}
-	if s.FailedFiles > 0 {
-		lines = append(lines, "The next run, without --retry-failed, fetches the files that are missing.")
+	if store != "" && s.FailedItems+s.FailedFiles > 0 {
+		lines = append(lines, "--retry-failed does not retry failed items or downloads; a new run, without it, does.")
 	}
 	return lines
 }

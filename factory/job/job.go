@@ -145,7 +145,7 @@ type State struct {
 	Store       Path `key:"state" help:"keep the job's progress in FILE (default OUTPUT.trawl, else JOB.trawl)"`
 	NoStore     bool `key:"no-state" help:"keep no progress: no resuming, and no comparing with the last run"`
 	Fresh       bool `key:"fresh" help:"start anew instead of resuming"`
-	RetryFailed bool `key:"retry-failed" help:"fetch only the last run's failed pages, and complete its outputs"`
+	RetryFailed bool `key:"retry-failed" help:"fetch only the last run's failed pages (not failed items or downloads), and complete its outputs"`
 	Changes     Path `key:"changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
 }
 
