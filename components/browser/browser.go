@@ -63,7 +63,6 @@ type Sender struct {
 	waitFor, click *selector.Selector
 	err            error // what is wrong with the arguments
 	tabs           chan struct{}
-	lessons        lessons
 	assets         assets
 
 	mu      sync.Mutex
@@ -126,7 +125,6 @@ func (s *Sender) Check() error { return s.err }
 
 // Close ends the browser and removes its files. The Sender may be used again.
 func (s *Sender) Close() error {
-	s.lessons.forget()
 	s.assets.forget()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -166,13 +164,15 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 }
 
 func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, err error) {
-	switch p.source, err = p.fetchDocument(ctx); {
-	case err != nil || !scripted(p.source):
+	if p.source, err = p.fetchDocument(ctx); err != nil || !scripted(p.source) || s.opts.Auto && s.isWhole(p.source) {
 		return p.source, err
-	case s.opts.Auto:
-		return s.auto(ctx, p)
 	}
 	return s.render(ctx, p)
+}
+
+// isWhole reports whether a page will do as the server sent it.
+func (s *Sender) isWhole(source *components.Response) bool {
+	return (s.click == nil || !matches(s.click, source)) && (s.waitFor == nil || matches(s.waitFor, source)) && s.opts.Missing(source) == 0
 }
 
 var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<script[^>]*|<[a-z][^<>]*\son[a-z]+\s*=`) })

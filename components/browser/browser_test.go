@@ -300,3 +300,18 @@ func TestAutoRendersOnlyWhatLacksSomething(t *testing.T) {
 	assert.Equal(t, []string{"drawn"}, texts(r.get(s.URL+"/drawn"), "p"))
 	assert.Equal(t, 1, s.count("/drawn"))
 }
+
+func TestAutoFindsTheRarePageThatIsDrawn(t *testing.T) {
+	t.Parallel()
+	text := "<div>" + strings.Repeat("word ", 200) + "</div>"
+	s := newSite(t, map[string]string{"/page": drawing(`if (location.search == "?rare") show("drawn")`) + text})
+	r := newRig(t, sender.HTTP(nil), browser.Options{Auto: true, Tabs: 8, Missing: func(resp *components.Response) int {
+		return 1 - min(len(texts(resp, "p")), 1)
+	}})
+	var plain sync.WaitGroup
+	for range 21 {
+		plain.Go(func() { assert.Empty(t, texts(r.get(s.URL+"/page"), "p")) })
+	}
+	plain.Wait()
+	assert.Equal(t, []string{"drawn"}, texts(r.get(s.URL+"/page?rare"), "p"))
+}
