@@ -271,3 +271,14 @@ func TestACrawlBehindALoginCanBeRepeatedOffline(t *testing.T) {
 	write(t, "job.yaml", "urls: "+url+"\ncrawl: true\ncache: cache\ndelay: 0\nlogin: {url: '"+url+"/login', values: {p: x}}")
 	assert.Equal(t, expect(t, exitComplete, "run", "job.yaml").stdout, expect(t, exitComplete, "run", "job.yaml", "--offline").stdout)
 }
+
+func TestHelpOnNoSuchCommandIsWrongUsage(t *testing.T) {
+	for _, args := range []string{"help nope", "help scrape nope", "completion nope"} {
+		r := expect(t, exitUsage, strings.Fields(args)...)
+		assert.Contains(t, r.stderr, `unknown command "nope"`)
+		assert.Empty(t, r.stdout)
+	}
+	assert.Contains(t, expect(t, exitComplete, "help").stdout, "Get data:")
+	assert.Contains(t, expect(t, exitComplete, "help", "scrape").stdout, "--each")
+	assert.Contains(t, expect(t, exitComplete, "completion").stdout, "bash")
+}
