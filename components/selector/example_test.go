@@ -3,10 +3,6 @@ package selector_test
 import (
 	"fmt"
 	"log"
-	"strings"
-	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
@@ -30,25 +26,4 @@ func Example() {
 	// Output:
 	// Blue mug /mug
 	// Teapot /pot
-}
-
-// BenchmarkSiblings shows that ten times the rows take ten times as long.
-func BenchmarkSiblings(b *testing.B) {
-	for _, rows := range []int{10_000, 100_000} {
-		root, err := selector.Markup(page("<table>" + strings.Repeat("<tr><td>1<td><a href=/x>x</a>", rows)))
-		require.NoError(b, err)
-		for _, text := range []string{
-			"td a", "tr:nth-child(odd)", "caption ~ tr", "//a", "//tr/td[2]", "//tr[last()]", "//td | //a",
-			"//tr/following-sibling::tr[1]", "//td[contains(., 'x')]", "(//a)[last()]", "//a/../..", "count(//a)",
-			"tr:not(:nth-last-child(odd))", "//tr[position()>1 and position()<last()]", "//td/../td[2]", "//tr/preceding-sibling::tr[1]",
-		} {
-			s := compile(b, text)
-			b.Run(fmt.Sprint(strings.ReplaceAll(text, "/", "∕"), "/", rows), func(b *testing.B) {
-				for b.Loop() {
-					_, err := s.All(root)
-					require.NoError(b, err)
-				}
-			})
-		}
-	}
 }

@@ -1,65 +1,59 @@
 package selector
 
 import (
-	"reflect"
-	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
 )
 
-// A navigator is htmlquery's, with what that lacks: an identity for each node,
-// without which the library is quadratic in siblings; prefixed names; and a
-// text for the document.
+// A navigator shows the library a tree of three levels in place of the page.
+// Its root is the context node, which has a child for each operand of a formula,
+// whose attributes are that operand's nodes. They are found when first asked for.
 type navigator struct {
-	htmlquery.NodeNavigator
-	top  *html.Node // where an absolute path starts
-	attr int        // from 1; 0 when not at an attribute
+	*evaluation
+	operand int     // from 1; 0 at the root
+	nodes   []place // from the current one on; nil above them
 }
 
-func navigate(top *html.Node) *navigator { return navigateAt(top, place{tree: top}) }
+type evaluation struct {
+	scope
+	operands []func(scope) []place
+}
 
-func navigateAt(top *html.Node, at place) *navigator {
-	v := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.tree), top: top}
-	for range at.attr {
-		v.MoveToNextAttribute()
+func (f *formula) navigate(c scope) *navigator {
+	return &navigator{evaluation: &evaluation{c, f.operands}}
+}
+
+func operandName(i int) string { return "o" + strconv.Itoa(i) }
+
+func (v *navigator) current() place {
+	if v.nodes != nil {
+		return v.nodes[0]
 	}
-	return v
+	return v.at
 }
 
-// Identity relies on addresses having 48 bits, and on the heap not moving.
-func (v *navigator) Identity() uint64 {
-	return uint64(reflect.ValueOf(v.Current()).Pointer()) ^ uint64(v.attr)<<48
-}
-
-func (v *navigator) Copy() xpath.NodeNavigator {
-	c := *v
-	return &c
-}
-
-func (v *navigator) MoveTo(other xpath.NodeNavigator) bool {
-	o, ok := other.(*navigator)
-	if ok {
-		*v = *o
+func (v *navigator) NodeType() xpath.NodeType {
+	switch {
+	case v.nodes != nil:
+		return xpath.AttributeNode
+	case v.operand == 0 && v.at.attr == 0 && v.at.tree.Type != html.ElementNode:
+		return xpath.TextNode
 	}
-	return ok
+	return xpath.ElementNode
 }
 
-func (v *navigator) MoveToRoot() { *v = *navigate(v.top) }
-
-func (v *navigator) MoveToParent() bool {
-	v.attr = 0
-	return v.NodeNavigator.MoveToParent()
-}
-
-func (v *navigator) MoveToNextAttribute() bool {
-	moved := v.NodeNavigator.MoveToNextAttribute()
-	if moved {
-		v.attr++
+func (v *navigator) names() (prefix, local string) {
+	if v.operand > 0 && v.nodes == nil {
+		return "", operandName(v.operand)
 	}
-	return moved
+	name := v.current().name()
+	if prefix, local, ok := strings.Cut(name, ":"); ok {
+		return prefix, local
+	}
+	return "", name
 }
 
 func (v *navigator) LocalName() string {
@@ -72,43 +66,44 @@ func (v *navigator) Prefix() string {
 	return prefix
 }
 
-func (v *navigator) names() (prefix, local string) {
-	if v.Current().Type != html.ElementNode {
-		return "", ""
+func (v *navigator) Value() string { return v.current().value() }
+
+func (v *navigator) Copy() xpath.NodeNavigator { return new(*v) }
+
+func (v *navigator) MoveTo(other xpath.NodeNavigator) bool {
+	o, ok := other.(*navigator)
+	if ok {
+		*v = *o
 	}
-	name := v.NodeNavigator.LocalName()
-	if prefix, local, ok := strings.Cut(name, ":"); ok {
-		return prefix, local
-	}
-	return "", name
+	return ok
 }
 
-func (v *navigator) Value() string {
-	if v.Current().Type == html.DocumentNode {
-		return htmlquery.InnerText(v.Current())
+func (v *navigator) MoveToChild() bool { return v.operand == 0 && v.MoveToNext() }
+
+func (v *navigator) MoveToNext() bool {
+	if v.operand == len(v.operands) {
+		return false
 	}
-	return v.NodeNavigator.Value()
+	v.operand++
+	return true
 }
 
-// A place is where a navigator stood.
-type place struct {
-	tree *html.Node
-	attr int
-}
-
-func (v *navigator) place() place { return place{v.Current(), v.attr} }
-
-func placeOf(n Node) place {
-	if n.kind != attribute {
-		return place{tree: n.tree}
+func (v *navigator) MoveToNextAttribute() bool {
+	var rest []place
+	if v.nodes != nil {
+		rest = v.nodes[1:]
+	} else if v.operand > 0 {
+		rest = v.operands[v.operand-1](v.scope)
 	}
-	return place{n.tree, 1 + slices.IndexFunc(n.tree.Attr, func(a html.Attribute) bool { return a.Key == n.name })}
+	if len(rest) > 0 {
+		v.nodes = rest
+	}
+	return len(rest) > 0
 }
 
-func (p place) node() Node {
-	if p.attr == 0 {
-		return HTML(p.tree)
-	}
-	a := p.tree.Attr[p.attr-1]
-	return Node{kind: attribute, tree: p.tree, name: a.Key, text: a.Val}
-}
+// No formula moves in these ways.
+
+func (v *navigator) MoveToRoot()          {}
+func (v *navigator) MoveToParent() bool   { return false }
+func (v *navigator) MoveToFirst() bool    { return false }
+func (v *navigator) MoveToPrevious() bool { return false }

@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
 )
 
@@ -133,7 +132,7 @@ func nodeTest(text string) test {
 	if t := attrTest(text); t != nil {
 		return t
 	}
-	return libraryTest(text)
+	return ownTest(text)
 }
 
 var (
@@ -162,33 +161,4 @@ func attrTest(text string) test {
 		value, _ := attr(n, name)
 		return has(value, want)
 	}
-}
-
-var (
-	literal      = lazyRegexp(`'[^']*'|"[^"]*"`)
-	needsContext = lazyRegexp(`\b(position|last)\s*\(|(^|[^\w\]).*/])/`)
-)
-
-// libraryTest returns the test for a predicate that depends on nothing but its
-// node, and nil for one that asks for a position or for the top of the page.
-func libraryTest(text string) test {
-	if needsContext().MatchString(literal().ReplaceAllString(text, "''")) {
-		return nil
-	}
-	sample, err := evaluate(text, emptyPage())
-	if _, isPosition := sample.(float64); isPosition || err != nil {
-		return nil
-	}
-	if _, ok := sample.(*xpath.NodeIterator); ok { // the library would sort a union
-		var paths []string
-		for _, path := range pieceOf(text, XPath).split("|") {
-			paths = append(paths, "boolean("+path.text+")")
-		}
-		text = strings.Join(paths, " or ")
-	}
-	expr, err := xpath.Compile("self::node()[boolean(" + text + ")]")
-	if err != nil {
-		return nil
-	}
-	return func(n *html.Node) bool { return expr.Select(navigate(n)).MoveNext() }
 }

@@ -40,6 +40,14 @@ func someElement(t *rapid.T) *html.Node {
 	return rapid.SampledFrom(all[:4]).Draw(t, "start")
 }
 
+// bare takes the memo off matches, so that they can be compared.
+func bare(nodes []Node) []Node {
+	for i := range nodes {
+		nodes[i].memo = nil
+	}
+	return nodes
+}
+
 func byCascadia(start *html.Node, text string) (nodes []Node) {
 	for _, n := range cascadia.QueryAll(start, cascadia.MustCompile(text)) {
 		nodes = append(nodes, HTML(n))
@@ -78,10 +86,10 @@ func byLibrary(start *html.Node, steps []string) (nodes []Node) {
 		var next []place
 		for _, from := range places {
 			for it := expr.Select(navigate(from.tree)); it.MoveNext(); {
-				next = append(next, it.Current().(*navigator).place())
+				next = append(next, it.Current().(*pageNavigator).place())
 			}
 		}
-		places = inDocumentOrder(next)
+		places = new(documentOrder).sort(next)
 	}
 	for _, at := range places {
 		nodes = append(nodes, at.node())
@@ -111,29 +119,6 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 			s, err := Compile(text)
 			require.NoError(t, err)
 			require.NotNil(t, s.plan, text)
-			got, err := s.All(HTML(start))
-			require.NoError(t, err)
-			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())
-		}
-	})
-}
-
-func TestRoutesAgreeWithTheLibrary(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		start := someElement(t)
-		for range 8 {
-			var steps []string
-			for range rapid.IntRange(1, 4).Draw(t, "steps") {
-				axis := pick(t, "", "", "parent::", "ancestor::", "preceding-sibling::", "following-sibling::", "preceding::", "following::")
-				if axis == "" && pick(t, "/", "//") == "//" {
-					steps = append(steps, "descendant-or-self::node()")
-				}
-				steps = append(steps, axis+pick(t, "a", "*")+pick(t, "", "", "[1]", "[2]", "[@class][1]", "[1][@class]", "[position()=1 or b]"))
-			}
-			steps = append(steps, strings.Fields(pick(t, "", "@class", "text()"))...)
-			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
-			s, err := Compile(text)
-			require.NoError(t, err)
 			got, err := s.All(HTML(start))
 			require.NoError(t, err)
 			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())
@@ -183,7 +168,7 @@ func TestPlansAgreeWithTheLibrariesOnRealPages(t *testing.T) {
 			require.NoError(t, err)
 			nodes, err := s.All(HTML(doc))
 			require.NoError(t, err)
-			return nodes
+			return bare(nodes)
 		}
 		for _, text := range []string{"div div > a[href]", "h2 ~ p, li + li:nth-child(even)", "ul li:nth-of-type(3) span", "div.container *"} {
 			require.True(t, slices.Equal(byCascadia(doc, text), find(text)), "%s in %s", text, name)

@@ -1,171 +1,174 @@
 package selector
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
 )
 
-// A route is an XPath path that is not plain, cut into legs. Given it whole, the
-// library would go through every axis to its end, and sort after each step in
-// time quadratic in the number of siblings.
-type route []leg
+// A union is XPath paths joined by |. The library would take time quadratic in
+// the number of siblings for most of them, and give nodes out of order.
+//
+// The lists of places that pass between the functions here are in document
+// order, without repeats, and may be shared: none is changed once returned.
+type union []route
 
-// A leg is a run of plain steps, or else one step for the library.
+// A route is one path.
+type route struct {
+	absolute bool
+	legs     []*leg
+}
+
+// A leg is one step of a route.
 type leg struct {
-	plan  *plan
-	expr  *xpath.Expr
-	index int // if not zero, only that one of expr's nodes counts
+	axis    axis
+	admits  func(place) bool
+	group   union       // in place of those two
+	own     []predicate // up to the first that asks for a position
+	counted []predicate // the rest
+
+	rooted  bool // its predicates or a later leg's hold an absolute path
+	meeting bool // it follows a leg that many nodes may lead to the same place
+	spread  bool // it follows a sideways leg, and the route only goes down from it
 }
 
-// compileRoutes returns a route for each path of a union.
-func compileRoutes(p piece) (union []route, err error) {
-	for _, path := range p.split("|") {
-		r, err := compileRoute(path.split("/"))
-		if err != nil {
-			return nil, err
+// A scope is what an expression is evaluated in.
+type scope struct {
+	*memo
+	top            *html.Node // where an absolute path starts
+	at             place
+	position, size int
+}
+
+// follow returns the places that u leads to. If first is set, any but the first
+// may be left out.
+func (u union) follow(c scope, first bool) []place {
+	if len(u) == 1 {
+		return u[0].follow(c, first)
+	}
+	var all []place
+	for _, r := range u {
+		found := r.follow(c, first)
+		if first {
+			found = found[:min(len(found), 1)]
 		}
-		union = append(union, r)
+		all = append(all, found...)
 	}
-	return union, nil
+	return c.sort(all)
 }
 
-func compileRoute(steps []piece) (r route, err error) {
-	if steps[0].text == "" || steps[0].text == "." {
-		steps = steps[1:]
+func (r route) follow(c scope, first bool) []place {
+	if r.absolute {
+		c.at = place{tree: c.top}
 	}
-	for len(steps) > 0 {
-		var plain *plan
-		taken, run := 1, "."
-		for i, s := range steps {
-			run += "/" + s.text
-			if p := plainPlan(run); p != nil {
-				plain, taken = p, i+1
+	return travel(c, r.legs, []place{c.at}, first)
+}
+
+// travel takes legs from some places. Rows look up to the same heading or table
+// one after the other, so it is enough to remember the last such journey.
+func travel(c scope, legs []*leg, from []place, first bool) []place {
+	if len(legs) == 0 || len(from) == 0 {
+		return from
+	}
+	l := legs[0]
+	if !l.meeting {
+		return setOut(c, legs, from, first)
+	}
+	last := c.of(l)
+	if last.first != first || l.rooted && last.top != c.top || !slices.Equal(last.from, from) {
+		last.to = setOut(c, legs, from, first)
+		last.from, last.first, last.top = from, first, c.top
+	}
+	return last.to
+}
+
+func setOut(c scope, legs []*leg, from []place, first bool) []place {
+	if first && legs[0].spread && len(from) > 1 {
+		// The first match lies within the first place that has any.
+		start := slices.IndexFunc(from, func(at place) bool { return len(setOut(c, legs, []place{at}, true)) > 0 })
+		if start < 0 {
+			return nil
+		}
+		end := start + 1
+		for end < len(from) && from[start].holds(from[end]) {
+			end++
+		}
+		from = from[start:end]
+	}
+	return travel(c, legs[1:], legs[0].fromAll(c, from, first && len(legs) == 1), first)
+}
+
+func (l *leg) fromAll(c scope, from []place, first bool) []place {
+	overlap := l.axis.sideways() && l.counted == nil
+	if len(from) == 1 || overlap && l.axis == precedingAxis {
+		return l.from(c, from[len(from)-1], first)
+	}
+	var all []place
+	seen := map[place]bool{}
+	for _, at := range from {
+		found := l.from(c, at, first)
+		for i := range found {
+			if l.axis.backward() {
+				i = len(found) - 1 - i
 			}
-		}
-		switch {
-		case plain != nil:
-			r = append(r, leg{plan: plain})
-		case steps[0].text != "":
-			r, err = r.step(steps[0])
-		case len(steps) > 1:
-			r, err = r.step(pieceOf("descendant-or-self::node()", XPath))
-		}
-		if steps = steps[taken:]; err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
-}
-
-// step appends a step for the library. It counts up to an index itself, to stop
-// there, and since the library would count descendants level by level.
-func (r route) step(p piece) (route, error) {
-	for _, at := range brackets().FindAllStringIndex(p.shape, -1) {
-		index, _ := strconv.Atoi(strings.TrimSpace(p.text[at[0]+1 : at[1]-1]))
-		if index < 1 || p.text[0] == '(' {
-			continue
-		}
-		expr, err := xpath.Compile(p.text[:at[0]])
-		if r = append(r, leg{expr: expr, index: index}); err != nil || at[1] == len(p.text) {
-			return r, err
-		}
-		return r.step(pieceOf("self::node()"+p.text[at[1]:], XPath))
-	}
-	expr, err := xpath.Compile(p.text)
-	return append(r, leg{expr: expr}), err
-}
-
-// follow returns the places that r leads to, once each but in any order.
-func (r route) follow(top *html.Node) []place {
-	places := []place{{tree: top}}
-	for _, l := range r {
-		var next []place
-		seen := map[place]bool{}
-		for _, from := range places {
-			l.search(top, from, func(at place) {
-				if !seen[at] {
-					seen[at], next = true, append(next, at)
+			if !seen[found[i]] {
+				all = append(all, found[i])
+				if l.axis > childAxis { // the others never reach a node twice
+					seen[found[i]] = true
 				}
-			})
-		}
-		places = next
-	}
-	return places
-}
-
-func (l leg) search(top *html.Node, from place, found func(place)) {
-	switch {
-	case l.plan == nil:
-		it := l.expr.Select(navigateAt(top, from))
-		for n := 1; (l.index == 0 || n <= l.index) && it.MoveNext(); n++ {
-			if l.index == 0 || n == l.index {
-				found(it.Current().(*navigator).place())
+			} else if overlap {
+				break // all that lie further have been seen too
 			}
 		}
-	case from.attr == 0:
-		l.plan.search(from.tree, func(n Node) bool {
-			found(placeOf(n))
+	}
+	return c.sort(all)
+}
+
+func (l *leg) from(c scope, at place, first bool) []place {
+	most := 0
+	if l.counted != nil {
+		most = l.counted[0].most
+	} else if first && !l.axis.backward() {
+		most = 1
+	}
+	var found []place
+	switch known := c.legs[l]; {
+	case l.group != nil:
+		c.at = at
+		found = l.group.follow(c, most == 1)
+	case known != nil && known.walked > patience && at.attr == 0 && at.tree.Parent != nil:
+		found = l.lookUp(c, at, most)
+	default:
+		found = l.walk(c, at, most)
+	}
+	for _, p := range l.counted {
+		found = p.filter(c, found, l.axis.backward())
+	}
+	return found
+}
+
+// walk returns what the leg admits and its own predicates pass: if most is not
+// zero, the nearest so many.
+func (l *leg) walk(c scope, from place, most int) (found []place) {
+	walked := 0
+	l.axis.walk(from, func(at place) bool {
+		if walked++; !l.admits(at) {
 			return true
-		})
-	}
-}
-
-// inDocumentOrder sorts places and drops repeats. It numbers only the children
-// of their ancestors, and only as far as it must.
-func inDocumentOrder(places []place) []place {
-	if len(places) < 2 {
-		return places
-	}
-	type trail struct {
-		place
-		path []int
-	}
-	ranks := siblingRanks{rank: map[*html.Node]int{}, ends: map[*html.Node]*[2]*html.Node{}}
-	trails := make([]trail, len(places))
-	for i, at := range places {
-		var path []int
-		for n := at.tree; n.Parent != nil; n = n.Parent {
-			path = append(path, ranks.of(n))
 		}
-		slices.Reverse(path)
-		trails[i] = trail{at, path}
-	}
-	slices.SortFunc(trails, func(a, b trail) int {
-		return cmp.Or(slices.Compare(a.path, b.path), cmp.Compare(a.attr, b.attr))
+		c.at = at
+		for _, p := range l.own {
+			if !p.test(c) {
+				return true
+			}
+		}
+		found = append(found, at)
+		return len(found) != most
 	})
-	for i, r := range trails {
-		places[i] = r.place
+	if walked > longWalk && l.axis.sideways() && !l.rooted {
+		c.of(l).walked += walked
 	}
-	return slices.Compact(places)
-}
-
-// siblingRanks numbers siblings outwards from the first that it is asked about,
-// so that sorting within one row of a long table does not cost the whole table.
-type siblingRanks struct {
-	rank map[*html.Node]int
-	ends map[*html.Node]*[2]*html.Node // by parent: the first and last child ranked
-}
-
-func (r siblingRanks) of(n *html.Node) int {
-	ends := r.ends[n.Parent]
-	if ends == nil {
-		ends = &[2]*html.Node{n, n}
-		r.ends[n.Parent], r.rank[n] = ends, 0
+	if l.axis.backward() {
+		slices.Reverse(found)
 	}
-	for {
-		if rank, ok := r.rank[n]; ok {
-			return rank
-		}
-		if prev := ends[0].PrevSibling; prev != nil {
-			r.rank[prev], ends[0] = r.rank[ends[0]]-1, prev
-		}
-		if next := ends[1].NextSibling; next != nil {
-			r.rank[next], ends[1] = r.rank[ends[1]]+1, next
-		}
-	}
+	return found
 }

@@ -31,7 +31,7 @@ type Selector struct {
 	language Language
 	text     string
 	plan     *plan       // CSS, and XPath that is a plain path
-	expr     *expression // any other XPath
+	expr     *expression // any other XPath, and a plain path that starts sideways
 }
 
 // Compile reads a selector. The prefixes css:, xpath: and path: name its
@@ -101,10 +101,11 @@ func (s *Selector) All(in Node) ([]Node, error) {
 		return elements(in, s.text), nil
 	}
 	var all []Node
-	err := s.search(in, func(n Node) bool {
+	err := s.search(in, false, func(n Node) bool {
 		all = append(all, n)
 		return true
 	})
+	share(in, all)
 	return all, err
 }
 
@@ -115,14 +116,17 @@ func (s *Selector) First(in Node) (first Node, found bool, err error) {
 		first, found = lookup(in, s.text)
 		return first, found, nil
 	}
-	err = s.search(in, func(n Node) bool {
+	err = s.search(in, true, func(n Node) bool {
 		first, found = n, true
 		return false
 	})
+	if found {
+		first.memo = in.memo
+	}
 	return first, found, err
 }
 
-func (s *Selector) search(in Node, yield func(Node) bool) (err error) {
+func (s *Selector) search(in Node, first bool, yield func(Node) bool) (err error) {
 	// The XPath library reports faults at run time by panicking.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -131,10 +135,10 @@ func (s *Selector) search(in Node, yield func(Node) bool) (err error) {
 	}()
 	switch {
 	case in.kind != element:
-	case s.plan != nil:
+	case s.plan != nil && (s.expr == nil || in.memo == nil):
 		s.plan.search(in.tree, yield)
 	default:
-		s.expr.search(in.tree, yield)
+		s.expr.search(in, first, yield)
 	}
 	return nil
 }

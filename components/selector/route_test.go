@@ -1,0 +1,121 @@
+package selector
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+)
+
+// listAll makes the sideways legs of u use lists from the start, as they would
+// late in a long page.
+func listAll(m *memo, u union) {
+	for _, r := range u {
+		for _, l := range r.legs {
+			if listAll(m, l.group); l.axis.sideways() && !l.rooted {
+				m.of(l).walked = patience + 1
+			}
+		}
+	}
+}
+
+func somePath(t *rapid.T) (steps []string) {
+	for range rapid.IntRange(1, 3).Draw(t, "steps") {
+		axis := pick(t, "", "", "parent::", "ancestor::", "ancestor-or-self::", "preceding-sibling::", "following-sibling::", "preceding::", "following::")
+		if axis == "" && pick(t, "/", "//") == "//" {
+			steps = append(steps, "descendant-or-self::node()")
+		}
+		steps = append(steps, axis+pick(t, "a", "*")+pick(t, "", "", "", "[1]", "[2]", "[@class][1]", "[1][@class]", "[position()=1 or b]",
+			"[position()<3]", "[position()>=2]", "[preceding-sibling::b]", "[not(following-sibling::a) and @class]", "[count(preceding-sibling::*) = 1]", "[../@class = 'x']"))
+	}
+	return append(steps, strings.Fields(pick(t, "", "@class", "text()"))...)
+}
+
+func TestRoutesAgreeWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		top := someElement(t)
+		for range 4 {
+			steps := somePath(t)
+			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
+			s, err := Compile(text)
+			require.NoError(t, err)
+			listed := new(memo)
+			if s.expr != nil {
+				listAll(listed, s.expr.paths)
+			}
+			for start := range top.Descendants() {
+				if start.Type != html.ElementNode {
+					continue
+				}
+				want := byLibrary(start, steps)
+				for _, m := range []*memo{nil, listed} {
+					in := Node{kind: element, tree: start, memo: m}
+					all, err := s.All(in)
+					require.NoError(t, err)
+					first, found, _ := s.First(in)
+					if first.memo = nil; !slices.Equal(want, bare(all)) || found != (len(want) > 0) || found && first != want[0] {
+						t.Fatalf("%s from %s in %s", text, in.Source(), HTML(top.Parent).Source())
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestManyBlocksLookOutwardsAtOnce(t *testing.T) {
+	const rows = 200
+	doc, err := Fragment("<h2>A</h2><table><tr><th>Name<th>Price" + strings.Repeat("<tr class=r><td>Mug<td>7", rows) + "<tr><th>Sum</table><p>End")
+	require.NoError(t, err)
+	each, err := Compile("tr.r")
+	require.NoError(t, err)
+	blocks, err := each.All(doc)
+	require.NoError(t, err)
+	require.Len(t, blocks, rows)
+	var wg sync.WaitGroup
+	for text, want := range map[string]string{
+		"./preceding::h2[1]": "A", "./following::p": "End", "./following-sibling::tr[th][1]/th": "Sum",
+		"./preceding-sibling::tr[last()]/th[2]": "Price", "count(../tr)": "202",
+		"count(preceding-sibling::tr) + count(following-sibling::tr)":           "201",
+		"./td[count(ancestor::table//th[.='Price']/preceding-sibling::th) + 1]": "7",
+	} {
+		s, err := Compile(text)
+		require.NoError(t, err)
+		wg.Go(func() {
+			for _, block := range blocks {
+				got, _, err := s.First(block)
+				assert.NoError(t, err)
+				assert.Equal(t, want, got.Text(), text)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func TestFunctionsSeeThePathsWithinThem(t *testing.T) {
+	doc, err := XML(`<r xml:lang="en-GB"><div><x:b>1<x:b>2</x:b></x:b></div><div>4</div><and xml:lang="fr">3</and><!-- c --></r>`)
+	require.NoError(t, err)
+	for text, want := range map[string]string{
+		"xpath:r/div[2] div r/div[2] * r/and -1":        "2",
+		"boolean(r[and and div]/and)":                   "true",
+		"concat(name(//x:*), local-name(//x:b), //x:b)": "x:bb12",
+		"sum(//and | //div[last()])":                    "7",
+		"string-join(reverse(r/*), ',')":                "3,4,12",
+		"count(//*[lang('EN')])":                        "5",
+		"descendant::text()":                            "1",
+		"count(r/(div, and))":                           "3",
+		"//*[name() = 'and']/@*[name() = 'xml:lang']":   "fr",
+		"//div[. = //div[2]]":                           "4",
+		"(//div)[count(//x:b)]":                         "4",
+	} {
+		s, err := Compile(text)
+		require.NoError(t, err)
+		got, _, err := s.First(doc)
+		require.NoError(t, err)
+		assert.Equal(t, want, got.Text(), text)
+	}
+}
