@@ -31,6 +31,7 @@ func onTables(b *testing.B, texts []string, run func(s *selector.Selector, root 
 func BenchmarkSiblings(b *testing.B) {
 	onTables(b, []string{
 		"td a", "tr:nth-child(odd)", "caption ~ tr", "tr:not(:nth-last-child(odd))",
+		".head ~ tr:not(.foot ~ tr)", ".head ~ tr:nth-child(even)", ":nth-of-type(2n)",
 		"//a", "//tr/td[2]", "//tr[last()]", "//td | //a", "//tr/following-sibling::tr[1]", "//td[contains(., 'x')]",
 		"(//a)[last()]", "//a/../..", "//tr[position()>1 and position()<last()]", "//td/../td[2]", "//tr/preceding-sibling::tr[1]",
 		"count(//td | //th)", "concat(//tr[last()], '')", "//td/following::a", "//tr[count(preceding-sibling::tr[th]) = 1]",
@@ -45,6 +46,7 @@ func BenchmarkSiblings(b *testing.B) {
 func BenchmarkSiblingsAsBlocks(b *testing.B) {
 	each := compile(b, "tr")
 	onTables(b, []string{
+		"~ .foot", ".head ~ tr td", "table:has(.foot) td", "tr:nth-child(odd) td",
 		"./preceding::h2[1]", "./preceding-sibling::tr[th][1]", "./following-sibling::tr[th][1]/th", "./following::a/@href",
 		"./ancestor::table//th[2]", "../tr[last()]", "count(preceding-sibling::tr)",
 	}, func(s *selector.Selector, root selector.Node) error {

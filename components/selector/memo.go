@@ -8,14 +8,15 @@ import (
 	"golang.org/x/net/html"
 )
 
-// A memo keeps what XPath steps have learnt of one document, so that looking
+// A memo keeps what selectors have learnt of one document, so that looking
 // outwards from each of many nodes does not cost the whole document each time.
 // It lasts for one search, or else is shared by the matches of a search that had
 // more than manyBlocks.
 type memo struct {
 	sync.Mutex
 	documentOrder
-	legs map[*leg]*legMemo
+	legs  map[*leg]*legMemo
+	facts map[fact]any
 }
 
 const (
@@ -32,6 +33,28 @@ func share(in Node, matches []Node) {
 	}
 	for i := 0; m != nil && i < len(matches); i++ {
 		matches[i].memo = m
+	}
+}
+
+// A fact names the answer to a question about a node.
+type fact struct {
+	question *byte
+	about    *html.Node
+}
+
+// remember returns a function like answer that calls it once for each node.
+func remember[T any](answer func(*memo, *html.Node) T) func(*memo, *html.Node) T {
+	question := new(byte)
+	return func(m *memo, n *html.Node) T {
+		if known, ok := m.facts[fact{question, n}]; ok {
+			return known.(T)
+		}
+		value := answer(m, n)
+		if m.facts == nil {
+			m.facts = map[fact]any{}
+		}
+		m.facts[fact{question, n}] = value
+		return value
 	}
 }
 

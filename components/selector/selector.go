@@ -30,8 +30,8 @@ const (
 type Selector struct {
 	language Language
 	text     string
-	plan     *plan       // CSS, and XPath that is a plain path
-	expr     *expression // any other XPath, and a plain path that starts sideways
+	plan     *plan       // for most CSS, and XPath that is a plain path
+	expr     *expression // for the rest; beside a plan, for one of many blocks
 }
 
 // Compile reads a selector. The prefixes css:, xpath: and path: name its
@@ -46,7 +46,9 @@ func Compile(text string) (*Selector, error) {
 		return nil, errors.New("the selector is empty")
 	case err != nil:
 	case s.language == CSS:
-		s.plan, err = compileCSS(s.text)
+		if s.plan, err = compileCSS(s.text); err == nil {
+			s.routeCSS()
+		}
 	case s.language == XPath:
 		err = s.compileXPath()
 	default:

@@ -11,9 +11,10 @@ import (
 	"golang.org/x/net/html"
 )
 
-// An expression is any XPath: paths, or else a formula.
+// An expression is a selector that is run with a memo: paths, or else a formula.
 type expression struct {
 	paths   union
+	output  output // for CSS
 	formula *formula
 
 	// string(paths) and normalize-space(paths) are common enough to do without
@@ -105,7 +106,7 @@ func (e *expression) search(in Node, first bool, yield func(Node) bool) {
 			}
 			return
 		}
-		if !yield(at.node()) {
+		if at.attr > 0 && !yield(at.node()) || at.attr == 0 && !e.output.emit(at.tree, yield) {
 			return
 		}
 	}
