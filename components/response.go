@@ -48,13 +48,8 @@ func (r *Response) Text() string { return r.page().Text() }
 // page with more than 20,000 elements open at once.
 func (r *Response) HTML() (*html.Node, error) { return r.page().Tree() }
 
-// HTMLThrough is like HTML, for a reader that needs nothing after the last
-// element with one of the given names, such as "h1" or "meta". The tree may end
-// there, which spares the parsing of the rest. Such a tree is not kept, so ask
-// once, with every name.
-func (r *Response) HTMLThrough(names ...string) (*html.Node, error) {
-	return r.page().TreeThrough(names)
-}
+// HasHTML reports whether HTML has built the tree, so that asking costs nothing.
+func (r *Response) HasHTML() bool { return r.page().HasTree() }
 
 // Title returns what a browser's document.title would. It builds no tree.
 func (r *Response) Title() string { return r.page().Title() }

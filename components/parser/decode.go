@@ -27,7 +27,7 @@ func JSON[T any](opts *Options) Parser[T] {
 // XML is like [JSON] for encoding/xml, with CSS or XPath as [Options.Each].
 func XML[T any](opts *Options) Parser[T] {
 	m := decoding(opts, markupFormat, "/*")
-	m.readMarkup = func(resp *components.Response) (selector.Node, error) { return selector.XML(resp.Text()) }
+	m.readPage = func(resp *components.Response) (selector.Node, error) { return selector.XML(resp.Text()) }
 	return &itemParser[T]{m, func(item *T, block match, _ []any) error {
 		return xml.Unmarshal([]byte(block.node.Source()), item)
 	}}

@@ -30,6 +30,7 @@ func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[
 	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(nil)}
 	if p.opts.Selector != "" {
 		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
+		p.model.readLess()
 	}
 	if layers.IsNil(inner) {
 		p.model.fault("parser.Links", errors.New("the inner parser is nil"))

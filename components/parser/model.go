@@ -23,8 +23,8 @@ type model struct {
 	sources              []*source // all of the above, by id
 	faults               []error
 
-	clocks     []string // the fields that are among fetchTimes
-	readMarkup func(*components.Response) (selector.Node, error)
+	clocks []string // the fields that are among fetchTimes
+	readers
 	ownsTree   bool // only its selectors read the page's tree
 	needsMatch bool // a page on which no field's selector matches has no item
 	mixed      bool // listings and detail pages differ in format
@@ -63,7 +63,7 @@ type field struct {
 func (f *field) blame(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
 
 func newModel(opts *Options) *model {
-	m := &model{opts: *cmp.Or(opts, &Options{}), readMarkup: selector.Markup, ownsTree: true}
+	m := &model{opts: *cmp.Or(opts, &Options{}), readers: readers{selector.Markup, selector.Markup}, ownsTree: true}
 	if m.opts.Each != "" {
 		m.each = m.source("each", m.opts.Each)
 		if m.each.column != "" || m.each.extract != nil {
@@ -258,21 +258,4 @@ func checkRequired(fields []*field, values []any) error {
 		}
 	}
 	return nil
-}
-
-// treeless are the commonest ready-made fields that need no tree.
-var treeless = []string{"url", "status", "title", "fetched_at"}
-
-// readLess has pages parsed only as far as the selectors could match.
-func (m *model) readLess() {
-	if !m.ownsTree {
-		return
-	}
-	var selectors []*selector.Selector
-	for _, s := range m.sources {
-		if s.selector != nil {
-			selectors = append(selectors, s.selector)
-		}
-	}
-	m.readMarkup = selector.MarkupFor(selectors...)
 }

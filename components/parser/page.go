@@ -85,7 +85,11 @@ func (pg *page) node(s *selector.Selector, in match) selector.Node {
 
 func (pg *page) markupRoot() selector.Node {
 	if !pg.markup.read {
-		root, err := pg.readMarkup(pg.resp)
+		read := pg.readPage
+		if pg.isDetail {
+			read = pg.readDetail
+		}
+		root, err := read(pg.resp)
 		pg.markup = document{root, true}
 		pg.fail(err)
 	}

@@ -92,6 +92,7 @@ func cssChain(whole piece, counters int) ([]step, error) {
 
 var (
 	nameAndClasses = lazyRegexp(`^([a-zA-Z][\w-]*)?((?:\.[a-zA-Z_][\w-]*)*)($|[.#\[:].*)`)
+	idOrValue      = lazyRegexp(`^(?:#([\w-]+)(?:$|[.#\[:])|\[[\w-]+[~|^$*]?=["']?([\w:./-]+)["']?\])`)
 	pseudoCall     = lazyRegexp(`:[a-z-]+\(_+\)`)
 	nthPseudo      = lazyRegexp(`^(:not\()?:nth-(last-)?(child|of-type)\(([^()]+)\)\)?$`)
 	anPlusB        = lazyRegexp(`^(?:([+-]?)(\d{0,9})n)?([+-]?\d{1,9})?$`)
@@ -114,6 +115,7 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 		}
 		for _, class := range strings.Split(m[2], ".")[1:] {
 			s.after = append(s.after, func(n *html.Node) bool { return hasClass(n, class) })
+			s.words = append(s.words, class)
 		}
 	}
 	if rest == "" {
@@ -121,7 +123,10 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 	}
 	sel, err := cascadia.Parse(rest)
 	if err == nil {
-		s.after = append(s.after, sel.Match)
+		s.after, s.roams = append(s.after, sel.Match), strings.Contains(pieceOf(rest, CSS).shape, ":")
+	}
+	if m := idOrValue().FindStringSubmatch(rest); m != nil {
+		s.words = append(s.words, m[1]+m[2])
 	}
 	return err
 }

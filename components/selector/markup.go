@@ -9,17 +9,23 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/internal/xmltree"
+	"github.com/trawl/trawl/internal/page"
 )
 
 // Markup returns the document of an HTML or XML response. It is XML if its type
 // or its first bytes say so, and it is not a web page.
-func Markup(resp *components.Response) (Node, error) { return markup(resp, resp.HTML) }
+func Markup(resp *components.Response) (Node, error) { return markup(resp, nil) }
 
-func markup(resp *components.Response, tree func() (*html.Node, error)) (Node, error) {
+func markup(resp *components.Response, sieve *page.Sieve) (Node, error) {
 	if xmltree.IsXML(resp) {
 		return XML(resp.Text())
 	}
-	doc, err := tree()
+	if sieve != nil && !resp.HasHTML() {
+		if doc := page.Excerpt(resp.Text(), sieve); doc != nil {
+			return HTML(doc), nil
+		}
+	}
+	doc, err := resp.HTML()
 	return HTML(doc), err
 }
 

@@ -66,7 +66,7 @@ func plainChain(path piece) (chain []step, out output, ok bool) {
 // addPredicate reports whether the step can take one more predicate.
 func (s *step) addPredicate(text string) bool {
 	placed := s.position != nil || s.nearest || s.after != nil
-	switch t := nodeTest(text); {
+	switch t := s.nodeTest(text); {
 	case t != nil && placed:
 		s.after = append(s.after, t)
 	case t != nil:
@@ -75,6 +75,7 @@ func (s *step) addPredicate(text string) bool {
 		return false
 	case text == "last()":
 		peer := *s
+		s.roams = true
 		s.after = []test{func(n *html.Node) bool { return peer.peersAfter(n, 1) == 0 }}
 	case s.relation == laterSibling:
 		s.nearest = true
@@ -102,7 +103,7 @@ func (s *step) addPositions(text string) bool {
 	for _, term := range whole.split(" and ") {
 		m := positionTest().FindStringSubmatch(term.text)
 		if m == nil {
-			t := nodeTest(term.text)
+			t := s.nodeTest(term.text)
 			if t == nil || disjunction().MatchString(whole.shape) {
 				return false
 			}
@@ -128,15 +129,21 @@ func (s *step) addPositions(text string) bool {
 	return true
 }
 
-func nodeTest(text string) test {
-	if t := attrTest(text); t != nil {
-		return t
+// nodeTest returns the test for a predicate that the step is to take, or nil.
+func (s *step) nodeTest(text string) test {
+	t := attrTest(text)
+	if t == nil {
+		t = ownTest(text)
+		s.roams = s.roams || t != nil
+	} else if m := quotedWord().FindStringSubmatch(text); m != nil {
+		s.words = append(s.words, m[1])
 	}
-	return ownTest(text)
+	return t
 }
 
 var (
 	attrEquals   = lazyRegexp(`^@([a-zA-Z][\w-]*)(?:\s*=\s*('[^']*'|"[^"]*"))?$`)
+	quotedWord   = lazyRegexp(`["']([\w-]+)`)
 	attrContains = lazyRegexp(`^(contains|starts-with)\(\s*@([a-zA-Z][\w-]*)\s*,\s*('[^']*'|"[^"]*")\s*\)$`)
 )
 

@@ -121,15 +121,26 @@ func (p *Page) Links(robotsTags []string) ([]Link, error) {
 	return links.release(), nil
 }
 
+// base returns what the page's links are relative to. Few pages name one, and
+// the others need no scan.
+func (p *Page) base() weburl.URL {
+	p.baseOnce.Do(func() {
+		if p.baseURL, _ = weburl.Parse(p.url); mayHoldTag(p.Text(), "base") {
+			p.baseURL = p.outline().base
+		}
+	})
+	return p.baseURL
+}
+
 // Target returns where a click on href leads.
 func (p *Page) Target(href string) (string, error) {
-	to, err := p.outline().base.Resolve(p.encodeQuery(href))
+	to, err := p.base().Resolve(p.encodeQuery(href))
 	return detach(to.String(), href), err
 }
 
 // Resolve is like Target, but keeps the fragment and takes any scheme.
 func (p *Page) Resolve(href string) (string, error) {
-	return p.outline().base.Absolute(p.encodeQuery(href))
+	return p.base().Absolute(p.encodeQuery(href))
 }
 
 // detach copies a URL that is part of href, lest a queued link keep the whole

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/trawl/trawl/internal/media"
+	"github.com/trawl/trawl/internal/weburl"
 )
 
 // A Page is one body being read. It is safe for concurrent use.
@@ -28,6 +29,9 @@ type Page struct {
 	treeOnce sync.Once
 	tree     atomic.Pointer[html.Node]
 	treeErr  error
+
+	baseOnce sync.Once
+	baseURL  weburl.URL
 
 	outlineOnce sync.Once
 	outlined    outline
@@ -59,6 +63,9 @@ func (p *Page) Tree() (*html.Node, error) {
 	})
 	return p.tree.Load(), p.treeErr
 }
+
+// HasTree reports whether the document has been parsed.
+func (p *Page) HasTree() bool { return p.tree.Load() != nil }
 
 // Title returns the text of the first title element, with its white space folded.
 func (p *Page) Title() (title string) {

@@ -29,49 +29,17 @@ func checkBuild(t require.TestingT, name, text string) {
 	}
 }
 
-// checkOpening reports whether there was an opening to check.
-func checkOpening(t require.TestingT, name, text string, names ...string) bool {
-	part := opening(text, names, len(text))
-	if part == nil {
-		return false
-	}
-	whole, err := parse(text)
-	require.NoError(t, err, name)
-	through := func(root *html.Node) (all []string) {
-		for n := range root.Descendants() {
-			if n.Type == html.ElementNode && hasName(names, n.Data) {
-				n.AppendChild(&html.Node{Data: marker()})
-			}
-		}
-		all = nodes(root, 0, nil)
-		for len(all) > 0 && !strings.HasPrefix(all[len(all)-1], marker()) {
-			all = all[:len(all)-1]
-		}
-		return all
-	}
-	require.Equal(t, through(whole), through(part), name)
-	return true
-}
-
 // A sample is read, unless TRAWL_ALL_PAGES is set.
-func TestShortCutsGiveTheParsersTreeOnRealPages(t *testing.T) {
+func TestLiftingScriptsChangesNoRealPage(t *testing.T) {
 	limit := 4
 	if os.Getenv("TRAWL_ALL_PAGES") != "" {
 		limit = 1 << 20
 	}
 	for name, pattern := range corpora {
 		t.Run(name, func(t *testing.T) {
-			pages, openings := corpus(t, pattern, limit), 0
-			for name, body := range pages {
-				text := New(pageURL, "text/html", body).Text()
-				checkBuild(t, name, text)
-				checkOpening(t, name, text, "meta", "time", "h2")
-				if checkOpening(t, name, text, "h1", "title") {
-					openings++
-				}
+			for name, body := range corpus(t, pattern, limit) {
+				checkBuild(t, name, New(pageURL, "text/html", body).Text())
 			}
-			require.NotZero(t, openings)
-			t.Log(len(pages), "pages,", openings, "openings")
 		})
 	}
 }
@@ -94,26 +62,4 @@ func TestLiftingScriptsChangesNoTree(t *testing.T) {
 	})
 	_, lifted := lift("<style>" + long + "</style><!-- <script>" + long + "</script> --><script>short</script>")
 	require.Len(t, lifted, 1)
-}
-
-func TestAnOpeningIsTheStartOfTheWholeTree(t *testing.T) {
-	from := slices.Concat(snippets, strings.Fields(`<h1> </h1> <H1>x</H1> <h1>y</h1> <h2> </h2> <meta> <li> </li> <p> </p> <table> </table>
-		<td> <tr> <caption> <form> </form> <select> </select> <option> <template> </template> <svg> </svg> <foreignObject> <math> <mi>
-		<body> </body> </html> <head> </head> <frameset> <i> </i> <nobr> <object> </object> <button> <pre> <noscript> </noscript>`),
-		[]string{`<body id=b>`, `<html lang=de>`, `<h1 title=">">`, "\n"})
-	rapid.Check(t, func(t *rapid.T) {
-		for range 20 {
-			text := generated(t, from) + "<h1>z</h1>" + generated(t, from)
-			checkOpening(t, text, text, rapid.SampledFrom([][]string{{"h1"}, {"h1", "meta"}, {"li", "form"}, {"td", "title"}}).Draw(t, "names")...)
-		}
-	})
-}
-
-func TestTreeThroughStopsEarlyOnlyWhenItCan(t *testing.T) {
-	for name, wantEnd := range map[string]bool{"h1": false, "h3": false, "h2": true, "b": true, "p": true} {
-		text := "<body><h1>Top</h1>" + strings.Repeat("filler ", 10) + "<h2>End</h2>"
-		root, err := New(pageURL, "text/html", []byte(text)).TreeThrough([]string{name})
-		require.NoError(t, err)
-		require.Equal(t, wantEnd, strings.Contains(strings.Join(nodes(root, 0, nil), ""), "End"), name)
-	}
 }

@@ -1,0 +1,58 @@
+package parser
+
+import (
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+)
+
+// readers give the markup of a model's own pages, and of their detail pages.
+type readers struct {
+	readPage, readDetail func(*components.Response) (selector.Node, error)
+}
+
+// treeless are the commonest ready-made fields that need no tree.
+var treeless = []string{"url", "status", "title", "fetched_at"}
+
+// readLess has only those parts of a page parsed that the selectors could match.
+func (m *model) readLess() {
+	if !m.ownsTree {
+		return
+	}
+	var onPage, onDetail []selector.Query
+	inBlock := m.detail.addLinks(queries(m.fields, fromDetail, &onPage))
+	if m.each == nil {
+		onPage = append(onPage, inBlock...)
+	} else if m.each.selector != nil {
+		onPage = append(onPage, selector.Query{Selector: m.each.selector, All: true, Within: inBlock})
+	}
+	m.readPage = selector.MarkupFor(m.follow.addLinks(onPage)...)
+	if m.detail != nil {
+		own := queries(m.fields, fromListing, &onDetail)
+		m.readDetail = selector.MarkupFor(append(onDetail, own...)...)
+	}
+}
+
+// queries returns what the fields ask within a block, less those that are from
+// elsewhere. What they ask of the whole page is added to onPage.
+func queries(fields []*field, elsewhere string, onPage *[]selector.Query) (inBlock []selector.Query) {
+	for _, f := range fields {
+		if f.selector == nil || f.from == elsewhere {
+			continue
+		}
+		q := selector.Query{Selector: f.selector, All: f.list || f.pattern != nil, Within: queries(f.members, elsewhere, onPage)}
+		if f.from == fromPage {
+			*onPage = append(*onPage, q)
+		} else {
+			inBlock = append(inBlock, q)
+		}
+	}
+	return inBlock
+}
+
+// addLinks adds the query for all of a source's links, if it has a selector.
+func (s *source) addLinks(to []selector.Query) []selector.Query {
+	if s == nil || s.selector == nil {
+		return to
+	}
+	return append(to, selector.Query{Selector: s.selector, All: true})
+}
