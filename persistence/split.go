@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/row"
 	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
@@ -77,7 +78,9 @@ type splitSink struct {
 
 	series map[seriesKey]*series
 	order  []*series
-	made   int // files so far
+	room   int       // for so many series
+	later  *overflow // the rows of the rest; nil until there are any
+	made   int       // files so far
 }
 
 type seriesKey struct{ stem, page string }
@@ -103,7 +106,7 @@ func openSplit(t *template, batch int, l layout) (sink, error) {
 	if !t.has("batch") {
 		batch = -1
 	}
-	s := &splitSink{template: t, batch: batch, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
+	s := &splitSink{template: t, batch: batch, room: maxSeries, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
 	if len(t.parts) == 3 && t.has("batch") { // its old batches go even if no item comes
 		s.seriesOf(seriesKey{stem: t.tidy(t.parts[0] + batchMark + t.parts[2])})
 	}
@@ -133,12 +136,25 @@ func (s *splitSink) write(ctx context.Context, e entry) error {
 	if s.has("path") {
 		key.page = page
 	}
+	// Batches stay, for dropOldBatches.
+	if len(s.order) < s.room || s.series[key] != nil || s.has("batch") {
+		return s.add(key, e.data)
+	}
+	if s.later == nil {
+		if s.later, err = newOverflow(s.dir.Path("overflow")); err != nil {
+			return err
+		}
+	}
+	return s.later.add(key, e.data)
+}
+
+func (s *splitSink) add(key seriesKey, r components.Record) error {
 	files := s.seriesOf(key)
 	if files.items == 0 || s.batch > 0 && files.items%s.batch == 0 {
 		files.piles = append(files.piles, s.spool.newPile())
 	}
 	files.items++
-	return s.spool.add(files.piles[len(files.piles)-1], e.data)
+	return s.spool.add(files.piles[len(files.piles)-1], r)
 }
 
 func (s *splitSink) seriesOf(key seriesKey) *series {
@@ -178,16 +194,30 @@ func numbered(stem string, batch int) string {
 	return strings.ReplaceAll(stem, batchMark, fmt.Sprintf("%05d", batch))
 }
 
-func (s *splitSink) finish(ctx context.Context, good bool) ([]string, error) {
+func (s *splitSink) writeSeries(ctx context.Context) error {
 	for _, files := range s.order {
 		for i, p := range files.piles {
 			err := s.create(numbered(files.stem, i+1), files.page, func(w io.Writer, name string) error {
 				return s.spool.writeTo(ctx, p, &s.doc, w, name)
 			})
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+func (s *splitSink) finish(ctx context.Context, good bool) ([]string, error) {
+	err := s.writeSeries(ctx)
+	for i := 0; s.later != nil && i < overflowPiles && err == nil; i++ {
+		s.series, s.order = map[seriesKey]*series{}, nil
+		if err = s.later.each(i, s.add); err == nil {
+			err = s.writeSeries(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	if s.archive {
 		return s.zipTree(good)
@@ -277,4 +307,6 @@ func (s *splitSink) dropOldBatches(good bool) {
 	}
 }
 
-func (s *splitSink) release() error { return errors.Join(s.spool.file.Close(), s.dir.Remove()) }
+func (s *splitSink) release() error {
+	return errors.Join(s.spool.file.Close(), s.later.close(), s.dir.Remove())
+}

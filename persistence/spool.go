@@ -98,22 +98,27 @@ func (s *spool) writeTo(ctx context.Context, p *pile, d *document, w io.Writer, 
 	if err := d.begin(ctx, w, name, s.Spec, p.columns.List); err != nil {
 		return err
 	}
-	for _, c := range p.chunks {
-		s.scratch = slices.Grow(s.scratch[:0], int(c.size))[:c.size]
-		if _, err := s.file.ReadAt(s.scratch, c.offset); err != nil {
-			return err
-		}
-		if err := s.replay(s.scratch, p.columns.List, d); err != nil {
-			return err
-		}
-	}
-	if err := s.replay(p.tail, p.columns.List, d); err != nil {
+	if err := s.each(p, d.Write); err != nil {
 		return err
 	}
 	return d.End()
 }
 
-func (s *spool) replay(data cursor, columns []row.Column, d *document) error {
+// each gives p's rows to use, which must not keep them.
+func (s *spool) each(p *pile, use func(components.Record) error) error {
+	for _, c := range p.chunks {
+		s.scratch = slices.Grow(s.scratch[:0], int(c.size))[:c.size]
+		if _, err := s.file.ReadAt(s.scratch, c.offset); err != nil {
+			return err
+		}
+		if err := s.replay(s.scratch, p.columns.List, use); err != nil {
+			return err
+		}
+	}
+	return s.replay(p.tail, p.columns.List, use)
+}
+
+func (s *spool) replay(data cursor, columns []row.Column, use func(components.Record) error) error {
 	cells := make(components.Record, len(columns))
 	for len(data) > 0 {
 		if s.Shape.Tabular() {
@@ -130,16 +135,19 @@ func (s *spool) replay(data cursor, columns []row.Column, d *document) error {
 				cells = append(cells, f)
 			}
 		}
-		if err := d.Write(cells); err != nil {
+		if err := use(cells); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// null marks the kind of a field that has no value.
+const null = 0x40
+
 func (s *spool) appendValue(b []byte, f components.Field) []byte {
 	if f.Value == nil {
-		return append(b, 0)
+		return binary.AppendUvarint(b, uint64(f.Kind|null))
 	}
 	b = append(b, byte(row.KindOf(f)))
 	switch v := f.Value.(type) {
@@ -203,6 +211,8 @@ func (c *cursor) field(name string) components.Field {
 		f.Value = t
 	case components.JSON:
 		f.Value = json.RawMessage(c.next(c.uint()))
+	default:
+		f.Kind &^= null
 	}
 	return f
 }
