@@ -160,11 +160,7 @@ func (s *saver[U]) deliver(ctx context.Context, pages []*store.Page) error {
 	if s.withheld && s.opts.Store != nil {
 		return nil
 	}
-	for _, p := range pages {
-		for item := range kept[U](p) {
-			s.waiting.add(item, p.Task.Request.URL, p.Task.Site)
-		}
-	}
+	s.waiting.addPages(pages)
 	if s.withheld {
 		return nil
 	}
@@ -247,8 +243,23 @@ type batch[U any] struct {
 	origins []crawl.Origin
 }
 
-func (b *batch[U]) add(item U, url, site string) {
-	b.items, b.origins = append(b.items, item), append(b.origins, crawl.Origin{URL: url, Site: site, Item: item})
+// add appends an item, which is a U.
+func (b *batch[U]) add(item any, url, site string) {
+	u, _ := item.(U)
+	b.items, b.origins = append(b.items, u), append(b.origins, crawl.Origin{URL: url, Site: site, Item: item})
+}
+
+func (b *batch[U]) addPages(pages []*store.Page) {
+	most := 0
+	for _, p := range pages {
+		most += len(p.Items)
+	}
+	b.items, b.origins = slices.Grow(b.items, most), slices.Grow(b.origins, most)
+	for _, p := range pages {
+		for item := range kept[any](p) {
+			b.add(item, p.Task.Request.URL, p.Task.Site)
+		}
+	}
 }
 
 func (b *batch[U]) flush(ctx context.Context, p components.Persister[U]) error {

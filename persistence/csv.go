@@ -66,9 +66,9 @@ func AsCSV(opts *CSVOptions) Format {
 // cell as a blank line that readers skip.
 type csvEncoder struct {
 	CSVOptions
-	w         *bufio.Writer
-	separator string
-	line      []byte
+	w          *bufio.Writer
+	separator  string
+	line, cell []byte
 }
 
 func (e *csvEncoder) Write(r components.Record) error {
@@ -89,7 +89,8 @@ func (e *csvEncoder) Write(r components.Record) error {
 			}
 			b = e.appendCell(b, v)
 		default:
-			b = e.appendCell(b, row.Text(f))
+			e.cell = row.AppendText(e.cell[:0], f)
+			b = e.appendCell(b, string(e.cell))
 		}
 	}
 	if len(b) == 0 {
@@ -117,9 +118,14 @@ func (e *csvEncoder) appendCell(b []byte, s string) []byte {
 	}
 }
 
+var mayNeedQuotes = [256]bool{'"': true, '\r': true, '\n': true, ',': true, ';': true, '\t': true}
+
 func (e *csvEncoder) needsQuotes(s string) bool {
 	for i := range len(s) {
-		switch c := s[i]; c {
+		if !mayNeedQuotes[s[i]] {
+			continue
+		}
+		switch s[i] {
 		case '"', '\r', '\n':
 			return true
 		case ',', ';', '\t':

@@ -8,16 +8,25 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
 // A fileSink writes one file out of sight, and puts it in place at the end.
+//
+// A table's columns are known only then, so its rows are spooled. Where the
+// columns' kinds do not matter they are written at once too, and the spool
+// serves only if a further column turns up.
 type fileSink struct {
+	layout
 	path  string
 	dir   *stage.Dir
 	file  *os.File
-	table *table // for a tabular format
+	table *table // nil if the file never needs writing anew
 	doc   document
+	head  header
+	stale bool // doc is given up, and the file is to be written from table
 }
 
 func openFile(path string, l layout) (sink, error) {
@@ -25,14 +34,12 @@ func openFile(path string, l layout) (sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &fileSink{path: path, dir: dir}
+	s := &fileSink{layout: l, path: path, dir: dir, stale: l.Shape == encode.TypedTable}
 	if s.file, err = os.Create(dir.Path("output")); err != nil {
 		return nil, errors.Join(err, dir.Remove())
 	}
-	if l.Shape.Tabular() {
+	if s.stale || l.Shape == encode.Table && !l.fixed {
 		s.table, err = newTable(dir.Path("spool"), l)
-	} else {
-		err = s.doc.begin(context.Background(), s.file, path, l.Spec, nil)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.release())
@@ -40,9 +47,27 @@ func openFile(path string, l layout) (sink, error) {
 	return s, nil
 }
 
+func (s *fileSink) begin(first components.Record) error {
+	if s.doc.Encoder != nil {
+		return nil
+	}
+	return s.doc.begin(context.Background(), s.file, s.path, s.Spec, s.head.fix(s.fields, first))
+}
+
 func (s *fileSink) write(_ context.Context, e entry) error {
 	if s.table != nil {
-		return s.table.add(e.data)
+		if err := s.table.add(e.data); err != nil || s.stale {
+			return err
+		}
+	}
+	if err := s.begin(e.data); err != nil {
+		return err
+	}
+	if s.Shape == encode.Table {
+		e.data, _ = s.head.align(e.data)
+		if s.stale = s.head.outgrown(); s.stale {
+			return nil
+		}
 	}
 	return s.doc.Write(e.data)
 }
@@ -50,9 +75,11 @@ func (s *fileSink) write(_ context.Context, e entry) error {
 func (s *fileSink) flush(context.Context) error { return nil }
 
 func (s *fileSink) finish(ctx context.Context, good bool) (written []string, err error) {
-	if s.table != nil {
-		err = s.table.writeTo(ctx, s.file, s.path)
-	} else {
+	if s.stale {
+		if err = s.file.Truncate(0); err == nil {
+			err = s.table.writeTo(ctx, io.NewOffsetWriter(s.file, 0), s.path)
+		}
+	} else if err = s.begin(nil); err == nil {
 		err = s.doc.End()
 	}
 	if err = errors.Join(err, s.file.Sync(), s.file.Close()); err != nil {

@@ -94,6 +94,7 @@ type Output[U any] struct {
 type layout struct {
 	encode.Spec
 	fields components.Record
+	fixed  bool // no item has any other
 }
 
 // An entry is one item on its way to a sink.
@@ -120,7 +121,8 @@ func newOutput[U any](name string, format Format) *Output[U] {
 	for _, name := range o.layout.First {
 		o.layout.fields = append(o.layout.fields, components.Field{Name: name})
 	}
-	o.layout.fields = append(o.layout.fields, row.Fields[U]()...)
+	own := row.Fields[U]()
+	o.layout.fields, o.layout.fixed = append(o.layout.fields, own...), len(own) > 0
 	return o
 }
 

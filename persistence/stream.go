@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
 	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
@@ -20,10 +19,9 @@ type streamSink struct {
 	name   string
 	device *os.File // w, if it is ours to close
 
-	doc     document
-	batch   []components.Record
-	columns row.Columns
-	cells   components.Record
+	doc   document
+	batch []components.Record
+	head  header
 
 	// For a format that cannot stream.
 	dir   *stage.Dir
@@ -52,7 +50,6 @@ func openDevice(target, name string, l layout) (sink, error) {
 
 func openStream(w io.Writer, name string, l layout) (s *streamSink, err error) {
 	s = &streamSink{layout: l, w: w, name: name}
-	s.columns.Add(l.fields)
 	if l.Shape == encode.TypedTable {
 		if s.dir, err = stage.New(os.TempDir(), "stream"); err != nil {
 			return nil, err
@@ -76,11 +73,7 @@ func (s *streamSink) begin(ctx context.Context) error {
 	if s.doc.Encoder != nil {
 		return nil
 	}
-	for _, r := range s.batch {
-		s.columns.Add(r)
-	}
-	s.cells = make(components.Record, len(s.columns.List))
-	return s.doc.begin(ctx, s.w, s.name, s.Spec, s.columns.List)
+	return s.doc.begin(ctx, s.w, s.name, s.Spec, s.head.fix(s.fields, s.batch...))
 }
 
 func (s *streamSink) flush(ctx context.Context) error {
@@ -90,7 +83,10 @@ func (s *streamSink) flush(ctx context.Context) error {
 	err := s.begin(ctx)
 	for _, r := range s.batch {
 		if err == nil && s.Shape == encode.Table {
-			r, err = s.align(r)
+			var late string
+			if r, late = s.head.align(r); late != "" {
+				err = fmt.Errorf("field %s appeared after the header was sent; write to a file, use JSON Lines, or name it in CSVOptions.Columns", late)
+			}
 		}
 		if err == nil {
 			err = s.doc.Write(r)
@@ -102,19 +98,6 @@ func (s *streamSink) flush(ctx context.Context) error {
 		return err
 	}
 	return s.doc.buf.Flush()
-}
-
-// align puts r's fields under the header that has been sent.
-func (s *streamSink) align(r components.Record) (components.Record, error) {
-	clear(s.cells)
-	for i, f := range r {
-		if at := s.columns.Place(i, f); at < len(s.cells) {
-			s.cells[at] = f
-		} else if f.Value != nil {
-			return nil, fmt.Errorf("field %q appeared after the header was sent; write to a file, use JSON Lines, or name it in CSVOptions.Columns", f.Name)
-		}
-	}
-	return s.cells, nil
 }
 
 func (s *streamSink) finish(ctx context.Context, _ bool) ([]string, error) {

@@ -127,9 +127,17 @@ func (pg *page) typed(f *field, m match, text string) (any, error) {
 		return raw, nil
 	}
 	format := f.format
-	if format.Lang = m.node.Lang(); format.Lang == "" {
+	format.Lang = m.node.Lang()
+	v, err := f.quantity(m, text, format)
+	if err != nil && format.Lang == "" { // the page's language is dear to find, and seldom needed
 		format.Lang = pg.lang()
+		return f.quantity(m, text, format)
 	}
+	return v, err
+}
+
+// quantity reads a number or a time.
+func (f *field) quantity(m match, text string, format convert.Format) (any, error) {
 	if f.typ == typeDate || f.typ == typeTime {
 		return timeValue(text, format, m)
 	}

@@ -171,9 +171,9 @@ func TestOnlyWhatIsAskedForIsParsed(t *testing.T) {
 	const page = `<!DOCTYPE html><html lang=en><title>Shop</title><nav><a href=/>Home</a></nav><ul><li><div><b class=price>1</b> each</div>` +
 		`<li><p>Sold out</ul><table><td>a<td>b</table><h1>End</h1>`
 	for want, q := range map[string]Query{
-		`<ul><li><b class="price">1</b></li></ul>`:                    every(".price"),
-		`<ul><li><b class="price"></b></li><li></li></ul>`:            every("li", first("b::attr(class)")),
-		`<nav><a href="/">Home</a></nav>`:                             first("a, h1"),
+		`<b class="price">1</b>`:                                      every(".price"),
+		`<li><b class="price"></b></li><li></li>`:                     every("li", first("b::attr(class)")),
+		`<a href="/">Home</a>`:                                        first("a, h1"),
 		`<table><tbody><tr><td>a</td><td>b</td></tr></tbody></table>`: first("//td[2]"),
 	} {
 		root, err := MarkupFor(q)(&components.Response{Body: []byte(page)})

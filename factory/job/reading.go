@@ -97,14 +97,20 @@ func (j *Job) followsLinks() bool {
 }
 
 func (j *Job) parser(r Reading) recordParser {
-	p := j.items(r)
+	// One parser that picks both items and links reads a page only once.
+	together := r.Follow != "" && !j.NoFollow && (len(r.Fields) > 0 || r.Each != "")
+	unlinked := r
+	if !together {
+		unlinked.Follow = ""
+	}
+	p := j.items(unlinked)
 	if len(j.Keep) > 0 {
 		p = &keeper{p, j.Keep}
 	}
 	for _, label := range slices.Sorted(maps.Keys(r.Links)) {
 		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Links[label]), NoFollow: j.NoFollow, Label: label})
 	}
-	if r.Follow != "" || j.Crawl && len(r.Links) == 0 {
+	if !together && (r.Follow != "" || j.Crawl && len(r.Links) == 0) {
 		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Follow), NoFollow: j.NoFollow})
 	}
 	return p
@@ -123,7 +129,7 @@ func (j *Job) items(r Reading) recordParser {
 		fields = append(fields, f.parsed())
 	}
 	return parser.Fields(fields, &parser.Options{
-		Each: string(r.Each), Detail: string(r.Detail), Extract: content.Fields(),
+		Each: string(r.Each), Follow: string(r.Follow), Detail: string(r.Detail), Extract: content.Fields(),
 		Decimal: rune(cmp.Or(r.Decimal, j.Decimal)), Layout: cmp.Or(r.DateLayout, j.DateLayout), Null: slices.Concat(r.Null, j.Null),
 	})
 }

@@ -54,13 +54,14 @@ func encodeStruct(columns []column, v reflect.Value) ([]byte, error) {
 	if v = reflect.Indirect(v); !v.IsValid() {
 		return nil, errors.New("the item is a nil pointer")
 	}
-	record := make(components.Record, len(columns))
-	for i, c := range columns {
+	record := make(components.Record, 0, 16) // on the stack
+	for i := range columns {
+		c := &columns[i]
 		value, err := c.get(v.FieldByIndex(c.index))
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", c.name, err)
 		}
-		record[i] = components.Field{Name: c.name, Value: value, Kind: c.kind}
+		record = append(record, components.Field{Name: c.name, Value: value, Kind: c.kind})
 	}
 	return encodeRecord(record)
 }

@@ -1,12 +1,17 @@
 package engine
 
-import "github.com/trawl/trawl/internal/store"
+import (
+	"time"
+
+	"github.com/trawl/trawl/internal/store"
+)
 
 // A durable store commits a group when it has this many pages or bytes of
 // them. At four times either, no more pages start.
 const (
 	groupPages = 256
 	groupBytes = 16 << 20
+	linger     = 2 * time.Millisecond
 )
 
 // A backlog is the pages that are finished and not yet delivered. Its bound is
@@ -14,6 +19,7 @@ const (
 type backlog struct {
 	finished     []*store.Page // not yet collected
 	due          bool          // they should be committed now
+	lingering    *time.Timer
 	pages, bytes int
 }
 
@@ -24,14 +30,17 @@ func (b *backlog) full(cfg *Config) bool {
 	return b.pages >= 2*cfg.Concurrency
 }
 
-// file adds a page from h's queue. It waits for a group only while h has other
-// tasks to get on with.
+// file adds a page from h's queue. It waits for a group while h has other tasks
+// to get on with, and else only lingers for those in progress.
 func (q *queue) file(page *store.Page, h *host) {
 	q.finished = append(q.finished, page)
 	q.pages++
 	q.bytes += page.Bytes
-	if !q.Durable || len(q.finished) >= groupPages || q.bytes >= groupBytes || len(h.tasks) == 0 && !h.more {
+	switch starving := len(h.tasks) == 0 && !h.more; {
+	case !q.Durable, len(q.finished) >= groupPages, q.bytes >= groupBytes, starving && h.live == 0:
 		q.hurry()
+	case starving && q.lingering == nil:
+		q.lingering = time.AfterFunc(linger, func() { q.update(q.hurry) })
 	}
 }
 
@@ -48,7 +57,10 @@ func (q *queue) collect(anyway bool) (pages []*store.Page) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.due || anyway {
-		pages, q.finished, q.due = q.finished, nil, false
+		if q.lingering != nil {
+			q.lingering.Stop()
+		}
+		pages, q.finished, q.due, q.lingering = q.finished, nil, false, nil
 	}
 	return pages
 }

@@ -8,13 +8,18 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/codec/wire"
 	"github.com/trawl/trawl/internal/store"
 )
 
 // stamp sums up what a page's items depend on, apart from the page itself.
 func (v *visit) stamp() []byte {
 	req := &v.task.Request
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", v.task.Site, req.Vars, req.Payload))
+	data := wire.Text(wire.Text(make([]byte, 0, 128), v.task.Site), req.Payload)
+	if len(req.Vars) > 0 {
+		data = fmt.Appendf(data, "%q", req.Vars)
+	}
+	sum := sha256.Sum256(data)
 	return sum[:8]
 }
 
@@ -43,15 +48,22 @@ func (v *visit) remember(resp *components.Response, follow []*components.Request
 	}
 	memo := &store.Memo{ETag: resp.Header.Get("Etag"), LastModified: resp.Header.Get("Last-Modified")}
 	// Within the second that it was served in, a page can change and keep its time.
-	modified, err := http.ParseTime(memo.LastModified)
-	served, _ := time.Parse(http.TimeFormat, resp.Header.Get("Date"))
-	if err != nil || !served.IsZero() && !served.After(modified) {
+	modified, served := httpTime(memo.LastModified), httpTime(resp.Header.Get("Date"))
+	if modified.IsZero() || !served.IsZero() && !served.After(modified) {
 		memo.LastModified = ""
 	}
 	if memo.ETag != "" || memo.LastModified != "" {
-		memo.Yield = append(v.stamp(), store.EncodeYield(v.page.Items, follow)...)
+		memo.Yield = store.AppendYield(v.stamp(), v.page.Items, follow)
 		v.page.Memo = memo
 	}
+}
+
+// httpTime returns the zero time for a header that holds none.
+func httpTime(header string) (t time.Time) {
+	if header != "" {
+		t, _ = http.ParseTime(header)
+	}
+	return t
 }
 
 // reuse takes an unchanged page's items and links from its memo.

@@ -152,6 +152,7 @@ func (v *visit) parse(ctx context.Context, route *Route, resp *components.Respon
 	if err != nil {
 		return err
 	}
+	v.page.Items = make([]store.Item, 0, parsed.Items)
 	for i := range parsed.Items {
 		switch err := fault.Guard(func() error { return v.process(ctx, parsed, i) }); {
 		case errors.Is(err, components.ErrDrop):

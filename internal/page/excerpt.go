@@ -1,6 +1,7 @@
 package page
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -8,16 +9,16 @@ import (
 )
 
 // Excerpt parses only what a sieve wants of a page's text: the elements to keep
-// and their ancestors, less any div, p and span that no want could notice. It
+// and their ancestors, less the mere wrappers that no want could notice. It
 // returns nil if it cannot spare the parser much.
 func Excerpt(text string, sieve *Sieve) *html.Node {
 	s := sifters.Get().(*sifter)
-	defer s.release()
-	if excerpt, ok := s.sift(text, sieve); ok {
-		root, _ := parse(excerpt) // the whole page will fail as well
-		return root
+	excerpt, ok := s.sift(text, sieve)
+	if s.release(); !ok {
+		return nil
 	}
-	return nil
+	root, _ := parse(excerpt) // if it fails, so will the whole page
+	return root
 }
 
 // A sifter copies the wanted parts of a page, as it follows its nesting.
@@ -110,20 +111,25 @@ func changesRoots(text string) bool {
 // push opens an element, and reports whether there is room for it.
 func (s *sifter) push(name, source string, is role) bool {
 	const deepest = 400 // short of the parser's limit
-	s.open = append(s.open, element{name: name, source: source, is: is, in: is.context(s.top().in)})
-	parent, e := &s.open[len(s.open)-2], s.top()
-	fits, live := s.match(e, parent.live)
-	e.live = live
-	e.wrapper = s.thin && s.whole == 0 && is&wrapper != 0 && fits == 0 && parent.live&s.counted == 0 && parent.is&heading == 0
+	depth := len(s.open)
+	s.open = slices.Grow(s.open, 1)[:depth+1]
+	parent, e := &s.open[depth-1], &s.open[depth]
+	e.name, e.source, e.is, e.in, e.passed = name, source, is, is.context(parent.in), false
+	var fits uint64
+	if e.live = parent.live & s.deep; parent.live&s.byInitial[name[0]%32] != 0 {
+		fits = s.match(e, parent.live)
+	}
+	e.wrapper = s.thin && s.whole == 0 && is&wrapper != 0 && fits == 0 && parent.live&s.counted == 0 &&
+		parent.is&(heading|particular) == 0 && (is&shield == 0 || parent.in&(inItem|inTerm) == 0)
 	// What a noscript holds is text here, and elements only in the tree.
 	content := fits&s.content != 0 || is&noscript != 0
 	if content && s.whole == 0 {
-		s.whole = len(s.open) - 1
+		s.whole = depth
 	}
 	if s.whole > 0 || fits&s.keep != 0 || is&root != 0 {
 		s.writeOpen()
 	}
-	return len(s.open) < deepest && (!content || is&root == 0)
+	return depth < deepest && (!content || is&root == 0)
 }
 
 // writeOpen writes the start tags that the open elements still lack.

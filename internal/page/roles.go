@@ -12,7 +12,8 @@ const (
 	formatting                  // the parser reopens it, if it is ended out of turn
 	structure                   // text does not belong directly in it
 	metadata                    // it may lie in the head
-	wrapper                     // nothing within it depends on its being there
+	wrapper                     // nothing within it depends on its being there,
+	shield                      // but for this: a list's item in it does not end one around it
 	phrase                      // like a span, it ends any SVG that it is in
 	particular                  // start has a rule for its name
 	root
@@ -49,16 +50,18 @@ func roleOf(name string) role {
 	case "b", "big", "code", "em", "font", "i", "s", "small", "strike", "strong", "tt", "u":
 		return formatting | firm
 	case "article", "aside", "blockquote", "center", "details", "dl", "fieldset", "figcaption", "figure",
-		"footer", "header", "hgroup", "main", "nav", "pre", "section", "summary":
+		"footer", "header", "hgroup", "main", "nav", "section", "summary":
+		return endsP | block | wrapper | shield
+	case "pre":
 		return endsP | block
 	case "ul", "ol":
-		return endsP | block | firm
+		return endsP | block | firm | wrapper | shield
 	case "h1", "h2", "h3", "h4", "h5", "h6":
 		return endsP | block | firm | heading
 	case "li":
-		return endsP | block | item
+		return endsP | block | wrapper | shield | item
 	case "dd", "dt":
-		return endsP | block | term
+		return endsP | block | wrapper | shield | term
 	case "form":
 		return endsP | firm | form
 	case "button":
@@ -96,9 +99,9 @@ func roleOf(name string) role {
 	case "td", "th", "caption":
 		return block | firm | boundary | cell | particular
 	case "html", "head":
-		return firm | root | structure | particular
+		return firm | root | structure
 	case "body":
-		return firm | root | particular
+		return firm | root
 	case "address", "dialog", "search":
 		return endsP | block | particular
 	case "option", "optgroup", "rb", "rp", "rt", "rtc", "applet", "basefont", "bgsound", "dir", "frame", "frameset", "image",
@@ -119,7 +122,7 @@ const (
 
 // context returns the context within an element that lies in outer.
 func (r role) context(outer context) context {
-	if r&(block|form) != 0 && r&wrapper == 0 {
+	if r&(block|form) != 0 && r&(wrapper|shield) != wrapper {
 		outer &^= inItem | inTerm
 	}
 	if r&(boundary|button) != 0 {

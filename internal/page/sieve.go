@@ -73,10 +73,9 @@ type matcher struct {
 	met   uint64 // goals
 }
 
-// match returns the live wants that e fits, and those that are live within it.
+// match returns the live wants that e fits, and makes theirs live within it.
 // SVG's names are respelt by the parser, so there it errs towards a fit.
-func (m *matcher) match(e *element, live uint64) (fits, within uint64) {
-	within = live & m.deep
+func (m *matcher) match(e *element, live uint64) (fits uint64) {
 	read := false
 	for live &= m.byInitial[e.name[0]%32]; live != 0; live &= live - 1 {
 		i := bits.TrailingZeros64(live)
@@ -97,9 +96,9 @@ func (m *matcher) match(e *element, live uint64) (fits, within uint64) {
 				e.in |= unsettled // what is wanted within it is yet to come
 			}
 		}
-		fits, within = fits|1<<i, within|m.within[i]
+		fits, e.live = fits|1<<i, e.live|m.within[i]
 	}
-	return fits, within
+	return fits
 }
 
 // mayHold reports whether a tag's attributes could hold all the words.

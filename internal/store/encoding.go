@@ -210,10 +210,14 @@ func DecodeTasks(data []byte) ([]*Task, error) {
 	return tasks, r.Err()
 }
 
-// EncodeYield encodes a page's items, as their Data and Keys, and its
+// AppendYield appends a page's items, as their Data and Keys, and its
 // requests, for [Memo.Yield].
-func EncodeYield(items []Item, next []*components.Request) []byte {
-	b := wire.Int(make([]byte, 0, 256+24*len(next)), len(items))
+func AppendYield(b []byte, items []Item, next []*components.Request) []byte {
+	size := 64 + 24*len(next)
+	for _, item := range items {
+		size += len(item.Data) + 4
+	}
+	b = wire.Int(slices.Grow(b, size), len(items))
 	for _, item := range items {
 		b = wire.Strings(wire.Text(b, item.Data), item.Keys)
 	}
@@ -225,7 +229,7 @@ func EncodeYield(items []Item, next []*components.Request) []byte {
 	return b
 }
 
-// DecodeYield undoes EncodeYield. The items' Data are parts of data.
+// DecodeYield undoes AppendYield. The items' Data are parts of data.
 func DecodeYield(data []byte) ([]Item, []*components.Request, error) {
 	r := wire.NewReader(data)
 	items := make([]Item, r.Count())

@@ -73,7 +73,7 @@ func TestTasksAndYieldsRoundTrip(t *testing.T) {
 		require.Equal(t, tasks, got)
 
 		items := []store.Item{{Data: []byte("one"), Keys: []string{"a", ""}}, {Data: []byte("two")}}
-		yield := store.EncodeYield(items, next)
+		yield := store.AppendYield(nil, items, next)
 		gotItems, gotNext, err := store.DecodeYield(yield)
 		require.NoError(t, err)
 		require.Equal(t, items, gotItems)
@@ -86,7 +86,7 @@ func TestTasksAndYieldsRoundTrip(t *testing.T) {
 
 func TestDecodedRequestsShareNoHeader(t *testing.T) {
 	req := &components.Request{Header: http.Header{"A": {"1"}}}
-	_, next, err := store.DecodeYield(store.EncodeYield(nil, []*components.Request{req, req}))
+	_, next, err := store.DecodeYield(store.AppendYield(nil, nil, []*components.Request{req, req}))
 	require.NoError(t, err)
 	next[0].Header.Set("A", "2")
 	require.Equal(t, req, next[1])
@@ -102,13 +102,13 @@ func links() (next []*components.Request) {
 }
 
 func TestPlainLinksCostLittleMoreThanWhatDiffers(t *testing.T) {
-	require.Less(t, len(store.EncodeYield(nil, links())), 300*10)
+	require.Less(t, len(store.AppendYield(nil, nil, links())), 300*10)
 }
 
-func BenchmarkEncodeYield(b *testing.B) {
+func BenchmarkAppendYield(b *testing.B) {
 	next := links()
 	for b.Loop() {
-		store.EncodeYield(nil, next)
+		store.AppendYield(nil, nil, next)
 	}
 }
 

@@ -3,10 +3,8 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"iter"
 	"net/url"
 	"path/filepath"
@@ -255,18 +253,4 @@ func (d *db) walk(ctx context.Context, query string, args []any, cursor int64, v
 		return d.err
 	}
 	return ctx.Err()
-}
-
-// seal appends a checksum, since SQLite keeps none of the data in its pages.
-func seal(data []byte) []byte {
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
-}
-
-func (d *db) unseal(sealed []byte) []byte {
-	n := len(sealed) - crc32.Size
-	if n < 0 || binary.LittleEndian.Uint32(sealed[n:]) != crc32.ChecksumIEEE(sealed[:n]) {
-		d.fail(errDamaged)
-		return nil
-	}
-	return sealed[:n]
 }

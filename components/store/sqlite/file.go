@@ -150,7 +150,7 @@ func (d *db) verify() {
 	for _, table := range []string{"runs", "log", "items", "queue", "seen_recent", "seen_filter", "memos"} {
 		var data sql.RawBytes
 		for range d.query(`SELECT data FROM ` + table).into(&data) {
-			d.unseal(data)
+			d.check(data)
 		}
 	}
 }

@@ -55,13 +55,15 @@ func keptItems(p *store.Page) iter.Seq[[]byte] {
 }
 
 func (s *backend) logItems(pages []*store.Page) {
-	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: make([]byte, 0, 128*len(pages))}
+	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: s.itemRow}
 	for _, p := range pages {
 		for data := range keptItems(p) {
 			w.add(item{Logged: store.Logged{Data: data, URL: p.Task.Request.URL, Site: p.Task.Site}, Page: p.Task.Key})
 		}
 	}
-	w.flush()
+	if w.flush(); cap(w.data) <= 2*maxItemRow {
+		s.itemRow = w.data
+	}
 }
 
 // Items yields the run's items in the order they were committed, but for the first skip.

@@ -48,7 +48,7 @@ func writeShop(t *testing.T, path string) {
 	c.Drain(func(*store.Task) *store.Page {
 		p := pageOf(c, tea(1.5))
 		p.Items[0].Keys = []string{"tea"}
-		p.Memo = &store.Memo{ETag: `"1"`, Yield: store.EncodeYield(p.Items, []*components.Request{&detail().Request})}
+		p.Memo = &store.Memo{ETag: `"1"`, Yield: store.AppendYield(nil, p.Items, []*components.Request{&detail().Request})}
 		return p
 	})
 	c.Finish(true)

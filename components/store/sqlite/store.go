@@ -55,7 +55,8 @@ type backend struct {
 	run, last *run // last is the last good run before this one, or nil
 	seen      *seenSet
 	queue     *queue
-	hasMemos  bool // an earlier run left some
+	itemRow   []byte // empty, and reused from commit to commit
+	hasMemos  bool   // an earlier run left some
 }
 
 // Open resumes the unfinished run or starts a new one.

@@ -123,7 +123,7 @@ func TestABadFileIsNamedAndLeftAlone(t *testing.T) {
 		"newer":            {data: good, sql: `PRAGMA user_version=99`, want: "format 99, from a newer trawl"},
 		"cut short":        {data: good[:len(good)/2], want: "damaged"},
 		"a zeroed page":    {data: overwritten(2*4096, make([]byte, 4096)), want: "damaged"},
-		"a changed item":   {data: overwritten(bytes.LastIndex(good, []byte("........")), []byte("!")), want: "damaged"},
+		"a changed item":   {data: overwritten(bytes.LastIndex(good, []byte("/99")), []byte("!")), want: "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "job.trawl")
