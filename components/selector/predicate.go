@@ -101,6 +101,9 @@ func (r *reach) condition(p piece, whole bool) (func(scope) bool, error) {
 		u, err := r.union(p)
 		return func(c scope) bool { return len(u.follow(c, true)) > 0 }, err
 	}
+	if holds := r.textCondition(p); holds != nil {
+		return holds, nil
+	}
 	return r.byLibrary(p, whole)
 }
 

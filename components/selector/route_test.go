@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/antchfx/xpath"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/html"
@@ -61,6 +62,32 @@ func TestRoutesAgreeWithTheLibrary(t *testing.T) {
 					if first.memo = nil; !slices.Equal(want, bare(all)) || found != (len(want) > 0) || found && first != want[0] {
 						t.Fatalf("%s from %s in %s", text, in.Source(), HTML(top.Parent).Source())
 					}
+				}
+			}
+		}
+	})
+}
+
+func TestConditionsAgreeWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		top := someElement(t)
+		term := func() string {
+			value := pick(t, ".", "text()", "*", "@class", "a/@class", "b | a", "normalize-space()", "normalize-space(*/@class)",
+				"concat(' ', normalize-space(@class), '  ', b)", "string(a)")
+			form := pick(t, "V=L", "V = L", "V != L", "contains(V, L)", "starts-with(V,L)", "contains(L, V)", "not(V)", "not(V=L)", "count(a)")
+			return strings.NewReplacer("V", value, "L", pick(t, "'x'", `"y x"`, "'3'", "''", "' x '", "'0'")).Replace(form)
+		}
+		for range 8 {
+			text := "not(*/*/*)"
+			for range rapid.IntRange(1, 3).Draw(t, "terms") {
+				text += pick(t, " and ", " or ") + term()
+			}
+			holds, err := new(reach).condition(pieceOf(text, XPath), true)
+			require.NoError(t, err)
+			expr := xpath.MustCompile("self::node()[" + text + "]")
+			for n := range top.Descendants() {
+				if expr.Select(navigate(n)).MoveNext() != holds(new(memo).scope(n)) {
+					t.Fatalf("%s at %s", text, HTML(n).Source())
 				}
 			}
 		}

@@ -119,7 +119,7 @@ func (e *expression) stringValue(at place) Node {
 		n = Node{kind: characters, tree: n.tree, text: at.value()}
 	}
 	if e.function == "normalize-space" {
-		n.text = strings.Join(strings.FieldsFunc(n.text, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }), " ")
+		n.text = normalizeSpace(n.text)
 	}
 	return n
 }
