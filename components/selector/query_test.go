@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,10 +147,14 @@ func someMarkup(t *rapid.T, depth int) string {
 	return b.String()
 }
 
+var someSelectors = []string{
+	"a", "p", "li", "h1", "td", "span", "div", ".x", "#k", "p > a", "div > span", "div span", "b > div", "li li", "ul > li.x", "body.x i",
+	"tbody > tr", "p::text", "a::attr(href)", ".x::attr(id)", "[class~=y] *", "h2, dd", "div:nth-child(2)", "span:nth-last-of-type(1) b", "> p", "::attr(id)",
+	"title", "meta", "option", "svg *", "img", "//p/text()", "./div/p", ".//td[2]", "//*[@class='x']/@id", "//DIV | //dt", "//foreignObject", "/html/body/div[1]//i",
+}
+
 func someQuery(t *rapid.T, depth int) Query {
-	q := first(pick(t, "a", "p", "li", "h1", "td", "span", "div", ".x", "#k", "p > a", "div > span", "div span", "b > div", "li li", "ul > li.x", "body.x i",
-		"tbody > tr", "p::text", "a::attr(href)", ".x::attr(id)", "[class~=y] *", "h2, dd", "div:nth-child(2)", "span:nth-last-of-type(1) b", "> p", "::attr(id)",
-		"title", "meta", "option", "svg *", "img", "//p/text()", "./div/p", ".//td[2]", "//*[@class='x']/@id", "//DIV | //dt", "//foreignObject", "/html/body/div[1]//i"))
+	q := first(pick(t, someSelectors...))
 	q.All = rapid.Bool().Draw(t, "all")
 	for range rapid.IntRange(0, depth).Draw(t, "within") {
 		q.Within = append(q.Within, someQuery(t, depth/2))
@@ -164,6 +169,30 @@ func TestQueriesGetTheSameFromGeneratedPages(t *testing.T) {
 		for range 6 {
 			checkQueries(t, page, []byte(page), []Query{someQuery(t, 2), someQuery(t, 0)}[:rapid.IntRange(1, 2).Draw(t, "")]...)
 		}
+	})
+}
+
+// FuzzQueries reads each pair of bytes as a tag or a text.
+func FuzzQueries(f *testing.F) {
+	f.Add([]byte("\x00\x00\x03\x04\x07\x02\x03\x10"), uint8(7), uint8(0))
+	names := slices.Concat(tidyNames, rareNames)
+	f.Fuzz(func(t *testing.T, recipe []byte, outer, inner uint8) {
+		var page []byte
+		for pair := range slices.Chunk(recipe[:min(len(recipe), 200)&^1], 2) {
+			switch name, kind := names[int(pair[0])%len(names)], int(pair[1])%24; {
+			case kind < len(attributes):
+				page = append(page, "<"+name+attributes[kind]+">"...)
+			case kind < 21:
+				page = append(page, "</"+name+">"...)
+			default:
+				page = append(page, asides[int(pair[0])%len(asides)]...)
+			}
+		}
+		q := first(someSelectors[int(outer)%len(someSelectors)])
+		if q.All = outer >= 128; inner >= 128 {
+			q.Within = []Query{every(someSelectors[int(inner)%len(someSelectors)])}
+		}
+		checkQueries(t, string(page), page, q)
 	})
 }
 

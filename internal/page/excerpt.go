@@ -12,6 +12,9 @@ import (
 // and their ancestors, less the mere wrappers that no want could notice. It
 // returns nil if it cannot spare the parser much.
 func Excerpt(text string, sieve *Sieve) *html.Node {
+	if startsInTable(text) {
+		return nil
+	}
 	s := sifters.Get().(*sifter)
 	excerpt, ok := s.sift(text, sieve)
 	if s.release(); !ok {
@@ -64,12 +67,13 @@ func (s *sifter) sift(text string, sieve *Sieve) (excerpt string, ok bool) {
 		return string(s.out), true
 	}
 	// The parser must take over, with the same elements open as it would have. It
-	// may rearrange a formatting element, so it gets any such from its start.
+	// may rearrange a formatting element, and reads a template by its first tag,
+	// so it gets any such from its start.
 	if s.head != inBody {
 		return "", false
 	}
 	for _, e := range s.open {
-		if e.is&formatting != 0 {
+		if e.is&formatting != 0 || e.name == "template" {
 			lost = offset(text, e.source)
 			break
 		}

@@ -96,8 +96,10 @@ func roleOf(name string) role {
 		return empty | particular
 	case "tr":
 		return block | firm | structure | row | particular
-	case "td", "th", "caption":
+	case "td", "th":
 		return block | firm | boundary | cell | particular
+	case "caption":
+		return block | firm | boundary | particular
 	case "html", "head":
 		return firm | root | structure
 	case "body":
