@@ -40,7 +40,7 @@ func newCrawler[U any](order engine.Order, w engine.Wiring, p components.Persist
 		c.codec, badType = codec.For[U]()
 	}
 
-	fields := row.Of[U]()
+	fields := fillOf[U]()
 	c.config.Encode = func(value any) (item store.Item, err error) {
 		u, _ := value.(U)
 		if item.Value, item.Fields = value, fields(u); c.opts.Store != nil {
@@ -53,6 +53,22 @@ func newCrawler[U any](order engine.Order, w engine.Wiring, p components.Persist
 		return store.Item{Value: u, Fields: fields(u), Data: data}, err
 	}
 	return c, errors.Join(w.Layers.Check(), c.outputs().Check(), badOptions, badType)
+}
+
+// fillOf returns a function that tells which of an item's fields are filled.
+// Items that are alike in that share the answer.
+func fillOf[U any]() func(U) []store.Fill {
+	type filler struct {
+		row.Maker[U]
+		last []store.Fill
+	}
+	idle := sync.Pool{New: func() any { return new(filler) }}
+	return func(item U) []store.Fill {
+		f := idle.Get().(*filler)
+		defer idle.Put(f)
+		f.last = store.FillOf(f.Row(item), f.last)
+		return f.last
+	}
 }
 
 func (c *crawler[U]) outputs() layers.List { return layers.Of(c.persister, c.opts.Changes) }

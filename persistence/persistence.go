@@ -97,7 +97,7 @@ type layout struct {
 	fixed  bool // no item has any other
 }
 
-// An entry is one item on its way to a sink.
+// An entry is one item on its way to a sink, which must copy a row to keep it.
 type entry struct {
 	data   components.Record // in the format's shape
 	fields components.Record // as a row; for JSON, only if files are named by it
@@ -117,7 +117,7 @@ type sink interface {
 }
 
 func newOutput[U any](name string, format Format) *Output[U] {
-	o := &Output[U]{name: name, layout: layout{Spec: encode.Sealed(format).Spec()}, row: row.Of[U]()}
+	o := &Output[U]{name: name, layout: layout{Spec: encode.Sealed(format).Spec()}, row: new(row.Maker[U]).Row}
 	for _, name := range o.layout.First {
 		o.layout.fields = append(o.layout.fields, components.Field{Name: name})
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/persistence/internal/encode"
@@ -65,7 +66,7 @@ func (s *streamSink) write(_ context.Context, e entry) error {
 	if s.table != nil {
 		return s.table.add(e.data)
 	}
-	s.batch = append(s.batch, e.data)
+	s.batch = append(s.batch, slices.Clone(e.data))
 	return nil
 }
 

@@ -102,13 +102,13 @@ func (s *Selector) All(in Node) ([]Node, error) {
 	if s.language == Path {
 		return elements(in, s.text), nil
 	}
-	var all []Node
+	all := make([]Node, 0, 32) // on the stack
 	err := s.search(in, false, func(n Node) bool {
 		all = append(all, n)
 		return true
 	})
 	share(in, all)
-	return all, err
+	return append([]Node(nil), all...), err
 }
 
 // First returns the first match within a node, and looks no further. A path

@@ -13,23 +13,39 @@ import (
 // where it agrees with browsers, and rare spellings go to the tokenizer that
 // builds the tree.
 type attrReader struct {
-	attrs []html.Attribute
-	in    *tdparse.Input // starts with a copy of one tag, since the lexer writes to its input
+	attrs  []html.Attribute
+	source string         // the tag that attrs are of
+	in     *tdparse.Input // starts with a copy of one tag, since the lexer writes to its input
 }
 
 // read returns the attributes of a whole start tag whose name ends at n: all, or
 // at least the wanted ones. They are valid until the next call.
 func (r *attrReader) read(source string, n int, wanted func(name string) bool) []html.Attribute {
-	if r.attrs = r.attrs[:0]; source[n] != '>' && !r.lex(source, n, wanted) {
+	attrs, ok := r.lexed(source, n, wanted)
+	if !ok {
 		z := html.NewTokenizer(strings.NewReader(source))
 		z.Next()
-		r.attrs = append(r.attrs[:0], z.Token().Attr...)
+		attrs = z.Token().Attr
 	}
-	return r.attrs
+	return attrs
+}
+
+// lexed is like read, but declines a tag that is not for the lexer.
+func (r *attrReader) lexed(source string, n int, wanted func(name string) bool) ([]html.Attribute, bool) {
+	if source != r.source {
+		if r.attrs, r.source = r.attrs[:0], ""; source[n] != '>' && !r.lex(source, n, wanted) {
+			return nil, false
+		}
+		r.source = source
+	}
+	return r.attrs, true
 }
 
 // forget lets go of the page that the attributes are part of.
-func (r *attrReader) forget() { clear(r.attrs[:cap(r.attrs)]) }
+func (r *attrReader) forget() {
+	clear(r.attrs[:cap(r.attrs)])
+	r.source = ""
+}
 
 func (r *attrReader) lex(source string, n int, wanted func(string) bool) bool {
 	if r.in == nil {

@@ -17,10 +17,14 @@ func Excerpt(text string, sieve *Sieve) *html.Node {
 	}
 	s := sifters.Get().(*sifter)
 	excerpt, ok := s.sift(text, sieve)
+	held := s.held.clone()
 	if s.release(); !ok {
 		return nil
 	}
-	root, _ := parse(excerpt) // if it fails, so will the whole page
+	root, err := parse(excerpt)
+	if err != nil || !held.putBack(root) {
+		return nil
+	}
 	return root
 }
 
@@ -30,6 +34,7 @@ type sifter struct {
 	open  []element // outermost first, from the document itself
 	head  progress
 	out   []byte
+	held  heldAttrs
 	whole int  // if not zero, the place in open of the element being copied whole
 	thin  bool // wrappers may be left out
 }
@@ -50,6 +55,7 @@ func (s *sifter) release() {
 	const largestReused = 1 << 20
 	clear(s.open[:cap(s.open)]) // they would keep the page alive
 	s.attrs.forget()
+	s.held.reset()
 	if s.node = (html.Node{}); cap(s.out) <= largestReused {
 		sifters.Put(s)
 	}
@@ -57,6 +63,7 @@ func (s *sifter) release() {
 
 func (s *sifter) begin(sieve *Sieve, thin bool) {
 	s.Sieve, s.met, s.head, s.out, s.whole, s.thin = sieve, 0, beforeHTML, s.out[:0], 0, thin
+	s.held.reset()
 	s.open = append(s.open[:0], element{is: structure, live: sieve.top, passed: true})
 }
 
@@ -146,8 +153,22 @@ func (s *sifter) writeOpen() {
 		e := &s.open[i]
 		e.passed, e.wrapper = true, e.wrapper && !mayNameLanguage(e.source)
 		if !e.wrapper {
-			s.out = append(s.out, e.source...)
+			s.write(e)
 		}
+	}
+}
+
+// write writes a start tag. Reading attributes is half of the parser's work, so
+// those that the lexer can read are held back, unless the parser is to take over.
+func (s *sifter) write(e *element) {
+	var attrs []html.Attribute
+	if s.thin && e.in&inSVG == 0 {
+		attrs, _ = s.attrs.lexed(e.source, 1+len(e.name), nil)
+	}
+	if s.held.add(attrs, e.is&formatting != 0); len(attrs) == 0 {
+		s.out = append(s.out, e.source...)
+	} else {
+		s.out = append(append(append(s.out, '<'), e.name...), '>')
 	}
 }
 

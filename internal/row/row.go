@@ -23,11 +23,26 @@ import (
 // one field, "value". A zero time is nil. Kind is set wherever the Go type
 // tells it, even for a nil value; an interface or a uint64 does not.
 func Of[U any]() func(U) components.Record {
-	if f, ok := any(normal).(func(U) components.Record); ok {
-		return f
+	return func(item U) components.Record { return new(Maker[U]).Row(item) }
+}
+
+// A Maker makes rows as [Of] does, each valid until it makes the next.
+type Maker[U any] struct {
+	plan plan
+	item U
+	room components.Record
+}
+
+// Row returns the row of an item.
+func (m *Maker[U]) Row(item U) components.Record {
+	m.item = item
+	if r, ok := any(&m.item).(*components.Record); ok {
+		return normal(*r)
 	}
-	plan := planFor(reflect.TypeFor[U]())
-	return func(item U) components.Record { return plan(reflect.ValueOf(&item).Elem()) }
+	if m.plan == nil {
+		m.plan = planFor(reflect.TypeFor[U]())
+	}
+	return m.plan(reflect.ValueOf(&m.item).Elem(), &m.room)
 }
 
 // Fields returns the fields that every U has, with nil values. There are none
@@ -73,8 +88,9 @@ func normal(r components.Record) components.Record {
 	return r
 }
 
-// A plan makes a row of a value. The invalid Value stands for a nil pointer.
-type plan func(reflect.Value) components.Record
+// A plan makes a row of a value, perhaps in room. The invalid Value stands for a
+// nil pointer.
+type plan func(v reflect.Value, room *components.Record) components.Record
 
 var plans sync.Map // reflect.Type → plan
 
@@ -90,16 +106,18 @@ func newPlan(t reflect.Type) plan {
 	switch k := t.Kind(); {
 	case k == reflect.Pointer:
 		inner := planFor(t.Elem())
-		return func(v reflect.Value) components.Record { return inner(reflect.Indirect(v)) }
+		return func(v reflect.Value, room *components.Record) components.Record {
+			return inner(reflect.Indirect(v), room)
+		}
 	case k == reflect.Interface:
-		return func(v reflect.Value) components.Record {
+		return func(v reflect.Value, room *components.Record) components.Record {
 			if !v.IsValid() || v.IsNil() {
 				return nil
 			}
-			return planFor(v.Elem().Type())(v.Elem())
+			return planFor(v.Elem().Type())(v.Elem(), room)
 		}
 	case k == reflect.Slice && t.Elem() == reflect.TypeFor[components.Field]():
-		return func(v reflect.Value) components.Record {
+		return func(v reflect.Value, _ *components.Record) components.Record {
 			if !v.IsValid() {
 				return nil
 			}
@@ -116,11 +134,12 @@ func newPlan(t reflect.Type) plan {
 }
 
 func structPlan(members []member) plan {
-	return func(v reflect.Value) components.Record {
-		r := make(components.Record, len(members))
+	return func(v reflect.Value, room *components.Record) components.Record {
+		r := slices.Grow((*room)[:0], len(members))[:len(members)]
+		*room = r
 		for i := range members {
 			m := &members[i]
-			r[i].Name, r[i].Kind = m.name, m.kind
+			r[i] = components.Field{Name: m.name, Kind: m.kind}
 			field := v
 			for _, step := range m.index {
 				if field = reflect.Indirect(field); field.IsValid() {
@@ -137,7 +156,7 @@ func structPlan(members []member) plan {
 
 func mapPlan(t reflect.Type) plan {
 	key, elem := readerFor(t.Key()), readerFor(t.Elem())
-	return func(v reflect.Value) components.Record {
+	return func(v reflect.Value, _ *components.Record) components.Record {
 		if !v.IsValid() {
 			return nil
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/trawl/trawl/components"
 )
 
 // Shared is a Store that several processes, its workers, have open at once.
@@ -79,6 +77,3 @@ func (j *Judge) Knows(t *Task) bool {
 	mark := j.Marks.Mark(HashKey(t.Key))
 	return t.Hops == 0 && (mark&markSeen != 0 || t.Skip != "" && mark&markSkipped != 0)
 }
-
-// Filled reports whether a Tally counts the field as having a value.
-func Filled(f components.Field) bool { return filled(f.Value) }

@@ -203,10 +203,10 @@ func (p *Page) Fetched() bool {
 
 // An Item is one processed item.
 type Item struct {
-	Value  any               // the U itself; not stored
-	Data   []byte            // its encoding by package codec; nil with the memory store
-	Fields components.Record // what the Tally counts; not stored
-	Keys   []string          // it is a duplicate if an earlier kept item had any of these
+	Value  any      // the U itself; not stored
+	Data   []byte   // its encoding by package codec; nil with the memory store
+	Fields []Fill   // what the Tally counts; not stored
+	Keys   []string // it is a duplicate if an earlier kept item had any of these
 
 	Duplicate bool // set by Commit
 }

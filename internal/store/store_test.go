@@ -119,7 +119,7 @@ func TestTallyCountsFieldsAndBoundsItsSamples(t *testing.T) {
 	}
 	page := func(path string, price any) *store.Page {
 		p := storetest.Done(storetest.Task("a", path))
-		p.Items = []store.Item{{Fields: components.Record{{Name: "price", Value: price}}}}
+		p.Items = []store.Item{{Fields: store.FillOf(components.Record{{Name: "price", Value: price}}, nil)}}
 		return p
 	}
 	tally.Add(page("zero", 0.0))

@@ -203,7 +203,7 @@ func (t *Tally) Inherit(earlier *Tally) {
 	}
 }
 
-func (r *RouteTally) add(item components.Record, url string) {
+func (r *RouteTally) add(item []Fill, url string) {
 	const maxFields = 1000
 	r.Items++
 	for i, f := range item {
@@ -216,12 +216,30 @@ func (r *RouteTally) add(item components.Record, url string) {
 			}
 			r.Fields = append(r.Fields, FieldTally{Name: f.Name})
 		}
-		if field := &r.Fields[i]; filled(f.Value) {
+		if field := &r.Fields[i]; f.Filled {
 			field.Filled++
 		} else if field.EmptyAt == "" {
 			field.EmptyAt = url
 		}
 	}
+}
+
+// A Fill says whether one of an item's fields has a value.
+type Fill struct {
+	Name   string
+	Filled bool
+}
+
+// FillOf returns the fill of each field, as like itself if that is the same.
+func FillOf(item components.Record, like []Fill) []Fill {
+	if slices.EqualFunc(item, like, func(f components.Field, was Fill) bool { return was == Fill{f.Name, filled(f.Value)} }) {
+		return like
+	}
+	fills := make([]Fill, len(item))
+	for i, f := range item {
+		fills[i] = Fill{f.Name, filled(f.Value)}
+	}
+	return fills
 }
 
 func filled(value any) bool {

@@ -3,7 +3,6 @@ package jetstream
 import (
 	"slices"
 
-	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/codec/wire"
 	"github.com/trawl/trawl/internal/store"
 )
@@ -26,7 +25,7 @@ func flag(b []byte, set bool) []byte {
 func (c *commit) encode() []byte {
 	var b []byte
 	prev := &store.Task{}
-	var fields components.Record
+	var fields []store.Fill
 	for i, p := range c.pages {
 		b = wire.Int(wire.Int(wire.Int(b, p.Outcome), p.Seeds), p.Seen)
 		if p.Outcome != store.Seeded {
@@ -53,7 +52,7 @@ func decodeCommit(data []byte) (*commit, error) {
 		store.ReadTask(r, &prev)
 		return new(prev)
 	}
-	var fields components.Record
+	var fields []store.Fill
 	for r.More() {
 		p := &store.Page{Outcome: store.Outcome(r.Int()), Seeds: r.Int64(), Seen: r.Int()}
 		var at place
@@ -102,31 +101,26 @@ func readResult(r *wire.Reader, p *store.Page) {
 	}
 }
 
-// appendFields keeps of an item's fields only their names and whether they are
-// filled, and not even that if it is as in the item before.
-func appendFields(b []byte, fields, prev components.Record) []byte {
-	same := slices.EqualFunc(fields, prev, func(f, g components.Field) bool {
-		return f.Name == g.Name && store.Filled(f) == store.Filled(g)
-	})
+// appendFields writes an item's fill, unless it is that of the item before.
+func appendFields(b []byte, fields, prev []store.Fill) []byte {
+	same := slices.Equal(fields, prev)
 	if b = flag(b, same); same {
 		return b
 	}
 	b = wire.Int(b, len(fields))
 	for _, f := range fields {
-		b = flag(wire.Text(b, f.Name), store.Filled(f))
+		b = flag(wire.Text(b, f.Name), f.Filled)
 	}
 	return b
 }
 
-func readFields(r *wire.Reader, prev components.Record) components.Record {
+func readFields(r *wire.Reader, prev []store.Fill) []store.Fill {
 	if r.Int() != 0 {
 		return prev
 	}
-	fields := make(components.Record, r.Count())
+	fields := make([]store.Fill, r.Count())
 	for i := range fields {
-		if fields[i].Name = r.Text(); r.Int() != 0 {
-			fields[i].Value = true
-		}
+		fields[i] = store.Fill{Name: r.Text(), Filled: r.Int() != 0}
 	}
 	return fields
 }

@@ -31,7 +31,7 @@ func pageOf(c *storetest.Crawl, records ...components.Record) *store.Page {
 	for _, r := range records {
 		data, err := items.Encode(r)
 		c.NoError(err)
-		p.Items = append(p.Items, store.Item{Data: data, Fields: r})
+		p.Items = append(p.Items, store.Item{Data: data, Fields: store.FillOf(r, nil)})
 	}
 	return p
 }

@@ -31,7 +31,8 @@ type db struct {
 	writing bool
 	syncGap time.Duration // commits that follow a synced one within this time are not synced
 	synced  time.Time
-	lax     bool // the pragma says not to sync
+	lax     bool   // the pragma says not to sync
+	scratch []byte // for seal
 	err     error
 }
 

@@ -38,7 +38,7 @@ func (w *itemWriter) add(it item) {
 
 func (w *itemWriter) flush() {
 	if len(w.data) > 0 {
-		w.db.write(`INSERT INTO items VALUES (?, ?, ?)`, w.run, w.upto, seal(w.data))
+		w.db.write(`INSERT INTO items VALUES (?, ?, ?)`, w.run, w.upto, w.db.seal(w.data))
 		w.data, w.prev = w.data[:0], item{}
 	}
 }

@@ -49,7 +49,7 @@ func (s *backend) logOutcomes(pages []*store.Page) {
 		}
 	}
 	if len(w.data) > 0 {
-		s.db.write(`INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?)`, time.Now().UnixMilli(), fetched, items, bytes, faults, seal(w.data))
+		s.db.write(`INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?)`, time.Now().UnixMilli(), fetched, items, bytes, faults, s.db.seal(w.data))
 	}
 }
 

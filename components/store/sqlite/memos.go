@@ -21,7 +21,7 @@ func (s *backend) saveMemos(pages []*store.Page) {
 		if m := p.Memo; m != nil && p.Task != nil && s.run.Version != "" {
 			b := make([]byte, 0, len(p.Task.Key)+len(m.ETag)+len(m.LastModified)+len(m.Yield)+24)
 			b = wire.Text(wire.Text(wire.Text(wire.Text(b, p.Task.Key), m.ETag), m.LastModified), m.Yield)
-			args = append(args, memoHash(p.Task.Key), seal(b))
+			args = append(args, memoHash(p.Task.Key), s.db.seal(b))
 		}
 	}
 	s.db.writeRows(`INSERT OR FAIL INTO memos (hash, data) VALUES %s`, `(?,?)`, args)

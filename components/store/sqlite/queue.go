@@ -50,7 +50,7 @@ func (q *queue) add(tasks []*store.Task) {
 	var bundles, hosts []any
 	for _, tasks := range store.Bundles(tasks) {
 		t := tasks[0]
-		bundles = append(bundles, t.ID, t.Host, int64(t.Request.Priority), int64(t.Request.Depth), seal(store.EncodeTasks(tasks)))
+		bundles = append(bundles, t.ID, t.Host, int64(t.Request.Priority), int64(t.Request.Depth), q.db.seal(store.EncodeTasks(tasks)))
 		if !q.claimed[t.Host] {
 			q.turn++
 			hosts = append(hosts, q.turn, t.Host)

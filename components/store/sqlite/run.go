@@ -46,7 +46,7 @@ func (r *run) answered() bool { return r.Tally.Done+r.Tally.Broken > 0 }
 func (d *db) saveRun(r *run) {
 	data, err := json.Marshal(r)
 	d.fail(err)
-	d.write(`REPLACE INTO runs VALUES (?, ?)`, r.No, seal(data))
+	d.write(`REPLACE INTO runs VALUES (?, ?)`, r.No, d.seal(data))
 }
 
 // loadRuns returns the latest run and the last good one before it; either may be nil.
@@ -155,7 +155,7 @@ func (s *backend) retryFailed(ctx context.Context) {
 		}
 		tally.Faults = slices.Delete(tally.Faults, min(len(tally.Faults), store.MaxSamples), len(tally.Faults))
 		s.queue.add(again)
-		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, seal(kept.data), id)
+		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, s.db.seal(kept.data), id)
 		return true
 	}))
 }

@@ -3,23 +3,22 @@ package sqlite
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"sync"
 
 	"github.com/klauspost/compress/s2"
 )
 
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
-
 // seal readies data, which it may overwrite, for the file. It appends a checksum,
 // since SQLite keeps none of the data in its pages. Long data is compressed, which
 // costs less than writing it, and has its checksum inverted to say so.
-func seal(data []byte) []byte {
+func (d *db) seal(data []byte) []byte {
 	const shortest = 1 << 10
 	if len(data) >= shortest {
-		packed := scratch.Get().(*[]byte)
-		defer scratch.Put(packed)
-		if *packed = s2.Encode((*packed)[:cap(*packed)], data); len(*packed) < len(data) {
-			return binary.LittleEndian.AppendUint32(append(data[:0], *packed...), ^crc32.ChecksumIEEE(*packed))
+		packed := s2.Encode(d.scratch[:cap(d.scratch)], data)
+		if len(data) <= 2*maxItemRow {
+			d.scratch = packed
+		}
+		if len(packed) < len(data) {
+			return binary.LittleEndian.AppendUint32(append(data[:0], packed...), ^crc32.ChecksumIEEE(packed))
 		}
 	}
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))

@@ -86,7 +86,7 @@ func (s *seenSet) save() {
 	if len(s.recent) >= s.limit {
 		s.fold()
 	} else if len(s.unsaved) > 0 {
-		s.db.write(`INSERT INTO seen_recent (data) VALUES (?)`, seal(s.unsaved))
+		s.db.write(`INSERT INTO seen_recent (data) VALUES (?)`, s.db.seal(s.unsaved))
 	}
 	s.unsaved = s.unsaved[:0]
 }
@@ -110,7 +110,7 @@ func (s *seenSet) fold() {
 	s.db.script(`DELETE FROM seen_recent; DELETE FROM seen_filter`)
 	var row []byte
 	for part := range slices.Chunk(s.filter, 64<<10) {
-		row = seal(append(row[:0], part...))
+		row = s.db.seal(append(row[:0], part...))
 		s.db.write(`INSERT INTO seen_filter (data) VALUES (?)`, row)
 	}
 	clear(s.recent)
