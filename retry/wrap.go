@@ -74,9 +74,13 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 		tries.Limit, tries.Backoff = s.policy.Attempts, s.policy.Backoff
 		c.last.Number = tries.Spent
 	}
-	standIn := (&http.Request{URL: &url.URL{}, Header: http.Header{}}).WithContext(context.WithValue(ctx, callKey{}, c))
-	if _, err := s.loop.Do(&retryablehttp.Request{Request: standIn}); err != nil { //nolint:bodyclose // a stand-in has no body
-		c.last.Response, c.last.Err = nil, err // cancelled while waiting
+	// Most requests need one attempt, and are spared the loop.
+	within := context.WithValue(ctx, callKey{}, c)
+	if c.attempt(within); c.again {
+		standIn := (&http.Request{URL: &url.URL{}, Header: http.Header{}}).WithContext(within)
+		if _, err := s.loop.Do(&retryablehttp.Request{Request: standIn}); err != nil { //nolint:bodyclose // a stand-in has no body
+			c.last.Response, c.last.Err = nil, err // cancelled while waiting
+		}
 	}
 	s.policy.OnEnd.run(ctx, c.last)
 	return c.last.Response, c.last.Err
@@ -85,11 +89,11 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 // A call is the state of one Send.
 type call struct {
 	*Sender
-	visit     crawl.Visit // nil outside a crawl
-	last      Attempt
-	again     bool
-	wait      time.Duration
-	overruled bool // by a policy further in
+	visit          crawl.Visit // nil outside a crawl
+	last           Attempt
+	again, looping bool
+	wait           time.Duration
+	overruled      bool // by a policy further in
 }
 
 type callKey struct{}
@@ -104,7 +108,11 @@ func callFrom(ctx context.Context) *call {
 type transport struct{}
 
 func (transport) RoundTrip(standIn *http.Request) (*http.Response, error) {
-	callFrom(standIn.Context()).attempt(standIn.Context())
+	if c := callFrom(standIn.Context()); c.looping {
+		c.attempt(standIn.Context())
+	} else {
+		c.looping = true // this trip stands for the attempt that was made before the loop
+	}
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody, Request: standIn}, nil
 }
 

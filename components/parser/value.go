@@ -163,7 +163,7 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 // hasSetOffDigits reports whether an element's text runs two numbers together,
 // as 19<sup>99</sup> does. Markup around single digits or groups of three does not.
 func hasSetOffDigits(element *html.Node, text string) bool {
-	if element == nil {
+	if element == nil || element.FirstChild == nil || element.FirstChild == element.LastChild && element.FirstChild.FirstChild == nil {
 		return false
 	}
 	const digits = "0123456789"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -35,9 +36,14 @@ func structCodec[U any](t reflect.Type) (Codec[U], error) {
 		}
 		return describe(f.typ, f.path, nil)
 	})
+	var usual atomic.Int64 // room for an item like the last
 	return Codec[U]{
-		Shape:  shape,
-		Encode: func(item U) ([]byte, error) { return encodeStruct(columns, reflect.ValueOf(&item).Elem()) },
+		Shape: shape,
+		Encode: func(item U) ([]byte, error) {
+			data, err := encodeStruct(columns, reflect.ValueOf(&item).Elem(), usual.Load())
+			usual.Store(int64(min(len(data)+len(data)/8, 4<<10)))
+			return data, err
+		},
 		Decode: func(data []byte) (item U, err error) {
 			err = decodeStruct(columns, data, reflect.ValueOf(&item).Elem())
 			return item, err
@@ -50,20 +56,19 @@ type column struct {
 	converter
 }
 
-func encodeStruct(columns []column, v reflect.Value) ([]byte, error) {
+func encodeStruct(columns []column, v reflect.Value, room int64) ([]byte, error) {
 	if v = reflect.Indirect(v); !v.IsValid() {
 		return nil, errors.New("the item is a nil pointer")
 	}
-	record := make(components.Record, 0, 16) // on the stack
+	b := append(make([]byte, 0, room), formFields)
 	for i := range columns {
 		c := &columns[i]
-		value, err := c.get(v.FieldByIndex(c.index))
-		if err != nil {
+		var err error
+		if b, err = c.put(wire.Int(wire.Text(b, c.name), c.kind), v.FieldByIndex(c.index)); err != nil {
 			return nil, fmt.Errorf("field %s: %w", c.name, err)
 		}
-		record = append(record, components.Field{Name: c.name, Value: value, Kind: c.kind})
 	}
-	return encodeRecord(record)
+	return b, nil
 }
 
 func decodeStruct(columns []column, data []byte, v reflect.Value) error {
@@ -89,7 +94,7 @@ func decodeStruct(columns []column, data []byte, v reflect.Value) error {
 // A converter moves between an addressable struct field and a Record's value.
 type converter struct {
 	kind components.Kind
-	get  func(reflect.Value) (any, error)
+	put  func([]byte, reflect.Value) ([]byte, error)
 	set  func(reflect.Value, any) error
 }
 
@@ -127,7 +132,7 @@ func converterFor(t reflect.Type) converter {
 func direct[V any](kind components.Kind, get func(reflect.Value) V, set func(reflect.Value, V)) converter {
 	return converter{
 		kind: kind,
-		get:  func(v reflect.Value) (any, error) { return get(v), nil },
+		put:  func(b []byte, v reflect.Value) ([]byte, error) { return appendValue(b, get(v), 0) },
 		set: func(v reflect.Value, value any) error {
 			typed, ok := value.(V)
 			if !ok {
@@ -148,11 +153,11 @@ func whole[V any](kind components.Kind) converter {
 func optional(elem converter) converter {
 	return converter{
 		kind: elem.kind,
-		get: func(v reflect.Value) (any, error) {
+		put: func(b []byte, v reflect.Value) ([]byte, error) {
 			if v.IsNil() {
-				return nil, nil
+				return appendValue(b, nil, 0)
 			}
-			return elem.get(v.Elem())
+			return elem.put(b, v.Elem())
 		},
 		set: func(v reflect.Value, value any) error {
 			if value == nil {
@@ -167,9 +172,12 @@ func optional(elem converter) converter {
 func viaJSON(kind components.Kind) converter {
 	return converter{
 		kind: kind,
-		get: func(v reflect.Value) (any, error) {
+		put: func(b []byte, v reflect.Value) ([]byte, error) {
 			data, err := value.Marshal(v.Addr().Interface())
-			return valueOfJSON(data), err
+			if err != nil {
+				return nil, err
+			}
+			return appendValue(b, valueOfJSON(data), 0)
 		},
 		set: func(v reflect.Value, logged any) error {
 			data, err := value.Marshal(logged)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"math/bits"
+	"reflect"
 	"slices"
 	"time"
 
@@ -84,7 +85,7 @@ func appendValue(b []byte, value any, depth int) (_ []byte, err error) {
 			b, err = appendValue(wire.Text(b, names[0]), v[names[0]], depth+1)
 		}
 	default:
-		err = fmt.Errorf("a %T would not come back whole from the store; convert it, or use a struct as the item", v)
+		err = fmt.Errorf("a %s would not come back whole from the store; convert it, or use a struct as the item", reflect.TypeOf(v))
 	}
 	return b, err
 }

@@ -151,7 +151,7 @@ func (s *sifter) writeOpen() {
 	}
 	for i := first; i < len(s.open); i++ {
 		e := &s.open[i]
-		e.passed, e.wrapper = true, e.wrapper && !mayNameLanguage(e.source)
+		e.passed, e.wrapper = true, e.wrapper && !holdsFold(e.source, "lang", 3) // which its descendants inherit
 		if !e.wrapper {
 			s.write(e)
 		}
@@ -170,16 +170,6 @@ func (s *sifter) write(e *element) {
 	} else {
 		s.out = append(append(append(s.out, '<'), e.name...), '>')
 	}
-}
-
-// mayNameLanguage looks for a lang attribute, which an element's descendants inherit.
-func mayNameLanguage(source string) bool {
-	for i := range len(source) {
-		if source[i]|0x20 == 'l' && hasPrefixFold(source[i:], "lang") {
-			return true
-		}
-	}
-	return false
 }
 
 // pop closes the innermost element.

@@ -125,7 +125,7 @@ func (p *Page) Links(robotsTags []string) ([]Link, error) {
 // the others need no scan.
 func (p *Page) base() weburl.URL {
 	p.baseOnce.Do(func() {
-		if p.baseURL, _ = weburl.Parse(p.url); mayHoldTag(p.Text(), "base") {
+		if p.baseURL, _ = weburl.Parse(p.url); holdsFold(p.Text(), "<base", 1) {
 			p.baseURL = p.outline().base
 		}
 	})

@@ -101,8 +101,11 @@ func (p *Page) mayHoldMarkup() bool {
 type tag struct {
 	name     atom.Atom
 	attrs    []html.Attribute // decoded; those that wantedAttr names, at least
-	text     string           // a title's
-	noscript bool             // inside a noscript element
+	source   string           // if not empty, the attributes are yet to be read from it
+	nameEnd  int
+	reader   *attrReader
+	text     string // a title's
+	noscript bool   // inside a noscript element
 }
 
 func wantedTag(name atom.Atom) bool {
@@ -122,6 +125,9 @@ func wantedAttr(name string) bool {
 }
 
 func (t *tag) lookup(name string) (string, bool) {
+	if t.source != "" {
+		t.attrs, t.source = t.reader.read(t.source, t.nameEnd, wantedAttr), ""
+	}
 	for i := range t.attrs {
 		if t.attrs[i].Key == name {
 			return t.attrs[i].Val, true

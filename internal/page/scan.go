@@ -86,6 +86,6 @@ func (s *scanner) element(text string, noscript bool) (rest string, more bool) {
 	if name == atom.Title {
 		s.tag.text = html.UnescapeString(strings.ReplaceAll(content, "\x00", "\uFFFD"))
 	}
-	s.tag.attrs = s.attrs.read(source, n, wantedAttr)
+	s.tag.source, s.tag.nameEnd, s.tag.reader = source, n, &s.attrs
 	return rest, s.yield(&s.tag)
 }

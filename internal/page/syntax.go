@@ -171,16 +171,16 @@ func isRawText(name atom.Atom) bool {
 	return false
 }
 
-// mayHoldTag looks for the start of a tag by its name's first letter, which
-// must be a rare one, several times faster than a scan.
-func mayHoldTag(text, name string) bool {
-	for _, initial := range [...]byte{name[0], name[0] &^ 0x20} {
-		for i := 1; i < len(text); i++ {
-			n := strings.IndexByte(text[i:], initial)
+// holdsFold reports whether text holds word, which is in lower case, in any case.
+// It searches for word[rare], and so is many times faster than a scan.
+func holdsFold(text, word string, rare int) bool {
+	for _, letter := range [...]byte{word[rare], word[rare] &^ 0x20} {
+		for i := rare; i < len(text); i++ {
+			n := strings.IndexByte(text[i:], letter)
 			if n < 0 {
 				break
 			}
-			if i += n; text[i-1] == '<' && hasPrefixFold(text[i:], name) {
+			if i += n; text[i-rare]|0x20 == word[0] && hasPrefixFold(text[i-rare:], word) {
 				return true
 			}
 		}
