@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -27,27 +30,37 @@ func folder(dir string) (site, error) {
 	return fixed(responses), err
 }
 
-// news serves the gzipped pages in dir, as they are, under count paths.
-func news(dir string, count int) (s site, paths []string, err error) {
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, nil, err
+// newsPages returns real news pages, gzipped.
+func newsPages() (pages [][]byte, err error) {
+	data := os.Getenv("TRAWL_TESTDATA")
+	if data == "" {
+		return nil, fmt.Errorf("TRAWL_TESTDATA is not set: %w", fs.ErrNotExist)
 	}
-	responses := map[string][]byte{}
-	for i, file := range files {
-		body, err := os.ReadFile(filepath.Join(dir, file.Name()))
+	dir := filepath.Join(data, "articles", "html")
+	files, err := os.ReadDir(dir)
+	for _, file := range files {
+		page, err := os.ReadFile(filepath.Join(dir, file.Name()))
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
+		pages = append(pages, page)
+	}
+	return pages, err
+}
+
+// news serves gzipped pages, as they are, under count paths.
+func news(pages [][]byte, count int) (s site, paths []string) {
+	responses := map[string][]byte{}
+	for i, body := range pages {
 		response := respond(nil, "Content-Encoding: gzip\r\n", body)
-		for n := i; n < count; n += len(files) {
+		for n := i; n < count; n += len(pages) {
 			responses[fmt.Sprint("/story/", n)] = response
 		}
 	}
 	for n := range len(responses) {
 		paths = append(paths, fmt.Sprint("/story/", n))
 	}
-	return fixed(responses), paths, nil
+	return fixed(responses), paths
 }
 
 // linked serves count small pages from /page/0. Each links to the first page,
@@ -124,20 +137,48 @@ const product = `<li class="col-6 col-md-4 col-lg-3">
 </li>
 `
 
-// shop serves categories of listing pages, with 20 products on each, and returns
-// the path of each category's first page.
-func shop(categories, pages int) (s site, paths []string) {
+// A frame is what stands before and after a listing on its page.
+type frame struct{ before, after string }
+
+const categories = 50
+
+// bareFrame is a head and a menu.
+func bareFrame() ([]frame, error) {
 	var menu strings.Builder
 	for c := range categories {
-		paths = append(paths, fmt.Sprintf("/category/%d/1", c))
-		fmt.Fprintf(&menu, "<li><a href=\"%s\">Category %d</a></li>\n", paths[c], c)
+		fmt.Fprintf(&menu, "<li><a href=\"/category/%d/1\">Category %[1]d</a></li>\n", c)
 	}
+	return []frame{{`<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>Category 10</title><link rel="stylesheet" href="/shop.css"></head>
+<body><header><a href="/">Shop</a></header><aside><ul class="menu">` + menu.String() + `</ul></aside>`, "</body></html>"}}, nil
+}
+
+// realFrames are the news pages, each cut at the end of its body.
+func realFrames() (frames []frame, err error) {
+	pages, err := newsPages()
+	for _, packed := range pages {
+		z, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			return nil, err
+		}
+		page, err := io.ReadAll(z)
+		if err != nil {
+			return nil, err
+		}
+		if at := bytes.LastIndex(page, []byte("</body>")); at >= 0 {
+			frames = append(frames, frame{string(page[:at]), string(page[at:])})
+		}
+	}
+	return frames, err
+}
+
+// shop serves categories of listing pages, with 20 products on each, and returns
+// the path of each category's first page.
+func shop(frames []frame, pages int) (s site, paths []string) {
 	responses := map[string][]byte{}
 	for n := range categories * pages {
-		category, page := n/pages, n%pages+1
-		body := fmt.Appendf(nil, `<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><title>Category %d</title><link rel="stylesheet" href="/shop.css"></head>
-<body><header><a href="/">Shop</a></header><aside><ul class="menu">%s</ul></aside><main><ol class="row">`, category, &menu)
+		category, page, around := n/pages, n%pages+1, frames[n%len(frames)]
+		body := []byte(around.before + `<main><ol class="row">`)
 		for id := 20 * n; id < 20*n+20; id++ {
 			added := time.Unix(1_700_000_000+int64(id)*613, 0).UTC().Format(time.RFC3339)
 			body = fmt.Appendf(body, product, id, id%977, 1+id%499, id%100, id%7 > 0, added)
@@ -146,7 +187,10 @@ func shop(categories, pages int) (s site, paths []string) {
 		if page < pages {
 			body = fmt.Appendf(body, `<li class="next"><a href="%d">Next</a></li>`, page+1)
 		}
-		responses[fmt.Sprintf("/category/%d/%d", category, page)] = respond(nil, "", append(body, "</ul></main></body></html>"...))
+		path := fmt.Sprintf("/category/%d/%d", category, page)
+		if responses[path] = respond(nil, "", append(body, "</ul></main>"+around.after...)); page == 1 {
+			paths = append(paths, path)
+		}
 	}
 	return fixed(responses), paths
 }

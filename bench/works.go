@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/trawl/trawl/bench/spec"
@@ -63,17 +60,15 @@ func allWorks(scale float64) []work {
 		{name: "postgres-title", job: titles, start: manual(postgres), without: slow},
 		{name: "git", job: heads, start: manual("/usr/share/doc/git-doc")},
 		{name: "sqlite", job: heads, start: manual("/usr/share/doc/sqlite3")},
-		listing("css", sized(40)),
-		listing("xpath", sized(40)),
+		listing("listing-css", "css", bareFrame, sized(40)),
+		listing("listing-xpath", "xpath", bareFrame, sized(40)),
+		listing("listing-framed", "css", realFrames, sized(16)),
 		{name: "news", job: stories, start: func(s *stage) ([]string, error) {
-			data := os.Getenv("TRAWL_TESTDATA")
-			if data == "" {
-				return nil, fmt.Errorf("TRAWL_TESTDATA is not set: %w", fs.ErrNotExist)
-			}
-			answer, paths, err := news(filepath.Join(data, "articles", "html"), sized(1080))
+			pages, err := newsPages()
 			if err != nil {
 				return nil, err
 			}
+			answer, paths := news(pages, sized(1080))
 			base, err := s.serveTLS(answer)
 			return under(base, paths...), err
 		}},
@@ -103,11 +98,15 @@ func manual(dir string) func(*stage) ([]string, error) {
 	}
 }
 
-func listing(language string, pages int) work {
+func listing(name, language string, frames func() ([]frame, error), pages int) work {
 	job := products
 	job.Shape, job.XPath = language, language == "xpath"
-	return work{name: "listing-" + language, job: job, start: func(s *stage) ([]string, error) {
-		answer, paths := shop(50, pages)
+	return work{name: name, job: job, start: func(s *stage) ([]string, error) {
+		around, err := frames()
+		if err != nil {
+			return nil, err
+		}
+		answer, paths := shop(around, pages)
 		base, err := s.serve("127.0.0.1", answer)
 		return under(base, paths...), err
 	}}

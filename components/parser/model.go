@@ -108,7 +108,7 @@ func (m *model) source(where, text string) *source {
 			err = fmt.Errorf("the entry %q of Options.Extract has no function", rest)
 		}
 		s.extract = &ready
-		m.ownsTree = m.ownsTree && slices.Contains(treeless, rest)
+		m.ownsTree = m.ownsTree && !needsTree(rest)
 	case prefix == "rows" && rest != "" && where == "each":
 		s.rows, err = rowReader(rest)
 		m.ownsTree = false

@@ -1,6 +1,9 @@
 package parser
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
 )
@@ -10,8 +13,12 @@ type readers struct {
 	readPage, readDetail func(*components.Response) (selector.Node, error)
 }
 
-// treeless are the commonest ready-made fields that need no tree.
-var treeless = []string{"url", "status", "title", "fetched_at"}
+// needsTree reports whether a ready-made field may ask for the whole tree.
+func needsTree(name string) bool {
+	name, _, _ = strings.Cut(strings.ReplaceAll(name, "=", ":"), ":")
+	return !slices.Contains(strings.Fields(`url requested_url status header server fetched_at last_modified expires
+		depth seed site html const var directory_depth segment subdomain title links`), name)
+}
 
 // readLess has only those parts of a page parsed that the selectors could match.
 func (m *model) readLess() {

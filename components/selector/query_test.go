@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -112,39 +111,31 @@ func TestQueriesGetTheSameFromLessOfRealPages(t *testing.T) {
 }
 
 var (
-	tidyNames = strings.Fields(`div div div p p span span a b i ul li li dl dd dt h1 h2 section table tr td td x-y sup pre`)
-	rareNames = strings.Fields(`DIV Li ol th tbody thead caption colgroup col form button select option optgroup input img br hr
-		meta link script style title noscript textarea iframe object template svg svg path foreignObject desc image math mi ruby rt
-		address dialog details nobr font head body html frameset plaintext xmp`)
+	someNames = strings.Fields(`div div div p p span span a a b i font ul li li dl dd dt h1 h2 section nav pre x-y sup DIV Li
+		table table tr td th tbody thead caption colgroup col form button select option optgroup input img br hr meta link basefont
+		script style title noscript textarea iframe object template svg svg path foreignObject desc image math mi ruby rt
+		address dialog nobr head body html frameset plaintext xmp`)
 	attributes = []string{"", "", "", ` class=x`, ` class="y x"`, ` CLASS='xx'`, ` class="&#120;"`, ` id=k href="?a&amp;b"`, ` lang=de`, ` class=y class=x`, "/", ` d=1/`}
 	asides     = []string{"t", "u ", " ", "\n", "\r\n", "&#32;", "&amp", "<", "\x00", "<!--c-->", "<![CDATA[><i>]]>", "</>", "<!DOCTYPE html>"}
 )
 
-// someMarkup returns elements that are mostly well nested.
-func someMarkup(t *rapid.T, depth int) string {
-	name := func() string {
-		if pick(t, "", "", "", "rare") == "rare" {
-			return pick(t, rareNames...)
-		}
-		return pick(t, tidyNames...)
-	}
-	var b strings.Builder
-	for range rapid.IntRange(0, min(depth, 3)).Draw(t, "") {
-		switch n := rapid.IntRange(0, 24).Draw(t, ""); {
-		case n == 24:
-			b.WriteString("</" + name() + ">")
-		case n > 18:
-			b.WriteString(pick(t, asides...))
+// somePage returns tags that are often well nested. It has few names, so that they meet.
+func somePage(t *rapid.T, names []string) string {
+	page := pick(t, "", "<!DOCTYPE html><html lang=en><head><title>T</title></head><body>", "<body class=x>", "<table><td>")
+	var open []string
+	for range rapid.IntRange(3, 25).Draw(t, "tags") {
+		switch name, kind := pick(t, names...), pick(t, "start", "start", "start", "end", "end", "stray", "aside"); {
+		case kind == "start":
+			page, open = page+"<"+name+pick(t, attributes...)+">", append(open, name)
+		case kind == "end" && len(open) > 0:
+			page, open = page+"</"+open[len(open)-1]+">", open[:len(open)-1]
+		case kind == "stray":
+			page += "</" + name + ">"
 		default:
-			tag := name()
-			b.WriteString("<" + tag + pick(t, attributes...) + ">")
-			b.WriteString(map[string]string{"table": pick(t, "<tr><td>", "<td>", ""), "select": "<option>", "ul": pick(t, "<li>", "")}[tag])
-			if b.WriteString(someMarkup(t, depth-1)); n < 16 {
-				b.WriteString("</" + tag + ">")
-			}
+			page += pick(t, asides...)
 		}
 	}
-	return b.String()
+	return page
 }
 
 var someSelectors = []string{
@@ -153,47 +144,42 @@ var someSelectors = []string{
 	"title", "meta", "option", "svg *", "img", "//p/text()", "./div/p", ".//td[2]", "//*[@class='x']/@id", "//DIV | //dt", "//foreignObject", "/html/body/div[1]//i",
 }
 
-func someQuery(t *rapid.T, depth int) Query {
-	q := first(pick(t, someSelectors...))
+func someQuery(t *rapid.T, names []string, depth int) Query {
+	q := first(pick(t, pick(t, someSelectors...), pick(t, names...)+pick(t, "", "::attr(id)")))
 	q.All = rapid.Bool().Draw(t, "all")
 	for range rapid.IntRange(0, depth).Draw(t, "within") {
-		q.Within = append(q.Within, someQuery(t, depth/2))
+		q.Within = append(q.Within, someQuery(t, names, depth/2))
 	}
 	return q
 }
 
-func TestQueriesGetTheSameFromGeneratedPages(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		page := pick(t, "", "<!DOCTYPE html><html lang=en><head><title>T</title></head><body>", "<meta><body class=x>", "<head></head> ") +
-			someMarkup(t, 5) + someMarkup(t, 4) + pick(t, "", "</body><!--c--></html>") + someMarkup(t, 2)
-		for range 6 {
-			checkQueries(t, page, []byte(page), []Query{someQuery(t, 2), someQuery(t, 0)}[:rapid.IntRange(1, 2).Draw(t, "")]...)
-		}
-	})
+func checkSomeQueries(t *rapid.T) {
+	names := rapid.SliceOfN(rapid.SampledFrom(someNames), 3, 8).Draw(t, "names")
+	for range 10 {
+		page, queries := somePage(t, names), []Query{someQuery(t, names, 2), someQuery(t, names, 0)}
+		checkQueries(t, page, []byte(page), queries[:rapid.IntRange(1, 2).Draw(t, "queries")]...)
+	}
 }
 
-// FuzzQueries reads each pair of bytes as a tag or a text.
-func FuzzQueries(f *testing.F) {
-	f.Add([]byte("\x00\x00\x03\x04\x07\x02\x03\x10"), uint8(7), uint8(0))
-	names := slices.Concat(tidyNames, rareNames)
-	f.Fuzz(func(t *testing.T, recipe []byte, outer, inner uint8) {
-		var page []byte
-		for pair := range slices.Chunk(recipe[:min(len(recipe), 200)&^1], 2) {
-			switch name, kind := names[int(pair[0])%len(names)], int(pair[1])%24; {
-			case kind < len(attributes):
-				page = append(page, "<"+name+attributes[kind]+">"...)
-			case kind < 21:
-				page = append(page, "</"+name+">"...)
-			default:
-				page = append(page, asides[int(pair[0])%len(asides)]...)
-			}
-		}
-		q := first(someSelectors[int(outer)%len(someSelectors)])
-		if q.All = outer >= 128; inner >= 128 {
-			q.Within = []Query{every(someSelectors[int(inner)%len(someSelectors)])}
-		}
-		checkQueries(t, string(page), page, q)
-	})
+func TestQueriesGetTheSameFromGeneratedPages(t *testing.T) { rapid.Check(t, checkSomeQueries) }
+
+func FuzzQueries(f *testing.F) { f.Fuzz(rapid.MakeFuzz(checkSomeQueries)) }
+
+func TestQueriesGetTheSameFromWhatTheParserMends(t *testing.T) {
+	for page, text := range map[string]string{
+		"<!--rows--><tr><td>a":                           "td",
+		"<b>a</b><template><div></div><td>b":             "td",
+		"<table><caption><p>a<th><p>b":                   "p",
+		"<!DOCTYPE html><basefont></p>":                  "head *",
+		"<p>a</p><a><div><span>b</span></a>":             "div > a > span",
+		"<table><td><i>a</i></td><i>b</i></table>":       "i",
+		"<body><h1>a</h1><p>b</p><body class=x lang=de>": ".x h1",
+		"<p></p><h1></h1><frameset>":                     "h1",
+		"<p>a<h1>b</h1>" + strings.Repeat("<div>c", 600): "div",
+	} {
+		checkQueries(t, page, []byte(page), first(text))
+		checkQueries(t, page, []byte(page), every(text))
+	}
 }
 
 func TestOnlyWhatIsAskedForIsParsed(t *testing.T) {
@@ -207,7 +193,7 @@ func TestOnlyWhatIsAskedForIsParsed(t *testing.T) {
 	} {
 		root, err := MarkupFor(q)(&components.Response{Body: []byte(page)})
 		require.NoError(t, err)
-		require.Equal(t, `<!DOCTYPE html><html lang="en"><head></head><body>`+want+`</body></html>`, root.Source())
+		require.Equal(t, `<html lang="en"><head></head><body>`+want+`</body></html>`, root.Source())
 	}
 	for _, text := range []string{"h1:last-child", "ul + table", "//li[p]", "//h1/..", ".", "body", "count(//li)"} {
 		require.Equal(t, 1.0, checkQueries(t, text, []byte(page), first(text)), text)

@@ -162,19 +162,22 @@ func (s *sifter) writeOpen() {
 // those that the lexer can read are held back, unless the parser is to take over.
 func (s *sifter) write(e *element) {
 	var attrs []html.Attribute
-	if s.thin && e.in&inSVG == 0 {
-		attrs, _ = s.attrs.lexed(e.source, 1+len(e.name), nil)
+	plain := s.thin && e.in&inSVG == 0
+	if plain {
+		attrs, plain = s.attrs.lexed(e.source, 1+len(e.name), nil)
 	}
-	if s.held.add(attrs, e.is&formatting != 0); len(attrs) == 0 {
+	s.held.add(attrs, e.is&formatting != 0)
+	switch {
+	case !plain:
 		s.out = append(s.out, e.source...)
-	} else {
+	case e.is&root == 0 || e.name == "body": // the parser supplies html and head
 		s.out = append(append(append(s.out, '<'), e.name...), '>')
 	}
 }
 
 // pop closes the innermost element.
 func (s *sifter) pop() {
-	if e := s.top(); e.passed && !e.wrapper && e.is&empty == 0 {
+	if e := s.top(); e.passed && !e.wrapper && e.is&(empty|root) == 0 {
 		s.out = append(append(append(s.out, "</"...), e.name...), '>')
 	}
 	if s.open = s.open[:len(s.open)-1]; s.whole == len(s.open) {
@@ -182,10 +185,10 @@ func (s *sifter) pop() {
 	}
 }
 
-// copy writes text and comments, if they are wanted. Those that lead the page
-// always are, for the sake of the doctype.
+// copy writes text and comments, if they are wanted. If the parser is to take
+// over, so are those that lead the page, for the sake of the doctype.
 func (s *sifter) copy(text string) {
-	if s.whole > 0 || s.head == beforeHTML {
+	if s.whole > 0 || s.head == beforeHTML && !s.thin {
 		s.out = append(s.out, text...)
 	}
 }

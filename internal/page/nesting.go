@@ -95,7 +95,6 @@ func (s *sifter) startTag(text string) int {
 		is |= empty
 	}
 	if !s.push(name, source, is) {
-		s.head = beforeHTML // too deep to hand over
 		return 0
 	}
 	if is&raw != 0 {

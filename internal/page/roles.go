@@ -70,7 +70,7 @@ func roleOf(name string) role {
 		return empty
 	case "hr":
 		return empty | endsP
-	case "base", "link", "meta":
+	case "base", "basefont", "bgsound", "link", "meta":
 		return empty | metadata
 	case "script", "style", "title", "noframes":
 		return raw | metadata
@@ -106,7 +106,7 @@ func roleOf(name string) role {
 		return firm | root
 	case "address", "dialog", "search":
 		return endsP | block | particular
-	case "option", "optgroup", "rb", "rp", "rt", "rtc", "applet", "basefont", "bgsound", "dir", "frame", "frameset", "image",
+	case "option", "optgroup", "rb", "rp", "rt", "rtc", "applet", "dir", "frame", "frameset", "image",
 		"keygen", "listing", "marquee", "math", "menu", "nobr", "plaintext", "xmp":
 		return particular
 	}
