@@ -153,7 +153,8 @@ func bareFrame() ([]frame, error) {
 <body><header><a href="/">Shop</a></header><aside><ul class="menu">` + menu.String() + `</ul></aside>`, "</body></html>"}}, nil
 }
 
-// realFrames are the news pages, each cut at the end of its body.
+// realFrames are the news pages, each cut at the end of its body. One with a base
+// would send the listing's links elsewhere.
 func realFrames() (frames []frame, err error) {
 	pages, err := newsPages()
 	for _, packed := range pages {
@@ -165,7 +166,7 @@ func realFrames() (frames []frame, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if at := bytes.LastIndex(page, []byte("</body>")); at >= 0 {
+		if at := bytes.LastIndex(page, []byte("</body>")); at >= 0 && !bytes.Contains(bytes.ToLower(page), []byte("<base")) {
 			frames = append(frames, frame{string(page[:at]), string(page[at:])})
 		}
 	}

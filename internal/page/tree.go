@@ -50,7 +50,7 @@ func startsInTable(text string) bool {
 	for strings.HasPrefix(text, "<!--") {
 		text = strings.TrimLeft(afterComment(text), space)
 	}
-	if !strings.HasPrefix(text, "<") {
+	if len(text) < 2 || text[0] != '<' || !isLetter(text[1]) {
 		return false
 	}
 	switch strings.ToLower(text[1:nameEnd(text, 1)]) {

@@ -55,15 +55,14 @@ func keptItems(p *store.Page) iter.Seq[[]byte] {
 }
 
 func (s *backend) logItems(pages []*store.Page) {
-	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: s.itemRow}
+	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: s.spare}
 	for _, p := range pages {
 		for data := range keptItems(p) {
 			w.add(item{Logged: store.Logged{Data: data, URL: p.Task.Request.URL, Site: p.Task.Site}, Page: p.Task.Key})
 		}
 	}
-	if w.flush(); cap(w.data) <= 2*maxItemRow {
-		s.itemRow = w.data
-	}
+	w.flush()
+	s.keepSpare(w.data)
 }
 
 // Items yields the run's items in the order they were committed, but for the first skip.

@@ -28,7 +28,7 @@ const (
 )
 
 func (s *backend) logOutcomes(pages []*store.Page) {
-	w := logWriter{data: make([]byte, 0, 64*len(pages))}
+	w := logWriter{data: s.spare}
 	var fetched, items, bytes, faults int64
 	for _, p := range pages {
 		if p.Task != nil && !p.Task.Seen {

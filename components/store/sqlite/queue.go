@@ -135,9 +135,7 @@ func (s *backend) Release(_ context.Context, hosts []store.Host) error {
 func (s *backend) Take(_ context.Context, host string, n int) ([]*store.Task, error) {
 	tasks := s.queue.take(host, n)
 	if s.hasMemos {
-		for _, t := range tasks {
-			t.Memo = s.memo(t.Key)
-		}
+		s.attachMemos(tasks)
 	}
 	if s.db.err != nil {
 		return nil, s.db.err

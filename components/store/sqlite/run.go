@@ -113,7 +113,7 @@ func (s *backend) startAnew(ctx context.Context, job store.Job) {
 	s.db.write(`DELETE FROM items WHERE abs(run) != ?`, keep)
 	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites;
 		DELETE FROM seen; DELETE FROM seen_recent; DELETE FROM seen_filter`)
-	s.inheritMemos(old, job)
+	s.inheritMemos(ctx, old, job)
 }
 
 func (s *backend) resume(ctx context.Context, job store.Job) {

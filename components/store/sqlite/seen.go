@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"bytes"
+	"cmp"
 	"database/sql"
 	"encoding/binary"
 	"maps"
@@ -97,7 +98,9 @@ func (s *seenSet) fold() {
 		s.filter = make(filter, filterSize)
 	}
 	hashes := slices.AppendSeq(make([]store.Hash, 0, len(s.recent)), maps.Keys(s.recent))
-	slices.SortFunc(hashes, func(a, b store.Hash) int { return bytes.Compare(a[:], b[:]) })
+	slices.SortFunc(hashes, func(a, b store.Hash) int {
+		return cmp.Compare(binary.BigEndian.Uint64(a[:]), binary.BigEndian.Uint64(b[:]))
+	})
 	var args []any
 	for part := range slices.Chunk(hashes, 1024) {
 		args = args[:0]

@@ -55,7 +55,7 @@ type backend struct {
 	run, last *run // last is the last good run before this one, or nil
 	seen      *seenSet
 	queue     *queue
-	itemRow   []byte // empty, and reused from commit to commit
+	spare     []byte // an empty buffer for making rows
 	hasMemos  bool   // an earlier run left some
 }
 
@@ -121,6 +121,13 @@ func (s *backend) Commit(_ context.Context, pages []*store.Page) error {
 	}
 	*s.run.Tally, s.run.LastTask = *next.Tally, next.LastTask
 	return nil
+}
+
+// keepSpare keeps a row's buffer for the next, unless it has grown large.
+func (s *backend) keepSpare(row []byte) {
+	if cap(row) <= 2*maxItemRow {
+		s.spare = row[:0]
+	}
 }
 
 // Finish ends the run. A good one is what the next compares itself with.

@@ -2,6 +2,7 @@ package sqlite_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"database/sql"
 	"io/fs"
 	"os"
@@ -39,8 +40,17 @@ func tasks(n int) (all []*store.Task) {
 	return all
 }
 
+// noise returns text that does not compress.
+func noise(size int) string {
+	var b strings.Builder
+	for b.Len() < size {
+		b.WriteString(rand.Text())
+	}
+	return b.String()
+}
+
 func bulky(t *store.Task) *store.Page {
-	p := storetest.Done(t, t.Key+strings.Repeat(".", 500))
+	p := storetest.Done(t, t.Key+noise(500))
 	p.Memo = &store.Memo{ETag: "tag", Yield: make([]byte, 500)}
 	return p
 }
@@ -123,7 +133,7 @@ func TestABadFileIsNamedAndLeftAlone(t *testing.T) {
 		"newer":            {data: good, sql: `PRAGMA user_version=99`, want: "format 99, from a newer trawl"},
 		"cut short":        {data: good[:len(good)/2], want: "damaged"},
 		"a zeroed page":    {data: overwritten(2*4096, make([]byte, 4096)), want: "damaged"},
-		"a changed item":   {data: overwritten(bytes.LastIndex(good, []byte("/99")), []byte("!")), want: "damaged"},
+		"a changed item":   {data: good, sql: `UPDATE items SET data = unhex('21' || substr(hex(data), 3))`, want: "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "job.trawl")
