@@ -40,6 +40,7 @@ func build(bin, scrapy string) ([]contestant, error) {
 		{"command", func(job *spec.Job) []string { return trawlCommand(trawl, job) }},
 		{"no-state", func(job *spec.Job) []string { return append(trawlCommand(trawl, job), "--no-state") }},
 		{"library", always(filepath.Join(bin, "library"))},
+		{"library-gogc", always("env", "GOGC=400", filepath.Join(bin, "library"))},
 		{"colly-async", always(colly)},
 		{"colly-queue", always(colly, "queue")},
 		{"bare", always(filepath.Join(bin, "bare"))},

@@ -142,5 +142,5 @@ func hosts(count, pages int) work {
 		}
 		return seeds, err
 	}
-	return work{name: "hosts", job: job, start: start, least: least, without: []string{"no-state", "colly-async", "colly-queue", "scrapy", "bare"}}
+	return work{name: "hosts", job: job, start: start, least: least, without: []string{"no-state", "library-gogc", "colly-async", "colly-queue", "scrapy", "bare"}}
 }

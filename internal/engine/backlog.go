@@ -11,8 +11,10 @@ import (
 const (
 	groupPages = 256
 	groupBytes = 16 << 20
-	linger     = 2 * time.Millisecond
 )
+
+// linger is how long a page whose links are awaited waits for others to share its commit.
+const linger = time.Millisecond
 
 // A backlog is the pages that are finished and not yet delivered. Its bound is
 // what lets a slow store or persister slow the fetching.

@@ -149,8 +149,9 @@ func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
 	}
 	halt()
 	last := context.WithoutCancel(ctx)
-	err := c.commit(last, c.queue.collect(true), nil)
-	if err == nil {
+	finished := c.queue.collect(true)
+	saved, err := c.commit(last, finished, nil)
+	if err = errors.Join(err, c.handOn(saved, finished)); err == nil {
 		err = c.sync(last)
 	}
 	return errors.Join(context.Cause(ctx), c.seeds.err, err)

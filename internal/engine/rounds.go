@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -27,14 +28,14 @@ func (c *crawler) rounds(ctx context.Context) error {
 		}
 		finished := c.queue.collect(ticked)
 		seeded := c.seeds.next(c.seedsWanted(len(finished) > 0, ticked))
-		if err := c.commit(storeCtx, finished, seeded); err != nil {
+		saved, err := c.commit(storeCtx, finished, seeded)
+		if err == nil && c.seeds.err == nil { // first, so that the workers go on while the persister does
+			if err = c.refill(storeCtx); err != nil {
+				err = fmt.Errorf("read the queue: %w", err)
+			}
+		}
+		if err = errors.Join(err, c.handOn(saved, finished)); err != nil || c.seeds.err != nil {
 			return err
-		}
-		if c.seeds.err != nil {
-			return nil
-		}
-		if err := c.refill(storeCtx); err != nil {
-			return fmt.Errorf("read the queue: %w", err)
 		}
 		ticked = false
 		if len(finished)+len(seeded) > 0 || c.complete() {
@@ -77,8 +78,8 @@ func (c *crawler) seedsWanted(afterPage, ticked bool) int {
 	return 0
 }
 
-// commit records the pages that are due, and delivers them.
-func (c *crawler) commit(ctx context.Context, finished, seeded []*store.Page) error {
+// commit records the pages that are due, and returns them.
+func (c *crawler) commit(ctx context.Context, finished, seeded []*store.Page) (saved []*store.Page, err error) {
 	pages := finished
 	if c.order != nil {
 		pages = c.order.release(finished, c.tally.Seeds)
@@ -86,18 +87,25 @@ func (c *crawler) commit(ctx context.Context, finished, seeded []*store.Page) er
 	pages = append(seeded, pages...)
 	for len(pages) > 0 {
 		if err := c.save(ctx, pages); err != nil {
-			return fmt.Errorf("save progress: %w", err)
+			return saved, fmt.Errorf("save progress: %w", err)
 		}
 		c.seeds.committed(pages)
 		c.queue.committed(pages)
-		if err := c.deliver(pages); err != nil {
-			return err
-		}
-		if c.order == nil {
+		if saved = append(saved, pages...); c.order == nil {
 			break
 		}
 		c.order.committed(pages)
 		pages = c.order.release(nil, c.tally.Seeds)
+	}
+	return saved, nil
+}
+
+// handOn delivers the pages that were saved, and takes the finished ones off the backlog.
+func (c *crawler) handOn(saved, finished []*store.Page) error {
+	if len(saved) > 0 {
+		if err := c.deliver(saved); err != nil {
+			return err
+		}
 	}
 	c.queue.delivered(finished)
 	return nil
