@@ -123,7 +123,7 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 	}
 	sel, err := cascadia.Parse(rest)
 	if err == nil {
-		s.after, s.roams = append(s.after, sel.Match), strings.Contains(pieceOf(rest, CSS).shape, ":")
+		s.after, s.reads = append(s.after, sel.Match), sightOf(pieceOf(rest, CSS))
 	}
 	if m := idOrValue().FindStringSubmatch(rest); m != nil {
 		s.words = append(s.words, m[1]+m[2])

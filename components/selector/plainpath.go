@@ -75,7 +75,7 @@ func (s *step) addPredicate(text string) bool {
 		return false
 	case text == "last()":
 		peer := *s
-		s.roams = true
+		s.reads |= siblings
 		s.after = []test{func(n *html.Node) bool { return peer.peersAfter(n, 1) == 0 }}
 	case s.relation == laterSibling:
 		s.nearest = true
@@ -133,8 +133,9 @@ func (s *step) addPositions(text string) bool {
 func (s *step) nodeTest(text string) test {
 	t := attrTest(text)
 	if t == nil {
-		t = ownTest(text)
-		s.roams = s.roams || t != nil
+		if t = ownTest(text); t != nil {
+			s.reads |= content
+		}
 	} else if m := quotedWord().FindStringSubmatch(text); m != nil {
 		s.words = append(s.words, m[1])
 	}

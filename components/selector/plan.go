@@ -68,7 +68,7 @@ type step struct {
 	nearest  bool // of the later siblings, only the first that passes before
 	after    []test
 	words    []string // the tests need each in one of the node's attribute values
-	roams    bool     // some test looks beyond the node's own attributes
+	reads    sight    // what they look at, beside its name and attributes
 
 	// outside, in CSS, matches the chain up to the step before. Those steps may
 	// lie at or above the starting node, where the walk does not go.

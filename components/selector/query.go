@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -21,8 +22,7 @@ type Query struct {
 // MarkupFor returns a function like [Markup], whose documents serve only the
 // given queries. They get the same matches, with the same content and language,
 // but what lies around those may be missing. That spares most of the parsing,
-// provided that each selector only goes down the tree, and tests only names,
-// attributes and positions.
+// unless a selector looks up the tree or is an XPath function.
 func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 	var top page.Want
 	var goals uint64
@@ -31,7 +31,7 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 			continue
 		}
 		goal := goals + 1
-		if goals |= goal; q.All {
+		if goals |= goal; q.All || !q.isPlain() {
 			goal = 0 // it is never met
 		}
 		if !q.addTo(&top, &top, goal) || top.Content || goals+1 == 0 {
@@ -40,6 +40,14 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 	}
 	sieve := page.NewSieve(top.Within, goals)
 	return func(resp *components.Response) (Node, error) { return markup(resp, sieve) }
+}
+
+// isPlain reports whether start tags alone tell for sure what matches.
+func (q Query) isPlain() bool {
+	p := q.Selector.plan
+	return p != nil && !slices.ContainsFunc(p.steps, func(s step) bool {
+		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText
+	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.isPlain() })
 }
 
 // addTo adds what the query wants within start, and reports whether it can tell.
@@ -53,41 +61,46 @@ func (q Query) addTo(top, start *page.Want, goal uint64) bool {
 			return false
 		}
 	}
-	positions := slices.ContainsFunc(p.steps, func(s step) bool { return s.position != nil || s.text })
-	var at *page.Want
-	for i := range p.steps {
-		s := &p.steps[i]
-		if p.first&(1<<i) != 0 {
-			if at = start; p.last&(1<<i) == 0 && p.steps[i+1].outside != nil {
-				at = top // the chain may begin above the start
-			}
-		}
-		switch {
-		case s.roams || s.relation > child:
-			return false
-		case s.text:
-			at.Content = true
-			continue
-		}
-		at = s.addTo(at)
-		if p.last&(1<<i) == 0 {
-			continue
-		}
-		// The sieve's match is the plan's, unless it has to count, or to find text.
-		if !positions && !s.output.ownText {
-			at.Goal = goal
-		}
-		if out := s.output; at.Goal != 0 && out.attr != "" {
-			test := at.Test
-			at.Test = func(n *html.Node) bool {
-				return (test == nil || test(n)) && !out.emit(n, func(Node) bool { return false })
-			}
-		}
-		if !q.read(top, at, s.output) {
+	for rest, ends := p.steps, p.last; ends != 0; {
+		n := bits.TrailingZeros64(ends) + 1
+		if !q.addChain(top, start, rest[:n], goal) {
 			return false
 		}
+		rest, ends = rest[n:], ends>>n
 	}
 	return true
+}
+
+func (q Query) addChain(top, start *page.Want, chain []step, goal uint64) bool {
+	at, out := start, chain[len(chain)-1].output
+	if slices.ContainsFunc(chain, func(s step) bool { return s.outside != nil }) {
+		at = top // the chain may begin above the start
+	}
+	var parent *page.Want
+	for i := range chain {
+		s := &chain[i]
+		beside, isChild := s.relation > child, s.relation == child
+		if s.reads&anywhere != 0 || beside && i == 0 {
+			return false
+		}
+		if beside { // it is wanted wherever the step before is
+			at.Keep, at.Counted, isChild = true, true, at.Child
+		} else {
+			parent = at
+		}
+		if s.text {
+			parent.Content = true
+			return true
+		}
+		at = s.addTo(parent, isChild)
+	}
+	if at.Goal = goal; goal != 0 && out.attr != "" {
+		fits := at.Test
+		at.Test = func(n *html.Node) bool {
+			return (fits == nil || fits(n)) && !out.emit(n, func(Node) bool { return false })
+		}
+	}
+	return q.read(top, at, out)
 }
 
 // read notes what is taken from the elements that a chain ends at.
@@ -101,14 +114,19 @@ func (q Query) read(top, at *page.Want, out output) bool {
 }
 
 // addTo adds the step's want to those within parent, and returns it.
-func (s *step) addTo(parent *page.Want) *page.Want {
-	w := &page.Want{Name: strings.ToLower(s.name), Words: s.words, Child: s.relation == child}
-	if s.before != nil || s.after != nil || w.Name != s.name {
+func (s *step) addTo(parent *page.Want, isChild bool) *page.Want {
+	w := &page.Want{Name: strings.ToLower(s.name), Words: s.words, Child: isChild, Content: s.reads&content != 0}
+	if s.reads == 0 && (s.before != nil || s.after != nil || w.Name != s.name) {
 		w.Test = func(n *html.Node) bool { return s.names(n) && passes(s.before, n) && passes(s.after, n) }
 	}
 	parent.Within = append(parent.Within, w)
-	if s.position != nil {
-		parent.Within = append(parent.Within, &page.Want{Name: w.Name, Child: w.Child, Counted: true, Keep: true})
+	peers := &page.Want{Name: w.Name, Child: isChild, Counted: true, Keep: true, Content: w.Content}
+	switch {
+	case s.relation == nextSibling, s.reads&siblings != 0 && s.anyCase: // CSS counts elements of any name
+		peers.Name, peers.Content = "", false
+		parent.Within = append(parent.Within, peers)
+	case s.position != nil, s.nearest, s.reads&siblings != 0:
+		parent.Within = append(parent.Within, peers)
 	}
 	return w
 }

@@ -78,6 +78,7 @@ func TestQueriesGetTheSameFromLessOfRealPages(t *testing.T) {
 		{first("h1"), first("meta[name=description]::attr(content)"), first("p > a::attr(href)")},
 		{every("ul li", first("a::attr(href)"), first("div span"), every("./*/text()"))},
 		{every(".title, #content > p:nth-child(2)"), every("//div[contains(@class,'a')]/img/@src"), first("//table//tr[2]/td[1]")},
+		{first("//a[contains(., 'e')]/@href"), every("dl, table", first("dt + dd"), first(".//td[b]/following-sibling::td")), first("li:not(.a):last-child")},
 	}
 	for _, pattern := range []string{"articles/html/*", "dates/html/*", "/usr/share/doc/python3.11/html/library/*.html", "/usr/share/doc/postgresql-doc-15/html/*.html"} {
 		t.Run(pattern, func(t *testing.T) {
@@ -142,6 +143,8 @@ var someSelectors = []string{
 	"a", "p", "li", "h1", "td", "span", "div", ".x", "#k", "p > a", "div > span", "div span", "b > div", "li li", "ul > li.x", "body.x i",
 	"tbody > tr", "p::text", "a::attr(href)", ".x::attr(id)", "[class~=y] *", "h2, dd", "div:nth-child(2)", "span:nth-last-of-type(1) b", "> p", "::attr(id)",
 	"title", "meta", "option", "svg *", "img", "//p/text()", "./div/p", ".//td[2]", "//*[@class='x']/@id", "//DIV | //dt", "//foreignObject", "/html/body/div[1]//i",
+	"dt + dd", "p ~ span", "div > a + b i", "li:first-child", ".x:last-of-type", "p:contains(t)", "div:has(a)", "span:not(.x)", "div:not(:empty) > p", "a:not(div > a)",
+	"//p[.='t']", "//div[a][2]", "//li[last()]", "//td[text()]/following-sibling::td[1]", "./p/following-sibling::*[last()]", "./b/following-sibling::text()",
 }
 
 func someQuery(t *rapid.T, names []string, depth int) Query {
@@ -174,6 +177,7 @@ func TestQueriesGetTheSameFromWhatTheParserMends(t *testing.T) {
 		"<p>a</p><a><div><span>b</span></a>":             "div > a > span",
 		"<table><td><i>a</i></td><i>b</i></table>":       "i",
 		"<body><h1>a</h1><p>b</p><body class=x lang=de>": ".x h1",
+		"<p><b>a</b><i>b</i></p><p>c</p>":                "i, p:only-child",
 		"<p></p><h1></h1><frameset>":                     "h1",
 		"<p>a<h1>b</h1>" + strings.Repeat("<div>c", 600): "div",
 	} {
@@ -195,7 +199,7 @@ func TestOnlyWhatIsAskedForIsParsed(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, `<html lang="en"><head></head><body>`+want+`</body></html>`, root.Source())
 	}
-	for _, text := range []string{"h1:last-child", "ul + table", "//li[p]", "//h1/..", ".", "body", "count(//li)"} {
+	for _, text := range []string{"p:not(li > p)", "//*[p]", "//h1/..", ".", "body", "count(//li)"} {
 		require.Equal(t, 1.0, checkQueries(t, text, []byte(page), first(text)), text)
 	}
 }

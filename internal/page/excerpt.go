@@ -31,17 +31,18 @@ func Excerpt(text string, sieve *Sieve) *html.Node {
 // A sifter copies the wanted parts of a page, as it follows its nesting.
 type sifter struct {
 	matcher
-	open  []element // outermost first, from the document itself
-	head  progress
-	out   []byte
-	held  heldAttrs
-	whole int  // if not zero, the place in open of the element being copied whole
-	thin  bool // wrappers may be left out
+	open    []element // outermost first, from the document itself
+	reached progress
+	out     []byte
+	held    heldAttrs
+	whole   int  // if not zero, the place in open of the element being copied whole
+	thin    bool // the parser will not take over, so wrappers and attributes may be left out
 }
 
 // An element is one whose end is yet to come.
 type element struct {
 	name, source string // source is its start tag
+	fromEnd      int    // how far before the page's end that starts
 	is           role
 	in           context
 	live         uint64 // the wants that its children may fit
@@ -62,7 +63,7 @@ func (s *sifter) release() {
 }
 
 func (s *sifter) begin(sieve *Sieve, thin bool) {
-	s.Sieve, s.met, s.head, s.out, s.whole, s.thin = sieve, 0, beforeHTML, s.out[:0], 0, thin
+	s.Sieve, s.met, s.reached, s.out, s.whole, s.thin = sieve, 0, beforeHTML, s.out[:0], 0, thin
 	s.held.reset()
 	s.open = append(s.open[:0], element{is: structure, live: sieve.top, passed: true})
 }
@@ -76,12 +77,12 @@ func (s *sifter) sift(text string, sieve *Sieve) (excerpt string, ok bool) {
 	// The parser must take over, with the same elements open as it would have. It
 	// may rearrange a formatting element, and reads a template by its first tag,
 	// so it gets any such from its start.
-	if s.head != inBody {
+	if s.reached != inBody {
 		return "", false
 	}
 	for _, e := range s.open {
 		if e.is&formatting != 0 || e.name == "template" {
-			lost = offset(text, e.source)
+			lost = len(text) - e.fromEnd
 			break
 		}
 	}
@@ -98,7 +99,7 @@ func (s *sifter) sift(text string, sieve *Sieve) (excerpt string, ok bool) {
 // satisfied reports whether the goals are met, and nothing later could move
 // what was found.
 func (s *sifter) satisfied() bool {
-	return s.thin && s.met == s.goals && s.whole == 0 && s.head == inBody && s.top().in&unsettled == 0
+	return s.thin && s.met == s.goals && s.whole == 0 && s.reached == inBody && s.top().in&unsettled == 0
 }
 
 // changesRoots reports whether text may add attributes to the html or body
@@ -119,7 +120,7 @@ func changesRoots(text string) bool {
 	}
 }
 
-// push opens an element, and reports whether there is room for it.
+// push opens an element, and reports whether an excerpt can hold it.
 func (s *sifter) push(name, source string, is role) bool {
 	const deepest = 400 // short of the parser's limit
 	depth := len(s.open)
@@ -188,7 +189,7 @@ func (s *sifter) pop() {
 // copy writes text and comments, if they are wanted. If the parser is to take
 // over, so are those that lead the page, for the sake of the doctype.
 func (s *sifter) copy(text string) {
-	if s.whole > 0 || s.head == beforeHTML && !s.thin {
+	if s.whole > 0 || s.reached == beforeHTML && !s.thin {
 		s.out = append(s.out, text...)
 	}
 }

@@ -2,7 +2,6 @@ package page
 
 import (
 	"strings"
-	"unsafe"
 
 	"golang.org/x/net/html/atom"
 )
@@ -94,7 +93,8 @@ func (s *sifter) startTag(text string) int {
 	if ending == selfClosed && (is|s.top().in)&svg != 0 {
 		is |= empty
 	}
-	if !s.push(name, source, is) {
+	fits := s.push(name, source, is)
+	if s.top().fromEnd = len(text); !fits {
 		return 0
 	}
 	if is&raw != 0 {
@@ -111,8 +111,8 @@ func (s *sifter) startTag(text string) int {
 // makeRoom opens and closes what a start tag implies, and reports whether the
 // tag is then in its place.
 func (s *sifter) makeRoom(name string, is role) bool {
-	if s.head != inBody && s.top().is&structure != 0 && s.top().in == 0 {
-		if is&metadata != 0 && (s.head != afterHead || is&noscript == 0) {
+	if s.reached != inBody && s.top().is&structure != 0 && s.top().in == 0 {
+		if is&metadata != 0 && (s.reached != afterHead || is&noscript == 0) {
 			return s.enterHead()
 		}
 		if !s.enterBody() {
@@ -204,7 +204,7 @@ func (s *sifter) end(name, source string) bool {
 	}
 	switch {
 	case name == "head" && top.name == "head":
-		s.head = afterHead
+		s.reached = afterHead
 		return true
 	case i > 0 && is&root == 0:
 		return s.closeThrough(i, s.open[i].is)
@@ -246,13 +246,13 @@ func (s *sifter) innermost(roles role) int {
 // startRoot takes the tag of html, head or body.
 func (s *sifter) startRoot(name, source string) bool {
 	switch {
-	case s.top().in != 0 && s.head != inBody:
+	case s.top().in != 0 && s.reached != inBody:
 		return false
-	case name == "html" && s.head == beforeHTML:
+	case name == "html" && s.reached == beforeHTML:
 		return s.openRoot(source, beforeHead)
-	case name == "head" && s.head < inHead:
+	case name == "head" && s.reached < inHead:
 		return s.enterHTML() && s.openRoot(source, inHead)
-	case name == "body" && s.head != inBody:
+	case name == "body" && s.reached != inBody:
 		return s.leaveHead() && s.openRoot(source, inBody)
 	}
 	return false
@@ -263,14 +263,14 @@ func (s *sifter) openRoot(source string, then progress) bool {
 	if !s.push(name, source, roleOf(name)) {
 		return false
 	}
-	s.head = then
+	s.reached = then
 	return true
 }
 
-func (s *sifter) enterHTML() bool { return s.head > beforeHTML || s.openRoot("<html>", beforeHead) }
+func (s *sifter) enterHTML() bool { return s.reached > beforeHTML || s.openRoot("<html>", beforeHead) }
 
 func (s *sifter) enterHead() bool {
-	return s.head >= inHead || s.enterHTML() && s.openRoot("<head>", inHead)
+	return s.reached >= inHead || s.enterHTML() && s.openRoot("<head>", inHead)
 }
 
 func (s *sifter) leaveHead() bool {
@@ -282,7 +282,7 @@ func (s *sifter) leaveHead() bool {
 }
 
 func (s *sifter) enterBody() bool {
-	return s.head == inBody || s.leaveHead() && s.openRoot("<body>", inBody)
+	return s.reached == inBody || s.leaveHead() && s.openRoot("<body>", inBody)
 }
 
 // tagName returns the name that starts at i in lower case, or "" if it is not ASCII.
@@ -299,9 +299,4 @@ func tagName(text string, i int) string {
 		return ""
 	}
 	return strings.ToLower(name)
-}
-
-// offset returns where part, a substring of text, starts in it.
-func offset(text, part string) int {
-	return int(uintptr(unsafe.Pointer(unsafe.StringData(part))) - uintptr(unsafe.Pointer(unsafe.StringData(text))))
 }
