@@ -143,7 +143,7 @@ var someSelectors = []string{
 	"a", "p", "li", "h1", "td", "span", "div", ".x", "#k", "p > a", "div > span", "div span", "b > div", "li li", "ul > li.x", "body.x i",
 	"tbody > tr", "p::text", "a::attr(href)", ".x::attr(id)", "[class~=y] *", "h2, dd", "div:nth-child(2)", "span:nth-last-of-type(1) b", "> p", "::attr(id)",
 	"title", "meta", "option", "svg *", "img", "//p/text()", "./div/p", ".//td[2]", "//*[@class='x']/@id", "//DIV | //dt", "//foreignObject", "/html/body/div[1]//i",
-	"dt + dd", "p ~ span", "div > a + b i", "li:first-child", ".x:last-of-type", "p:contains(t)", "div:has(a)", "span:not(.x)", "div:not(:empty) > p", "a:not(div > a)",
+	"dt + dd", "p ~ span", "div > a + b i", "li:first-child", ".x:last-of-type", "p:contains(t)", "div:has(a)", "p:haschild(b)", "span:not(.x)", "div:not(:empty) > p", "a:not(div > a)",
 	"//p[.='t']", "//div[a][2]", "//li[last()]", "//td[text()]/following-sibling::td[1]", "./p/following-sibling::*[last()]", "./b/following-sibling::text()",
 }
 

@@ -25,14 +25,14 @@ func sightOf(compound piece) (all sight) {
 			all |= content
 		case placeName().MatchString(name):
 			all |= siblings
-		case name != "not" && name != "has", m[4] < 0:
+		case name != "not" && name != "has" && name != "haschild", m[4] < 0:
 			return anywhere
 		default:
 			inner := pieceOf(compound.text[m[4]:m[5]], CSS)
 			if strings.ContainsAny(inner.shape, spaces+">+~") {
 				return anywhere
 			}
-			if all |= sightOf(inner); name == "has" {
+			if all |= sightOf(inner); name != "not" {
 				all |= content
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,7 +49,8 @@ func writeShop(t *testing.T, path string) {
 	c.Drain(func(*store.Task) *store.Page {
 		p := pageOf(c, tea(1.5))
 		p.Items[0].Keys = []string{"tea"}
-		p.Memo = &store.Memo{ETag: `"1"`, Yield: store.AppendYield(nil, p.Items, []*components.Request{&detail().Request})}
+		long := strings.Repeat("compressed ", 200)
+		p.Memo = &store.Memo{ETag: `"1"`, LastModified: long, Yield: store.AppendYield(nil, p.Items, []*components.Request{&detail().Request})}
 		return p
 	})
 	c.Finish(true)
