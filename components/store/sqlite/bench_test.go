@@ -4,6 +4,7 @@ package sqlite_test
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"iter"
 	"os"
@@ -56,6 +57,7 @@ func (w web) visit(t *store.Task) *store.Page {
 	}
 	if w.memos {
 		p.Memo = &store.Memo{LastModified: "Mon, 02 Jan 2006 15:04:05 GMT", Yield: make([]byte, 200)}
+		_, _ = rand.Read(p.Memo.Yield) // so that it does not compress
 	}
 	return p
 }
