@@ -32,6 +32,13 @@ func (b *backlog) full(cfg *Config) bool {
 	return b.pages >= 2*cfg.Concurrency
 }
 
+func (b *backlog) stopLingering() {
+	if b.lingering != nil {
+		b.lingering.Stop()
+		b.lingering = nil
+	}
+}
+
 // file adds a page from h's queue. It waits for a group while h has other tasks
 // to get on with, and else only lingers for those in progress.
 func (q *queue) file(page *store.Page, h *host) {
@@ -59,10 +66,8 @@ func (q *queue) collect(anyway bool) (pages []*store.Page) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.due || anyway {
-		if q.lingering != nil {
-			q.lingering.Stop()
-		}
-		pages, q.finished, q.due, q.lingering = q.finished, nil, false, nil
+		q.stopLingering()
+		pages, q.finished, q.due = q.finished, nil, false
 	}
 	return pages
 }

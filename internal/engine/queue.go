@@ -63,6 +63,7 @@ func (q *queue) close() {
 	}
 	q.mu.Unlock()
 	q.workers.Wait()
+	q.update(q.stopLingering)
 }
 
 // update makes a change under the lock, and starts what it allows.
