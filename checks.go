@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // hasChecks reports whether the run could fail a check.

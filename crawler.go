@@ -17,8 +17,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A Crawler is any of the three crawlers. Calls of Run and Stream may overlap,
@@ -118,9 +117,7 @@ func (c *crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*R
 	}
 	defer c.saving.Store(false)
 	var out sink = &saver[U]{crawler: c}
-	if shared, ok := c.opts.Store.(store.Shared); ok {
-		out = &relay[U]{saver: saver[U]{crawler: c}, shared: shared}
-	} else if layers.IsNil(c.persister) {
+	if components.IsNil(c.persister) {
 		return &Report{}, errors.New("RunAndSave needs a persister; without one, use Run or Stream")
 	}
 	report, err := c.run(ctx, seeds, out)

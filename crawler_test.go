@@ -23,7 +23,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 	"github.com/trawl/trawl/retry"
 )
 

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // An Event tells [Options.Observer] that the run has started, or how a request

@@ -11,9 +11,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -108,9 +107,6 @@ func (o *Options) config(order engine.Order, w engine.Wiring) (*engine.Config, e
 	}
 	var err error
 	cfg.Rules, err = o.rules(w)
-	if _, shared := o.Store.(store.Shared); shared {
-		cfg.Memos, err = false, errors.Join(err, o.checkShared(cfg))
-	}
 	return cfg, errors.Join(err, o.check())
 }
 
@@ -151,7 +147,7 @@ func (o *Options) check() error {
 		}
 	}
 	_, remembers := o.Store.(store.Historian)
-	changes := !layers.IsNil(o.Changes)
+	changes := !components.IsNil(o.Changes)
 	refuse(o.Concurrency < 0, "the concurrency must be at least 1")
 	refuse(o.Scope != "" && o.ScopeFunc != nil, "set Scope or ScopeFunc, not both")
 	refuse(o.RetryFailed && o.Store == nil, "retrying failures needs a store")

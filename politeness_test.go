@@ -20,8 +20,8 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	running "github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/seeds"
-	running "github.com/trawl/trawl/internal/crawl"
 )
 
 func TestTheDelayIsPerHost(t *testing.T) {

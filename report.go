@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 var (

@@ -8,15 +8,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/codec"
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/row"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/codec"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // crawler is what the three crawlers share.
@@ -71,7 +69,9 @@ func fillOf[U any]() func(U) []store.Fill {
 	}
 }
 
-func (c *crawler[U]) outputs() layers.List { return layers.Of(c.persister, c.opts.Changes) }
+func (c *crawler[U]) outputs() components.Layers {
+	return components.LayersOf(c.persister, c.opts.Changes)
+}
 
 // enter opens the components up to the persister, unless another call has them open.
 func (c *crawler[U]) enter(ctx context.Context) error {
@@ -111,7 +111,7 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 		return report, errors.New("the seeds are nil")
 	}
 	warnings := &warnings{log: c.opts.Logger}
-	ctx = crawl.WithWarn(crawl.With(ctx, nil), warnings.add)
+	ctx = crawl.OnWarning(crawl.Detach(ctx), warnings.add)
 	closing := func(end func() error) { err = errors.Join(err, end()) }
 	defer func() { report.Warnings = warnings.lines }()
 
@@ -119,7 +119,7 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 	if st == nil {
 		st = store.NewMemory()
 	}
-	run, err := c.open(ctx, st, &config)
+	run, err := c.open(ctx, st)
 	if err != nil {
 		return report, err
 	}
@@ -157,21 +157,13 @@ func (c *crawler[U]) run(ctx context.Context, seeds components.Seeds, out sink) 
 }
 
 // open opens the store, and fits config to the run that it finds.
-func (c *crawler[U]) open(ctx context.Context, st store.Store, config *engine.Config) (*store.Run, error) {
+func (c *crawler[U]) open(ctx context.Context, st store.Store) (*store.Run, error) {
 	job := store.Job{
 		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape,
 		Fresh: c.opts.Fresh, RetryFailed: c.opts.RetryFailed, Accept: c.opts.Accept, CountSites: c.opts.MaxPagesPerSite > 0,
 		Rewritten: len(resumers(c.persister)) == 0,
 	}
-	shared, ok := st.(store.Shared)
-	if !ok {
-		return st.Open(ctx, job)
-	}
-	run, err := shared.Join(ctx, job, c.opts.terms(config))
-	if err == nil && config.MaxTime > 0 { // the workers have one deadline
-		config.MaxTime = max(config.MaxTime-time.Since(run.Began), 1)
-	}
-	return run, err
+	return st.Open(ctx, job)
 }
 
 // A collector is the sink of Run and Stream.

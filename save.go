@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 const (
@@ -29,8 +28,8 @@ type saver[U any] struct {
 	*crawler[U]
 	store   store.Store
 	run     *store.Run
-	opened  layers.List
-	wrapped []layers.Resumer
+	opened  components.Layers
+	wrapped []components.Resumer
 	// withheld keeps the items back until the checks have passed, for a persister
 	// that could not undo them: in the log or, with no store, in waiting.
 	withheld bool
@@ -41,7 +40,7 @@ func (s *saver[U]) open(ctx context.Context, st store.Store, run *store.Run) err
 	if err := s.openOutputs(ctx, st, run); err != nil || s.opts.Store == nil {
 		return err
 	}
-	s.wrapped = wrappedResumers(layers.Of(s.persister))
+	s.wrapped = wrappedResumers(components.LayersOf(s.persister))
 	if s.withheld {
 		return nil
 	}
@@ -59,9 +58,9 @@ func (s *saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 }
 
 // resumers returns the innermost layers of a persister that have Resume.
-func resumers(persister any) (found []layers.Resumer) {
-	for _, layer := range layers.Of(persister) {
-		if r, ok := layer.(layers.Resumer); ok && len(layers.Of(layer)) == 1 {
+func resumers(persister any) (found []components.Resumer) {
+	for _, layer := range components.LayersOf(persister) {
+		if r, ok := layer.(components.Resumer); ok && len(components.LayersOf(layer)) == 1 {
 			found = append(found, r)
 		}
 	}
@@ -71,8 +70,8 @@ func resumers(persister any) (found []layers.Resumer) {
 // writesForGood reports whether a persister is, or wraps, one that keeps its
 // items across runs with no Commit, as a database does.
 func writesForGood(persister any) bool {
-	return slices.ContainsFunc(resumers(persister), func(r layers.Resumer) bool {
-		_, commits := r.(layers.Committer)
+	return slices.ContainsFunc(resumers(persister), func(r components.Resumer) bool {
+		_, commits := r.(components.Committer)
 		return !commits
 	})
 }
@@ -109,9 +108,9 @@ func (s *saver[U]) audit(ctx context.Context) error {
 }
 
 // wrappedResumers returns the persisters whose Resume answers for a wrapper.
-func wrappedResumers(outputs layers.List) (found []layers.Resumer) {
+func wrappedResumers(outputs components.Layers) (found []components.Resumer) {
 	for _, wrapper := range outputs {
-		if _, own := wrapper.(layers.Resumer); !own {
+		if _, own := wrapper.(components.Resumer); !own {
 			found = append(found, resumers(wrapper)...)
 		}
 	}
@@ -120,7 +119,7 @@ func wrappedResumers(outputs layers.List) (found []layers.Resumer) {
 
 // held asks the persister how many of the run's items it has.
 func (s *saver[U]) held(ctx context.Context) (int64, error) {
-	if r, ok := layers.Find[layers.Resumer](s.persister); ok {
+	if r, ok := components.Find[components.Resumer](s.persister); ok {
 		return r.Resume(ctx, s.run.ID)
 	}
 	return 0, nil
@@ -211,12 +210,12 @@ func (s *saver[U]) release(ctx context.Context) error {
 
 func (s *saver[U]) listChanges(ctx context.Context, report *Report) error {
 	past, ok := s.store.(store.Historian)
-	if !ok || layers.IsNil(s.opts.Changes) {
+	if !ok || components.IsNil(s.opts.Changes) {
 		return nil
 	}
 	ignore := []string{"fetched_at", "expires"}
 	for _, layer := range s.config.Layers {
-		if p, ok := layer.(interface{ FetchTimes() []string }); ok {
+		if p, ok := layer.(components.FetchTimer); ok {
 			ignore = append(ignore, p.FetchTimes()...)
 		}
 	}

@@ -8,23 +8,15 @@
 //
 // # Optional methods
 //
-// A component may also have any of these:
-//
-//	Check() error                      // at wiring: reports a bad setting
-//	Open(ctx context.Context) error    // once, before a crawl
-//	Close() error                      // once, after it, however it ended
-//	Accepts(status int) bool           // a parser: see this status too, beside 2xx
-//	Commit(ctx context.Context) error  // a persister: the output is good; runs before Close
-//	Resume(ctx context.Context, runID string) (held int64, err error)
-//
-// Resume is for a persister in a job with a store. It runs after Open and says
-// how many of the run's items the persister holds already; it is given the
-// rest. A persister without it is given all of a resumed run's items.
+// Any component may also be a [Checker], an [Opener] or a [Closer]; a sender an
+// [OfflineSender]; a parser a [StatusAccepter] or a [FetchTimer]; and a
+// persister a [Committer], a [Resumer], a [ProvisionalPersister] or a
+// [WrittenReporter]. Package crawl lets a component reach the running crawl.
 //
 // A component that wraps others has an Unwrap method, which returns the inner
 // component or a slice of them. Check, Open, Close and Commit then run on
-// every layer, so a wrapper does not pass them on. Accepts and Resume are
-// asked of the outermost layer that has them.
+// every layer, so a wrapper does not pass them on. Offline, Accepts, Resume and
+// Provisional are asked of the outermost layer that has them.
 package components
 
 import (

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/trawl/trawl/internal/row/value"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
 // MarshalJSON writes the record as an object with its fields in order. A

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/trawl/trawl/internal/media"
+	"github.com/trawl/trawl/internal/web/media"
 )
 
 // A Request is one page to fetch. It is plain data, so that it survives a

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/trawl/trawl/internal/page"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/markup/page"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A Response is a server's whole answer to one request. A struct literal is a

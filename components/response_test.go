@@ -14,7 +14,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 // respond makes a 200 from http://shop.test/a/b/page, with header names and values.

@@ -13,8 +13,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 	"github.com/trawl/trawl/retry"
 )
 
@@ -95,13 +94,16 @@ func (f *Factory[U]) wire() engine.Wiring {
 			sender = f.rest.sender
 		}
 		parts = append(append(parts, sender), r.parts...)
-		if _, wrapped := layers.Find[*retry.Sender](sender); !wrapped {
+		if _, wrapped := components.Find[*retry.Sender](sender); !wrapped {
 			sender = retry.Wrap(sender, retry.Policy{})
 		}
 		routes[i] = &engine.Route{Name: r.match.String(), Sender: sender, Accepts: r.accepts, Parse: r.parse}
+		if s, ok := components.Find[components.OfflineSender](sender); ok {
+			routes[i].Offline = s.Offline()
+		}
 	}
 	return engine.Wiring{
-		Layers: layers.Of(parts...),
+		Layers: components.LayersOf(parts...),
 		Route: func(label string, u weburl.URL) (*engine.Route, error) {
 			for i := range rules {
 				if rules[i].match.takes(label, u) {

@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/seedurl"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A Match picks requests for a route. Its methods narrow it, as in
@@ -87,7 +86,7 @@ func (m Match) check() error {
 
 // Matches reports whether m picks a request.
 func (m Match) Matches(req *components.Request) bool {
-	u, _, err := seedurl.Parse(req.URL)
+	u, _, err := weburl.ParseTyped(req.URL)
 	return err == nil && m.takes(req.Label, u)
 }
 

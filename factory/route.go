@@ -6,7 +6,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 // A Rule is a route, ready for [Factory.Add].
@@ -28,16 +27,16 @@ func Route[T, U any](
 	processor components.DataProcessor[T, U],
 ) Rule[U] {
 	r := Rule[U]{match: match, parts: []any{parser, processor}, accepts: func(int) bool { return false }}
-	if !layers.IsNil(sender) {
+	if !components.IsNil(sender) {
 		r.sender = sender
 	}
-	if layers.IsNil(parser) {
+	if components.IsNil(parser) {
 		r.err = errors.New("the parser is nil")
 	}
-	if layers.IsNil(processor) {
+	if components.IsNil(processor) {
 		r.err = errors.Join(r.err, errors.New("the processor is nil"))
 	}
-	if p, ok := layers.Find[interface{ Accepts(status int) bool }](parser); ok {
+	if p, ok := components.Find[components.StatusAccepter](parser); ok {
 		r.accepts = p.Accepts
 	}
 	r.parse = func(ctx context.Context, resp *components.Response) (engine.Parsed, error) {

@@ -7,8 +7,7 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 // FanOut gives every item to each of the persisters, in order. When a job
@@ -29,7 +28,7 @@ func (f *fanOut[U]) Check() error {
 		return errors.New("fan-out has no persisters")
 	}
 	for i, child := range f.children {
-		if layers.IsNil(child) {
+		if components.IsNil(child) {
 			return fmt.Errorf("fan-out: persister %d is nil", i+1)
 		}
 	}
@@ -47,7 +46,7 @@ func (f *fanOut[U]) Resume(ctx context.Context, runID string) (held int64, err e
 	}
 	clear(f.ahead)
 	for i, child := range f.children {
-		if r, ok := layers.Find[layers.Resumer](child); ok {
+		if r, ok := components.Find[components.Resumer](child); ok {
 			if f.ahead[i], err = r.Resume(ctx, runID); err != nil {
 				return 0, err
 			}

@@ -10,9 +10,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/componenttest"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence"
 )
 
@@ -34,7 +33,7 @@ func (h *holder) Persist(ctx context.Context, items []string) error {
 func TestFanOutGivesEachWhatItLacks(t *testing.T) {
 	behind, ahead := &holder{held: 1}, &holder{held: 4}
 	p := persistence.FanOut(behind, persistence.FanOut(ahead))
-	held, err := p.(layers.Resumer).Resume(t.Context(), "run")
+	held, err := p.(components.Resumer).Resume(t.Context(), "run")
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, held)
 	for _, batch := range [][]string{{"b", "c"}, {"d", "e"}} {
@@ -45,8 +44,8 @@ func TestFanOutGivesEachWhatItLacks(t *testing.T) {
 }
 
 func TestFanOutFaults(t *testing.T) {
-	require.Error(t, layers.Of(persistence.FanOut[int]()).Check())
-	require.ErrorContains(t, layers.Of(persistence.FanOut[int](new(persistence.Memory[int]), nil)).Check(), "2 is nil")
+	require.Error(t, components.LayersOf(persistence.FanOut[int]()).Check())
+	require.ErrorContains(t, components.LayersOf(persistence.FanOut[int](new(persistence.Memory[int]), nil)).Check(), "2 is nil")
 	full := errors.New("full")
 	p := persistence.FanOut(components.PersistFunc(func(context.Context, []int) error { return full }))
 	assert.ErrorIs(t, p.Persist(t.Context(), []int{1}), full)

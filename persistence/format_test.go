@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/persistence"
 )
 
@@ -112,7 +112,7 @@ func TestWriterStreams(t *testing.T) {
 func TestANilPointerIsNoRow(t *testing.T) {
 	var out strings.Builder
 	var warnings []string
-	ctx := crawl.WithWarn(t.Context(), func(m string) { warnings = append(warnings, m) })
+	ctx := crawl.OnWarning(t.Context(), func(m string) { warnings = append(warnings, m) })
 	require.NoError(t, persistence.Writer[*book](&out, persistence.AsCSV(nil)).Persist(ctx, []*book{nil, {"a", 1}}))
 	assert.Equal(t, "title,price\na,1\n", out.String())
 	assert.Len(t, warnings, 1)

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // A header is the columns of a table that is written before all its rows are known.

@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
-	"github.com/trawl/trawl/internal/row/value"
+	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/internal/record/value"
 	"github.com/trawl/trawl/persistence/internal/encode"
 )
 

@@ -29,6 +29,9 @@ func (m *Memory[U]) Persist(_ context.Context, items []U) error {
 	return nil
 }
 
+// Provisional returns true, since each run starts afresh.
+func (m *Memory[U]) Provisional() bool { return true }
+
 // Items returns the items so far. It may be called during a crawl.
 func (m *Memory[U]) Items() []U {
 	m.mu.Lock()

@@ -18,9 +18,8 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
@@ -65,7 +64,7 @@ func File[U any](path string, format Format) *Output[U] {
 func Writer[U any](w io.Writer, format Format) *Output[U] {
 	o := newOutput[U]("the output", format)
 	o.check = func() error {
-		if layers.IsNil(w) {
+		if components.IsNil(w) {
 			return errors.New("the writer is nil")
 		}
 		return nil
@@ -199,6 +198,10 @@ func (o *Output[U]) Persist(ctx context.Context, items []U) error {
 	o.err = o.wrap(o.sink.flush(ctx))
 	return o.err
 }
+
+// Provisional returns true: a file is in place only once it is committed, and
+// the reader of a stream learns of a bad run from the crawl's error.
+func (o *Output[U]) Provisional() bool { return true }
 
 // Commit puts the output in place, durably, even if it has no items. It
 // removes the partial file that an earlier run left.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/persistence"
 )
 

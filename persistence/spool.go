@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence/internal/encode"
 )
 

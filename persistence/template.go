@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/row"
-	"github.com/trawl/trawl/internal/safename"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/naming"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // A template names the files of an output.
@@ -88,13 +88,13 @@ func (t *template) render(ctx context.Context, e entry) (stem, page string, err 
 		case part == "path":
 			b.WriteString(pagePath(page))
 		case part == "site":
-			b.WriteString(safename.Segment(strings.ReplaceAll(siteOf(e, page), ":", "_")))
+			b.WriteString(naming.Segment(strings.ReplaceAll(siteOf(e, page), ":", "_")))
 		default:
 			f, ok := row.Lookup(e.fields, part)
 			if !ok {
-				crawl.Warn(ctx, fmt.Sprintf("%s: some items have no field %q, so their file's name has %s in its place", t.pattern, part, safename.Segment("")))
+				crawl.Warn(ctx, fmt.Sprintf("%s: some items have no field %q, so their file's name has %s in its place", t.pattern, part, naming.Segment("")))
 			}
-			b.WriteString(safename.Segment(row.Text(f)))
+			b.WriteString(naming.Segment(row.Text(f)))
 		}
 	}
 	return t.tidy(b.String()), page, nil
@@ -106,7 +106,7 @@ func (t *template) tidy(stem string) string {
 	elems := strings.Split(stem, "/")
 	for i, elem := range elems {
 		if len(elem) > 200 {
-			elem = safename.Segment(elem) + strings.Repeat(batchMark, strings.Count(elem, batchMark))
+			elem = naming.Segment(elem) + strings.Repeat(batchMark, strings.Count(elem, batchMark))
 		}
 		taken := ".partial"
 		if i < len(elems)-1 {
@@ -154,11 +154,11 @@ func pagePath(page string) string {
 		if plain, err := url.PathUnescape(elem); err == nil {
 			elem = plain
 		}
-		elems[i] = safename.Segment(elem)
+		elems[i] = naming.Segment(elem)
 	}
 	name := strings.Join(elems, "/")
 	if len(name) > 500 { // macOS allows 1,024 bytes for the whole path
-		return safename.Segment(name)
+		return naming.Segment(name)
 	}
 	return name
 }

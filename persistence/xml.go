@@ -6,7 +6,7 @@ import (
 	"encoding/xml"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence/internal/encode"
 )
 

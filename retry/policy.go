@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // A Policy says which exchanges are repeated, how often and when. The zero

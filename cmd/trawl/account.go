@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawl/trawl/components/store/jetstream"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/factory/job"
@@ -84,14 +83,11 @@ func namesCluster(s settings.Setting) bool {
 
 // openAccount opens the store that the one argument, or else the job's settings, name.
 func openAccount(ctx context.Context, args []string, j *job.Job) (*account, error) {
-	shared, err := j.SharedStore()
-	switch {
-	case err != nil:
+	if err := j.CheckCluster(); err != nil {
 		return nil, wrongUsage(err)
-	case (shared == nil) == (len(args) == 0):
-		return nil, wrongUsage(errors.New("name a store, such as items.csv.trawl, or give --cluster and --job"))
-	case shared != nil:
-		return clusterAccount(ctx, j.Name, shared)
+	}
+	if len(args) == 0 {
+		return nil, wrongUsage(errors.New("name a store, such as items.csv.trawl"))
 	}
 	path := args[0]
 	if _, err := os.Stat(path + ".trawl"); err == nil { // it is the output that was named
@@ -115,32 +111,6 @@ func (l *account) spare(targets ...job.Path) error {
 		}
 	}
 	return nil
-}
-
-func clusterAccount(ctx context.Context, name string, store *jetstream.Store) (*account, error) {
-	c, err := store.OpenLedger(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s, err := c.Summary(ctx)
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return &account{
-		Name: name, Run: s.Run, Last: s.Last, Workers: s.Workers, Items: c.Items(ctx), close: c.Close,
-		Sites:    each[sqlite.Site](nil),
-		Failures: each(s.Failures), BrokenLinks: each(s.BrokenLinks),
-	}, nil
-}
-
-func each[E any](list []E) iter.Seq2[E, error] {
-	return func(yield func(E, error) bool) {
-		for _, e := range list {
-			if !yield(e, nil) {
-				return
-			}
-		}
-	}
 }
 
 // first returns up to n elements of a sequence, and leaves any error in failed.
@@ -167,14 +137,7 @@ func deleteCommand() *cobra.Command {
 		if err := flags.apply(j); err != nil {
 			return err
 		}
-		store, err := j.SharedStore()
-		if err == nil && store == nil {
-			err = errors.New("give --cluster and --job; a store on one machine is a file, to be removed as any other")
-		}
-		if err != nil {
-			return wrongUsage(err)
-		}
-		return store.Delete(cmd.Context())
+		return wrongUsage(cmp.Or(j.CheckCluster(), errors.New("give --cluster and --job; a store on one machine is a file, to be removed as any other")))
 	}
 	return cmd
 }

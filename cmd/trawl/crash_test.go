@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/internal/pgtest"
+	"github.com/trawl/trawl/internal/testkit/pgtest"
 )
 
 // A victim is a site that can signal the command when it has served enough.

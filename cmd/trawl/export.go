@@ -9,10 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
 	"github.com/trawl/trawl/internal/settings"
 )
 
@@ -39,11 +38,11 @@ func exportCommand() *cobra.Command {
 			return err
 		}
 		persister := j.Persister(cmd.OutOrStdout())
-		if err := layers.Of(persister).Check(); err != nil {
+		if err := components.LayersOf(persister).Check(); err != nil {
 			return wrongUsage(err)
 		}
 		tell := func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "Note:", printable(note)) }
-		ctx := crawl.WithWarn(cmd.Context(), tell)
+		ctx := crawl.OnWarning(cmd.Context(), tell)
 		l, err := openAccount(ctx, args, j)
 		if err != nil {
 			return err
@@ -65,7 +64,7 @@ func exportCommand() *cobra.Command {
 }
 
 func export(ctx context.Context, l *account, persister components.Persister[components.Record]) (n int, err error) {
-	outputs := layers.Of(persister)
+	outputs := components.LayersOf(persister)
 	if err := outputs.Open(ctx); err != nil {
 		return 0, err
 	}

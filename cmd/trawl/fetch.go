@@ -19,7 +19,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/settings"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 func fetchCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 func TestFetchShowsHopsHeadersAndTheDecodedBody(t *testing.T) {

@@ -147,7 +147,6 @@ func (flags jobFlags) idle(j *job.Job) (errs []error) {
 	need("a .csv or .tsv file, given with -o", writesTo(j, ".csv", ".tsv", ".zip"), "csv-separator", "csv-no-header", "csv-null", "csv-bom", "csv-raw")
 	need("--click or --scroll", j.Click != "" || j.Scroll, "max-repeats")
 	need("--render", j.Render != "" || j.WaitFor != "" || j.Click != "" || j.Scroll, "render-timeout", "browser", "tabs")
-	need("--cluster", j.Cluster != "", "cluster-creds", "cluster-ca", "cluster-cert", "replicas")
 	for key, n := range map[string]int{"attempts": j.Attempts, "concurrency": j.Concurrency, "per-host": j.PerHost} {
 		need("a number from 1 up", n > 0, key) // 0 would mean the default
 	}

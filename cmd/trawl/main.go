@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawl/trawl/internal/version"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // The exit statuses.
@@ -97,7 +97,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "trawl",
 		Short:   "Get data out of websites",
-		Version: version.String(),
+		Version: components.Version(),
 		Example: `  trawl demo
   trawl scrape https://books.example/ --each article -f name=h3 -f price:float=.price -o books.csv
   trawl crawl https://docs.example/ -o 'docs/{path}.md'`,

@@ -20,7 +20,7 @@ import (
 
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const trawlModule = "github.com/trawl/trawl"

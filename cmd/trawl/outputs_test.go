@@ -23,7 +23,7 @@ import (
 
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
-	"github.com/trawl/trawl/internal/pgtest"
+	"github.com/trawl/trawl/internal/testkit/pgtest"
 )
 
 // everyOutput returns a target of each kind, the files last.

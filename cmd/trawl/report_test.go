@@ -18,7 +18,7 @@ import (
 
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 const hostile = `</td><script>document.title="ran"</script><img src=x onerror="document.title='ran'">`

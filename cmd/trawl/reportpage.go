@@ -15,7 +15,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 //go:embed report.html

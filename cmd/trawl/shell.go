@@ -16,7 +16,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const shellHelp = `  SELECTOR           list its matches: CSS, XPath or path:JSON.PATH

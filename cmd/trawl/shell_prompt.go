@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A prompt reads typed lines, with editing and history.

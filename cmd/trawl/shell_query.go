@@ -11,8 +11,8 @@ import (
 
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/finder"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/finder"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // shownAtPrompt is how many rows an answer has when someone is typing.

@@ -18,10 +18,9 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // Options configure [Render]. Selectors are CSS or XPath, as in package selector.
@@ -78,7 +77,7 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	o := &s.opts
 	note := func(err error) { s.err = errors.Join(s.err, err) }
 	switch {
-	case layers.IsNil(inner):
+	case components.IsNil(inner):
 		note(errors.New("browser.Render: the sender is nil"))
 	case o.Auto && o.Missing == nil:
 		note(errors.New("browser.Options.Auto needs Missing, to tell which pages to render"))
@@ -157,7 +156,7 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 		if !errors.Is(err, errReload) || reloads == maxReloads {
 			return resp, err
 		}
-		if err := crawl.Turn(ctx, req); err != nil {
+		if err := crawl.WaitForHost(ctx, req); err != nil {
 			return nil, err
 		}
 	}

@@ -17,11 +17,11 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/browser"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/crawl"
 	"github.com/trawl/trawl/internal/shop"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 // A rig is a browser, and the warnings that it gave.
@@ -45,7 +45,7 @@ func newRig(t testing.TB, inner components.HTTPSender, opts browser.Options) *ri
 }
 
 func (r *rig) send(req *components.Request) (*components.Response, error) {
-	return r.Send(crawl.WithWarn(r.t.Context(), func(w string) { r.warnings.Store(w, true) }), req)
+	return r.Send(crawl.OnWarning(r.t.Context(), func(w string) { r.warnings.Store(w, true) }), req)
 }
 
 func (r *rig) get(url string) *components.Response {

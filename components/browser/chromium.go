@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 // locate returns the browser's program.
@@ -107,7 +107,7 @@ func start(ctx context.Context, path string) (*chromium, error) {
 		if patience.Err() != nil {
 			err = context.Cause(patience)
 		}
-		return nil, &fault.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s (--browser can name another): %s", path, strings.TrimRight(err.Error(), ":\n")), c.stop())}
+		return nil, &crawl.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s (--browser can name another): %s", path, strings.TrimRight(err.Error(), ":\n")), c.stop())}
 	}
 	b := chromedp.FromContext(life).Browser
 	c.session = b

@@ -11,8 +11,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/storage"
 
-	"github.com/trawl/trawl/internal/cookies"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A cookieBridge keeps the cookies that scripts see in step with the inner

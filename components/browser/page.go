@@ -15,10 +15,10 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A page is one request on its way through the browser.
@@ -69,7 +69,7 @@ func (p *page) fetchDocument(ctx context.Context) (*components.Response, error) 
 
 func (p *page) render(ctx context.Context, c *chromium) (*components.Response, error) {
 	// A page's requests run side by side, which a visit's methods may not.
-	ctx, p.end = context.WithCancelCause(crawl.WithTries(crawl.With(ctx, nil), nil))
+	ctx, p.end = context.WithCancelCause(crawl.Detach(ctx))
 	defer context.AfterFunc(c.ctx, func() { p.end(browserError(context.Canceled)) })()
 	p.tab = tab{browser: c, timeout: p.opts.Timeout}
 	defer func() {
@@ -210,5 +210,5 @@ func (p *page) warn(ctx context.Context, format string, args ...any) {
 }
 
 func refusal(format string, args ...any) error {
-	return &fault.Refusal{Reason: "rendering", Err: fmt.Errorf(format, args...)}
+	return &crawl.Refusal{Reason: "rendering", Err: fmt.Errorf(format, args...)}
 }

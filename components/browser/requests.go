@@ -11,8 +11,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 	"github.com/trawl/trawl/retry"
 )
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 // A Destination is one place that items can be written to, such as a file or
@@ -59,7 +58,7 @@ type persisterTrial struct {
 type persisterRun struct {
 	persisterTrial
 	p      components.Persister[components.Record]
-	layers layers.List
+	layers components.Layers
 	closed bool
 }
 
@@ -72,7 +71,7 @@ func (t persisterTrial) must(step string, err error) {
 
 func (t persisterTrial) open(p components.Persister[components.Record]) *persisterRun {
 	t.Helper()
-	r := &persisterRun{persisterTrial: t, p: p, layers: layers.Of(p)}
+	r := &persisterRun{persisterTrial: t, p: p, layers: components.LayersOf(p)}
 	t.must("Check", r.layers.Check())
 	t.must("Open", r.layers.Open(t.Context()))
 	t.Cleanup(r.close)
@@ -106,7 +105,7 @@ func (r *persisterRun) close() {
 
 func (r *persisterRun) held(runID string) int {
 	r.Helper()
-	resumer, ok := layers.Find[layers.Resumer](r.p)
+	resumer, ok := components.Find[components.Resumer](r.p)
 	if !ok {
 		r.Skip("the persister has no Resume")
 	}

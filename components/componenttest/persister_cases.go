@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 func (t persisterTrial) batches() {
@@ -97,7 +96,7 @@ func (t persisterTrial) reopen() {
 }
 
 func (t persisterTrial) uncommitted() {
-	if _, ok := layers.Find[layers.Committer](t.New()); !ok {
+	if _, ok := components.Find[components.Committer](t.New()); !ok {
 		t.Skip("the persister has no Commit")
 	}
 	t.open(t.New()).persist(numberedItems(0, 3)).commit()

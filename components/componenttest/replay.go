@@ -8,9 +8,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/golden"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/testkit/golden"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -32,11 +31,11 @@ func Replay(t testing.TB, dir string, live components.HTTPSender) components.HTT
 	t.Helper()
 	r := &replay{t: t, fixtures: sender.Cache(nil, dir, &sender.CacheOptions{Offline: true})}
 	if updating() {
-		if layers.IsNil(live) {
+		if components.IsNil(live) {
 			live = sender.HTTP(nil)
 		}
 		r.recorder = sender.Cache(live, dir, nil)
-		all := layers.Of(r.recorder)
+		all := components.LayersOf(r.recorder)
 		if err := all.Check(); err != nil {
 			t.Fatal(err)
 		}

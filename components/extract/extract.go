@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/suggest"
+	"github.com/trawl/trawl/internal/naming"
 )
 
 // A Func takes one value from a response: one that a [components.Field] may
@@ -87,5 +87,5 @@ func nearest(head string) string {
 		name, _ := split(e.Spec)
 		specs[strings.TrimRight(name, ":=")] = e.Spec
 	}
-	return specs[suggest.Closest(strings.TrimRight(head, ":="), slices.Sorted(maps.Keys(specs)))]
+	return specs[naming.Closest(strings.TrimRight(head, ":="), slices.Sorted(maps.Keys(specs)))]
 }

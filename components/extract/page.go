@@ -14,8 +14,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/internal/readable"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // onTree makes a field that reads the page's tree.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/convert"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/record/convert"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // request returns the response's request, which a struct literal may lack.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
 // An Entry is an item of an RSS or Atom feed. Its column tags name the columns

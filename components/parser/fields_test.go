@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/parser"
-	"github.com/trawl/trawl/internal/crawl"
 )
 
 func fields(t testing.TB, opts *parser.Options, specs ...string) parser.Parser[components.Record] {
@@ -151,7 +151,7 @@ func TestNoTreeIsBuiltUnlessASelectorNeedsIt(t *testing.T) {
 }
 
 type matchLog struct {
-	crawl.Visit
+	crawl.NoEngine
 	calls []string
 }
 

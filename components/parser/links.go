@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 // LinkOptions say which of a page's links to follow.
@@ -32,7 +31,7 @@ func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[
 		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
 		p.model.readLess()
 	}
-	if layers.IsNil(inner) {
+	if components.IsNil(inner) {
 		p.model.fault("parser.Links", errors.New("the inner parser is nil"))
 	}
 	return p

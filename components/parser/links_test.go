@@ -10,7 +10,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/parser"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 func urls(reqs []*components.Request) (all []string) {
@@ -109,7 +108,7 @@ func TestWrappersAreCheckedThroughout(t *testing.T) {
 	assert.ErrorContains(t, parser.ByStatus[int](nil, nil).Check(), "nil")
 	assert.ErrorContains(t, parser.Links(yields("", nil), &parser.LinkOptions{Selector: "a["}).Check(), "a[")
 	nested := parser.ByStatus(parser.JSON[int](nil), map[int]components.ResponseParser[int]{404: parser.Struct[int](nil), 410: nil})
-	assert.ErrorContains(t, layers.Of(parser.Links(nested, nil)).Check(), "must be a struct")
+	assert.ErrorContains(t, components.LayersOf(parser.Links(nested, nil)).Check(), "must be a struct")
 }
 
 func TestByStatus(t *testing.T) {
@@ -117,7 +116,7 @@ func TestByStatus(t *testing.T) {
 		http.StatusNotFound: yields("missing", nil),
 		http.StatusGone:     nil,
 	}), nil)
-	accepter, _ := layers.Find[interface{ Accepts(int) bool }](p)
+	accepter, _ := components.Find[interface{ Accepts(int) bool }](p)
 	assert.True(t, accepter.Accepts(http.StatusNotFound))
 	assert.False(t, accepter.Accepts(http.StatusForbidden))
 	for status, want := range map[int][]string{200: {"usual"}, 404: {"missing"}, 410: nil} {

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/row/value"
+	"github.com/trawl/trawl/internal/markup/xmltree"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
 // A match is what a source finds, and what others then look within.

@@ -11,7 +11,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/convert"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // A model is what a parser looks for in a page, compiled once. Struct tags and

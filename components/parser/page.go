@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/extract"
-	"github.com/trawl/trawl/components/internal/xmltree"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
 // A page is a model at work on one response. It reads the response only as

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 // ByStatus returns a parser that gives a response to the parser for its status,
@@ -16,15 +15,13 @@ import (
 // other, and no failure. A nil parser in the map yields nothing.
 func ByStatus[T any](usual components.ResponseParser[T], cases map[int]components.ResponseParser[T]) Parser[T] {
 	p := &statusParser[T]{usual: usual, cases: maps.Clone(cases)}
-	p.usualAccepts, _ = layers.Find[accepter](usual)
+	p.usualAccepts, _ = components.Find[components.StatusAccepter](usual)
 	return p
 }
 
-type accepter interface{ Accepts(status int) bool }
-
 type statusParser[T any] struct {
 	usual        components.ResponseParser[T]
-	usualAccepts accepter
+	usualAccepts components.StatusAccepter
 	cases        map[int]components.ResponseParser[T]
 }
 
@@ -39,7 +36,7 @@ func (p *statusParser[T]) Unwrap() []components.ResponseParser[T] {
 var errNoUsual = errors.New("parser.ByStatus: the usual parser is nil")
 
 func (p *statusParser[T]) Check() error {
-	if layers.IsNil(p.usual) {
+	if components.IsNil(p.usual) {
 		return errNoUsual
 	}
 	for status := range p.cases {
@@ -58,11 +55,11 @@ func (p *statusParser[T]) Accepts(status int) bool {
 func (p *statusParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
 	inner, listed := p.cases[resp.StatusCode]
 	switch {
-	case listed && layers.IsNil(inner):
+	case listed && components.IsNil(inner):
 		return components.Parsed[T]{}, nil
 	case listed:
 		return inner.Parse(ctx, resp)
-	case layers.IsNil(p.usual):
+	case components.IsNil(p.usual):
 		return components.Parsed[T]{}, errNoUsual
 	}
 	return p.usual.Parse(ctx, resp)

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/convert"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/record/convert"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 type valueType uint8

@@ -20,12 +20,11 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/factory"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/weburl"
 	"github.com/trawl/trawl/retry"
 )
 
@@ -140,17 +139,14 @@ func TestALaterRunFetchesOnlyWhatIsMissing(t *testing.T) {
 
 // A slowVisit takes a second over each fetch.
 type slowVisit struct {
-	crawl.Visit
+	crawl.NoEngine
 	fetches, rests, failures atomic.Int32
 }
 
-func (v *slowVisit) Rest()                    { v.rests.Add(1) }
-func (v *slowVisit) FileFailed(string, error) { v.failures.Add(1) }
+func (v *slowVisit) Idle()                        { v.rests.Add(1) }
+func (v *slowVisit) DownloadFailed(string, error) { v.failures.Add(1) }
 
-func (v *slowVisit) PageURL() weburl.URL {
-	u, _ := weburl.Parse("https://a.test/")
-	return u
-}
+func (v *slowVisit) Page() *components.Response { return &components.Response{URL: "https://a.test/"} }
 
 func (v *slowVisit) Fetch(_ context.Context, req *components.Request) (*components.Response, error) {
 	v.fetches.Add(1)

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawl/trawl/internal/media"
-	"github.com/trawl/trawl/internal/safename"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/naming"
+	"github.com/trawl/trawl/internal/web/media"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // extensions are for URLs that have no telling one. The table is our own, since
@@ -61,7 +61,7 @@ func nameOf(u weburl.URL) fileName {
 		base = "file"
 	}
 	sum := sha256.Sum256([]byte(u.Canonical(nil)))
-	stem := fmt.Sprintf("%s-%x", safename.Segment(fmt.Sprintf("%.40s", base)), sum[:8])
+	stem := fmt.Sprintf("%s-%x", naming.Segment(fmt.Sprintf("%.40s", base)), sum[:8])
 	return fileName{stem, ext, media.OfPath(u.Path()) == media.Other}
 }
 

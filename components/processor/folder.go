@@ -13,9 +13,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/spool"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -91,11 +90,8 @@ func (f *folder) sweep(before time.Time) {
 	}
 }
 
-// Downloads marks the processor, for the crawlers that cannot run it.
-func (*folder) Downloads() {}
-
 func (f *folder) getAll(ctx context.Context, urls []string) ([]string, error) {
-	if crawl.From(ctx) == nil {
+	if crawl.Page(ctx) == nil {
 		return nil, errors.New("download: files are fetched by a crawler, and none is running")
 	}
 	paths := make([]string, len(urls))
@@ -104,7 +100,7 @@ func (f *folder) getAll(ctx context.Context, urls []string) ([]string, error) {
 		if paths[i], err = f.get(ctx, strings.TrimSpace(url)); err != nil {
 			err = fmt.Errorf("download %s: %w", shown(url), err)
 			if ctx.Err() == nil {
-				crawl.From(ctx).Abort(err) // the disk's fault, not the item's
+				crawl.Stop(ctx, err) // the disk's fault, not the item's
 			}
 			return nil, err
 		}
@@ -117,9 +113,10 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 	if url == "" {
 		return "", nil
 	}
-	u, err := crawl.From(ctx).PageURL().Resolve(url)
+	page, _ := weburl.Parse(crawl.Page(ctx).URL) // without it, an absolute URL still resolves
+	u, err := page.Resolve(url)
 	if err != nil {
-		crawl.FileFailed(ctx, shown(url), err)
+		crawl.DownloadFailed(ctx, shown(url), err)
 		return "", nil
 	}
 	name := nameOf(u)
@@ -146,7 +143,7 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 	for done := f.busy[name]; done != nil; done = f.busy[name] {
 		f.mu.Unlock()
 		// The other fetch needs a worker to go on, so none may be held meanwhile.
-		crawl.From(ctx).Rest()
+		crawl.Idle(ctx)
 		select {
 		case <-done:
 		case <-ctx.Done():
@@ -186,17 +183,17 @@ func (f *folder) fetch(ctx context.Context, u weburl.URL) (string, error) {
 	defer os.Remove(file.Name())
 	defer file.Close()
 
-	got, err := spool.Fetch(ctx, &components.Request{URL: url}, file, f.limit)
+	got, err := crawl.FetchToFile(ctx, &components.Request{URL: url}, file, f.limit)
 	if err != nil {
 		return "", err
 	}
 	if got.Failure != nil {
-		crawl.FileFailed(ctx, shown(url), got.Failure)
+		crawl.DownloadFailed(ctx, shown(url), got.Failure)
 		return "", nil
 	}
 	name, err := nameOf(u).complete(got.Response.Header.Get("Content-Type"), file)
 	if err != nil {
-		crawl.FileFailed(ctx, shown(url), err)
+		crawl.DownloadFailed(ctx, shown(url), err)
 		return "", nil
 	}
 	// The item that names the file may be committed at once, so the file must

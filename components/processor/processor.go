@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 // Identity keeps every item as it is.
@@ -31,7 +30,7 @@ type chain[T, U, V any] struct {
 func (c *chain[T, U, V]) Unwrap() []any { return []any{c.first, c.second} }
 
 func (c *chain[T, U, V]) Check() error {
-	if layers.IsNil(c.first) || layers.IsNil(c.second) {
+	if components.IsNil(c.first) || components.IsNil(c.second) {
 		return errors.New("processor.Chain needs two processors, and one is nil")
 	}
 	return nil

@@ -16,7 +16,6 @@ import (
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/factory"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 func ExampleChain() {
@@ -49,7 +48,7 @@ func TestBadSettingsAreFoundThroughAChain(t *testing.T) {
 		"DownloadField needs": processor.DownloadField("", "files", nil),
 	} {
 		chain := processor.Chain(processor.Identity[record](), p)
-		assert.ErrorContains(t, layers.Of(chain).Check(), want)
+		assert.ErrorContains(t, components.LayersOf(chain).Check(), want)
 		_, err := chain.Process(t.Context(), nil)
 		assert.ErrorContains(t, err, want)
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 // Unique keeps the first item with each key and drops the rest. An item whose
@@ -66,8 +66,8 @@ func (u *unique[T]) Process(ctx context.Context, item T) (T, error) {
 	if u.err != nil {
 		return item, u.err
 	}
-	if visit := crawl.From(ctx); visit != nil && !u.listed.Load() {
-		visit.Abort(errUnlisted) // the caller may well take any error for "seen"
+	if crawl.Running(ctx) && !u.listed.Load() {
+		crawl.Stop(ctx, errUnlisted) // the caller may well take any error for "seen"
 		return item, errUnlisted
 	}
 	key, err := u.key(item)

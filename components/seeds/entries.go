@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
-	"github.com/trawl/trawl/internal/spool"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const maxXMLDepth = 200
@@ -74,7 +74,7 @@ type limited struct {
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
 	if l.left -= int64(n); l.left < 0 {
-		return 0, spool.TooLarge(l.limit)
+		return 0, crawl.TooLarge(l.limit)
 	}
 	return n, err
 }

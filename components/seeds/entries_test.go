@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/internal/testenv"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/testkit/testenv"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 func locs(text string) (found []string, err error) {

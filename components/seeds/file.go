@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/seedurl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // FileOptions are the settings of [File] and [Reader]. A column is given by its
@@ -121,7 +121,7 @@ func (t *table) request(cells []string) (*components.Request, error) {
 	case runsOn(url):
 		return nil, errors.New("the line holds more than a URL; write one URL a line, or give the table a header")
 	}
-	if _, _, err := seedurl.Parse(url); err != nil {
+	if _, _, err := weburl.ParseTyped(url); err != nil {
 		return nil, fmt.Errorf("%s: %w", quote(url), err)
 	}
 	req := &components.Request{URL: url}

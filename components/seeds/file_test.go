@@ -18,9 +18,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/seeds"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/seedurl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // saved reads text as a file. A and B in angle quotes stand for two URLs.
@@ -115,7 +115,7 @@ func TestUnclearFilesAreRefusedWithTheCause(t *testing.T) {
 
 func TestColumnsAreNamedAndKept(t *testing.T) {
 	var warnings []string
-	ctx := crawl.WithWarn(t.Context(), func(w string) { warnings = append(warnings, w) })
+	ctx := crawl.OnWarning(t.Context(), func(w string) { warnings = append(warnings, w) })
 	const text = "Report\nCompany Name;Logo;Site\nNone;;\nAcme;«B»;«A»\n"
 	for _, column := range []string{"SITE", "3"} {
 		r := read(ctx, saved(t, "in.csv", text, &seeds.FileOptions{Column: column, Keep: []string{"company_name"}}))
@@ -176,7 +176,7 @@ func FuzzFile(f *testing.F) {
 	f.Add("a.test/x,1\nb.test/y,2", "1")
 	f.Fuzz(func(t *testing.T, text, column string) {
 		for _, url := range read(t.Context(), seeds.Reader("in.csv", strings.NewReader(text), &seeds.FileOptions{Column: column})).urls {
-			_, _, err := seedurl.Parse(url)
+			_, _, err := weburl.ParseTyped(url)
 			require.NoError(t, err)
 		}
 	})

@@ -10,8 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/seedurl"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // URLs yields a GET request for each URL. One with no scheme, such as
@@ -33,7 +32,7 @@ func Requests(requests ...*components.Request) components.Seeds {
 			if req == nil {
 				return fmt.Errorf("seed %d is nil", i+1)
 			}
-			if _, _, err := seedurl.Parse(req.URL); err != nil {
+			if _, _, err := weburl.ParseTyped(req.URL); err != nil {
 				return fmt.Errorf("seed %s: %w", quote(req.URL), err)
 			}
 		}

@@ -14,12 +14,10 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/robots"
-	"github.com/trawl/trawl/internal/seedurl"
-	"github.com/trawl/trawl/internal/spool"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/robots"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -52,11 +50,11 @@ func Sitemaps(sites components.Seeds, opts *SitemapOptions) components.Seeds {
 	o := *cmp.Or(opts, &SitemapOptions{})
 	o.MaxSize = cmp.Or(o.MaxSize, defaultMaxSitemap)
 	return source(func(ctx context.Context, out output) error {
-		if crawl.From(ctx) == nil {
+		if !crawl.Running(ctx) {
 			return errors.New("sitemaps are fetched by a crawler, and none is running")
 		}
 		return each(ctx, sites, out, func(seed *components.Request) error {
-			u, bare, err := seedurl.Parse(seed.URL)
+			u, bare, err := weburl.ParseTyped(seed.URL)
 			if err != nil {
 				return out(nil, &components.SeedError{Where: quote(seed.URL), Err: err})
 			}
@@ -93,7 +91,7 @@ func (w *walk) fail(u weburl.URL, err error) error {
 func (w *walk) start(ctx context.Context, bare bool) error {
 	first := w.site
 	if w.home.RequestURI() != "/" && w.home.Path() != "/robots.txt" {
-		first = func(ctx context.Context) (spool.Result, error) { return w.read(ctx, w.home, 0) }
+		first = func(ctx context.Context) (crawl.Fetched, error) { return w.read(ctx, w.home, 0) }
 		w.homeIsMap = true
 	}
 	got, err := first(ctx)
@@ -113,12 +111,12 @@ func (w *walk) start(ctx context.Context, bare bool) error {
 }
 
 // site finds the site's sitemaps and reads them.
-func (w *walk) site(ctx context.Context) (spool.Result, error) {
+func (w *walk) site(ctx context.Context) (crawl.Fetched, error) {
 	asked, _ := w.home.Resolve("/robots.txt")
 	resp, err := crawl.Fetch(ctx, w.request(asked))
 	if err != nil {
-		if _, refused := errors.AsType[*fault.Refusal](err); !refused {
-			return spool.Result{Failure: err}, context.Cause(ctx)
+		if _, refused := errors.AsType[*crawl.Refusal](err); !refused {
+			return crawl.Fetched{Failure: err}, context.Cause(ctx)
 		}
 		resp = &components.Response{} // a robots.txt that only redirects is none
 	}
@@ -127,22 +125,22 @@ func (w *walk) site(ctx context.Context) (spool.Result, error) {
 		if named := robots.Parse(resp.Body, "").Sitemaps; len(named) > 0 {
 			for _, ref := range named {
 				if err := w.child(ctx, base, ref, 0); err != nil {
-					return spool.Result{}, err
+					return crawl.Fetched{}, err
 				}
 			}
-			return spool.Result{}, nil
+			return crawl.Fetched{}, nil
 		}
 	}
 
 	// A site that has moved may send every path to its new home page.
-	got := spool.Result{}
+	got := crawl.Fetched{}
 	for _, origin := range slices.Compact([]string{asked.Origin(), base.Origin()}) {
 		usual, _ := weburl.Parse(origin + "/sitemap.xml")
 		if got, err = w.read(ctx, usual, 0); err != nil || got.Failure == nil {
 			return got, err
 		}
 		if !errors.Is(got.Failure, errNotSitemap) && (got.Response == nil || got.Response.StatusCode != http.StatusNotFound) {
-			return spool.Result{}, w.fail(usual, got.Failure)
+			return crawl.Fetched{}, w.fail(usual, got.Failure)
 		}
 	}
 	got.Failure = errors.New("no sitemap: robots.txt names none, and /sitemap.xml is not one; give the sitemap's own URL, or crawl by links")
@@ -167,20 +165,20 @@ func (w *walk) child(ctx context.Context, base weburl.URL, ref string, depth int
 
 // read fetches a sitemap that it has not seen, and passes on what that lists.
 // The body waits in a file, since the crawl may take hours to want all of it.
-func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (spool.Result, error) {
+func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (crawl.Fetched, error) {
 	if !w.firstSight(u) {
-		return spool.Result{}, nil
+		return crawl.Fetched{}, nil
 	}
 	file, err := os.CreateTemp("", "trawl-sitemap-")
 	if err != nil {
-		return spool.Result{}, err
+		return crawl.Fetched{}, err
 	}
 	if os.Remove(file.Name()) != nil { // Windows removes no open file
 		defer os.Remove(file.Name())
 	}
 	defer file.Close()
 
-	got, err := spool.Fetch(ctx, w.request(u), file, w.MaxSize)
+	got, err := crawl.FetchToFile(ctx, w.request(u), file, w.MaxSize)
 	if err != nil || got.Failure != nil {
 		return got, err
 	}
@@ -259,7 +257,7 @@ func (w *walk) answeredAt(resp *components.Response, asked weburl.URL) weburl.UR
 }
 
 // unanswered reports whether a failure is one that trying http might mend.
-func unanswered(got spool.Result) bool {
+func unanswered(got crawl.Fetched) bool {
 	if got.Failure == nil || got.Response != nil {
 		return false
 	}

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/trawl/trawl/internal/seedurl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A table is how a file of URLs is laid out. A list is a table with no separator.
@@ -177,7 +177,7 @@ const (
 )
 
 func likeness(cell string) int {
-	u, bare, err := seedurl.Parse(urlIn(cell))
+	u, bare, err := weburl.ParseTyped(urlIn(cell))
 	if err != nil {
 		return notURL
 	}

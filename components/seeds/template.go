@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/seedurl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // Template yields a URL for every combination of the variables' values, with
@@ -137,7 +137,7 @@ func (p *pattern) url(values []string) (string, error) {
 		}
 		b.WriteString(text)
 	}
-	_, _, err := seedurl.Parse(b.String())
+	_, _, err := weburl.ParseTyped(b.String())
 	return b.String(), cmp.Or(bad, err)
 }
 

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl/components/seeds"
-	"github.com/trawl/trawl/internal/seedurl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 func ExampleTemplate() {
@@ -132,7 +132,7 @@ func FuzzTemplate(f *testing.F) {
 			require.Equal(t, []string{text}, r.urls)
 		}
 		for _, url := range append(r.urls, read(t.Context(), seeds.Template(text, seeds.List("n", "a/b", ""))).urls...) {
-			_, _, err := seedurl.Parse(url)
+			_, _, err := weburl.ParseTyped(url)
 			require.NoError(t, err)
 		}
 	})

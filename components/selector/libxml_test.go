@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 // knownMisses are listed in docs/selectors.md.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/internal/xmltree"
-	"github.com/trawl/trawl/internal/page"
+	"github.com/trawl/trawl/internal/markup/page"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
 // Markup returns the document of an HTML or XML response. It is XML if its type

@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 
-	"github.com/trawl/trawl/components/internal/xmltree"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
 // A Node is a document or a match: an element, an attribute, a text, a JSON

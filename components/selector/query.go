@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/page"
+	"github.com/trawl/trawl/internal/markup/page"
 )
 
 // A Query says how a selector will be used.

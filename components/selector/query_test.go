@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 func first(text string, within ...Query) Query {

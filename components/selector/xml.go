@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/trawl/trawl/components/internal/xmltree"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
 // XML returns the Node for an XML document, already decoded to UTF-8. Names

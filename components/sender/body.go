@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 // A wire is a body as it arrives. It keeps the connection's own error, which
@@ -115,7 +115,7 @@ func copyBody(dst io.Writer, in *http.Response, limit int64, heard func()) error
 }
 
 func tooLarge(limit int64) error {
-	return &fault.Refusal{
+	return &crawl.Refusal{
 		Reason: "body limit",
 		Err:    fmt.Errorf("the body is over the limit of %d bytes; raise --max-body (sender.Options.MaxBody)", limit),
 	}

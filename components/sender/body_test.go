@@ -22,10 +22,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 func pack(coding, text string) string {

@@ -12,10 +12,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // CacheOptions configure [Cache].
@@ -76,7 +74,7 @@ func (c *CacheSender) checkArguments() error {
 	if c.dir == "" {
 		return errors.New("sender.Cache: no directory is named")
 	}
-	if !c.offline && layers.IsNil(c.inner) {
+	if !c.offline && components.IsNil(c.inner) {
 		return errors.New("sender.Cache: the sender is nil")
 	}
 	return nil
@@ -103,7 +101,7 @@ func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*compo
 		return c.refresh(ctx, req, u, stored, &draft{path: path}) // an unreadable entry is replaced
 	case err == nil && stored.header.Get(skippedHeader) != "":
 		reason := stored.header.Get(skippedHeader)
-		return nil, &fault.Refusal{Reason: reason, Skip: true, Err: errors.New("not fetched: " + reason)}
+		return nil, &crawl.Refusal{Reason: reason, Skip: true, Err: errors.New("not fetched: " + reason)}
 	case err == nil:
 		return serve(ctx, req, u, stored)
 	case !errors.Is(err, fs.ErrNotExist):
@@ -113,7 +111,7 @@ func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*compo
 	default:
 		err = fmt.Errorf("%w %s; record it with an online run", ErrNotCached, c.dir)
 	}
-	return nil, &fault.Refusal{Reason: "not cached", Err: err}
+	return nil, &crawl.Refusal{Reason: "not cached", Err: err}
 }
 
 // skippedHeader marks the entry for a link that a Session does not follow, so
@@ -124,7 +122,7 @@ const skippedHeader = "Trawl-Skipped"
 func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u weburl.URL, stored *entry, d *draft) (*components.Response, error) {
 	defer d.discard()
 	resp, err := c.inner.Send(tee(ctx, d, u), conditional(req, stored))
-	if r, ok := errors.AsType[*fault.Refusal](err); ok && r.Skip {
+	if r, ok := errors.AsType[*crawl.Refusal](err); ok && r.Skip {
 		stored.close()
 		skipped := &components.Response{Request: req, StatusCode: http.StatusForbidden, Header: http.Header{skippedHeader: {r.Reason}}}
 		if _, err := d.begin(skipped, u); err != nil {
@@ -227,5 +225,5 @@ func worthKeeping(resp *components.Response) bool {
 }
 
 func cacheError(err error) error {
-	return &fault.Refusal{Reason: "cache", Err: fmt.Errorf("cache: %w", err)}
+	return &crawl.Refusal{Reason: "cache", Err: fmt.Errorf("cache: %w", err)}
 }

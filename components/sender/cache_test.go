@@ -15,9 +15,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/componenttest"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
 )
 
 const page = "https://shop.test/tea"
@@ -115,7 +114,7 @@ func TestCacheNeverSeesALoginAndOfflineMakesNone(t *testing.T) {
 	require.NoError(t, session.Close())
 
 	replay := sender.Cache(session, dir, &sender.CacheOptions{Offline: true})
-	require.NoError(t, layers.Of(replay).Open(t.Context()))
+	require.NoError(t, components.LayersOf(replay).Open(t.Context()))
 	assert.Equal(t, "/a for ann", get(t, replay, c.url+"/a"))
 	assert.Equal(t, 2, c.loginCount())
 	assert.ErrorContains(t, c.session(sender.Cache(client(t, nil), dir, nil), "ann").Check(), "would store the login")

@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 const maxCodings = 4
@@ -105,4 +105,4 @@ func isBadEnding(err error) bool {
 	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader)
 }
 
-func badCoding(err error) error { return &fault.Refusal{Reason: "content coding", Err: err} }
+func badCoding(err error) error { return &crawl.Refusal{Reason: "content coding", Err: err} }

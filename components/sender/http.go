@@ -12,12 +12,11 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/cookies"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/guard"
-	"github.com/trawl/trawl/internal/media"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/internal/web/guard"
+	"github.com/trawl/trawl/internal/web/media"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A Client is the sender that [HTTP] returns.
@@ -168,7 +167,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case strings.Contains(text, "response headers exceeded"), strings.Contains(text, "header list larger"):
-		return &fault.Refusal{Reason: "header limit", Err: fmt.Errorf(
+		return &crawl.Refusal{Reason: "header limit", Err: fmt.Errorf(
 			"the headers are over the limit of %d bytes; raise sender.Options.MaxHeader", c.opts.MaxHeader)}
 	}
 	return err

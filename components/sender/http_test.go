@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 func TestAgainstHTTPBin(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/cookies"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A Login logs in through s, which follows redirects and keeps cookies. Its

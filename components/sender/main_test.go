@@ -22,7 +22,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 type request = components.Request

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/trawl/trawl/internal/version"
+	"github.com/trawl/trawl/components"
 )
 
 // Options configure [HTTP]. Zero means the default, and a negative number
@@ -64,7 +64,7 @@ func (o Options) withDefaults() Options {
 	o.MaxBody = limit(o.MaxBody, 32<<20, 1<<62)
 	o.MaxHeader = limit(o.MaxHeader, 256<<10, 1<<30)
 	o.MaxIdleConns = limit(o.MaxIdleConns, 1024, 1<<28)
-	o.UserAgent = cmp.Or(o.UserAgent, version.UserAgent())
+	o.UserAgent = cmp.Or(o.UserAgent, "trawl/"+components.Version())
 	header := http.Header{}
 	for name, values := range o.Header {
 		for _, value := range values {

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trawl/trawl/internal/guard"
+	"github.com/trawl/trawl/internal/web/guard"
 )
 
 // A pool holds a Client's connections, from its first exchange until Close.

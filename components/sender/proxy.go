@@ -15,8 +15,9 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -73,7 +74,7 @@ func judgeTunnel(_ context.Context, _ *url.URL, _ *http.Request, in *http.Respon
 	case in.StatusCode >= 500:
 		return unreachable(strconv.Itoa(in.StatusCode))
 	}
-	return &fault.Refusal{Reason: "refused by proxy", Err: fmt.Errorf("the proxy would not connect to the host (%d)", in.StatusCode)}
+	return &crawl.Refusal{Reason: "refused by proxy", Err: fmt.Errorf("the proxy would not connect to the host (%d)", in.StatusCode)}
 }
 
 // unreachable gives a proxy's report on the host the shape of a failure to connect.
@@ -114,7 +115,7 @@ func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*ht
 		}
 		failure = fmt.Errorf("no proxy works; the last tried was %s: %w", at.Host, err)
 	}
-	return nil, &fault.Refusal{Reason: string(fault.Proxy), Err: failure}
+	return nil, &crawl.Refusal{Reason: string(fault.Proxy), Err: failure}
 }
 
 // lineUp returns the live proxies, starting with the one whose turn it is. If

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // proxies dials the test's servers by name, and counts. Other names are dead.

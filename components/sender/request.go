@@ -9,8 +9,8 @@ import (
 	"net/http"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/cookies"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // request builds what goes on the wire. A request's own headers beat the

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/trawl/trawl/internal/guard"
+	"github.com/trawl/trawl/internal/web/guard"
 )
 
 // roundTrip sends out by the way that the options and its seed's host allow.

@@ -11,11 +11,10 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/cookies"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // SessionOptions configure [Session].
@@ -69,10 +68,10 @@ func (s *SessionSender) Unwrap() components.HTTPSender { return s.inner }
 
 // Check reports a missing argument, or a cache that would store the login.
 func (s *SessionSender) Check() error {
-	if layers.IsNil(s.inner) || s.login == nil {
+	if components.IsNil(s.inner) || s.login == nil {
 		return errors.New("sender.Session needs a sender and a login")
 	}
-	if _, ok := layers.Find[*CacheSender](s.inner); ok {
+	if _, ok := components.Find[*CacheSender](s.inner); ok {
 		return errors.New("a cache within a session would store the login; write sender.Cache(sender.Session(…), dir, nil)")
 	}
 	return nil
@@ -107,7 +106,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 		}
 	}
 	if s.opts.Logout != nil && s.opts.Logout(req) || s.opts.Logout == nil && st.covers(req, u) && isLogout(u) {
-		return nil, &fault.Refusal{Reason: "logout link", Skip: true, Err: errors.New("not sent, as it would end the session")}
+		return nil, &crawl.Refusal{Reason: crawl.SkipLogout, Skip: true, Err: errors.New("not sent, as it would end the session")}
 	}
 	resp, expired, err := s.try(ctx, st, req, u)
 	if !expired {
@@ -116,7 +115,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 	if st, err = s.renew(ctx, st); err != nil {
 		return nil, err
 	}
-	if err := crawl.Turn(ctx, req); err != nil {
+	if err := crawl.WaitForHost(ctx, req); err != nil {
 		return nil, err
 	}
 	switch resp, expired, err = s.try(ctx, st, req, u); {
@@ -126,7 +125,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 		st.helped.Store(true)
 		return resp, nil
 	case st.isLoginPage(u):
-		return nil, &fault.Refusal{Reason: "login page", Skip: true, Err: errors.New("this is the login page")}
+		return nil, &crawl.Refusal{Reason: crawl.SkipLoginPage, Skip: true, Err: errors.New("this is the login page")}
 	case st.helped.Load() || s.current.Load() != st: // it may have lapsed while this request waited for its turn
 		return nil, fmt.Errorf("the page still asks for a login: %w", components.ErrRetry)
 	}
@@ -179,10 +178,10 @@ func (s *SessionSender) expired(ctx context.Context, st *standing, req *componen
 	}
 	// The form's page is often the home page too, so see what it shows now.
 	look := &components.Request{URL: target, Seed: seedOf(req, u).String()}
-	if err := crawl.Turn(ctx, look); err != nil {
+	if err := crawl.WaitForHost(ctx, look); err != nil {
 		return false, err
 	}
-	page, err := (&follower{inner: s.inner}).Send(aside(ctx), look)
+	page, err := (&follower{inner: s.inner}).Send(crawl.Detach(ctx), look)
 	return err == nil && st.showsForm(page), err
 }
 
@@ -209,7 +208,7 @@ func (s *SessionSender) renew(ctx context.Context, stale *standing) (*standing, 
 		return nil, err
 	}
 	s.futile.Add(1)
-	st, err := s.logIn(aside(ctx))
+	st, err := s.logIn(crawl.Detach(ctx))
 	s.lastTry, s.failure = time.Now(), err
 	if err == nil {
 		s.current.Store(st)
@@ -223,12 +222,7 @@ func (s *SessionSender) renew(ctx context.Context, stale *standing) (*standing, 
 	return nil, err
 }
 
-// aside returns the context for exchanges that are no part of the crawl.
-func aside(ctx context.Context) context.Context {
-	return crawl.WithSink(crawl.With(ctx, nil), nil)
-}
-
-func loginError(err error) error { return &fault.Refusal{Reason: "login", Err: err} }
+func loginError(err error) error { return &crawl.Refusal{Reason: "login", Err: err} }
 
 // An opening keeps the start of a download that is a page, which may be the
 // login form served in place of the file.

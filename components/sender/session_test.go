@@ -16,9 +16,9 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/componenttest"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // A club is a site for members. Its home page has the login form for visitors.

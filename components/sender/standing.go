@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/cookies"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A standing is what one login gained, and what it showed of the site. Each

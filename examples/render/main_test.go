@@ -12,7 +12,7 @@ import (
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/shop"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 // This is no Example, which could not be skipped.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/trawl/trawl/internal/suggest"
+	"github.com/trawl/trawl/internal/naming"
 	"github.com/trawl/trawl/persistence/output"
 )
 
@@ -61,7 +61,7 @@ func (j *Job) checkNames() error {
 		for _, name := range names {
 			if !open && !slices.Contains(fields, name) {
 				hint := "add it with -f"
-				if near := suggest.Closest(name, fields); near != "" {
+				if near := naming.Closest(name, fields); near != "" {
 					hint = "did you mean " + near + "?"
 				}
 				errs = append(errs, fmt.Errorf("%s: there is no field %q; %s", setting, name, hint))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/golden"
+	"github.com/trawl/trawl/internal/testkit/golden"
 )
 
 // ErrMismatch is in the chain of the error of [Job.Replay] when the items are

@@ -151,10 +151,6 @@ type State struct {
 
 // Sharing makes the process one worker of a job in a cluster.
 type Sharing struct {
-	Cluster      string `key:"cluster" help:"the URL of the NATS server to share the job through; needs --job"`
-	Name         string `key:"job" help:"the NAME of the job in the cluster"`
-	ClusterCreds Path   `key:"cluster-creds" help:"the FILE of NATS credentials"`
-	ClusterCA    Path   `key:"cluster-ca" help:"the FILE of the authority that signed the server's certificate"`
-	ClusterCert  Path   `key:"cluster-cert" help:"the FILE that holds this worker's certificate and key"`
-	Replicas     int    `key:"replicas" help:"keep the job on N servers (default 1)"`
+	Cluster string `key:"cluster" help:"the URL of the NATS server to share the job through; needs --job"`
+	Name    string `key:"job" help:"the NAME of the job in the cluster"`
 }

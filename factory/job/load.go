@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/trawl/trawl/internal/naming"
 	"github.com/trawl/trawl/internal/settings"
-	"github.com/trawl/trawl/internal/suggest"
 )
 
 // Load reads a job file, and reports every mistake in it with its line. In a
@@ -129,7 +129,7 @@ func (l *loader) keys(v reflect.Value, n node) {
 	given := map[int]int{}
 	for _, pair := range n.items {
 		i := slices.IndexFunc(known, func(key string) bool { return plain(key) == plain(pair.key) })
-		switch near := suggest.Closest(pair.key, known); {
+		switch near := naming.Closest(pair.key, known); {
 		case i >= 0 && given[i] != 0:
 			l.fail(pair, "it was given on line %d already", given[i])
 		case i >= 0:

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/internal/settings"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // YAML returns the job as a job file. Passwords, and the values of headers that

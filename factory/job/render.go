@@ -10,8 +10,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/browser"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/crawl"
 )
 
 // A RenderMode says which pages go through the browser.
@@ -104,7 +104,7 @@ func count(b bool) int {
 // A trial stands in for the crawl, which should not hear of a page that is
 // read only to be judged. The job's parsers call nothing else of it.
 type trial struct {
-	crawl.Visit
+	crawl.NoEngine
 	matched map[string]bool
 }
 

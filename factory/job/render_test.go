@@ -18,7 +18,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/sender"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 func TestAutoCountsWhatARouteLacks(t *testing.T) {

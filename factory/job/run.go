@@ -14,7 +14,6 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/sqlite"
-	"github.com/trawl/trawl/internal/layers"
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/output"
 )
@@ -30,7 +29,7 @@ type Options struct {
 type Runner struct {
 	crawler trawl.Crawler[record]
 	seeds   components.Seeds
-	outputs layers.List
+	outputs components.Layers
 	folder  string // of the store, if it lies among files that the job makes folders for
 	scratch bool   // the folder, with the store, lasts for one run
 }
@@ -54,13 +53,11 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	if j.Cluster == "" || len(j.Output) > 0 { // a worker's items can stay in the cluster
 		persister = j.Persister(opts.Stdout)
 	}
-	r := &Runner{seeds: seeds, outputs: layers.Of(persister, options.Changes)}
+	r := &Runner{seeds: seeds, outputs: components.LayersOf(persister, options.Changes)}
 
 	var badStore error
-	if shared, err := j.SharedStore(); err != nil {
+	if err := j.CheckCluster(); err != nil {
 		badStore = err
-	} else if shared != nil {
-		options.Store = shared
 	} else if path := j.StorePath(); path != "" {
 		if options.Store = sqlite.New(path); j.Store == "" {
 			r.folder = filepath.Dir(path)
@@ -100,7 +97,7 @@ func (r *Runner) Run(ctx context.Context) (*trawl.Report, error) {
 // Written names the files, folders and databases that the last run wrote.
 func (r *Runner) Written() (paths []string) {
 	for _, layer := range r.outputs {
-		if w, ok := layer.(interface{ Written() []string }); ok {
+		if w, ok := layer.(components.WrittenReporter); ok {
 			paths = append(paths, w.Written()...)
 		}
 	}

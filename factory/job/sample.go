@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/seedurl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // maxSampledSeeds is how many of a job's seeds a sample is drawn from.
@@ -103,7 +103,7 @@ func (s *sampler) seeds(source components.Seeds) components.Seeds {
 }
 
 func (s *sampler) rank(req *components.Request) {
-	u, _, err := seedurl.Parse(req.URL)
+	u, _, err := weburl.ParseTyped(req.URL)
 	id := [3]string{req.URL, req.Label, req.Key}
 	if err != nil || s.met[id] {
 		return

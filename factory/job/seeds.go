@@ -10,7 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/seeds"
-	"github.com/trawl/trawl/internal/convert"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // seeds returns the job's seeds, having read just enough of them to refuse a bad

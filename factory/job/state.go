@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/internal/settings"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // StorePath returns the file in which the job keeps its progress, or "" if it

@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A durable store commits a group when it has this many pages or bytes of

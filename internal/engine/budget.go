@@ -5,7 +5,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A budget is a number of pages that may still be fetched. A page that starts

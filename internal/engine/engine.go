@@ -27,9 +27,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // Config is a crawl's settings, with defaults filled in. A zero limit is none.
@@ -63,7 +62,7 @@ type Wiring struct {
 	// Routed reports whether a route names u's host.
 	Routed func(u weburl.URL) bool
 	// Layers lists every component, in the same order in each process of a job.
-	Layers layers.List
+	Layers components.Layers
 }
 
 // An Order says in what order pages are fetched and their items delivered.
@@ -80,6 +79,7 @@ const (
 type Route struct {
 	Name    string
 	Sender  components.HTTPSender // retries included
+	Offline bool
 	Accepts func(status int) bool
 	Parse   func(context.Context, *components.Response) (Parsed, error)
 }

@@ -5,14 +5,14 @@ import (
 	"errors"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // ErrSharedDownload refuses downloads on a shared store.
 var ErrSharedDownload = errors.New("a cluster cannot download files, which would lie scattered over its workers; collect their URLs, and download them on one machine")
 
-// Fetch implements [crawl.Visit]: a side fetch, for a page or for the seeds,
+// Fetch implements [crawl.Engine]: a side fetch, for a page or for the seeds,
 // that has no task and no outcome of its own.
 func (v *visit) Fetch(ctx context.Context, req *components.Request) (*components.Response, error) {
 	if v.shared != nil && v.from != nil && crawl.SinkFrom(ctx) != nil {

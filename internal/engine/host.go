@@ -4,8 +4,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // A host is one name and port. It has a queue of tasks while it is claimed, and

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
-var errLapsed = &fault.Refusal{Reason: "lease lapsed", Err: errors.New("this worker's hosts have gone to others")}
+var errLapsed = &crawl.Refusal{Reason: "lease lapsed", Err: errors.New("this worker's hosts have gone to others")}
 
 // A lease is the queue's right to the hosts that it has claimed. It ends only
 // on a shared store.
@@ -127,7 +127,7 @@ func (v *visit) announce(ctx context.Context) error {
 	}
 	err := v.shared.Begin(ctx, v.task, func() { v.update(func() { v.rest(v) }) })
 	if errors.Is(err, store.ErrDeadly) {
-		return &fault.Refusal{Reason: "kills workers", Err: err}
+		return &crawl.Refusal{Reason: "kills workers", Err: err}
 	}
 	return err
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const maxURL = 8 << 10
@@ -99,7 +99,7 @@ func lostItem(skip string, u weburl.URL) error {
 	default:
 		return nil
 	}
-	return &fault.Refusal{Reason: skip, Err: fmt.Errorf("the page that completes the item, %s, %s", u.WithoutUserinfo(), why)}
+	return &crawl.Refusal{Reason: skip, Err: fmt.Errorf("the page that completes the item, %s, %s", u.WithoutUserinfo(), why)}
 }
 
 // address sets a task's URL, key and queue. Where it came from tells apart

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // stamp sums up what a page's items depend on, apart from the page itself.

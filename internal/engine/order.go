@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A seedOrder holds finished pages back until everything that descends from

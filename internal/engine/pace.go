@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/fault"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 const (
@@ -80,7 +81,7 @@ func (p *pace) answer(resp *components.Response, start, now time.Time) {
 	if p.refusing.IsZero() {
 		p.refusing = now
 	} else if now.Sub(p.refusing) > maxRefusing {
-		p.giveUp(&fault.Refusal{Reason: statusReason(resp.StatusCode), Err: fmt.Errorf(
+		p.giveUp(&crawl.Refusal{Reason: statusReason(resp.StatusCode), Err: fmt.Errorf(
 			"it has refused every request for %s", now.Sub(p.refusing).Round(time.Minute))})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A queue holds the front of the store's queues, and decides what starts when.

@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // The reasons that the report counts by, beside those of package fault.
@@ -30,7 +31,7 @@ func reasonOf(stage store.Stage, err error) string {
 	if _, ok := errors.AsType[*fault.Panic](err); ok {
 		return "panic"
 	}
-	if _, ok := errors.AsType[*fault.Refusal](err); ok || stage == store.StageSend {
+	if _, ok := errors.AsType[*crawl.Refusal](err); ok || stage == store.StageSend {
 		return string(fault.Of(err))
 	}
 	return string(stage) + " error"
@@ -40,5 +41,5 @@ func statusReason(status int) string { return "HTTP " + strconv.Itoa(status) }
 
 func statusError(status int) error {
 	reason := statusReason(status)
-	return &fault.Refusal{Reason: reason, Err: errors.New(strings.TrimSpace(reason + " " + http.StatusText(status)))}
+	return &crawl.Refusal{Reason: reason, Err: errors.New(strings.TrimSpace(reason + " " + http.StatusText(status)))}
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 var errRedirects = badRedirect(fmt.Errorf("more than the limit of %d redirects", maxRedirects))
 
-func badRedirect(err error) error { return &fault.Refusal{Reason: reasonBadRedirect, Err: err} }
+func badRedirect(err error) error { return &crawl.Refusal{Reason: reasonBadRedirect, Err: err} }
 
 func parseRedirect(target string) (weburl.URL, error) {
 	to, err := weburl.Parse(target)

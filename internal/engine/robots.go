@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/robots"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/robots"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	robotsLife  = 24 * time.Hour // RFC 9309, section 2.4
 )
 
-var errForbidden = &fault.Refusal{Reason: reasonRobots, Skip: true, Err: errors.New("forbidden by robots.txt")}
+var errForbidden = &crawl.Refusal{Reason: reasonRobots, Skip: true, Err: errors.New("forbidden by robots.txt")}
 
 // A robotsFile is one origin's robots.txt, fetched by the first visit to need it.
 type robotsFile struct {
@@ -93,7 +93,7 @@ func (v *visit) fillRobots(ctx context.Context, h *host, f *robotsFile, route *R
 	})
 	// A cancel may not hold for the next request, nor may our own refusal,
 	// such as that of a private address.
-	r, refused := errors.AsType[*fault.Refusal](f.err)
+	r, refused := errors.AsType[*crawl.Refusal](f.err)
 	f.void = refused && r.Reason != reasonRobots || f.err != nil && ctx.Err() != nil
 }
 
@@ -120,7 +120,7 @@ func (v *visit) loadRobots(ctx context.Context, route *Route, req *components.Re
 	case err != nil:
 		return nil, fmt.Errorf("fetch robots.txt: %w", err)
 	case resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests:
-		return nil, &fault.Refusal{Reason: reasonRobots, Err: fmt.Errorf(
+		return nil, &crawl.Refusal{Reason: reasonRobots, Err: fmt.Errorf(
 			"robots.txt answers %w, which forbids the whole host", statusError(resp.StatusCode))}
 	case resp.StatusCode >= 300:
 		return nil, nil

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // tick is the longest that a finished page waits to be committed.

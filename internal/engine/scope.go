@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/media"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/media"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // Rules say which discovered URLs are fetched.

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A vault keeps the seeds' headers and passwords out of the store and the

@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/seedurl"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // An intake reads the seeds on a goroutine of its own, a little ahead of the
@@ -88,7 +87,7 @@ func (v *visit) plant(req *components.Request) (*store.Task, error) {
 	if req == nil {
 		return nil, errors.New("a seed is nil")
 	}
-	u, bare, err := seedurl.Parse(req.URL)
+	u, bare, err := weburl.ParseTyped(req.URL)
 	if err == nil && len(u.String()) > maxURL {
 		err = errLongURL
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A seenCache remembers the most recent keys that went to the store, to spare

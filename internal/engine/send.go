@@ -7,21 +7,21 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // fetchPage gets the response to the visit's own request.
-func (v *visit) fetchPage(ctx context.Context, route *Route, tries *crawl.Tries) (*components.Response, error) {
+func (v *visit) fetchPage(ctx context.Context, route *Route, tries *crawl.Attempts) (*components.Response, error) {
 	req := &v.task.Request
 	if err := v.allowed(ctx, route, req, v.url); err != nil {
 		return nil, err
 	}
 	before := v.attempts
-	resp, err := v.send(crawl.WithTries(ctx, tries), route, req, v.url, v.validators(tries.Spent))
-	tries.Spent += max(v.attempts-before, 1)
-	v.page.Attempts = tries.Spent
+	resp, err := v.send(crawl.WithAttempts(ctx, tries), route, req, v.url, v.validators(tries.Made))
+	tries.Made += max(v.attempts-before, 1)
+	v.page.Attempts = tries.Made
 	if err != nil && (fault.Of(err) == fault.Timeout || fault.Of(err) == fault.Cut) {
 		v.suspect(ctx, route, err)
 	}
@@ -34,6 +34,7 @@ func (v *visit) send(ctx context.Context, route *Route, req *components.Request,
 	sent := *req
 	sent.Header = merged(req.Header, v.secrets.header(v.task.SeedNo, u), extra)
 
+	v.offline = route.Offline
 	v.sending.Store(true)
 	defer v.sending.Store(false)
 	resp, err := route.Sender.Send(ctx, &sent)

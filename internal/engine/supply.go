@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // What the queue holds of the store's tasks is bounded by these.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A turn is the right to make one exchange with a host. A page starts with
@@ -158,7 +158,7 @@ func (v *visit) Leave(resp *components.Response, err error) {
 	})
 }
 
-// Rest implements [crawl.Visit].
+// Rest implements [crawl.Engine].
 func (v *visit) Rest() { v.update(func() { v.rest(v) }) }
 
 // pause frees v's worker, and waits.

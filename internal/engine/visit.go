@@ -10,21 +10,23 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/fault"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A visit takes one task to its outcome. Components reach it through their
-// context, as a [crawl.Visit].
+// context, as a [crawl.Engine].
 type visit struct {
 	*queue
-	ctx  context.Context
-	task *store.Task
-	from *host // the queue that the task was in; nil for the reading of the seeds
-	url  weburl.URL
-	page store.Page
+	ctx     context.Context
+	task    *store.Task
+	from    *host // the queue that the task was in; nil for the reading of the seeds
+	url     weburl.URL
+	page    store.Page
+	resp    *components.Response
+	offline bool
 
 	turn        turn
 	sending     atomic.Bool // the route's sender is running, so its exchanges need turns
@@ -72,21 +74,21 @@ func (v *visit) work(ctx context.Context) (err error) {
 	}
 	route, err := v.Route(req.Label, v.url)
 	if err != nil {
-		return &fault.Refusal{Reason: "no route", Err: err}
+		return &crawl.Refusal{Reason: "no route", Err: err}
 	}
 	v.page.Route = route.Name
 
-	for tries := new(crawl.Tries); ; {
+	for tries := new(crawl.Attempts); ; {
 		v.stage = store.StageSend
 		resp, err := v.fetchPage(ctx, route, tries)
 		if err != nil {
 			return v.unanswered(err)
 		}
 		err = v.handle(ctx, route, resp)
-		if !errors.Is(err, components.ErrRetry) || tries.Spent >= tries.Limit {
+		if !errors.Is(err, components.ErrRetry) || tries.Made >= tries.Limit {
 			return err
 		}
-		if err := v.pause(ctx, tries.Backoff(tries.Spent)); err != nil {
+		if err := v.pause(ctx, tries.Backoff(tries.Made)); err != nil {
 			return err
 		}
 	}
@@ -94,7 +96,7 @@ func (v *visit) work(ctx context.Context) (err error) {
 
 // unanswered deals with a page that got no response.
 func (v *visit) unanswered(err error) error {
-	switch refusal, ok := errors.AsType[*fault.Refusal](err); {
+	switch refusal, ok := errors.AsType[*crawl.Refusal](err); {
 	case ok && refusal.Skip && !v.essential():
 		v.skip(refusal.Reason)
 	case v.task.Bare && v.fallBack(err):
@@ -137,7 +139,7 @@ func (v *visit) handle(ctx context.Context, route *Route, resp *components.Respo
 }
 
 func (v *visit) parse(ctx context.Context, route *Route, resp *components.Response) error {
-	v.stage = store.StageParse
+	v.stage, v.resp = store.StageParse, resp
 	parsed, err := route.Parse(ctx, resp)
 	if errors.Is(err, components.ErrRetry) {
 		return err
@@ -198,17 +200,18 @@ func (v *visit) fault(stage store.Stage, url string, err error) {
 	v.page.Faults = append(v.page.Faults, f)
 }
 
-// Unique implements [crawl.Visit]. An owner's place among the layers keeps its
+// Unique implements [crawl.Engine]. An owner's place among the layers keeps its
 // keys apart from those of others, in this process and the next.
-func (v *visit) Unique(owner any, key string) {
+func (v *visit) Unique(owner any, key string) bool {
 	place := slices.Index(v.Layers, owner)
 	if place < 0 {
 		v.abort(errors.New("a Unique is in use that this crawler was not wired with; add it with processor.Chain"))
 	}
 	v.keys = append(v.keys, strconv.Itoa(place)+":"+key)
+	return true
 }
 
-// Matched implements [crawl.Visit].
+// Matched implements [crawl.Engine].
 func (v *visit) Matched(selector string, found bool) {
 	if v.page.Matched == nil {
 		v.page.Matched = map[string]bool{}
@@ -216,11 +219,32 @@ func (v *visit) Matched(selector string, found bool) {
 	v.page.Matched[selector] = found || v.page.Matched[selector]
 }
 
-// PageURL implements [crawl.Visit].
-func (v *visit) PageURL() weburl.URL { return v.url }
+func (v *visit) Running() bool { return true }
 
-// Abort implements [crawl.Visit].
-func (v *visit) Abort(err error) { v.abort(err) }
+func (v *visit) Page() *components.Response { return v.resp }
 
-// FileFailed implements [crawl.Visit].
-func (v *visit) FileFailed(url string, err error) { v.fault(store.StageDownload, url, err) }
+func (v *visit) Stop(err error) { v.abort(err) }
+
+func (v *visit) Warn(message string) { crawl.Warn(v.queue.ctx, message) }
+
+func (v *visit) Idle() { v.Rest() }
+
+func (v *visit) WaitForHost(ctx context.Context, req *components.Request) error {
+	v.Leave(nil, nil)
+	return v.Enter(ctx, req, 0)
+}
+
+func (v *visit) Exchange(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error) {
+	if v.offline {
+		return sender.Send(ctx, req)
+	}
+	if err := v.Enter(ctx, req, 0); err != nil {
+		return nil, err
+	}
+	resp, err := sender.Send(ctx, req)
+	v.Leave(resp, err)
+	return resp, err
+}
+
+// DownloadFailed implements [crawl.Engine].
+func (v *visit) DownloadFailed(url string, err error) { v.fault(store.StageDownload, url, err) }

@@ -11,8 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/pgtest"
+	"github.com/trawl/trawl/internal/testkit/pgtest"
 	"github.com/trawl/trawl/persistence/output"
 )
 
@@ -48,7 +47,7 @@ func BenchmarkOutput(b *testing.B) {
 }
 
 func measure(b *testing.B, p components.Persister[components.Record], size int) {
-	all := layers.Of(p)
+	all := components.LayersOf(p)
 	b.ReportAllocs()
 	b.ResetTimer()
 	require.NoError(b, all.Open(b.Context()))

@@ -12,7 +12,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/componenttest"
-	"github.com/trawl/trawl/internal/layers"
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/internal/readback"
 	"github.com/trawl/trawl/persistence/output"
@@ -57,7 +56,7 @@ func folder(t testing.TB) string {
 
 func save[U any](t testing.TB, p components.Persister[U], items ...U) {
 	t.Helper()
-	all := layers.Of(p)
+	all := components.LayersOf(p)
 	require.NoError(t, all.Open(t.Context()))
 	require.NoError(t, p.Persist(t.Context(), items))
 	require.NoError(t, all.Commit(t.Context()))
@@ -109,7 +108,7 @@ func TestBadTargetsAreRefused(t *testing.T) {
 		"host=127.0.0.1 password=s3cret db=x": "postgres://",
 	} {
 		p := output.New[int](target, nil)
-		err := layers.Of(p).Check()
+		err := components.LayersOf(p).Check()
 		require.ErrorContains(t, err, want, target)
 		assert.NotContains(t, err.Error(), "s3cret")
 		assert.Error(t, p.Persist(t.Context(), []int{1}))

@@ -15,7 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/internal/encode"
 )

@@ -19,8 +19,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence/sqldb"
 )
 

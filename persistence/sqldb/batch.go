@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
-	"github.com/trawl/trawl/internal/row/value"
+	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
 // maxParams bounds a statement of many rows, below any database's limit.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // plan claims columns for the key and for the fields of rows, and returns the

@@ -18,10 +18,9 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/componenttest"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/layers"
-	"github.com/trawl/trawl/internal/pgtest"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/internal/testkit/pgtest"
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/internal/readback"
 	"github.com/trawl/trawl/persistence/postgres"
@@ -64,7 +63,7 @@ func (d database) query(q string) rows {
 
 func (d database) save(opts *sqldb.Options, batches ...[]record) (warnings []string) {
 	d.Helper()
-	ctx := crawl.WithWarn(d.Context(), func(m string) { warnings = append(warnings, m) })
+	ctx := crawl.OnWarning(d.Context(), func(m string) { warnings = append(warnings, m) })
 	p := d.new(opts)
 	for _, batch := range batches {
 		require.NoError(d, p.Persist(ctx, batch))
@@ -366,7 +365,7 @@ func atomicBatch(d database) {
 	d.exec("CREATE TABLE items (n integer CHECK (n < 3))")
 	p := d.new(nil)
 	defer p.Close()
-	_, commits := layers.Find[layers.Committer](p)
+	_, commits := components.Find[components.Committer](p)
 	assert.False(d, commits)
 	_, err := p.Resume(d.Context(), "run")
 	require.NoError(d, err)

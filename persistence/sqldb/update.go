@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 // keyOf returns which of a row's cells hold its key, leaving out the null ones,

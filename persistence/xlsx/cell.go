@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/crawl"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // styles has these cell formats: 0 general, 1 a day, 2 a time, 3 an integer.

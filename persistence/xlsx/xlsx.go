@@ -16,7 +16,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/internal/encode"
 )

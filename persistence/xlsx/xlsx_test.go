@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/trawl/trawl/internal/crawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/persistence"
 )
 
 func write[U any](t *testing.T, f persistence.Format, items ...U) (book *excelize.File, warnings []string) {
-	ctx := crawl.WithWarn(t.Context(), func(m string) { warnings = append(warnings, m) })
+	ctx := crawl.OnWarning(t.Context(), func(m string) { warnings = append(warnings, m) })
 	var out bytes.Buffer
 	p := persistence.Writer[U](&out, f)
 	require.NoError(t, p.Persist(ctx, items))

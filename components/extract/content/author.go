@@ -11,7 +11,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // author believes JSON-LD first, then meta tags, then a byline.

@@ -10,7 +10,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/extract/content"
-	"github.com/trawl/trawl/internal/testenv"
+	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 // BenchmarkField times every ready-made field, of both packages, on news pages

@@ -11,7 +11,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // Fields returns the fields text, markdown, date and author, for

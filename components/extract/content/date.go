@@ -12,8 +12,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/internal/convert"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // A clue is a kind of place where a date stands. A later one is trusted more.

@@ -17,8 +17,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/internal/readable"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // maxDepth is where markup gives way to plain text: the converter's time grows

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/internal/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A role is what an element's markup says of it. A later one overrules an earlier.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/sqlite"
-	"github.com/trawl/trawl/internal/codec"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/codec"
 )
 
 // A web is a made-up crawl in which page n links to pages 10n+1 to 10n+10.

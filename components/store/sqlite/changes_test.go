@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/codec"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/store/storetest"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/store/storetest"
+	"github.com/trawl/trawl/internal/record/codec"
 )
 
 // record makes a Record of names and values in turn.

@@ -14,7 +14,7 @@ import (
 	"modernc.org/sqlite"
 	lib "modernc.org/sqlite/lib"
 
-	"github.com/trawl/trawl/internal/codec/wire"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // A db is one connection to a store's file. Its first error sticks: the open

@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // An item is an element of a row of table items. The rows of a run have its

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/internal/codec"
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/codec"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // A Ledger reads what a store knows of its latest run, finished or not. It

@@ -15,8 +15,8 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/store/storetest"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/store/storetest"
 )
 
 var update = flag.Bool("update", false, "write the store in testdata anew")

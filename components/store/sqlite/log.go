@@ -5,8 +5,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // An entry is the outcome of a task, or a link that was only recorded. A row

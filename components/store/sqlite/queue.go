@@ -7,8 +7,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // A queue is a run's tasks. A row of table queue holds a bundle of them, with

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // A run is a row of table runs, which holds the latest run and the last good

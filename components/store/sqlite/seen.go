@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 const (

@@ -3,8 +3,8 @@ package sqlite
 import (
 	"context"
 
-	"github.com/trawl/trawl/internal/codec/wire"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // Spent returns how many of a site's pages were fetched in this run.

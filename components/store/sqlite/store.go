@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // ErrOtherJob is the cause of a crawl's error when the stored run cannot go

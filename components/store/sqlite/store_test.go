@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components/store/sqlite"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/store/storetest"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/store/storetest"
 )
 
 func TestConformance(t *testing.T) {

@@ -2,7 +2,7 @@ package sqlite
 
 import (
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A Summary holds the totals of a store's runs.

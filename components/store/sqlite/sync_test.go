@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/internal/store"
+	"github.com/trawl/trawl/internal/engine/store"
 )
 
 func TestCommitsGoUnsyncedOnlyBrieflyAndWhenNoOutputCanGetAhead(t *testing.T) {

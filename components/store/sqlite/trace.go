@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/internal/store"
-	"github.com/trawl/trawl/internal/weburl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A Step is what came of one request.

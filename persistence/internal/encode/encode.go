@@ -7,7 +7,7 @@ import (
 	"context"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/row"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // Sealed is a Spec whose fields cannot be reached from outside the module.

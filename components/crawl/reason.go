@@ -1,0 +1,48 @@
+package crawl
+
+import "errors"
+
+// A Refusal is an error that trying again would not change, such as a limit.
+// Returned by a sender or a parser, it ends the request under its own reason.
+type Refusal struct {
+	Reason string // a few words that many pages share; the report counts by them
+	Err    error
+	// Skip makes the request a skip. A seed, or a page that an item depends on,
+	// fails all the same.
+	Skip bool
+}
+
+func (r *Refusal) Error() string { return r.Err.Error() }
+
+func (r *Refusal) Unwrap() error { return r.Err }
+
+// Skip returns the error by which a sender or a parser skips its page.
+func Skip(reason string) error {
+	return &Refusal{Reason: reason, Err: errors.New("skipped: " + reason), Skip: true}
+}
+
+// Fail returns err as a failure that is not retried, and is counted by reason.
+func Fail(reason string, err error) error { return &Refusal{Reason: reason, Err: err} }
+
+// The reasons for which trawl skips a link. They are keys of Report.SkippedBy.
+const (
+	SkipSeen           = "seen"
+	SkipScope          = "out of scope"
+	SkipDenied         = "denied"
+	SkipRobots         = "robots.txt"
+	SkipMedia          = "media"
+	SkipTrap           = "trap"
+	SkipNotWeb         = "not a web URL"
+	SkipLongURL        = "URL length limit"
+	SkipDepth          = "depth limit"
+	SkipDirectoryDepth = "directory depth limit"
+	SkipMaxPages       = "limit on pages"
+	SkipMaxSitePages   = "limit on pages per site"
+	SkipMaxTime        = "limit on time"
+	SkipLogout         = "logout link"
+	SkipLoginPage      = "login page"
+)
+
+// FailLongWait is the reason of a [Refusal] to wait as long as a Retry-After
+// asks. The crawl then gives up the host.
+const FailLongWait = "Retry-After too long"

@@ -1,0 +1,115 @@
+package components
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+)
+
+// Layers holds components, each after the ones that it wraps. It runs their
+// optional methods as a crawler does, for code that uses them without one.
+type Layers []any
+
+// LayersOf lists the components and all that they wrap, each once.
+func LayersOf(components ...any) Layers {
+	var layers Layers
+	for _, c := range components {
+		if IsNil(c) || reflect.ValueOf(c).Comparable() && slices.Contains(layers, c) {
+			continue
+		}
+		for _, inner := range LayersOf(Unwrap(c)...) {
+			if !reflect.ValueOf(inner).Comparable() || !slices.Contains(layers, inner) {
+				layers = append(layers, inner)
+			}
+		}
+		layers = append(layers, c)
+	}
+	return layers
+}
+
+// Unwrap returns the components that c wraps directly, by its Unwrap method.
+func Unwrap(c any) (inner []any) {
+	if IsNil(c) {
+		return nil
+	}
+	// The method's result is typed by the wrapper's type parameters, which no
+	// interface declared here could name.
+	method := reflect.ValueOf(c).MethodByName("Unwrap")
+	if !method.IsValid() || method.Type().NumIn() != 0 || method.Type().NumOut() != 1 {
+		return nil
+	}
+	result := method.Call(nil)[0]
+	if result.Kind() != reflect.Slice {
+		inner = append(inner, result.Interface())
+	} else {
+		for _, each := range result.Seq2() {
+			inner = append(inner, each.Interface())
+		}
+	}
+	return slices.DeleteFunc(inner, IsNil)
+}
+
+// IsNil reports whether c is nil, or a nil pointer or function.
+func IsNil(c any) bool {
+	v := reflect.ValueOf(c)
+	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
+}
+
+// Find returns the outermost layer of a component that is an I.
+func Find[I any](component any) (I, bool) {
+	for _, c := range slices.Backward(LayersOf(component)) {
+		if found, ok := c.(I); ok {
+			return found, true
+		}
+	}
+	var none I
+	return none, false
+}
+
+// Check runs every Check, and returns all their errors.
+func (l Layers) Check() error {
+	var errs []error
+	for _, c := range l {
+		if c, ok := c.(Checker); ok {
+			errs = append(errs, c.Check())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Open runs every Open, inner layers first. If one fails, those before it are
+// closed again.
+func (l Layers) Open(ctx context.Context) error {
+	for i, c := range l {
+		if c, ok := c.(Opener); ok {
+			if err := c.Open(ctx); err != nil {
+				return errors.Join(err, l[:i].Close())
+			}
+		}
+	}
+	return nil
+}
+
+// Commit runs every Commit, outer layers first, up to the first that fails.
+func (l Layers) Commit(ctx context.Context) error {
+	for _, c := range slices.Backward(l) {
+		if c, ok := c.(Committer); ok {
+			if err := c.Commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close runs every Close, outer layers first, and returns all their errors.
+func (l Layers) Close() error {
+	var errs []error
+	for _, c := range slices.Backward(l) {
+		if c, ok := c.(Closer); ok {
+			errs = append(errs, c.Close())
+		}
+	}
+	return errors.Join(errs...)
+}

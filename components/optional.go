@@ -1,0 +1,67 @@
+package components
+
+import "context"
+
+// A Checker is a component that can report a bad setting. Check runs at
+// wiring, before any request.
+type Checker interface {
+	Check() error
+}
+
+// An Opener is a component that prepares for a crawl. Open runs once before
+// it, on inner layers first.
+type Opener interface {
+	Open(ctx context.Context) error
+}
+
+// A Closer is a component that cleans up after a crawl, however that ended.
+// Close runs on outer layers first.
+type Closer interface {
+	Close() error
+}
+
+// An OfflineSender is a sender that may answer without asking any host, as a
+// replay of recorded pages does. If Offline is true its requests are not paced.
+type OfflineSender interface {
+	Offline() bool
+}
+
+// A StatusAccepter is a parser that wants to see statuses other than 2xx.
+type StatusAccepter interface {
+	Accepts(status int) bool
+}
+
+// A FetchTimer is a parser or a processor that puts the time of the fetch into
+// its items. FetchTimes names those fields, which a list of changes leaves out.
+type FetchTimer interface {
+	FetchTimes() []string
+}
+
+// A Committer is a persister that wants to know when its output is good.
+// Commit runs before Close, on outer layers first, and only in a good run.
+type Committer interface {
+	Commit(ctx context.Context) error
+}
+
+// A Resumer is a persister that keeps its items when the process dies. In a job
+// with a store, Resume runs after Open and says how many of the run's items the
+// persister holds; it is then given the rest. Any other persister is given all
+// of a resumed run's items.
+type Resumer interface {
+	Resume(ctx context.Context, runID string) (held int64, err error)
+}
+
+// A ProvisionalPersister can say that the items of a bad run do it no harm,
+// typically because nothing is in place until Commit. If Provisional is true it
+// gets items as they come. Any other persister is taken to be unable to take
+// items back: in a run that could fail a check, it gets them once the checks
+// have passed.
+type ProvisionalPersister interface {
+	Provisional() bool
+}
+
+// A WrittenReporter is a persister that can name the files, folders or
+// databases that its last run wrote, for the command's summary.
+type WrittenReporter interface {
+	Written() []string
+}

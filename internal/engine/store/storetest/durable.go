@@ -1,0 +1,213 @@
+package storetest
+
+import (
+	"path"
+	"strings"
+
+	"github.com/trawl/trawl/internal/engine/store"
+)
+
+// durableCases hold for the stores that outlive a process.
+var durableCases = map[string]func(*Crawl){
+	"a resumed run has the tasks that were in flight": resume,
+	"another job is refused until it asks for Fresh":  otherJob,
+	"a run that fetched nothing is replaced":          emptyRunIsReplaced,
+	"only a good run becomes the last":                lastGoodRun,
+	"an outage keeps the same job's earlier baseline": outage,
+	"failed pages are retried in the same run":        retryFailed,
+	"a rejected run can be accepted":                  accept,
+	"memos last for one version":                      memos,
+	"sites are counted from the start of the run":     lateSiteCount,
+}
+
+func done(t *store.Task) *store.Page { return Done(t, t.Key) }
+
+func fresh(j *store.Job) { j.Fresh = true }
+
+func resume(c *Crawl) {
+	c.False(c.Run.Resumed)
+	c.Seed(Task("a", "1"), Task("a", "2"), Task("a", "3"), Task("b", "1"))
+	c.Claim(2)
+	taken := c.Take("a", 2)
+	c.Commit(done(taken[1]), done(c.Take("b", 1)[0]))
+	before := c.Run
+
+	c.Reopen()
+	c.True(c.Run.Resumed)
+	c.Equal(before.ID, c.Run.ID)
+	c.True(before.Began.Equal(c.Run.Began))
+	c.Equal(before.Tally, c.Run.Tally)
+	c.Seed(Task("a", "1"), Task("a", "2"), Task("a", "3"), Task("b", "1"))
+	c.Drain(done)
+	c.Equal([]string{"https://a/2", "https://b/1", "https://a/1", "https://a/3"}, c.Items(0))
+	c.Equal(store.Logged{Data: []byte("https://b/1"), URL: "https://b/1", Site: "b"}, All(c, c.Store.Items(ctx, 1))[0])
+}
+
+func otherJob(c *Crawl) {
+	c.Seed(Task("a", "1"))
+	c.Drain(done)
+	id, job := c.Run.ID, c.Job
+	c.Close()
+	for _, other := range []store.Job{{Name: "other", Version: "1"}, {Name: "job", Version: "2"}, {Name: "job", Version: "1", ItemType: "T"}} {
+		_, err := c.Store.Open(ctx, other)
+		c.ErrorIs(err, store.ErrOtherJob)
+		c.ErrorContains(err, "--fresh")
+	}
+	c.Open(job)
+	c.Equal(id, c.Run.ID)
+
+	c.Reopen(fresh, func(j *store.Job) { j.Name = "other" })
+	c.NotEqual(id, c.Run.ID)
+	c.Equal(store.NewTally(), c.Run.Tally)
+	c.Empty(c.Items(0))
+	c.Zero(c.Spent("a"))
+	c.Seed(Task("a", "1"))
+	c.EqualValues(1, c.Run.Tally.Queued)
+}
+
+func emptyRunIsReplaced(c *Crawl) {
+	c.Seed(Task("a", "1"))
+	c.Reopen(func(j *store.Job) { j.Name = "other" })
+	c.False(c.Run.Resumed)
+	c.Empty(c.Claim(1))
+	c.Empty(All(c, c.Store.Queued(ctx)))
+}
+
+func lastGoodRun(c *Crawl) {
+	crawl := func(items ...string) {
+		c.Seed(Task("a", "1"))
+		c.Drain(func(t *store.Task) *store.Page { return Done(t, items...) })
+	}
+	crawl("one")
+	c.Finish(true)
+	c.Reopen(func(j *store.Job) { j.RetryFailed = true })
+	c.Nil(c.Run.Last, "a reopened run is not compared with itself")
+	c.Finish(true)
+
+	c.Reopen()
+	crawl("one", "two")
+	c.Finish(false)
+	c.Reopen()
+	crawl("one", "two", "three")
+	c.Reopen(fresh)
+	c.False(c.Run.Resumed)
+	c.EqualValues(1, c.Run.Last.Items)
+	c.Equal("job", c.Run.LastName)
+
+	crawl("one", "two", "three", "four")
+	c.Finish(true)
+	c.Reopen()
+	c.EqualValues(4, c.Run.Last.Items)
+	c.Empty(c.Items(0))
+}
+
+func outage(c *Crawl) {
+	// crawl makes a good run with a page on each of two routes, and returns the
+	// items by route that the next run is compared with.
+	crawl := func(name, host string, down bool, items ...string) []int64 {
+		c.Reopen(fresh, func(j *store.Job) { j.Name = name })
+		c.Seed(Task(host, "steady"), Task(host, "shaky"))
+		c.Drain(func(t *store.Task) *store.Page {
+			p, route := Done(t, items...), path.Base(t.Key)
+			if down && route == "shaky" {
+				p = Failed(t)
+			}
+			p.Route = route
+			return p
+		})
+		c.Finish(true)
+		c.Reopen(fresh)
+		return []int64{c.Run.Last.Routes["steady"].Items, c.Run.Last.Routes["shaky"].Items}
+	}
+	c.Equal([]int64{3, 3}, crawl("job", "a", false, "1", "2", "3"))
+	for range 2 {
+		c.Equal([]int64{2, 3}, crawl("job", "a", true, "1", "2"))
+	}
+	c.Equal([]int64{1, 1}, crawl("job", "a", false, "1"), "a fall with no failure is the new baseline")
+	c.Equal([]int64{1, 0}, crawl("other", "a", true, "1"), "a job of another name")
+
+	c.Equal([]int64{1, 1}, crawl("", "a", false, "1"))
+	c.Equal([]int64{1, 1}, crawl("", "a", true, "1"))
+	c.Equal([]int64{1, 0}, crawl("", "b", true, "1"), "a nameless job with other seeds")
+}
+
+func retryFailed(c *Crawl) {
+	c.Seed(Task("a", "good"), fullTask())
+	c.Commit(Failed(Task("a", "bad seed")))
+	c.Drain(func(t *store.Task) *store.Page {
+		if t.Request.Payload != nil {
+			return Failed(t)
+		}
+		return done(t)
+	})
+	c.Finish(true)
+	id := c.Run.ID
+	c.EqualValues(1, c.Spent("site"))
+
+	for range 2 { // a second time changes nothing
+		c.Reopen(func(j *store.Job) { j.RetryFailed = true })
+		c.True(c.Run.Resumed)
+		c.Equal(id, c.Run.ID)
+		c.EqualValues(1, c.Run.Tally.Queued)
+		c.Equal(map[string]int64{"status 503": 1}, c.Run.Tally.Failed)
+		c.Equal(Failed(Task("a", "bad seed")).Faults, c.Run.Tally.Faults)
+		c.Zero(c.Spent("site"))
+	}
+	c.Reopen()
+	c.Drain(func(t *store.Task) *store.Page {
+		c.Equal(fullTask().Request, t.Request)
+		return Done(t, "late")
+	})
+	c.Equal([]string{"late"}, c.Items(1))
+	c.Zero(c.Run.Tally.Queued)
+}
+
+func accept(c *Crawl) {
+	accept := func(j *store.Job) { j.Accept = true }
+	c.Seed(Task("a", "1"))
+	c.Drain(done)
+	c.Finish(false)
+	id := c.Run.ID
+
+	c.Reopen(accept)
+	c.Equal(id, c.Run.ID)
+	c.Seed(Task("a", "1"))
+	c.Empty(c.Claim(1))
+	c.Len(c.Items(0), 1)
+	c.Finish(true)
+
+	c.Reopen(accept)
+	c.NotEqual(id, c.Run.ID)
+	c.EqualValues(1, c.Run.Last.Items)
+}
+
+func memos(c *Crawl) {
+	memo := func(etag string) *store.Memo {
+		return &store.Memo{ETag: etag, LastModified: "then", Yield: []byte(strings.Repeat(etag, 5000))}
+	}
+	crawl := func(version string, want, give map[string]*store.Memo) {
+		c.Reopen(func(j *store.Job) { j.Version = version })
+		c.Seed(Task("a", "1"), Task("a", "2"))
+		c.Drain(func(t *store.Task) *store.Page {
+			path := t.Key[len("https://a/"):]
+			c.Equal(want[path], t.Memo, "version %q, page %s", version, path)
+			return &store.Page{Outcome: store.Done, Memo: give[path]}
+		})
+		c.Finish(true)
+	}
+	both, one := map[string]*store.Memo{"1": memo("a"), "2": memo("b")}, map[string]*store.Memo{"1": memo("c")}
+	crawl("1", nil, both)
+	crawl("1", both, one)
+	crawl("1", one, both)
+	crawl("2", nil, both)
+	crawl("", nil, both)
+	crawl("", nil, both)
+}
+
+func lateSiteCount(c *Crawl) {
+	c.Reopen(func(j *store.Job) { j.CountSites = false })
+	c.Seed(Task("a", "1"), Task("a", "2"), Skip(Task("a", "3"), "trap"))
+	c.Drain(done)
+	c.Reopen(func(j *store.Job) { j.CountSites = true })
+	c.EqualValues(2, c.Spent("a"))
+}

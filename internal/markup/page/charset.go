@@ -1,0 +1,154 @@
+package page
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/trawl/trawl/internal/web/media"
+)
+
+// decode returns a body as UTF-8, and the legacy encoding, if any, in which the
+// queries of its links are sent.
+func decode(raw, contentType string) (text string, queries encoding.Encoding) {
+	valid := utf8.ValidString(raw)
+	enc, bom := sniff(raw, contentType, valid)
+	if enc == unicode.UTF8 && valid {
+		return raw[bom:], nil
+	}
+	text, _ = enc.NewDecoder().String(raw[bom:]) // decoders replace what they cannot read
+	if enc == unicode.UTF8 || enc == encoding.Replacement || isUTF16(enc) {
+		return text, nil
+	}
+	return text, enc
+}
+
+// sniff returns a body's encoding and the length of its byte order mark.
+func sniff(raw, contentType string, validUTF8 bool) (enc encoding.Encoding, bom int) {
+	switch {
+	case strings.HasPrefix(raw, "\xEF\xBB\xBF"):
+		return unicode.UTF8, 3
+	case strings.HasPrefix(raw, "\xFF\xFE"):
+		return byLabel("utf-16le"), 2
+	case strings.HasPrefix(raw, "\xFE\xFF"):
+		return byLabel("utf-16be"), 2
+	}
+	kind := essence(contentType)
+	if validUTF8 && strings.Contains(kind, "json") && !isUTF16(byLabel(valueOf("charset", contentType))) {
+		return unicode.UTF8, 0 // JSON has no charset parameter, and browsers heed none
+	}
+	if enc = byLabel(valueOf("charset", contentType)); enc != nil {
+		return enc, 0
+	}
+	isPage, isXML := media.OfType(contentType) == media.Page, strings.HasSuffix(kind, "xml")
+	if isXML {
+		enc = xmlEncoding(raw)
+	}
+	if enc == nil && isPage {
+		enc = metaEncoding(raw, validUTF8)
+	}
+	if enc == nil && isPage {
+		enc = xmlEncoding(raw)
+	}
+	switch {
+	case enc != nil:
+		return enc, 0
+	case validUTF8:
+		return unicode.UTF8, 0
+	}
+	return charmap.Windows1252, 0
+}
+
+// metaEncoding returns what the first usable meta element declares. The search
+// goes on into the body only if the page cannot be UTF-8.
+func metaEncoding(raw string, validUTF8 bool) (enc encoding.Encoding) {
+	const prescan = 1024 // what browsers search, whatever it holds
+	until := func(stop atom.Atom) func(*tag) bool {
+		return func(t *tag) bool {
+			if t.name == atom.Meta {
+				if label, ok := t.lookup("charset"); ok {
+					enc = declared(label)
+				} else if strings.EqualFold(t.attr("http-equiv"), "content-type") {
+					enc = declared(valueOf("charset", t.attr("content")))
+				}
+			}
+			return enc == nil && t.name != stop
+		}
+	}
+	start := raw[:min(len(raw), prescan)]
+	if validUTF8 {
+		if scan(start, until(0)); enc == nil && start != raw {
+			scan(raw, until(atom.Body))
+		}
+	} else if scan(raw, until(0)); enc == nil {
+		// The standard's prescan also sees a meta element that a script writes.
+		scan(strings.NewReplacer("<script", "<p", "<style", "<p").Replace(start), until(0))
+	}
+	return enc
+}
+
+func xmlEncoding(raw string) encoding.Encoding {
+	rest, ok := strings.CutPrefix(strings.TrimLeft(raw, space), "<?xml")
+	if !ok {
+		return nil
+	}
+	declaration, _, _ := strings.Cut(rest, ">")
+	return declared(valueOf("encoding", declaration))
+}
+
+// declared returns the encoding for a label that was found in the body itself.
+func declared(label string) encoding.Encoding {
+	switch enc := byLabel(label); {
+	case isUTF16(enc): // the label could not have been read if that were true
+		return unicode.UTF8
+	case enc == charmap.XUserDefined:
+		return charmap.Windows1252
+	default:
+		return enc
+	}
+}
+
+// byLabel returns nil for what is not in the WHATWG table of labels.
+func byLabel(label string) encoding.Encoding {
+	enc, _ := htmlindex.Get(label)
+	return enc
+}
+
+func isUTF16(enc encoding.Encoding) bool {
+	return enc == unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM) || enc == unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+}
+
+// valueOf finds name=value in s, by HTML's rule for a meta element's content.
+// Unlike package mime, it reads the malformed headers that servers send.
+func valueOf(name, s string) string {
+	for s = strings.ToLower(s); ; {
+		var ok bool
+		if _, s, ok = strings.Cut(s, name); !ok {
+			return ""
+		}
+		if s, ok = strings.CutPrefix(strings.TrimLeft(s, space), "="); ok {
+			break
+		}
+	}
+	if s = strings.TrimLeft(s, space); s != "" && (s[0] == '"' || s[0] == '\'') {
+		if value, _, closed := strings.Cut(s[1:], s[:1]); closed {
+			return value
+		}
+		return ""
+	}
+	if end := strings.IndexAny(s, space+";,"); end >= 0 {
+		return s[:end]
+	}
+	return s
+}
+
+// essence returns a Content-Type without its parameters, in lower case.
+func essence(contentType string) string {
+	kind, _, _ := strings.Cut(contentType, ";")
+	return strings.ToLower(strings.TrimSpace(kind))
+}

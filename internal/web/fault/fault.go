@@ -1,0 +1,77 @@
+// Package fault sorts the errors of an exchange by what can be done about them.
+package fault
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+)
+
+// A Kind is a class of errors, and the reason that the report counts them by.
+type Kind string
+
+// The kinds, beside the reasons of refusals.
+const (
+	NoSuchHost  Kind = "no such host"
+	Unreachable Kind = "unreachable"
+	TLS         Kind = "TLS"
+	Timeout     Kind = "timeout"
+	Cut         Kind = "connection cut"
+	Rejected    Kind = "rejected answer"
+	Proxy       Kind = "proxy" // no proxy could be reached, which says nothing of the host
+	LongWait    Kind = crawl.FailLongWait
+	Other       Kind = "send error"
+)
+
+// Of classifies err.
+func Of(err error) Kind {
+	if r, ok := errors.AsType[*crawl.Refusal](err); ok {
+		return Kind(r.Reason)
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		return NoSuchHost
+	}
+	op, isOp := errors.AsType[*net.OpError](err)
+	slow, isNet := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, components.ErrRetry):
+		return Rejected
+	case isOp && op.Op == "dial", is[*net.DNSError](err):
+		return Unreachable
+	case isOp && op.Op == "remote error", errors.Is(err, http.ErrSchemeMismatch),
+		is[*tls.CertificateVerificationError](err), is[tls.RecordHeaderError](err):
+		return TLS
+	case errors.Is(err, context.DeadlineExceeded), isNet && slow.Timeout():
+		return Timeout
+	case isOp, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isCutByText(err.Error()):
+		return Cut
+	}
+	return Other
+}
+
+// Transient reports whether another attempt might succeed.
+func (k Kind) Transient() bool {
+	return k == Unreachable || k == Timeout || k == Cut || k == Rejected || k == Proxy
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// isCutByText knows the errors whose types net/http keeps to itself.
+func isCutByText(text string) bool {
+	for _, sign := range []string{"stream error", "GOAWAY", "connection lost", "server closed", "connection broken", "connection reset"} {
+		if strings.Contains(text, sign) {
+			return true
+		}
+	}
+	return false
+}
