@@ -58,12 +58,12 @@ func (c *console) record(file, dir string, pages int) error {
 	if report.Began.IsZero() {
 		return wrongUsage(err)
 	}
-	c.faults(report, err)
+	c.problems(report, err)
 	if err == nil {
 		c.tell("Recorded %s from %s in %s", count(report.Items, "item"), count(report.Done, "page"), dir)
 		return nil
 	}
-	end := c.ending(report, err)
+	end := c.exitFor(report, err)
 	if end.status != exitInterrupted {
 		end.err = errors.Join(end.err, errors.New("nothing was recorded; mend the job, or keep it from a page that always fails with deny"))
 	}
@@ -87,26 +87,26 @@ func (c *console) replay(file, dir string) error {
 			f.Err = errors.New("it has no fixture")
 		}
 	}
-	c.faults(report, err)
+	c.problems(report, err)
 	if err == nil {
 		c.tell("OK: %s from %s, as recorded in %s", count(report.Items, "item"), count(report.Done, "page"), dir)
 		return nil
 	}
-	switch untold := without(err, trawl.ErrPagesFailed, trawl.ErrCheckFailed); {
-	case errors.Is(untold, job.ErrMismatch):
-		for line := range strings.Lines(untold.Error()) {
+	switch unreported := without(err, trawl.ErrPagesFailed, trawl.ErrCheckFailed); {
+	case errors.Is(unreported, job.ErrMismatch):
+		for line := range strings.Lines(unreported.Error()) {
 			say(c.cmd.OutOrStdout(), map[byte]style{'-': red, '+': green, '@': faint}[line[0]], "%s", strings.TrimSuffix(line, "\n"))
 		}
-	case untold != nil:
-		return untold
+	case unreported != nil:
+		return unreported
 	}
 	return exit{exitCheck, errors.New("the check failed; if the job is right, record it again with --update")}
 }
 
-// faults tells what went wrong in a sample, or looks as if it did.
-func (c *console) faults(report *trawl.Report, err error) {
+// problems tells what went wrong in a sample, or looks as if it did.
+func (c *console) problems(report *trawl.Report, err error) {
 	if c.quiet && err == nil {
 		return
 	}
-	summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose}.faults()
+	summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose}.problems()
 }

@@ -110,7 +110,7 @@ func (c *console) run(j *job.Job) error {
 
 	report, err := runner.Run(c.cmd.Context())
 	stop()
-	end := c.ending(report, err)
+	end := c.exitFor(report, err)
 	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete || !report.Good) {
 		summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose, job: j, found: found, status: end.status, written: runner.Written()}.print()
 	}
@@ -131,14 +131,14 @@ func (c *console) announce(j *job.Job, found trawl.Totals) {
 	c.tell("%s the job begun at %s: %s done, %d queued.", verb, found.Began.Local().Format(time.DateTime), count(found.Done, "page"), found.Queued)
 }
 
-// ending picks the exit status of a run, and the error that its summary leaves untold.
-func (c *console) ending(report *trawl.Report, err error) exit {
-	untold := without(err, trawl.ErrPagesFailed, trawl.ErrCheckFailed)
+// exitFor picks the exit status of a run, and the error that its summary leaves out.
+func (c *console) exitFor(report *trawl.Report, err error) exit {
+	unreported := without(err, trawl.ErrPagesFailed, trawl.ErrCheckFailed)
 	switch ctx := c.cmd.Context(); {
-	case untold != nil && ctx.Err() != nil:
+	case unreported != nil && ctx.Err() != nil:
 		return exit{status: exitInterrupted}
-	case untold != nil:
-		return exit{exitImpossible, untold}
+	case unreported != nil:
+		return exit{exitImpossible, unreported}
 	case report.Done == 0:
 		return exit{status: exitImpossible}
 	case errors.Is(err, trawl.ErrCheckFailed):

@@ -38,7 +38,8 @@ func urlsCommand(crawl bool, cmd *cobra.Command) *cobra.Command {
 	printJob := cmd.Flags().Bool("print-job", false, "print these settings as a job file, and do nothing else")
 	cmd.RunE = func(cmd *cobra.Command, urls []string) error {
 		j := &job.Job{}
-		if j.Crawl = crawl; len(urls) > 0 {
+		j.Crawl = crawl
+		if len(urls) > 0 {
 			j.URLs = urls
 		}
 		if err := flags.apply(j); err != nil {
@@ -86,7 +87,8 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		if replaced != nil {
-			if j.URLs = args[1:]; !flags.given("input") {
+			j.URLs = args[1:]
+			if !flags.given("input") {
 				j.Input = ""
 			}
 		}

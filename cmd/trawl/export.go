@@ -12,7 +12,6 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/settings"
 )
 
 func exportCommand() *cobra.Command {
@@ -23,7 +22,7 @@ func exportCommand() *cobra.Command {
 		Example: `  trawl export books.csv.trawl -o books.xlsx
   trawl export --cluster nats://queue.example:4222 --job news -o news.parquet`,
 	}
-	flags := addJobFlags(cmd, func(s settings.Setting) bool {
+	flags := addJobFlags(cmd, func(s job.Setting) bool {
 		return namesCluster(s) || s.Group == "Where to put it" && !slices.Contains([]string{"ordered", "download"}, s.Key)
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -41,20 +40,20 @@ func exportCommand() *cobra.Command {
 		if err := components.LayersOf(persister).Check(); err != nil {
 			return wrongUsage(err)
 		}
-		tell := func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "Note:", printable(note)) }
+		tell := func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "Note:", printable(withFlags(note))) }
 		ctx := crawl.OnWarning(cmd.Context(), tell)
-		l, err := openAccount(ctx, args, j)
+		stored, err := openStoredJob(ctx, args, j)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, l.close()) }()
-		if err := l.spare(j.Output...); err != nil {
+		defer func() { err = errors.Join(err, stored.close()) }()
+		if err := stored.refuseSelf(j.Output...); err != nil {
 			return err
 		}
-		if l.Run.State != ledger.Good {
-			tell(fmt.Sprintf("these are the items of a run that is %s", l.Run.State))
+		if stored.Run.State != ledger.Good {
+			tell(fmt.Sprintf("these are the items of a run that is %s", stored.Run.State))
 		}
-		n, err := export(ctx, l, persister)
+		n, err := export(ctx, stored, persister)
 		if err == nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "Exported", count(n, "item"))
 		}
@@ -63,7 +62,7 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-func export(ctx context.Context, l *account, persister components.Persister[components.Record]) (n int, err error) {
+func export(ctx context.Context, stored *storedJob, persister components.Persister[components.Record]) (n int, err error) {
 	outputs := components.LayersOf(persister)
 	if err := outputs.Open(ctx); err != nil {
 		return 0, err
@@ -76,17 +75,19 @@ func export(ctx context.Context, l *account, persister components.Persister[comp
 		defer func() { items, origins = nil, nil }()
 		return persister.Persist(crawl.WithOrigins(ctx, origins), items)
 	}
-	for item, err := range l.Items {
+	for item, err := range stored.Items {
 		if err == nil && len(items) == 1000 {
 			err = flush()
 		}
 		if err != nil {
 			return n, err
 		}
-		items, origins, n = append(items, item.Record), append(origins, crawl.Origin{URL: item.URL, Site: item.Site, Item: item.Record}), n+1
+		items = append(items, item.Record)
+		origins = append(origins, crawl.Origin{URL: item.URL, Site: item.Site, Item: item.Record})
+		n++
 	}
 	if n == 0 {
-		return 0, fmt.Errorf("%s holds no items", l.Name)
+		return 0, fmt.Errorf("%s holds no items", stored.Name)
 	}
 	if err := flush(); err != nil {
 		return n, err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/settings"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -63,11 +61,9 @@ The body goes to standard output, with text as UTF-8; each hop and its status go
 // addFetchFlags gives cmd the flags that bear on a single page, and returns
 // the function that makes a job of them.
 func addFetchFlags(cmd *cobra.Command) func() (*job.Job, error) {
-	keys := []string{"timeout", "attempts", "max-body"}
-	for _, s := range settings.Of(reflect.ValueOf(&job.Fetching{}).Elem()) {
-		keys = append(keys, s.Key)
-	}
-	flags := addJobFlags(cmd, func(s settings.Setting) bool { return slices.Contains(keys, s.Key) })
+	flags := addJobFlags(cmd, func(s job.Setting) bool {
+		return s.Group == "How to fetch" || s.Group == "Pages drawn by scripts" || slices.Contains([]string{"timeout", "attempts", "max-body"}, s.Key)
+	})
 	file := cmd.Flags().String("job-file", "", "fetch as the job in `FILE` does, with its login and headers")
 	return func() (*job.Job, error) {
 		if *file != "" {
@@ -83,13 +79,14 @@ func (c *console) fetch(ctx context.Context, j *job.Job, url string) (*component
 	stderr, opts := c.cmd.ErrOrStderr(), c.options()
 	var last trawl.Event
 	opts.Observer = func(e trawl.Event) {
-		if last = e; e.Outcome == trawl.Redirected && !c.quiet {
+		last = e
+		if e.Outcome == trawl.Redirected && !c.quiet {
 			say(stderr, faint, "%s", hop(e))
 		}
 	}
 	resp, report, err := j.Fetch(ctx, url, opts)
 	for _, warning := range report.Warnings {
-		c.tell("Note: %s", warning)
+		c.tell("Note: %s", withFlags(warning))
 	}
 	switch {
 	case err != nil && report.Began.IsZero():

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/settings"
 )
 
 // jobFlags are the flags that a job's settings declare. They keep their text
@@ -20,8 +18,8 @@ import (
 type jobFlags map[string]*jobFlag
 
 type jobFlag struct {
-	name, value string // value names the argument in the help
-	texts       []string
+	value string // names the argument in the help
+	texts []string
 }
 
 func (f *jobFlag) String() string { return "" }
@@ -35,22 +33,21 @@ func (f *jobFlag) Set(text string) error {
 // valueName finds the word in capitals that a flag's help calls its argument.
 var valueName = regexp.MustCompile(`\b[A-Z][A-Z=]*\b`)
 
-// addJobFlags gives cmd a flag for each setting that only lets through; a nil
-// only lets all through. Its help lists them by group.
-func addJobFlags(cmd *cobra.Command, only func(settings.Setting) bool) jobFlags {
+// addJobFlags gives cmd a flag for each setting that only picks, or for all if
+// only is nil. Its help lists them by group.
+func addJobFlags(cmd *cobra.Command, only func(job.Setting) bool) jobFlags {
 	flags, groups, order := jobFlags{}, map[string]*pflag.FlagSet{}, []string{}
-	for _, s := range settings.Of(reflect.ValueOf(&job.Job{}).Elem()) {
-		help := s.Tag.Get("help")
-		if help == "" || only != nil && !only(s) {
+	for _, s := range new(job.Job).Settings() {
+		if s.Flag == "" || only != nil && !only(s) {
 			continue
 		}
 		if groups[s.Group] == nil {
 			groups[s.Group], order = &pflag.FlagSet{}, append(order, s.Group)
 		}
-		words := slices.DeleteFunc(valueName.FindAllString(help, -1), func(word string) bool { return word == "CSV" })
-		f := &jobFlag{name: cmp.Or(s.Tag.Get("flag"), s.Key), value: "bool"}
-		flag := groups[s.Group].VarPF(f, f.name, s.Tag.Get("short"), help)
-		if s.Value.Kind() == reflect.Bool {
+		words := slices.DeleteFunc(valueName.FindAllString(s.Help, -1), func(word string) bool { return word == "CSV" })
+		f := &jobFlag{value: "bool"}
+		flag := groups[s.Group].VarPF(f, s.Flag, s.Shorthand, s.Help)
+		if s.Kind() == reflect.Bool {
 			flag.NoOptDefVal, flag.DefValue = "true", ""
 		} else {
 			f.value = words[0]
@@ -103,38 +100,38 @@ func (flags jobFlags) load(path string, unused ...string) (*job.Job, error) {
 	return nil, wrongUsage(err)
 }
 
-// rivals are the settings that a flag replaces besides its own.
-var rivals = map[string]string{"state": "no-state", "no-state": "state"}
+// opposites are the settings that a flag replaces besides its own.
+var opposites = map[string]string{"state": "no-state", "no-state": "state"}
 
 // apply replaces each setting of j whose flag was given.
 func (flags jobFlags) apply(j *job.Job) error {
 	var errs []error
-	for _, s := range settings.Of(reflect.ValueOf(j).Elem()) {
-		if flags.given(s.Key) || flags.given(rivals[s.Key]) {
-			s.Value.SetZero()
+	for _, s := range j.Settings() {
+		if flags.given(s.Key) || flags.given(opposites[s.Key]) {
+			s.Reset()
 		}
 		if !flags.given(s.Key) {
 			continue
 		}
 		f := flags[s.Key]
-		if s.Value.Kind() == reflect.String && len(slices.Compact(slices.Clone(f.texts))) > 1 {
-			errs = append(errs, fmt.Errorf("--%s takes one value, and is given %d", f.name, len(f.texts)))
+		if s.Kind() == reflect.String && len(slices.Compact(slices.Clone(f.texts))) > 1 {
+			errs = append(errs, fmt.Errorf("--%s takes one value, and is given %d", s.Flag, len(f.texts)))
 		}
 		for _, text := range f.texts {
-			if err := settings.Set(s.Value, text); err != nil {
-				errs = append(errs, fmt.Errorf("--%s: %w", f.name, err))
+			if err := s.Set(text); err != nil {
+				errs = append(errs, fmt.Errorf("--%s: %w", s.Flag, err))
 			}
 		}
 	}
 	if len(errs) == 0 {
-		errs = flags.idle(j)
+		errs = flags.ineffective(j)
 	}
 	return wrongUsage(errors.Join(errs...))
 }
 
-// idle reports the flags that would do nothing in j. A job file's keys may,
+// ineffective reports the flags that would do nothing in j. A job file's keys may,
 // since a flag can replace what they depend on.
-func (flags jobFlags) idle(j *job.Job) (errs []error) {
+func (flags jobFlags) ineffective(j *job.Job) (errs []error) {
 	need := func(what string, has bool, keys ...string) {
 		for _, key := range keys {
 			if !has && flags.given(key) {

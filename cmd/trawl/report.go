@@ -23,8 +23,8 @@ import (
 	"github.com/trawl/trawl/factory/job"
 )
 
-// A reportFormat writes an account. Its writer keeps any error for later.
-type reportFormat func(context.Context, *bufio.Writer, *account) error
+// A reportFormat writes the report of a job. Its writer keeps any error for later.
+type reportFormat func(context.Context, *bufio.Writer, *storedJob) error
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -58,24 +58,24 @@ func reportCommand() *cobra.Command {
 		if err := flags.apply(j); err != nil {
 			return err
 		}
-		l, err := openAccount(cmd.Context(), args, j)
+		stored, err := openStoredJob(cmd.Context(), args, j)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, l.close()) }()
+		defer func() { err = errors.Join(err, stored.close()) }()
 
 		write := func(out io.Writer) error {
 			w := bufio.NewWriter(out)
-			return errors.Join(format(cmd.Context(), w, l), w.Flush())
+			return errors.Join(format(cmd.Context(), w, stored), w.Flush())
 		}
 		target := job.Path(*path)
 		if target == "" || isStdout(target) {
 			return write(cmd.OutOrStdout())
 		}
-		if sameFile(*path+".trawl", l.Name) {
+		if sameFile(*path+".trawl", stored.Name) {
 			return wrongUsage(fmt.Errorf("%s holds the job's items; write the report to another file", *path))
 		}
-		if err := l.spare(target); err != nil {
+		if err := stored.refuseSelf(target); err != nil {
 			return err
 		}
 		return replaceFile(*path, write)
@@ -109,18 +109,18 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	return os.Rename(draft, path)
 }
 
-func textReport(_ context.Context, w *bufio.Writer, l *account) (err error) {
+func textReport(_ context.Context, w *bufio.Writer, stored *storedJob) (err error) {
 	const sites = 50
-	run := l.Run
-	fmt.Fprintf(w, "%s: a run begun at %s, %s\n", printable(l.Name), run.Began.Local().Format(time.DateTime), l.State())
+	run := stored.Run
+	fmt.Fprintf(w, "%s: a run begun at %s, %s\n", printable(stored.Name), run.Began.Local().Format(time.DateTime), stored.State())
 	fmt.Fprintf(w, "%s from %s, %s\n", count(run.Items, "item"), count(run.Done, "page"), humanize.Bytes(uint64(run.Bytes)))
 
 	t := table(w, "OUTCOME", "COUNT", "REASON", "EXAMPLE")
-	for _, o := range l.Outcomes() {
+	for _, o := range stored.Outcomes() {
 		t.row(o.Outcome, o.Count, o.Reason, o.Example)
 	}
 	t = t.next("SITE", "DONE", "FAILED", "BROKEN", "SKIPPED", "ITEMS")
-	for i, s := range first(sites+1, l.Sites, &err) {
+	for i, s := range first(sites+1, stored.Sites, &err) {
 		if i == sites {
 			t.row("(more with --json)")
 			break
@@ -128,7 +128,7 @@ func textReport(_ context.Context, w *bufio.Writer, l *account) (err error) {
 		t.row(s.Name, s.Done, s.Failed, s.Broken, s.Skipped, s.Items)
 	}
 	t = t.next("FIELD", "FILLED", "LAST RUN", "EMPTY AT")
-	for _, f := range l.Fills() {
+	for _, f := range stored.Fills() {
 		t.row(strings.TrimSpace(f.Route+" "+f.Name), percent(&f.FieldFill), percent(f.Last), f.EmptyAt)
 	}
 	t.next()
@@ -136,8 +136,8 @@ func textReport(_ context.Context, w *bufio.Writer, l *account) (err error) {
 		fmt.Fprintln(w, "Matched nothing:", printable(selector))
 	}
 	return errors.Join(err,
-		section(w, "Failures", l.Failures, func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, f.Cause) }),
-		section(w, "Broken links", l.BrokenLinks, func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
+		section(w, "Failures", stored.Failures, func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, withFlags(f.Cause)) }),
+		section(w, "Broken links", stored.BrokenLinks, func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
 }
 
 // percent rounds down, so that 100% means every item.
@@ -186,14 +186,14 @@ func section[E any](w io.Writer, title string, seq iter.Seq2[E, error], line fun
 	return nil
 }
 
-func jsonReport(_ context.Context, w *bufio.Writer, l *account) error {
-	head, err := json.Marshal(map[string]any{"run": l.Run, "last": l.Last, "workers": l.Workers})
+func jsonReport(_ context.Context, w *bufio.Writer, stored *storedJob) error {
+	head, err := json.Marshal(map[string]any{"run": stored.Run, "last": stored.Last, "workers": stored.Workers})
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(w, "%s", head[:len(head)-1])
 	defer fmt.Fprintln(w, "}")
-	return errors.Join(jsonList(w, "sites", l.Sites), jsonList(w, "failures", l.Failures), jsonList(w, "broken_links", l.BrokenLinks))
+	return errors.Join(jsonList(w, "sites", stored.Sites), jsonList(w, "failures", stored.Failures), jsonList(w, "broken_links", stored.BrokenLinks))
 }
 
 // jsonList streams one more member of an object.
@@ -214,11 +214,11 @@ func jsonList[E any](w io.Writer, name string, seq iter.Seq2[E, error]) error {
 
 // trace returns the format that tells what became of one URL.
 func trace(url string, asJSON bool) reportFormat {
-	return func(ctx context.Context, w *bufio.Writer, l *account) error {
-		if l.file == nil {
+	return func(ctx context.Context, w *bufio.Writer, stored *storedJob) error {
+		if stored.file == nil {
 			return wrongUsage(errors.New("--why needs a store's file; a cluster keeps no record of each URL"))
 		}
-		steps, err := l.file.Trace(ctx, url)
+		steps, err := stored.file.Trace(ctx, url)
 		switch {
 		case err != nil:
 			return err
@@ -230,7 +230,7 @@ func trace(url string, asJSON bool) reportFormat {
 		for _, s := range steps {
 			fmt.Fprintln(w, printable(describe(s)))
 			for _, f := range s.Failures {
-				fmt.Fprintf(w, "  %s: %s\n", f.Stage, printable(f.Cause))
+				fmt.Fprintf(w, "  %s: %s\n", f.Stage, printable(withFlags(f.Cause)))
 			}
 		}
 		return nil

@@ -31,7 +31,7 @@ const (
 
 // A reportPage is the data of report.html.
 type reportPage struct {
-	*account
+	*storedJob
 	Limit       int
 	Sites       []sqlite.Site
 	Failures    []ledger.Failure
@@ -42,15 +42,15 @@ type reportPage struct {
 	Peak        int64 // the most pages in a period
 }
 
-func htmlReport(ctx context.Context, w *bufio.Writer, l *account) (err error) {
-	p := reportPage{account: l, Limit: pageRows, Peak: 1}
-	if l.file != nil {
+func htmlReport(ctx context.Context, w *bufio.Writer, stored *storedJob) (err error) {
+	p := reportPage{storedJob: stored, Limit: pageRows, Peak: 1}
+	if stored.file != nil {
 		// Pages are committed in groups, so bars of under half a second would jump about.
-		bars := int(cmp.Or(l.Run.Ended, time.Now()).Sub(l.Run.Began) / (time.Second / 2))
-		p.Periods, err = l.file.Throughput(ctx, min(max(bars, 1), pageBars))
+		bars := int(cmp.Or(stored.Run.Ended, time.Now()).Sub(stored.Run.Began) / (time.Second / 2))
+		p.Periods, err = stored.file.Throughput(ctx, min(max(bars, 1), pageBars))
 	}
-	p.Sites, p.Samples = first(pageRows, l.Sites, &err), first(pageSamples, l.Items, &err)
-	p.Failures, p.BrokenLinks = first(pageRows, l.Failures, &err), first(pageRows, l.BrokenLinks, &err)
+	p.Sites, p.Samples = first(pageRows, stored.Sites, &err), first(pageSamples, stored.Items, &err)
+	p.Failures, p.BrokenLinks = first(pageRows, stored.Failures, &err), first(pageRows, stored.BrokenLinks, &err)
 	if err != nil {
 		return err
 	}
@@ -71,6 +71,7 @@ func htmlReport(ctx context.Context, w *bufio.Writer, l *account) (err error) {
 		"share":   func(part, whole int64) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1))) },
 		"rate":    func(n int64, seconds float64) string { return humanize.CommafWithDigits(float64(n)/seconds, 1) },
 		"cell":    cell,
+		"flags":   withFlags,
 	}).Parse(reportTemplate)).Execute(w, p)
 }
 

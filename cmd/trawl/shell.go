@@ -91,7 +91,7 @@ func readLines(r io.Reader) func() (string, error) {
 	}
 }
 
-// run obeys lines until they end. Unless they are typed, the last that fails
+// run executes lines until they end. Unless they are typed, the last that fails
 // sets the exit status.
 func (s *shell) run(ctx context.Context, next func() (string, error)) error {
 	status := exitComplete
@@ -102,8 +102,8 @@ func (s *shell) run(ctx context.Context, next func() (string, error)) error {
 		} else if err != nil {
 			return err
 		}
-		if err := s.obey(ctx, line); err != nil && ctx.Err() == nil {
-			for text := range strings.SplitSeq(err.Error(), "\n") {
+		if err := s.execute(ctx, line); err != nil && ctx.Err() == nil {
+			for text := range strings.SplitSeq(withFlags(err.Error()), "\n") {
 				say(s.cmd.ErrOrStderr(), red, "%s", text)
 			}
 			if e, ok := errors.AsType[exit](err); ok && s.screen == nil {
@@ -136,7 +136,7 @@ func await[T any](ctx context.Context, read func() (T, error)) (none T, err erro
 	}
 }
 
-func (s *shell) obey(ctx context.Context, line string) error {
+func (s *shell) execute(ctx context.Context, line string) error {
 	word, rest, _ := strings.Cut(line, " ")
 	switch rest = unquote(strings.TrimSpace(rest)); word {
 	case "", "#":

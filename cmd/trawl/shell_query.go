@@ -64,7 +64,7 @@ func (s *shell) items(ctx context.Context, line string) error {
 	var rows []numbered
 	for i, item := range items {
 		text, _ := item.MarshalJSON() // it cannot fail
-		rows = append(rows, numbered{i + 1, harmless(string(text))})
+		rows = append(rows, numbered{i + 1, escapeControls(string(text))})
 	}
 	s.show(rows, false)
 	return err

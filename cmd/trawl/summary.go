@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/factory/job"
 )
 
@@ -25,21 +26,23 @@ type summary struct {
 	w      io.Writer
 	stacks bool
 
-	// What print needs, and faults does not.
+	// What print needs, and problems does not.
 	job     *job.Job
 	found   trawl.Totals // when this process began on the run
 	status  int
 	written []string
 }
 
-func (s summary) say(format string, args ...any) { say(s.w, unstyled, format, args...) }
+func (s summary) say(format string, args ...any) {
+	say(s.w, unstyled, "%s", withFlags(fmt.Sprintf(format, args...)))
+}
 
 func (s summary) print() {
 	s.say("%s", s.headline())
 	if s.Skipped > 0 {
 		s.say("Skipped %s: %s", count(s.Skipped, "link"), byCount(s.SkippedBy))
 	}
-	if url := s.SkippedAt["trap"]; url != "" {
+	if url := s.SkippedAt[crawl.SkipTrap]; url != "" {
 		s.say("  a path that grows without end: %s", url)
 	}
 	if s.Broken > 0 {
@@ -48,7 +51,7 @@ func (s summary) print() {
 			s.say("  %s, on %s", link.URL, link.Referer)
 		}
 	}
-	s.faults()
+	s.problems()
 	if len(s.written) > 0 {
 		s.say("Wrote %s", strings.Join(s.written, ", "))
 	}
@@ -77,8 +80,8 @@ func (s summary) headline() string {
 	return line
 }
 
-// faults tells what went wrong, or looks as if it did.
-func (s summary) faults() {
+// problems tells what went wrong, or looks as if it did.
+func (s summary) problems() {
 	s.failures()
 	for _, selector := range s.Unmatched {
 		s.say("Matched nothing: %s", selector)
@@ -94,8 +97,8 @@ func (s summary) faults() {
 	}
 }
 
-// particulars is what sets apart failures that have one cause.
-var particulars = regexp.MustCompile(`"(\\.|[^"])*"|item \d+: |host given up: `)
+// variableParts is what sets apart failures that have one cause.
+var variableParts = regexp.MustCompile(`"(\\.|[^"])*"|item \d+: |host given up: `)
 
 // failures lists the first failure of each cause.
 func (s summary) failures() {
@@ -110,12 +113,15 @@ func (s summary) failures() {
 	}
 	told := map[string]int{}
 	for _, f := range s.Failures {
-		cause := particulars.ReplaceAllString(f.Err.Error(), "")
-		if told[cause]++; told[cause] == 1 && len(told) <= listed {
-			if s.say("  %s", f); s.stacks {
-				for line := range strings.Lines(f.Stack) {
-					s.say("    %s", strings.TrimSpace(line))
-				}
+		cause := variableParts.ReplaceAllString(f.Err.Error(), "")
+		told[cause]++
+		if told[cause] > 1 || len(told) > listed {
+			continue
+		}
+		s.say("  %s", f)
+		if s.stacks {
+			for line := range strings.Lines(f.Stack) {
+				s.say("    %s", strings.TrimSpace(line))
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func (t *terminal) Write(p []byte) (int, error) {
 	end := bytes.LastIndexByte(p, '\n') + 1
 	var err error
 	if end > 0 {
-		err = t.put(harmless(string(t.partial) + string(p[:end])))
+		err = t.put(escapeControls(string(t.partial) + string(p[:end])))
 		t.partial = t.partial[:0]
 	}
 	t.partial = append(t.partial, p[end:]...)
@@ -90,7 +90,7 @@ func endLine(w io.Writer) {
 	}
 }
 
-func harmless(text string) string {
+func escapeControls(text string) string {
 	var b strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") { // a stray byte becomes U+FFFD
 		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {

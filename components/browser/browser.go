@@ -82,14 +82,14 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	case o.Auto && o.Missing == nil:
 		note(errors.New("browser.Options.Auto needs Missing, to tell which pages to render"))
 	case o.Auto && o.Scroll:
-		note(errors.New("scrolling needs every page rendered (--render always): a page's source does not show that it has more below"))
+		note(errors.New("scrolling needs pages rendered always (see browser.Options.Auto): a page's source does not show that it has more below"))
 	case o.Tabs < 0:
 		note(errors.New("browser.Options.Tabs is negative"))
 	}
 	var err error
-	s.waitFor, err = compile("wait-for", o.WaitFor)
+	s.waitFor, err = compile("browser.Options.WaitFor", o.WaitFor)
 	note(err)
-	s.click, err = compile("click", o.Click)
+	s.click, err = compile("browser.Options.Click", o.Click)
 	note(err)
 	o.Path, err = locate(o.Path)
 	note(err)
@@ -102,7 +102,7 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	return s
 }
 
-func compile(setting, text string) (*selector.Selector, error) {
+func compile(option, text string) (*selector.Selector, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -111,7 +111,7 @@ func compile(setting, text string) (*selector.Selector, error) {
 		err = errors.New("a JSON path finds nothing in a page; use CSS or XPath")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", setting, err)
+		return nil, fmt.Errorf("%s: %w", option, err)
 	}
 	return s, nil
 }

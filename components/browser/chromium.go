@@ -24,7 +24,7 @@ func locate(path string) (string, error) {
 	if path != "" {
 		found, err := exec.LookPath(path)
 		if err != nil {
-			return "", fmt.Errorf("the browser (--browser) cannot be run: %w", err)
+			return "", fmt.Errorf("the browser (browser.Options.Path) cannot be run: %w", err)
 		}
 		return found, nil
 	}
@@ -47,7 +47,7 @@ func locate(path string) (string, error) {
 			return found, nil
 		}
 	}
-	return "", errors.New("rendering needs Chromium, Chrome or Edge, and none was found; install one, or give its path with --browser (browser.Options.Path)")
+	return "", errors.New("rendering needs Chromium, Chrome or Edge, and none was found; install one, or give its path with browser.Options.Path")
 }
 
 // flags are Chromium's switches. chromedp adds no-sandbox for root alone.
@@ -107,7 +107,7 @@ func start(ctx context.Context, path string) (*chromium, error) {
 		if patience.Err() != nil {
 			err = context.Cause(patience)
 		}
-		return nil, &crawl.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s (--browser can name another): %s", path, strings.TrimRight(err.Error(), ":\n")), c.stop())}
+		return nil, &crawl.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s (browser.Options.Path can name another): %s", path, strings.TrimRight(err.Error(), ":\n")), c.stop())}
 	}
 	b := chromedp.FromContext(life).Browser
 	c.session = b

@@ -64,7 +64,7 @@ func (p *page) navigate(ctx context.Context, method string, to weburl.URL) *comp
 	case first:
 		return p.source
 	case p.acting.Load():
-		p.warn(ctx, "a click or a scroll leads to another page, and was not followed; --follow is for links")
+		p.warn(ctx, "a click or a scroll leads to another page, and was not followed; parser.Options.Follow is for links")
 		return nil
 	case method != http.MethodGet:
 		err = refusal("a script submits a form to %s, which is not followed; parser.Form can make that request", to.WithoutUserinfo().WithoutQuery())

@@ -86,12 +86,12 @@ func (p *page) await(ctx context.Context) error {
 		case p.waitFor != nil && matches(p.waitFor, drawn):
 			return nil
 		case p.waitFor != nil && late:
-			return refusal("nothing matched %s (--wait-for) in %s", p.waitFor, p.opts.Timeout)
+			return refusal("nothing matched %s (browser.Options.WaitFor) in %s", p.waitFor, p.opts.Timeout)
 		case p.waitFor != nil:
 		case !settled && p.lacking(drawn):
 			return fmt.Errorf("the page was still loading after %s: %w", p.opts.Timeout, components.ErrRetry)
 		case !settled:
-			p.warn(ctx, "pages were still loading after %s, and were read as they stood; --wait-for can say what to wait for", p.opts.Timeout)
+			p.warn(ctx, "pages were still loading after %s, and were read as they stood; browser.Options.WaitFor can say what to wait for", p.opts.Timeout)
 			return nil
 		case still == quiet && !late && p.lacking(drawn):
 			still = grace
@@ -121,7 +121,7 @@ func (p *page) repeat(ctx context.Context) error {
 			return err
 		}
 		if capped {
-			p.warn(ctx, "a page was still growing at the cap of %d on clicks and scrolls, and was read as it stood; raise --max-repeats for more", n)
+			p.warn(ctx, "a page was still growing at the cap of %d on clicks and scrolls, and was read as it stood; raise browser.Options.MaxRepeats for more", n)
 			return nil
 		}
 		acted, err := evaluate[bool](ctx, &p.tab, jsClick, targets)

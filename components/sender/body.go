@@ -117,6 +117,6 @@ func copyBody(dst io.Writer, in *http.Response, limit int64, heard func()) error
 func tooLarge(limit int64) error {
 	return &crawl.Refusal{
 		Reason: "body limit",
-		Err:    fmt.Errorf("the body is over the limit of %d bytes; raise --max-body (sender.Options.MaxBody)", limit),
+		Err:    fmt.Errorf("the body is over the limit of %d bytes; raise sender.Options.MaxBody", limit),
 	}
 }

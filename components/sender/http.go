@@ -41,7 +41,7 @@ func HTTP(opts *Options) *Client {
 	}
 	c := &Client{opts: opts.withDefaults(), err: opts.check()}
 	c.guard.Resolve, c.guard.Connect = opts.Resolve, opts.Dial
-	c.timedOut = fmt.Errorf("over the time limit of %s (--timeout): %w", c.opts.Timeout, context.DeadlineExceeded)
+	c.timedOut = fmt.Errorf("over the time limit of %s (sender.Options.Timeout): %w", c.opts.Timeout, context.DeadlineExceeded)
 	// Other codings are understood, but gzip is the quickest to undo.
 	c.defaults = http.Header{"User-Agent": {c.opts.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip"}}
 	return c

@@ -15,16 +15,16 @@ import (
 func (j *Job) check() error {
 	errs := []error{j.checkNames()}
 	if j.Offline && j.Cache == "" {
-		errs = append(errs, errors.New("--offline needs --cache"))
+		errs = append(errs, errors.New("Job.Offline needs Job.Cache"))
 	}
 	if j.NoStore && j.Store != "" {
-		errs = append(errs, errors.New("give --state or --no-state, not both"))
+		errs = append(errs, errors.New("give Job.Store or Job.NoStore, not both"))
 	}
 	if j.Cluster != "" && j.Store != "" {
-		errs = append(errs, errors.New("give --state or --cluster, not both"))
+		errs = append(errs, errors.New("give Job.Store or Job.Cluster, not both"))
 	}
 	if j.Cluster != "" && j.NoStore {
-		errs = append(errs, errors.New("give --no-state or --cluster, not both; the cluster keeps the job's state"))
+		errs = append(errs, errors.New("give Job.NoStore or Job.Cluster, not both; the cluster keeps the job's state"))
 	}
 	if j.Login != nil && (j.Login.URL == "" || len(j.Login.Values) == 0) {
 		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))
@@ -47,7 +47,8 @@ func (j *Job) checkNames() error {
 	for _, r := range j.allRoutes() {
 		open = open || r.Each != "" && len(r.Fields) == 0 // its fields are the data's own
 		for _, f := range r.Fields {
-			if fields = append(fields, f.Name); slices.Contains(j.Keep, f.Name) {
+			fields = append(fields, f.Name)
+			if slices.Contains(j.Keep, f.Name) {
 				errs = append(errs, fmt.Errorf("%s is both a field and a kept column; rename the field", f.Name))
 			}
 		}
@@ -60,7 +61,7 @@ func (j *Job) checkNames() error {
 	need := func(setting string, names ...string) {
 		for _, name := range names {
 			if !open && !slices.Contains(fields, name) {
-				hint := "add it with -f"
+				hint := "add it with Job.Fields"
 				if near := naming.Closest(name, fields); near != "" {
 					hint = "did you mean " + near + "?"
 				}

@@ -20,7 +20,7 @@ import (
 // If the settings are at fault no request is made, and the report's Began is zero.
 func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
 	opts = cmp.Or(opts, &Options{})
-	page := &catcher{}
+	page := &responseRecorder{}
 	c, err := factory.New(j.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
 		Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots, Logger: opts.Logger, Observer: opts.Observer,
 	})
@@ -37,12 +37,12 @@ func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components
 	return page.resp, report, err
 }
 
-// A catcher keeps the response that it is given.
-type catcher struct{ resp *components.Response }
+// A responseRecorder keeps the response that it is given.
+type responseRecorder struct{ resp *components.Response }
 
-func (*catcher) Accepts(int) bool { return true }
+func (*responseRecorder) Accepts(int) bool { return true }
 
-func (c *catcher) Parse(_ context.Context, resp *components.Response) (components.Parsed[record], error) {
+func (c *responseRecorder) Parse(_ context.Context, resp *components.Response) (components.Parsed[record], error) {
 	c.resp = resp
 	return components.Parsed[record]{}, nil
 }

@@ -25,8 +25,8 @@ type Job struct {
 type Sources struct {
 	URLs         []string `key:"urls"`
 	Input        Path     `key:"input" short:"i" help:"read URLs from a list or a table in FILE, or - for standard input"`
-	Column       string   `key:"column" help:"the NAME of the input's URL column, if it is not plain"`
-	Keep         []string `key:"keep" help:"copy this COLUMN of the input into the items"`
+	Column       string   `key:"column" option:"seeds.FileOptions.Column" help:"the NAME of the input's URL column, if it is not plain"`
+	Keep         []string `key:"keep" option:"seeds.FileOptions.Keep" help:"copy this COLUMN of the input into the items"`
 	Sitemap      bool     `key:"sitemap" help:"start from the pages in each site's sitemaps"`
 	SitemapMatch string   `key:"sitemap-match" help:"take only the sitemap's pages that match a REGEXP"`
 	SitemapSince string   `key:"sitemap-since" help:"take only the sitemap's pages changed since a DAY, such as 2025-01-31"`
@@ -35,12 +35,12 @@ type Sources struct {
 // Reading says what a page yields.
 type Reading struct {
 	Fields     []Field  `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
-	Each       Selector `key:"each" help:"make an item of each match of SELECTOR, or of each row: rows:csv, rows:table, rows:feed"`
-	Follow     Selector `key:"follow" help:"follow the links that SELECTOR picks, and no others; path:next::param(NAME) puts a cursor in the query"`
-	Detail     Selector `key:"detail" help:"SELECTOR picks the link to the page that completes the item"`
-	Decimal    Mark     `key:"decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
-	DateLayout string   `key:"date-layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
-	Null       []string `key:"null" help:"TEXT that stands for no value"`
+	Each       Selector `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, or of each row: rows:csv, rows:table, rows:feed"`
+	Follow     Selector `key:"follow" option:"parser.Options.Follow" help:"follow the links that SELECTOR picks, and no others; path:next::param(NAME) puts a cursor in the query"`
+	Detail     Selector `key:"detail" option:"parser.Options.Detail" help:"SELECTOR picks the link to the page that completes the item"`
+	Decimal    Mark     `key:"decimal" option:"parser.Options.Decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
+	DateLayout string   `key:"date-layout" option:"parser.Options.Layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
+	Null       []string `key:"null" option:"parser.Options.Null" help:"TEXT that stands for no value"`
 	// Links maps a label to the selector of the links that get it.
 	Links map[string]Selector `key:"links"`
 }
@@ -57,64 +57,64 @@ type Route struct {
 // Outputs say where the items go.
 type Outputs struct {
 	Output       []Path     `key:"output" short:"o" help:"write to FILE, in the format of its extension, or to a postgres:// URL (default JSON Lines on standard output)"`
-	Key          Names      `key:"key" help:"the FIELDS that make an item the same item: repeats are dropped, and database rows updated"`
+	Key          Names      `key:"key" option:"trawl.Options.Key output.Options.Key" help:"the FIELDS that make an item the same item: repeats are dropped, and database rows updated"`
 	Ordered      bool       `key:"ordered" help:"keep the items in the order of the URLs"`
 	Download     []Download `key:"download" help:"FIELD=DIR saves the files that a field links to, and adds FIELD_path"`
-	Table        string     `key:"table" help:"the NAME of a database's table (default items)"`
-	Batch        int        `key:"batch" help:"put N items in each file named by {batch} (default 10000)"`
-	CSVSeparator Mark       `key:"csv-separator" help:"the CHARACTER between CSV cells (default ,)"`
-	CSVNoHeader  bool       `key:"csv-no-header" help:"leave out the CSV header"`
-	CSVNull      string     `key:"csv-null" help:"the TEXT of a null in CSV"`
-	CSVBOM       bool       `key:"csv-bom" help:"begin CSV with the mark that Excel on Windows needs"`
-	CSVRaw       bool       `key:"csv-raw" help:"put no ' before text that a spreadsheet would run as a formula"`
+	Table        string     `key:"table" option:"output.Options.Table" help:"the NAME of a database's table (default items)"`
+	Batch        int        `key:"batch" option:"output.Options.Batch" help:"put N items in each file named by {batch} (default 10000)"`
+	CSVSeparator Mark       `key:"csv-separator" option:"persistence.CSVOptions.Separator" help:"the CHARACTER between CSV cells (default ,)"`
+	CSVNoHeader  bool       `key:"csv-no-header" option:"persistence.CSVOptions.NoHeader" help:"leave out the CSV header"`
+	CSVNull      string     `key:"csv-null" option:"persistence.CSVOptions.Null" help:"the TEXT of a null in CSV"`
+	CSVBOM       bool       `key:"csv-bom" option:"persistence.CSVOptions.BOM" help:"begin CSV with the mark that Excel on Windows needs"`
+	CSVRaw       bool       `key:"csv-raw" option:"persistence.CSVOptions.Raw" help:"put no ' before text that a spreadsheet would run as a formula"`
 }
 
 // Checks judge the data.
 type Checks struct {
-	Require  Names `key:"require" help:"fail the run if an item lacks one of these FIELDS"`
-	MinItems int   `key:"min-items" help:"fail the run if it has fewer than N items"`
-	Accept   bool  `key:"accept" help:"take the data though it collapsed against the last good run; a run that just failed so is not fetched again"`
+	Require  Names `key:"require" option:"trawl.Options.Require" help:"fail the run if an item lacks one of these FIELDS"`
+	MinItems int   `key:"min-items" option:"trawl.Options.MinItems" help:"fail the run if it has fewer than N items"`
+	Accept   bool  `key:"accept" option:"trawl.Options.Accept" help:"take the data though it collapsed against the last good run; a run that just failed so is not fetched again"`
 }
 
 // Bounds say which links are followed.
 type Bounds struct {
 	// Crawl follows every link in scope from the pages that have no Follow or Links.
 	Crawl             bool     `key:"crawl"`
-	Scope             string   `key:"scope" help:"SCOPE is host (default), domain, subdomainN, directoryN, auto or any"`
-	Allow             []string `key:"allow" help:"follow only links that match a REGEXP"`
-	Deny              []string `key:"deny" help:"follow no link that matches a REGEXP"`
-	Block             []string `key:"block" help:"follow no link that contains TEXT"`
+	Scope             string   `key:"scope" option:"trawl.Options.Scope" help:"SCOPE is host (default), domain, subdomainN, directoryN, auto or any"`
+	Allow             []string `key:"allow" option:"trawl.Options.Allow" help:"follow only links that match a REGEXP"`
+	Deny              []string `key:"deny" option:"trawl.Options.Deny" help:"follow no link that matches a REGEXP"`
+	Block             []string `key:"block" option:"trawl.Options.Block" help:"follow no link that contains TEXT"`
 	NoFollow          bool     `key:"nofollow" help:"leave links that are marked nofollow"`
-	IgnoreParams      Names    `key:"ignore-param" help:"NAMES of parameters that do not make a URL another page"`
-	DropQuery         bool     `key:"drop-query" help:"take the query off every link"`
-	MaxPages          int      `key:"max-pages" help:"fetch at most N pages; 0 for any"`
-	MaxPagesPerSite   int      `key:"max-pages-per-site" help:"fetch at most N pages for each starting host; 0 for any"`
-	MaxDepth          *int     `key:"max-depth" help:"go at most N links from the start"`
-	MaxDirectoryDepth *int     `key:"max-directory-depth" help:"follow no link more than N directories deep"`
-	MaxTime           Duration `key:"max-time" help:"skip what is left after a DURATION"`
+	IgnoreParams      Names    `key:"ignore-param" option:"trawl.Options.IgnoreParams" help:"NAMES of parameters that do not make a URL another page"`
+	DropQuery         bool     `key:"drop-query" option:"trawl.Options.DropQuery" help:"take the query off every link"`
+	MaxPages          int      `key:"max-pages" option:"trawl.Options.MaxPages" help:"fetch at most N pages; 0 for any"`
+	MaxPagesPerSite   int      `key:"max-pages-per-site" option:"trawl.Options.MaxPagesPerSite" help:"fetch at most N pages for each starting host; 0 for any"`
+	MaxDepth          *int     `key:"max-depth" option:"trawl.Options.MaxDepth" help:"go at most N links from the start"`
+	MaxDirectoryDepth *int     `key:"max-directory-depth" option:"trawl.Options.MaxDirectoryDepth" help:"follow no link more than N directories deep"`
+	MaxTime           Duration `key:"max-time" option:"trawl.Options.MaxTime" help:"skip what is left after a DURATION"`
 }
 
 // Pace says how hard the sites are asked.
 type Pace struct {
-	Concurrency int       `key:"concurrency" help:"fetch N pages at once in all (default 64)"`
-	PerHost     int       `key:"per-host" help:"make N requests at once to one host (default 4)"`
-	Delay       *Duration `key:"delay" help:"the DURATION between requests to a host; 0 for none (default 100ms)"`
-	Timeout     *Duration `key:"timeout" help:"the DURATION of one attempt at most; 0 for any (default 30s)"`
-	Attempts    int       `key:"attempts" help:"try a page N times at most (default 4)"`
-	MaxBody     *Size     `key:"max-body" help:"the SIZE of a decoded page at most; 0 for any (default 32MiB)"`
+	Concurrency int       `key:"concurrency" option:"trawl.Options.Concurrency" help:"fetch N pages at once in all (default 64)"`
+	PerHost     int       `key:"per-host" option:"trawl.Options.PerHost" help:"make N requests at once to one host (default 4)"`
+	Delay       *Duration `key:"delay" option:"trawl.Options.Delay" help:"the DURATION between requests to a host; 0 for none (default 100ms)"`
+	Timeout     *Duration `key:"timeout" option:"sender.Options.Timeout" help:"the DURATION of one attempt at most; 0 for any (default 30s)"`
+	Attempts    int       `key:"attempts" option:"retry.Policy.Attempts" help:"try a page N times at most (default 4)"`
+	MaxBody     *Size     `key:"max-body" option:"sender.Options.MaxBody" help:"the SIZE of a decoded page at most; 0 for any (default 32MiB)"`
 }
 
 // Fetching says how requests are made.
 type Fetching struct {
-	Headers      []Header `key:"headers" flag:"header" short:"H" help:"a HEADER, as 'Name: value', for the starting hosts only"`
-	UserAgent    string   `key:"user-agent" help:"the TEXT of the User-Agent header (default trawl/VERSION)"`
-	Proxies      []string `key:"proxy" help:"go through the proxy at URL; several are used in turn"`
-	Charset      string   `key:"charset" help:"read pages in the charset of this NAME, whatever the server says"`
-	IgnoreRobots bool     `key:"ignore-robots" help:"do not obey robots.txt"`
-	AllowPrivate bool     `key:"allow-private" help:"let a public site lead to private addresses"`
+	Headers      []Header `key:"headers" flag:"header" short:"H" option:"sender.Options.Header" help:"a HEADER, as 'Name: value', for the starting hosts only"`
+	UserAgent    string   `key:"user-agent" option:"sender.Options.UserAgent" help:"the TEXT of the User-Agent header (default trawl/VERSION)"`
+	Proxies      []string `key:"proxy" option:"sender.Options.Proxies" help:"go through the proxy at URL; several are used in turn"`
+	Charset      string   `key:"charset" option:"sender.Options.Charset" help:"read pages in the charset of this NAME, whatever the server says"`
+	IgnoreRobots bool     `key:"ignore-robots" option:"trawl.Options.IgnoreRobots" help:"do not obey robots.txt"`
+	AllowPrivate bool     `key:"allow-private" option:"sender.Options.AllowPrivate" help:"let a public site lead to private addresses"`
 	Insecure     bool     `key:"insecure" help:"do not verify TLS certificates"`
 	Cache        Path     `key:"cache" help:"keep responses in DIR"`
-	Offline      bool     `key:"offline" help:"answer from the cache alone"`
+	Offline      bool     `key:"offline" option:"sender.CacheOptions.Offline" help:"answer from the cache alone"`
 	Login        *Login   `key:"login"`
 
 	Rendering `group:"Pages drawn by scripts"`
@@ -123,14 +123,14 @@ type Fetching struct {
 // Rendering says how pages are drawn in a browser. WaitFor, Click and Scroll
 // imply [RenderAlways] unless Render is set.
 type Rendering struct {
-	Render        RenderMode `key:"render" help:"run pages' scripts in Chromium: WHEN is always, or auto for pages whose selectors come back empty"`
-	WaitFor       Selector   `key:"wait-for" help:"wait until SELECTOR matches, and fail the page if it never does"`
-	Click         Selector   `key:"click" help:"click SELECTOR until it is gone or the page stops growing"`
-	Scroll        bool       `key:"scroll" help:"scroll to the end until the page stops growing"`
-	MaxRepeats    int        `key:"max-repeats" help:"click or scroll at most N times on a page (default 100)"`
-	RenderTimeout *Duration  `key:"render-timeout" help:"the DURATION to wait for a page, a click or a scroll at most; 0 for any (default 20s)"`
-	Browser       string     `key:"browser" help:"the PATH of the browser (default Chromium, Chrome or Edge, where installed)"`
-	Tabs          int        `key:"tabs" help:"render N pages at once (default 4)"`
+	Render        RenderMode `key:"render" option:"browser.Options.Auto" help:"run pages' scripts in Chromium: WHEN is always, or auto for pages whose selectors come back empty"`
+	WaitFor       Selector   `key:"wait-for" option:"browser.Options.WaitFor" help:"wait until SELECTOR matches, and fail the page if it never does"`
+	Click         Selector   `key:"click" option:"browser.Options.Click" help:"click SELECTOR until it is gone or the page stops growing"`
+	Scroll        bool       `key:"scroll" option:"browser.Options.Scroll" help:"scroll to the end until the page stops growing"`
+	MaxRepeats    int        `key:"max-repeats" option:"browser.Options.MaxRepeats" help:"click or scroll at most N times on a page (default 100)"`
+	RenderTimeout *Duration  `key:"render-timeout" option:"browser.Options.Timeout" help:"the DURATION to wait for a page, a click or a scroll at most; 0 for any (default 20s)"`
+	Browser       string     `key:"browser" option:"browser.Options.Path" help:"the PATH of the browser (default Chromium, Chrome or Edge, where installed)"`
+	Tabs          int        `key:"tabs" option:"browser.Options.Tabs" help:"render N pages at once (default 4)"`
 }
 
 // A Login fills in a form before the crawl, and again when the session lapses.
@@ -142,11 +142,11 @@ type Login struct {
 
 // State says where the job keeps its progress, and what to do with it.
 type State struct {
-	Store       Path `key:"state" help:"keep the job's progress in FILE (default OUTPUT.trawl, else JOB.trawl)"`
+	Store       Path `key:"state" option:"trawl.Options.Store" help:"keep the job's progress in FILE (default OUTPUT.trawl, else JOB.trawl)"`
 	NoStore     bool `key:"no-state" help:"keep no progress: no resuming, and no comparing with the last run"`
-	Fresh       bool `key:"fresh" help:"start anew instead of resuming"`
-	RetryFailed bool `key:"retry-failed" help:"fetch only the last run's failed pages (not failed items or downloads), and complete its outputs"`
-	Changes     Path `key:"changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
+	Fresh       bool `key:"fresh" option:"trawl.Options.Fresh" help:"start anew instead of resuming"`
+	RetryFailed bool `key:"retry-failed" option:"trawl.Options.RetryFailed" help:"fetch only the last run's failed pages (not failed items or downloads), and complete its outputs"`
+	Changes     Path `key:"changes" option:"trawl.Options.Changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
 }
 
 // Sharing makes the process one worker of a job in a cluster.

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/trawl/trawl/internal/naming"
-	"github.com/trawl/trawl/internal/settings"
 )
 
 // Load reads a job file, and reports every mistake in it with its line. In a
@@ -121,7 +120,7 @@ func (l *loader) keys(v reflect.Value, n node) {
 	plain := func(key string) string {
 		return strings.TrimSuffix(strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(key)), "s")
 	}
-	all := settings.Of(v)
+	all := settingsOf(v)
 	var known []string
 	for _, s := range all {
 		known = append(known, s.Key)
@@ -133,10 +132,11 @@ func (l *loader) keys(v reflect.Value, n node) {
 		case i >= 0 && given[i] != 0:
 			l.fail(pair, "it was given on line %d already", given[i])
 		case i >= 0:
-			if given[i] = pair.line; v.Type() == reflect.TypeFor[Job]() {
+			given[i] = pair.line
+			if v.Type() == reflect.TypeFor[Job]() {
 				l.lenient = slices.Contains(l.unused, known[i])
 			}
-			l.fill(all[i].Value, pair)
+			l.fill(all[i].value, pair)
 		case near != "":
 			l.fail(pair, "unknown key; did you mean %s?", near)
 		default:
@@ -204,7 +204,7 @@ func (l *loader) set(v reflect.Value, n node) {
 		}
 		return
 	}
-	if err := settings.Set(v, text); err != nil && len(unset) == 0 {
+	if err := setText(v, text); err != nil && len(unset) == 0 {
 		l.fail(node{line: n.line, key: cmp.Or(n.key, "the job")}, "%w", err)
 		return
 	}

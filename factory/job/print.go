@@ -9,100 +9,99 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trawl/trawl/internal/settings"
+	"github.com/goccy/go-yaml"
+
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // YAML returns the job as a job file. Passwords, and the values of headers that
 // may be secret, are replaced by environment variables, which a comment lists.
 func (j *Job) YAML() string {
-	p := printer{}
-	p.keys(reflect.ValueOf(j).Elem(), "", "")
+	var p printer
+	text, _ := yaml.MarshalWithOptions(p.value(reflect.ValueOf(j), ""), yaml.IndentSequence(true)) // only scalars and their containers
 	if len(p.secrets) == 0 {
-		return p.String()
+		return string(text)
 	}
-	return "# Set in the environment: " + strings.Join(p.secrets, ", ") + "\n" + p.String()
+	return "# Set in the environment: " + strings.Join(p.secrets, ", ") + "\n" + string(text)
 }
 
+// A printer turns settings into values for the YAML encoder.
 type printer struct {
-	strings.Builder
-	secrets []string
+	secrets []string // the environment variables that stand in for them
 }
 
-// keys prints a struct's settings, the first with an indent of its own.
-func (p *printer) keys(v reflect.Value, first, indent string) {
-	for _, s := range settings.Of(v) {
-		if !s.Value.IsZero() {
-			p.WriteString(first + quote(s.Key) + ":")
-			p.value(reflect.Indirect(s.Value), s.Key, indent+"  ")
-			first = indent
-		}
-	}
-}
-
-func (p *printer) value(v reflect.Value, key, indent string) {
+// value converts v, which is the value of key.
+func (p *printer) value(v reflect.Value, key string) any {
+	v = reflect.Indirect(v)
 	switch value := v.Interface().(type) {
-	case []Field:
-		p.WriteString("\n")
-		for _, f := range value {
-			p.field(f, indent)
-		}
-	case []Route:
-		p.WriteString("\n")
-		for _, route := range v.Seq2() {
-			p.keys(route, indent+"- ", indent+"  ")
-		}
+	case Job, Route:
+		return p.settings(v)
 	case Login:
-		p.WriteString("\n")
 		value.Values = maps.Clone(value.Values)
 		for name := range value.Values {
 			value.Values[name] = secret
 		}
-		p.keys(reflect.ValueOf(value), indent, indent)
-	default:
-		p.plain(v, key, indent)
+		return p.settings(reflect.ValueOf(value))
+	case Field:
+		return p.field(value)
+	case bool, int, Size:
+		return value
 	}
-}
-
-func (p *printer) plain(v reflect.Value, key, indent string) {
-	switch {
-	case v.Kind() == reflect.Map:
-		p.WriteString("\n")
+	switch v.Kind() {
+	case reflect.Map:
+		var pairs yaml.MapSlice
 		for _, name := range slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
-			p.WriteString(indent + quote(name.String()) + ":")
-			p.plain(v.MapIndex(name), name.String(), "")
+			pairs = append(pairs, yaml.MapItem{Key: name.String(), Value: p.value(v.MapIndex(name), name.String())})
 		}
-	case v.Kind() == reflect.Slice && v.Len() > 1:
-		p.WriteString("\n")
+		return pairs
+	case reflect.Slice:
+		var items []any
 		for _, item := range v.Seq2() {
-			p.WriteString(indent + "-")
-			p.plain(item, key, "")
+			items = append(items, p.value(item, key))
 		}
-	case v.Kind() == reflect.Slice:
-		p.plain(v.Index(0), key, "")
-	default:
-		p.WriteString(" " + quote(p.conceal(v, key)) + "\n")
+		if len(items) == 1 && key != "fields" && key != "routes" {
+			return items[0]
+		}
+		return items
 	}
+	text := p.conceal(v, key)
+	if !plainScalar.MatchString(text) {
+		return quoted(text)
+	}
+	return text
 }
 
-func (p *printer) field(f Field, indent string) {
-	name, typ, selector := f.Name, f.Type, f.Selector
-	rest := f
-	if rest.Name, rest.Type, rest.Selector = "", "", ""; !reflect.ValueOf(rest).IsZero() {
-		f.Name = ""
-		p.WriteString(indent + "- " + quote(name) + ":\n")
-		p.keys(reflect.ValueOf(f), indent+"    ", indent+"    ")
-		return
+// settings converts the settings of a struct that are set.
+func (p *printer) settings(v reflect.Value) (pairs yaml.MapSlice) {
+	for _, s := range settingsOf(v) {
+		if !s.value.IsZero() {
+			pairs = append(pairs, yaml.MapItem{Key: s.Key, Value: p.value(s.value, s.Key)})
+		}
 	}
-	if typ != "" {
-		name += ":" + typ
-	}
-	if selector != "" {
-		name += "=" + selector
-	}
-	p.WriteString(indent + "-")
-	p.plain(reflect.ValueOf(name), "", "")
+	return pairs
 }
+
+// field converts f to NAME:TYPE=SELECTOR if that says it all, and else to its keys.
+func (p *printer) field(f Field) any {
+	name := f.Name
+	f.Name = ""
+	if !reflect.DeepEqual(f, Field{Type: f.Type, Selector: f.Selector}) {
+		return yaml.MapSlice{{Key: name, Value: p.settings(reflect.ValueOf(f))}}
+	}
+	if f.Type != "" {
+		name += ":" + f.Type
+	}
+	if f.Selector != "" {
+		name += "=" + f.Selector
+	}
+	return p.value(reflect.ValueOf(name), "")
+}
+
+// A quoted text is always printed in quotes. Left to itself, the encoder prints
+// some that do not load as they were, such as "..." and a tab.
+type quoted string
+
+func (q quoted) MarshalYAML() ([]byte, error) { return []byte(strconv.Quote(string(q))), nil }
 
 // secret stands for a value that is not to be printed.
 const secret = "\x00"
@@ -111,7 +110,7 @@ var (
 	passwordParam = regexp.MustCompile(`(?i)([?& ](?:ssl)?password=)[^&]*`)
 	publicHeader  = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With)$`)
 	notInName     = regexp.MustCompile(`\W`)
-	plainScalar   = regexp.MustCompile(`^[\pL\d./$_]([^#\pC]*[^#\pC :])?$`)
+	plainScalar   = regexp.MustCompile(`^(\.?[\pL\d/$_])\PC*$`)
 )
 
 func (p *printer) conceal(v reflect.Value, key string) string {
@@ -152,11 +151,4 @@ func withoutPassword(url string, page bool) string {
 		return secret
 	}
 	return url[:start+strings.IndexByte(url[start:at], ':')+1] + secret + url[at:]
-}
-
-func quote(text string) string {
-	if plainScalar.MatchString(text) && !strings.Contains(text, ": ") && !strings.EqualFold(text, "null") {
-		return text
-	}
-	return strconv.Quote(text)
 }

@@ -105,7 +105,7 @@ func (j *Job) parser(r Reading) recordParser {
 	}
 	p := j.items(unlinked)
 	if len(j.Keep) > 0 {
-		p = &keeper{p, j.Keep}
+		p = &columnKeeper{p, j.Keep}
 	}
 	for _, label := range slices.Sorted(maps.Keys(r.Links)) {
 		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Links[label]), NoFollow: j.NoFollow, Label: label})
@@ -134,15 +134,15 @@ func (j *Job) items(r Reading) recordParser {
 	})
 }
 
-// A keeper puts columns of the input before the fields of each item.
-type keeper struct {
+// A columnKeeper puts columns of the input before the fields of each item.
+type columnKeeper struct {
 	inner   recordParser
 	columns []string
 }
 
-func (k *keeper) Unwrap() recordParser { return k.inner }
+func (k *columnKeeper) Unwrap() recordParser { return k.inner }
 
-func (k *keeper) Parse(ctx context.Context, resp *components.Response) (components.Parsed[record], error) {
+func (k *columnKeeper) Parse(ctx context.Context, resp *components.Response) (components.Parsed[record], error) {
 	parsed, err := k.inner.Parse(ctx, resp)
 	kept := make(record, len(k.columns))
 	for i, name := range k.columns {

@@ -31,8 +31,8 @@ func (m *RenderMode) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// effect returns the settings that bear on what a page shows.
-func (r Rendering) effect() Rendering {
+// effective returns the settings that bear on what a page shows.
+func (r Rendering) effective() Rendering {
 	if r.WaitFor != "" || r.Click != "" || r.Scroll {
 		r.Render = cmp.Or(r.Render, RenderAlways)
 	}
@@ -42,7 +42,7 @@ func (r Rendering) effect() Rendering {
 
 // rendered puts a browser around s, if the job asks for one.
 func (j *Job) rendered(s components.HTTPSender) components.HTTPSender {
-	mode := j.effect().Render
+	mode := j.effective().Render
 	if mode == "" {
 		return s
 	}
@@ -65,14 +65,14 @@ func (j *Job) missing() func(*components.Response) int {
 		if i < 0 {
 			return 0
 		}
-		return j.gaps(routes[i].Reading, parsers[i], resp)
+		return j.countMissing(routes[i].Reading, parsers[i], resp)
 	}
 }
 
-// gaps reads a page on trial, and counts the selectors that match nothing and
+// countMissing parses a page, and counts the selectors that match nothing and
 // the fields that have no value in any item.
-func (j *Job) gaps(r Reading, p recordParser, resp *components.Response) (n int) {
-	seen := &trial{matched: map[string]bool{}}
+func (j *Job) countMissing(r Reading, p recordParser, resp *components.Response) (n int) {
+	seen := &matchRecorder{matched: map[string]bool{}}
 	parsed, err := p.Parse(crawl.With(context.Background(), seen), resp)
 	details := slices.ContainsFunc(parsed.Follow, func(req *components.Request) bool { return len(req.Payload) > 0 })
 	if (len(r.Fields) > 0 || r.Each != "") && len(parsed.Items) == 0 && !details {
@@ -101,13 +101,13 @@ func count(b bool) int {
 	return 0
 }
 
-// A trial stands in for the crawl, which should not hear of a page that is
-// read only to be judged. The job's parsers call nothing else of it.
-type trial struct {
+// A matchRecorder stands in for the crawl while a page is parsed only to see
+// what it lacks, so that the report does not count it. The job's parsers call nothing else of it.
+type matchRecorder struct {
 	crawl.NoEngine
 	matched map[string]bool
 }
 
-func (t *trial) Matched(selector string, found bool) {
-	t.matched[selector] = found || t.matched[selector]
+func (m *matchRecorder) Matched(selector string, found bool) {
+	m.matched[selector] = found || m.matched[selector]
 }

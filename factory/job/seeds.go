@@ -18,15 +18,16 @@ import (
 func (s *Sources) seeds() (components.Seeds, error) {
 	switch {
 	case len(s.URLs) == 0 && s.Input == "":
-		return nil, errors.New("no URLs: give some, or a file of them with -i")
+		return nil, errors.New("no URLs: give some, or a file of them with Job.Input")
 	case s.Input == "" && (s.Column != "" || len(s.Keep) > 0):
-		return nil, errors.New("--column and --keep need an input, given with -i")
+		return nil, errors.New("Job.Column and Job.Keep need an input, given with Job.Input")
 	}
 	all := seeds.Glob(s.URLs...)
 	err := firstError(all)
 	if s.Input != "" {
 		file := seeds.File(string(s.Input), &seeds.FileOptions{Column: s.Column, Keep: s.Keep})
-		if all = seeds.Concat(all, file); !s.streamed() {
+		all = seeds.Concat(all, file)
+		if !s.streamed() {
 			err = errors.Join(err, firstError(file))
 		}
 	}
@@ -47,7 +48,8 @@ func (s *Sources) seeds() (components.Seeds, error) {
 	return seeds.Sitemaps(all, &opts), err
 }
 
-// eachRow has a URL fetched for each row that keeps other values beside it.
+// eachRow keys each seed by its kept columns, so that a URL in several rows gives
+// items for each of them.
 func eachRow(source components.Seeds) components.Seeds {
 	return func(ctx context.Context) iter.Seq2[*components.Request, error] {
 		return func(yield func(*components.Request, error) bool) {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawl/trawl/internal/settings"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -70,7 +69,7 @@ func (j *Job) identity() (name, version string, err error) {
 		"pages": given(j.topReading()), "routes": given(j.Routes), "keep": j.Keep, "key": j.Key, "download": downloads,
 		"charset": j.Charset, "crawl": j.Crawl, "nofollow": j.NoFollow,
 	}
-	if effect := j.effect(); effect.Render != "" {
+	if effect := j.effective(); effect.Render != "" {
 		reading["rendering"] = given(effect)
 	}
 	if j.streamed() { // with no name, the first seed stands in
@@ -98,9 +97,9 @@ func given(value any) any {
 	switch v.Kind() {
 	case reflect.Struct:
 		set := map[string]any{}
-		for _, s := range settings.Of(v) {
-			if !s.Value.IsZero() {
-				set[s.Key] = given(s.Value.Interface())
+		for _, s := range settingsOf(v) {
+			if !s.value.IsZero() {
+				set[s.Key] = given(s.value.Interface())
 			}
 		}
 		return set

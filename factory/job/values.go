@@ -62,7 +62,7 @@ func (f Field) parsed() parser.Field {
 	}
 }
 
-// check reports what is wrong with the field in any company.
+// check reports what is wrong with the field whatever the other fields are.
 func (f Field) check() error {
 	if f.From == "detail" {
 		f.From = ""

@@ -32,26 +32,19 @@ const (
 	mapping
 )
 
-// A lineError is a mistake at a line of a job file.
-type lineError struct {
-	line int
-	err  error
-}
-
-func (e *lineError) Error() string { return fmt.Sprintf("%d: %v", e.line, e.err) }
-
+// errorf returns the error for a mistake at n's line.
 func (n node) errorf(format string, args ...any) error {
-	return &lineError{n.line, fmt.Errorf(format, args...)}
+	return fmt.Errorf("%d: %w", n.line, fmt.Errorf(format, args...))
 }
 
 func parseYAML(text string) (node, error) {
 	file, err := parser.ParseBytes([]byte(text), parser.ParseComments)
 	if bad, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own message quotes the file, which may hold a password.
-		return node{}, &lineError{bad.GetToken().Position.Line, fmt.Errorf(
-			"%s; indent with spaces, and quote a value that starts with a sign or has \": \" in it", bad.GetMessage())}
+		return node{}, node{line: bad.GetToken().Position.Line}.errorf(
+			"%s; indent with spaces, and quote a value that starts with a sign or has \": \" in it", bad.GetMessage())
 	} else if err != nil {
-		return node{}, &lineError{1, err}
+		return node{}, node{line: 1}.errorf("%w", err)
 	}
 	var job node
 	for _, doc := range file.Docs {
@@ -134,7 +127,8 @@ func (c *converter) pairs(from []*ast.MappingValueNode) (pairs []node, err error
 			continue
 		}
 		key := pair.Key.GetToken()
-		if value.key, value.line = key.Value, key.Position.Line; value.kind == empty {
+		value.key, value.line = key.Value, key.Position.Line
+		if value.kind == empty {
 			value.comment = c.tightComment(value.line, ":")
 		}
 		pairs = append(pairs, value)

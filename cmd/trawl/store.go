@@ -15,11 +15,10 @@ import (
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/settings"
 )
 
-// An account is what a store knows of its latest run, be it a file or a cluster.
-type account struct {
+// A storedJob is what a store knows of its latest run, be it a file or a cluster.
+type storedJob struct {
 	Name    string
 	Run     ledger.Run
 	Last    *ledger.Run
@@ -35,28 +34,28 @@ type account struct {
 }
 
 // State says in words how far the run has come.
-func (l *account) State() string {
-	took := l.Run.Ended.Sub(l.Run.Began).Round(10 * time.Millisecond).String()
+func (stored *storedJob) State() string {
+	took := stored.Run.Ended.Sub(stored.Run.Began).Round(10 * time.Millisecond).String()
 	switch {
-	case l.Workers > 0:
-		return "running on " + count(l.Workers, "worker")
-	case l.Run.State == ledger.Unfinished:
+	case stored.Workers > 0:
+		return "running on " + count(stored.Workers, "worker")
+	case stored.Run.State == ledger.Unfinished:
 		return "unfinished"
-	case l.Run.State == ledger.Rejected:
+	case stored.Run.State == ledger.Rejected:
 		return "finished in " + took + ", but not good: it replaced no output"
 	}
 	return "finished in " + took
 }
 
 // Outcomes counts the requests by how they ended, and why.
-func (l *account) Outcomes() []ledger.Reason {
+func (stored *storedJob) Outcomes() []ledger.Reason {
 	var all []ledger.Reason
-	for _, o := range []ledger.Reason{{Outcome: "done", Count: l.Run.Done}, {Outcome: "queued", Count: l.Run.Queued}, {Outcome: "broken link", Count: l.Run.Broken}} {
+	for _, o := range []ledger.Reason{{Outcome: "done", Count: stored.Run.Done}, {Outcome: "queued", Count: stored.Run.Queued}, {Outcome: "broken link", Count: stored.Run.Broken}} {
 		if o.Count > 0 {
 			all = append(all, o)
 		}
 	}
-	return append(all, l.Run.Reasons...)
+	return append(all, stored.Run.Reasons...)
 }
 
 // A fill is a field's fill rate beside that of the last good run, if it had the field.
@@ -65,24 +64,24 @@ type fill struct {
 	Last *ledger.FieldFill
 }
 
-func (l *account) Fills() (fills []fill) {
+func (stored *storedJob) Fills() (fills []fill) {
 	last := map[[2]string]*ledger.FieldFill{}
-	for _, f := range cmp.Or(l.Last, &ledger.Run{}).Fields {
+	for _, f := range cmp.Or(stored.Last, &ledger.Run{}).Fields {
 		last[[2]string{f.Route, f.Name}] = &f
 	}
-	for _, f := range l.Run.Fields {
+	for _, f := range stored.Run.Fields {
 		fills = append(fills, fill{f, last[[2]string{f.Route, f.Name}]})
 	}
 	return fills
 }
 
 // namesCluster picks the settings that reach a job in a cluster.
-func namesCluster(s settings.Setting) bool {
+func namesCluster(s job.Setting) bool {
 	return strings.HasPrefix(s.Key, "cluster") || s.Key == "job"
 }
 
-// openAccount opens the store that the one argument, or else the job's settings, name.
-func openAccount(ctx context.Context, args []string, j *job.Job) (*account, error) {
+// openStoredJob opens the store that the one argument, or else the job's settings, name.
+func openStoredJob(ctx context.Context, args []string, j *job.Job) (*storedJob, error) {
 	if err := j.CheckCluster(); err != nil {
 		return nil, wrongUsage(err)
 	}
@@ -97,16 +96,16 @@ func openAccount(ctx context.Context, args []string, j *job.Job) (*account, erro
 	if err != nil {
 		return nil, err
 	}
-	return &account{
+	return &storedJob{
 		Name: path, Run: f.Summary().Run, Last: f.Summary().Last, file: f, close: f.Close,
 		Sites: f.Sites(ctx), Failures: f.Failures(ctx), BrokenLinks: f.BrokenLinks(ctx), Items: f.Items(ctx),
 	}, nil
 }
 
-// spare reports a target that is the store itself.
-func (l *account) spare(targets ...job.Path) error {
+// refuseSelf reports a target that is the store itself.
+func (stored *storedJob) refuseSelf(targets ...job.Path) error {
 	for _, target := range targets {
-		if l.file != nil && sameFile(string(target), l.Name) {
+		if stored.file != nil && sameFile(string(target), stored.Name) {
 			return wrongUsage(fmt.Errorf("%s is the store itself; write to another file", target))
 		}
 	}
@@ -116,7 +115,8 @@ func (l *account) spare(targets ...job.Path) error {
 // first returns up to n elements of a sequence, and leaves any error in failed.
 func first[E any](n int, seq iter.Seq2[E, error], failed *error) (list []E) {
 	for e, err := range seq {
-		if *failed = errors.Join(*failed, err); err != nil || len(list) == n {
+		*failed = errors.Join(*failed, err)
+		if err != nil || len(list) == n {
 			break
 		}
 		list = append(list, e)
