@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // CSVOptions adjust a CSV file.
@@ -36,34 +34,39 @@ func AsCSV(opts *CSVOptions) Format {
 	if o.Separator == 0 {
 		o.Separator = ','
 	}
-	return Format(encode.Seal(encode.Spec{
-		Shape: encode.Table,
-		First: o.Columns,
-		Check: func(components.Record) error {
-			if !utf8.ValidRune(o.Separator) || strings.ContainsRune("\"\r\n\uFFFD", o.Separator) {
-				return fmt.Errorf("%q cannot separate values; use a comma, a semicolon or a tab", o.Separator)
-			}
-			return nil
-		},
-		New: func(_ context.Context, w *bufio.Writer, columns []row.Column) (encode.Encoder, error) {
-			e := &csvEncoder{CSVOptions: o, w: w, separator: string(o.Separator)}
-			if o.BOM {
-				_, _ = w.WriteString("\uFEFF")
-			}
-			if o.NoHeader || len(columns) == 0 {
-				return e, nil
-			}
-			header := make(components.Record, len(columns))
-			for i, c := range columns {
-				header[i].Value = c.Name
-			}
-			return e, e.Write(header)
-		},
-	}))
+	return csvFormat(o)
 }
 
-// csvEncoder is used in place of encoding/csv, which writes a row of one empty
-// cell as a blank line that readers skip.
+type csvFormat CSVOptions
+
+func (f csvFormat) Layout() Layout { return Layout{Shape: Table, Columns: f.Columns} }
+
+func (f csvFormat) CheckFields(components.Record) error {
+	if !utf8.ValidRune(f.Separator) || strings.ContainsRune("\"\r\n\uFFFD", f.Separator) {
+		return fmt.Errorf("%q cannot separate values; use a comma, a semicolon or a tab", f.Separator)
+	}
+	return nil
+}
+
+func (f csvFormat) NewEncoder(_ context.Context, w *bufio.Writer, columns []Column) (Encoder, error) {
+	e := &csvEncoder{CSVOptions: CSVOptions(f), w: w, separator: string(f.Separator)}
+	if f.BOM {
+		_, _ = w.WriteString("\uFEFF")
+	}
+	if f.NoHeader || len(columns) == 0 {
+		return e, nil
+	}
+	header := make(components.Record, len(columns))
+	for i, c := range columns {
+		header[i].Value = c.Name
+	}
+	return e, e.Encode(header)
+}
+
+// csvEncoder is used in place of encoding/csv, which cannot be told to quote a
+// cell. Three kinds need it: "a;=1", in which a spreadsheet set to another
+// separator finds a formula; one that starts with a byte order mark; and a
+// row's only cell when empty, which is otherwise a blank line that readers skip.
 type csvEncoder struct {
 	CSVOptions
 	w          *bufio.Writer
@@ -71,7 +74,7 @@ type csvEncoder struct {
 	line, cell []byte
 }
 
-func (e *csvEncoder) Write(r components.Record) error {
+func (e *csvEncoder) Encode(r components.Record) error {
 	b := e.line[:0]
 	for i, f := range r {
 		if i > 0 {
@@ -84,12 +87,12 @@ func (e *csvEncoder) Write(r components.Record) error {
 			if !utf8.ValidString(v) {
 				v = strings.ToValidUTF8(v, "\uFFFD")
 			}
-			if !e.Raw && formula(v) {
+			if !e.Raw && isFormula(v) {
 				v = "'" + v
 			}
 			b = e.appendCell(b, v)
 		default:
-			e.cell = row.AppendText(e.cell[:0], f)
+			e.cell = AppendText(e.cell[:0], f)
 			b = e.appendCell(b, string(e.cell))
 		}
 	}
@@ -109,13 +112,8 @@ func (e *csvEncoder) appendCell(b []byte, s string) []byte {
 		return append(b, s...)
 	}
 	b = append(b, '"')
-	for {
-		before, after, found := strings.Cut(s, `"`)
-		if b = append(append(b, before...), '"'); !found {
-			return b
-		}
-		b, s = append(b, '"'), after
-	}
+	b = append(b, strings.ReplaceAll(s, `"`, `""`)...)
+	return append(b, '"')
 }
 
 var mayNeedQuotes = [256]bool{'"': true, '\r': true, '\n': true, ',': true, ';': true, '\t': true}
@@ -130,7 +128,7 @@ func (e *csvEncoder) needsQuotes(s string) bool {
 			return true
 		case ',', ';', '\t':
 			// A spreadsheet set to another separator would split here.
-			if rest := s[i+1:]; rest != "" && rest[0] != ' ' && formula(rest[:1]) {
+			if rest := s[i+1:]; rest != "" && rest[0] != ' ' && isFormula(rest[:1]) {
 				return true
 			}
 		}
@@ -138,9 +136,9 @@ func (e *csvEncoder) needsQuotes(s string) bool {
 	return strings.Contains(s, e.separator) || strings.HasPrefix(s, " ") || strings.HasPrefix(s, "\uFEFF")
 }
 
-// formula reports whether a spreadsheet would run s. A negative number is
+// isFormula reports whether a spreadsheet would run s. A negative number is
 // only read, whether it came as a number or as text.
-func formula(s string) bool {
+func isFormula(s string) bool {
 	s = strings.TrimLeftFunc(s, unicode.IsSpace)
 	if s == "" {
 		return false

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -13,15 +14,14 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
-// A document is one file's bytes in the making: an encoder, a buffer and
+// A document writes one file's bytes through an encoder, a buffer and
 // perhaps a compressor. It can be begun again for another file.
 type document struct {
-	encode.Encoder
-	buf    *bufio.Writer
-	packer io.Closer
+	encoder    Encoder // nil until begin
+	buf        *bufio.Writer
+	compressor io.Closer
 
 	// Compressors are costly to make, so they are kept from file to file.
 	gzip *gzip.Writer
@@ -29,7 +29,7 @@ type document struct {
 }
 
 // begin starts a file on w, compressed as its name asks.
-func (d *document) begin(ctx context.Context, w io.Writer, name string, format encode.Spec, columns []row.Column) (err error) {
+func (d *document) begin(ctx context.Context, w io.Writer, name string, format schema, columns []row.Column) (err error) {
 	if w, err = d.compress(w, name); err != nil {
 		return err
 	}
@@ -37,19 +37,19 @@ func (d *document) begin(ctx context.Context, w io.Writer, name string, format e
 		d.buf = bufio.NewWriterSize(w, 64<<10)
 	}
 	d.buf.Reset(w)
-	d.Encoder, err = format.New(ctx, d.buf, columns)
+	d.encoder, err = format.NewEncoder(ctx, d.buf, format.describe(columns))
 	return err
 }
 
 func (d *document) compress(w io.Writer, name string) (_ io.Writer, err error) {
-	inner, packing := encode.Packing(name)
-	switch packing {
+	stem, ext, compression := SplitExt(name)
+	switch strings.ToLower(compression) {
 	case ".gz":
 		if d.gzip == nil {
 			d.gzip = gzip.NewWriter(w)
 		}
 		d.gzip.Reset(w)
-		d.packer = d.gzip
+		d.compressor = d.gzip
 		return d.gzip, nil
 	case ".zst":
 		if d.zstd == nil {
@@ -59,30 +59,30 @@ func (d *document) compress(w io.Writer, name string) (_ io.Writer, err error) {
 			}
 		}
 		d.zstd.Reset(w)
-		d.packer = d.zstd
+		d.compressor = d.zstd
 		return d.zstd, nil
 	case ".zip":
 		archive := zip.NewWriter(w)
-		d.packer = archive
-		return archive.CreateHeader(&zip.FileHeader{Name: filepath.Base(inner), Method: zip.Deflate, Modified: time.Now()})
+		d.compressor = archive
+		return archive.CreateHeader(&zip.FileHeader{Name: filepath.Base(stem + ext), Method: zip.Deflate, Modified: time.Now()})
 	}
 	return w, nil
 }
 
-func (d *document) Write(r components.Record) error {
-	if err := d.Encoder.Write(r); err != nil {
+func (d *document) write(r components.Record) error {
+	if err := d.encoder.Encode(r); err != nil {
 		return err
 	}
-	_, err := d.buf.Write(nil)
+	_, err := d.buf.Write(nil) // the encoder may have ignored an error
 	return err
 }
 
-func (d *document) End() error {
-	if err := d.Encoder.End(); err != nil {
+func (d *document) end() error {
+	if err := d.encoder.End(); err != nil {
 		return err
 	}
-	if err := d.buf.Flush(); err != nil || d.packer == nil {
+	if err := d.buf.Flush(); err != nil || d.compressor == nil {
 		return err
 	}
-	return d.packer.Close()
+	return d.compressor.Close()
 }

@@ -9,37 +9,36 @@ import (
 	"path/filepath"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
-// A fileSink writes one file out of sight, and puts it in place at the end.
+// A fileSink writes one file in a hidden folder, and puts it in place at the end.
 //
 // A table's columns are known only then, so its rows are spooled. Where the
 // columns' kinds do not matter they are written at once too, and the spool
 // serves only if a further column turns up.
 type fileSink struct {
-	layout
-	path  string
-	dir   *stage.Dir
-	file  *os.File
-	table *table // nil if the file never needs writing anew
-	doc   document
-	head  header
-	stale bool // doc is given up, and the file is to be written from table
+	schema
+	path    string
+	dir     *stage.Dir
+	file    *os.File
+	table   *table // nil if the file never needs writing anew
+	doc     document
+	head    header
+	rewrite bool // the file is to be written from table at the end, and doc is unused
 }
 
-func openFile(path string, l layout) (sink, error) {
+func openFile(path string, format schema) (sink, error) {
 	dir, err := stage.New(filepath.Dir(path), filepath.Base(path))
 	if err != nil {
 		return nil, err
 	}
-	s := &fileSink{layout: l, path: path, dir: dir, stale: l.Shape == encode.TypedTable}
+	s := &fileSink{schema: format, path: path, dir: dir, rewrite: format.shape == TypedTable}
 	if s.file, err = os.Create(dir.Path("output")); err != nil {
 		return nil, errors.Join(err, dir.Remove())
 	}
-	if s.stale || l.Shape == encode.Table && !l.fixed {
-		s.table, err = newTable(dir.Path("spool"), l)
+	if s.rewrite || format.shape == Table && !format.fixed {
+		s.table, err = newTable(dir.Path("spool"), format)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.release())
@@ -48,39 +47,40 @@ func openFile(path string, l layout) (sink, error) {
 }
 
 func (s *fileSink) begin(first components.Record) error {
-	if s.doc.Encoder != nil {
+	if s.doc.encoder != nil {
 		return nil
 	}
-	return s.doc.begin(context.Background(), s.file, s.path, s.Spec, s.head.fix(s.fields, first))
+	return s.doc.begin(context.Background(), s.file, s.path, s.schema, s.head.fix(s.fields, first))
 }
 
 func (s *fileSink) write(_ context.Context, e entry) error {
 	if s.table != nil {
-		if err := s.table.add(e.data); err != nil || s.stale {
+		if err := s.table.add(e.data); err != nil || s.rewrite {
 			return err
 		}
 	}
 	if err := s.begin(e.data); err != nil {
 		return err
 	}
-	if s.Shape == encode.Table {
+	if s.shape == Table {
 		e.data, _ = s.head.align(e.data)
-		if s.stale = s.head.outgrown(); s.stale {
+		if s.head.outgrown() {
+			s.rewrite = true
 			return nil
 		}
 	}
-	return s.doc.Write(e.data)
+	return s.doc.write(e.data)
 }
 
 func (s *fileSink) flush(context.Context) error { return nil }
 
 func (s *fileSink) finish(ctx context.Context, good bool) (written []string, err error) {
-	if s.stale {
+	if s.rewrite {
 		if err = s.file.Truncate(0); err == nil {
 			err = s.table.writeTo(ctx, io.NewOffsetWriter(s.file, 0), s.path)
 		}
 	} else if err = s.begin(nil); err == nil {
-		err = s.doc.End()
+		err = s.doc.end()
 	}
 	if err = errors.Join(err, s.file.Sync(), s.file.Close()); err != nil {
 		return nil, err

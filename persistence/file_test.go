@@ -86,7 +86,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"does not exist":  persistence.CSV[book]("no/a.csv"),
 		"file/a.csv":      persistence.CSV[book]("file/a.csv"),
 		"cannot separate": persistence.File[book]("a.csv", persistence.AsCSV(&persistence.CSVOptions{Separator: '"'})),
-		"no format":       persistence.File[book]("a.csv", persistence.Format{}),
+		"no format":       persistence.File[book]("a.csv", nil),
 		"nil":             persistence.Writer[book](nil, persistence.AsJSON()),
 		"no placeholder":  persistence.Files[book]("a.json", persistence.AsJSON(), nil),
 		"within braces":   persistence.Files[book]("{site.json", persistence.AsJSON(), nil),

@@ -6,47 +6,44 @@ import (
 	"encoding/json"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/internal/record/value"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // AsJSON is the format of one JSON array, with an item on each line. Items are
 // written as encoding/json writes them.
 func AsJSON() Format {
-	return jsonFormat(jsonEncoder{first: "[\n", between: ",\n", last: "\n]\n", empty: "[]\n"})
+	return jsonFormat{first: "[\n", between: ",\n", last: "\n]\n", empty: "[]\n"}
 }
 
 // AsJSONLines is the format of one JSON value a line.
-func AsJSONLines() Format { return jsonFormat(jsonEncoder{after: "\n"}) }
+func AsJSONLines() Format { return jsonFormat{after: "\n"} }
 
-func jsonFormat(punctuation jsonEncoder) Format {
-	return Format(encode.Seal(encode.Spec{
-		Shape: encode.JSON,
-		New: func(_ context.Context, w *bufio.Writer, _ []row.Column) (encode.Encoder, error) {
-			e := punctuation
-			e.w = w
-			return &e, nil
-		},
-	}))
+// A jsonFormat is the punctuation around the items.
+type jsonFormat struct{ first, between, after, last, empty string }
+
+func (jsonFormat) Layout() Layout { return Layout{Shape: JSONValue} }
+
+func (f jsonFormat) NewEncoder(_ context.Context, w *bufio.Writer, _ []Column) (Encoder, error) {
+	return &jsonEncoder{w: w, format: f, before: f.first, end: f.empty}, nil
 }
 
 type jsonEncoder struct {
-	first, between, after, last, empty string
-
-	w *bufio.Writer
+	w      *bufio.Writer
+	format jsonFormat
+	before string // the next item
+	end    string // the file, if no more items come
 }
 
-func (e *jsonEncoder) Write(r components.Record) error {
-	_, _ = e.w.WriteString(e.first)
-	e.first, e.empty = e.between, e.last
+func (e *jsonEncoder) Encode(r components.Record) error {
+	_, _ = e.w.WriteString(e.before)
+	e.before, e.end = e.format.between, e.format.last
 	_, _ = e.w.Write(r[0].Value.(json.RawMessage))
-	_, err := e.w.WriteString(e.after)
+	_, err := e.w.WriteString(e.format.after)
 	return err
 }
 
 func (e *jsonEncoder) End() error {
-	_, err := e.w.WriteString(e.empty)
+	_, err := e.w.WriteString(e.end)
 	return err
 }
 

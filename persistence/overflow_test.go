@@ -29,11 +29,11 @@ func TestFilesAreTheSameWhenTheyOverflow(t *testing.T) {
 	}
 	items[60][1].Value = strings.Repeat("x", spoolBuffer)
 	for ext, format := range map[string]Format{"csv": AsCSV(nil), "json": AsJSON(), "xml": AsXML()} {
-		write := func(room int) map[string]string {
+		write := func(limit int) map[string]string {
 			dir := t.TempDir()
 			o := Files[components.Record](filepath.Join(dir, "{path}."+ext), format, nil)
 			require.NoError(t, o.Open(t.Context()))
-			o.sink.(*splitSink).room = room
+			o.sink.(*splitSink).limit = limit
 			require.NoError(t, o.Persist(t.Context(), items))
 			require.NoError(t, o.Commit(t.Context()))
 			entries, err := os.ReadDir(dir)

@@ -20,13 +20,8 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
-
-// A Format is a kind of file. The As functions make them, here and in packages
-// xlsx and parquet.
-type Format encode.Sealed
 
 // CSV writes a table of comma-separated values to path. For options, give
 // [AsCSV] to [File].
@@ -51,9 +46,9 @@ func File[U any](path string, format Format) *Output[U] {
 	o.check = func() error { return stage.Check(path) }
 	o.open = func() (sink, error) {
 		if target, device := stage.Resolve(path); device {
-			return openDevice(target, path, o.layout)
+			return openDevice(target, path, o.schema)
 		}
-		return openFile(path, o.layout)
+		return openFile(path, o.schema)
 	}
 	return o
 }
@@ -69,7 +64,7 @@ func Writer[U any](w io.Writer, format Format) *Output[U] {
 		}
 		return nil
 	}
-	o.open = func() (sink, error) { return openStream(w, "", o.layout) }
+	o.open = func() (sink, error) { return openStream(w, "", o.schema) }
 	return o
 }
 
@@ -77,7 +72,7 @@ func Writer[U any](w io.Writer, format Format) *Output[U] {
 // again for another run.
 type Output[U any] struct {
 	name   string
-	layout layout
+	schema schema
 	row    func(U) components.Record
 	check  func() error
 	open   func() (sink, error)
@@ -89,11 +84,41 @@ type Output[U any] struct {
 	written []string
 }
 
-// A layout is a format, and the fields that are known before any item.
-type layout struct {
-	encode.Spec
-	fields components.Record
-	fixed  bool // no item has any other
+// A schema is a format, and the fields that are known before any item.
+type schema struct {
+	Format
+	shape      Shape
+	maxColumns int
+	fields     components.Record
+	fixed      bool // no item has any other field
+}
+
+func newSchema[U any](format Format) schema {
+	if components.IsNil(format) {
+		return schema{}
+	}
+	layout, own := format.Layout(), row.Fields[U]()
+	s := schema{Format: format, shape: layout.Shape, maxColumns: layout.MaxColumns, fixed: len(own) > 0}
+	for _, name := range layout.Columns {
+		s.fields = append(s.fields, components.Field{Name: name})
+	}
+	s.fields = append(s.fields, own...)
+	return s
+}
+
+// describe returns the columns as the format is to see them.
+func (s schema) describe(found []row.Column) []Column {
+	if !s.shape.isTable() {
+		return nil
+	}
+	columns := make([]Column, len(found))
+	for i, c := range found {
+		columns[i].Name = c.Name
+		if s.shape == TypedTable {
+			columns[i].Kind = c.Kind()
+		}
+	}
+	return columns
 }
 
 // An entry is one item on its way to a sink, which must copy a row to keep it.
@@ -116,22 +141,16 @@ type sink interface {
 }
 
 func newOutput[U any](name string, format Format) *Output[U] {
-	o := &Output[U]{name: name, layout: layout{Spec: encode.Sealed(format).Spec()}, row: new(row.Maker[U]).Row}
-	for _, name := range o.layout.First {
-		o.layout.fields = append(o.layout.fields, components.Field{Name: name})
-	}
-	own := row.Fields[U]()
-	o.layout.fields, o.layout.fixed = append(o.layout.fields, own...), len(own) > 0
-	return o
+	return &Output[U]{name: name, schema: newSchema[U](format), row: new(row.Maker[U]).Row}
 }
 
 // Check reports a bad path or setting.
 func (o *Output[U]) Check() error {
-	if o.layout.New == nil {
+	if o.schema.Format == nil {
 		return o.wrap(errors.New("no format was given"))
 	}
-	if o.layout.Check != nil {
-		if err := o.layout.Check(o.layout.fields); err != nil {
+	if checker, ok := o.schema.Format.(FormatChecker); ok {
+		if err := checker.CheckFields(o.schema.fields); err != nil {
 			return o.wrap(err)
 		}
 	}
@@ -180,11 +199,11 @@ func (o *Output[U]) Persist(ctx context.Context, items []U) error {
 			continue
 		}
 		var e entry
-		if named || o.layout.Shape != encode.JSON {
+		if named || o.schema.shape != JSONValue {
 			e.fields = o.row(item)
 			e.data = e.fields
 		}
-		if o.layout.Shape == encode.JSON {
+		if o.schema.shape == JSONValue {
 			e.data = components.Record{{Value: itemJSON(item, o.row)}}
 		}
 		if named && i < len(origins) && reflect.DeepEqual(origins[i].Item, any(item)) {

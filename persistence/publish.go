@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
@@ -19,7 +18,7 @@ func publish(staged, path string, good bool) (folder, name string, err error) {
 			_ = os.Remove(partialName(path)) // the output is in place whether or not this works
 			return folder, path, nil
 		}
-		// Spare the crawl: a spreadsheet may just have the old file open.
+		// Keep the items under the partial name: a spreadsheet may just have the old file open.
 	}
 	name = partialName(path)
 	folder, partialErr := stage.Publish(staged, name, path)
@@ -41,15 +40,20 @@ func publishOne(staged, path string, good bool) (written []string, err error) {
 	return []string{name}, err
 }
 
-// cutExt splits a path before its extension, a compressor's included.
-func cutExt(path string) (stem, ext string) {
-	inner, _ := encode.Packing(path)
-	stem = strings.TrimSuffix(inner, filepath.Ext(inner))
-	return stem, path[len(stem):]
+// SplitExt cuts a path into three parts, as an output reads it: "out/a.csv.gz"
+// is "out/a", ".csv" and ".gz". The compression is .gz, .zst or .zip, in any
+// letter case, or else empty.
+func SplitExt(path string) (stem, ext, compression string) {
+	switch last := filepath.Ext(path); strings.ToLower(last) {
+	case ".gz", ".zst", ".zip":
+		path, compression = strings.TrimSuffix(path, last), last
+	}
+	ext = filepath.Ext(path)
+	return strings.TrimSuffix(path, ext), ext, compression
 }
 
 // partialName returns NAME.partial.EXT.
 func partialName(path string) string {
-	stem, ext := cutExt(path)
-	return stem + ".partial" + ext
+	stem, ext, compression := SplitExt(path)
+	return stem + ".partial" + ext + compression
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
@@ -48,7 +47,7 @@ func Files[U any](template string, format Format, opts *FilesOptions) *Output[U]
 		}
 		return errors.Join(t.checkFields(row.Fields[U]()), t.checkRoot())
 	}
-	o.open = func() (sink, error) { return openSplit(t, batch, o.layout) }
+	o.open = func() (sink, error) { return openSplit(t, batch, o.schema) }
 	return o
 }
 
@@ -66,7 +65,7 @@ func (t *template) checkRoot() error {
 	return err
 }
 
-// A splitSink builds a tree of files out of sight, and moves them into place
+// A splitSink builds a tree of files in a hidden folder, and moves them into place
 // at the end. Pages are written as they come; other files wait in the spool.
 type splitSink struct {
 	*template
@@ -76,11 +75,11 @@ type splitSink struct {
 	spool *spool
 	doc   document
 
-	series map[seriesKey]*series
-	order  []*series
-	room   int       // for so many series
-	later  *overflow // the rows of the rest; nil until there are any
-	made   int       // files so far
+	series   map[seriesKey]*series
+	order    []*series
+	limit    int       // the most series to keep in memory
+	overflow *overflow // the rows of the rest; nil until there are any
+	created  int       // files so far
 }
 
 type seriesKey struct{ stem, page string }
@@ -88,11 +87,11 @@ type seriesKey struct{ stem, page string }
 // A series is the files whose names differ only in their batch.
 type series struct {
 	seriesKey
-	items int
-	piles []*pile
+	items   int
+	buckets []*bucket
 }
 
-func openSplit(t *template, batch int, l layout) (sink, error) {
+func openSplit(t *template, batch int, format schema) (sink, error) {
 	parent := t.root
 	if t.archive {
 		parent = filepath.Dir(t.root)
@@ -106,12 +105,12 @@ func openSplit(t *template, batch int, l layout) (sink, error) {
 	if !t.has("batch") {
 		batch = -1
 	}
-	s := &splitSink{template: t, batch: batch, room: maxSeries, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
+	s := &splitSink{template: t, batch: batch, limit: maxSeries, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
 	if len(t.parts) == 3 && t.has("batch") { // its old batches go even if no item comes
-		s.seriesOf(seriesKey{stem: t.tidy(t.parts[0] + batchMark + t.parts[2])})
+		s.seriesOf(seriesKey{stem: t.sanitize(t.parts[0] + batchMark + t.parts[2])})
 	}
 	if err = os.Mkdir(s.tree, 0o777); err == nil {
-		s.spool, err = newSpool(dir.Path("spool"), l)
+		s.spool, err = newSpool(dir.Path("spool"), format)
 	}
 	if err != nil {
 		return nil, errors.Join(err, dir.Remove())
@@ -124,37 +123,37 @@ func (s *splitSink) write(ctx context.Context, e entry) error {
 	if err != nil {
 		return err
 	}
-	if s.spool.Shape == encode.Page && !s.has("batch") {
+	if s.spool.shape == Page && !s.has("batch") {
 		return s.create(stem, page, func(w io.Writer, name string) error {
-			if err := s.doc.begin(ctx, w, name, s.spool.Spec, nil); err != nil {
+			if err := s.doc.begin(ctx, w, name, s.spool.schema, nil); err != nil {
 				return err
 			}
-			return cmp.Or(s.doc.Write(e.data), s.doc.End())
+			return cmp.Or(s.doc.write(e.data), s.doc.end())
 		})
 	}
 	key := seriesKey{stem: stem}
 	if s.has("path") {
 		key.page = page
 	}
-	// Batches stay, for dropOldBatches.
-	if len(s.order) < s.room || s.series[key] != nil || s.has("batch") {
+	// A series of batches never overflows, since dropOldBatches needs them all.
+	if len(s.order) < s.limit || s.series[key] != nil || s.has("batch") {
 		return s.add(key, e.data)
 	}
-	if s.later == nil {
-		if s.later, err = newOverflow(s.dir.Path("overflow")); err != nil {
+	if s.overflow == nil {
+		if s.overflow, err = newOverflow(s.dir.Path("overflow")); err != nil {
 			return err
 		}
 	}
-	return s.later.add(key, e.data)
+	return s.overflow.add(key, e.data)
 }
 
 func (s *splitSink) add(key seriesKey, r components.Record) error {
 	files := s.seriesOf(key)
 	if files.items == 0 || s.batch > 0 && files.items%s.batch == 0 {
-		files.piles = append(files.piles, s.spool.newPile())
+		files.buckets = append(files.buckets, s.spool.newBucket())
 	}
 	files.items++
-	return s.spool.add(files.piles[len(files.piles)-1], r)
+	return s.spool.add(files.buckets[len(files.buckets)-1], r)
 }
 
 func (s *splitSink) seriesOf(key seriesKey) *series {
@@ -175,7 +174,7 @@ func (s *splitSink) create(stem, page string, fill func(w io.Writer, name string
 	if err := os.MkdirAll(filepath.Dir(stem), 0o777); err != nil {
 		return err
 	}
-	s.made++
+	s.created++
 	for try, suffix := 0, ""; ; try++ {
 		f, err := os.OpenFile(stem+suffix+s.ext, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err == nil {
@@ -185,7 +184,7 @@ func (s *splitSink) create(stem, page string, fill func(w io.Writer, name string
 			return err
 		}
 		if suffix = fmt.Sprintf("~%08x", crc32.ChecksumIEEE([]byte(page))); try > 0 {
-			suffix += fmt.Sprintf("-%d", s.made+try-1)
+			suffix += fmt.Sprintf("-%d", s.created+try-1)
 		}
 	}
 }
@@ -196,7 +195,7 @@ func numbered(stem string, batch int) string {
 
 func (s *splitSink) writeSeries(ctx context.Context) error {
 	for _, files := range s.order {
-		for i, p := range files.piles {
+		for i, p := range files.buckets {
 			err := s.create(numbered(files.stem, i+1), files.page, func(w io.Writer, name string) error {
 				return s.spool.writeTo(ctx, p, &s.doc, w, name)
 			})
@@ -210,9 +209,9 @@ func (s *splitSink) writeSeries(ctx context.Context) error {
 
 func (s *splitSink) finish(ctx context.Context, good bool) ([]string, error) {
 	err := s.writeSeries(ctx)
-	for i := 0; s.later != nil && i < overflowPiles && err == nil; i++ {
+	for i := 0; s.overflow != nil && i < overflowBuckets && err == nil; i++ {
 		s.series, s.order = map[seriesKey]*series{}, nil
-		if err = s.later.each(i, s.add); err == nil {
+		if err = s.overflow.each(i, s.add); err == nil {
 			err = s.writeSeries(ctx)
 		}
 	}
@@ -256,12 +255,13 @@ func (s *splitSink) moveTree(good bool) error {
 		if !isDir {
 			return nil
 		}
-		if folders[filepath.Dir(final)] = true; isNew(final) {
+		folders[filepath.Dir(final)] = true
+		if isNew(final) {
 			return fs.SkipDir
 		}
 		return os.MkdirAll(final, 0o777)
 	})
-	if err := cmp.Or(err, stage.SyncTree(s.tree, s.made)); err != nil {
+	if err := cmp.Or(err, stage.SyncTree(s.tree, s.created)); err != nil {
 		return err
 	}
 	var failed error // one file that cannot be replaced must not cost the rest
@@ -292,14 +292,14 @@ func (s *splitSink) walk(visit func(staged, final string, isDir bool) error) err
 	})
 }
 
-// dropOldBatches removes the batches by which an earlier run was longer, since
-// a reader of them all would get its items twice.
+// dropOldBatches removes the higher batches that a longer run left, since a
+// reader of all the files would otherwise get items twice.
 func (s *splitSink) dropOldBatches(good bool) {
 	if !s.has("batch") {
 		return
 	}
 	for _, files := range s.order {
-		for n, found := len(files.piles)+1, true; found; n++ {
+		for n, found := len(files.buckets)+1, true; found; n++ {
 			old := filepath.Join(s.root, numbered(files.stem, n)+s.ext)
 			found = os.Remove(partialName(old)) == nil
 			found = good && os.Remove(old) == nil || found
@@ -308,5 +308,5 @@ func (s *splitSink) dropOldBatches(good bool) {
 }
 
 func (s *splitSink) release() error {
-	return errors.Join(s.spool.file.Close(), s.later.close(), s.dir.Remove())
+	return errors.Join(s.spool.file.Close(), s.overflow.close(), s.dir.Remove())
 }

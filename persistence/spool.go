@@ -14,27 +14,26 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // A spool keeps the rows of any number of future files in one scratch file,
 // with one handle and a bounded buffer.
 type spool struct {
-	layout
+	schema
 	file     *os.File
 	size     int64
-	waiting  []*pile // those with rows in memory
+	waiting  []*bucket // those with rows in memory
 	buffered int
-	spare    []byte // an emptied tail, for the next pile that needs one
+	spare    []byte // an emptied tail, for the next bucket that needs one
 	scratch  []byte
-	usual    []row.Column // of the last pile spilled, for those like it to share
+	shared   []row.Column // of the last bucket spilled, for those like it to share
 }
 
-// spoolBuffer is how many bytes of rows wait in memory, over all piles.
+// spoolBuffer is how many bytes of rows wait in memory, over all buckets.
 const spoolBuffer = 2 << 20
 
-// A pile is the rows of one future file.
-type pile struct {
+// A bucket is the rows of one future file.
+type bucket struct {
 	columns row.Columns
 	chunks  []chunk
 	tail    []byte // rows not yet in a chunk
@@ -42,21 +41,21 @@ type pile struct {
 
 type chunk struct{ offset, size int64 }
 
-func newSpool(path string, l layout) (*spool, error) {
+func newSpool(path string, format schema) (*spool, error) {
 	f, err := os.Create(path)
-	return &spool{layout: l, file: f}, err
+	return &spool{schema: format, file: f}, err
 }
 
-func (s *spool) newPile() *pile {
-	p := new(pile)
-	if s.Shape.Tabular() {
+func (s *spool) newBucket() *bucket {
+	p := new(bucket)
+	if s.shape.isTable() {
 		p.columns.Add(s.fields)
 	}
 	return p
 }
 
 // add appends a row: its number of fields, then each one's column and value.
-func (s *spool) add(p *pile, r components.Record) error {
+func (s *spool) add(p *bucket, r components.Record) error {
 	before := len(p.tail)
 	if before == 0 {
 		s.waiting = append(s.waiting, p)
@@ -68,8 +67,8 @@ func (s *spool) add(p *pile, r components.Record) error {
 		p.tail = binary.AppendUvarint(p.tail, uint64(p.columns.Place(i, f)))
 		p.tail = s.appendValue(p.tail, f)
 	}
-	if s.MaxColumns > 0 && len(p.columns.List) > s.MaxColumns {
-		return fmt.Errorf("the items have more than %d different fields, which this format cannot hold; use JSON Lines", s.MaxColumns)
+	if s.maxColumns > 0 && len(p.columns.List) > s.maxColumns {
+		return fmt.Errorf("the items have more than %d different fields, which this format cannot hold; use JSON Lines", s.maxColumns)
 	}
 	if s.buffered += len(p.tail) - before; s.buffered < spoolBuffer {
 		return nil
@@ -84,28 +83,28 @@ func (s *spool) spill() error {
 		p.chunks = append(p.chunks, chunk{s.size, int64(len(p.tail))})
 		s.size += int64(len(p.tail))
 		s.spare, p.tail = p.tail[:0], nil
-		if !slices.Equal(p.columns.List, s.usual) {
-			s.usual = p.columns.List
+		if !slices.Equal(p.columns.List, s.shared) {
+			s.shared = p.columns.List
 		}
-		p.columns = row.Columns{List: s.usual}
+		p.columns = row.Columns{List: s.shared}
 	}
 	s.waiting, s.buffered = s.waiting[:0], 0
 	return w.Flush()
 }
 
 // writeTo writes p to w as a whole file, using d.
-func (s *spool) writeTo(ctx context.Context, p *pile, d *document, w io.Writer, name string) error {
-	if err := d.begin(ctx, w, name, s.Spec, p.columns.List); err != nil {
+func (s *spool) writeTo(ctx context.Context, p *bucket, d *document, w io.Writer, name string) error {
+	if err := d.begin(ctx, w, name, s.schema, p.columns.List); err != nil {
 		return err
 	}
-	if err := s.each(p, d.Write); err != nil {
+	if err := s.each(p, d.write); err != nil {
 		return err
 	}
-	return d.End()
+	return d.end()
 }
 
 // each gives p's rows to use, which must not keep them.
-func (s *spool) each(p *pile, use func(components.Record) error) error {
+func (s *spool) each(p *bucket, use func(components.Record) error) error {
 	for _, c := range p.chunks {
 		s.scratch = slices.Grow(s.scratch[:0], int(c.size))[:c.size]
 		if _, err := s.file.ReadAt(s.scratch, c.offset); err != nil {
@@ -121,7 +120,7 @@ func (s *spool) each(p *pile, use func(components.Record) error) error {
 func (s *spool) replay(data cursor, columns []row.Column, use func(components.Record) error) error {
 	cells := make(components.Record, len(columns))
 	for len(data) > 0 {
-		if s.Shape.Tabular() {
+		if s.shape.isTable() {
 			clear(cells)
 		} else {
 			cells = cells[:0]
@@ -129,7 +128,7 @@ func (s *spool) replay(data cursor, columns []row.Column, use func(components.Re
 		for range data.uint() {
 			at := data.uint()
 			f := data.field(columns[at].Name)
-			if s.Shape.Tabular() {
+			if s.shape.isTable() {
 				cells[at] = f
 			} else {
 				cells = append(cells, f)
@@ -170,7 +169,7 @@ func (s *spool) appendValue(b []byte, f components.Field) []byte {
 		return b
 	}
 	raw, ok := f.Value.(json.RawMessage)
-	if !ok || s.Shape != encode.JSON {
+	if !ok || s.shape != JSONValue {
 		s.scratch = row.AppendText(s.scratch[:0], f)
 		raw = s.scratch
 	}
@@ -221,15 +220,15 @@ func (c *cursor) field(name string) components.Field {
 // Until then they wait in a spool.
 type table struct {
 	spool *spool
-	rows  *pile
+	rows  *bucket
 }
 
-func newTable(path string, l layout) (*table, error) {
-	s, err := newSpool(path, l)
+func newTable(path string, format schema) (*table, error) {
+	s, err := newSpool(path, format)
 	if err != nil {
 		return nil, err
 	}
-	return &table{s, s.newPile()}, nil
+	return &table{s, s.newBucket()}, nil
 }
 
 func (t *table) add(r components.Record) error { return t.spool.add(t.rows, r) }

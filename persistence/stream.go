@@ -9,13 +9,12 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
 // A streamSink writes to something that cannot be taken back.
 type streamSink struct {
-	layout
+	schema
 	w      io.Writer
 	name   string
 	device *os.File // w, if it is ours to close
@@ -29,19 +28,19 @@ type streamSink struct {
 	table *table
 }
 
-func openDevice(target, name string, l layout) (sink, error) {
+func openDevice(target, name string, format schema) (sink, error) {
 	// Opening these anew fails on a socket, and loses the offset in a file.
 	switch target {
 	case "/dev/stdout":
-		return openStream(os.Stdout, name, l)
+		return openStream(os.Stdout, name, format)
 	case "/dev/stderr":
-		return openStream(os.Stderr, name, l)
+		return openStream(os.Stderr, name, format)
 	}
 	f, err := os.OpenFile(target, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return nil, err
 	}
-	s, err := openStream(f, name, l)
+	s, err := openStream(f, name, format)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -49,13 +48,13 @@ func openDevice(target, name string, l layout) (sink, error) {
 	return s, nil
 }
 
-func openStream(w io.Writer, name string, l layout) (s *streamSink, err error) {
-	s = &streamSink{layout: l, w: w, name: name}
-	if l.Shape == encode.TypedTable {
+func openStream(w io.Writer, name string, format schema) (s *streamSink, err error) {
+	s = &streamSink{schema: format, w: w, name: name}
+	if format.shape == TypedTable {
 		if s.dir, err = stage.New(os.TempDir(), "stream"); err != nil {
 			return nil, err
 		}
-		if s.table, err = newTable(s.dir.Path("spool"), l); err != nil {
+		if s.table, err = newTable(s.dir.Path("spool"), format); err != nil {
 			return nil, errors.Join(err, s.dir.Remove())
 		}
 	}
@@ -71,10 +70,10 @@ func (s *streamSink) write(_ context.Context, e entry) error {
 }
 
 func (s *streamSink) begin(ctx context.Context) error {
-	if s.doc.Encoder != nil {
+	if s.doc.encoder != nil {
 		return nil
 	}
-	return s.doc.begin(ctx, s.w, s.name, s.Spec, s.head.fix(s.fields, s.batch...))
+	return s.doc.begin(ctx, s.w, s.name, s.schema, s.head.fix(s.fields, s.batch...))
 }
 
 func (s *streamSink) flush(ctx context.Context) error {
@@ -83,14 +82,14 @@ func (s *streamSink) flush(ctx context.Context) error {
 	}
 	err := s.begin(ctx)
 	for _, r := range s.batch {
-		if err == nil && s.Shape == encode.Table {
+		if err == nil && s.shape == Table {
 			var late string
 			if r, late = s.head.align(r); late != "" {
 				err = fmt.Errorf("field %s appeared after the header was sent; write to a file, use JSON Lines, or name it in CSVOptions.Columns", late)
 			}
 		}
 		if err == nil {
-			err = s.doc.Write(r)
+			err = s.doc.write(r)
 		}
 	}
 	clear(s.batch)
@@ -108,7 +107,7 @@ func (s *streamSink) finish(ctx context.Context, _ bool) ([]string, error) {
 	if err := s.begin(ctx); err != nil {
 		return nil, err
 	}
-	return nil, s.doc.End()
+	return nil, s.doc.end()
 }
 
 func (s *streamSink) release() error {

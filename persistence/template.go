@@ -41,17 +41,20 @@ func parseTemplate(s string) (*template, error) {
 	if !filepath.IsLocal(t.pattern) || path.Clean(t.pattern) != t.pattern {
 		return nil, errors.New(`no part of the name after a placeholder may be empty, "." or ".."`)
 	}
-	rest, ext := cutExt(t.pattern)
+	rest, ext, compression := SplitExt(t.pattern)
+	ext += compression
 	if strings.ContainsAny(ext, "{}") {
 		rest, ext = t.pattern, ""
 	}
-	for t.ext = ext; ; {
+	t.ext = ext
+	for {
 		text, after, opened := strings.Cut(rest, "{")
 		name, after, closed := strings.Cut(after, "}")
 		if strings.Contains(text, "}") || opened && (!closed || name == "" || strings.Contains(name, "{")) {
 			return nil, errors.New("each placeholder must be a name within braces, such as {site}")
 		}
-		if t.parts = append(t.parts, text); !opened {
+		t.parts = append(t.parts, text)
+		if !opened {
 			return t, nil
 		}
 		t.parts, rest = append(t.parts, name), after
@@ -97,12 +100,12 @@ func (t *template) render(ctx context.Context, e entry) (stem, page string, err 
 			b.WriteString(naming.Segment(row.Text(f)))
 		}
 	}
-	return t.tidy(b.String()), page, nil
+	return t.sanitize(b.String()), page, nil
 }
 
-// tidy mends what safe pieces can still add up to: an overlong element, a
-// folder with the name of a file, or the name of another file's partial.
-func (t *template) tidy(stem string) string {
+// sanitize fixes a name whose parts are safe alone but not together: an overlong
+// element, a folder with the name of a file, or another file's partial name.
+func (t *template) sanitize(stem string) string {
 	elems := strings.Split(stem, "/")
 	for i, elem := range elems {
 		if len(elem) > 200 {

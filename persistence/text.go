@@ -8,26 +8,27 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // AsText is the format of one field's text and nothing else. An item without
 // that field gives its field "content", or else its only one beside url, site,
 // status and title. With [Files], each item gets a file of its own; within one
 // file, a blank line separates items.
-func AsText(field string) Format {
-	return Format(encode.Seal(encode.Spec{
-		Shape: encode.Page,
-		Check: func(fields components.Record) (err error) {
-			if len(fields) > 0 {
-				_, err = content(fields, field)
-			}
-			return err
-		},
-		New: func(_ context.Context, w *bufio.Writer, _ []row.Column) (encode.Encoder, error) {
-			return &textEncoder{w: w, field: field}, nil
-		},
-	}))
+func AsText(field string) Format { return textFormat{field} }
+
+type textFormat struct{ field string }
+
+func (textFormat) Layout() Layout { return Layout{Shape: Page} }
+
+func (f textFormat) CheckFields(known components.Record) (err error) {
+	if len(known) > 0 {
+		_, err = content(known, f.field)
+	}
+	return err
+}
+
+func (f textFormat) NewEncoder(_ context.Context, w *bufio.Writer, _ []Column) (Encoder, error) {
+	return &textEncoder{w: w, field: f.field}, nil
 }
 
 type textEncoder struct {
@@ -36,7 +37,7 @@ type textEncoder struct {
 	gap   string
 }
 
-func (e *textEncoder) Write(r components.Record) error {
+func (e *textEncoder) Encode(r components.Record) error {
 	f, err := content(r, e.field)
 	if err != nil {
 		return err

@@ -6,21 +6,21 @@ import (
 	"encoding/xml"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/row"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // AsXML is the format of an <items> document with an <item> for each item and
 // an element for each field that is not null. A field whose name is no plain
 // XML name is <field name="…">. A nested value is JSON text, and characters
 // that XML forbids become U+FFFD.
-func AsXML() Format {
-	return Format(encode.Seal(encode.Spec{
-		New: func(_ context.Context, w *bufio.Writer, _ []row.Column) (encode.Encoder, error) {
-			_, err := w.WriteString(xml.Header + "<items>\n")
-			return &xmlEncoder{w: w}, err
-		},
-	}))
+func AsXML() Format { return xmlFormat{} }
+
+type xmlFormat struct{}
+
+func (xmlFormat) Layout() Layout { return Layout{} }
+
+func (xmlFormat) NewEncoder(_ context.Context, w *bufio.Writer, _ []Column) (Encoder, error) {
+	_, err := w.WriteString(xml.Header + "<items>\n")
+	return &xmlEncoder{w: w}, err
 }
 
 type xmlEncoder struct {
@@ -28,7 +28,7 @@ type xmlEncoder struct {
 	text []byte
 }
 
-func (e *xmlEncoder) Write(r components.Record) error {
+func (e *xmlEncoder) Encode(r components.Record) error {
 	e.put("<item>")
 	for _, f := range r {
 		if f.Value == nil {
@@ -43,7 +43,7 @@ func (e *xmlEncoder) Write(r components.Record) error {
 			_ = xml.EscapeText(e.w, []byte(f.Name))
 			e.put(`">`)
 		}
-		e.text = row.AppendText(e.text[:0], f)
+		e.text = AppendText(e.text[:0], f)
 		_ = xml.EscapeText(e.w, e.text)
 		e.put("</", tag, ">")
 	}

@@ -9,12 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/persistence"
-	"github.com/trawl/trawl/persistence/internal/encode"
 	"github.com/trawl/trawl/persistence/parquet"
 	"github.com/trawl/trawl/persistence/postgres"
 	"github.com/trawl/trawl/persistence/sqldb"
@@ -29,6 +27,9 @@ type Options struct {
 	Key    []string  // the fields by which a database's rows are updated
 	Batch  int       // the items in a file named by {batch}: 10,000 when zero
 	CSV    persistence.CSVOptions
+	// Formats adds file formats, or replaces built-in ones. A key is one
+	// extension with its dot, in any letter case, such as ".yaml".
+	Formats map[string]persistence.Format
 }
 
 // New returns the persister for a target, which is one of:
@@ -56,16 +57,20 @@ func New[U any](target string, opts *Options) components.Persister[U] {
 		// The rest may hold a password.
 		return refused[U]{fmt.Errorf("cannot write to a URL that begins with %q; give a file's name or a postgres:// URL", scheme+"://")}
 	}
-	ext, packing := extension(target)
+	ext, compression := extension(target)
 	many := strings.Contains(target, "{")
-	format, known := formatOf(ext, o.CSV)
+	if err := o.checkFormats(); err != nil {
+		return refused[U]{err}
+	}
+	format := o.format(ext)
+	known := format != nil
 	switch {
 	case target == "-" || target == "/dev/stdout":
 		return persistence.Writer[U](cmp.Or[io.Writer](o.Stdout, os.Stdout), persistence.AsJSONLines())
 	case target == "/dev/null" || target == "/dev/stderr" || strings.HasPrefix(target, "/dev/fd/"):
 		return persistence.JSONLines[U](target)
-	case ext == ".db" || ext == ".sqlite" || ext == ".sqlite3":
-		if many || packing != "" {
+	case !known && (ext == ".db" || ext == ".sqlite" || ext == ".sqlite3"):
+		if many || compression != "" {
 			return refused[U]{fmt.Errorf("cannot write %s: a database can be neither compressed nor named by a template", target)}
 		}
 		return sqlite.New[U](target, table)
@@ -73,7 +78,7 @@ func New[U any](target string, opts *Options) components.Persister[U] {
 		return persistence.Files[U](target, format, &persistence.FilesOptions{Batch: o.Batch})
 	case known:
 		return persistence.File[U](target, format)
-	case packing == ".zip" && !many:
+	case compression == ".zip" && !many:
 		return New[U](target+"/{site}.csv", opts)
 	case strings.ContainsAny(target, "@="): // a mistyped address may hold a password
 		return refused[U]{errors.New("cannot tell the format of the output; give a file's name with an extension, or a postgres:// URL")}
@@ -101,30 +106,57 @@ func contentField(ext string) string {
 	return ""
 }
 
-func extension(target string) (ext, packing string) {
-	inner, packing := encode.Packing(target)
-	return strings.ToLower(filepath.Ext(inner)), packing
+// extension returns the parts of [persistence.SplitExt] in lower case.
+func extension(target string) (ext, compression string) {
+	_, ext, compression = persistence.SplitExt(strings.ToLower(target))
+	return ext, compression
 }
 
-func formatOf(ext string, csv persistence.CSVOptions) (_ persistence.Format, known bool) {
+func (o Options) checkFormats() error {
+	seen := map[string]bool{}
+	for key, format := range o.Formats {
+		ext, _ := extension(key)
+		switch {
+		case len(ext) < 2 || !strings.EqualFold(ext, key):
+			return fmt.Errorf(`Options.Formats: %q is not a format's extension, such as ".yaml"`, key)
+		case components.IsNil(format):
+			return fmt.Errorf("Options.Formats: the format of %q is nil", key)
+		case seen[ext]:
+			return fmt.Errorf("Options.Formats: %q is given twice, in different letter case", ext)
+		}
+		seen[ext] = true
+	}
+	return nil
+}
+
+// format returns the format for an extension, or nil.
+func (o Options) format(ext string) persistence.Format {
+	for key, format := range o.Formats {
+		if strings.EqualFold(key, ext) {
+			return format
+		}
+	}
 	switch ext {
 	case ".csv":
-		return persistence.AsCSV(&csv), true
+		return persistence.AsCSV(&o.CSV)
 	case ".tsv":
-		csv.Separator = '\t'
-		return persistence.AsCSV(&csv), true
+		o.CSV.Separator = '\t'
+		return persistence.AsCSV(&o.CSV)
 	case ".json":
-		return persistence.AsJSON(), true
+		return persistence.AsJSON()
 	case ".jsonl", ".ndjson", ".jl":
-		return persistence.AsJSONLines(), true
+		return persistence.AsJSONLines()
 	case ".xml":
-		return persistence.AsXML(), true
+		return persistence.AsXML()
 	case ".xlsx":
-		return xlsx.AsXLSX(), true
+		return xlsx.AsXLSX()
 	case ".parquet":
-		return parquet.AsParquet(), true
+		return parquet.AsParquet()
 	}
-	return persistence.AsText(contentField(ext)), contentField(ext) != ""
+	if field := contentField(ext); field != "" {
+		return persistence.AsText(field)
+	}
+	return nil
 }
 
 // refused is the persister of a bad target.

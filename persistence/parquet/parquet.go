@@ -15,9 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // groupBytes bounds a row group, which is held in memory until it is full.
@@ -27,8 +25,12 @@ const groupBytes = 16 << 20
 func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, AsParquet()) }
 
 // AsParquet is the Parquet format, for [persistence.Files] and [persistence.Writer].
-func AsParquet() persistence.Format {
-	return persistence.Format(encode.Seal(encode.Spec{Shape: encode.TypedTable, MaxColumns: parquet.MaxColumnIndex, New: newEncoder}))
+func AsParquet() persistence.Format { return format{} }
+
+type format struct{}
+
+func (format) Layout() persistence.Layout {
+	return persistence.Layout{Shape: persistence.TypedTable, MaxColumns: parquet.MaxColumnIndex}
 }
 
 type encoder struct {
@@ -39,16 +41,16 @@ type encoder struct {
 	bytes int // in this row group
 }
 
-func newEncoder(_ context.Context, w *bufio.Writer, columns []row.Column) (encode.Encoder, error) {
+func (format) NewEncoder(_ context.Context, w *bufio.Writer, columns []persistence.Column) (persistence.Encoder, error) {
 	if len(columns) == 0 { // readers refuse a file with none
-		columns = []row.Column{{Name: "value"}}
+		columns = []persistence.Column{{Name: "value"}}
 	}
 	e, root := new(encoder), ordered{Group: parquet.Group{}}
 	for i, c := range columns {
-		node := parquet.Optional(leaf(c.Kind()))
+		node := parquet.Optional(leaf(c.Kind))
 		root.Group[c.Name] = node
 		root.fields = append(root.fields, parquet.Group{c.Name: node}.Fields()...)
-		e.kinds = append(e.kinds, c.Kind())
+		e.kinds = append(e.kinds, c.Kind)
 		e.row[0] = append(e.row[0], parquet.NullValue().Level(0, 0, i))
 	}
 	e.w = parquet.NewGenericWriter[any](w, parquet.NewSchema("item", root),
@@ -86,7 +88,7 @@ func leaf(kind components.Kind) parquet.Node {
 	return parquet.String()
 }
 
-func (e *encoder) Write(r components.Record) error {
+func (e *encoder) Encode(r components.Record) error {
 	e.text = e.text[:0]
 	for i, f := range r {
 		if f.Value == nil {
@@ -98,7 +100,8 @@ func (e *encoder) Write(r components.Record) error {
 	if _, err := e.w.WriteRows(e.row[:]); err != nil {
 		return err
 	}
-	if e.bytes += len(e.text) + 8*len(r); e.bytes < groupBytes {
+	e.bytes += len(e.text) + 8*len(r)
+	if e.bytes < groupBytes {
 		return nil
 	}
 	e.bytes = 0
@@ -127,7 +130,7 @@ func (e *encoder) value(kind components.Kind, f components.Field) parquet.Value 
 		f.Value = strings.ToValidUTF8(s, "\uFFFD")
 	}
 	start := len(e.text)
-	e.text = row.AppendText(e.text, f)
+	e.text = persistence.AppendText(e.text, f)
 	return parquet.ByteArrayValue(e.text[start:])
 }
 

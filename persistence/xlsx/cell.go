@@ -10,6 +10,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/persistence"
 )
 
 // styles has these cell formats: 0 general, 1 a day, 2 a time, 3 an integer.
@@ -29,7 +30,7 @@ const plain = `fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"
 func (b *book) appendCell(line []byte, column string, f components.Field) []byte {
 	number := func(attrs string, v any) []byte {
 		line = append(append(line, attrs...), "><v>"...)
-		return append(row.AppendText(line, components.Field{Value: v}), "</v>"...)
+		return append(persistence.AppendText(line, components.Field{Value: v}), "</v>"...)
 	}
 	switch v := f.Value.(type) {
 	case int64:

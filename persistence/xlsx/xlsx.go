@@ -16,9 +16,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence"
-	"github.com/trawl/trawl/persistence/internal/encode"
 )
 
 // Excel's limits.
@@ -32,24 +30,24 @@ const (
 func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, AsXLSX()) }
 
 // AsXLSX is the workbook format, for [persistence.Files] and [persistence.Writer].
-func AsXLSX() persistence.Format { return format(maxRows) }
+func AsXLSX() persistence.Format { return format{sheetRows: maxRows} }
 
-func format(sheetRows int) persistence.Format {
-	return persistence.Format(encode.Seal(encode.Spec{
-		Shape:      encode.TypedTable,
-		MaxColumns: maxColumns,
-		New: func(ctx context.Context, w *bufio.Writer, columns []row.Column) (encode.Encoder, error) {
-			b := &book{ctx: ctx, zip: zip.NewWriter(w), sheetRows: sheetRows}
-			b.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
-				return flate.NewWriter(w, flate.DefaultCompression)
-			})
-			for i, c := range columns {
-				b.header = append(b.header, components.Field{Value: c.Name})
-				b.columns = append(b.columns, column{Column: c, letters: letters(i)})
-			}
-			return b, b.beginSheet()
-		},
-	}))
+type format struct{ sheetRows int }
+
+func (format) Layout() persistence.Layout {
+	return persistence.Layout{Shape: persistence.TypedTable, MaxColumns: maxColumns}
+}
+
+func (f format) NewEncoder(ctx context.Context, w *bufio.Writer, columns []persistence.Column) (persistence.Encoder, error) {
+	b := &book{ctx: ctx, zip: zip.NewWriter(w), sheetRows: f.sheetRows}
+	b.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.DefaultCompression)
+	})
+	for i, c := range columns {
+		b.header = append(b.header, components.Field{Value: c.Name})
+		b.columns = append(b.columns, column{name: c.Name, letters: letters(i)})
+	}
+	return b, b.beginSheet()
 }
 
 // A book streams its sheets into the archive. Spreadsheet libraries build the
@@ -67,10 +65,7 @@ type book struct {
 	line   []byte
 }
 
-type column struct {
-	row.Column
-	letters string
-}
+type column struct{ name, letters string }
 
 func letters(i int) string {
 	if i < 26 {
@@ -100,10 +95,10 @@ func (b *book) beginSheet() (err error) {
 		`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`+widths+`<sheetData>`); err != nil {
 		return err
 	}
-	return b.Write(b.header)
+	return b.Encode(b.header)
 }
 
-func (b *book) Write(r components.Record) error {
+func (b *book) Encode(r components.Record) error {
 	if b.rows == b.sheetRows {
 		b.warn("a workbook's sheet holds %d rows, so the items go on in further sheets", b.sheetRows)
 		if _, err := io.WriteString(b.sheet, sheetEnd); err != nil {
@@ -119,7 +114,7 @@ func (b *book) Write(r components.Record) error {
 	for i, f := range r {
 		if f.Value != nil {
 			line = append(append(append(line, `<c r="`...), b.columns[i].letters...), number...)
-			line = append(b.appendCell(append(line, '"'), b.columns[i].Name, f), "</c>"...)
+			line = append(b.appendCell(append(line, '"'), b.columns[i].name, f), "</c>"...)
 		}
 	}
 	line = append(line, "</row>"...)

@@ -62,7 +62,7 @@ func TestLongTextIsCutBetweenCharacters(t *testing.T) {
 }
 
 func TestFullSheetGoesOnInAnother(t *testing.T) {
-	book, warnings := write(t, format(3), 1, 2, 3, 4)
+	book, warnings := write(t, format{sheetRows: 3}, 1, 2, 3, 4)
 	require.Equal(t, []string{"items", "items 2"}, book.GetSheetList())
 	rows, _ := book.GetRows("items 2")
 	assert.Equal(t, [][]string{{"value"}, {"3"}, {"4"}}, rows)
