@@ -108,5 +108,5 @@ func (c *console) problems(report *trawl.Report, err error) {
 	if c.quiet && err == nil {
 		return
 	}
-	summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose}.problems()
+	summary{report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose}.problems()
 }

@@ -42,7 +42,8 @@ func completeField(_ *cobra.Command, _ []string, typed string) (names []string, 
 		if !strings.HasPrefix(name, typed) {
 			continue
 		}
-		if names = append(names, cobra.CompletionWithDesc(name, field.Help)); name != field.Spec {
+		names = append(names, cobra.CompletionWithDesc(name, field.Help))
+		if name != field.Spec {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
 	}

@@ -112,7 +112,7 @@ func (c *console) run(j *job.Job) error {
 	stop()
 	end := c.exitFor(report, err)
 	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete || !report.Good) {
-		summary{Report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose, job: j, found: found, status: end.status, written: runner.Written()}.print()
+		summary{report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose, job: j, found: found, status: end.status, written: runner.Written()}.print()
 	}
 	return end
 }

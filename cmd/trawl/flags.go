@@ -42,7 +42,8 @@ func addJobFlags(cmd *cobra.Command, only func(job.Setting) bool) jobFlags {
 			continue
 		}
 		if groups[s.Group] == nil {
-			groups[s.Group], order = &pflag.FlagSet{}, append(order, s.Group)
+			groups[s.Group] = &pflag.FlagSet{}
+			order = append(order, s.Group)
 		}
 		words := slices.DeleteFunc(valueName.FindAllString(s.Help, -1), func(word string) bool { return word == "CSV" })
 		f := &jobFlag{value: "bool"}

@@ -35,11 +35,11 @@ type progress struct {
 }
 
 type sample struct {
-	at time.Time
-	trawl.Totals
+	at     time.Time
+	totals trawl.Totals
 }
 
-func (s sample) pages() int { return s.Done + s.Failed + s.Broken }
+func (s sample) pages() int { return s.totals.Done + s.totals.Failed + s.totals.Broken }
 
 func (p *progress) observe(e trawl.Event) {
 	p.mu.Lock()
@@ -89,10 +89,10 @@ func (p *progress) parts(at time.Time) []part {
 	p.mu.Lock()
 	now := sample{at, p.totals}
 	p.mu.Unlock()
-	if len(p.samples) == 0 && !now.Resumed {
+	if len(p.samples) == 0 && !now.totals.Resumed {
 		p.samples = []sample{{at: p.began}}
 	}
-	if !now.Began.IsZero() || len(p.samples) > 1 {
+	if !now.totals.Began.IsZero() || len(p.samples) > 1 {
 		p.samples = append(p.samples, now)
 	} else { // whether it resumes is not yet known
 		p.samples = nil
@@ -101,11 +101,11 @@ func (p *progress) parts(at time.Time) []part {
 		p.samples = p.samples[1:]
 	}
 
-	parts := []part{{count(now.Done, "page"), 0, bold}, {count(now.Items, "item"), 2, bold}}
-	if now.Failed > 0 {
-		parts = append(parts, part{humanize.Comma(int64(now.Failed)) + " failed", 1, red})
+	parts := []part{{count(now.totals.Done, "page"), 0, bold}, {count(now.totals.Items, "item"), 2, bold}}
+	if now.totals.Failed > 0 {
+		parts = append(parts, part{humanize.Comma(int64(now.totals.Failed)) + " failed", 1, red})
 	}
-	parts = append(parts, part{humanize.Comma(int64(now.Queued)) + " queued", 4, unstyled})
+	parts = append(parts, part{humanize.Comma(int64(now.totals.Queued)) + " queued", 4, unstyled})
 	var left time.Duration
 	if len(p.samples) > 1 {
 		then := p.samples[0]
@@ -113,7 +113,7 @@ func (p *progress) parts(at time.Time) []part {
 		parts = append(parts, part{perSecond(rate), 5, unstyled})
 		left = p.left(then, now, rate)
 	}
-	parts = append(parts, part{humanize.Bytes(uint64(now.Bytes)), 7, faint}, part{at.Sub(p.began).Truncate(time.Second).String(), 6, faint})
+	parts = append(parts, part{humanize.Bytes(uint64(now.totals.Bytes)), 7, faint}, part{at.Sub(p.began).Truncate(time.Second).String(), 6, faint})
 	if left > 0 {
 		parts = append(parts, part{(left + time.Second - 1).Truncate(time.Second).String() + " left", 3, unstyled})
 	}
@@ -131,11 +131,11 @@ func perSecond(rate float64) string {
 func (p *progress) left(then, now sample, rate float64) time.Duration {
 	var left time.Duration
 	pages, toLimit := 0, p.maxPages-now.pages()
-	switch growing := now.pages()+now.Queued > then.pages()+then.Queued; {
-	case toLimit > 0 && (growing || now.Queued >= toLimit):
+	switch growing := now.pages()+now.totals.Queued > then.pages()+then.totals.Queued; {
+	case toLimit > 0 && (growing || now.totals.Queued >= toLimit):
 		pages = toLimit
-	case !growing && now.Queued < partQueue:
-		pages = now.Queued
+	case !growing && now.totals.Queued < partQueue:
+		pages = now.totals.Queued
 	}
 	if rate > 0 {
 		left = time.Duration(float64(pages) / rate * float64(time.Second))
@@ -162,7 +162,8 @@ func fit(parts []part, width int, t *terminal) string {
 	}
 	texts := make([]string, len(parts))
 	for i, p := range parts {
-		if texts[i] = p.text[:min(len(p.text), width)]; t != nil {
+		texts[i] = p.text[:min(len(p.text), width)]
+		if t != nil {
 			texts[i] = t.paint(p.style, texts[i])
 		}
 	}

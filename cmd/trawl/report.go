@@ -99,7 +99,8 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
 	}
-	if err = errors.Join(write(f), f.Close()); draft == path {
+	err = errors.Join(write(f), f.Close())
+	if draft == path {
 		return err
 	}
 	defer os.Remove(draft)

@@ -70,10 +70,10 @@ func shellCommand() *cobra.Command {
 
 // A shell is a session on one page at a time.
 type shell struct {
-	*console
-	job    *job.Job
-	out    io.Writer
-	screen *terminal // if someone is typing at it
+	console *console
+	job     *job.Job
+	out     io.Writer
+	screen  *terminal // if someone is typing at it
 
 	page *components.Response
 	home string // the first URL, whose host alone gets the job's credentials
@@ -104,7 +104,7 @@ func (s *shell) run(ctx context.Context, next func() (string, error)) error {
 		}
 		if err := s.execute(ctx, line); err != nil && ctx.Err() == nil {
 			for text := range strings.SplitSeq(withFlags(err.Error()), "\n") {
-				say(s.cmd.ErrOrStderr(), red, "%s", text)
+				say(s.console.cmd.ErrOrStderr(), red, "%s", text)
 			}
 			if e, ok := errors.AsType[exit](err); ok && s.screen == nil {
 				status = e.status
@@ -189,7 +189,7 @@ func (s *shell) visit(ctx context.Context, url string) (*components.Response, er
 	if s.home != "" && !sameHost(s.home, url) {
 		j.Headers, j.Login = nil, nil
 	}
-	page, err := s.fetch(ctx, &j, url)
+	page, err := s.console.fetch(ctx, &j, url)
 	if err == nil && s.home == "" {
 		s.home = page.Request.Seed
 	}
@@ -221,7 +221,7 @@ func (s *shell) readFile(ctx context.Context, path string) (page *components.Res
 	}
 	page.Body, err = await(ctx, func() ([]byte, error) {
 		if path == "-" {
-			return io.ReadAll(s.cmd.InOrStdin())
+			return io.ReadAll(s.console.cmd.InOrStdin())
 		}
 		return os.ReadFile(path)
 	})

@@ -121,7 +121,8 @@ func (s *shell) list(text string, source bool) error {
 		}
 		for _, match := range matches {
 			value := match.Text()
-			if found = true; source || value == "" {
+			found = true
+			if source || value == "" {
 				value = match.Source()
 			}
 			rows = append(rows, numbered{i + 1, readable.Fold(value)})
@@ -180,7 +181,8 @@ func shorten(text string, columns int) string {
 		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 			columns--
 		}
-		if columns--; columns < 1 {
+		columns--
+		if columns < 1 {
 			return text[:i] + "…"
 		}
 	}

@@ -22,7 +22,7 @@ const listed = 5
 
 // A summary is what the user is told when a run ends.
 type summary struct {
-	*trawl.Report
+	report *trawl.Report
 	w      io.Writer
 	stacks bool
 
@@ -39,15 +39,15 @@ func (s summary) say(format string, args ...any) {
 
 func (s summary) print() {
 	s.say("%s", s.headline())
-	if s.Skipped > 0 {
-		s.say("Skipped %s: %s", count(s.Skipped, "link"), byCount(s.SkippedBy))
+	if s.report.Skipped > 0 {
+		s.say("Skipped %s: %s", count(s.report.Skipped, "link"), byCount(s.report.SkippedBy))
 	}
-	if url := s.SkippedAt[crawl.SkipTrap]; url != "" {
+	if url := s.report.SkippedAt[crawl.SkipTrap]; url != "" {
 		s.say("  a path that grows without end: %s", url)
 	}
-	if s.Broken > 0 {
-		s.say("%s:", count(s.Broken, "broken link"))
-		for _, link := range s.BrokenLinks[:min(len(s.BrokenLinks), listed)] {
+	if s.report.Broken > 0 {
+		s.say("%s:", count(s.report.Broken, "broken link"))
+		for _, link := range s.report.BrokenLinks[:min(len(s.report.BrokenLinks), listed)] {
 			s.say("  %s, on %s", link.URL, link.Referer)
 		}
 	}
@@ -61,12 +61,12 @@ func (s summary) print() {
 }
 
 func (s summary) headline() string {
-	line := fmt.Sprintf("%s from %s in %s", count(s.Items, "item"), count(s.Done, "page"), s.Took.Round(10*time.Millisecond))
+	line := fmt.Sprintf("%s from %s in %s", count(s.report.Items, "item"), count(s.report.Done, "page"), s.report.Took.Round(10*time.Millisecond))
 	var more []string
 	for _, n := range []struct {
 		n    int
 		what string
-	}{{s.Unchanged, "unchanged"}, {s.Retries, "retried"}, {s.Dropped, "dropped as repeats"}, {s.Changes, "changed"}} {
+	}{{s.report.Unchanged, "unchanged"}, {s.report.Retries, "retried"}, {s.report.Dropped, "dropped as repeats"}, {s.report.Changes, "changed"}} {
 		if n.n > 0 {
 			more = append(more, humanize.Comma(int64(n.n))+" "+n.what)
 		}
@@ -83,16 +83,16 @@ func (s summary) headline() string {
 // problems tells what went wrong, or looks as if it did.
 func (s summary) problems() {
 	s.failures()
-	for _, selector := range s.Unmatched {
+	for _, selector := range s.report.Unmatched {
 		s.say("Matched nothing: %s", selector)
 	}
-	for _, warning := range s.Warnings[:min(len(s.Warnings), 2*listed)] {
+	for _, warning := range s.report.Warnings[:min(len(s.report.Warnings), 2*listed)] {
 		s.say("Note: %s", warning)
 	}
-	if more := len(s.Warnings) - 2*listed; more > 0 {
+	if more := len(s.report.Warnings) - 2*listed; more > 0 {
 		s.say("  and at least %d more; -v shows all", more)
 	}
-	for _, check := range s.FailedChecks {
+	for _, check := range s.report.FailedChecks {
 		s.say("Check failed: %s", check)
 	}
 }
@@ -102,17 +102,17 @@ var variableParts = regexp.MustCompile(`"(\\.|[^"])*"|item \d+: |host given up: 
 
 // failures lists the first failure of each cause.
 func (s summary) failures() {
-	if s.Failed > 0 {
-		s.say("%s failed: %s", count(s.Failed, "page"), byCount(s.FailedBy))
+	if s.report.Failed > 0 {
+		s.say("%s failed: %s", count(s.report.Failed, "page"), byCount(s.report.FailedBy))
 	}
-	if s.FailedItems > 0 {
-		s.say("%s failed", count(s.FailedItems, "item"))
+	if s.report.FailedItems > 0 {
+		s.say("%s failed", count(s.report.FailedItems, "item"))
 	}
-	if s.FailedFiles > 0 {
-		s.say("%s failed", count(s.FailedFiles, "download"))
+	if s.report.FailedFiles > 0 {
+		s.say("%s failed", count(s.report.FailedFiles, "download"))
 	}
 	told := map[string]int{}
-	for _, f := range s.Failures {
+	for _, f := range s.report.Failures {
 		cause := variableParts.ReplaceAllString(f.Err.Error(), "")
 		told[cause]++
 		if told[cause] > 1 || len(told) > listed {
@@ -136,7 +136,7 @@ func (s summary) advice() (lines []string) {
 	if slices.ContainsFunc(s.written, func(name string) bool { return isDatabase(job.Path(name)) }) {
 		unchanged = "The database keeps the rows that it got, but any other earlier output is unchanged"
 	}
-	stopped := s.status == exitInterrupted || s.Queued > 0
+	stopped := s.status == exitInterrupted || s.report.Queued > 0
 	switch {
 	case stopped && (store != "" || cluster != ""):
 		return []string{"Run the same command again to resume" + notFresh + "."}
@@ -144,25 +144,25 @@ func (s summary) advice() (lines []string) {
 		return nil
 	case s.status == exitCheck:
 		lines = append(lines, unchanged+".")
-		if s.Failed == 0 && slices.ContainsFunc(s.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
+		if s.report.Failed == 0 && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
 			lines = append(lines, "If the site has changed for good, run again with --accept.")
 		}
-	case !s.Good && s.Done > 0 && len(s.job.Output) > 0:
+	case !s.report.Good && s.report.Done > 0 && len(s.job.Output) > 0:
 		lines = append(lines, unchanged+": only a run with items, and more pages done than failed, replaces it.")
 	}
-	if was := s.found; cluster != "" && was.Resumed && was.Queued == 0 && was.Done == s.Done && was.Failed == s.Failed {
+	if was := s.found; cluster != "" && was.Resumed && was.Queued == 0 && was.Done == s.report.Done && was.Failed == s.report.Failed {
 		lines = append(lines, "The job was already finished, so nothing was fetched. To crawl it anew, add --fresh.")
 	}
-	if cluster != "" && len(s.job.Output) == 0 && s.Items > 0 {
+	if cluster != "" && len(s.job.Output) == 0 && s.report.Items > 0 {
 		lines = append(lines, "For the items: trawl export --cluster URL --job "+cluster+" -o FILE")
 	}
-	if store != "" && s.Failed+s.FailedItems+s.FailedFiles+s.Broken > listed {
+	if store != "" && s.report.Failed+s.report.FailedItems+s.report.FailedFiles+s.report.Broken > listed {
 		lines = append(lines, "For the whole list: trawl report "+shellQuote(store))
 	}
-	if store != "" && s.Failed > s.FailedBy["bad seed"] && s.Done > 0 {
+	if store != "" && s.report.Failed > s.report.FailedBy["bad seed"] && s.report.Done > 0 {
 		lines = append(lines, "To fetch only the failed pages, run again with --retry-failed"+notFresh+".")
 	}
-	if store != "" && s.FailedItems+s.FailedFiles > 0 {
+	if store != "" && s.report.FailedItems+s.report.FailedFiles > 0 {
 		lines = append(lines, "--retry-failed does not retry failed items or downloads; a new run, without it, does.")
 	}
 	return lines

@@ -23,7 +23,7 @@ type screen struct {
 // A terminal is a writer to a screen. It passes whole lines, and spells out
 // the characters that the terminal would obey, in a way that leaves JSON valid.
 type terminal struct {
-	*screen
+	screen  *screen
 	file    *os.File
 	escapes bool   // it understands escape sequences
 	partial []byte // a line that has yet to end
@@ -38,8 +38,8 @@ func (s *screen) guard(w io.Writer) io.Writer {
 }
 
 func (t *terminal) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.screen.mu.Lock()
+	defer t.screen.mu.Unlock()
 	end := bytes.LastIndexByte(p, '\n') + 1
 	var err error
 	if end > 0 {
@@ -52,9 +52,9 @@ func (t *terminal) Write(p []byte) (int, error) {
 
 // put writes lines as they are. The caller holds the lock.
 func (t *terminal) put(lines string) error {
-	if t.status != "" {
-		fmt.Fprint(t.on, "\r"+eraseBelow)
-		defer fmt.Fprint(t.on, t.status)
+	if t.screen.status != "" {
+		fmt.Fprint(t.screen.on, "\r"+eraseBelow)
+		defer fmt.Fprint(t.screen.on, t.screen.status)
 	}
 	_, err := t.file.WriteString(lines)
 	return err
@@ -65,14 +65,15 @@ const eraseBelow = "\x1b[J"
 
 // setStatus replaces the status; an empty one clears it. The cursor stays at its start.
 func (t *terminal) setStatus(line string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.screen.mu.Lock()
+	defer t.screen.mu.Unlock()
 	drawn := "\r" + line + eraseBelow + "\r"
-	if line != "" || t.status != "" {
+	if line != "" || t.screen.status != "" {
 		fmt.Fprint(t.file, drawn)
 	}
-	if t.status, t.on = drawn, t.file; line == "" {
-		t.status = ""
+	t.screen.status, t.screen.on = drawn, t.file
+	if line == "" {
+		t.screen.status = ""
 	}
 }
 
@@ -128,7 +129,7 @@ func say(w io.Writer, s style, format string, args ...any) {
 		fmt.Fprintln(w, line)
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.screen.mu.Lock()
+	defer t.screen.mu.Unlock()
 	_ = t.put(t.paint(s, line) + "\n") // there is nowhere left to report it
 }

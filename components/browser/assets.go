@@ -55,7 +55,8 @@ func (a *assets) put(req *components.Request, resp *components.Response) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	size := len(resp.Body) + len(req.URL) + overhead
-	if a.bytes += size; a.kept == nil || a.bytes > maxAssetBytes {
+	a.bytes += size
+	if a.kept == nil || a.bytes > maxAssetBytes {
 		a.kept, a.bytes = map[string]asset{}, size
 	}
 	a.kept[assetKey(req)] = asset{resp, time.Now().Add(life)}

@@ -95,7 +95,8 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	note(err)
 
 	o.MaxRepeats = cmp.Or(o.MaxRepeats, 100)
-	if o.Timeout = cmp.Or(o.Timeout, 20*time.Second); o.Timeout < 0 {
+	o.Timeout = cmp.Or(o.Timeout, 20*time.Second)
+	if o.Timeout < 0 {
 		o.Timeout = 1 << 60
 	}
 	s.tabs = make(chan struct{}, max(cmp.Or(o.Tabs, 4), 1))
@@ -163,14 +164,14 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 }
 
 func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, err error) {
-	if p.source, err = p.fetchDocument(ctx); err != nil || !scripted(p.source) || s.opts.Auto && s.isWhole(p.source) {
+	if p.source, err = p.fetchDocument(ctx); err != nil || !scripted(p.source) || s.opts.Auto && s.isComplete(p.source) {
 		return p.source, err
 	}
 	return s.render(ctx, p)
 }
 
-// isWhole reports whether a page will do as the server sent it.
-func (s *Sender) isWhole(source *components.Response) bool {
+// isComplete reports whether a page will do as the server sent it.
+func (s *Sender) isComplete(source *components.Response) bool {
 	return (s.click == nil || !matches(s.click, source)) && (s.waitFor == nil || matches(s.waitFor, source)) && s.opts.Missing(source) == 0
 }
 

@@ -278,9 +278,9 @@ func TestWhatNeedsNoBrowserGetsNone(t *testing.T) {
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	for want, opts := range map[string]browser.Options{
-		"--browser": {Path: "/no/such/browser"}, "click: ": {Click: "a[["}, "wait-for: a JSON path": {WaitFor: "path:a"},
+		"Options.Path": {Path: "/no/such/browser"}, "Options.Click: ": {Click: "a[["}, "Options.WaitFor: a JSON path": {WaitFor: "path:a"},
 		"needs Missing": {Auto: true}, "Tabs": {Tabs: -1},
-		"--render always": {Auto: true, Scroll: true, Missing: func(*components.Response) int { return 0 }},
+		"rendered always": {Auto: true, Scroll: true, Missing: func(*components.Response) int { return 0 }},
 	} {
 		assert.ErrorContains(t, browser.Render(sender.HTTP(nil), &opts).Check(), want)
 	}

@@ -80,7 +80,7 @@ func start(ctx context.Context, path string) (*chromium, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make the browser's folder: %w", err)
 	}
-	keeper := newKeeper(dir)
+	watchdog := newWatchdog(dir)
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(path), chromedp.UserDataDir(dir), chromedp.ModifyCmdFunc(isolate),
 		chromedp.Env("TMPDIR="+dir, "XDG_CONFIG_HOME="+dir), // for its socket and its crash reports
@@ -93,26 +93,26 @@ func start(ctx context.Context, path string) (*chromium, error) {
 		}
 	}
 	process, kill := chromedp.NewExecAllocator(context.Background(), options...)
-	life, _ := chromedp.NewContext(process, chromedp.WithLogf(func(string, ...any) {})) // kill ends it too
-	c := &chromium{ctx: life, stop: sync.OnceValue(func() error {
+	browserCtx, _ := chromedp.NewContext(process, chromedp.WithLogf(func(string, ...any) {})) // kill ends it too
+	c := &chromium{ctx: browserCtx, stop: sync.OnceValue(func() error {
 		kill()
-		defer keeper.dismiss()
+		defer watchdog.stop()
 		return remove(dir)
 	})}
 
-	patience, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("it did not answer in a minute"))
+	startCtx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("it did not answer in a minute"))
 	defer cancel()
-	defer context.AfterFunc(patience, kill)()
-	if _, err := chromedp.CallBrowser(life, browser.GetVersion, cdp.Empty{}); err != nil {
-		if patience.Err() != nil {
-			err = context.Cause(patience)
+	defer context.AfterFunc(startCtx, kill)()
+	if _, err := chromedp.CallBrowser(browserCtx, browser.GetVersion, cdp.Empty{}); err != nil {
+		if startCtx.Err() != nil {
+			err = context.Cause(startCtx)
 		}
 		return nil, &crawl.Refusal{Reason: "browser", Err: errors.Join(fmt.Errorf("start %s (browser.Options.Path can name another): %s", path, strings.TrimRight(err.Error(), ":\n")), c.stop())}
 	}
-	b := chromedp.FromContext(life).Browser
+	b := chromedp.FromContext(browserCtx).Browser
 	c.session = b
-	keeper.watch(b.Process().Pid)
-	context.AfterFunc(life, func() { _ = c.stop() }) // Close reports the error
+	watchdog.watch(b.Process().Pid)
+	context.AfterFunc(browserCtx, func() { _ = c.stop() }) // Close reports the error
 	return c, nil
 }
 

@@ -96,7 +96,8 @@ func (b *cookieBridge) push(ctx context.Context, jar *cookies.Jar) error {
 			out.Domain = "[" + c.Domain + "]"
 		}
 		// One at a time, so that a cookie that Chromium rejects costs no other.
-		if delete(b.shown, idOf(c)); !c.Expires.IsZero() && c.Expires.Before(time.Now()) {
+		delete(b.shown, idOf(c))
+		if !c.Expires.IsZero() && c.Expires.Before(time.Now()) {
 			out.Expires = cdp.TimeSinceEpoch(1)
 		}
 		_, err := call(ctx, t, t.browser.session, storage.SetCookies, storage.SetCookiesParams{Cookies: []*network.CookieParam{out}, BrowserContextID: t.profile})

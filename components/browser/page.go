@@ -23,13 +23,13 @@ import (
 
 // A page is one request on its way through the browser.
 type page struct {
-	*Sender
+	sender *Sender
 	req    *components.Request
 	url    weburl.URL
 	source *components.Response // as the server sent it
 
 	tab     tab
-	end     context.CancelCauseFunc // stops the drawing, with an error or an *instead
+	end     context.CancelCauseFunc // stops the drawing, with an error or a *replacement
 	cookies cookieBridge
 	traffic traffic
 	loaded  atomic.Bool // the tab has been given the document
@@ -41,15 +41,15 @@ type page struct {
 	handlers sync.WaitGroup
 }
 
-// An instead ends a page with a response other than what was drawn.
-type instead struct{ resp *components.Response }
+// A replacement ends a page with a response other than what was drawn.
+type replacement struct{ resp *components.Response }
 
-func (*instead) Error() string { return "the page has another answer" }
+func (*replacement) Error() string { return "the page has another answer" }
 
 var errReload = errors.New("the page keeps reloading itself")
 
 func newPage(s *Sender, req *components.Request, u weburl.URL) *page {
-	p := &page{Sender: s, req: req, url: u}
+	p := &page{sender: s, req: req, url: u}
 	p.cookies.page = p
 	p.traffic.init()
 	return p
@@ -60,7 +60,7 @@ func newPage(s *Sender, req *components.Request, u weburl.URL) *page {
 func (p *page) fetchDocument(ctx context.Context) (*components.Response, error) {
 	req := *p.req
 	req.Header = without(req.Header, "If-None-Match", "If-Modified-Since")
-	resp, err := p.inner.Send(p.cookies.watch(ctx, p.url), &req)
+	resp, err := p.sender.inner.Send(p.cookies.watch(ctx, p.url), &req)
 	if resp != nil && resp.Request == &req {
 		resp.Request = p.req
 	}
@@ -68,10 +68,10 @@ func (p *page) fetchDocument(ctx context.Context) (*components.Response, error) 
 }
 
 func (p *page) render(ctx context.Context, c *chromium) (*components.Response, error) {
-	// A page's requests run side by side, which a visit's methods may not.
+	// The page's own requests are not paced, and are no part of the crawl's request.
 	ctx, p.end = context.WithCancelCause(crawl.Detach(ctx))
 	defer context.AfterFunc(c.ctx, func() { p.end(browserError(context.Canceled)) })()
-	p.tab = tab{browser: c, timeout: p.opts.Timeout}
+	p.tab = tab{browser: c, timeout: p.sender.opts.Timeout}
 	defer func() {
 		p.mu.Lock()
 		p.end(nil)
@@ -84,7 +84,7 @@ func (p *page) render(ctx context.Context, c *chromium) (*components.Response, e
 	if ctx.Err() != nil {
 		resp, err = nil, context.Cause(ctx)
 	}
-	if other, ok := errors.AsType[*instead](err); ok {
+	if other, ok := errors.AsType[*replacement](err); ok {
 		return other.resp, nil
 	}
 	return resp, err
@@ -118,7 +118,7 @@ func (p *page) draw(ctx context.Context) (*components.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resp, p.traffic.verdict(func() bool { return p.lacking(resp) })
+	return resp, p.traffic.pageError(func() bool { return p.lacking(resp) })
 }
 
 // listen runs in the loop that reads the tab's messages, so it must not wait.
@@ -187,11 +187,11 @@ func (p *page) respond(status int, header http.Header, body []byte) *components.
 
 // lacking reports whether scripts have yet to bring anything that is wanted.
 func (p *page) lacking(drawn *components.Response) bool {
-	if p.opts.Missing == nil {
+	if p.sender.opts.Missing == nil {
 		return textLength(drawn) <= textLength(p.source)
 	}
-	missing := p.opts.Missing(drawn)
-	return missing > 0 && missing >= p.opts.Missing(p.source)
+	missing := p.sender.opts.Missing(drawn)
+	return missing > 0 && missing >= p.sender.opts.Missing(p.source)
 }
 
 func textLength(resp *components.Response) int {

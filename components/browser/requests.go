@@ -71,7 +71,7 @@ func (p *page) navigate(ctx context.Context, method string, to weburl.URL) *comp
 	case to.WithoutUserinfo() == p.url.WithoutUserinfo() && p.req.Method != http.MethodPost:
 		err = errReload
 	default:
-		err = &instead{p.respond(http.StatusSeeOther, http.Header{"Location": {to.String()}}, nil)}
+		err = &replacement{p.respond(http.StatusSeeOther, http.Header{"Location": {to.String()}}, nil)}
 	}
 	p.end(err)
 	return nil
@@ -81,16 +81,16 @@ func (p *page) navigate(ctx context.Context, method string, to weburl.URL) *comp
 func (p *page) load(ctx context.Context, e *fetch.EventRequestPaused, u weburl.URL) *components.Response {
 	req := p.request(e.Request, u)
 	static := req.Method == http.MethodGet && (e.ResourceType == network.ResourceTypeScript || e.ResourceType == network.ResourceTypeStylesheet)
-	if resp := p.assets.get(req); static && resp != nil {
+	if resp := p.sender.assets.get(req); static && resp != nil {
 		return resp
 	}
-	lanes := p.traffic.otherLanes
+	slots := p.traffic.otherSlots
 	if p.owns(u) {
-		lanes = p.traffic.ownLanes
+		slots = p.traffic.ownSlots
 	}
 	select {
-	case lanes <- struct{}{}:
-		defer func() { <-lanes }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
 	case <-ctx.Done():
 		return nil
 	}
@@ -98,18 +98,18 @@ func (p *page) load(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 	if p.cookies.sync(ctx, u) != nil {
 		return nil
 	}
-	resp, err := p.inner.Send(p.cookies.watch(ctx, u), req)
+	resp, err := p.sender.inner.Send(p.cookies.watch(ctx, u), req)
 	if ctx.Err() != nil || p.cookies.sync(ctx, u) != nil {
 		return nil
 	}
 	if e.ResourceType != network.ResourceTypeStylesheet && e.ResourceType != network.ResourceTypeDocument {
-		p.traffic.note(req.Method+" "+req.URL, p.judge(ctx, u, resp, err))
+		p.traffic.note(req.Method+" "+req.URL, p.classifyFailure(ctx, u, resp, err))
 	}
 	if err != nil {
 		return nil
 	}
 	if static {
-		p.assets.put(req, resp)
+		p.sender.assets.put(req, resp)
 	}
 	return resp
 }
@@ -134,10 +134,10 @@ func (p *page) request(in *network.Request, u weburl.URL) *components.Request {
 	return req
 }
 
-// judge says what the outcome of a request for a script or for data means for
+// classifyFailure says what the outcome of a request for a script or for data means for
 // the page. Pages ask for much that they can do without, above all from other
 // sites, so most failures count only if the page then lacks what is wanted.
-func (p *page) judge(ctx context.Context, u weburl.URL, resp *components.Response, err error) trouble {
+func (p *page) classifyFailure(ctx context.Context, u weburl.URL, resp *components.Response, err error) failure {
 	var what string
 	switch {
 	case err != nil:
@@ -145,28 +145,27 @@ func (p *page) judge(ctx context.Context, u weburl.URL, resp *components.Respons
 	case resp.StatusCode >= http.StatusBadRequest:
 		what = fmt.Sprint("status ", resp.StatusCode)
 	default:
-		return trouble{}
+		return failure{}
 	}
 	own, place := p.owns(u), u.WithoutUserinfo().WithoutQuery() // keys are often in the query
 	// It is the page that would be repeated, so the request's own method does not matter.
 	transient := retry.Transient(retry.Attempt{Request: &components.Request{}, Response: resp, Err: err})
-	switch {
-	case own && err == nil && resp.StatusCode == http.StatusTooManyRequests:
+	if own && err == nil && resp.StatusCode == http.StatusTooManyRequests {
 		// As the page's own answer, it slows the crawl for as long as the site asks.
-		return trouble{&instead{p.respond(resp.StatusCode, http.Header{"Retry-After": resp.Header["Retry-After"]}, nil)}, true}
-	case own && transient:
-		return trouble{fmt.Errorf("the page's request for %s failed (%s): %w", place, what, components.ErrRetry), true}
+		return failure{&replacement{p.respond(resp.StatusCode, http.Header{"Retry-After": resp.Header["Retry-After"]}, nil)}, true}
 	}
-	p.warn(ctx, "a page's request to %s failed (%s)", u.HostPort(), what)
+	if !own || !transient {
+		p.warn(ctx, "a page's request to %s failed (%s)", u.HostPort(), what)
+	}
 	switch {
 	case transient:
-		return trouble{err: fmt.Errorf("the page's request for %s failed (%s): %w", place, what, components.ErrRetry)}
+		return failure{err: fmt.Errorf("the page's request for %s failed (%s): %w", place, what, components.ErrRetry), fatal: own}
 	case own && err != nil:
-		return trouble{err: fmt.Errorf("the page's request for %s: %w", place, err)}
+		return failure{err: fmt.Errorf("the page's request for %s: %w", place, err)}
 	case own && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden):
-		return trouble{err: refusal("the page's request for %s was refused (%s)", place, what)}
+		return failure{err: refusal("the page's request for %s was refused (%s)", place, what)}
 	}
-	return trouble{}
+	return failure{}
 }
 
 func fulfilment(id fetch.RequestID, resp *components.Response, document bool) fetch.FulfillRequestParams {

@@ -29,7 +29,7 @@ type tab struct {
 	timeout time.Duration // of one command
 }
 
-var errSilent = errors.New("no answer in time")
+var errNoAnswer = errors.New("no answer in time")
 
 // browserError is the error for a browser that failed, which the next attempt
 // may not meet. The cause stays out of the chain, where a context's error would
@@ -43,7 +43,7 @@ func browserError(cause error) error {
 
 // call sends one command.
 func call[P, R any](ctx context.Context, t *tab, to cdp.Session, command cdp.Command[P, R], params P) (R, error) {
-	limited, cancel := context.WithTimeoutCause(ctx, t.timeout, errSilent)
+	limited, cancel := context.WithTimeoutCause(ctx, t.timeout, errNoAnswer)
 	defer cancel()
 	result, err := cdp.Call(limited, to, command, params)
 	switch {
@@ -52,7 +52,7 @@ func call[P, R any](ctx context.Context, t *tab, to cdp.Session, command cdp.Com
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)
 	case limited.Err() != nil:
-		err = errSilent
+		err = errNoAnswer
 	}
 	return result, browserError(err)
 }
@@ -64,7 +64,7 @@ func (t *tab) open(ctx context.Context, listen func(event any)) error {
 		return err
 	}
 	t.profile = made.BrowserContextID
-	life, detach := chromedp.NewContext(t.browser.ctx,
+	tabCtx, detach := chromedp.NewContext(t.browser.ctx,
 		chromedp.WithExistingBrowserContext(t.profile), chromedp.WithRuntimeDisabled(), chromedp.WithListener(listen))
 	t.detach = detach
 
@@ -72,12 +72,12 @@ func (t *tab) open(ctx context.Context, listen func(event any)) error {
 	limited, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
 	keep := context.AfterFunc(limited, detach)
-	if err := chromedp.Do(life); !keep() {
-		return browserError(errSilent)
+	if err := chromedp.Do(tabCtx); !keep() {
+		return browserError(errNoAnswer)
 	} else if err != nil {
 		return browserError(err)
 	}
-	t.target = chromedp.FromContext(life).Target
+	t.target = chromedp.FromContext(tabCtx).Target
 
 	// chromedp would keep a copy of the tree, which nothing here reads.
 	if _, err = call(ctx, t, t.target, css.Disable, cdp.Empty{}); err == nil {

@@ -7,38 +7,38 @@ import (
 
 // traffic is the state of a page's requests.
 type traffic struct {
-	// As in a browser, only so many run at once. Other sites have lanes of
+	// As in a browser, only so many run at once. Other sites have slots of
 	// their own, so that a slow tracker keeps no data waiting.
-	ownLanes, otherLanes chan struct{}
+	ownSlots, otherSlots chan struct{}
 
 	mu       sync.Mutex
-	pending  map[any]flight
+	pending  map[any]pendingRequest
 	last     time.Time          // when one began or finished
-	troubles map[string]trouble // by request, so that a good second try clears one
+	failures map[string]failure // by request, so that a good second try clears one
 }
 
-type flight struct {
+type pendingRequest struct {
 	began time.Time
 	own   bool // to the page's site
 }
 
-// A trouble is a request for a script or for data that failed.
-type trouble struct {
+// A failure is a request for a script or for data that failed.
+type failure struct {
 	err   error
-	grave bool // it fails even a page that looks whole
+	fatal bool // it fails even a page that looks whole
 }
 
 func (t *traffic) init() {
-	const lanes = 6
-	t.ownLanes, t.otherLanes = make(chan struct{}, lanes), make(chan struct{}, lanes)
-	t.pending, t.troubles = map[any]flight{}, map[string]trouble{}
+	const slots = 6
+	t.ownSlots, t.otherSlots = make(chan struct{}, slots), make(chan struct{}, slots)
+	t.pending, t.failures = map[any]pendingRequest{}, map[string]failure{}
 }
 
 func (t *traffic) begin(id any, own bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.last = time.Now()
-	t.pending[id] = flight{t.last, own}
+	t.pending[id] = pendingRequest{t.last, own}
 }
 
 func (t *traffic) finish(id any) {
@@ -54,7 +54,8 @@ func (t *traffic) since(start time.Time) (pending, own int, last time.Time) {
 	defer t.mu.Unlock()
 	for _, f := range t.pending {
 		if f.began.After(start) {
-			if pending++; f.own {
+			pending++
+			if f.own {
 				own++
 			}
 		}
@@ -62,25 +63,26 @@ func (t *traffic) since(start time.Time) (pending, own int, last time.Time) {
 	return pending, own, t.last
 }
 
-func (t *traffic) note(request string, how trouble) {
+func (t *traffic) note(request string, outcome failure) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.troubles[request] = how; how.err == nil {
-		delete(t.troubles, request)
+	t.failures[request] = outcome
+	if outcome.err == nil {
+		delete(t.failures, request)
 	}
 }
 
-// verdict returns the error, if any, with which failed requests fail the page.
-func (t *traffic) verdict(lacking func() bool) error {
-	var worst trouble
+// pageError returns the error, if any, with which failed requests fail the page.
+func (t *traffic) pageError(lacking func() bool) error {
+	var worst failure
 	t.mu.Lock()
-	for _, how := range t.troubles {
-		if !worst.grave {
-			worst = how
+	for _, outcome := range t.failures {
+		if !worst.fatal {
+			worst = outcome
 		}
 	}
 	t.mu.Unlock()
-	if worst.grave || worst.err != nil && lacking() {
+	if worst.fatal || worst.err != nil && lacking() {
 		return worst.err
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	poll     = 50 * time.Millisecond
-	quiet    = 300 * time.Millisecond  // with no request and no change, a page has settled
-	grace    = 1500 * time.Millisecond // in place of quiet, while what is wanted has not come
-	patience = 3 * time.Second         // with no growth, a page that keeps stirring has settled
+	pollInterval = 50 * time.Millisecond
+	quietTime    = 300 * time.Millisecond  // with no request and no change, a page has settled
+	graceTime    = 1500 * time.Millisecond // in place of quietTime, while what is wanted has not come
+	maxBusyTime  = 3 * time.Second         // with no growth, a page that keeps changing has settled
 )
 
 // A shape is a cheap measure of a page.
@@ -24,28 +24,28 @@ type shape struct {
 
 func (s shape) exceeds(other shape) bool { return s.Elements > other.Elements || s.Text > other.Text }
 
-// A watch follows a page from the start of one wait.
-type watch struct {
-	*page
+// A pageWatcher follows a page from the start of one wait.
+type pageWatcher struct {
+	page                 *page
 	began, changed, grew time.Time
 	shape, largest       shape
 }
 
-func (p *page) watch(since time.Time) *watch {
+func (p *page) watch(since time.Time) *pageWatcher {
 	now := time.Now()
-	return &watch{page: p, began: since, changed: now, grew: now}
+	return &pageWatcher{page: p, began: since, changed: now, grew: now}
 }
 
 // settled looks at the page after a moment, and reports whether it has been
 // still for the given time. Requests from before the wait do not count.
-func (w *watch) settled(ctx context.Context, still time.Duration) (bool, error) {
+func (w *pageWatcher) settled(ctx context.Context, still time.Duration) (bool, error) {
 	select {
-	case <-time.After(poll):
+	case <-time.After(pollInterval):
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
 	asked := time.Now() // time that the page spends too busy to answer is not stillness
-	s, err := evaluate[shape](ctx, &w.tab, jsShape, nil)
+	s, err := evaluate[shape](ctx, &w.page.tab, jsShape, nil)
 	if err != nil {
 		return false, err
 	}
@@ -55,46 +55,46 @@ func (w *watch) settled(ctx context.Context, still time.Duration) (bool, error) 
 	if s.exceeds(w.largest) {
 		w.largest, w.grew = shape{Elements: max(s.Elements, w.largest.Elements), Text: max(s.Text, w.largest.Text)}, time.Now()
 	}
-	pending, own, last := w.traffic.since(w.began)
+	pending, own, last := w.page.traffic.since(w.began)
 	return s.Loaded && pending == 0 && min(asked.Sub(last), asked.Sub(w.changed)) >= still ||
-		own == 0 && (pending == 0 || still == quiet) && asked.Sub(w.grew) >= patience, nil
+		own == 0 && (pending == 0 || still == quietTime) && asked.Sub(w.grew) >= maxBusyTime, nil
 }
 
-func (w *watch) late(from time.Time) bool { return time.Since(from) > w.opts.Timeout }
+func (w *pageWatcher) late(from time.Time) bool { return time.Since(from) > w.page.sender.opts.Timeout }
 
 // await waits for the page to be drawn.
 func (p *page) await(ctx context.Context) error {
 	w, began := p.watch(time.Time{}), time.Now()
-	for still := quiet; ; {
+	for still := quietTime; ; {
 		settled, err := w.settled(ctx, still)
 		if err != nil {
 			return err
 		}
 		late := w.late(began)
 		// WaitFor is the way out of waiting for a request that is held open.
-		if !settled && !late && (p.waitFor == nil || time.Since(w.grew) < grace) {
+		if !settled && !late && (p.sender.waitFor == nil || time.Since(w.grew) < graceTime) {
 			continue
 		}
 		drawn, err := p.snapshot(ctx, false)
 		if err != nil {
 			return err
 		}
-		if err := p.traffic.verdict(func() bool { return late && p.lacking(drawn) }); err != nil {
+		if err := p.traffic.pageError(func() bool { return late && p.lacking(drawn) }); err != nil {
 			return err
 		}
 		switch {
-		case p.waitFor != nil && matches(p.waitFor, drawn):
+		case p.sender.waitFor != nil && matches(p.sender.waitFor, drawn):
 			return nil
-		case p.waitFor != nil && late:
-			return refusal("nothing matched %s (browser.Options.WaitFor) in %s", p.waitFor, p.opts.Timeout)
-		case p.waitFor != nil:
+		case p.sender.waitFor != nil && late:
+			return refusal("nothing matched %s (browser.Options.WaitFor) in %s", p.sender.waitFor, p.sender.opts.Timeout)
+		case p.sender.waitFor != nil:
 		case !settled && p.lacking(drawn):
-			return fmt.Errorf("the page was still loading after %s: %w", p.opts.Timeout, components.ErrRetry)
+			return fmt.Errorf("the page was still loading after %s: %w", p.sender.opts.Timeout, components.ErrRetry)
 		case !settled:
-			p.warn(ctx, "pages were still loading after %s, and were read as they stood; browser.Options.WaitFor can say what to wait for", p.opts.Timeout)
+			p.warn(ctx, "pages were still loading after %s, and were read as they stood; browser.Options.WaitFor can say what to wait for", p.sender.opts.Timeout)
 			return nil
-		case still == quiet && !late && p.lacking(drawn):
-			still = grace
+		case still == quietTime && !late && p.lacking(drawn):
+			still = graceTime
 		default:
 			return nil
 		}
@@ -103,11 +103,11 @@ func (p *page) await(ctx context.Context) error {
 
 // repeat clicks and scrolls until the page stops growing.
 func (p *page) repeat(ctx context.Context) error {
-	if p.click == nil && !p.opts.Scroll {
+	if p.sender.click == nil && !p.sender.opts.Scroll {
 		return nil
 	}
 	p.acting.Store(true)
-	if err := p.noteLosses(ctx); err != nil {
+	if err := p.warnOfLostText(ctx); err != nil {
 		return err
 	}
 	for n := 0; ; n++ {
@@ -115,9 +115,9 @@ func (p *page) repeat(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		w, capped := p.watch(time.Now()), n == p.opts.MaxRepeats
+		w, capped := p.watch(time.Now()), n == p.sender.opts.MaxRepeats
 		targets, err := p.targets(ctx)
-		if err != nil || len(targets) == 0 && !p.opts.Scroll {
+		if err != nil || len(targets) == 0 && !p.sender.opts.Scroll {
 			return err
 		}
 		if capped {
@@ -125,7 +125,7 @@ func (p *page) repeat(ctx context.Context) error {
 			return nil
 		}
 		acted, err := evaluate[bool](ctx, &p.tab, jsClick, targets)
-		if err == nil && p.opts.Scroll {
+		if err == nil && p.sender.opts.Scroll {
 			acted, err = evaluate[bool](ctx, &p.tab, jsScroll, nil)
 		}
 		if err != nil || !acted {
@@ -133,7 +133,7 @@ func (p *page) repeat(ctx context.Context) error {
 		}
 		grew, err := w.growth(ctx, before)
 		if err == nil {
-			err = p.noteLosses(ctx)
+			err = p.warnOfLostText(ctx)
 		}
 		if err != nil || !grew {
 			return err
@@ -141,9 +141,9 @@ func (p *page) repeat(ctx context.Context) error {
 	}
 }
 
-// noteLosses warns if the page has taken text away since the last call, as one
+// warnOfLostText warns if the page has taken text away since the last call, as one
 // does that turns its pages in place or keeps only the rows in view.
-func (p *page) noteLosses(ctx context.Context) error {
+func (p *page) warnOfLostText(ctx context.Context) error {
 	const many = 5 // fewer may be a counter or a button
 	lost, err := evaluate[int](ctx, &p.tab, jsLostTexts, nil)
 	if lost >= many {
@@ -155,14 +155,14 @@ func (p *page) noteLosses(ctx context.Context) error {
 // targets returns the numbers of the elements that Click matches.
 func (p *page) targets(ctx context.Context) ([]int, error) {
 	numbers := []int{}
-	if p.click == nil {
+	if p.sender.click == nil {
 		return numbers, nil
 	}
 	marked, err := p.snapshot(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	found, err := p.click.Find(marked)
+	found, err := p.sender.click.Find(marked)
 	p.clickable = p.clickable || len(found) > 0
 	for _, node := range found {
 		text, _ := node.Attr(mark)
@@ -174,21 +174,21 @@ func (p *page) targets(ctx context.Context) ([]int, error) {
 }
 
 // growth waits for what a click or a scroll brings.
-func (w *watch) growth(ctx context.Context, before shape) (grew bool, err error) {
-	for still := quiet; ; {
+func (w *pageWatcher) growth(ctx context.Context, before shape) (grew bool, err error) {
+	for still := quietTime; ; {
 		settled, err := w.settled(ctx, still)
 		switch {
 		case err != nil:
 			return false, err
 		case !settled && w.late(w.began):
-			return false, fmt.Errorf("the page was still loading %s after a click or a scroll: %w", w.opts.Timeout, components.ErrRetry)
+			return false, fmt.Errorf("the page was still loading %s after a click or a scroll: %w", w.page.sender.opts.Timeout, components.ErrRetry)
 		case !settled:
 			continue
 		}
 		grew := w.shape.exceeds(before)
-		if err := w.traffic.verdict(func() bool { return false }); err != nil || grew || still == grace {
+		if err := w.page.traffic.pageError(func() bool { return false }); err != nil || grew || still == graceTime {
 			return grew, err
 		}
-		still = grace
+		still = graceTime
 	}
 }

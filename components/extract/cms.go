@@ -25,11 +25,7 @@ var systems = [...]struct{ name, asset string }{
 }
 
 // cms prefers a known system to the first generator tag, which is often a plug-in's.
-func cms(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
+func cms(resp *components.Response, doc *html.Node) (any, error) {
 	var byAsset string
 	generator := resp.Header.Get("X-Generator")
 	for n := doc; n != nil; n = dom.Next(n, doc) {

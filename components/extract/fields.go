@@ -2,6 +2,7 @@ package extract
 
 import (
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract/internal/dom"
 )
 
 // entries lists the fields in the order in which they are shown.
@@ -31,24 +32,24 @@ func entries() []entry {
 		{Usage{"subdomain:N", "the Nth label left of the registered domain; -1 is the leftmost"}, text, nth(subdomains)},
 
 		{Usage{"title", "the page's title"}, text, plain(title)},
-		{Usage{"description", "the description meta tag, else OpenGraph's"}, text, plain(onTree(description))},
-		{Usage{"keywords", "the keywords meta tag, as a list"}, list, plain(onTree(keywords))},
-		{Usage{"language", "the language that the page declares"}, text, plain(onTree(language))},
-		{Usage{"canonical", "the canonical address, made absolute"}, text, plain(onTree(canonical))},
+		{Usage{"description", "the description meta tag, else OpenGraph's"}, text, plain(dom.OnTree(description))},
+		{Usage{"keywords", "the keywords meta tag, as a list"}, list, plain(dom.OnTree(keywords))},
+		{Usage{"language", "the language that the page declares"}, text, plain(dom.OnTree(language))},
+		{Usage{"canonical", "the canonical address, made absolute"}, text, plain(dom.OnTree(canonical))},
 		{Usage{"meta:NAME", "a meta tag, by name, property, itemprop or http-equiv"}, text, meta},
 		{Usage{"og:NAME", "an OpenGraph property, such as og:image"}, text, openGraph},
-		{Usage{"opengraph", "all OpenGraph properties, as an object"}, list, plain(onTree(allOpenGraph))},
-		{Usage{"jsonld", "all JSON-LD objects, as a list"}, list, plain(onTree(allLinkedData))},
+		{Usage{"opengraph", "all OpenGraph properties, as an object"}, list, plain(dom.OnTree(allOpenGraph))},
+		{Usage{"jsonld", "all JSON-LD objects, as a list"}, list, plain(dom.OnTree(allLinkedData))},
 		{Usage{"jsonld:PATH", "the first JSON-LD value at a path, such as offers.price or Product.name"}, text, linkedData},
 		{Usage{"links", "the addresses that the page links to"}, list, plain(links)},
 		{Usage{"emails", "the addresses of the page's mailto: links"}, list, plain(contacts("mailto:"))},
 		{Usage{"phones", "the numbers of the page's tel: links"}, list, plain(contacts("tel:"))},
-		{Usage{"cms", "the system that built the page, such as WordPress"}, text, plain(cms)},
-		{Usage{"mobile_ready", "whether the page fits its viewport to the device"}, truth, plain(onTree(mobileReady))},
+		{Usage{"cms", "the system that built the page, such as WordPress"}, text, plain(dom.OnTree(cms))},
+		{Usage{"mobile_ready", "whether the page fits its viewport to the device"}, truth, plain(dom.OnTree(mobileReady))},
 		{Usage{"count=TERM", "how often a word or phrase occurs in the visible text, in any case"}, number, count},
 		{Usage{"contains=TERM", "whether it occurs at all"}, truth, contains},
 		{Usage{"tables", "the page's tables, each a list of rows"}, list, plain(allTables)},
-		{Usage{"visible_text", "all the text that the page shows, a line to a block"}, text, plain(visibleText)},
+		{Usage{"visible_text", "all the text that the page shows, a line to a block"}, text, plain(dom.OnTree(visibleText))},
 
 		{Usage: Usage{"text", "the main text, without menus, footers or comments"}},
 		{Usage: Usage{"markdown", "the main content as Markdown, with tables and absolute links"}},

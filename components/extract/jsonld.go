@@ -77,7 +77,7 @@ func linkedData(path string) (Func, error) {
 	if slices.Contains(keys, "") {
 		return nil, errors.New("write the path as names between dots, such as offers.price")
 	}
-	return onTree(func(_ *components.Response, doc *html.Node) (any, error) {
+	return dom.OnTree(func(_ *components.Response, doc *html.Node) (any, error) {
 		g := graph{objects: linkedObjects(doc)}
 		for _, object := range g.objects {
 			rest := keys

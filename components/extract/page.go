@@ -18,17 +18,6 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-// onTree makes a field that reads the page's tree.
-func onTree(get func(resp *components.Response, doc *html.Node) (any, error)) Func {
-	return func(resp *components.Response) (any, error) {
-		doc, err := resp.HTML()
-		if err != nil {
-			return nil, err
-		}
-		return get(resp, doc)
-	}
-}
-
 func title(resp *components.Response) (any, error) { return optional(resp.Title()) }
 
 // metaContent returns the content of the first meta tag of this name that has any.
@@ -47,16 +36,13 @@ func metaContent(doc *html.Node, name string) string {
 }
 
 func meta(name string) (Func, error) {
-	return onTree(func(_ *components.Response, doc *html.Node) (any, error) {
+	return dom.OnTree(func(_ *components.Response, doc *html.Node) (any, error) {
 		return optional(metaContent(doc, name))
 	}), nil
 }
 
 func description(_ *components.Response, doc *html.Node) (any, error) {
-	if s := metaContent(doc, "description"); s != "" {
-		return s, nil
-	}
-	return optional(metaContent(doc, "og:description"))
+	return cmp.Or(metaContent(doc, "description"), metaContent(doc, "og:description")), nil
 }
 
 func keywords(_ *components.Response, doc *html.Node) (any, error) {
@@ -112,7 +98,7 @@ func absolute(resp *components.Response, href string) string {
 
 func openGraph(name string) (Func, error) {
 	name = "og:" + strings.ToLower(name)
-	return onTree(func(resp *components.Response, doc *html.Node) (any, error) {
+	return dom.OnTree(func(resp *components.Response, doc *html.Node) (any, error) {
 		return optional(graphValue(resp, name, metaContent(doc, name)))
 	}), nil
 }
@@ -161,7 +147,7 @@ func links(resp *components.Response) (any, error) {
 
 // contacts makes a field that lists the targets of links with this scheme.
 func contacts(scheme string) Func {
-	return onTree(func(_ *components.Response, doc *html.Node) (any, error) {
+	return dom.OnTree(func(_ *components.Response, doc *html.Node) (any, error) {
 		var found []string
 		for n := range dom.All(doc, atom.A) {
 			if href := strings.TrimSpace(dom.Attr(n, "href")); len(href) > len(scheme) && strings.EqualFold(href[:len(scheme)], scheme) {

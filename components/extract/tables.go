@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -28,23 +27,7 @@ func allTables(resp *components.Response) (any, error) {
 	if len(all) == 0 {
 		return nil, err
 	}
-	list := make([][]json.RawMessage, len(all))
-	for i, rows := range all {
-		for _, row := range rows {
-			list[i] = append(list[i], rowJSON(row))
-		}
-	}
-	return rawJSON(list)
-}
-
-// rowJSON writes a row as an object that keeps the order of the columns.
-func rowJSON(row components.Record) (object json.RawMessage) {
-	for _, f := range row {
-		pair, _ := rawJSON(map[string]any{f.Name: f.Value}) // text always encodes
-		object = append(append(object, ','), pair[1:len(pair)-1]...)
-	}
-	object[0] = '{'
-	return append(object, '}')
+	return rawJSON(all)
 }
 
 func tables(resp *components.Response) (all [][]components.Record, err error) {

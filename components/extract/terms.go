@@ -14,12 +14,8 @@ import (
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
-func visibleText(resp *components.Response) (any, error) {
-	doc, err := resp.HTML()
-	if err != nil {
-		return nil, err
-	}
-	return optional(readable.Lines(dom.First(doc, atom.Body)))
+func visibleText(_ *components.Response, doc *html.Node) (any, error) {
+	return readable.Lines(dom.First(doc, atom.Body)), nil
 }
 
 func count(term string) (Func, error) {
@@ -41,7 +37,7 @@ func occurrences(term string, value func(int64) any) (Func, error) {
 	first, _ := utf8.DecodeRuneInString(term)
 	last, _ := utf8.DecodeLastRuneInString(term)
 	openStart, openEnd = openStart || !inWord(first), openEnd || !inWord(last)
-	return onTree(func(_ *components.Response, doc *html.Node) (any, error) {
+	return dom.OnTree(func(_ *components.Response, doc *html.Node) (any, error) {
 		text := caseless(readable.Text(dom.First(doc, atom.Body)))
 		var n int64
 		for at := 0; ; {

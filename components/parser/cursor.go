@@ -12,12 +12,12 @@ import (
 // followLink returns the address that a match of the follow source leads to, or "".
 func (pg *page) followLink(m match) (string, error) {
 	raw := m.node.JSON()
-	if pg.follow.param == "" && raw == nil {
+	if pg.model.follow.param == "" && raw == nil {
 		return pg.link(m)
 	}
 	value := m.text(typeText)
 	switch {
-	case pg.follow.param == "":
+	case pg.model.follow.param == "":
 		if string(raw) != "false" && (raw[0] != '"' || !isAddress(strings.TrimSpace(value))) {
 			return "", fmt.Errorf("%.60q is not a link; if it is a cursor or a page number, "+
 				"end the selector with ::param(NAME), naming the query parameter that takes it", value)
@@ -28,7 +28,7 @@ func (pg *page) followLink(m match) (string, error) {
 	case len(raw) > 0 && raw[0] != '"' && !m.node.IsNumber():
 		return "", fmt.Errorf("%.60s is not a cursor or a page number", raw)
 	}
-	return withParam(pg.resp.URL, pg.follow.param, value), nil
+	return withParam(pg.resp.URL, pg.model.follow.param, value), nil
 }
 
 var (

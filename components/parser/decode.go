@@ -39,10 +39,10 @@ func decoding(opts *Options, want format, wholeDocument string) *model {
 	o.Each = cmp.Or(o.Each, wholeDocument)
 	m := newModel(&o)
 	if got := m.each.reads(); got != want && got != "" {
-		m.fault("each", fmt.Errorf("this parser's blocks are picked by %s", want))
+		m.addError("each", fmt.Errorf("this parser's blocks are picked by %s", want))
 	}
 	if m.detail != nil {
-		m.fault("detail", errors.New("only parser.Struct and parser.Fields merge detail pages"))
+		m.addError("detail", errors.New("only parser.Struct and parser.Fields merge detail pages"))
 	}
 	return m
 }

@@ -10,21 +10,21 @@ import (
 	"github.com/trawl/trawl/components"
 )
 
-// A halfItem is the payload that carries a listing's values to the detail page.
+// A partialItem is the payload that carries a listing's values to the detail page.
 // It is stored with the job.
-type halfItem struct {
+type partialItem struct {
 	Version int               `json:"listing_item"`
 	Values  map[string]packed `json:"values"`
 }
 
-const halfItemVersion = 1
+const partialItemVersion = 1
 
 // detailLink returns the address of a block's detail page, or "".
 func (pg *page) detailLink(block match) (string, error) {
-	if pg.detail == nil {
+	if pg.model.detail == nil {
 		return "", nil
 	}
-	matches, err := pg.all(pg.detail, block)
+	matches, err := pg.all(pg.model.detail, block)
 	var link string
 	for i := 0; i < len(matches) && link == "" && err == nil; i++ {
 		link, err = pg.link(matches[i])
@@ -36,10 +36,10 @@ func (pg *page) detailLink(block match) (string, error) {
 }
 
 func (pg *page) detailRequest(link string, values []any) (*components.Request, error) {
-	half := halfItem{halfItemVersion, map[string]packed{}}
-	for i, f := range pg.fields {
+	partial := partialItem{partialItemVersion, map[string]packed{}}
+	for i, f := range pg.model.fields {
 		if values[i] != nil {
-			half.Values[f.name] = pack(values[i])
+			partial.Values[f.name] = pack(values[i])
 		}
 	}
 	// Detail pages go first, so that half-built items do not pile up.
@@ -47,7 +47,7 @@ func (pg *page) detailRequest(link string, values []any) (*components.Request, e
 	if from := pg.resp.Request; from != nil {
 		req.Label, req.Priority = from.Label, from.Priority+1
 	}
-	if err := req.SetPayload(half); err != nil {
+	if err := req.SetPayload(partial); err != nil {
 		return nil, err
 	}
 	// Items that differ each get the page; the same item listed twice gets it once.
@@ -56,26 +56,26 @@ func (pg *page) detailRequest(link string, values []any) (*components.Request, e
 	return req, nil
 }
 
-// carried returns the listing's values if resp is a detail page.
-func (m *model) carried(resp *components.Response) ([]any, bool) {
-	half, ok := halfItemOf(resp)
+// listingValues returns the listing's values if resp is a detail page.
+func (m *model) listingValues(resp *components.Response) ([]any, bool) {
+	partial, ok := partialItemOf(resp)
 	if !ok || m.detail == nil {
 		return nil, false
 	}
 	values := make([]any, len(m.fields))
 	for i, f := range m.fields {
-		values[i] = half.Values[f.name].unpack()
+		values[i] = partial.Values[f.name].unpack()
 	}
 	return values, true
 }
 
-// halfItemOf returns the item that a detail page completes.
-func halfItemOf(resp *components.Response) (half halfItem, ok bool) {
+// partialItemOf returns the item that a detail page completes.
+func partialItemOf(resp *components.Response) (partial partialItem, ok bool) {
 	if resp.Request == nil || len(resp.Request.Payload) == 0 {
-		return half, false
+		return partial, false
 	}
-	half, err := components.Payload[halfItem](resp)
-	return half, err == nil && half.Version == halfItemVersion // else it is the user's own payload
+	partial, err := components.Payload[partialItem](resp)
+	return partial, err == nil && partial.Version == partialItemVersion // else it is the user's own payload
 }
 
 // packed is a value that comes back from JSON with its Go type. At most one

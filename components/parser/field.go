@@ -112,20 +112,20 @@ func Fields(fields []Field, opts *Options) Parser[components.Record] {
 	names := map[string]bool{}
 	for _, spec := range fields {
 		if spec.Name == "" || names[spec.Name] {
-			m.fault("field "+spec.Name, errors.New("each field needs a name of its own"))
+			m.addError("field "+spec.Name, errors.New("each field needs a name of its own"))
 		}
 		names[spec.Name] = true
 		m.fields = append(m.fields, m.compile(spec))
 	}
 	m.finish()
 	for _, f := range m.fields {
-		m.needsMatch = m.needsMatch && f.extract == nil
+		m.needsMatch = m.needsMatch && f.source.extract == nil
 	}
 	if len(fields) > 0 {
 		return &itemParser[components.Record]{m, m.fillRecord}
 	}
 	if m.opts.Each == "" || m.opts.Detail != "" {
-		m.fault("fields", errors.New("none is given; name some, or take whole blocks with Each and no Detail"))
+		m.addError("fields", errors.New("none is given; name some, or take whole blocks with Each and no Detail"))
 	}
 	return &itemParser[components.Record]{m, wholeRecord}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
@@ -47,15 +48,9 @@ type form struct {
 	button   *html.Node   // the one pressed, or nil
 }
 
-func attr(n *html.Node, name string) string {
-	value, _ := selector.HTML(n).Attr(name)
-	return value
-}
+func attr(n *html.Node, name string) string { return htmlquery.SelectAttr(n, name) }
 
-func hasAttr(n *html.Node, name string) bool {
-	_, ok := selector.HTML(n).Attr(name)
-	return ok
-}
+func hasAttr(n *html.Node, name string) bool { return htmlquery.ExistsAttr(n, name) }
 
 func is(n *html.Node, names ...string) bool {
 	return n.Type == html.ElementNode && n.Namespace == "" && slices.Contains(names, n.Data)
@@ -88,7 +83,8 @@ func findForms(doc *html.Node) (forms []*form) {
 	var inTable *form
 	for n := range doc.Descendants() {
 		if is(n, "form") {
-			if inTable = nil; is(n.Parent, "table", "tbody", "thead", "tfoot", "tr") {
+			inTable = nil
+			if is(n.Parent, "table", "tbody", "thead", "tfoot", "tr") {
 				inTable = byElement[n]
 			}
 		}

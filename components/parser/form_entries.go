@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components/selector"
@@ -65,9 +66,7 @@ func controlValues(c *html.Node, typ string) []string {
 	case "select":
 		return selectedOptions(c)
 	case "textarea":
-		if value = ""; c.FirstChild != nil {
-			value = c.FirstChild.Data
-		}
+		value = htmlquery.InnerText(c)
 	case "checkbox", "radio":
 		if !hasAttr(c, "checked") {
 			return nil

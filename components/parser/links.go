@@ -29,10 +29,10 @@ func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[
 	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(nil)}
 	if p.opts.Selector != "" {
 		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
-		p.model.readLess()
+		p.model.limitParsing()
 	}
 	if components.IsNil(inner) {
-		p.model.fault("parser.Links", errors.New("the inner parser is nil"))
+		p.model.addError("parser.Links", errors.New("the inner parser is nil"))
 	}
 	return p
 }
@@ -45,15 +45,15 @@ type linkParser[T any] struct {
 
 func (p *linkParser[T]) Unwrap() components.ResponseParser[T] { return p.inner }
 
-func (p *linkParser[T]) Check() error { return errors.Join(p.model.faults...) }
+func (p *linkParser[T]) Check() error { return errors.Join(p.model.errs...) }
 
 func (p *linkParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
-	if p.model.faults != nil {
+	if p.model.errs != nil {
 		return components.Parsed[T]{}, p.Check()
 	}
 	// The inner parser goes first: if it builds a tree, the links are read from that.
 	parsed, err := p.inner.Parse(ctx, resp)
-	if _, detail := halfItemOf(resp); errors.Is(err, components.ErrRetry) || detail && p.opts.Selector != "" {
+	if _, detail := partialItemOf(resp); errors.Is(err, components.ErrRetry) || detail && p.opts.Selector != "" {
 		return parsed, err
 	}
 	pg := &page{model: p.model, resp: resp}
@@ -70,74 +70,74 @@ func (p *linkParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 }
 
 func (p *linkParser[T]) requests(pg *page) []*components.Request {
-	if pg.follow != nil {
+	if pg.model.follow != nil {
 		return pg.pickedRequests(p.opts)
 	}
 	links, err := pg.resp.Links()
 	pg.fail(err)
-	slab := newSlab(len(links), pg.resp, p.opts.Label, components.PageContent)
+	batch := newRequestBatch(len(links), pg.resp, p.opts.Label, components.PageContent)
 	for _, link := range links {
 		if !link.NoFollow || !p.opts.NoFollow {
-			slab.add(link.URL)
+			batch.add(link.URL)
 		}
 	}
-	return slab.requests
+	return batch.requests
 }
 
 // pickedRequests returns a request for each link that the follow source picks.
 func (pg *page) pickedRequests(opts LinkOptions) []*components.Request {
-	matches, err := pg.all(pg.follow, wholePage)
+	matches, err := pg.all(pg.model.follow, wholePage)
 	pg.fail(err)
-	var shunned map[string]bool
+	var noFollow map[string]bool
 	if opts.NoFollow && len(matches) > 0 {
-		shunned = pg.noFollowLinks()
+		noFollow = pg.noFollowLinks()
 	}
-	slab := newSlab(len(matches), pg.resp, opts.Label, components.TextContent)
+	batch := newRequestBatch(len(matches), pg.resp, opts.Label, components.TextContent)
 	for _, m := range matches {
 		link, err := pg.followLink(m)
 		if err != nil {
-			pg.fail(fmt.Errorf("%s: %w", pg.follow.label, err))
+			pg.fail(fmt.Errorf("%s: %w", pg.model.follow.label, err))
 		}
-		if link != "" && !shunned[link] {
-			slab.add(link)
+		if link != "" && !noFollow[link] {
+			batch.add(link)
 		}
 	}
-	if from := pg.resp.Request; from != nil && pg.follow.param != "" {
-		for _, req := range slab.requests {
+	if from := pg.resp.Request; from != nil && pg.model.follow.param != "" {
+		for _, req := range batch.requests {
 			req.Method, req.Header, req.Body, req.Idempotent = from.Method, from.Header.Clone(), from.Body, from.Idempotent
 		}
 	}
-	return slab.requests
+	return batch.requests
 }
 
 // noFollowLinks returns the addresses that the page links to only with nofollow.
 func (pg *page) noFollowLinks() map[string]bool {
 	links, err := pg.resp.Links()
 	pg.fail(err)
-	shunned := map[string]bool{}
+	noFollow := map[string]bool{}
 	for _, link := range links {
-		shunned[link.URL] = link.NoFollow
+		noFollow[link.URL] = link.NoFollow
 	}
-	return shunned
+	return noFollow
 }
 
-// A slab makes a page's requests in one allocation.
-type slab struct {
+// A requestBatch makes a page's requests in one allocation.
+type requestBatch struct {
 	label    string
 	expect   components.Content
-	room     []components.Request
+	backing  []components.Request
 	requests []*components.Request
 }
 
-func newSlab(most int, from *components.Response, label string, expect components.Content) slab {
+func newRequestBatch(most int, from *components.Response, label string, expect components.Content) requestBatch {
 	if label == "" && from.Request != nil {
 		label = from.Request.Label
 	}
-	return slab{label, expect, make([]components.Request, most), make([]*components.Request, 0, most)}
+	return requestBatch{label, expect, make([]components.Request, most), make([]*components.Request, 0, most)}
 }
 
-func (s *slab) add(url string) {
-	req := &s.room[len(s.requests)]
+func (s *requestBatch) add(url string) {
+	req := &s.backing[len(s.requests)]
 	req.URL, req.Label, req.Expect = url, s.label, s.expect
 	s.requests = append(s.requests, req)
 }

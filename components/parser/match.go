@@ -95,9 +95,9 @@ func valueAttr(element string, t valueType) string {
 	return ""
 }
 
-// forMachines reports whether m's text is from an attribute that programs
+// isMachineReadable reports whether m's text is from an attribute that programs
 // read, and that is therefore written the same in every language.
-func (m match) forMachines() bool {
+func (m match) isMachineReadable() bool {
 	name := m.node.AttrName()
 	if element := m.node.Element(); element != nil {
 		name = valueAttr(element.Data, typeFloat)

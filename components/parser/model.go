@@ -21,10 +21,12 @@ type model struct {
 	each, follow, detail *source
 	fields               []*field
 	sources              []*source // all of the above, by id
-	faults               []error
+	errs                 []error
 
-	clocks []string // the fields that are among fetchTimes
-	readers
+	fetchTimeFields []string // the fields that are among fetchTimes
+	// The markup of the model's own pages, and of their detail pages.
+	readPage, readDetail func(*components.Response) (selector.Node, error)
+
 	ownsTree   bool // only its selectors read the page's tree
 	needsMatch bool // a page on which no field's selector matches has no item
 	mixed      bool // listings and detail pages differ in format
@@ -44,7 +46,7 @@ type source struct {
 
 // A field is a compiled [Field].
 type field struct {
-	*source
+	source   *source
 	name     string
 	from     string
 	required bool
@@ -60,14 +62,14 @@ type field struct {
 	ownDecimal bool // the field itself set format.Decimal
 }
 
-func (f *field) blame(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
+func (f *field) wrapError(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
 
 func newModel(opts *Options) *model {
-	m := &model{opts: *cmp.Or(opts, &Options{}), readers: readers{selector.Markup, selector.Markup}, ownsTree: true}
+	m := &model{opts: *cmp.Or(opts, &Options{}), readPage: selector.Markup, readDetail: selector.Markup, ownsTree: true}
 	if m.opts.Each != "" {
 		m.each = m.source("each", m.opts.Each)
 		if m.each.column != "" || m.each.extract != nil {
-			m.fault("each", errors.New("it must be a selector, rows:csv, rows:feed or rows:table"))
+			m.addError("each", errors.New("it must be a selector, rows:csv, rows:feed or rows:table"))
 		}
 	}
 	if m.opts.Follow != "" {
@@ -79,9 +81,9 @@ func newModel(opts *Options) *model {
 	return m
 }
 
-func (m *model) fault(where string, err error) {
+func (m *model) addError(where string, err error) {
 	if err != nil {
-		m.faults = append(m.faults, fmt.Errorf("%s: %w", where, err))
+		m.errs = append(m.errs, fmt.Errorf("%s: %w", where, err))
 	}
 }
 
@@ -94,7 +96,7 @@ func (m *model) source(where, text string) *source {
 	if before, name, ok := strings.Cut(text, "::param("); ok {
 		text, s.param = before, strings.Trim(strings.TrimSuffix(strings.TrimSpace(name), ")"), ` "'`)
 		if where != "follow" || s.param == "" || !strings.HasSuffix(strings.TrimSpace(name), ")") {
-			m.fault(where, errors.New("::param(NAME) belongs at the end of the selector of links to follow"))
+			m.addError(where, errors.New("::param(NAME) belongs at the end of the selector of links to follow"))
 		}
 	}
 	switch prefix, rest, _ := strings.Cut(text, ":"); {
@@ -115,14 +117,14 @@ func (m *model) source(where, text string) *source {
 	default:
 		s.selector, err = selector.Compile(text)
 	}
-	m.fault(where, err)
+	m.addError(where, err)
 	return s
 }
 
 func (m *model) linkSource(where, text string) *source {
 	s := m.source(where, text)
 	if s.column != "" {
-		m.fault(where, errors.New("it is looked for in the whole page, not in a row; use Detail for a row's link"))
+		m.addError(where, errors.New("it is looked for in the whole page, not in a row; use Detail for a row's link"))
 	}
 	return s
 }
@@ -141,9 +143,6 @@ func tbodyHint(text string) string {
 // fetchTimes are the ready-made fields that change with every fetch.
 var fetchTimes = []string{"extract:fetched_at", "extract:expires", "extract:header:date"}
 
-// FetchTimes names the fields that a list of changes leaves out of its comparison.
-func (m *model) FetchTimes() []string { return m.clocks }
-
 func (m *model) compile(spec Field) *field {
 	where := "field " + spec.Name
 	f := &field{
@@ -154,63 +153,64 @@ func (m *model) compile(spec Field) *field {
 		ownDecimal: spec.Decimal != 0,
 	}
 	if text := strings.ToLower(cmp.Or(spec.Selector, "extract:"+spec.Name)); slices.Contains(fetchTimes, text) {
-		m.clocks = append(m.clocks, spec.Name)
+		m.fetchTimeFields = append(m.fetchTimeFields, spec.Name)
 	}
 	if f.null == nil {
 		f.null = m.opts.Null
 	}
 	var err error
 	f.typ, f.list, err = parseType(spec.Type)
-	m.fault(where, err)
-	if f.kind = f.typ.kind(); f.list {
+	m.addError(where, err)
+	f.kind = f.typ.kind()
+	if f.list {
 		f.kind = components.JSON
 	}
 	if spec.Pattern != "" {
 		f.pattern, err = regexp.Compile(spec.Pattern)
-		m.fault(where, err)
-	} else if spec.Type == "" && f.extract != nil {
-		f.typ, f.kind = typeAsIs, f.extract.Kind
+		m.addError(where, err)
+	} else if spec.Type == "" && f.source.extract != nil {
+		f.typ, f.kind = typeAsIs, f.source.extract.Kind
 	}
 	if d := f.format.Decimal; d != 0 && d != '.' && d != ',' {
-		m.fault(where, fmt.Errorf("the decimal mark must be . or , and not %q", d))
+		m.addError(where, fmt.Errorf("the decimal mark must be . or , and not %q", d))
 	}
 	switch {
 	case !slices.Contains([]string{"", fromListing, fromDetail, fromPage}, f.from):
-		m.fault(where, fmt.Errorf("from must be listing, detail or page, and not %q", f.from))
+		m.addError(where, fmt.Errorf("from must be listing, detail or page, and not %q", f.from))
 	case f.from == fromDetail && m.detail == nil:
-		m.fault(where, errors.New("it is from the detail page, but no detail link is selected"))
+		m.addError(where, errors.New("it is from the detail page, but no detail link is selected"))
 	}
 	return f
 }
 
 // finish settles what depends on all the fields together.
 func (m *model) finish() {
-	m.readLess()
+	m.limitParsing()
 	formats := map[format]bool{}
 	for _, f := range m.fields {
-		formats[f.reads()] = true
-		m.needsMatch = m.needsMatch || f.extract == nil
+		formats[f.source.reads()] = true
+		m.needsMatch = m.needsMatch || f.source.extract == nil
 	}
 	if m.each == nil && (formats[rowFormat] || m.detail != nil && m.detail.column != "") {
 		m.each = m.source("each", "rows:csv")
 	}
 	m.mixed = formats[markupFormat] && formats[jsonFormat]
 	if m.mixed && m.each == nil && m.detail == nil {
-		m.fault("fields", errors.New("some are JSON paths and some are CSS or XPath, but a page has one format"))
+		m.addError("fields", errors.New("some are JSON paths and some are CSS or XPath, but a page has one format"))
 	}
 	if m.each == nil {
 		return
 	}
 	for _, f := range m.fields {
 		// With a detail page, a field may be meant for that page alone.
-		if f.from == fromListing || f.from == "" && (m.detail == nil || f.column != "") {
-			m.fault("field "+f.name, f.fits(m.each))
-		} else if f.column != "" {
-			m.fault("field "+f.name, errors.New("a column is read from its row; leave from unset"))
+		if f.from == fromListing || f.from == "" && (m.detail == nil || f.source.column != "") {
+			m.addError("field "+f.name, f.source.fits(m.each))
+		} else if f.source.column != "" {
+			m.addError("field "+f.name, errors.New("a column is read from its row; leave from unset"))
 		}
 	}
 	if m.detail != nil {
-		m.fault("detail", m.detail.fits(m.each))
+		m.addError("detail", m.detail.fits(m.each))
 	}
 }
 
@@ -254,7 +254,7 @@ var errRequired = errors.New("it is required, but has no value")
 func checkRequired(fields []*field, values []any) error {
 	for i, f := range fields {
 		if f.required && (values[i] == nil || values[i] == "") {
-			return f.blame(errRequired)
+			return f.wrapError(errRequired)
 		}
 	}
 	return nil

@@ -14,10 +14,10 @@ import (
 	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
-// A page is a model at work on one response. It reads the response only as
+// A page holds the state of parsing one response. It reads the response only as
 // far as a source asks.
 type page struct {
-	*model
+	model    *model
 	resp     *components.Response
 	isDetail bool
 	err      error // fails the page, not just an item
@@ -43,7 +43,7 @@ type sourceState struct {
 
 func (pg *page) state(s *source) *sourceState {
 	if pg.states == nil {
-		pg.states = make([]sourceState, len(pg.sources))
+		pg.states = make([]sourceState, len(pg.model.sources))
 	}
 	return &pg.states[s.id]
 }
@@ -54,7 +54,7 @@ func (pg *page) note(s *source, found bool) {
 }
 
 func (pg *page) anyFound() bool {
-	for _, f := range pg.fields {
+	for _, f := range pg.model.fields {
 		if pg.state(f.source).found {
 			return true
 		}
@@ -65,7 +65,7 @@ func (pg *page) anyFound() bool {
 func (pg *page) reportMatches(ctx context.Context) {
 	for id, state := range pg.states {
 		if state.tried {
-			crawl.Matched(ctx, pg.sources[id].label, state.found)
+			crawl.Matched(ctx, pg.model.sources[id].label, state.found)
 		}
 	}
 }
@@ -85,9 +85,9 @@ func (pg *page) node(s *selector.Selector, in match) selector.Node {
 
 func (pg *page) markupRoot() selector.Node {
 	if !pg.markup.read {
-		read := pg.readPage
+		read := pg.model.readPage
 		if pg.isDetail {
-			read = pg.readDetail
+			read = pg.model.readDetail
 		}
 		root, err := read(pg.resp)
 		pg.markup = document{root, true}
@@ -102,7 +102,7 @@ func (pg *page) jsonRoot() selector.Node {
 		root, err := selector.JSON(text)
 		pg.json = document{root, true}
 		// In a mixed model, paths are meant for the other of the two pages.
-		if !pg.mixed || !pg.isDetail && pg.each != nil || !isMarkup(text) {
+		if !pg.model.mixed || !pg.isDetail && pg.model.each != nil || !isMarkup(text) {
 			pg.fail(err)
 		}
 	}
@@ -132,10 +132,10 @@ func declaredLanguage(resp *components.Response) string {
 func isMarkup(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "<") }
 
 func (pg *page) blocks() []match {
-	if pg.each == nil {
+	if pg.model.each == nil {
 		return []match{wholePage}
 	}
-	blocks, err := pg.all(pg.each, wholePage)
+	blocks, err := pg.all(pg.model.each, wholePage)
 	pg.fail(err)
 	return blocks
 }
@@ -190,7 +190,7 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 
 // value returns a field's value in a block, or nil for none.
 func (pg *page) value(f *field, block match) (any, error) {
-	if f.extract == nil && f.from != fromPage {
+	if f.source.extract == nil && f.from != fromPage {
 		return pg.read(f, block)
 	}
 	state := pg.state(f.source)

@@ -55,41 +55,44 @@ type Options struct {
 
 // An itemParser is every parser that makes one item of each block.
 type itemParser[T any] struct {
-	*model
+	model *model
 	// fill makes an item of a block and of the values of the model's fields,
 	// which it must not keep.
 	fill func(item *T, block match, values []any) error
 }
 
-func (p *itemParser[T]) Check() error { return errors.Join(p.faults...) }
+func (p *itemParser[T]) Check() error { return errors.Join(p.model.errs...) }
+
+// FetchTimes names the fields that a list of changes leaves out of its comparison.
+func (p *itemParser[T]) FetchTimes() []string { return p.model.fetchTimeFields }
 
 func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
-	if p.faults != nil {
+	if p.model.errs != nil {
 		return components.Parsed[T]{}, p.Check()
 	}
 	pg := &page{model: p.model, resp: resp}
 	defer pg.reportMatches(ctx)
-	if values, ok := p.carried(resp); ok {
+	if values, ok := p.model.listingValues(resp); ok {
 		return p.parseDetail(pg, values)
 	}
 	var (
 		parsed components.Parsed[T]
 		failed components.ItemErrors
 		blocks = pg.blocks()
-		values = make([]any, len(p.fields))
+		values = make([]any, len(p.model.fields))
 	)
-	if p.detail == nil {
+	if p.model.detail == nil {
 		parsed.Items = make([]T, 0, len(blocks))
 	}
 	for i, block := range blocks {
 		if err := p.parseBlock(pg, block, values, &parsed); err != nil {
-			if p.each != nil {
+			if p.model.each != nil {
 				err = fmt.Errorf("item %d: %w", i+1, err)
 			}
 			failed = append(failed, err)
 		}
 	}
-	if p.follow != nil {
+	if p.model.follow != nil {
 		parsed.Follow = append(parsed.Follow, pg.pickedRequests(LinkOptions{})...)
 	}
 	switch {
@@ -107,13 +110,13 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 	if err != nil {
 		return err
 	}
-	for i, f := range p.fields {
+	for i, f := range p.model.fields {
 		values[i] = nil
-		if f.from == fromDetail || link != "" && f.from == "" && f.extract != nil {
+		if f.from == fromDetail || link != "" && f.from == "" && f.source.extract != nil {
 			continue
 		}
 		if values[i], err = pg.value(f, block); err != nil {
-			return f.blame(err)
+			return f.wrapError(err)
 		}
 	}
 	if link != "" {
@@ -123,7 +126,7 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 		}
 		return err
 	}
-	if p.each == nil && p.needsMatch && !pg.anyFound() {
+	if p.model.each == nil && p.model.needsMatch && !pg.anyFound() {
 		return nil
 	}
 	return p.addItem(block, values, parsed)
@@ -131,13 +134,13 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 
 func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.Parsed[T], err error) {
 	pg.isDetail = true
-	for i, f := range p.fields {
+	for i, f := range p.model.fields {
 		if values[i] != nil && values[i] != "" || f.from == fromListing || f.from == fromPage {
 			continue
 		}
 		var v any
 		if v, err = pg.value(f, wholePage); err != nil {
-			err = f.blame(err)
+			err = f.wrapError(err)
 			break
 		}
 		if v != nil {
@@ -157,7 +160,7 @@ func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.P
 }
 
 func (p *itemParser[T]) addItem(block match, values []any, parsed *components.Parsed[T]) error {
-	if err := checkRequired(p.fields, values); err != nil {
+	if err := checkRequired(p.model.fields, values); err != nil {
 		return err
 	}
 	var zero T

@@ -4,14 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
 )
-
-// readers give the markup of a model's own pages, and of their detail pages.
-type readers struct {
-	readPage, readDetail func(*components.Response) (selector.Node, error)
-}
 
 // needsTree reports whether a ready-made field may ask for the whole tree.
 func needsTree(name string) bool {
@@ -20,8 +14,8 @@ func needsTree(name string) bool {
 		depth seed site html const var directory_depth segment subdomain title links`), name)
 }
 
-// readLess has only those parts of a page parsed that the selectors could match.
-func (m *model) readLess() {
+// limitParsing has only those parts of a page parsed that the selectors could match.
+func (m *model) limitParsing() {
 	if !m.ownsTree {
 		return
 	}
@@ -43,10 +37,10 @@ func (m *model) readLess() {
 // elsewhere. What they ask of the whole page is added to onPage.
 func queries(fields []*field, elsewhere string, onPage *[]selector.Query) (inBlock []selector.Query) {
 	for _, f := range fields {
-		if f.selector == nil || f.from == elsewhere {
+		if f.source.selector == nil || f.from == elsewhere {
 			continue
 		}
-		q := selector.Query{Selector: f.selector, All: f.list || f.pattern != nil, Within: queries(f.members, elsewhere, onPage)}
+		q := selector.Query{Selector: f.source.selector, All: f.list || f.pattern != nil, Within: queries(f.members, elsewhere, onPage)}
 		if f.from == fromPage {
 			*onPage = append(*onPage, q)
 		} else {

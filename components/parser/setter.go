@@ -16,7 +16,7 @@ import (
 type setter func(dst reflect.Value, v any) error
 
 type member struct {
-	*field
+	field *field
 	index []int
 	set   setter
 }
@@ -45,11 +45,12 @@ func (c *structCompiler) setter(f *field, t reflect.Type, named valueType) (sett
 		set, err := c.setter(f, t.Elem(), named)
 		return sliceSetter(set), err
 	case isText || kind == reflect.String:
-		if f.typ = named; named != typeText && named != typeURL && named != typeHTML {
+		f.typ = named
+		if named != typeText && named != typeURL && named != typeHTML {
 			return nil, errors.New("the type tag of a string may be url, html or json; any other is set by the field's Go type")
 		}
 		return textSetter(t, isText), nil
-	case kind == reflect.Struct && f.reads() != markupFormat:
+	case kind == reflect.Struct && f.source.reads() != markupFormat:
 		f.typ = typeJSON
 		return setJSON, nil
 	}
@@ -132,11 +133,11 @@ func structSetter(members []member) setter {
 			if i < len(values) {
 				value = values[i]
 			}
-			if value == nil && m.required {
-				return m.blame(errRequired)
+			if value == nil && m.field.required {
+				return m.field.wrapError(errRequired)
 			}
 			if err := m.set(dst.FieldByIndex(m.index), value); err != nil {
-				return m.blame(err)
+				return m.field.wrapError(err)
 			}
 		}
 		return nil

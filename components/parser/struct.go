@@ -32,10 +32,11 @@ func Struct[T any](opts *Options) Parser[T] {
 	t := reflect.TypeFor[T]()
 	var set setter
 	if target := pointee(t); target.Kind() != reflect.Struct || !hasTags(target) {
-		m.fault(t.String(), errors.New("it must be a struct with a css, xpath, path, column or extract tag; see also parser.JSON and parser.XML"))
+		m.addError(t.String(), errors.New("it must be a struct with a css, xpath, path, column or extract tag; see also parser.JSON and parser.XML"))
 	} else {
 		c := structCompiler{model: m}
-		if m.fields, set = c.members(target); t != target {
+		m.fields, set = c.members(target)
+		if t != target {
 			set = pointerSetter(set)
 		}
 	}
@@ -86,7 +87,7 @@ func hasTags(t reflect.Type) bool {
 }
 
 type structCompiler struct {
-	*model
+	model  *model
 	within []reflect.Type // the structs being compiled, outermost first
 }
 
@@ -108,7 +109,7 @@ func (c *structCompiler) collect(t reflect.Type, index []int, prefix string, mem
 		name, path := prefix+outputName(sf), slices.Concat(index, sf.Index)
 		switch tagged := isTagged(sf); {
 		case tagged && !sf.IsExported():
-			c.fault("field "+name, errors.New("it has a tag, but is not exported"))
+			c.model.addError("field "+name, errors.New("it has a tag, but is not exported"))
 		case tagged:
 			f, set := c.member(name, sf)
 			*members = append(*members, member{f, path, set})
@@ -116,7 +117,7 @@ func (c *structCompiler) collect(t reflect.Type, index []int, prefix string, mem
 		case sf.Type.Kind() == reflect.Struct:
 			c.collect(sf.Type, path, name+".", members)
 		case sf.Anonymous && hasTags(pointee(sf.Type)):
-			c.fault("field "+name, errors.New("embed the struct itself, or give the pointer a selector"))
+			c.model.addError("field "+name, errors.New("embed the struct itself, or give the pointer a selector"))
 		}
 	}
 }
@@ -124,23 +125,23 @@ func (c *structCompiler) collect(t reflect.Type, index []int, prefix string, mem
 func (c *structCompiler) member(name string, sf reflect.StructField) (*field, setter) {
 	spec, err := readTags(name, sf.Tag)
 	if err != nil {
-		c.fault("field "+name, err)
+		c.model.addError("field "+name, err)
 		return &field{source: &source{}, name: name}, nil
 	}
-	f := c.compile(spec)
+	f := c.model.compile(spec)
 	named := f.typ
 	if spec.Type == "" {
 		named = typeText
 	}
 	f.list = false
 	set, err := c.setter(f, sf.Type, named)
-	c.fault("field "+name, err)
+	c.model.addError("field "+name, err)
 	for _, inner := range f.members {
 		if inner.from != fromPage {
-			c.fault("field "+inner.name, inner.fits(f.source))
+			c.model.addError("field "+inner.name, inner.source.fits(f.source))
 		}
 		if inner.from == fromListing || inner.from == fromDetail {
-			c.fault("field "+inner.name, fmt.Errorf("it comes from wherever %s does; put the from tag there", name))
+			c.model.addError("field "+inner.name, fmt.Errorf("it comes from wherever %s does; put the from tag there", name))
 		}
 	}
 	return f, set
@@ -166,7 +167,8 @@ func readTags(name string, tag reflect.StructTag) (f Field, err error) {
 		f.Null = strings.Split(markers, "|")
 	}
 	if mark := tag.Get("decimal"); mark != "" {
-		if f.Decimal, _ = utf8.DecodeRuneInString(mark); len(mark) > 1 {
+		f.Decimal, _ = utf8.DecodeRuneInString(mark)
+		if len(mark) > 1 {
 			return f, fmt.Errorf("the decimal mark must be . or , and not %q", mark)
 		}
 	}

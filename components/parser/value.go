@@ -92,7 +92,7 @@ func (pg *page) members(f *field, m match) (any, error) {
 	for i, member := range f.members {
 		var err error
 		if values[i], err = pg.value(member, m); err != nil {
-			return nil, member.blame(err)
+			return nil, member.wrapError(err)
 		}
 	}
 	return values, checkRequired(f.members, values)
@@ -129,7 +129,7 @@ func (pg *page) typed(f *field, m match, text string) (any, error) {
 	format := f.format
 	format.Lang = m.node.Lang()
 	v, err := f.quantity(m, text, format)
-	if err != nil && format.Lang == "" { // the page's language is dear to find, and seldom needed
+	if err != nil && format.Lang == "" { // the page's language is costly to find, and seldom needed
 		format.Lang = pg.lang()
 		return f.quantity(m, text, format)
 	}
@@ -146,7 +146,7 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 			"select the parts, or a value meant for programs, such as a content attribute", text)
 	}
 	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
-		!f.ownDecimal && f.pattern == nil && (f.extract != nil || m.forMachines()) && isLiteral(text) {
+		!f.ownDecimal && f.pattern == nil && (f.source.extract != nil || m.isMachineReadable()) && isLiteral(text) {
 		format.Decimal = '.'
 	}
 	switch f.typ {

@@ -11,21 +11,22 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 )
 
-// A wire is a body as it arrives. It keeps the connection's own error, which
+// A rawBody is a body as it arrives. It keeps the connection's own error, which
 // a decompressor would blur with its own.
-type wire struct {
-	io.Reader
-	heard func() // if not nil, called as bytes come
-	err   error
+type rawBody struct {
+	body   io.Reader
+	onRead func() // if not nil, called as bytes come
+	err    error
 }
 
-func (w *wire) Read(p []byte) (int, error) {
-	if w.err != nil {
-		return 0, w.err
+func (r *rawBody) Read(p []byte) (int, error) {
+	if r.err != nil {
+		return 0, r.err
 	}
-	n, err := w.Reader.Read(p)
-	if w.err = err; w.heard != nil {
-		w.heard()
+	n, err := r.body.Read(p)
+	r.err = err
+	if r.onRead != nil {
+		r.onRead()
 	}
 	return n, err
 }
@@ -51,7 +52,8 @@ func readBody(in *http.Response, limit int64) ([]byte, error) {
 	}
 	buf := scratch.Get().(*bytes.Buffer)
 	defer func() {
-		if buf.Reset(); buf.Cap() <= maxScratch {
+		buf.Reset()
+		if buf.Cap() <= maxScratch {
 			scratch.Put(buf)
 		}
 	}()
@@ -69,7 +71,8 @@ func readExactly(r io.Reader, size int64) ([]byte, error) {
 	body := make([]byte, size+1)
 	for n := 0; n < len(body); {
 		m, err := r.Read(body[n:])
-		switch n += m; {
+		n += m
+		switch {
 		case err == io.EOF && int64(n) == size:
 			return body[:n:n], nil
 		case err == io.EOF && int64(n) < size:
@@ -82,8 +85,8 @@ func readExactly(r io.Reader, size int64) ([]byte, error) {
 }
 
 // copyBody writes in's decoded body to dst.
-func copyBody(dst io.Writer, in *http.Response, limit int64, heard func()) error {
-	raw := &wire{Reader: in.Body, heard: heard}
+func copyBody(dst io.Writer, in *http.Response, limit int64, onRead func()) error {
+	raw := &rawBody{body: in.Body, onRead: onRead}
 	var chain decoders
 	defer chain.release()
 	r, err := chain.open(raw, in.Header["Content-Encoding"])

@@ -36,8 +36,8 @@ type CacheSender struct {
 
 // Cache keeps inner's responses in dir, one readable file each, without
 // cookies or credentials. It keeps what a crawl needs to be repeated offline:
-// successes, redirects, 404 and 410. Online it never answers unasked: it has
-// the server confirm a stored page, or sends for it anew. opts may be nil.
+// successes, redirects, 404 and 410. Online it always asks the server, which
+// either confirms the stored page or sends it anew. opts may be nil.
 func Cache(inner components.HTTPSender, dir string, opts *CacheOptions) *CacheSender {
 	return &CacheSender{inner: inner, dir: dir, offline: opts != nil && opts.Offline}
 }
@@ -134,9 +134,9 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	}
 	if resp.StatusCode == http.StatusNotModified && stored != nil {
 		stored.fetched = time.Now()
-		news := storable(resp.Header)
-		news.Del("Content-Type") // servers put their default one on a 304
-		maps.Copy(stored.header, news)
+		updated := storable(resp.Header)
+		updated.Del("Content-Type") // servers put their default one on a 304
+		maps.Copy(stored.header, updated)
 		return serve(ctx, req, u, stored)
 	}
 	stored.close() // Windows cannot replace an open file

@@ -117,7 +117,7 @@ func (d *draft) begin(resp *components.Response, u weburl.URL) (_ io.Writer, err
 	}
 	var head strings.Builder
 	fmt.Fprintf(&head, "Trawl-Cache: %s\nRequest: %s %s\nStatus: %d\nFetched: %s\n", entryFormat,
-		cmp.Or(resp.Request.Method, http.MethodGet), shown(u), resp.StatusCode,
+		cmp.Or(resp.Request.Method, http.MethodGet), redacted(u), resp.StatusCode,
 		cmp.Or(resp.FetchedAt, time.Now()).UTC().Format(time.RFC3339))
 	if unwanted(resp) {
 		head.WriteString("Body: omitted\n")
@@ -147,8 +147,8 @@ func (d *draft) discard() {
 	}
 }
 
-// shown spells u for people, without its password or any parameter that could be one.
-func shown(u weburl.URL) string {
+// redacted spells u for people, without its password or any parameter that could be one.
+func redacted(u weburl.URL) string {
 	text, mark := u.Origin()+u.Path(), "?"
 	for param := range strings.FieldsFuncSeq(u.Query(), func(r rune) bool { return r == '&' }) {
 		if name, value, ok := strings.Cut(param, "="); ok && len(value) <= 3 && strings.Trim(value, "0123456789") == "" {

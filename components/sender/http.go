@@ -90,8 +90,8 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	defer p.release()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	clock := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
-	defer clock.Stop()
+	timer := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
+	defer timer.Stop()
 
 	jar, seed := cookies.Choose(ctx, placeOf(u), c.jarFor(ctx)), seedOf(req, u)
 	in, err := p.roundTrip(c.request(ctx, req, u, seed, jar), seed.Hostname())
@@ -107,7 +107,7 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 		StatusCode: in.StatusCode, Header: in.Header, FetchedAt: time.Now(),
 	}
 	c.setCharset(in.Header)
-	if err := c.receive(ctx, resp, in, clock); err != nil {
+	if err := c.receive(ctx, resp, in, timer); err != nil {
 		return nil, c.explain(ctx, err)
 	}
 	return resp, nil
@@ -121,7 +121,7 @@ func (c *Client) jarFor(ctx context.Context) *cookies.Jar {
 }
 
 // receive takes in's body to where it is wanted.
-func (c *Client) receive(ctx context.Context, resp *components.Response, in *http.Response, clock *time.Timer) (err error) {
+func (c *Client) receive(ctx context.Context, resp *components.Response, in *http.Response, timer *time.Timer) (err error) {
 	if unwanted(resp) || resp.Request.Method == http.MethodHead || in.StatusCode == http.StatusNotModified {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (c *Client) receive(ctx context.Context, resp *components.Response, in *htt
 		if err != nil {
 			return err
 		}
-		return copyBody(w, in, 1<<62, func() { clock.Reset(c.opts.Timeout) })
+		return copyBody(w, in, 1<<62, func() { timer.Reset(c.opts.Timeout) })
 	}
 	resp.Body, err = readBody(in, c.opts.MaxBody)
 	if err != nil && in.StatusCode/100 == 3 && in.Header["Location"] != nil && ctx.Err() == nil {

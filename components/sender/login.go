@@ -21,28 +21,28 @@ import (
 // is an error status, or looks like a lapsed session.
 type Login func(ctx context.Context, s components.HTTPSender) (http.Header, error)
 
-func (s *SessionSender) logIn(ctx context.Context) (*standing, error) {
-	st, f := &standing{}, &follower{inner: s.inner}
-	f.jar = &st.jar
+func (s *SessionSender) logIn(ctx context.Context) (*loginState, error) {
+	state, f := &loginState{}, &redirectFollower{inner: s.inner}
+	f.jar = &state.jar
 	var err error
-	if st.header, err = s.login(ctx, f); err != nil {
+	if state.header, err = s.login(ctx, f); err != nil {
 		return nil, err
 	}
-	st.learn(f.trail)
-	if len(f.trail) == 0 {
-		return st, nil
+	state.learn(f.responses)
+	if len(f.responses) == 0 {
+		return state, nil
 	}
-	last := f.trail[len(f.trail)-1]
+	last := f.responses[len(f.responses)-1]
 	// Sites do send a good login on to a page that is gone.
 	if lost := last.StatusCode == http.StatusNotFound && last.Request.RedirectedFrom != ""; !lost {
 		if err := statusError(last); err != nil {
 			return nil, err
 		}
 	}
-	if s.opts.Expired != nil && s.opts.Expired(last) || s.opts.Expired == nil && st.showsForm(last) {
+	if s.opts.Expired != nil && s.opts.Expired(last) || s.opts.Expired == nil && state.showsForm(last) {
 		return nil, errors.New("the site asks for a login again; check the user name and password")
 	}
-	return st, nil
+	return state, nil
 }
 
 // statusError is the error, if any, for a step of a login.
@@ -51,23 +51,23 @@ func statusError(resp *components.Response) error {
 		return nil
 	}
 	u, _ := weburl.Parse(resp.Request.URL)
-	err := fmt.Errorf("%s answered %d", shown(u), resp.StatusCode)
+	err := fmt.Errorf("%s answered %d", redacted(u), resp.StatusCode)
 	if resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests {
 		return fmt.Errorf("%w: %w", err, components.ErrRetry)
 	}
 	return err
 }
 
-// A follower is a sender that follows redirects, and keeps what it has seen.
-type follower struct {
+// A redirectFollower is a sender that follows redirects, and keeps what it has seen.
+type redirectFollower struct {
 	inner components.HTTPSender
 	jar   *cookies.Jar // nil for that of the context
 
-	mu    sync.Mutex
-	trail []*components.Response
+	mu        sync.Mutex
+	responses []*components.Response
 }
 
-func (f *follower) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+func (f *redirectFollower) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
 	const maxRedirects = 20
 	if f.jar != nil {
 		ctx = cookies.With(ctx, f.jar)
@@ -83,7 +83,7 @@ func (f *follower) Send(ctx context.Context, req *components.Request) (*componen
 			Request: req, URL: cmp.Or(in.URL, req.URL), StatusCode: in.StatusCode, Header: in.Header, Body: in.Body, FetchedAt: in.FetchedAt,
 		}
 		f.mu.Lock()
-		f.trail = append(f.trail, resp)
+		f.responses = append(f.responses, resp)
 		f.mu.Unlock()
 		target, ok := resp.Redirect()
 		if !ok {

@@ -24,7 +24,7 @@ type pool struct {
 	proxies       []*proxy
 	fromEnv       *proxy // nil if the environment names none
 	transports    []*http.Transport
-	turn          atomic.Uint64
+	nextProxy     atomic.Uint64
 
 	users atomic.Int64 // exchanges under way, and the Client until it closes
 
@@ -42,14 +42,14 @@ func newPool(opts *Options, g *guard.Guard) *pool {
 }
 
 func (p *pool) transport(allowPrivate bool) *http.Transport {
-	patience := min(max(p.opts.Timeout/3, time.Second), time.Minute)
+	connectTimeout := min(max(p.opts.Timeout/3, time.Second), time.Minute)
 	config := p.opts.TLS.Clone()
 	if config == nil {
 		config = &tls.Config{Renegotiation: tls.RenegotiateOnceAsClient}
 	}
 	t := &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			ctx, cancel := context.WithTimeout(ctx, patience)
+			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 			defer cancel()
 			c, err := p.guard.Dial(ctx, address, allowPrivate)
 			if err != nil {
@@ -58,7 +58,7 @@ func (p *pool) transport(allowPrivate bool) *http.Transport {
 			return p.track(c)
 		},
 		TLSClientConfig:        config,
-		TLSHandshakeTimeout:    patience,
+		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		MaxIdleConns:           p.opts.MaxIdleConns,

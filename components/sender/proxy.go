@@ -21,16 +21,16 @@ import (
 )
 
 const (
-	proxyRest    = 30 * time.Second // how long a dead proxy is left out
-	proxyStrikes = 3                // unexplained errors in a row that count as dead
+	proxyCooldown  = 30 * time.Second // how long a dead proxy is left out
+	maxProxyErrors = 3                // unexplained errors in a row that count as dead
 )
 
 // A proxy has a transport to itself, since HTTP/2 would otherwise share one
 // tunnel among all proxies.
 type proxy struct {
-	transport *http.Transport
-	strikes   atomic.Int32
-	restUntil atomic.Int64 // Unix nanoseconds
+	transport    *http.Transport
+	errorsInARow atomic.Int32
+	downUntil    atomic.Int64 // Unix nanoseconds
 }
 
 var errProxyAuth = errors.New("it wants a user name and password, or other ones (407)")
@@ -51,7 +51,7 @@ func parseProxy(text string) (*url.URL, error) {
 func (p *pool) addProxies() {
 	add := func(pick func(*http.Request) (*url.URL, error)) *proxy {
 		t := p.transport(true) // it dials only the proxy, which may be private
-		t.Proxy, t.OnProxyConnectResponse = pick, judgeTunnel
+		t.Proxy, t.OnProxyConnectResponse = pick, checkConnectResponse
 		return &proxy{transport: t}
 	}
 	for _, text := range p.opts.Proxies {
@@ -64,8 +64,8 @@ func (p *pool) addProxies() {
 	}
 }
 
-// judgeTunnel tells a proxy's own faults from its reports of the host's.
-func judgeTunnel(_ context.Context, _ *url.URL, _ *http.Request, in *http.Response) error {
+// checkConnectResponse tells a proxy's own faults from its reports of the host's.
+func checkConnectResponse(_ context.Context, _ *url.URL, _ *http.Request, in *http.Response) error {
 	switch {
 	case in.StatusCode == http.StatusOK:
 		return nil
@@ -91,24 +91,24 @@ func (x *proxy) serves(out *http.Request) bool {
 // has passed nothing on, so even a POST may go to the next.
 func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*http.Response, error) {
 	var failure error
-	for _, x := range p.lineUp(all) {
+	for _, x := range p.proxyOrder(all) {
 		at, err := x.transport.Proxy(out)
 		if err != nil {
 			return nil, err
 		}
 		// With socks5h the user asks that names be kept from the local resolver.
-		if err := p.vet(out, seedHost, at.Scheme != "socks5h"); err != nil {
+		if err := p.checkAddress(out, seedHost, at.Scheme != "socks5h"); err != nil {
 			return nil, err
 		}
 		in, err := x.roundTrip(rewound(out), at)
 		if err == nil {
-			x.strikes.Store(0)
-			x.restUntil.Store(0)
+			x.errorsInARow.Store(0)
+			x.downUntil.Store(0)
 			return in, nil
 		}
 		dead := isProxyFault(err)
-		if dead || isUnexplained(out.Context(), err) && x.strikes.Add(1) >= proxyStrikes {
-			x.restUntil.Store(time.Now().Add(proxyRest).UnixNano())
+		if dead || isUnexplained(out.Context(), err) && x.errorsInARow.Add(1) >= maxProxyErrors {
+			x.downUntil.Store(time.Now().Add(proxyCooldown).UnixNano())
 		}
 		if !dead {
 			return nil, fmt.Errorf("through proxy %s: %w", at.Host, err)
@@ -118,11 +118,11 @@ func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*ht
 	return nil, &crawl.Refusal{Reason: string(fault.Proxy), Err: failure}
 }
 
-// lineUp returns the live proxies, starting with the one whose turn it is. If
-// all are resting, one of them gets another chance.
-func (p *pool) lineUp(all []*proxy) []*proxy {
-	now, turn := time.Now().UnixNano(), p.turn.Add(1)-1
-	live := slices.DeleteFunc(slices.Clone(all), func(x *proxy) bool { return x.restUntil.Load() > now })
+// proxyOrder returns the live proxies, starting with the one whose turn it is. If
+// all are down, one of them gets another chance.
+func (p *pool) proxyOrder(all []*proxy) []*proxy {
+	now, turn := time.Now().UnixNano(), p.nextProxy.Add(1)-1
+	live := slices.DeleteFunc(slices.Clone(all), func(x *proxy) bool { return x.downUntil.Load() > now })
 	if len(live) == 0 {
 		return []*proxy{all[turn%uint64(len(all))]}
 	}

@@ -28,7 +28,8 @@ func (c *Client) request(ctx context.Context, req *components.Request, u, seed w
 	}
 	given := h["Cookie"]
 	for name, values := range req.Header {
-		if name = http.CanonicalHeaderKey(name); name == "Cookie" {
+		name = http.CanonicalHeaderKey(name)
+		if name == "Cookie" {
 			given = append(given[:len(given):len(given)], values...)
 		} else {
 			h[name] = values

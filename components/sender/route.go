@@ -11,7 +11,7 @@ import (
 func (p *pool) roundTrip(out *http.Request, seedHost string) (*http.Response, error) {
 	switch {
 	case p.opts.Transport != nil:
-		if err := p.vet(out, seedHost, true); err != nil {
+		if err := p.checkAddress(out, seedHost, true); err != nil {
 			return nil, err
 		}
 		in, err := p.opts.Transport.RoundTrip(out)
@@ -35,8 +35,8 @@ func (p *pool) roundTrip(out *http.Request, seedHost string) (*http.Response, er
 	return in, err
 }
 
-// vet is the guard for a request whose connection is made by someone else.
-func (p *pool) vet(out *http.Request, seedHost string, lookUp bool) error {
+// checkAddress is the guard for a request whose connection is made by someone else.
+func (p *pool) checkAddress(out *http.Request, seedHost string, lookUp bool) error {
 	if p.opts.AllowPrivate {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package sender
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +34,8 @@ type SessionSender struct {
 	login Login
 	opts  SessionOptions
 
-	current atomic.Pointer[standing] // nil before the first login
-	futile  atomic.Int32             // logins since the last good page
+	current        atomic.Pointer[loginState] // nil before the first login
+	unprovenLogins atomic.Int32               // logins since the last good page
 
 	lock     chan struct{} // held while logging in; it guards the rest
 	rejected error         // the site's refusal, which a second try could turn into a lock-out
@@ -45,8 +44,8 @@ type SessionSender struct {
 }
 
 const (
-	maxFutile  = 3
-	futileRest = time.Minute
+	maxUnprovenLogins = 3
+	loginCooldown     = time.Minute
 )
 
 // Session keeps inner logged in. It logs in when it is opened or first used.
@@ -88,7 +87,7 @@ func (s *SessionSender) Close() error {
 	s.lock <- struct{}{}
 	defer func() { <-s.lock }()
 	s.current.Store(nil)
-	s.futile.Store(0)
+	s.unprovenLogins.Store(0)
 	s.rejected = nil
 	return nil
 }
@@ -99,47 +98,47 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 	if err != nil {
 		return nil, err
 	}
-	st := s.current.Load()
-	if st == nil {
-		if st, err = s.renew(ctx, nil); err != nil {
+	state := s.current.Load()
+	if state == nil {
+		if state, err = s.renew(ctx, nil); err != nil {
 			return nil, err
 		}
 	}
-	if s.opts.Logout != nil && s.opts.Logout(req) || s.opts.Logout == nil && st.covers(req, u) && isLogout(u) {
+	if s.opts.Logout != nil && s.opts.Logout(req) || s.opts.Logout == nil && state.covers(req, u) && isLogout(u) {
 		return nil, &crawl.Refusal{Reason: crawl.SkipLogout, Skip: true, Err: errors.New("not sent, as it would end the session")}
 	}
-	resp, expired, err := s.try(ctx, st, req, u)
+	resp, expired, err := s.try(ctx, state, req, u)
 	if !expired {
 		return resp, err
 	}
-	if st, err = s.renew(ctx, st); err != nil {
+	if state, err = s.renew(ctx, state); err != nil {
 		return nil, err
 	}
 	if err := crawl.WaitForHost(ctx, req); err != nil {
 		return nil, err
 	}
-	switch resp, expired, err = s.try(ctx, st, req, u); {
+	switch resp, expired, err = s.try(ctx, state, req, u); {
 	case err != nil:
 		return nil, err
 	case !expired:
-		st.helped.Store(true)
+		state.helped.Store(true)
 		return resp, nil
-	case st.isLoginPage(u):
+	case state.isLoginPage(u):
 		return nil, &crawl.Refusal{Reason: crawl.SkipLoginPage, Skip: true, Err: errors.New("this is the login page")}
-	case st.helped.Load() || s.current.Load() != st: // it may have lapsed while this request waited for its turn
+	case state.helped.Load() || s.current.Load() != state: // it may have lapsed while this request waited for the host
 		return nil, fmt.Errorf("the page still asks for a login: %w", components.ErrRetry)
 	}
 	return nil, loginError(errors.New("the page asks for a login even after a new one; the account may not be allowed to see it"))
 }
 
 // try sends req under one login.
-func (s *SessionSender) try(ctx context.Context, st *standing, req *components.Request, u weburl.URL) (resp *components.Response, expired bool, err error) {
-	ctx = cookies.With(ctx, &st.jar)
+func (s *SessionSender) try(ctx context.Context, state *loginState, req *components.Request, u weburl.URL) (resp *components.Response, expired bool, err error) {
+	ctx = cookies.With(ctx, &state.jar)
 	sent := req
-	if len(st.header) > 0 && mayShare(seedOf(req, u), u) {
-		sent = withHeader(req, st.header)
+	if len(state.header) > 0 && mayShare(seedOf(req, u), u) {
+		sent = withHeader(req, state.header)
 	}
-	var start opening
+	var start bodyPrefix
 	if resp, err = s.inner.Send(start.watch(ctx), sent); err != nil {
 		return nil, false, err
 	}
@@ -150,69 +149,70 @@ func (s *SessionSender) try(ctx context.Context, st *standing, req *components.R
 		return resp, false, nil // a 401 is an answer here, and a 200 proves nothing
 	}
 	seen := resp
-	if len(start.Bytes()) > 0 {
-		seen = &components.Response{Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: start.Bytes()}
+	if len(start.data) > 0 {
+		seen = &components.Response{Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: start.data}
 	}
-	if expired, err = s.expired(ctx, st, req, u, seen); expired || err != nil {
+	expired, err = s.expired(ctx, state, req, u, seen)
+	if expired || err != nil {
 		return nil, expired, err
 	}
 	if resp.StatusCode/100 == 2 {
-		s.futile.Store(0)
+		s.unprovenLogins.Store(0)
 	}
 	return resp, false, nil
 }
 
-func (s *SessionSender) expired(ctx context.Context, st *standing, req *components.Request, u weburl.URL, resp *components.Response) (bool, error) {
+func (s *SessionSender) expired(ctx context.Context, state *loginState, req *components.Request, u weburl.URL, resp *components.Response) (bool, error) {
 	if s.opts.Expired != nil {
 		return s.opts.Expired(resp), nil
 	}
-	if st.covers(req, u) && (resp.StatusCode == http.StatusUnauthorized || st.showsForm(resp)) {
+	if state.covers(req, u) && (resp.StatusCode == http.StatusUnauthorized || state.showsForm(resp)) {
 		return true, nil
 	}
 	target, _ := resp.Redirect()
-	if to, err := weburl.Parse(target); err != nil || !st.isLoginPage(to) {
+	if to, err := weburl.Parse(target); err != nil || !state.isLoginPage(to) {
 		return false, nil
 	}
-	if s.current.Load() != st {
+	if s.current.Load() != state {
 		return true, nil
 	}
 	// The form's page is often the home page too, so see what it shows now.
-	look := &components.Request{URL: target, Seed: seedOf(req, u).String()}
-	if err := crawl.WaitForHost(ctx, look); err != nil {
+	probe := &components.Request{URL: target, Seed: seedOf(req, u).String()}
+	if err := crawl.WaitForHost(ctx, probe); err != nil {
 		return false, err
 	}
-	page, err := (&follower{inner: s.inner}).Send(crawl.Detach(ctx), look)
-	return err == nil && st.showsForm(page), err
+	page, err := (&redirectFollower{inner: s.inner}).Send(crawl.Detach(ctx), probe)
+	return err == nil && state.showsForm(page), err
 }
 
 // renew returns a login other than stale, making it if no one else has.
 //
-// The login's exchanges take no turns: the workers that wait for it hold
-// theirs, which keeps the host quiet and would leave none to take.
-func (s *SessionSender) renew(ctx context.Context, stale *standing) (*standing, error) {
+// The login's requests are not paced: the workers that wait for it may hold all
+// of the host's slots, so waiting for one could deadlock.
+func (s *SessionSender) renew(ctx context.Context, stale *loginState) (*loginState, error) {
 	select {
 	case s.lock <- struct{}{}:
 		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	switch st := s.current.Load(); {
-	case st != nil && st != stale:
-		return st, nil
+	switch state := s.current.Load(); {
+	case state != nil && state != stale:
+		return state, nil
 	case s.rejected != nil:
 		return nil, s.rejected
-	case s.futile.Load() >= maxFutile && time.Since(s.lastTry) < futileRest:
-		return nil, loginError(errors.Join(fmt.Errorf("the page asks for a login, and %d in a row have not helped", maxFutile), s.failure))
+	case s.unprovenLogins.Load() >= maxUnprovenLogins && time.Since(s.lastTry) < loginCooldown:
+		return nil, loginError(errors.Join(fmt.Errorf("the page asks for a login, and %d in a row have not helped", maxUnprovenLogins), s.failure))
 	}
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	s.futile.Add(1)
-	st, err := s.logIn(crawl.Detach(ctx))
+	s.unprovenLogins.Add(1)
+	state, err := s.logIn(crawl.Detach(ctx))
 	s.lastTry, s.failure = time.Now(), err
 	if err == nil {
-		s.current.Store(st)
-		return st, nil
+		s.current.Store(state)
+		return state, nil
 	}
 	err = fmt.Errorf("log in: %w", err)
 	if ctx.Err() == nil && !fault.Of(err).Transient() {
@@ -224,27 +224,27 @@ func (s *SessionSender) renew(ctx context.Context, stale *standing) (*standing, 
 
 func loginError(err error) error { return &crawl.Refusal{Reason: "login", Err: err} }
 
-// An opening keeps the start of a download that is a page, which may be the
+// A bodyPrefix keeps the start of a download that is a page, which may be the
 // login form served in place of the file.
-type opening struct{ bytes.Buffer }
+type bodyPrefix struct{ data []byte }
 
-func (o *opening) watch(ctx context.Context) context.Context {
+func (b *bodyPrefix) watch(ctx context.Context) context.Context {
 	sink := crawl.SinkFrom(ctx)
 	if sink == nil {
 		return ctx
 	}
 	return crawl.WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
-		o.Reset()
+		b.data = nil
 		w, err := sink(resp)
 		if err == nil && isPage(resp) {
-			w = io.MultiWriter(w, o)
+			w = io.MultiWriter(w, b)
 		}
 		return w, err
 	})
 }
 
-func (o *opening) Write(p []byte) (int, error) {
+func (b *bodyPrefix) Write(p []byte) (int, error) {
 	const enough = 1 << 20
-	o.Buffer.Write(p[:min(len(p), enough-o.Len())])
+	b.data = append(b.data, p[:min(len(p), enough-len(b.data))]...)
 	return len(p), nil
 }

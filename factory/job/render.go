@@ -25,7 +25,8 @@ const (
 
 // UnmarshalText checks the mode.
 func (m *RenderMode) UnmarshalText(text []byte) error {
-	if *m = RenderMode(strings.ToLower(string(text))); *m != RenderAuto && *m != RenderAlways {
+	*m = RenderMode(strings.ToLower(string(text)))
+	if *m != RenderAuto && *m != RenderAlways {
 		return fmt.Errorf("%q is neither auto nor always", text)
 	}
 	return nil

@@ -59,7 +59,8 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	if err := j.CheckCluster(); err != nil {
 		badStore = err
 	} else if path := j.StorePath(); path != "" {
-		if options.Store = sqlite.New(path); j.Store == "" {
+		options.Store = sqlite.New(path)
+		if j.Store == "" {
 			r.folder = filepath.Dir(path)
 		}
 	} else if j.needsScratchStore() {

@@ -113,10 +113,12 @@ func (s *sampler) rank(req *components.Request) {
 	segments := strings.Split(u.Path(), "/")
 	route := pageKind{route: s.route(req), detail: len(req.Payload) > 0}
 	part := route
-	if part.host, part.depth = u.HostPort(), len(segments); len(segments) > 2 {
+	part.host, part.depth = u.HostPort(), len(segments)
+	if len(segments) > 2 {
 		part.dir = segments[1]
 	}
-	if req.Priority = -s.counts[part]; s.counts[route] < 2 {
+	req.Priority = -s.counts[part]
+	if s.counts[route] < 2 {
 		req.Priority = 2 - s.counts[route]
 	}
 	s.counts[route]++

@@ -25,7 +25,8 @@ type Selector string
 
 // UnmarshalText checks the selector.
 func (s *Selector) UnmarshalText(text []byte) (err error) {
-	if *s = Selector(text); len(text) > 0 && !strings.HasPrefix(string(text), "rows:") {
+	*s = Selector(text)
+	if len(text) > 0 && !strings.HasPrefix(string(text), "rows:") {
 		plain, _, _ := strings.Cut(string(text), "::param(") // the parser checks the rest
 		_, err = selector.Compile(plain)
 	}
@@ -156,7 +157,8 @@ type Download struct {
 // UnmarshalText reads a download.
 func (d *Download) UnmarshalText(text []byte) error {
 	field, dir, _ := strings.Cut(string(text), "=")
-	if *d = (Download{field, Path(dir)}); field == "" || dir == "" {
+	*d = (Download{field, Path(dir)})
+	if field == "" || dir == "" {
 		return fmt.Errorf("%q is not FIELD=DIR", text)
 	}
 	return nil

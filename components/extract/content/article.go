@@ -11,9 +11,9 @@ import (
 )
 
 // The main content is found in four steps. Each element is measured. Those that
-// the markup calls furniture are dropped, unless the page would be lost with
+// the markup calls boilerplate are dropped, unless the page would be lost with
 // them. The element whose prose most outweighs its links and scraps is chosen.
-// It is copied, without the furniture within it.
+// It is copied, without the boilerplate within it.
 
 // Lengths, in letters.
 const (
@@ -31,12 +31,12 @@ func mainContent(doc *html.Node, full bool) *html.Node {
 	if body == nil {
 		return root
 	}
-	page := measure(body, nil, context{})
+	page := measure(body, nil, ancestry{})
 	page.total()
-	page.drop(furniture, page)
+	page.drop(boilerplate, page)
 	page.total()
-	if page.text == 0 { // furniture is all that there is
-		root.AppendChild(measure(body, nil, context{}).copy())
+	if page.text == 0 { // boilerplate is all that there is
+		root.AppendChild(measure(body, nil, ancestry{}).copy())
 		return root
 	}
 	best, declared := page.best().narrow(), declaresArticle(doc)
@@ -44,7 +44,7 @@ func mainContent(doc *html.Node, full bool) *html.Node {
 	case !best.standsOut(page, declared):
 		best = page.landmark()
 	case !full:
-		best.drop(trimming, best)
+		best.drop(auxiliary, best)
 		best.total()
 		best.dropLinkLists(false)
 		if h1 := best.find(isHeadline); declared && h1 != nil {
@@ -54,14 +54,14 @@ func mainContent(doc *html.Node, full bool) *html.Node {
 		best.dropLinkLists(true)
 	}
 	if h1 := page.find(isHeadline); !best.headline && h1 != nil {
-		var opening []*box
+		var intro []*box
 		if !declared {
-			opening = page.opening(h1, best)
+			intro = page.intro(h1, best)
 		}
-		if full || opening != nil {
+		if full || intro != nil {
 			root.AppendChild(h1.copy())
 		}
-		for _, b := range opening {
+		for _, b := range intro {
 			root.AppendChild(b.copy())
 		}
 	}
@@ -69,15 +69,15 @@ func mainContent(doc *html.Node, full bool) *html.Node {
 	return root
 }
 
-// opening returns the section that stands beside the headline and apart from
+// intro returns the section that stands beside the headline and apart from
 // the rest of the text, as a manual's summary may: a heading, and prose under it.
-func (b *box) opening(h1, rest *box) (section []*box) {
+func (b *box) intro(h1, rest *box) (section []*box) {
 	around := b.find(func(k *box) bool { return k.node == h1.node.Parent })
 	if around == nil {
 		around = b
 	}
 	var headings, prose, text, links int
-	for _, k := range around.kids[slices.Index(around.kids, h1)+1:] {
+	for _, k := range around.children[slices.Index(around.children, h1)+1:] {
 		if k == rest || k.find(func(inner *box) bool { return inner == rest }) != nil {
 			break
 		}
@@ -108,7 +108,7 @@ func declaresArticle(doc *html.Node) bool {
 }
 
 // standsOut reports whether b is the page's one text. If it is not, as on a
-// home page or an index, everything but the furniture is content.
+// home page or an index, everything but the boilerplate is content.
 func (b *box) standsOut(page *box, declared bool) bool {
 	if declared {
 		return b.prose >= leastArticle/2
@@ -120,7 +120,7 @@ func (b *box) standsOut(page *box, declared bool) bool {
 // drop removes what has at least this role, unless it holds the substance of
 // the whole: "sidebar" also names the wrapper of a page that has one.
 func (b *box) drop(least role, whole *box) {
-	for _, k := range b.kids {
+	for _, k := range b.children {
 		switch {
 		case k.dropped:
 		case k.role >= discussion && k.prose > whole.prose && (k.headline || k.role == discussion && whole.prose < sentence):
@@ -147,7 +147,7 @@ func (b *box) isSubstanceOf(whole *box) bool {
 // best returns the innermost block with the highest score.
 func (b *box) best() *box {
 	best := b
-	for _, k := range b.kids {
+	for _, k := range b.children {
 		if k.dropped {
 			continue
 		}
@@ -161,16 +161,16 @@ func (b *box) best() *box {
 // narrow steps into a child that has most of the prose, as long as what stands
 // beside it is not more of the same.
 func (b *box) narrow() *box {
-	i := slices.IndexFunc(b.kids, func(k *box) bool { return !k.dropped && 3*k.prose > 2*b.prose })
+	i := slices.IndexFunc(b.children, func(k *box) bool { return !k.dropped && 3*k.prose > 2*b.prose })
 	if i < 0 || b.own-b.ownLinks > sentence {
 		return b
 	}
-	inner := b.kids[i]
+	inner := b.children[i]
 	if among(inner.node.DataAtom, atom.P, atom.Pre, atom.Ul, atom.Ol, atom.Dl, atom.Blockquote) ||
 		inner.node.DataAtom == atom.Table && !dom.IsLayout(inner.node) {
 		return b
 	}
-	for _, k := range b.kids {
+	for _, k := range b.children {
 		if k == inner || k.dropped || k.prose < sentence-blockCost {
 			continue
 		}
@@ -195,7 +195,7 @@ func (b *box) landmark() *box {
 
 // dropLinkLists removes the blocks that only lead elsewhere.
 func (b *box) dropLinkLists(keepParagraphs bool) {
-	for _, k := range b.kids {
+	for _, k := range b.children {
 		switch {
 		case k.dropped || among(k.node.DataAtom, atom.Table, atom.Pre, atom.Dl, atom.Blockquote, atom.H1):
 		case keepParagraphs && k.node.DataAtom == atom.P:

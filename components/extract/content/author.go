@@ -46,7 +46,7 @@ func linkedAuthors(resp *components.Response) (names []string) {
 }
 
 // byline returns the name in the innermost element of the first byline that
-// is outside the site's furniture and the comments.
+// is outside the site's boilerplate and the comments.
 func byline(n *html.Node) string {
 	for c := range n.ChildNodes() {
 		if c.Type != html.ElementNode || isApart(c) {

@@ -14,7 +14,7 @@ import (
 // A box is an element with the measures of its text.
 type box struct {
 	node          *html.Node
-	kids          []*box
+	children      []*box
 	role          role
 	block         bool
 	dropped       bool
@@ -25,23 +25,24 @@ type box struct {
 	headline      bool // it is or holds an h1
 	headings      int
 	main          bool // it is or holds the page's main landmark
-	leads         bool // it holds a heading that links to another page
+	linkedHeading bool // it holds a heading that links to another page
 }
 
-// A context is what an element is within.
-type context struct{ link, code, cell, heading bool }
+// An ancestry says which kinds of element an element is within.
+type ancestry struct{ link, code, cell, heading bool }
 
 // measure makes the box of n, whose loose text belongs to the block around.
-func measure(n *html.Node, around *box, in context) *box {
+func measure(n *html.Node, around *box, in ancestry) *box {
 	b := &box{node: n, role: roleOf(n)}
-	if b.role == unseen {
+	if b.role == neverShown {
 		b.dropped = true
 		return b
 	}
 	cell := n.DataAtom == atom.Th || n.DataAtom == atom.Td && isCell(n)
 	b.block = readable.IsBlock(n) && n.DataAtom != atom.Br || n.DataAtom == atom.Td && !cell
 	// In code, a cell or a sentence, "comment" or "date" says what the words are.
-	if in.cell = in.cell || cell; in.code || b.role != hidden && (in.cell || !b.block && inSentence(n)) {
+	in.cell = in.cell || cell
+	if in.code || b.role != hidden && (in.cell || !b.block && inSentence(n)) {
 		b.role = ordinary
 	}
 	if b.block || b.role != ordinary {
@@ -53,14 +54,15 @@ func measure(n *html.Node, around *box, in context) *box {
 	}
 	in.code = in.code || n.DataAtom == atom.Pre || n.DataAtom == atom.Code
 	in.heading = in.heading || isHeading(n)
-	b.leads = in.link && in.heading
+	b.linkedHeading = in.link && in.heading
 	for c := range n.ChildNodes() {
 		switch c.Type {
 		case html.ElementNode:
-			b.kids = append(b.kids, measure(c, around, in))
+			b.children = append(b.children, measure(c, around, in))
 		case html.TextNode:
 			size := letters(c.Data)
-			if around.own += size; in.link && !in.code {
+			around.own += size
+			if in.link && !in.code {
 				around.ownLinks += size
 			}
 		}
@@ -123,7 +125,7 @@ func (b *box) total() {
 		b.headings = 1
 	}
 	var parts, teasers int
-	for _, k := range b.kids {
+	for _, k := range b.children {
 		if k.dropped {
 			continue
 		}
@@ -131,10 +133,10 @@ func (b *box) total() {
 		if k.text > 0 {
 			parts++
 		}
-		if k.leads && k.prose < longestTeaser && !isHeading(k.node) {
+		if k.linkedHeading && k.prose < longestTeaser && !isHeading(k.node) {
 			teasers++
 		}
-		b.headline, b.main, b.leads = b.headline || k.headline, b.main || k.main, b.leads || k.leads
+		b.headline, b.main, b.linkedHeading = b.headline || k.headline, b.main || k.main, b.linkedHeading || k.linkedHeading
 		if k.role < discussion {
 			b.text, b.links, b.headings = b.text+k.text, b.links+k.links, b.headings+k.headings
 			b.prose, b.score = b.prose+k.prose, b.score+k.score
@@ -147,7 +149,7 @@ func (b *box) total() {
 
 // find returns the first box with text that matches, or nil.
 func (b *box) find(match func(*box) bool) *box {
-	for _, k := range b.kids {
+	for _, k := range b.children {
 		if k.dropped {
 			continue
 		}
@@ -165,19 +167,19 @@ func (b *box) find(match func(*box) bool) *box {
 func (b *box) copy() *html.Node {
 	n := b.node
 	out := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Attr: slices.Clone(n.Attr)}
-	kids := b.kids
+	children := b.children
 	for c := range n.ChildNodes() {
 		switch {
 		case c.Type == html.TextNode:
 			out.AppendChild(&html.Node{Type: c.Type, Data: c.Data})
-		case c.Type != html.ElementNode || len(kids) == 0:
-		case !kids[0].dropped:
-			out.AppendChild(kids[0].copy())
-		case among(c.DataAtom, atom.Td, atom.Th) || kids[0].block: // keep its place
+		case c.Type != html.ElementNode || len(children) == 0:
+		case !children[0].dropped:
+			out.AppendChild(children[0].copy())
+		case among(c.DataAtom, atom.Td, atom.Th) || children[0].block: // keep its place
 			out.AppendChild(&html.Node{Type: c.Type, DataAtom: c.DataAtom, Data: c.Data})
 		}
-		if c.Type == html.ElementNode && len(kids) > 0 {
-			kids = kids[1:]
+		if c.Type == html.ElementNode && len(children) > 0 {
+			children = children[1:]
 		}
 	}
 	return out

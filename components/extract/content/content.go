@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
+	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
@@ -18,25 +19,10 @@ import (
 // parser.Options.Extract. The map is the caller's, to add fields to.
 func Fields() map[string]extract.Field {
 	return map[string]extract.Field{
-		"text":     {Get: onTree(text), Kind: components.Text},
-		"markdown": {Get: onTree(markdown), Kind: components.Text},
-		"date":     {Get: onTree(date), Kind: components.Date},
-		"author":   {Get: onTree(author), Kind: components.Text},
-	}
-}
-
-// onTree makes a field that reads the page's tree. The empty text is no value.
-func onTree(get func(*components.Response, *html.Node) (any, error)) extract.Func {
-	return func(resp *components.Response) (any, error) {
-		doc, err := resp.HTML()
-		if err != nil {
-			return nil, err
-		}
-		v, err := get(resp, doc)
-		if err != nil || v == "" {
-			return nil, err
-		}
-		return v, nil
+		"text":     {Get: dom.OnTree(text), Kind: components.Text},
+		"markdown": {Get: dom.OnTree(markdown), Kind: components.Text},
+		"date":     {Get: dom.OnTree(date), Kind: components.Date},
+		"author":   {Get: dom.OnTree(author), Kind: components.Text},
 	}
 }
 

@@ -21,7 +21,7 @@ type clue uint8
 
 const (
 	noClue        clue = iota
-	aside              // in the site's furniture
+	aside              // in the site's boilerplate
 	modified           // said to be of a later change
 	shortLine          // in a short line of text
 	inScript           // under a telling key in a script
@@ -33,8 +33,8 @@ const (
 	publishedMeta      // in a meta tag named for publication
 )
 
-// A dating keeps the first date of the best clue so far.
-type dating struct {
+// A dateSearch keeps the first date of the best clue so far.
+type dateSearch struct {
 	format convert.Format
 	latest time.Time
 	clue   clue
@@ -42,7 +42,7 @@ type dating struct {
 }
 
 func date(resp *components.Response, doc *html.Node) (any, error) {
-	d := dating{format: convert.Format{Lang: lookup(resp, "language")}, latest: resp.FetchedAt}
+	d := dateSearch{format: convert.Format{Lang: lookup(resp, "language")}, latest: resp.FetchedAt}
 	if d.latest.IsZero() {
 		d.latest = time.Now()
 	}
@@ -57,7 +57,7 @@ func date(resp *components.Response, doc *html.Node) (any, error) {
 		d.searchPage(resp, doc)
 	} else if _, offset := d.when.Zone(); offset == 0 && !d.when.Equal(dayOf(d.when)) {
 		// A stamp in UTC may fall on the day beside the publisher's own, which the page shows.
-		shown := dating{format: d.format, latest: d.latest}
+		shown := dateSearch{format: d.format, latest: d.latest}
 		shown.searchPage(resp, doc)
 		west, east := d.when.Add(-10*time.Hour), d.when.Add(10*time.Hour)
 		if day := dayOf(shown.when); shown.clue > modified && (day.Equal(dayOf(west)) || day.Equal(dayOf(east))) {
@@ -76,7 +76,7 @@ func dayOf(t time.Time) time.Time {
 }
 
 // searchPage offers the dates in the page's address and body.
-func (d *dating) searchPage(resp *components.Response, doc *html.Node) {
+func (d *dateSearch) searchPage(resp *components.Response, doc *html.Node) {
 	for _, address := range []string{resp.URL, lookup(resp, "canonical"), lookup(resp, "og:url")} {
 		if m := patterns().address.FindStringSubmatch(address); m != nil {
 			d.offer(inAddress, strings.ReplaceAll(m[1], "_", "-"))
@@ -96,7 +96,7 @@ var patterns = sync.OnceValue(func() (p struct{ address, script, text *regexp.Re
 })
 
 // offer takes the date in text if its clue is the best yet and it is plausible.
-func (d *dating) offer(c clue, text string) {
+func (d *dateSearch) offer(c clue, text string) {
 	if c <= d.clue || text == "" || d.take(c, text) {
 		return
 	}
@@ -107,7 +107,7 @@ func (d *dating) offer(c clue, text string) {
 	}
 }
 
-func (d *dating) take(c clue, text string) bool {
+func (d *dateSearch) take(c clue, text string) bool {
 	const firstYear = 1991 // of the web; anything earlier is a placeholder or a subject
 	t, err := convert.Time(text, d.format)
 	if err != nil || t.Year() < firstYear || t.After(d.latest.AddDate(0, 0, 2)) {
@@ -141,7 +141,7 @@ func metaClue(name string) clue {
 }
 
 // search offers the dates within n, trusting none more than most.
-func (d *dating) search(n *html.Node, most clue) {
+func (d *dateSearch) search(n *html.Node, most clue) {
 	for c := range n.ChildNodes() {
 		switch {
 		case d.clue >= most:
@@ -158,7 +158,7 @@ func (d *dating) search(n *html.Node, most clue) {
 	}
 }
 
-func (d *dating) searchElement(n *html.Node, most clue) {
+func (d *dateSearch) searchElement(n *html.Node, most clue) {
 	if most > aside && isApart(n) {
 		most = aside
 	}
@@ -166,7 +166,8 @@ func (d *dating) searchElement(n *html.Node, most clue) {
 	if c == modified || c == aside {
 		most = min(most, c)
 	}
-	if c = min(c, most); c > d.clue {
+	c = min(c, most)
+	if c > d.clue {
 		d.offer(c, cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content"), dom.Attr(n, "title")))
 		if isSmall(n) {
 			d.searchLine(readable.Text(n), c)
@@ -192,10 +193,10 @@ func elementClue(n *html.Node) clue {
 
 // searchLine offers the date in a text that is too short to be prose, or the
 // one that opens a paragraph.
-func (d *dating) searchLine(text string, c clue) {
-	const shortest, longest, opening = 6, 160, 24
+func (d *dateSearch) searchLine(text string, c clue) {
+	const shortest, longest, intro = 6, 160, 24
 	if text = strings.TrimSpace(text); len(text) > longest {
-		text = text[:opening]
+		text = text[:intro]
 	}
 	if c <= d.clue || len(text) < shortest || !strings.ContainsAny(text, "012") {
 		return
@@ -207,7 +208,7 @@ func (d *dating) searchLine(text string, c clue) {
 	d.offer(c, readable.Fold(text))
 }
 
-func (d *dating) searchScript(code string) {
+func (d *dateSearch) searchScript(code string) {
 	for d.clue < inScript {
 		i := strings.Index(code, "ubli")
 		if i < 0 {

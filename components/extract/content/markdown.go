@@ -25,7 +25,7 @@ import (
 // with the square of the depth.
 const maxDepth = 100
 
-var markdowner = sync.OnceValue(func() *converter.Converter {
+var markdownConverter = sync.OnceValue(func() *converter.Converter {
 	return converter.NewConverter(converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(
@@ -46,10 +46,10 @@ func markdown(resp *components.Response, doc *html.Node) (any, error) {
 		return text(resp, doc)
 	}
 	root := mainContent(doc, true)
-	if err := (&tidier{resp, dom.NewBudget(len(resp.Body))}).children(root, 0, false); err != nil {
+	if err := (&markdownCleaner{resp, dom.NewBudget(len(resp.Body))}).children(root, 0, false); err != nil {
 		return nil, err
 	}
-	out, err := markdowner().ConvertNode(root)
+	out, err := markdownConverter().ConvertNode(root)
 	if err != nil {
 		return nil, fmt.Errorf("write Markdown: %w", err)
 	}
@@ -69,13 +69,13 @@ func singleBreaks(markdown string) string {
 	return b.String()
 }
 
-// A tidier rewrites a copy of the content into what Markdown can say.
-type tidier struct {
+// A markdownCleaner rewrites a copy of the content into what Markdown can say.
+type markdownCleaner struct {
 	resp   *components.Response
 	budget *dom.Budget
 }
 
-func (t *tidier) children(parent *html.Node, depth int, inTable bool) error {
+func (t *markdownCleaner) children(parent *html.Node, depth int, inTable bool) error {
 	for n := range parent.ChildNodes() {
 		if n.Type != html.ElementNode {
 			continue
@@ -99,7 +99,7 @@ func (t *tidier) children(parent *html.Node, depth int, inTable bool) error {
 			return err
 		}
 		if isTable {
-			if err := t.square(n); err != nil {
+			if err := t.removeSpans(n); err != nil {
 				return err
 			}
 		}
@@ -108,7 +108,7 @@ func (t *tidier) children(parent *html.Node, depth int, inTable bool) error {
 }
 
 // address makes a link absolute, or empty if following it would run a script.
-func (t *tidier) address(href string) string {
+func (t *markdownCleaner) address(href string) string {
 	url, err := t.resp.Resolve(href)
 	scheme, _, _ := strings.Cut(url, ":")
 	if href == "" || err != nil || !among(scheme, "http", "https", "ftp", "mailto", "tel") {
@@ -117,9 +117,9 @@ func (t *tidier) address(href string) string {
 	return weburl.Redact(url)
 }
 
-// square rebuilds a table with no spans, which the converter neither bounds
+// removeSpans rebuilds a table with no spans, which the converter neither bounds
 // nor always places right. A spanning cell's text is repeated.
-func (t *tidier) square(n *html.Node) error {
+func (t *markdownCleaner) removeSpans(n *html.Node) error {
 	grid, err := dom.Spread(n, t.budget)
 	if err != nil {
 		return err

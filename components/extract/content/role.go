@@ -16,18 +16,18 @@ import (
 type role uint8
 
 const (
-	ordinary   role = iota
-	trimming        // belongs to an article without being its text: a caption, a byline
-	furniture       // belongs to the site: a menu, an advert
-	hidden          // not shown at first, or only to a screen reader
-	discussion      // readers' comments
-	notice          // furniture that is never the page's text, however long
-	unseen          // never shown, or a control
+	ordinary          role = iota
+	auxiliary              // belongs to an article without being its text: a caption, a byline
+	boilerplate            // belongs to the site: a menu, an advert
+	hidden                 // not shown at first, or only to a screen reader
+	discussion             // readers' comments
+	alwaysBoilerplate      // boilerplate that is never the page's text, however long
+	neverShown             // never shown, or a control
 )
 
 func roleOf(n *html.Node) role {
 	r := roleOfTag(n)
-	if r == unseen || among(n.DataAtom, atom.Html, atom.Body, atom.Main) {
+	if r == neverShown || among(n.DataAtom, atom.Html, atom.Body, atom.Main) {
 		return r
 	}
 	for _, a := range n.Attr {
@@ -47,7 +47,7 @@ func roleOf(n *html.Node) role {
 		case "role":
 			switch a.Val {
 			case "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar":
-				r = max(r, furniture)
+				r = max(r, boilerplate)
 			case "note", "doc-footnote":
 				return ordinary
 			}
@@ -60,16 +60,16 @@ func roleOfTag(n *html.Node) role {
 	switch n.DataAtom {
 	case atom.Head, atom.Title, atom.Svg, atom.Button, atom.Select, atom.Textarea, atom.Input, atom.Object,
 		atom.Video, atom.Audio, atom.Canvas, atom.Dialog, atom.Rt, atom.Rp:
-		return unseen
+		return neverShown
 	case atom.Nav, atom.Footer:
-		return notice
+		return alwaysBoilerplate
 	case atom.Aside, atom.Menu, atom.Noscript, atom.Label, atom.Form:
-		return furniture
+		return boilerplate
 	case atom.Figcaption, atom.Header:
-		return trimming
+		return auxiliary
 	}
 	if readable.IsUnread(n) {
-		return unseen
+		return neverShown
 	}
 	return ordinary
 }
@@ -125,17 +125,17 @@ func roleOfWord(word string) role {
 	case "comment", "comments", "commentlist", "disqus", "respond", "replies", "kommentare":
 		return discussion
 	case "cookie", "cookies", "consent", "gdpr":
-		return notice
+		return alwaysBoilerplate
 	case "nav", "navbar", "navigation", "navheader", "navfooter", "menu", "mainmenu", "submenu", "breadcrumb", "breadcrumbs",
 		"pagination", "pager", "footer", "sidebar", "masthead", "toolbar", "skip",
 		"modal", "popup", "ad", "ads", "advert", "advertisement", "advertising", "sponsor", "sponsored", "promo",
 		"outbrain", "taboola", "share", "sharing", "sharedaddy", "social", "newsletter", "subscribe", "subscription",
 		"signup", "login", "related", "relatedposts", "recommended", "recommendations", "trending", "popular", "nocontent":
-		return furniture
+		return boilerplate
 	case "caption", "credit", "credits", "byline", "author", "bio", "meta", "metadata", "date", "timestamp", "dateline",
 		"tags", "copyright", "gallery", "slideshow", "carousel", "widget", "banner", "cta", "teaser", "disclaimer",
 		"print", "btn", "button", "rating", "more", "tooltip", "headline":
-		return trimming
+		return auxiliary
 	}
 	return ordinary
 }
@@ -152,7 +152,8 @@ func words(names string) iter.Seq[string] {
 			if i > start && !yield(strings.ToLower(names[start:i])) {
 				return
 			}
-			if start = i; !letter {
+			start = i
+			if !letter {
 				start++
 			}
 		}
@@ -161,10 +162,10 @@ func words(names string) iter.Seq[string] {
 
 func among[T comparable](v T, list ...T) bool { return slices.Contains(list, v) }
 
-// isApart reports whether n is outside the page's own text: furniture or
+// isApart reports whether n is outside the page's own text: boilerplate or
 // comments, but not an article's footer, nor a wrapper around the headline.
 func isApart(n *html.Node) bool {
-	return roleOf(n) >= furniture && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article))
+	return roleOf(n) >= boilerplate && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article))
 }
 
 // isSmall reports whether n has so few nodes that it may be one line.

@@ -34,7 +34,7 @@ func (c candidate) then(combinator string, next candidate) candidate {
 	return candidate{c.css + combinator + next.css, cmp.Or(next.name, c.name), c.cost + next.cost, c.positional || next.positional}
 }
 
-// candidates returns selectors for n within scope, the sturdiest first.
+// candidates returns selectors for n within scope, the most stable first.
 func candidates(n, scope *html.Node) []candidate {
 	own := steps(n, scope)
 	all := slices.Clone(own)
@@ -45,17 +45,18 @@ func candidates(n, scope *html.Node) []candidate {
 		for _, anchor := range steps(up, scope) {
 			anchor.cost += far
 			for _, step := range own {
-				if all = append(all, anchor.then(" ", step)); far == 0 {
+				all = append(all, anchor.then(" ", step))
+				if far == 0 {
 					step.cost += 3
 					all = append(all, anchor.then(" > ", step))
 				}
 			}
 		}
 	}
-	return append(sturdiestFirst(all)[:min(len(all), maxCandidates)], position(n, scope))
+	return append(sortByCost(all)[:min(len(all), maxCandidates)], position(n, scope))
 }
 
-func sturdiestFirst(all []candidate) []candidate {
+func sortByCost(all []candidate) []candidate {
 	slices.SortStableFunc(all, func(a, b candidate) int { return 4*(a.cost-b.cost) + len(a.css) - len(b.css) })
 	return all
 }
@@ -75,7 +76,7 @@ func steps(n, scope *html.Node) []candidate {
 		plain.cost, plain.name = commonTag, ""
 	}
 	all := []candidate{plain}
-	if id := attr(n, "id"); sturdy(id) {
+	if id := attr(n, "id"); isStable(id) {
 		all = append(all, candidate{css: "#" + id, name: id, cost: 3})
 	}
 	for _, key := range namingAttrs {
@@ -105,14 +106,15 @@ func position(n, scope *html.Node) candidate {
 	if n == scope {
 		return candidate{css: ":scope"}
 	}
-	for _, c := range sturdiestFirst(steps(n, scope)) {
+	for _, c := range sortByCost(steps(n, scope)) {
 		if len(find(c.css, scope)) == 1 {
 			return c
 		}
 	}
 	nth, like := 0, 0
 	for sibling := range n.Parent.ChildNodes() {
-		if like += one(sibling.Type == html.ElementNode && sibling.Data == n.Data); sibling == n {
+		like += boolToInt(sibling.Type == html.ElementNode && sibling.Data == n.Data)
+		if sibling == n {
 			nth = like
 		}
 	}
@@ -144,17 +146,17 @@ func kindOf(n *html.Node) [2]string { return [2]string{n.Data, cmp.Or(classes(n)
 // build tool gave a suffix ends in * instead.
 func classes(n *html.Node) (names []string) {
 	for class := range strings.FieldsSeq(attr(n, "class")) {
-		if m := patterns().module.FindStringSubmatch(class); m != nil && !sturdy(m[2]) {
+		if m := patterns().module.FindStringSubmatch(class); m != nil && !isStable(m[2]) {
 			names = append(names, m[1]+"*")
-		} else if sturdy(class) {
+		} else if isStable(class) {
 			names = append(names, class)
 		}
 	}
 	return names[:min(len(names), 3)]
 }
 
-// sturdy reports whether a class or an id is likely to outlast a new build or a new look.
-func sturdy(name string) bool {
+// isStable reports whether a class or an id is likely to outlast a new build or a new look.
+func isStable(name string) bool {
 	p := patterns()
 	return p.name.MatchString(name) && !p.generated.MatchString(name) && !p.styling.MatchString(name)
 }

@@ -68,7 +68,7 @@ func Find(ctx context.Context, resp *components.Response, text string) (result R
 		guesses = append(s.guesses(root.Element()), guessLinkedData(resp, want)...)
 	}
 
-	rank := func(g guess) int { return 4*one(g.partial) + 2*one(g.positional) + one(g.vague) }
+	rank := func(g guess) int { return 4*boolToInt(g.partial) + 2*boolToInt(g.positional) + boolToInt(g.vague) }
 	slices.SortStableFunc(guesses, func(a, b guess) int { return rank(a) - rank(b) })
 	tried, whole := map[[2]string]bool{}, false
 	for _, g := range guesses {
@@ -110,7 +110,7 @@ func fieldName(hint string) string {
 	return cmp.Or(strings.Join(words[max(len(words)-2, 0):], "_"), "value")
 }
 
-func one(b bool) int {
+func boolToInt(b bool) int {
 	if b {
 		return 1
 	}

@@ -13,34 +13,34 @@ import (
 	"github.com/trawl/trawl/components/extract"
 )
 
-// A hop is one step of a path into JSON.
-type hop struct {
-	key    string
-	among  int // the length of the array that key indexes, or 0 in an object
-	object bool
+// A pathStep is one step of a path into JSON.
+type pathStep struct {
+	key      string
+	arrayLen int // the length of the array that key indexes, or 0 in an object
+	object   bool
 }
 
 // A leaf is a JSON value that has the needle.
 type leaf struct {
-	path    []hop
+	path    []pathStep
 	partial bool
 }
 
 // leaves returns the first few whole matches in a document, then partial ones.
 func leaves(doc gjson.Result, want needle) []leaf {
 	var found [2][]leaf
-	var walk func(gjson.Result, []hop)
-	walk = func(v gjson.Result, path []hop) {
+	var walk func(gjson.Result, []pathStep)
+	walk = func(v gjson.Result, path []pathStep) {
 		switch {
 		case len(path) > maxDepth:
 		case v.IsArray():
 			all := v.Array()
 			for i, element := range all {
-				walk(element, append(path, hop{strconv.Itoa(i), len(all), element.IsObject()}))
+				walk(element, append(path, pathStep{strconv.Itoa(i), len(all), element.IsObject()}))
 			}
 		case v.IsObject():
 			v.ForEach(func(key, member gjson.Result) bool {
-				walk(member, append(path, hop{key: key.Str}))
+				walk(member, append(path, pathStep{key: key.Str}))
 				return true
 			})
 		default:
@@ -48,8 +48,8 @@ func leaves(doc gjson.Result, want needle) []leaf {
 			if v.Type == gjson.String {
 				text = v.Str
 			}
-			if partial := !want.is(text); want.in(text) && len(found[one(partial)]) < maxPlaces {
-				found[one(partial)] = append(found[one(partial)], leaf{slices.Clone(path), partial})
+			if partial := !want.is(text); want.in(text) && len(found[boolToInt(partial)]) < maxPlaces {
+				found[boolToInt(partial)] = append(found[boolToInt(partial)], leaf{slices.Clone(path), partial})
 			}
 		}
 	}
@@ -64,21 +64,21 @@ func guessPaths(doc string, want needle) (guesses []guess) {
 			g.name = names[len(names)-1]
 		}
 		// The block is an object of the outermost list, else a value of it.
-		block := slices.IndexFunc(l.path, func(h hop) bool { return h.among > 1 && h.object })
+		block := slices.IndexFunc(l.path, func(h pathStep) bool { return h.arrayLen > 1 && h.object })
 		if block < 0 {
-			block = slices.IndexFunc(l.path, func(h hop) bool { return h.among > 0 })
+			block = slices.IndexFunc(l.path, func(h pathStep) bool { return h.arrayLen > 0 })
 		}
 		if block >= 0 {
 			g.each = spell(l.path[:block])
 		}
 		rest := l.path[block+1:]
-		g.selector, g.positional = spell(rest), slices.ContainsFunc(rest, func(h hop) bool { return h.among > 1 })
+		g.selector, g.positional = spell(rest), slices.ContainsFunc(rest, func(h pathStep) bool { return h.arrayLen > 1 })
 		guesses = append(guesses, g)
 	}
 	return guesses
 }
 
-func spell(path []hop) string {
+func spell(path []pathStep) string {
 	var parts []string
 	for _, h := range path {
 		parts = append(parts, gjson.Escape(h.key))
@@ -87,9 +87,9 @@ func spell(path []hop) string {
 }
 
 // keys returns a path without its indexes.
-func keys(path []hop) (names []string) {
+func keys(path []pathStep) (names []string) {
 	for _, h := range path {
-		if h.among == 0 {
+		if h.arrayLen == 0 {
 			names = append(names, h.key)
 		}
 	}

@@ -36,7 +36,7 @@ type search struct {
 
 func (s *search) add(p place, value string) {
 	p.partial = !s.want.is(value)
-	if list := &s.places[2*one(p.partial)+one(p.attr != "")]; len(*list) < maxPlaces {
+	if list := &s.places[2*boolToInt(p.partial)+boolToInt(p.attr != "")]; len(*list) < maxPlaces {
 		*list = append(*list, p)
 	}
 }
@@ -199,7 +199,7 @@ func fieldOf(target, block *html.Node, siblings []*html.Node) (candidate, bool) 
 		}
 		filled := 0
 		for _, sibling := range sample {
-			filled += one(len(find(c.css, sibling)) > 0)
+			filled += boolToInt(len(find(c.css, sibling)) > 0)
 		}
 		// Positions hold from block to block only in what a template has made.
 		countable := block.Data == "tr" || len(classes(block)) > 0
@@ -221,16 +221,16 @@ func eachOf(block, root *html.Node, siblings []*html.Node) candidate {
 	kind, parent := kindOf(block), kindOf(block.Parent)
 	all := append(candidates(block, root), position(block.Parent, root).then(" > ", candidate{css: tag(block)}))
 	for _, c := range all {
-		own, strangers := 0, 0
+		own, unrelated := 0, 0
 		for _, match := range find(c.css, root) {
 			switch n := match.Element(); {
 			case n.Parent == block.Parent && n.Data == block.Data:
 				own++
 			case kindOf(n) != kind || kindOf(n.Parent) != parent || kind[1]+parent[1] == "":
-				strangers++
+				unrelated++
 			}
 		}
-		if own >= len(siblings) && strangers == 0 {
+		if own >= len(siblings) && unrelated == 0 {
 			return c
 		}
 	}

@@ -51,14 +51,14 @@ type site struct {
 func (j *Jar) Store(from Place, lines []string) {
 	for _, line := range lines {
 		now := time.Now()
-		if c, ok := parse(line, now); ok && c.settle(from) {
+		if c, ok := parse(line, now); ok && c.setScope(from) {
 			j.add(siteOf(from.Host), c, now)
 		}
 	}
 }
 
-// settle fills in c's domain and path, and reports whether from may set it.
-func (c *cookie) settle(from Place) bool {
+// setScope fills in c's domain and path, and reports whether from may set it.
+func (c *cookie) setScope(from Place) bool {
 	name := strings.ToLower(c.name)
 	switch {
 	case c.secure && !from.secure(),
@@ -166,7 +166,8 @@ func (j *Jar) pairs(to Place) []string {
 	slices.SortStableFunc(found, func(a, b *cookie) int { return len(b.path) - len(a.path) })
 	pairs := make([]string, len(found))
 	for i, c := range found {
-		if pairs[i] = c.value; c.name != "" {
+		pairs[i] = c.value
+		if c.name != "" {
 			pairs[i] = c.name + "=" + c.value
 		}
 	}

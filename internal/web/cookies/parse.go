@@ -46,7 +46,8 @@ func parse(line string, now time.Time) (c cookie, ok bool) {
 	hasMaxAge := false
 	for attr := range strings.SplitSeq(attrs, ";") {
 		key, value, _ := strings.Cut(attr, "=")
-		if value = trim(value); len(value) > maxAttr {
+		value = trim(value)
+		if len(value) > maxAttr {
 			continue
 		}
 		switch strings.ToLower(trim(key)) {

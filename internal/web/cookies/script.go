@@ -58,7 +58,7 @@ type Choice func(to Place, jar *Jar) *Jar
 
 type choiceKey struct{}
 
-// WithChoice returns a context whose requests are put to choose.
+// WithChoice returns a context in which choose picks the jar of each request.
 func WithChoice(ctx context.Context, choose Choice) context.Context {
 	return context.WithValue(ctx, choiceKey{}, choose)
 }

@@ -30,7 +30,7 @@ type Guard struct {
 
 	mu sync.Mutex
 	// Two generations of verdicts bound the memory, and keep the hosts in use.
-	young, old map[string]bool
+	recent, older map[string]bool
 }
 
 const (
@@ -52,8 +52,8 @@ func (g *Guard) Known(host string) (private, known bool) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if private, known = g.young[host]; !known {
-		if private, known = g.old[host]; known {
+	if private, known = g.recent[host]; !known {
+		if private, known = g.older[host]; known {
 			g.set(host, private)
 		}
 	}
@@ -188,9 +188,9 @@ func (g *Guard) lookup(ctx context.Context, host string) (addrs []netip.Addr, er
 func (g *Guard) learn(host string, private bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	was, known := g.young[host]
+	was, known := g.recent[host]
 	if !known {
-		was, known = g.old[host]
+		was, known = g.older[host]
 	}
 	private = private && (was || !known)
 	g.set(host, private)
@@ -198,10 +198,10 @@ func (g *Guard) learn(host string, private bool) bool {
 }
 
 func (g *Guard) set(host string, private bool) {
-	if g.young == nil || len(g.young) >= generation {
-		g.old, g.young = g.young, map[string]bool{}
+	if g.recent == nil || len(g.recent) >= generation {
+		g.older, g.recent = g.recent, map[string]bool{}
 	}
-	g.young[strings.Clone(host)] = private
+	g.recent[strings.Clone(host)] = private
 }
 
 // dialError gives err the shape by which a failure to connect is known.

@@ -101,7 +101,8 @@ func (u URL) standard(href string) (w *whatwg.Url, err error) {
 	if strings.Count(href, "@") > maxAts {
 		return nil, fmt.Errorf("more than %d @ signs", maxAts)
 	}
-	if href = escapeInvalid(href); u.s == "" {
+	href = escapeInvalid(href)
+	if u.s == "" {
 		w, err = parser().Parse(href)
 	} else {
 		w, err = parser().ParseRef(u.s, href)

@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/components"
 )
 
 // Attr returns the value of an attribute, or "" if n lacks it.
@@ -53,4 +55,19 @@ func After(n, root *html.Node) *html.Node {
 		}
 	}
 	return nil
+}
+
+// OnTree makes a field that reads the page's tree. The empty text is no value.
+func OnTree(get func(*components.Response, *html.Node) (any, error)) func(*components.Response) (any, error) {
+	return func(resp *components.Response) (any, error) {
+		doc, err := resp.HTML()
+		if err != nil {
+			return nil, err
+		}
+		v, err := get(resp, doc)
+		if err != nil || v == "" {
+			return nil, err
+		}
+		return v, nil
+	}
 }

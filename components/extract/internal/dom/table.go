@@ -36,7 +36,8 @@ func NewBudget(pageSize int) *Budget { return new(Budget(4<<20 + 32*pageSize)) }
 // Spend pays for one cell that holds text, and fails once too much is spent.
 func (b *Budget) Spend(text string) error {
 	const perCell = 24
-	if *b -= Budget(perCell + len(text)); *b < 0 {
+	*b -= Budget(perCell + len(text))
+	if *b < 0 {
 		return errors.New("the page's tables span too many rows and columns to spread out; pick their cells with a selector")
 	}
 	return nil
@@ -110,7 +111,8 @@ func isHeader(row []Slot, before [][]Slot) bool {
 func place(tr *html.Node, row []Slot, budget *Budget) ([]Slot, error) {
 	const maxColspan, maxRowspan = 1000, 65534 // as in browsers
 	for i := range row {
-		if row[i].rows--; row[i].rows <= 0 {
+		row[i].rows--
+		if row[i].rows <= 0 {
 			row[i] = Slot{}
 		}
 		if err := budget.Spend(row[i].Text); err != nil {

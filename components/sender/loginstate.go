@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
@@ -14,9 +15,9 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-// A standing is what one login gained, and what it showed of the site. Each
-// has a jar of its own, so a late answer to an old one cannot spoil a new one.
-type standing struct {
+// A loginState holds one login's cookies and headers, and the forms that it met.
+// Each has a jar of its own, so a late answer to an old one cannot spoil a new one.
+type loginState struct {
 	jar    cookies.Jar
 	header http.Header
 	hosts  []weburl.URL // where the login went
@@ -28,15 +29,15 @@ type standing struct {
 // learn reads the exchanges of a login. A form counts only if something was
 // submitted after it was seen: the page that a login ends on may offer to
 // change the password.
-func (st *standing) learn(trail []*components.Response) {
+func (state *loginState) learn(responses []*components.Response) {
 	var chain, pages []weburl.URL
 	var forms []string
-	for _, resp := range trail {
+	for _, resp := range responses {
 		req := resp.Request
 		u, _ := weburl.Parse(req.URL)
-		st.hosts = append(st.hosts, u)
+		state.hosts = append(state.hosts, u)
 		if req.RedirectedFrom == "" {
-			st.pages, st.forms, chain = pages, forms, nil
+			state.pages, state.forms, chain = pages, forms, nil
 		}
 		chain = append(chain, u)
 		if found := passwordForms(resp); len(found) > 0 {
@@ -46,20 +47,20 @@ func (st *standing) learn(trail []*components.Response) {
 }
 
 // covers reports whether u is on the site that the session is with.
-func (st *standing) covers(req *components.Request, u weburl.URL) bool {
-	return len(st.header) > 0 && weburl.SameHost(seedOf(req, u), u) ||
-		slices.ContainsFunc(st.hosts, func(h weburl.URL) bool { return h.Site() == u.Site() || h.Domain() == u.Domain() })
+func (state *loginState) covers(req *components.Request, u weburl.URL) bool {
+	return len(state.header) > 0 && weburl.SameHost(seedOf(req, u), u) ||
+		slices.ContainsFunc(state.hosts, func(h weburl.URL) bool { return h.Site() == u.Site() || h.Domain() == u.Domain() })
 }
 
-func (st *standing) isLoginPage(u weburl.URL) bool {
-	return slices.ContainsFunc(st.pages, func(page weburl.URL) bool {
+func (state *loginState) isLoginPage(u weburl.URL) bool {
+	return slices.ContainsFunc(state.pages, func(page weburl.URL) bool {
 		return weburl.SameHost(page, u) && strings.TrimSuffix(page.Path(), "/") == strings.TrimSuffix(u.Path(), "/")
 	})
 }
 
-func (st *standing) showsForm(resp *components.Response) bool {
-	return len(st.forms) > 0 &&
-		slices.ContainsFunc(passwordForms(resp), func(form string) bool { return slices.Contains(st.forms, form) })
+func (state *loginState) showsForm(resp *components.Response) bool {
+	return len(state.forms) > 0 &&
+		slices.ContainsFunc(passwordForms(resp), func(form string) bool { return slices.Contains(state.forms, form) })
 }
 
 // passwordForms describes each form that asks for a password by the names of
@@ -88,11 +89,11 @@ func passwordForms(resp *components.Response) (forms []string) {
 		case n.Data == "form":
 			end()
 		case n.Data == "input":
-			switch strings.ToLower(attribute(n, "type")) {
+			switch strings.ToLower(htmlquery.SelectAttr(n, "type")) {
 			case "", "text", "email", "tel":
-				names += attribute(n, "name") + "&"
+				names += htmlquery.SelectAttr(n, "name") + "&"
 			case "password":
-				names += attribute(n, "name") + "&"
+				names += htmlquery.SelectAttr(n, "name") + "&"
 				form = names
 			}
 		}
@@ -101,18 +102,9 @@ func passwordForms(resp *components.Response) (forms []string) {
 	return forms
 }
 
-// mentionsPassword spares most pages a tree.
+// mentionsPassword is a quick test that saves parsing most pages.
 func mentionsPassword(body []byte) bool {
 	return bytes.Contains(body, []byte("assword")) || bytes.Contains(body, []byte("PASSWORD"))
-}
-
-func attribute(n *html.Node, name string) string {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
 }
 
 func isPage(resp *components.Response) bool {

@@ -16,28 +16,28 @@ func isolate(cmd *exec.Cmd) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
 
-// A keeper is a shell that outlives this process if it is killed, and then
+// A watchdog is a shell that outlives this process if it is killed, and then
 // ends the browser and removes its folder. Where there is no shell it does
 // nothing, and the browser still exits when its pipe closes.
-type keeper struct {
+type watchdog struct {
 	shell *exec.Cmd
 	pipe  io.Writer
 }
 
-func newKeeper(dir string) keeper {
+func newWatchdog(dir string) watchdog {
 	const script = `read group && { read end; kill -s KILL -- "-$group"; }; sleep 1; rm -rf -- "$1"`
-	shell := exec.Command("/bin/sh", "-c", script, "trawl-keeper", dir)
+	shell := exec.Command("/bin/sh", "-c", script, "trawl-watchdog", dir)
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	pipe, err := shell.StdinPipe()
 	if err != nil || shell.Start() != nil {
-		return keeper{pipe: io.Discard}
+		return watchdog{pipe: io.Discard}
 	}
-	return keeper{shell, pipe}
+	return watchdog{shell, pipe}
 }
 
-func (k keeper) watch(group int) { fmt.Fprintln(k.pipe, group) }
+func (k watchdog) watch(group int) { fmt.Fprintln(k.pipe, group) }
 
-func (k keeper) dismiss() {
+func (k watchdog) stop() {
 	if k.shell != nil {
 		_ = k.shell.Process.Kill()
 		_ = k.shell.Wait()
