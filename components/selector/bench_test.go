@@ -31,8 +31,8 @@ func onTables(b *testing.B, texts []string, run func(s *selector.Selector, root 
 func BenchmarkSiblings(b *testing.B) {
 	onTables(b, []string{
 		"td a", "tr:nth-child(odd)", "caption ~ tr", "tr:not(:nth-last-child(odd))",
-		".head ~ tr:not(.foot ~ tr)", ".head ~ tr:nth-child(even)", ":nth-of-type(2n)",
 		"//a", "//tr/td[2]", "//tr[last()]", "//td | //a", "//tr/following-sibling::tr[1]", "//td[contains(., 'x')]",
+		"//tr[th or not(@class)]", "//td[text()='1']", "//tr[td/a]",
 		"(//a)[last()]", "//a/../..", "//tr[position()>1 and position()<last()]", "//td/../td[2]", "//tr/preceding-sibling::tr[1]",
 		"count(//td | //th)", "concat(//tr[last()], '')", "//td/following::a", "//tr[count(preceding-sibling::tr[th]) = 1]",
 		"//td[count(//th[.='B']/preceding-sibling::th) + 1]",
@@ -46,7 +46,7 @@ func BenchmarkSiblings(b *testing.B) {
 func BenchmarkSiblingsAsBlocks(b *testing.B) {
 	each := compile(b, "tr")
 	onTables(b, []string{
-		"~ .foot", ".head ~ tr td", "table:has(.foot) td", "tr:nth-child(odd) td",
+		"table:has(.foot) td", "./following-sibling::tr[1]",
 		"./preceding::h2[1]", "./preceding-sibling::tr[th][1]", "./following-sibling::tr[th][1]/th", "./following::a/@href",
 		"./ancestor::table//th[2]", "../tr[last()]", "count(preceding-sibling::tr)",
 	}, func(s *selector.Selector, root selector.Node) error {

@@ -37,7 +37,7 @@ var attrOutput = lazyRegexp(`^::attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
 
 // cutOutput takes ::text or ::attr(name) off the end of a selector.
 func cutOutput(p piece) (piece, output, error) {
-	at := strings.Index(p.shape, "::")
+	at := strings.Index(p.masked, "::")
 	if at < 0 {
 		return p, output{}, nil
 	}
@@ -57,15 +57,16 @@ var cssStep = lazyRegexp(`^\s*([>+~]?)\s*([^\s>+~]+)`)
 
 func cssChain(whole piece, counters int) ([]step, error) {
 	rest := whole
-	if strings.HasPrefix(rest.shape, ":scope") {
-		if rest = rest.from(len(":scope")); rest.text != "" && !strings.ContainsAny(rest.text[:1], spaces+">+~") {
+	if strings.HasPrefix(rest.masked, ":scope") {
+		rest = rest.from(len(":scope"))
+		if rest.text != "" && !strings.ContainsAny(rest.text[:1], spaces+">+~") {
 			return nil, errors.New(":scope must stand alone, at the start")
 		}
 	}
-	anchored := rest != whole || strings.IndexAny(rest.shape, ">+~") == 0
+	anchored := rest != whole || strings.IndexAny(rest.masked, ">+~") == 0
 	var chain []step
 	for rest.text != "" {
-		m := cssStep().FindStringSubmatchIndex(rest.shape)
+		m := cssStep().FindStringSubmatchIndex(rest.masked)
 		if m == nil {
 			return nil, errors.New("a combinator needs a selector after it")
 		}
@@ -79,11 +80,12 @@ func cssChain(whole piece, counters int) ([]step, error) {
 			counters--
 		}
 		if len(chain) > 0 && downward && !anchored {
-			before, err := cascadia.Parse(whole.text[:len(whole.text)-len(rest.text)])
+			before, err := parseCSS(whole.text[:len(whole.text)-len(rest.text)])
 			if err != nil {
 				return nil, err
 			}
 			s.outside = before.Match
+			s.costly = strings.Contains(whole.masked[:len(whole.text)-len(rest.text)], ":")
 		}
 		chain, rest = append(chain, s), rest.from(m[1])
 	}
@@ -100,7 +102,7 @@ var (
 
 // readCompound sets what one element must be.
 func (s *step) readCompound(p piece, mayCount bool) error {
-	if _, err := cascadia.Parse(p.text); err != nil {
+	if _, err := parseCSS(p.text); err != nil {
 		return err
 	}
 	rest, amongAll := p.text, false
@@ -111,7 +113,7 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 		s.name, s.anyCase, rest = strings.ToLower(m[1]), true, m[3]
 		if amongAll && s.position != nil {
 			named := *s
-			s.name, s.after = "", []test{named.names}
+			s.name, s.after = "", []test{named.matchesName}
 		}
 		for _, class := range strings.Split(m[2], ".")[1:] {
 			s.after = append(s.after, func(n *html.Node) bool { return hasClass(n, class) })
@@ -121,9 +123,9 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 	if rest == "" {
 		return nil
 	}
-	sel, err := cascadia.Parse(rest)
+	sel, err := parseCSS(rest)
 	if err == nil {
-		s.after, s.reads = append(s.after, sel.Match), sightOf(pieceOf(rest, CSS))
+		s.after, s.reads = append(s.after, sel.Match), readsOf(pieceOf(rest, CSS))
 	}
 	if m := idOrValue().FindStringSubmatch(rest); m != nil {
 		s.words = append(s.words, m[1]+m[2])
@@ -136,7 +138,7 @@ func (s *step) readCompound(p piece, mayCount bool) error {
 func (s *step) cutPositions(p piece) (rest string, amongAll bool) {
 	named := nameAndClasses().FindStringSubmatch(p.text)
 	done := 0
-	for _, at := range pseudoCall().FindAllStringIndex(p.shape, -1) {
+	for _, at := range pseudoCall().FindAllStringIndex(p.masked, -1) {
 		m := nthPseudo().FindStringSubmatch(p.text[at[0]:at[1]])
 		if m == nil {
 			continue
@@ -145,7 +147,7 @@ func (s *step) cutPositions(p piece) (rest string, amongAll bool) {
 		if matches == nil || s.position != nil && all != amongAll || !all && (named == nil || named[1] == "") {
 			continue
 		}
-		s.place(func(i, of int) bool {
+		s.addPosition(func(i, of int) bool {
 			if fromEnd {
 				i = of + 1 - i
 			}
@@ -188,3 +190,20 @@ func hasClass(n *html.Node, class string) bool {
 }
 
 func isSpace(c byte) bool { return strings.IndexByte(spaces, c) >= 0 }
+
+var textPseudo = lazyRegexp(`\\.|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|(?i::contains|:matches)`)
+
+// parseCSS has cascadia compile a selector. Before a ~, cascadia would also try
+// :contains and :matches on text nodes, so each gets a test that only elements pass.
+func parseCSS(text string) (cascadia.Sel, error) {
+	sel, err := cascadia.Parse(text)
+	if err != nil || !strings.Contains(text, "~") {
+		return sel, err
+	}
+	return cascadia.Parse(textPseudo().ReplaceAllStringFunc(text, func(token string) string {
+		if token[0] == ':' {
+			return ":not(:root:not(:root))" + token
+		}
+		return token
+	}))
+}

@@ -9,13 +9,17 @@ import (
 	"golang.org/x/net/html"
 )
 
-// A formula is XPath functions and operators, which the library evaluates. Its
-// paths are cut out and followed here; see [navigator] for how they get back in.
+// A formula is XPath functions and operators, which the library evaluates. It
+// gets all but the simplest paths as variables, since it would take the wrong
+// node for a path's first, and lose the context node while it follows one.
 type formula struct {
-	reach
-	text     string
-	operands []func(scope) []place
+	text      string
+	variables []variable
+	needs     dependencies
 }
+
+// A variable computes a node set.
+type variable func(evalContext) []xpathNode
 
 const (
 	nameShape = `[\pL_][\pL\pN\pM_.·-]*`
@@ -23,16 +27,17 @@ const (
 	pathShape = `(?:(?://?\s*)?` + stepShape + `(?:\s*//?\s*` + stepShape + `)*|/)`
 )
 
-// These are matched against outlines.
+// These are matched against masked text.
 var (
 	// An operand is a constant or a union, and the operator after it.
 	operandSyntax = lazyRegexp(`^([\s-]*)(?:('_*'|"_*"|\d+\.?\d*|\.\d+)|(` + pathShape + `(?:\s*\|\s*` + pathShape + `)*))\s*([,+*=-]|[<>!]=?|and|or|div|mod|$)`)
 	callSyntax    = lazyRegexp(`^(?:[a-z]+:)?([a-z-]*)\s*\((_*)\)$`)
+	simplePath    = lazyRegexp(`^(\.|(\./)?([a-zA-Z][\w-]*/)*(@?([a-zA-Z][\w-]*|\*)|text\(\)))$`)
 )
 
 // cutCall splits a function call, or an expression in brackets, whose name is empty.
 func cutCall(p piece) (name string, args piece, ok bool) {
-	m := callSyntax().FindStringSubmatchIndex(p.shape)
+	m := callSyntax().FindStringSubmatchIndex(p.masked)
 	if m == nil {
 		return "", p, false
 	}
@@ -45,8 +50,8 @@ func isUnion(p piece) bool {
 	if name, args, ok := cutCall(p); ok {
 		return name == "" && isUnion(args)
 	}
-	m := operandSyntax().FindStringSubmatch(p.shape)
-	return m != nil && m[3] == p.shape
+	m := operandSyntax().FindStringSubmatch(p.masked)
+	return m != nil && m[3] == p.masked
 }
 
 func compileFormula(p piece) (f *formula, err error) {
@@ -55,12 +60,12 @@ func compileFormula(p piece) (f *formula, err error) {
 	return f, err
 }
 
-// rewrite returns p with its paths cut out. If first is set, p's value is used
+// rewrite returns p with variables for its paths. If first is set, p's value is used
 // in a way that needs no more than the first node of a path.
 func (f *formula) rewrite(p piece, first bool) (text string, err error) {
-	first = first && !strings.ContainsAny(p.shape, "=<>") // which compare every node
+	first = first && !strings.ContainsAny(p.masked, "=<>") // which compare every node
 	for p.text != "" {
-		m := operandSyntax().FindStringSubmatchIndex(p.shape)
+		m := operandSyntax().FindStringSubmatchIndex(p.masked)
 		if m == nil {
 			return "", fmt.Errorf("cannot read %s", p.text)
 		}
@@ -70,7 +75,8 @@ func (f *formula) rewrite(p piece, first bool) (text string, err error) {
 		} else if operand, err = f.operand(p.slice(m[6], m[7]), first); err != nil {
 			return "", err
 		}
-		text, p = text+p.text[:m[3]]+operand+" "+p.text[m[8]:m[9]]+" ", p.from(m[1])
+		text += p.text[:m[3]] + operand + " " + p.text[m[8]:m[9]] + " "
+		p = p.from(m[1])
 	}
 	return text, nil
 }
@@ -78,23 +84,22 @@ func (f *formula) rewrite(p piece, first bool) (text string, err error) {
 func (f *formula) operand(p piece, first bool) (string, error) {
 	name, args, isCall := cutCall(p)
 	switch {
-	case p.text == ".":
-		return ".", nil
+	case simplePath().MatchString(p.text):
+		return p.text, nil
 	case !isCall:
-		u, err := f.union(p)
-		return f.refer(func(c scope) []place { return u.follow(c, first) }), err
-	case name == "count" && isUnion(args):
-		u, err := f.union(args)
-		return f.number(func(c scope) int { return len(u.follow(c, false)) }), err
+		u, err := compileUnion(p, &f.needs)
+		return f.bind(func(c evalContext) []xpathNode { return u.eval(c, first) }), err
+	case name == "count" && isUnion(args): // the library would visit every node of an index
+		u, err := compileUnion(args, &f.needs)
+		return f.bindNumber(func(c evalContext) int { return len(u.eval(c, false)) }), err
 	case name == "position":
-		f.position = true
-		return f.number(func(c scope) int { return c.position }), nil
+		f.needs.position = true
+		return f.bindNumber(func(c evalContext) int { return c.position }), nil
 	case name == "last":
-		f.position = true
-		return f.number(func(c scope) int { return c.size }), nil
-	case name == "lang": // the library would look for the node's ancestors
-		const declared = "ancestor-or-self::*[@xml:lang][1]/@xml:lang"
-		return f.rewrite(pieceOf("starts-with(lower-case(concat("+declared+", '-')), lower-case(concat("+args.text+", '-')))", XPath), true)
+		f.needs.position = true
+		return f.bindNumber(func(c evalContext) int { return c.size }), nil
+	case name == "lang":
+		f.needs.outside = true
 	case name != "":
 		first = name != "count" && name != "sum" && name != "string-join" && name != "reverse"
 	}
@@ -102,26 +107,30 @@ func (f *formula) operand(p piece, first bool) (string, error) {
 	return name + "(" + inside + ")", err
 }
 
-// refer returns the path by which the library reaches a new operand.
-func (f *formula) refer(operand func(scope) []place) string {
-	f.operands = append(f.operands, operand)
-	return operandName(len(f.operands)) + "/@*"
+// bind adds a variable, and returns the text that stands for it.
+func (f *formula) bind(value variable) string {
+	f.variables = append(f.variables, value)
+	return variablePath(len(f.variables))
 }
 
-func (f *formula) number(value func(scope) int) string {
-	return "number(" + f.refer(func(c scope) []place {
-		return []place{{tree: &html.Node{Type: html.TextNode, Data: strconv.Itoa(value(c))}}}
+func (f *formula) bindNumber(value func(evalContext) int) string {
+	return "number(" + f.bind(func(c evalContext) []xpathNode {
+		return []xpathNode{{tree: &html.Node{Type: html.TextNode, Data: strconv.Itoa(value(c))}}}
 	}) + ")"
+}
+
+func (f *formula) navigator(c evalContext) *navigator {
+	return newNavigator(c.node, &bindings{c, f.variables})
 }
 
 // evaluate panics as the library does. A compiled expression keeps state between
 // evaluations, so it is compiled for each.
-func (f *formula) evaluate(c scope) any {
+func (f *formula) evaluate(c evalContext) any {
 	expr, err := xpath.Compile(f.text)
 	if err != nil {
 		panic(err)
 	}
-	return expr.Evaluate(f.navigate(c))
+	return expr.Evaluate(f.navigator(c))
 }
 
 // sample evaluates f on an empty page, which shows its type and some faults.
@@ -131,5 +140,5 @@ func (f *formula) sample() (value any, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	return f.evaluate(new(memo).scope(emptyPage())), nil
+	return f.evaluate(newContext(new(documentCache), emptyPage())), nil
 }

@@ -26,7 +26,7 @@ var jsonPathSyntax = lazyRegexp(`^\$($|[.\[])|^\.|[^.|:,{]\[`)
 // checkPath refuses the notations of JSONPath and jq, which gjson would take
 // for keys and never find.
 func checkPath(text string) error {
-	if jsonPathSyntax().MatchString(pieceOf(text, Path).shape) {
+	if jsonPathSyntax().MatchString(pieceOf(text, Path).masked) {
 		return errors.New("write items.0.name for one element, items.#.name for all, and @this for the whole value")
 	}
 	return nil

@@ -1,109 +1,141 @@
 package selector
 
 import (
+	"reflect"
 	"strconv"
 	"strings"
 
+	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
-	"golang.org/x/net/html"
 )
 
-// A navigator shows the library a tree of three levels in place of the page.
-// Its root is the context node, which has a child for each operand of a formula,
-// whose attributes are that operand's nodes. They are found when first asked for.
+// A navigator is htmlquery's, with what that lacks: an identity for each node,
+// without which the library is quadratic in siblings; prefixed names; and
+// variables.
+//
+// The library is never given an absolute path into the page, so its root is free
+// to hold the variables: a child for each, whose attributes are its nodes.
 type navigator struct {
-	*evaluation
-	operand int     // from 1; 0 at the root
-	nodes   []place // from the current one on; nil above them
+	htmlquery.NodeNavigator
+	attr int // as in xpathNode
+
+	variables *bindings
+	variable  int         // onPage, atRoot, or a variable's number from 1
+	nodes     []xpathNode // the variable's, from the current one on
 }
 
-type evaluation struct {
-	scope
-	operands []func(scope) []place
+const (
+	onPage = -1
+	atRoot = 0
+)
+
+// bindings are the variables of one evaluation. Each is computed when it is read.
+type bindings struct {
+	context evalContext
+	values  []variable
 }
 
-func (f *formula) navigate(c scope) *navigator {
-	return &navigator{evaluation: &evaluation{c, f.operands}}
+// variablePath returns the path by which the library reads a variable.
+func variablePath(number int) string { return "/v" + strconv.Itoa(number) + "/@*" }
+
+func newNavigator(at xpathNode, variables *bindings) *navigator {
+	v := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.tree), variables: variables, variable: onPage}
+	for range at.attr {
+		v.MoveToNextAttribute()
+	}
+	return v
 }
 
-func operandName(i int) string { return "o" + strconv.Itoa(i) }
-
-func (v *navigator) current() place {
+func (v *navigator) node() xpathNode {
 	if v.nodes != nil {
 		return v.nodes[0]
 	}
-	return v.at
+	return xpathNode{v.Current(), v.attr}
+}
+
+// Identity relies on addresses having 48 bits, and on the heap not moving.
+func (v *navigator) Identity() uint64 {
+	return uint64(reflect.ValueOf(v.Current()).Pointer()) ^ uint64(v.attr)<<48
 }
 
 func (v *navigator) NodeType() xpath.NodeType {
 	switch {
+	case v.variable == onPage:
+		return v.NodeNavigator.NodeType()
 	case v.nodes != nil:
 		return xpath.AttributeNode
-	case v.operand == 0 && v.at.attr == 0 && v.at.tree.Type != html.ElementNode:
-		return xpath.TextNode
 	}
 	return xpath.ElementNode
 }
 
-func (v *navigator) names() (prefix, local string) {
-	if v.operand > 0 && v.nodes == nil {
-		return "", operandName(v.operand)
+func (v *navigator) name() (prefix, local string) {
+	if v.variable != onPage && v.nodes == nil {
+		return "", "v" + strconv.Itoa(v.variable)
 	}
-	name := v.current().name()
-	if prefix, local, ok := strings.Cut(name, ":"); ok {
-		return prefix, local
+	name := v.node().name()
+	if i := strings.IndexByte(name, ':'); i > 0 {
+		return name[:i], name[i+1:]
 	}
 	return "", name
 }
 
 func (v *navigator) LocalName() string {
-	_, local := v.names()
+	_, local := v.name()
 	return local
 }
 
 func (v *navigator) Prefix() string {
-	prefix, _ := v.names()
+	prefix, _ := v.name()
 	return prefix
 }
 
-func (v *navigator) Value() string { return v.current().value() }
+func (v *navigator) Value() string { return v.node().value() }
 
 func (v *navigator) Copy() xpath.NodeNavigator { return new(*v) }
 
 func (v *navigator) MoveTo(other xpath.NodeNavigator) bool {
-	o, ok := other.(*navigator)
-	if ok {
-		*v = *o
-	}
-	return ok
-}
-
-func (v *navigator) MoveToChild() bool { return v.operand == 0 && v.MoveToNext() }
-
-func (v *navigator) MoveToNext() bool {
-	if v.operand == len(v.operands) {
-		return false
-	}
-	v.operand++
+	*v = *other.(*navigator)
 	return true
 }
 
+func (v *navigator) MoveToRoot() { v.variable = atRoot }
+
+func (v *navigator) MoveToParent() bool {
+	v.attr = 0
+	return v.NodeNavigator.MoveToParent()
+}
+
+func (v *navigator) MoveToChild() bool {
+	if v.variable == onPage {
+		return v.NodeNavigator.MoveToChild()
+	}
+	return v.variable == atRoot && v.MoveToNext()
+}
+
+func (v *navigator) MoveToNext() bool {
+	if v.variable == onPage {
+		return v.NodeNavigator.MoveToNext()
+	}
+	v.variable++
+	return v.variable <= len(v.variables.values)
+}
+
 func (v *navigator) MoveToNextAttribute() bool {
-	var rest []place
-	if v.nodes != nil {
+	var rest []xpathNode
+	switch {
+	case v.variable == onPage:
+		moved := v.NodeNavigator.MoveToNextAttribute()
+		if moved {
+			v.attr++
+		}
+		return moved
+	case v.nodes == nil:
+		rest = v.variables.values[v.variable-1](v.variables.context)
+	default:
 		rest = v.nodes[1:]
-	} else if v.operand > 0 {
-		rest = v.operands[v.operand-1](v.scope)
 	}
 	if len(rest) > 0 {
 		v.nodes = rest
 	}
 	return len(rest) > 0
 }
-
-// No formula moves in these ways.
-
-func (v *navigator) MoveToRoot()          {}
-func (v *navigator) MoveToParent() bool   { return false }
-func (v *navigator) MoveToFirst() bool    { return false }
-func (v *navigator) MoveToPrevious() bool { return false }

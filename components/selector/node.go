@@ -14,11 +14,11 @@ import (
 // A Node is a document or a match: an element, an attribute, a text, a JSON
 // value, or the result of an XPath function. The zero Node is empty.
 type Node struct {
-	kind kind
-	tree *html.Node // the element, or the node that a value came from
-	name string     // an attribute's
-	text string     // for JSON, the source
-	memo *memo      // set when it is one of many matches
+	kind  kind
+	tree  *html.Node     // the element, or the node that a value came from
+	name  string         // an attribute's
+	text  string         // for JSON, the source
+	cache *documentCache // set when it is one of many matches
 }
 
 type kind uint8

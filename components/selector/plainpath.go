@@ -8,9 +8,8 @@ import (
 )
 
 // plainPlan returns the plan for a valid XPath expression that is a plain path
-// or a union of them, and nil for any other. A plain path goes only down, or to
-// following siblings. The library would give the same nodes, but out of order,
-// at ten times the cost, and in time quadratic in the number of siblings.
+// or a union of them, and nil for any other. A plain path goes down, and after
+// its first step may also go to following siblings.
 func plainPlan(text string) *plan {
 	p := &plan{}
 	for _, path := range pieceOf(text, XPath).split("|") {
@@ -42,8 +41,8 @@ func plainChain(path piece) (chain []step, out output, ok bool) {
 		if last && how == child && plainAttr().MatchString(part.text) {
 			return chain, output{attr: part.text[1:]}, true
 		}
-		m := plainStep().FindStringSubmatch(part.shape)
-		if m == nil || !strings.HasPrefix(part.text, m[1]+m[2]) || m[1] != "" && how == descendant || m[2] == "text()" && !last {
+		m := plainStep().FindStringSubmatch(part.masked)
+		if m == nil || !strings.HasPrefix(part.text, m[1]+m[2]) || m[1] != "" && (how == descendant || chain == nil) || m[2] == "text()" && !last {
 			return nil, out, false
 		}
 		s := step{relation: how, text: m[2] == "text()"}
@@ -96,7 +95,7 @@ var (
 // joined by "and".
 func (s *step) addPositions(text string) bool {
 	if index().MatchString(text) {
-		s.most, _ = strconv.Atoi(text)
+		s.limit, _ = strconv.Atoi(text)
 		text = "position()=" + text
 	}
 	whole := pieceOf(text, XPath)
@@ -104,7 +103,7 @@ func (s *step) addPositions(text string) bool {
 		m := positionTest().FindStringSubmatch(term.text)
 		if m == nil {
 			t := s.nodeTest(term.text)
-			if t == nil || disjunction().MatchString(whole.shape) {
+			if t == nil || disjunction().MatchString(whole.masked) {
 				return false
 			}
 			s.after = append(s.after, t)
@@ -115,7 +114,7 @@ func (s *step) addPositions(text string) bool {
 		op, fromEnd := m[2], m[3] == ""
 		less, more, equal := op[0] == '<' || op == "!=", op[0] == '>' || op == "!=", op != "!=" && strings.HasSuffix(op, "=")
 		s.sized = s.sized || fromEnd
-		s.place(func(i, of int) bool {
+		s.addPosition(func(i, of int) bool {
 			want := n
 			if fromEnd {
 				want = of - n
@@ -129,44 +128,24 @@ func (s *step) addPositions(text string) bool {
 	return true
 }
 
+var attrPredicate = lazyRegexp(`^(?:(?:contains|starts-with)\(\s*)?@[\w-]+\s*(?:[=,]\s*` + literalShape + `\s*\)?)?$`)
+
+var quotedWord = lazyRegexp(`["']([\w-]+)`)
+
 // nodeTest returns the test for a predicate that the step is to take, or nil.
 func (s *step) nodeTest(text string) test {
-	t := attrTest(text)
-	if t == nil {
-		if t = ownTest(text); t != nil {
-			s.reads |= content
+	t := commonTest(pieceOf(text, XPath))
+	if t != nil && attrPredicate().MatchString(text) {
+		if m := quotedWord().FindStringSubmatch(text); m != nil {
+			s.words = append(s.words, m[1])
 		}
-	} else if m := quotedWord().FindStringSubmatch(text); m != nil {
-		s.words = append(s.words, m[1])
+		return t
+	}
+	if t == nil {
+		t = libraryTest(text)
+	}
+	if t != nil {
+		s.reads |= content
 	}
 	return t
-}
-
-var (
-	attrEquals   = lazyRegexp(`^@([a-zA-Z][\w-]*)(?:\s*=\s*('[^']*'|"[^"]*"))?$`)
-	quotedWord   = lazyRegexp(`["']([\w-]+)`)
-	attrContains = lazyRegexp(`^(contains|starts-with)\(\s*@([a-zA-Z][\w-]*)\s*,\s*('[^']*'|"[^"]*")\s*\)$`)
-)
-
-// attrTest returns the test for the commonest predicates, or nil.
-func attrTest(text string) test {
-	if m := attrEquals().FindStringSubmatch(text); m != nil {
-		name, quoted := m[1], m[2]
-		return func(n *html.Node) bool {
-			value, ok := attr(n, name)
-			return ok && (quoted == "" || value == quoted[1:len(quoted)-1])
-		}
-	}
-	m := attrContains().FindStringSubmatch(text)
-	if m == nil {
-		return nil
-	}
-	has, name, want := strings.Contains, m[2], m[3][1:len(m[3])-1]
-	if m[1] == "starts-with" {
-		has = strings.HasPrefix
-	}
-	return func(n *html.Node) bool {
-		value, _ := attr(n, name)
-		return has(value, want)
-	}
 }

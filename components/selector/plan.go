@@ -45,10 +45,11 @@ type test func(*html.Node) bool
 // A position tests the i'th of some siblings, counted from 1.
 type position func(i, of int) bool
 
-// place adds a condition on the step's position.
-func (s *step) place(also position) {
+// addPosition adds a condition on the step's position.
+func (s *step) addPosition(also position) {
 	earlier := s.position
-	if s.position = also; earlier != nil {
+	s.position = also
+	if earlier != nil {
 		s.position = func(i, of int) bool { return earlier(i, of) && also(i, of) }
 	}
 }
@@ -63,16 +64,17 @@ type step struct {
 	before   []test
 	position position
 	sized    bool // position needs to know how many there are
-	most     int  // if not zero, no later position matches
+	limit    int  // if not zero, no later position matches
 	counter  int
 	nearest  bool // of the later siblings, only the first that passes before
 	after    []test
-	words    []string // the tests need each in one of the node's attribute values
-	reads    sight    // what they look at, beside its name and attributes
+	words    []string  // the tests need each in one of the node's attribute values
+	reads    treeParts // what they look at, beside its name and attributes
 
 	// outside, in CSS, matches the chain up to the step before. Those steps may
 	// lie at or above the starting node, where the walk does not go.
 	outside test
+	costly  bool   // outside has a pseudo-class, which may read much of the page
 	output  output // for the step that ends a chain
 }
 
@@ -106,7 +108,8 @@ func (p *plan) add(chain []step, out output) bool {
 	return len(p.steps) <= maxSteps && p.counters <= maxCounters
 }
 
-func (p *plan) search(start *html.Node, yield func(Node) bool) {
+func (p *plan) search(in Node, yield func(Node) bool) {
+	start := in.tree
 	for _, out := range p.self {
 		if !out.emit(start, yield) {
 			return
@@ -114,7 +117,7 @@ func (p *plan) search(start *html.Node, yield func(Node) bool) {
 	}
 	live := p.first
 	for i := range p.steps {
-		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(start) {
+		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(in) {
 			live |= 1 << i
 		}
 	}
@@ -124,9 +127,15 @@ func (p *plan) search(start *html.Node, yield func(Node) bool) {
 	}
 }
 
-func (s *step) beginsOutside(start *html.Node) bool {
-	for n := start; n != nil && n.Type == html.ElementNode; n = n.Parent {
-		if found := s.outside(n); found || s.relation == child {
+func (s *step) beginsOutside(in Node) bool {
+	for n := in.tree; n != nil && n.Type == html.ElementNode; n = n.Parent {
+		var found bool
+		if s.costly && in.cache != nil && n != in.tree {
+			found = in.cache.matchOutside(s, n)
+		} else {
+			found = s.outside(n)
+		}
+		if found || s.relation == child {
 			return found
 		}
 	}
@@ -145,7 +154,7 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 		var matched uint64
 		for live := above | beside; live != 0; live &= live - 1 {
 			bit, s := live&-live, &p.steps[bits.TrailingZeros64(live)]
-			if !s.names(n) || !passes(s.before, n) {
+			if !s.matchesName(n) || !passes(s.before, n) {
 				continue
 			}
 			if s.nearest {
@@ -153,10 +162,11 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 			}
 			if s.position != nil {
 				c := &counts[s.counter]
-				if c.i++; c.i == 1 && s.sized {
+				c.i++
+				if c.i == 1 && s.sized {
 					c.of = 1 + s.peersAfter(n, math.MaxInt32)
 				}
-				if int(c.i) == s.most && s.relation == child {
+				if int(c.i) == s.limit && s.relation == child {
 					above &^= bit
 				}
 				if !s.position(int(c.i), int(c.of)) {
@@ -180,7 +190,7 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 	return true
 }
 
-func (s *step) names(n *html.Node) bool {
+func (s *step) matchesName(n *html.Node) bool {
 	if s.text != (n.Type == html.TextNode) {
 		return false
 	}
@@ -192,7 +202,7 @@ func (s *step) names(n *html.Node) bool {
 // step's name and before.
 func (s *step) peersAfter(n *html.Node, limit int32) (count int32) {
 	for n = n.NextSibling; n != nil && count < limit; n = n.NextSibling {
-		if (n.Type == html.ElementNode || n.Type == html.TextNode) && s.names(n) && passes(s.before, n) {
+		if (n.Type == html.ElementNode || n.Type == html.TextNode) && s.matchesName(n) && passes(s.before, n) {
 			count++
 		}
 	}

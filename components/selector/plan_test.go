@@ -40,10 +40,10 @@ func someElement(t *rapid.T) *html.Node {
 	return rapid.SampledFrom(all[:4]).Draw(t, "start")
 }
 
-// bare takes the memo off matches, so that they can be compared.
+// bare takes the cache off matches, so that they can be compared.
 func bare(nodes []Node) []Node {
 	for i := range nodes {
-		nodes[i].memo = nil
+		nodes[i].cache = nil
 	}
 	return nodes
 }
@@ -80,18 +80,18 @@ func TestCSSAgreesWithCascadia(t *testing.T) {
 // byLibrary runs a path one step and one context node at a time, which the
 // library gets right.
 func byLibrary(start *html.Node, steps []string) (nodes []Node) {
-	places := []place{{tree: start}}
+	current := []xpathNode{{tree: start}}
 	for _, step := range steps {
 		expr := xpath.MustCompile(step)
-		var next []place
-		for _, from := range places {
-			for it := expr.Select(navigate(from.tree)); it.MoveNext(); {
-				next = append(next, it.Current().(*pageNavigator).place())
+		var next []xpathNode
+		for _, from := range current {
+			for it := expr.Select(newNavigator(from, nil)); it.MoveNext(); {
+				next = append(next, it.Current().(*navigator).node())
 			}
 		}
-		places = new(documentOrder).sort(next)
+		current = new(documentOrder).sort(next)
 	}
-	for _, at := range places {
+	for _, at := range current {
 		nodes = append(nodes, at.node())
 	}
 	return nodes
@@ -118,7 +118,7 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
 			s, err := Compile(text)
 			require.NoError(t, err)
-			require.NotNil(t, s.plan, text)
+			require.Equal(t, strings.HasPrefix(text, "./following-sibling"), s.plan == nil, text)
 			got, err := s.All(HTML(start))
 			require.NoError(t, err)
 			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())

@@ -31,7 +31,8 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 			continue
 		}
 		goal := goals + 1
-		if goals |= goal; q.All || !q.isPlain() {
+		goals |= goal
+		if q.All || !q.isPlain() {
 			goal = 0 // it is never met
 		}
 		if !q.addTo(&top, &top, goal) || top.Content || goals+1 == 0 {
@@ -94,7 +95,8 @@ func (q Query) addChain(top, start *page.Want, chain []step, goal uint64) bool {
 		}
 		at = s.addTo(parent, isChild)
 	}
-	if at.Goal = goal; goal != 0 && out.attr != "" {
+	at.Goal = goal
+	if goal != 0 && out.attr != "" {
 		fits := at.Test
 		at.Test = func(n *html.Node) bool {
 			return (fits == nil || fits(n)) && !out.emit(n, func(Node) bool { return false })
@@ -117,7 +119,7 @@ func (q Query) read(top, at *page.Want, out output) bool {
 func (s *step) addTo(parent *page.Want, isChild bool) *page.Want {
 	w := &page.Want{Name: strings.ToLower(s.name), Words: s.words, Child: isChild, Content: s.reads&content != 0}
 	if s.reads == 0 && (s.before != nil || s.after != nil || w.Name != s.name) {
-		w.Test = func(n *html.Node) bool { return s.names(n) && passes(s.before, n) && passes(s.after, n) }
+		w.Test = func(n *html.Node) bool { return s.matchesName(n) && passes(s.before, n) && passes(s.after, n) }
 	}
 	parent.Within = append(parent.Within, w)
 	peers := &page.Want{Name: w.Name, Child: isChild, Counted: true, Keep: true, Content: w.Content}

@@ -30,8 +30,8 @@ const (
 type Selector struct {
 	language Language
 	text     string
-	plan     *plan       // for most CSS, and XPath that is a plain path
-	expr     *expression // for the rest; beside a plan, for one of many blocks
+	plan     *plan       // for CSS, and XPath that is a plain path
+	expr     *expression // for other XPath
 }
 
 // Compile reads a selector. The prefixes css:, xpath: and path: name its
@@ -46,9 +46,7 @@ func Compile(text string) (*Selector, error) {
 		return nil, errors.New("the selector is empty")
 	case err != nil:
 	case s.language == CSS:
-		if s.plan, err = compileCSS(s.text); err == nil {
-			s.routeCSS()
-		}
+		s.plan, err = compileCSS(s.text)
 	case s.language == XPath:
 		err = s.compileXPath()
 	default:
@@ -107,7 +105,7 @@ func (s *Selector) All(in Node) ([]Node, error) {
 		all = append(all, n)
 		return true
 	})
-	share(in, all)
+	shareCache(in, all)
 	return append([]Node(nil), all...), err
 }
 
@@ -123,7 +121,7 @@ func (s *Selector) First(in Node) (first Node, found bool, err error) {
 		return false
 	})
 	if found {
-		first.memo = in.memo
+		first.cache = in.cache
 	}
 	return first, found, err
 }
@@ -137,8 +135,8 @@ func (s *Selector) search(in Node, first bool, yield func(Node) bool) (err error
 	}()
 	switch {
 	case in.kind != element:
-	case s.plan != nil && (s.expr == nil || in.memo == nil):
-		s.plan.search(in.tree, yield)
+	case s.plan != nil:
+		s.plan.search(in, yield)
 	default:
 		s.expr.search(in, first, yield)
 	}

@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// outline returns text with all that is quoted, escaped or within brackets
-// replaced by underscores, byte for byte. What can be found in the outline is
+// mask returns text with all that is quoted, escaped or within brackets
+// replaced by underscores, byte for byte. What can be found in the result is
 // at the selector's top level, and at the same offset in text.
-func outline(text string, l Language) (string, error) {
+func mask(text string, l Language) (string, error) {
 	out := []byte(text)
 	var open []byte // the closing brackets and quote that are due
 	for i := 0; i < len(text); i++ {
@@ -48,36 +48,36 @@ func outline(text string, l Language) (string, error) {
 var escape = lazyRegexp(`^\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
 
 func checkBrackets(text string, l Language) error {
-	_, err := outline(text, l)
+	_, err := mask(text, l)
 	return err
 }
 
-// A piece is part of a selector, beside the same part of its outline.
-type piece struct{ text, shape string }
+// A piece is part of a selector, beside the same part of its masked text.
+type piece struct{ text, masked string }
 
 // pieceOf is for text whose brackets have been checked.
 func pieceOf(text string, l Language) piece {
-	shape, _ := outline(text, l)
-	return piece{text, shape}
+	masked, _ := mask(text, l)
+	return piece{text, masked}
 }
 
-func (p piece) slice(from, to int) piece { return piece{p.text[from:to], p.shape[from:to]} }
+func (p piece) slice(from, to int) piece { return piece{p.text[from:to], p.masked[from:to]} }
 
 func (p piece) from(i int) piece { return p.slice(i, len(p.text)) }
 
 const spaces = " \t\r\n\f"
 
 func (p piece) trim() piece {
-	p = p.slice(0, len(strings.TrimRight(p.shape, spaces)))
-	return p.from(len(p.shape) - len(strings.TrimLeft(p.shape, spaces)))
+	p = p.slice(0, len(strings.TrimRight(p.masked, spaces)))
+	return p.from(len(p.masked) - len(strings.TrimLeft(p.masked, spaces)))
 }
 
 // split cuts p at each top-level sep, and trims the parts.
 func (p piece) split(sep string) []piece {
 	var parts []piece
-	for shape := range strings.SplitSeq(p.shape, sep) {
-		parts = append(parts, p.slice(0, len(shape)).trim())
-		p = p.from(min(len(shape)+len(sep), len(p.text)))
+	for masked := range strings.SplitSeq(p.masked, sep) {
+		parts = append(parts, p.slice(0, len(masked)).trim())
+		p = p.from(min(len(masked)+len(sep), len(p.text)))
 	}
 	return parts
 }

@@ -11,14 +11,13 @@ import (
 	"golang.org/x/net/html"
 )
 
-// An expression is a selector that is run with a memo: paths, or else a formula.
+// An expression is XPath that the library runs: paths, or else a formula.
 type expression struct {
 	paths   union
-	output  output // for CSS
 	formula *formula
 
-	// string(paths) and normalize-space(paths) are common enough to do without
-	// the library.
+	// function is string or normalize-space, if one is applied to paths. The
+	// result is then still known to be an attribute, such as a link's href.
 	function string
 }
 
@@ -38,8 +37,7 @@ func (s *Selector) compileXPath() error {
 	if isUnion(p) {
 		s.plan = plainPlan(p.text)
 	}
-	// A plan has no memo, which a look sideways from each of many blocks needs.
-	if s.plan != nil && s.plan.first&s.plan.related[laterSibling] == 0 {
+	if s.plan != nil {
 		return nil
 	}
 	s.expr = &expression{}
@@ -53,7 +51,7 @@ func (e *expression) compile(p piece) (err error) {
 		e.function, p = name, args
 	}
 	if isUnion(p) {
-		e.paths, err = new(reach).union(p)
+		e.paths, err = compileUnion(p, new(dependencies))
 		return err
 	}
 	if e.formula, err = compileFormula(p); err != nil {
@@ -66,54 +64,49 @@ func (e *expression) compile(p piece) (err error) {
 	return err
 }
 
-// ownTest returns the test for a predicate that depends on nothing but its node
+// libraryTest returns the test for a predicate that depends on nothing but its node
 // and all within it, and nil for any other.
-func ownTest(text string) test {
-	var r reach
-	holds, err := r.condition(pieceOf(text, XPath), true)
-	if err != nil || r != (reach{}) {
+func libraryTest(text string) test {
+	p, needs, err := compilePredicate(text)
+	if err != nil || needs != (dependencies{}) {
 		return nil
 	}
-	return func(n *html.Node) bool { return holds(new(memo).scope(n)) }
+	return func(n *html.Node) bool { return p.test(newContext(new(documentCache), n)) }
 }
 
 func emptyPage() *html.Node { return &html.Node{Type: html.DocumentNode} }
 
-func (m *memo) scope(top *html.Node) scope {
-	return scope{memo: m, top: top, at: place{tree: top}, position: 1, size: 1}
-}
-
 // search panics as the library does, for [Selector.search] to report. If first
 // is set, yield wants only one match.
 func (e *expression) search(in Node, first bool, yield func(Node) bool) {
-	m := in.memo
-	if m == nil {
-		m = new(memo)
+	cache := in.cache
+	if cache == nil {
+		cache = new(documentCache)
 	}
-	m.Lock()
-	defer m.Unlock()
-	c := m.scope(in.tree)
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	c := newContext(cache, in.tree)
 	if e.formula != nil {
 		if n, ok := scalarNode(e.formula.evaluate(c), in.tree); ok {
 			yield(n)
 		}
 		return
 	}
-	for _, at := range e.paths.follow(c, first || e.function != "") {
+	for _, at := range e.paths.eval(c, first || e.function != "") {
 		if e.function != "" {
 			if n := e.stringValue(at); n.text != "" {
 				yield(n)
 			}
 			return
 		}
-		if at.attr > 0 && !yield(at.node()) || at.attr == 0 && !e.output.emit(at.tree, yield) {
+		if !yield(at.node()) {
 			return
 		}
 	}
 }
 
-// stringValue leaves an attribute one, so that its name can still be asked for.
-func (e *expression) stringValue(at place) Node {
+// stringValue applies the function to a node. An attribute keeps its name.
+func (e *expression) stringValue(at xpathNode) Node {
 	n := at.node()
 	if n.kind == element {
 		n = Node{kind: characters, tree: n.tree, text: at.value()}
@@ -135,4 +128,8 @@ func scalarNode(value any, from *html.Node) (Node, bool) {
 		return Node{kind: number, tree: from, text: text}, !math.IsNaN(v)
 	}
 	return Node{kind: characters, tree: from, text: fmt.Sprint(value)}, value != nil
+}
+
+func normalizeSpace(s string) string {
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }), " ")
 }

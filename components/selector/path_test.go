@@ -13,14 +13,13 @@ import (
 	"pgregory.net/rapid"
 )
 
-// listAll makes the sideways legs of u use lists from the start, as they would
-// late in a long page.
-func listAll(m *memo, u union) {
-	for _, r := range u {
-		for _, l := range r.legs {
-			if listAll(m, l.group); l.axis.sideways() && !l.rooted {
-				m.of(l).walked = patience + 1
-			}
+// indexAll makes the sideways steps of u use indexes from the start, as they
+// would late in a long page.
+func indexAll(cache *documentCache, u union) {
+	for _, path := range u {
+		for _, s := range path.steps {
+			indexAll(cache, s.group)
+			cache.of(s).runs = indexAfter
 		}
 	}
 }
@@ -37,7 +36,7 @@ func somePath(t *rapid.T) (steps []string) {
 	return append(steps, strings.Fields(pick(t, "", "@class", "text()"))...)
 }
 
-func TestRoutesAgreeWithTheLibrary(t *testing.T) {
+func TestPathsAgreeWithTheLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		top := someElement(t)
 		for range 4 {
@@ -45,21 +44,22 @@ func TestRoutesAgreeWithTheLibrary(t *testing.T) {
 			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
 			s, err := Compile(text)
 			require.NoError(t, err)
-			listed := new(memo)
+			indexed := new(documentCache)
 			if s.expr != nil {
-				listAll(listed, s.expr.paths)
+				indexAll(indexed, s.expr.paths)
 			}
 			for start := range top.Descendants() {
 				if start.Type != html.ElementNode {
 					continue
 				}
 				want := byLibrary(start, steps)
-				for _, m := range []*memo{nil, listed} {
-					in := Node{kind: element, tree: start, memo: m}
+				for _, m := range []*documentCache{nil, indexed} {
+					in := Node{kind: element, tree: start, cache: m}
 					all, err := s.All(in)
 					require.NoError(t, err)
 					first, found, _ := s.First(in)
-					if first.memo = nil; !slices.Equal(want, bare(all)) || found != (len(want) > 0) || found && first != want[0] {
+					first.cache = nil
+					if !slices.Equal(want, bare(all)) || found != (len(want) > 0) || found && first != want[0] {
 						t.Fatalf("%s from %s in %s", text, in.Source(), HTML(top.Parent).Source())
 					}
 				}
@@ -73,20 +73,20 @@ func TestConditionsAgreeWithTheLibrary(t *testing.T) {
 		top := someElement(t)
 		term := func() string {
 			value := pick(t, ".", "text()", "*", "@class", "a/@class", "b | a", "normalize-space()", "normalize-space(*/@class)",
-				"concat(' ', normalize-space(@class), '  ', b)", "string(a)")
+				"concat(' ', normalize-space(@class), '  ', b)", "string(a)", "a", "concat(' ', normalize-space(@class), ' ')")
 			form := pick(t, "V=L", "V = L", "V != L", "contains(V, L)", "starts-with(V,L)", "contains(L, V)", "not(V)", "not(V=L)", "count(a)")
 			return strings.NewReplacer("V", value, "L", pick(t, "'x'", `"y x"`, "'3'", "''", "' x '", "'0'")).Replace(form)
 		}
 		for range 8 {
-			text := "not(*/*/*)"
-			for range rapid.IntRange(1, 3).Draw(t, "terms") {
+			text := "not(" + term() + ")"
+			for range rapid.IntRange(0, 3).Draw(t, "terms") {
 				text += pick(t, " and ", " or ") + term()
 			}
-			holds, err := new(reach).condition(pieceOf(text, XPath), true)
+			p, _, err := compilePredicate(text)
 			require.NoError(t, err)
 			expr := xpath.MustCompile("self::node()[" + text + "]")
 			for n := range top.Descendants() {
-				if expr.Select(navigate(n)).MoveNext() != holds(new(memo).scope(n)) {
+				if expr.Select(newNavigator(xpathNode{tree: n}, nil)).MoveNext() != p.test(newContext(new(documentCache), n)) {
 					t.Fatalf("%s at %s", text, HTML(n).Source())
 				}
 			}
