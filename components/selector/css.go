@@ -153,7 +153,7 @@ func (s *step) cutPositions(p piece) (rest string, amongAll bool) {
 			}
 			return matches(i) != negated
 		})
-		s.sized, amongAll = s.sized || fromEnd, all
+		s.needsSize, amongAll = s.needsSize || fromEnd, all
 		rest, done = rest+p.text[done:at[0]], at[1]
 	}
 	return rest + p.text[done:], amongAll

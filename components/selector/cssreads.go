@@ -12,8 +12,8 @@ const (
 )
 
 var (
-	pseudoClass  = lazyRegexp(`:([\w-]*)(?:\((_*)\))?`)
-	positionName = lazyRegexp(`^(first|last|only|nth|nth-last)-(child|of-type)$`)
+	pseudoClass    = lazyRegexp(`:([\w-]*)(?:\((_*)\))?`)
+	positionPseudo = lazyRegexp(`^(first|last|only|nth|nth-last)-(child|of-type)$`)
 )
 
 // readsOf returns what the pseudo-classes of a CSS compound look at.
@@ -23,7 +23,7 @@ func readsOf(compound piece) (all treeParts) {
 		switch {
 		case name == "contains", name == "containsOwn", name == "empty":
 			all |= content
-		case positionName().MatchString(name):
+		case positionPseudo().MatchString(name):
 			all |= siblings
 		case name != "not" && name != "has" && name != "haschild", m[4] < 0:
 			return anywhere

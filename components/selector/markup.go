@@ -16,12 +16,12 @@ import (
 // or its first bytes say so, and it is not a web page.
 func Markup(resp *components.Response) (Node, error) { return markup(resp, nil) }
 
-func markup(resp *components.Response, sieve *page.Sieve) (Node, error) {
+func markup(resp *components.Response, filter *page.Filter) (Node, error) {
 	if xmltree.IsXML(resp) {
 		return XML(resp.Text())
 	}
-	if sieve != nil && !resp.HasHTML() {
-		if doc := page.Excerpt(resp.Text(), sieve); doc != nil {
+	if filter != nil && !resp.HasHTML() {
+		if doc := page.Excerpt(resp.Text(), filter); doc != nil {
 			return HTML(doc), nil
 		}
 	}

@@ -18,7 +18,7 @@ type Node struct {
 	tree  *html.Node     // the element, or the node that a value came from
 	name  string         // an attribute's
 	text  string         // for JSON, the source
-	cache *documentCache // set when it is one of many matches
+	cache *documentCache // shared, when it is one of many matches
 }
 
 type kind uint8

@@ -64,18 +64,18 @@ func plainChain(path piece) (chain []step, out output, ok bool) {
 
 // addPredicate reports whether the step can take one more predicate.
 func (s *step) addPredicate(text string) bool {
-	placed := s.position != nil || s.nearest || s.after != nil
+	positioned := s.position != nil || s.nearest || s.after != nil
 	switch t := s.nodeTest(text); {
-	case t != nil && placed:
+	case t != nil && positioned:
 		s.after = append(s.after, t)
 	case t != nil:
 		s.before = append(s.before, t)
-	case placed:
+	case positioned:
 		return false
 	case text == "last()":
 		peer := *s
 		s.reads |= siblings
-		s.after = []test{func(n *html.Node) bool { return peer.peersAfter(n, 1) == 0 }}
+		s.after = []test{func(n *html.Node) bool { return peer.countAfter(n, 1) == 0 }}
 	case s.relation == laterSibling:
 		s.nearest = true
 		return text == "1"
@@ -113,7 +113,7 @@ func (s *step) addPositions(text string) bool {
 		n, _ := strconv.Atoi(m[3] + m[4])
 		op, fromEnd := m[2], m[3] == ""
 		less, more, equal := op[0] == '<' || op == "!=", op[0] == '>' || op == "!=", op != "!=" && strings.HasSuffix(op, "=")
-		s.sized = s.sized || fromEnd
+		s.needsSize = s.needsSize || fromEnd
 		s.addPosition(func(i, of int) bool {
 			want := n
 			if fromEnd {

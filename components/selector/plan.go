@@ -57,19 +57,19 @@ func (s *step) addPosition(also position) {
 // A step matches a node by its name and tests. Its position, if it asks for
 // one, is counted among the siblings that pass the name and before.
 type step struct {
-	relation relation
-	name     string // any element when empty
-	anyCase  bool
-	text     bool // it matches text nodes, not elements
-	before   []test
-	position position
-	sized    bool // position needs to know how many there are
-	limit    int  // if not zero, no later position matches
-	counter  int
-	nearest  bool // of the later siblings, only the first that passes before
-	after    []test
-	words    []string  // the tests need each in one of the node's attribute values
-	reads    treeParts // what they look at, beside its name and attributes
+	relation  relation
+	name      string // any element when empty
+	anyCase   bool
+	text      bool // it matches text nodes, not elements
+	before    []test
+	position  position
+	needsSize bool // position needs to know how many there are
+	limit     int  // if not zero, no later position matches
+	counter   int
+	nearest   bool // of the later siblings, only the first that passes before
+	after     []test
+	words     []string  // the tests need each in one of the node's attribute values
+	reads     treeParts // what they look at, beside its name and attributes
 
 	// outside, in CSS, matches the chain up to the step before. Those steps may
 	// lie at or above the starting node, where the walk does not go.
@@ -115,15 +115,15 @@ func (p *plan) search(in Node, yield func(Node) bool) {
 			return
 		}
 	}
-	live := p.first
+	active := p.first
 	for i := range p.steps {
 		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(in) {
-			live |= 1 << i
+			active |= 1 << i
 		}
 	}
-	deep := live & p.related[descendant]
-	if p.walk(start.FirstChild, deep|live&p.related[child], 0, yield) {
-		p.walk(start.NextSibling, 0, live&(p.related[nextSibling]|p.related[laterSibling]), yield)
+	deep := active & p.related[descendant]
+	if p.walk(start.FirstChild, deep|active&p.related[child], 0, yield) {
+		p.walk(start.NextSibling, 0, active&(p.related[nextSibling]|p.related[laterSibling]), yield)
 	}
 }
 
@@ -142,8 +142,8 @@ func (s *step) beginsOutside(in Node) bool {
 	return false
 }
 
-// walk visits n, its later siblings and their descendants, until yield has had
-// enough. The steps in above follow a match among n's ancestors, and those in
+// walk visits n, its later siblings and their descendants, until yield returns
+// false. The steps in above follow a match among n's ancestors, and those in
 // beside a match among its earlier siblings.
 func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) bool {
 	var counts [maxCounters]struct{ i, of int32 }
@@ -152,8 +152,8 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 			continue
 		}
 		var matched uint64
-		for live := above | beside; live != 0; live &= live - 1 {
-			bit, s := live&-live, &p.steps[bits.TrailingZeros64(live)]
+		for active := above | beside; active != 0; active &= active - 1 {
+			bit, s := active&-active, &p.steps[bits.TrailingZeros64(active)]
 			if !s.matchesName(n) || !passes(s.before, n) {
 				continue
 			}
@@ -163,8 +163,8 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 			if s.position != nil {
 				c := &counts[s.counter]
 				c.i++
-				if c.i == 1 && s.sized {
-					c.of = 1 + s.peersAfter(n, math.MaxInt32)
+				if c.i == 1 && s.needsSize {
+					c.of = 1 + s.countAfter(n, math.MaxInt32)
 				}
 				if int(c.i) == s.limit && s.relation == child {
 					above &^= bit
@@ -198,9 +198,9 @@ func (s *step) matchesName(n *html.Node) bool {
 	return s.name == "" || s.name == n.Data || s.anyCase && n.Namespace != "" && strings.EqualFold(s.name, n.Data)
 }
 
-// peersAfter counts, up to a limit, the later siblings of n that pass the
+// countAfter counts, up to a limit, the later siblings of n that pass the
 // step's name and before.
-func (s *step) peersAfter(n *html.Node, limit int32) (count int32) {
+func (s *step) countAfter(n *html.Node, limit int32) (count int32) {
 	for n = n.NextSibling; n != nil && count < limit; n = n.NextSibling {
 		if (n.Type == html.ElementNode || n.Type == html.TextNode) && s.matchesName(n) && passes(s.before, n) {
 			count++

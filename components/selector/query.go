@@ -24,7 +24,7 @@ type Query struct {
 // but what lies around those may be missing. That spares most of the parsing,
 // unless a selector looks up the tree or is an XPath function.
 func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
-	var top page.Want
+	var top page.Pattern
 	var goals uint64
 	for _, q := range queries {
 		if q.Selector.language == Path {
@@ -32,33 +32,34 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 		}
 		goal := goals + 1
 		goals |= goal
-		if q.All || !q.isPlain() {
-			goal = 0 // it is never met
+		if q.All || !q.needsOnlyStartTags() {
+			goal = 0 // it needs the whole page, so its goal is never met
 		}
 		if !q.addTo(&top, &top, goal) || top.Content || goals+1 == 0 {
 			return Markup
 		}
 	}
-	sieve := page.NewSieve(top.Within, goals)
-	return func(resp *components.Response) (Node, error) { return markup(resp, sieve) }
+	filter := page.NewFilter(top.Within, goals)
+	return func(resp *components.Response) (Node, error) { return markup(resp, filter) }
 }
 
-// isPlain reports whether start tags alone tell for sure what matches.
-func (q Query) isPlain() bool {
+// needsOnlyStartTags reports whether start tags alone tell for sure what matches.
+func (q Query) needsOnlyStartTags() bool {
 	p := q.Selector.plan
 	return p != nil && !slices.ContainsFunc(p.steps, func(s step) bool {
 		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText
-	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.isPlain() })
+	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.needsOnlyStartTags() })
 }
 
-// addTo adds what the query wants within start, and reports whether it can tell.
-func (q Query) addTo(top, start *page.Want, goal uint64) bool {
+// addTo adds the query's patterns within start. It reports false if the query
+// needs the whole tree.
+func (q Query) addTo(top, start *page.Pattern, goal uint64) bool {
 	p := q.Selector.plan
 	if p == nil {
 		return q.Selector.language == Path
 	}
 	for _, out := range p.self {
-		if !q.read(top, start, out) {
+		if !q.addOutput(top, start, out) {
 			return false
 		}
 	}
@@ -72,12 +73,12 @@ func (q Query) addTo(top, start *page.Want, goal uint64) bool {
 	return true
 }
 
-func (q Query) addChain(top, start *page.Want, chain []step, goal uint64) bool {
+func (q Query) addChain(top, start *page.Pattern, chain []step, goal uint64) bool {
 	at, out := start, chain[len(chain)-1].output
 	if slices.ContainsFunc(chain, func(s step) bool { return s.outside != nil }) {
 		at = top // the chain may begin above the start
 	}
-	var parent *page.Want
+	var parent *page.Pattern
 	for i := range chain {
 		s := &chain[i]
 		beside, isChild := s.relation > child, s.relation == child
@@ -97,16 +98,16 @@ func (q Query) addChain(top, start *page.Want, chain []step, goal uint64) bool {
 	}
 	at.Goal = goal
 	if goal != 0 && out.attr != "" {
-		fits := at.Test
+		matches := at.Test
 		at.Test = func(n *html.Node) bool {
-			return (fits == nil || fits(n)) && !out.emit(n, func(Node) bool { return false })
+			return (matches == nil || matches(n)) && !out.emit(n, func(Node) bool { return false })
 		}
 	}
-	return q.read(top, at, out)
+	return q.addOutput(top, at, out)
 }
 
-// read notes what is taken from the elements that a chain ends at.
-func (q Query) read(top, at *page.Want, out output) bool {
+// addOutput notes what is taken from the elements that a chain ends at.
+func (q Query) addOutput(top, at *page.Pattern, out output) bool {
 	at.Keep = true
 	if out.attr != "" {
 		return true
@@ -115,20 +116,20 @@ func (q Query) read(top, at *page.Want, out output) bool {
 	return !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.addTo(top, at, 0) })
 }
 
-// addTo adds the step's want to those within parent, and returns it.
-func (s *step) addTo(parent *page.Want, isChild bool) *page.Want {
-	w := &page.Want{Name: strings.ToLower(s.name), Words: s.words, Child: isChild, Content: s.reads&content != 0}
-	if s.reads == 0 && (s.before != nil || s.after != nil || w.Name != s.name) {
-		w.Test = func(n *html.Node) bool { return s.matchesName(n) && passes(s.before, n) && passes(s.after, n) }
+// addTo adds the step's pattern to those within parent, and returns it.
+func (s *step) addTo(parent *page.Pattern, isChild bool) *page.Pattern {
+	pattern := &page.Pattern{Name: strings.ToLower(s.name), Words: s.words, Child: isChild, Content: s.reads&content != 0}
+	if s.reads == 0 && (s.before != nil || s.after != nil || pattern.Name != s.name) {
+		pattern.Test = func(n *html.Node) bool { return s.matchesName(n) && passes(s.before, n) && passes(s.after, n) }
 	}
-	parent.Within = append(parent.Within, w)
-	peers := &page.Want{Name: w.Name, Child: isChild, Counted: true, Keep: true, Content: w.Content}
+	parent.Within = append(parent.Within, pattern)
+	counted := &page.Pattern{Name: pattern.Name, Child: isChild, Counted: true, Keep: true, Content: pattern.Content}
 	switch {
 	case s.relation == nextSibling, s.reads&siblings != 0 && s.anyCase: // CSS counts elements of any name
-		peers.Name, peers.Content = "", false
-		parent.Within = append(parent.Within, peers)
+		counted.Name, counted.Content = "", false
+		parent.Within = append(parent.Within, counted)
 	case s.position != nil, s.nearest, s.reads&siblings != 0:
-		parent.Within = append(parent.Within, peers)
+		parent.Within = append(parent.Within, counted)
 	}
-	return w
+	return pattern
 }

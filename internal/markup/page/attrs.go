@@ -33,7 +33,8 @@ func (r *attrReader) read(source string, n int, wanted func(name string) bool) [
 // lexed is like read, but declines a tag that is not for the lexer.
 func (r *attrReader) lexed(source string, n int, wanted func(name string) bool) ([]html.Attribute, bool) {
 	if source != r.source {
-		if r.attrs, r.source = r.attrs[:0], ""; source[n] != '>' && !r.lex(source, n, wanted) {
+		r.attrs, r.source = r.attrs[:0], ""
+		if source[n] != '>' && !r.lex(source, n, wanted) {
 			return nil, false
 		}
 		r.source = source
@@ -41,7 +42,7 @@ func (r *attrReader) lexed(source string, n int, wanted func(name string) bool) 
 	return r.attrs, true
 }
 
-// forget lets go of the page that the attributes are part of.
+// forget drops the references to the page, so that it can be freed.
 func (r *attrReader) forget() {
 	clear(r.attrs[:cap(r.attrs)])
 	r.source = ""

@@ -82,10 +82,14 @@ func metaEncoding(raw string, validUTF8 bool) (enc encoding.Encoding) {
 	}
 	start := raw[:min(len(raw), prescan)]
 	if validUTF8 {
-		if scan(start, until(0)); enc == nil && start != raw {
+		scan(start, until(0))
+		if enc == nil && start != raw {
 			scan(raw, until(atom.Body))
 		}
-	} else if scan(raw, until(0)); enc == nil {
+		return enc
+	}
+	scan(raw, until(0))
+	if enc == nil {
 		// The standard's prescan also sees a meta element that a script writes.
 		scan(strings.NewReplacer("<script", "<p", "<style", "<p").Replace(start), until(0))
 	}

@@ -8,109 +8,116 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Excerpt parses only what a sieve wants of a page's text: the elements to keep
-// and their ancestors, less the mere wrappers that no want could notice. It
-// returns nil if it cannot spare the parser much.
-func Excerpt(text string, sieve *Sieve) *html.Node {
+// Excerpt parses only the part of a page that a filter selects: the elements to
+// keep and their ancestors, without the wrappers that no pattern depends on. It
+// returns nil if that would save little, and the caller then parses the whole page.
+func Excerpt(text string, filter *Filter) *html.Node {
 	if startsInTable(text) {
 		return nil
 	}
-	s := sifters.Get().(*sifter)
-	excerpt, ok := s.sift(text, sieve)
-	held := s.held.clone()
-	if s.release(); !ok {
+	s := excerpters.Get().(*excerpter)
+	excerpt, ok := s.excerpt(text, filter)
+	saved := s.saved.clone()
+	s.release()
+	if !ok {
 		return nil
 	}
 	root, err := parse(excerpt)
-	if err != nil || !held.putBack(root) {
+	if err != nil || !saved.restore(root) {
 		return nil
 	}
 	return root
 }
 
-// A sifter copies the wanted parts of a page, as it follows its nesting.
-type sifter struct {
-	matcher
-	open    []element // outermost first, from the document itself
-	reached progress
-	out     []byte
-	held    heldAttrs
-	whole   int  // if not zero, the place in open of the element being copied whole
-	thin    bool // the parser will not take over, so wrappers and attributes may be left out
+// An excerpter tracks a page's open elements, and copies the markup that its
+// filter selects.
+type excerpter struct {
+	matcher   matcher
+	open      []element // outermost first, from the document itself
+	mode      insertionMode
+	out       []byte
+	saved     savedAttrs
+	copyDepth int  // if not zero, the index in open of the element being copied whole
+	minimal   bool // the parser will not take over, so wrappers and attributes may be left out
 }
 
-// An element is one whose end is yet to come.
+// An element is an open element: one whose end tag is yet to come.
 type element struct {
 	name, source string // source is its start tag
-	fromEnd      int    // how far before the page's end that starts
+	fromEnd      int    // bytes from its start tag to the page's end
 	is           role
 	in           context
-	live         uint64 // the wants that its children may fit
+	active       uint64 // the patterns that its children may match
 	wrapper      bool
-	passed       bool // it was written, or left out as a wrapper
+	handled      bool // it was written, or left out as a wrapper
 }
 
-var sifters = sync.Pool{New: func() any { return new(sifter) }}
+var excerpters = sync.Pool{New: func() any { return new(excerpter) }}
 
-func (s *sifter) release() {
+func (s *excerpter) release() {
 	const largestReused = 1 << 20
 	clear(s.open[:cap(s.open)]) // they would keep the page alive
-	s.attrs.forget()
-	s.held.reset()
-	if s.node = (html.Node{}); cap(s.out) <= largestReused {
-		sifters.Put(s)
+	s.matcher.attrs.forget()
+	s.saved.reset()
+	s.matcher.node = html.Node{}
+	if cap(s.out) <= largestReused {
+		excerpters.Put(s)
 	}
 }
 
-func (s *sifter) begin(sieve *Sieve, thin bool) {
-	s.Sieve, s.met, s.reached, s.out, s.whole, s.thin = sieve, 0, beforeHTML, s.out[:0], 0, thin
-	s.held.reset()
-	s.open = append(s.open[:0], element{is: structure, live: sieve.top, passed: true})
+func (s *excerpter) begin(filter *Filter, minimal bool) {
+	s.matcher.filter, s.matcher.goalsMet = filter, 0
+	s.mode, s.minimal = beforeHTML, minimal
+	s.out, s.copyDepth = s.out[:0], 0
+	s.saved.reset()
+	s.open = append(s.open[:0], element{is: noText, active: filter.top, handled: true})
 }
 
-func (s *sifter) sift(text string, sieve *Sieve) (excerpt string, ok bool) {
-	s.begin(sieve, true)
-	lost := s.follow(text)
-	if lost == len(text) {
+// excerpt returns the markup to parse in place of text.
+func (s *excerpter) excerpt(text string, filter *Filter) (excerpt string, ok bool) {
+	s.begin(filter, true)
+	stopped := s.readTags(text)
+	if stopped == len(text) {
 		return string(s.out), true
 	}
 	// The parser must take over, with the same elements open as it would have. It
 	// may rearrange a formatting element, and reads a template by its first tag,
 	// so it gets any such from its start.
-	if s.reached != inBody {
+	if s.mode != inBody {
 		return "", false
 	}
 	for _, e := range s.open {
 		if e.is&formatting != 0 || e.name == "template" {
-			lost = len(text) - e.fromEnd
+			stopped = len(text) - e.fromEnd
 			break
 		}
 	}
-	if lost < len(text)/8 || changesRoots(text[lost:]) {
+	if stopped < len(text)/8 || changesHTMLOrBody(text[stopped:]) {
 		return "", false
 	}
-	s.begin(sieve, false)
-	s.follow(text[:lost])
+	s.begin(filter, false)
+	s.readTags(text[:stopped])
 	s.enterBody()
 	s.writeOpen()
-	return string(s.out) + text[lost:], true
+	return string(s.out) + text[stopped:], true
 }
 
-// satisfied reports whether the goals are met, and nothing later could move
-// what was found.
-func (s *sifter) satisfied() bool {
-	return s.thin && s.met == s.goals && s.whole == 0 && s.reached == inBody && s.top().in&unsettled == 0
+// canStop reports whether the goals are met, and no later markup could move what
+// was found.
+func (s *excerpter) canStop() bool {
+	return s.minimal && s.matcher.goalsMet == s.matcher.filter.goals && s.copyDepth == 0 && s.mode == inBody && s.top().in&mayChange == 0
 }
 
-// changesRoots reports whether text may add attributes to the html or body
+// changesHTMLOrBody reports whether text may add attributes to the html or body
 // element, or replace the body.
-func changesRoots(text string) bool {
+func changesHTMLOrBody(text string) bool {
 	for {
 		i := strings.IndexByte(text, '<')
 		if i < 0 || i+1 == len(text) {
 			return false
 		}
-		switch text = text[i+1:]; text[0] | 0x20 {
+		text = text[i+1:]
+		switch text[0] | 0x20 {
 		case 'h', 'b', 'f':
 			bare := len(text) > 4 && text[4] == '>'
 			if !bare && (hasPrefixFold(text, "html") || hasPrefixFold(text, "body")) || hasPrefixFold(text, "frameset") {
@@ -121,38 +128,41 @@ func changesRoots(text string) bool {
 }
 
 // push opens an element, and reports whether an excerpt can hold it.
-func (s *sifter) push(name, source string, is role) bool {
+func (s *excerpter) push(name, source string, is role) bool {
 	const deepest = 400 // short of the parser's limit
 	depth := len(s.open)
 	s.open = slices.Grow(s.open, 1)[:depth+1]
 	parent, e := &s.open[depth-1], &s.open[depth]
-	e.name, e.source, e.is, e.in, e.passed = name, source, is, is.context(parent.in), false
-	var fits uint64
-	if e.live = parent.live & s.deep; parent.live&s.byInitial[name[0]%32] != 0 {
-		fits = s.match(e, parent.live)
+	e.name, e.source, e.is, e.in, e.handled = name, source, is, is.context(parent.in), false
+	var matched uint64
+	filter := s.matcher.filter
+	e.active = parent.active & filter.deep
+	if parent.active&filter.byFirstLetter[name[0]%32] != 0 {
+		matched = s.matcher.match(e, parent.active)
 	}
-	e.wrapper = s.thin && s.whole == 0 && is&wrapper != 0 && fits == 0 && parent.live&s.counted == 0 &&
-		parent.is&(heading|particular) == 0 && (is&shield == 0 || parent.in&(inItem|inTerm) == 0)
+	e.wrapper = s.minimal && s.copyDepth == 0 && is&wrapper != 0 && matched == 0 && parent.active&filter.counted == 0 &&
+		parent.is&(heading|namedRule) == 0 && (is&itemScope == 0 || parent.in&(inItem|inTerm) == 0)
 	// What a noscript holds is text here, and elements only in the tree.
-	content := fits&s.content != 0 || is&noscript != 0
-	if content && s.whole == 0 {
-		s.whole = depth
+	content := matched&filter.content != 0 || is&noscript != 0
+	if content && s.copyDepth == 0 {
+		s.copyDepth = depth
 	}
-	if s.whole > 0 || fits&s.keep != 0 || is&root != 0 {
+	if s.copyDepth > 0 || matched&filter.keep != 0 || is&root != 0 {
 		s.writeOpen()
 	}
 	return depth < deepest && (!content || is&root == 0)
 }
 
 // writeOpen writes the start tags that the open elements still lack.
-func (s *sifter) writeOpen() {
+func (s *excerpter) writeOpen() {
 	first := len(s.open)
-	for !s.open[first-1].passed {
+	for !s.open[first-1].handled {
 		first--
 	}
 	for i := first; i < len(s.open); i++ {
 		e := &s.open[i]
-		e.passed, e.wrapper = true, e.wrapper && !holdsFold(e.source, "lang", 3) // which its descendants inherit
+		e.handled = true
+		e.wrapper = e.wrapper && !containsFold(e.source, "lang", 3) // descendants inherit a language
 		if !e.wrapper {
 			s.write(e)
 		}
@@ -160,14 +170,14 @@ func (s *sifter) writeOpen() {
 }
 
 // write writes a start tag. Reading attributes is half of the parser's work, so
-// those that the lexer can read are held back, unless the parser is to take over.
-func (s *sifter) write(e *element) {
+// in a minimal excerpt those that the lexer can read are saved and left out.
+func (s *excerpter) write(e *element) {
 	var attrs []html.Attribute
-	plain := s.thin && e.in&inSVG == 0
+	plain := s.minimal && e.in&inSVG == 0
 	if plain {
-		attrs, plain = s.attrs.lexed(e.source, 1+len(e.name), nil)
+		attrs, plain = s.matcher.attrs.lexed(e.source, 1+len(e.name), nil)
 	}
-	s.held.add(attrs, e.is&formatting != 0)
+	s.saved.add(attrs, e.is&formatting != 0)
 	switch {
 	case !plain:
 		s.out = append(s.out, e.source...)
@@ -177,21 +187,22 @@ func (s *sifter) write(e *element) {
 }
 
 // pop closes the innermost element.
-func (s *sifter) pop() {
-	if e := s.top(); e.passed && !e.wrapper && e.is&(empty|root) == 0 {
+func (s *excerpter) pop() {
+	if e := s.top(); e.handled && !e.wrapper && e.is&(empty|root) == 0 {
 		s.out = append(append(append(s.out, "</"...), e.name...), '>')
 	}
-	if s.open = s.open[:len(s.open)-1]; s.whole == len(s.open) {
-		s.whole = 0
+	s.open = s.open[:len(s.open)-1]
+	if s.copyDepth == len(s.open) {
+		s.copyDepth = 0
 	}
 }
 
-// copy writes text and comments, if they are wanted. If the parser is to take
-// over, so are those that lead the page, for the sake of the doctype.
-func (s *sifter) copy(text string) {
-	if s.whole > 0 || s.reached == beforeHTML && !s.thin {
+// copy writes text and comments within an element that is copied whole. If the
+// parser is to take over, it also writes those before <html>, to keep the doctype.
+func (s *excerpter) copy(text string) {
+	if s.copyDepth > 0 || s.mode == beforeHTML && !s.minimal {
 		s.out = append(s.out, text...)
 	}
 }
 
-func (s *sifter) top() *element { return &s.open[len(s.open)-1] }
+func (s *excerpter) top() *element { return &s.open[len(s.open)-1] }

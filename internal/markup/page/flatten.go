@@ -58,8 +58,8 @@ type flattener struct {
 
 func (f *flattener) start(e opened) {
 	if len(f.output) > keptDepth {
-		if twin := slices.IndexFunc(f.output[keptDepth:], func(i int) bool { return f.source[i] == e }); twin >= 0 {
-			f.closeFrom(f.output[keptDepth+twin])
+		if repeat := slices.IndexFunc(f.output[keptDepth:], func(i int) bool { return f.source[i] == e }); repeat >= 0 {
+			f.closeFrom(f.output[keptDepth+repeat])
 		} else if len(f.output) == maxDepth {
 			f.closeFrom(f.output[keptDepth])
 		}

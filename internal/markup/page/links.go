@@ -27,17 +27,17 @@ type Link struct {
 	NoFollow bool
 }
 
-// An outline is what a page's tags say about where it leads.
-type outline struct {
+// linkTags are what a page's tags say about where it leads.
+type linkTags struct {
 	base     weburl.URL // zero if the page has no usable URL
 	hrefs    []Link     // as written, less fragments and repeats
 	noFollow bool
 	refresh  string // the content of the first meta refresh
 }
 
-func (p *Page) outline() *outline {
-	p.outlineOnce.Do(func() {
-		o, hasBase := &p.outlined, false
+func (p *Page) linkTags() *linkTags {
+	p.linkTagsOnce.Do(func() {
+		o, hasBase := &p.linkTagsRead, false
 		o.base, _ = weburl.Parse(p.url)
 		hrefs := linkSets.Get().(*linkSet)
 		p.visit(func(t *tag) bool {
@@ -60,10 +60,10 @@ func (p *Page) outline() *outline {
 		})
 		o.hrefs = hrefs.release()
 	})
-	return &p.outlined
+	return &p.linkTagsRead
 }
 
-func (o *outline) readMeta(t *tag) {
+func (o *linkTags) readMeta(t *tag) {
 	if name := t.attr("name"); strings.EqualFold(name, "robots") || strings.EqualFold(name, agent) {
 		o.noFollow = o.noFollow || forbidsFollowing(t.attr("content"))
 	}
@@ -98,13 +98,14 @@ func linkOf(t *tag) (link Link, ok bool) {
 // Links returns the page's http and https links, in order and once each.
 // robotsTags are the values of its X-Robots-Tag header.
 func (p *Page) Links(robotsTags []string) ([]Link, error) {
-	o := p.outline()
+	o := p.linkTags()
 	if len(o.hrefs) > maxLinks {
 		return nil, fmt.Errorf("the page is past the limit of %d links per page", maxLinks)
 	}
 	size := 0
 	for _, href := range o.hrefs {
-		if size += len(o.base.String()) + len(href.URL); size > maxLinkBytes {
+		size += len(o.base.String()) + len(href.URL)
+		if size > maxLinkBytes {
 			return nil, fmt.Errorf("the page is past the limit of %d MiB of links per page", maxLinkBytes>>20)
 		}
 	}
@@ -125,8 +126,9 @@ func (p *Page) Links(robotsTags []string) ([]Link, error) {
 // the others need no scan.
 func (p *Page) base() weburl.URL {
 	p.baseOnce.Do(func() {
-		if p.baseURL, _ = weburl.Parse(p.url); holdsFold(p.Text(), "<base", 1) {
-			p.baseURL = p.outline().base
+		p.baseURL, _ = weburl.Parse(p.url)
+		if containsFold(p.Text(), "<base", 1) {
+			p.baseURL = p.linkTags().base
 		}
 	})
 	return p.baseURL
@@ -143,8 +145,8 @@ func (p *Page) Resolve(href string) (string, error) {
 	return p.base().Absolute(p.encodeQuery(href))
 }
 
-// detach copies a URL that is part of href, lest a queued link keep the whole
-// text of its page alive.
+// detach copies a URL that is part of href, so that a queued link does not keep
+// the whole text of its page in memory.
 func detach(url, href string) string {
 	if strings.HasPrefix(weburl.Trim(href), url) {
 		return strings.Clone(url)
@@ -154,7 +156,8 @@ func detach(url, href string) string {
 
 // encodeQuery spells href's query in the page's charset, as browsers do.
 func (p *Page) encodeQuery(href string) string {
-	if p.Text(); p.encoding == nil {
+	p.Text() // sets p.encoding
+	if p.encoding == nil {
 		return href
 	}
 	beforeFragment, _, _ := strings.Cut(href, "#")

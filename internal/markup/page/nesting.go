@@ -6,29 +6,30 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// The sifter knows the nesting of tidy markup only: tags that are in their
-// places, with the end tags that HTML lets an author omit. It mends nothing. At
-// anything else it is lost, and leaves the rest of the page to the parser.
+// The excerpter understands only tidy markup: tags in their proper places, with
+// the end tags that HTML lets an author omit. It repairs nothing. At anything
+// else it gives up, and leaves the rest of the page to the parser.
 
-// progress says how far a page has got towards its body.
-type progress uint8
+// An insertionMode says how far a page has got towards its body, as in the
+// HTML standard's parser.
+type insertionMode uint8
 
 const (
-	beforeHTML progress = iota
+	beforeHTML insertionMode = iota
 	beforeHead
 	inHead
 	afterHead
 	inBody
 )
 
-// follow goes through text, and returns where it was lost, or else its length.
-func (s *sifter) follow(text string) int {
+// readTags goes through text, and returns where it gave up, or else its length.
+func (s *excerpter) readTags(text string) int {
 	mayStop := true
 	for at := 0; ; {
 		rest := text[at:]
 		n := markupStart(rest)
 		if n > 0 {
-			if s.top().is&structure != 0 && !s.strayText(rest[:n]) {
+			if s.top().is&noText != 0 && !s.strayText(rest[:n]) {
 				return at
 			}
 			s.copy(rest[:n])
@@ -40,13 +41,15 @@ func (s *sifter) follow(text string) int {
 		case isLetter(rest[1]):
 			n = s.startTag(rest)
 		case rest[1] == '/' && isLetter(rest[2]):
-			if n = s.endTag(rest); n > 0 && mayStop && s.satisfied() {
-				if mayStop = !changesRoots(rest[n:]); mayStop {
+			n = s.endTag(rest)
+			if n > 0 && mayStop && s.canStop() {
+				if !changesHTMLOrBody(rest[n:]) {
 					return len(text)
 				}
+				mayStop = false
 			}
 		default:
-			n = len(rest) - len(afterAside(rest, s.top().in&inSVG != 0))
+			n = len(rest) - len(afterNonTag(rest, s.top().in&inSVG != 0))
 			s.copy(rest[:n])
 		}
 		if n == 0 {
@@ -57,7 +60,7 @@ func (s *sifter) follow(text string) int {
 }
 
 // strayText takes text that lies directly in a table, or before the body.
-func (s *sifter) strayText(text string) bool {
+func (s *excerpter) strayText(text string) bool {
 	if text = strings.TrimLeft(text, space); text == "" {
 		return true
 	}
@@ -68,8 +71,8 @@ func (s *sifter) strayText(text string) bool {
 }
 
 // startTag takes the tag that text begins with, and any raw text that belongs to
-// it. It returns their length, or zero if it is lost.
-func (s *sifter) startTag(text string) int {
+// it. It returns their length, or zero to give up.
+func (s *excerpter) startTag(text string) int {
 	name := tagName(text, 1)
 	n, ending := tagEnd(text, 1+len(name))
 	if name == "" || ending == unclosed {
@@ -87,14 +90,15 @@ func (s *sifter) startTag(text string) int {
 			return 0
 		}
 		return n
-	} else if !s.makeRoom(name, is) {
+	} else if !s.applyImpliedTags(name, is) {
 		return 0
 	}
 	if ending == selfClosed && (is|s.top().in)&svg != 0 {
 		is |= empty
 	}
-	fits := s.push(name, source, is)
-	if s.top().fromEnd = len(text); !fits {
+	ok := s.push(name, source, is)
+	s.top().fromEnd = len(text)
+	if !ok {
 		return 0
 	}
 	if is&raw != 0 {
@@ -108,11 +112,11 @@ func (s *sifter) startTag(text string) int {
 	return n
 }
 
-// makeRoom opens and closes what a start tag implies, and reports whether the
-// tag is then in its place.
-func (s *sifter) makeRoom(name string, is role) bool {
-	if s.reached != inBody && s.top().is&structure != 0 && s.top().in == 0 {
-		if is&metadata != 0 && (s.reached != afterHead || is&noscript == 0) {
+// applyImpliedTags opens and closes what a start tag implies, and reports whether the
+// tag is then properly nested.
+func (s *excerpter) applyImpliedTags(name string, is role) bool {
+	if s.mode != inBody && s.top().is&noText != 0 && s.top().in == 0 {
+		if is&metadata != 0 && (s.mode != afterHead || is&noscript == 0) {
 			return s.enterHead()
 		}
 		if !s.enterBody() {
@@ -124,9 +128,9 @@ func (s *sifter) makeRoom(name string, is role) bool {
 	case top.in&inSelect != 0 && name != "option" && name != "optgroup",
 		top.in&is&(anchor|button|form) != 0:
 		return false
-	case is&particular != 0:
-		return s.makeRoomByName(name, is)
-	case top.is&structure != 0:
+	case is&namedRule != 0:
+		return s.applyNamedRule(name, is)
+	case top.is&noText != 0:
 		return top.is&columns == 0 && (name == "script" || name == "style")
 	case top.in&is&(item|term) != 0:
 		return s.closeThrough(s.innermost(is&(item|term)), block)
@@ -134,24 +138,24 @@ func (s *sifter) makeRoom(name string, is role) bool {
 	return s.endParagraph(is) && s.top().is&is&heading == 0
 }
 
-func (s *sifter) endParagraph(is role) bool {
+func (s *excerpter) endParagraph(is role) bool {
 	return is&endsP == 0 || s.top().in&inP == 0 || s.closeThrough(s.innermost(paragraph), block)
 }
 
-func (s *sifter) makeRoomByName(name string, is role) bool {
+func (s *excerpter) applyNamedRule(name string, is role) bool {
 	switch name {
 	case "td", "th":
-		return s.enterPart(row, table|section, "<tr>")
+		return s.enterTablePart(row, table|section, "<tr>")
 	case "tr":
-		return s.enterPart(section, table, "<tbody>")
+		return s.enterTablePart(section, table, "<tbody>")
 	case "col":
-		return s.enterPart(columns, table, "<colgroup>")
+		return s.enterTablePart(columns, table, "<colgroup>")
 	case "tbody", "thead", "tfoot", "colgroup", "caption":
-		return s.enterPart(table, 0, "")
+		return s.enterTablePart(table, 0, "")
 	}
 	top := s.top()
 	switch {
-	case top.is&structure != 0:
+	case top.is&noText != 0:
 		return false
 	case name == "table": // whether it ends a paragraph depends on the doctype
 		return top.in&inP == 0
@@ -163,13 +167,13 @@ func (s *sifter) makeRoomByName(name string, is role) bool {
 	case name == "rt", name == "rp", name == "rb":
 		return top.name == "ruby"
 	}
-	// These do not keep a list's item from ending the one around them.
+	// address, dialog and search do not scope list items, so give up within one.
 	return is&endsP != 0 && top.in&(inItem|inTerm) == 0 && s.endParagraph(is)
 }
 
-// enterPart goes back to the part of a table that is a tag's parent, or else to
+// enterTablePart goes back to the part of a table that is a tag's parent, or else to
 // one further out, and opens the parent by its implied tag.
-func (s *sifter) enterPart(parent, outer role, implied string) bool {
+func (s *excerpter) enterTablePart(parent, outer role, implied string) bool {
 	i := s.innermost(parent | outer | table | metadata)
 	if i == 0 || s.open[i].is&metadata != 0 || !s.closeThrough(i+1, table) {
 		return false
@@ -178,12 +182,12 @@ func (s *sifter) enterPart(parent, outer role, implied string) bool {
 		return true
 	}
 	name := implied[1 : len(implied)-1]
-	return s.makeRoomByName(name, 0) && s.push(name, implied, roleOf(name))
+	return s.applyNamedRule(name, 0) && s.push(name, implied, roleOf(name))
 }
 
 // endTag takes the tag that text begins with, and returns its length, or zero
-// if it is lost.
-func (s *sifter) endTag(text string) int {
+// to give up.
+func (s *excerpter) endTag(text string) int {
 	top := s.top()
 	if n := 2 + len(top.name); n < len(text) && text[n] == '>' && text[2:n] == top.name && top.is&root == 0 {
 		s.pop()
@@ -197,34 +201,34 @@ func (s *sifter) endTag(text string) int {
 	return n
 }
 
-func (s *sifter) end(name, source string) bool {
+func (s *excerpter) end(name, source string) bool {
 	top, is, i := s.top(), roleOf(name), len(s.open)-1
 	for i > 0 && s.open[i].name != name {
 		i--
 	}
 	switch {
 	case name == "head" && top.name == "head":
-		s.reached = afterHead
+		s.mode = afterHead
 		return true
 	case i > 0 && is&root == 0:
 		return s.closeThrough(i, s.open[i].is)
-	case top.is&structure != 0, top.in&(inSVG|inSelect) != 0, top.name == "template", name == "br", is&heading != 0:
+	case top.is&noText != 0, top.in&(inSVG|inSelect) != 0, top.name == "template", name == "br", is&heading != 0:
 		return false
-	case name == "p": // it stands for an empty paragraph
+	case name == "p": // a stray </p> makes an empty paragraph
 		return s.push("p", "<p>", is) && s.closeThrough(len(s.open)-1, is)
 	}
-	s.copy(source) // the parser passes over it
+	s.copy(source) // the parser ignores it
 	return true
 }
 
 // closeThrough closes open[i] and those within it, for the tag of an element
 // with the given role, unless one of them is in that tag's way.
-func (s *sifter) closeThrough(i int, by role) bool {
+func (s *excerpter) closeThrough(i int, by role) bool {
 	const parts = section | columns | row | cell
 	for j := len(s.open) - 1; j > i || j == i && by == table; j-- {
 		switch is := s.open[j].is; {
 		case by&(table|parts) != 0 && is&parts != 0:
-		case is&firm != 0, is&block != 0 && by&block == 0, by&form != 0:
+		case is&needsEndTag != 0, is&block != 0 && by&block == 0, by&form != 0:
 			return false
 		}
 	}
@@ -234,8 +238,8 @@ func (s *sifter) closeThrough(i int, by role) bool {
 	return true
 }
 
-// innermost returns the place of the last open element with one of the roles, or zero.
-func (s *sifter) innermost(roles role) int {
+// innermost returns the index of the last open element with one of the roles, or zero.
+func (s *excerpter) innermost(roles role) int {
 	i := len(s.open) - 1
 	for i > 0 && s.open[i].is&roles == 0 {
 		i--
@@ -244,36 +248,36 @@ func (s *sifter) innermost(roles role) int {
 }
 
 // startRoot takes the tag of html, head or body.
-func (s *sifter) startRoot(name, source string) bool {
+func (s *excerpter) startRoot(name, source string) bool {
 	switch {
-	case s.top().in != 0 && s.reached != inBody:
+	case s.top().in != 0 && s.mode != inBody:
 		return false
-	case name == "html" && s.reached == beforeHTML:
+	case name == "html" && s.mode == beforeHTML:
 		return s.openRoot(source, beforeHead)
-	case name == "head" && s.reached < inHead:
+	case name == "head" && s.mode < inHead:
 		return s.enterHTML() && s.openRoot(source, inHead)
-	case name == "body" && s.reached != inBody:
+	case name == "body" && s.mode != inBody:
 		return s.leaveHead() && s.openRoot(source, inBody)
 	}
 	return false
 }
 
-func (s *sifter) openRoot(source string, then progress) bool {
+func (s *excerpter) openRoot(source string, then insertionMode) bool {
 	name := tagName(source, 1)
 	if !s.push(name, source, roleOf(name)) {
 		return false
 	}
-	s.reached = then
+	s.mode = then
 	return true
 }
 
-func (s *sifter) enterHTML() bool { return s.reached > beforeHTML || s.openRoot("<html>", beforeHead) }
+func (s *excerpter) enterHTML() bool { return s.mode > beforeHTML || s.openRoot("<html>", beforeHead) }
 
-func (s *sifter) enterHead() bool {
-	return s.reached >= inHead || s.enterHTML() && s.openRoot("<head>", inHead)
+func (s *excerpter) enterHead() bool {
+	return s.mode >= inHead || s.enterHTML() && s.openRoot("<head>", inHead)
 }
 
-func (s *sifter) leaveHead() bool {
+func (s *excerpter) leaveHead() bool {
 	ok := s.enterHead()
 	if ok {
 		s.pop()
@@ -281,8 +285,8 @@ func (s *sifter) leaveHead() bool {
 	return ok
 }
 
-func (s *sifter) enterBody() bool {
-	return s.reached == inBody || s.leaveHead() && s.openRoot("<body>", inBody)
+func (s *excerpter) enterBody() bool {
+	return s.mode == inBody || s.leaveHead() && s.openRoot("<body>", inBody)
 }
 
 // tagName returns the name that starts at i in lower case, or "" if it is not ASCII.

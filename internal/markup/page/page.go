@@ -33,8 +33,8 @@ type Page struct {
 	baseOnce sync.Once
 	baseURL  weburl.URL
 
-	outlineOnce sync.Once
-	outlined    outline
+	linkTagsOnce sync.Once
+	linkTagsRead linkTags
 }
 
 // New returns the page for a body, whose bytes must not change afterwards.

@@ -23,7 +23,7 @@ func (p *Page) Refresh(header string) (string, bool) {
 	self, _ := weburl.Parse(p.url)
 	base := self
 	if href == "" {
-		o := p.outline()
+		o := p.linkTags()
 		base, href = o.base, p.encodeQuery(refreshHref(o.refresh))
 	}
 	to, err := base.Resolve(href)

@@ -4,18 +4,18 @@ package page
 type role uint32
 
 const (
-	empty      role = 1 << iota // it has no end tag
-	raw                         // it holds only text
-	endsP                       // its start ends a paragraph
-	block                       // its end tag ends the elements left open in it
-	firm                        // but not one of these
-	formatting                  // the parser reopens it, if it is ended out of turn
-	structure                   // text does not belong directly in it
-	metadata                    // it may lie in the head
-	wrapper                     // nothing within it depends on its being there,
-	shield                      // but for this: a list's item in it does not end one around it
-	phrase                      // like a span, it ends any SVG that it is in
-	particular                  // start has a rule for its name
+	empty       role = 1 << iota // it has no end tag
+	raw                          // it holds only text
+	endsP                        // its start ends a paragraph
+	block                        // its end tag ends the elements left open in it
+	needsEndTag                  // a block's end tag does not end it
+	formatting                   // the parser reopens it after a misnested end tag
+	noText                       // text does not belong directly in it
+	metadata                     // it may lie in the head
+	wrapper                      // its content parses the same without it, except as itemScope says
+	itemScope                    // a list item in it does not end an item around it
+	phrase                       // like a span, it ends any SVG that it is in
+	namedRule                    // applyNamedRule handles its start tag
 	root
 	heading
 	noscript
@@ -26,8 +26,8 @@ const (
 	item
 	term
 	svg
-	choice
-	boundary // what is open outside it counts for nothing inside
+	selectList
+	boundary // a start tag in it does not end a paragraph around it
 	table
 	section
 	columns
@@ -46,26 +46,26 @@ func roleOf(name string) role {
 	case "sub", "sup", "var", "ruby":
 		return phrase
 	case "a":
-		return formatting | firm | anchor
+		return formatting | needsEndTag | anchor
 	case "b", "big", "code", "em", "font", "i", "s", "small", "strike", "strong", "tt", "u":
-		return formatting | firm
+		return formatting | needsEndTag
 	case "article", "aside", "blockquote", "center", "details", "dl", "fieldset", "figcaption", "figure",
 		"footer", "header", "hgroup", "main", "nav", "section", "summary":
-		return endsP | block | wrapper | shield
+		return endsP | block | wrapper | itemScope
 	case "pre":
 		return endsP | block
 	case "ul", "ol":
-		return endsP | block | firm | wrapper | shield
+		return endsP | block | needsEndTag | wrapper | itemScope
 	case "h1", "h2", "h3", "h4", "h5", "h6":
-		return endsP | block | firm | heading
+		return endsP | block | needsEndTag | heading
 	case "li":
-		return endsP | block | wrapper | shield | item
+		return endsP | block | wrapper | itemScope | item
 	case "dd", "dt":
-		return endsP | block | wrapper | shield | term
+		return endsP | block | wrapper | itemScope | term
 	case "form":
-		return endsP | firm | form
+		return endsP | needsEndTag | form
 	case "button":
-		return block | firm | button
+		return block | needsEndTag | button
 	case "area", "br", "embed", "img", "input", "param", "source", "track", "wbr":
 		return empty
 	case "hr":
@@ -79,59 +79,59 @@ func roleOf(name string) role {
 	case "iframe", "textarea", "noembed":
 		return raw
 	case "object":
-		return block | firm | boundary
+		return block | needsEndTag | boundary
 	case "template":
-		return block | firm | boundary | metadata
+		return block | needsEndTag | boundary | metadata
 	case "select":
-		return block | firm | choice
+		return block | needsEndTag | selectList
 	case "svg":
-		return firm | svg
+		return needsEndTag | svg
 	case "table":
-		return block | firm | boundary | structure | table | particular
+		return block | needsEndTag | boundary | noText | table | namedRule
 	case "tbody", "thead", "tfoot":
-		return block | firm | structure | section | particular
+		return block | needsEndTag | noText | section | namedRule
 	case "colgroup":
-		return block | firm | structure | columns | particular
+		return block | needsEndTag | noText | columns | namedRule
 	case "col":
-		return empty | particular
+		return empty | namedRule
 	case "tr":
-		return block | firm | structure | row | particular
+		return block | needsEndTag | noText | row | namedRule
 	case "td", "th":
-		return block | firm | boundary | cell | particular
+		return block | needsEndTag | boundary | cell | namedRule
 	case "caption":
-		return block | firm | boundary | particular
+		return block | needsEndTag | boundary | namedRule
 	case "html", "head":
-		return firm | root | structure
+		return needsEndTag | root | noText
 	case "body":
-		return firm | root
+		return needsEndTag | root
 	case "address", "dialog", "search":
-		return endsP | block | particular
+		return endsP | block | namedRule
 	case "option", "optgroup", "rb", "rp", "rt", "rtc", "applet", "dir", "frame", "frameset", "image",
 		"keygen", "listing", "marquee", "math", "menu", "nobr", "plaintext", "xmp":
-		return particular
+		return namedRule
 	}
 	return 0
 }
 
-// A context says what is open at a place, as far as that bears on a start tag.
+// A context says which elements are open, as far as a start tag depends on that.
 type context = role
 
 const (
 	inP, inAnchor, inButton, inForm = paragraph, anchor, button, form
-	inItem, inTerm, inSVG, inSelect = item, term, svg, choice
-	unsettled                       = root // the parser may yet move or add to what it has made
+	inItem, inTerm, inSVG, inSelect = item, term, svg, selectList
+	mayChange                       = root // the parser may yet move or add to what it has made
 )
 
 // context returns the context within an element that lies in outer.
 func (r role) context(outer context) context {
-	if r&(block|form) != 0 && r&(wrapper|shield) != wrapper {
+	if r&(block|form) != 0 && r&(wrapper|itemScope) != wrapper {
 		outer &^= inItem | inTerm
 	}
 	if r&(boundary|button) != 0 {
 		outer &^= inP
 	}
 	if r&(formatting|boundary) != 0 {
-		outer |= unsettled
+		outer |= mayChange
 	}
 	return outer | r&(inP|inAnchor|inButton|inForm|inItem|inTerm|inSVG|inSelect)
 }

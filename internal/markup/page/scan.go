@@ -47,7 +47,7 @@ func (s *scanner) run(text string, noscript bool) bool {
 			end, _ := tagEnd(text, n)
 			text = text[end:]
 		default:
-			text = afterAside(text, s.foreign > 0)
+			text = afterNonTag(text, s.foreign > 0)
 		}
 	}
 }

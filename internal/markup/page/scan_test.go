@@ -65,8 +65,8 @@ func checkAgainstTree(t require.TestingT, name string, body []byte) {
 	}
 	assert.Equal(t, sorted(built), sorted(scanned), name)
 	assert.Equal(t, built.Title(), scanned.Title(), name)
-	assert.Equal(t, built.outline().refresh, scanned.outline().refresh, name)
-	assert.True(t, built.outline().refresh == "" || mayRefresh(built.Text()), name)
+	assert.Equal(t, built.linkTags().refresh, scanned.linkTags().refresh, name)
+	assert.True(t, built.linkTags().refresh == "" || mayRefresh(built.Text()), name)
 	assert.Nil(t, scanned.tree.Load(), "the scan built a tree")
 }
 

@@ -28,8 +28,8 @@ func markupStart(text string) int {
 	}
 }
 
-// afterAside skips the markup, other than a tag, that text begins with.
-func afterAside(text string, foreign bool) (rest string) {
+// afterNonTag skips the markup, other than a tag, that text begins with.
+func afterNonTag(text string, foreign bool) (rest string) {
 	switch {
 	case strings.HasPrefix(text, "<!--"):
 		rest = afterComment(text)
@@ -171,9 +171,9 @@ func isRawText(name atom.Atom) bool {
 	return false
 }
 
-// holdsFold reports whether text holds word, which is in lower case, in any case.
+// containsFold reports whether text contains word, which is in lower case, in any case.
 // It searches for word[rare], and so is many times faster than a scan.
-func holdsFold(text, word string, rare int) bool {
+func containsFold(text, word string, rare int) bool {
 	for _, letter := range [...]byte{word[rare], word[rare] &^ 0x20} {
 		for i := rare; i < len(text); i++ {
 			n := strings.IndexByte(text[i:], letter)

@@ -30,7 +30,7 @@ func checkBuild(t require.TestingT, name, text string) {
 }
 
 // A sample is read, unless TRAWL_ALL_PAGES is set.
-func TestLiftingScriptsChangesNoRealPage(t *testing.T) {
+func TestCuttingScriptsChangesNoRealPage(t *testing.T) {
 	limit := 4
 	if os.Getenv("TRAWL_ALL_PAGES") != "" {
 		limit = 1 << 20
@@ -48,7 +48,7 @@ func generated(t *rapid.T, from []string) string {
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(from), 0, 12).Draw(t, "page"), "")
 }
 
-func TestLiftingScriptsChangesNoTree(t *testing.T) {
+func TestCuttingScriptsChangesNoTree(t *testing.T) {
 	long := strings.Repeat("a<b &amp; ", 30)
 	from := slices.Concat(snippets, []string{
 		long, "\r\n", "\r", "\x00", "<script>" + long, "<style>" + long, "<script>" + long + "</script>", "<style/>" + long + "</style >",
@@ -60,6 +60,6 @@ func TestLiftingScriptsChangesNoTree(t *testing.T) {
 			checkBuild(t, text, text)
 		}
 	})
-	_, lifted := lift("<style>" + long + "</style><!-- <script>" + long + "</script> --><script>short</script>")
-	require.Len(t, lifted, 1)
+	_, scripts := cutScripts("<style>" + long + "</style><!-- <script>" + long + "</script> --><script>short</script>")
+	require.Len(t, scripts, 1)
 }

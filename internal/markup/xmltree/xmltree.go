@@ -22,7 +22,7 @@ const maxDepth = 512
 // given each element as it ends, and those that it takes are left out of the
 // tree: a long list need never be in memory at once.
 func Parse(text string, take func(*html.Node) bool) (*html.Node, error) {
-	d := xml.NewDecoder(strings.NewReader(strings.Map(allowed, text)))
+	d := xml.NewDecoder(strings.NewReader(strings.Map(dropControls, text)))
 	d.Strict, d.Entity = false, xml.HTMLEntity
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	doc := &html.Node{Type: html.DocumentNode, Namespace: Namespace}
@@ -46,7 +46,8 @@ func Parse(text string, take func(*html.Node) bool) (*html.Node, error) {
 	}
 }
 
-func allowed(r rune) rune {
+// dropControls removes the characters that XML forbids, for [strings.Map].
+func dropControls(r rune) rune {
 	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
 		return -1
 	}

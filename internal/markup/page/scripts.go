@@ -14,27 +14,27 @@ import (
 var marker = sync.OnceValue(rand.Text)
 
 // build returns what html.Parse does. Scripts and styles are half of many a
-// page, and the parser would read them byte by byte and copy them thrice, so
+// page, and the parser would read them byte by byte and copy them three times, so
 // it gets a marker for each long one, and the text is put back in the tree.
 func build(text string) (*html.Node, error) {
-	if rest, lifted := lift(text); len(lifted) > 0 {
+	if rest, scripts := cutScripts(text); len(scripts) > 0 {
 		root, err := html.Parse(strings.NewReader(rest))
-		if err != nil || putBack(root, lifted) {
+		if err != nil || restoreScripts(root, scripts) {
 			return root, err
 		}
 	}
 	return html.Parse(strings.NewReader(text))
 }
 
-// A code is the text of a script or a style.
-type code struct {
+// A script is the text of a script or style element.
+type script struct {
 	element atom.Atom
 	text    string
 }
 
-// lift takes out what looks like the text of long scripts and styles. It may be
-// wrong about where one starts, which putBack then finds.
-func lift(text string) (rest string, lifted []code) {
+// cutScripts takes out what looks like the text of long scripts and styles. It may be
+// wrong about where one starts, which restoreScripts then finds.
+func cutScripts(text string) (rest string, scripts []script) {
 	const shortest = 256
 	var kept []string
 	done := 0
@@ -44,7 +44,8 @@ func lift(text string) (rest string, lifted []code) {
 			break
 		}
 		tag := text[i+n:]
-		if i += n + 1; tag[1] == '!' && strings.HasPrefix(tag, "<!--") {
+		i += n + 1
+		if tag[1] == '!' && strings.HasPrefix(tag, "<!--") {
 			i = len(text) - len(afterComment(tag))
 		}
 		if tag[1] != 's' && tag[1] != 'n' && tag[1] != 't' {
@@ -59,26 +60,27 @@ func lift(text string) (rest string, lifted []code) {
 		start := i - 1 + n
 		i = start + rawTextEnd(text[start:], name)
 		if raw := text[start:i]; (name == atom.Script || name == atom.Style) && len(raw) >= shortest && !strings.Contains(raw, "\x00") {
-			kept = append(kept, text[done:start], marker(), strconv.Itoa(len(lifted)))
-			lifted, done = append(lifted, code{name, raw}), i
+			kept = append(kept, text[done:start], marker(), strconv.Itoa(len(scripts)))
+			scripts, done = append(scripts, script{name, raw}), i
 		}
 	}
-	return strings.Join(append(kept, text[done:]), ""), lifted
+	return strings.Join(append(kept, text[done:]), ""), scripts
 }
 
-// putBack reports whether each marker became the whole text of a script or a
+// restoreScripts reports whether each marker became the whole text of a script or a
 // style. If so, the parser was reading raw text there, and would have read all
-// that was lifted as such.
-func putBack(root *html.Node, lifted []code) bool {
-	left := len(lifted)
+// that was cut as such.
+func restoreScripts(root *html.Node, scripts []script) bool {
+	left := len(scripts)
 	for n := range root.Descendants() {
 		if n.DataAtom != atom.Script && n.DataAtom != atom.Style || n.Namespace != "" || n.FirstChild == nil {
 			continue
 		}
 		number, marked := strings.CutPrefix(n.FirstChild.Data, marker())
-		if i, err := strconv.Atoi(number); marked && err == nil && i < len(lifted) && lifted[i].element == n.DataAtom {
-			n.FirstChild.Data = strings.ReplaceAll(strings.ReplaceAll(lifted[i].text, "\r\n", "\n"), "\r", "\n")
-			if left--; left == 0 {
+		if i, err := strconv.Atoi(number); marked && err == nil && i < len(scripts) && scripts[i].element == n.DataAtom {
+			n.FirstChild.Data = strings.ReplaceAll(strings.ReplaceAll(scripts[i].text, "\r\n", "\n"), "\r", "\n")
+			left--
+			if left == 0 {
 				return true
 			}
 		}
