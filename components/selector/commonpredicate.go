@@ -12,13 +12,11 @@ import (
 
 const (
 	classListShape = `concat\(\s*' '\s*,\s*normalize-space\(@class\)\s*,\s*' '\s*\)`
-	nodesShape     = `@?[a-zA-Z][\w-]*|text\(\)`
-	valueShape     = `(` + nodesShape + `|\.|normalize-space\(\.?\)|` + classListShape + `)`
+	valueShape     = `(@?[a-zA-Z][\w-]*|text\(\)|\.|normalize-space\(\.?\)|` + classListShape + `)`
 	literalShape   = `('[^']*'|"[^"]*")`
 )
 
 var (
-	existsSyntax   = lazyRegexp(`^(` + nodesShape + `)$`)
 	equalsSyntax   = lazyRegexp(`^` + valueShape + `\s*=\s*` + literalShape + `$`)
 	containsSyntax = lazyRegexp(`^(contains|starts-with)\(\s*` + valueShape + `\s*,\s*` + literalShape + `\s*\)$`)
 )
@@ -35,8 +33,8 @@ func commonTest(p piece) test {
 			return func(n *html.Node) bool { return !t(n) }
 		}
 	}
-	if source := p.text; existsSyntax().MatchString(source) {
-		return func(n *html.Node) bool { return anyValue(n, source, nil) }
+	if isUnion(p) {
+		return existsTest(p)
 	}
 	if m := equalsSyntax().FindStringSubmatch(p.text); m != nil {
 		source, want := m[1], m[2][1:len(m[2])-1]
@@ -62,6 +60,29 @@ func commonTest(p piece) test {
 	}
 }
 
+// existsTest returns the test for whether paths find anything, or nil if they
+// are not plain or could leave the node.
+func existsTest(paths piece) test {
+	if plainAttr().MatchString(paths.text) {
+		return func(n *html.Node) bool {
+			_, ok := attr(n, paths.text[1:])
+			return ok
+		}
+	}
+	absolute := slices.ContainsFunc(paths.split("|"), func(path piece) bool { return strings.HasPrefix(path.text, "/") })
+	p := plainPlan(paths.text)
+	if absolute || p == nil || p.startsBeside() {
+		return nil
+	}
+	return func(n *html.Node) (found bool) {
+		p.search(Node{tree: n}, func(Node) bool {
+			found = true
+			return false
+		})
+		return found
+	}
+}
+
 func joinTests(terms []piece, either bool) test {
 	var tests []test
 	for _, term := range terms {
@@ -78,12 +99,12 @@ func joinTests(terms []piece, either bool) test {
 }
 
 // anyValue reports whether source, which fits valueShape, has a value at n that
-// accept takes. A nil accept only asks whether its nodes exist.
+// accept takes.
 func anyValue(n *html.Node, source string, accept func(string) bool) bool {
 	switch {
 	case source[0] == '@':
 		value, ok := attr(n, source[1:])
-		return ok && (accept == nil || accept(value))
+		return ok && accept(value)
 	case source == ".":
 		return accept(xpathNode{tree: n}.value())
 	case strings.HasPrefix(source, "normalize-space("):
@@ -95,7 +116,7 @@ func anyValue(n *html.Node, source string, accept func(string) bool) bool {
 	for c := n.FirstChild; c != nil; c = c.NextSibling {
 		child := xpathNode{tree: c}
 		selected := child.name() == source || source == "text()" && c.Type == html.TextNode
-		if selected && (accept == nil || accept(child.value())) {
+		if selected && accept(child.value()) {
 			return true
 		}
 	}

@@ -8,8 +8,8 @@ import (
 )
 
 // plainPlan returns the plan for a valid XPath expression that is a plain path
-// or a union of them, and nil for any other. A plain path goes down, and after
-// its first step may also go to following siblings.
+// or a union of them, and nil for any other. A plain path goes only down, or to
+// following siblings.
 func plainPlan(text string) *plan {
 	p := &plan{}
 	for _, path := range pieceOf(text, XPath).split("|") {
@@ -42,7 +42,7 @@ func plainChain(path piece) (chain []step, out output, ok bool) {
 			return chain, output{attr: part.text[1:]}, true
 		}
 		m := plainStep().FindStringSubmatch(part.masked)
-		if m == nil || !strings.HasPrefix(part.text, m[1]+m[2]) || m[1] != "" && (how == descendant || chain == nil) || m[2] == "text()" && !last {
+		if m == nil || !strings.HasPrefix(part.text, m[1]+m[2]) || m[1] != "" && how == descendant || m[2] == "text()" && !last {
 			return nil, out, false
 		}
 		s := step{relation: how, text: m[2] == "text()"}

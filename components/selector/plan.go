@@ -108,6 +108,9 @@ func (p *plan) add(chain []step, out output) bool {
 	return len(p.steps) <= maxSteps && p.counters <= maxCounters
 }
 
+// startsBeside reports whether a chain searches the starting node's later siblings.
+func (p *plan) startsBeside() bool { return p.first&p.related[laterSibling] != 0 }
+
 func (p *plan) search(in Node, yield func(Node) bool) {
 	start := in.tree
 	for _, out := range p.self {

@@ -103,7 +103,7 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 		for range 8 {
 			var steps []string
 			for range rapid.IntRange(1, 3).Draw(t, "steps") {
-				step := pick(t, "a", "b", "*") + pick(t, "", "", "[@class]", "[@class='x']", `[contains(@class, "x")]`, "[starts-with(@class,'y')]", "[not(b)]", "[b | a/@class]")
+				step := pick(t, "a", "b", "*") + pick(t, "", "", "[@class]", "[@class='x']", `[contains(@class, "x")]`, "[starts-with(@class,'y')]", "[not(b)]", "[b | a/@class]", "[.//b[2]]")
 				switch pick(t, "child", "descendant", "descendant", "sibling") {
 				case "sibling":
 					steps = append(steps, "following-sibling::"+step+pick(t, "", "[1]", "[last()]"))
@@ -118,7 +118,7 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
 			s, err := Compile(text)
 			require.NoError(t, err)
-			require.Equal(t, strings.HasPrefix(text, "./following-sibling"), s.plan == nil, text)
+			require.NotNil(t, s.plan, text)
 			got, err := s.All(HTML(start))
 			require.NoError(t, err)
 			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())

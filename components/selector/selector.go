@@ -31,7 +31,7 @@ type Selector struct {
 	language Language
 	text     string
 	plan     *plan       // for CSS, and XPath that is a plain path
-	expr     *expression // for other XPath
+	expr     *expression // for other XPath; beside a plan, for one of many blocks
 }
 
 // Compile reads a selector. The prefixes css:, xpath: and path: name its
@@ -135,7 +135,7 @@ func (s *Selector) search(in Node, first bool, yield func(Node) bool) (err error
 	}()
 	switch {
 	case in.kind != element:
-	case s.plan != nil:
+	case s.plan != nil && (s.expr == nil || in.cache == nil):
 		s.plan.search(in, yield)
 	default:
 		s.expr.search(in, first, yield)

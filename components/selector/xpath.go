@@ -37,7 +37,8 @@ func (s *Selector) compileXPath() error {
 	if isUnion(p) {
 		s.plan = plainPlan(p.text)
 	}
-	if s.plan != nil {
+	// A search of the siblings from each of many blocks needs an index of them.
+	if s.plan != nil && !s.plan.startsBeside() {
 		return nil
 	}
 	s.expr = &expression{}
