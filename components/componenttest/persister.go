@@ -33,45 +33,45 @@ type Destination struct {
 func TestPersister(t *testing.T, setup func(t *testing.T) Destination) {
 	for _, c := range []struct {
 		name string
-		test func(persisterTrial)
+		test func(persisterTest)
 	}{
-		{"keeps the order over batches of any size", persisterTrial.batches},
-		{"takes a run with no items", persisterTrial.empty},
-		{"keeps text as it is", persisterTrial.text},
-		{"keeps typed values", persisterTrial.values},
-		{"keeps fields that appear late", persisterTrial.lateFields},
-		{"can be opened again", persisterTrial.reopen},
-		{"changes nothing without Commit", persisterTrial.uncommitted},
-		{"resumes with each item once", persisterTrial.resume},
-		{"does not double a run with two writers", persisterTrial.twoWriters},
+		{"keeps the order over batches of any size", persisterTest.batches},
+		{"takes a run with no items", persisterTest.empty},
+		{"keeps text as it is", persisterTest.text},
+		{"keeps typed values", persisterTest.values},
+		{"keeps fields that appear late", persisterTest.lateFields},
+		{"can be opened again", persisterTest.reopen},
+		{"changes nothing without Commit", persisterTest.uncommitted},
+		{"resumes with each item once", persisterTest.resume},
+		{"does not double a run with two writers", persisterTest.twoWriters},
 	} {
-		t.Run(c.name, func(t *testing.T) { c.test(persisterTrial{t, setup(t)}) })
+		t.Run(c.name, func(t *testing.T) { c.test(persisterTest{t, setup(t)}) })
 	}
 }
 
-type persisterTrial struct {
+type persisterTest struct {
 	*testing.T
 	Destination
 }
 
 // A persisterRun is an open persister.
 type persisterRun struct {
-	persisterTrial
+	persisterTest
 	p      components.Persister[components.Record]
 	layers components.Layers
 	closed bool
 }
 
-func (t persisterTrial) must(step string, err error) {
+func (t persisterTest) must(step string, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatalf("%s: %v", step, err)
 	}
 }
 
-func (t persisterTrial) open(p components.Persister[components.Record]) *persisterRun {
+func (t persisterTest) open(p components.Persister[components.Record]) *persisterRun {
 	t.Helper()
-	r := &persisterRun{persisterTrial: t, p: p, layers: components.LayersOf(p)}
+	r := &persisterRun{persisterTest: t, p: p, layers: components.LayersOf(p)}
 	t.must("Check", r.layers.Check())
 	t.must("Open", r.layers.Open(t.Context()))
 	t.Cleanup(r.close)
@@ -114,7 +114,7 @@ func (r *persisterRun) held(runID string) int {
 	return int(held)
 }
 
-func (t persisterTrial) read() []map[string]string {
+func (t persisterTest) read() []map[string]string {
 	t.Helper()
 	rows, err := t.Read()
 	t.must("Read", err)
@@ -125,7 +125,7 @@ func (t persisterTrial) read() []map[string]string {
 }
 
 // expect compares the destination with items whose values are text or nil.
-func (t persisterTrial) expect(items []components.Record) {
+func (t persisterTest) expect(items []components.Record) {
 	t.Helper()
 	got := t.read()
 	if len(got) != len(items) {

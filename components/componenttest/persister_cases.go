@@ -9,7 +9,7 @@ import (
 	"github.com/trawl/trawl/components"
 )
 
-func (t persisterTrial) batches() {
+func (t persisterTest) batches() {
 	r, next := t.open(t.New()), 0
 	for _, size := range []int{1, 0, 1, 2, 1200, 1, 7} {
 		r.persist(numberedItems(next, next+size))
@@ -19,12 +19,12 @@ func (t persisterTrial) batches() {
 	t.expect(numberedItems(0, next))
 }
 
-func (t persisterTrial) empty() {
+func (t persisterTest) empty() {
 	t.open(t.New()).commit()
 	t.expect(nil)
 }
 
-func (t persisterTrial) text() {
+func (t persisterTest) text() {
 	var items []components.Record
 	for _, s := range []string{
 		"Crème 茶 🙂", "a, \"b\"\nc;\td", " padded ", "00731", "12345678901234567890", "1e5", "true", "null",
@@ -36,7 +36,7 @@ func (t persisterTrial) text() {
 	t.expect(items)
 }
 
-func (t persisterTrial) values() {
+func (t persisterTest) values() {
 	cases := []struct {
 		components.Field
 		forms []string // the texts that may stand for it
@@ -67,7 +67,7 @@ func (t persisterTrial) values() {
 	}
 }
 
-func (t persisterTrial) lateFields() {
+func (t persisterTest) lateFields() {
 	items := []components.Record{
 		{{Name: "name", Value: "a"}, {Name: "note"}},
 		{{Name: "name", Value: "b"}, {Name: "price", Value: "dear"}},
@@ -84,7 +84,7 @@ func (t persisterTrial) lateFields() {
 }
 
 // reopen allows a second run either to replace the first or to follow it.
-func (t persisterTrial) reopen() {
+func (t persisterTest) reopen() {
 	p := t.New()
 	t.open(p).persist(numberedItems(0, 3)).commit()
 	t.open(p).persist(numberedItems(3, 5)).commit()
@@ -95,7 +95,7 @@ func (t persisterTrial) reopen() {
 	}
 }
 
-func (t persisterTrial) uncommitted() {
+func (t persisterTest) uncommitted() {
 	if _, ok := components.Find[components.Committer](t.New()); !ok {
 		t.Skip("the persister has no Commit")
 	}
@@ -106,7 +106,7 @@ func (t persisterTrial) uncommitted() {
 	t.expect(numberedItems(0, 3))
 }
 
-func (t persisterTrial) resume() {
+func (t persisterTest) resume() {
 	items := numberedItems(0, 10)
 	var r *persisterRun
 	for _, stop := range []int{0, 3, 4, 10, 10} {
@@ -127,7 +127,7 @@ func (t persisterTrial) resume() {
 	}
 }
 
-func (t persisterTrial) twoWriters() {
+func (t persisterTest) twoWriters() {
 	items := numberedItems(0, 3)
 	first, second := t.open(t.New()), t.open(t.New())
 	first.held("run")

@@ -1,6 +1,6 @@
 // Package componenttest helps to test components with no crawler and no
-// network: responses from strings and files, a scripted sender, recorded
-// fixtures with golden items, and a conformance suite for persisters.
+// network: responses from strings and files, a scripted sender, a fake crawl,
+// recorded fixtures with golden items, and a conformance suite for persisters.
 package componenttest
 
 import (

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,7 +19,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/components/componenttest"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/components/sender"
@@ -137,33 +136,18 @@ func TestALaterRunFetchesOnlyWhatIsMissing(t *testing.T) {
 	assert.Equal(t, map[string]int{"/robots.txt": 1, "/": 1, "/gone.png": 1}, h.hits)
 }
 
-// A slowVisit takes a second over each fetch.
-type slowVisit struct {
-	crawl.NoEngine
-	fetches, rests, failures atomic.Int32
-}
-
-func (v *slowVisit) Idle()                        { v.rests.Add(1) }
-func (v *slowVisit) DownloadFailed(string, error) { v.failures.Add(1) }
-
-func (v *slowVisit) Page() *components.Response { return &components.Response{URL: "https://a.test/"} }
-
-func (v *slowVisit) Fetch(_ context.Context, req *components.Request) (*components.Response, error) {
-	v.fetches.Add(1)
-	time.Sleep(time.Second)
-	if strings.HasSuffix(req.URL, "gone.png") {
-		return nil, io.ErrUnexpectedEOF
-	}
-	return &components.Response{Request: req, StatusCode: http.StatusOK, Body: []byte("logo")}, nil
-}
-
-func TestWorkersShareOneFetchAndRestMeanwhile(t *testing.T) {
+func TestWorkersShareOneFetchAndIdleMeanwhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		v, p := &slowVisit{}, paths(t.TempDir(), nil)
+		site := componenttest.NewSender().
+			On("https://a.test/logo.png", componenttest.Answer{Body: "logo", Delay: time.Second}).
+			On("https://a.test/gone.png", componenttest.Answer{Err: io.ErrUnexpectedEOF, Delay: time.Second}).
+			On("https://a.test/late.png", componenttest.Answer{Delay: time.Second})
+		fake := componenttest.NewCrawl(site).SetPage(componenttest.Response("https://a.test/", ""))
+		p := paths(t.TempDir(), nil)
 		var workers sync.WaitGroup
 		for range 8 {
 			workers.Go(func() {
-				got, err := p.Process(crawl.With(t.Context(), v), []string{"logo.png", "gone.png"})
+				got, err := p.Process(fake.Context(t.Context()), []string{"logo.png", "gone.png"})
 				if assert.NoError(t, err) {
 					assert.FileExists(t, got[0])
 					assert.Empty(t, got[1])
@@ -171,11 +155,11 @@ func TestWorkersShareOneFetchAndRestMeanwhile(t *testing.T) {
 			})
 		}
 		workers.Wait()
-		assert.EqualValues(t, 2, v.fetches.Load())
-		assert.EqualValues(t, 1, v.failures.Load())
-		assert.GreaterOrEqual(t, v.rests.Load(), int32(7))
+		assert.Len(t, site.Requests(), 2)
+		assert.Equal(t, map[string]error{"https://a.test/gone.png": io.ErrUnexpectedEOF}, fake.FailedDownloads())
+		assert.GreaterOrEqual(t, fake.Idles(), 7)
 
-		ctx, cancel := context.WithTimeout(crawl.With(t.Context(), v), time.Millisecond)
+		ctx, cancel := context.WithTimeout(fake.Context(t.Context()), time.Millisecond)
 		defer cancel()
 		_, err := p.Process(ctx, []string{"late.png"})
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
