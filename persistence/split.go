@@ -195,9 +195,9 @@ func numbered(stem string, batch int) string {
 
 func (s *splitSink) writeSeries(ctx context.Context) error {
 	for _, files := range s.order {
-		for i, p := range files.buckets {
+		for i, b := range files.buckets {
 			err := s.create(numbered(files.stem, i+1), files.page, func(w io.Writer, name string) error {
-				return s.spool.writeTo(ctx, p, &s.doc, w, name)
+				return s.spool.writeTo(ctx, b, &s.doc, w, name)
 			})
 			if err != nil {
 				return err

@@ -3,17 +3,16 @@ package persistence
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/record/codec"
 	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/internal/record/wire"
 )
 
 // A spool keeps the rows of any number of future files in one scratch file,
@@ -47,30 +46,37 @@ func newSpool(path string, format schema) (*spool, error) {
 }
 
 func (s *spool) newBucket() *bucket {
-	p := new(bucket)
+	b := new(bucket)
 	if s.shape.isTable() {
-		p.columns.Add(s.fields)
+		b.columns.Add(s.fields)
 	}
-	return p
+	return b
 }
 
-// add appends a row: its number of fields, then each one's column and value.
-func (s *spool) add(p *bucket, r components.Record) error {
-	before := len(p.tail)
+// add appends a row: its number of fields, then each one's column, kind and value.
+func (s *spool) add(b *bucket, r components.Record) error {
+	before := len(b.tail)
 	if before == 0 {
-		s.waiting = append(s.waiting, p)
-		p.tail, s.spare = s.spare, nil
-		p.columns.List = slices.Clone(p.columns.List) // it may be shared
+		s.waiting = append(s.waiting, b)
+		b.tail, s.spare = s.spare, nil
+		b.columns.List = slices.Clone(b.columns.List) // it may be shared
 	}
-	p.tail = binary.AppendUvarint(p.tail, uint64(len(r)))
+	b.tail = wire.Int(b.tail, len(r))
 	for i, f := range r {
-		p.tail = binary.AppendUvarint(p.tail, uint64(p.columns.Place(i, f)))
-		p.tail = s.appendValue(p.tail, f)
+		kind := row.KindOf(f)
+		b.tail = wire.Int(b.tail, b.columns.Place(i, f))
+		b.tail = wire.Int(b.tail, kind)
+		value := f.Value
+		if kind == components.JSON && value != nil {
+			value = s.nestedJSON(f)
+		}
+		b.tail, _ = codec.AppendValue(b.tail, value) // it takes all such values
 	}
-	if s.maxColumns > 0 && len(p.columns.List) > s.maxColumns {
+	if s.maxColumns > 0 && len(b.columns.List) > s.maxColumns {
 		return fmt.Errorf("the items have more than %d different fields, which this format cannot hold; use JSON Lines", s.maxColumns)
 	}
-	if s.buffered += len(p.tail) - before; s.buffered < spoolBuffer {
+	s.buffered += len(b.tail) - before
+	if s.buffered < spoolBuffer {
 		return nil
 	}
 	return s.spill()
@@ -78,56 +84,57 @@ func (s *spool) add(p *bucket, r components.Record) error {
 
 func (s *spool) spill() error {
 	w := bufio.NewWriter(s.file)
-	for _, p := range s.waiting {
-		_, _ = w.Write(p.tail) // Flush reports any error
-		p.chunks = append(p.chunks, chunk{s.size, int64(len(p.tail))})
-		s.size += int64(len(p.tail))
-		s.spare, p.tail = p.tail[:0], nil
-		if !slices.Equal(p.columns.List, s.shared) {
-			s.shared = p.columns.List
+	for _, b := range s.waiting {
+		_, _ = w.Write(b.tail) // Flush reports any error
+		b.chunks = append(b.chunks, chunk{s.size, int64(len(b.tail))})
+		s.size += int64(len(b.tail))
+		s.spare, b.tail = b.tail[:0], nil
+		if !slices.Equal(b.columns.List, s.shared) {
+			s.shared = b.columns.List
 		}
-		p.columns = row.Columns{List: s.shared}
+		b.columns = row.Columns{List: s.shared}
 	}
 	s.waiting, s.buffered = s.waiting[:0], 0
 	return w.Flush()
 }
 
-// writeTo writes p to w as a whole file, using d.
-func (s *spool) writeTo(ctx context.Context, p *bucket, d *document, w io.Writer, name string) error {
-	if err := d.begin(ctx, w, name, s.schema, p.columns.List); err != nil {
+// writeTo writes b to w as a whole file, using d.
+func (s *spool) writeTo(ctx context.Context, b *bucket, d *document, w io.Writer, name string) error {
+	if err := d.begin(ctx, w, name, s.schema, b.columns.List); err != nil {
 		return err
 	}
-	if err := s.each(p, d.write); err != nil {
+	if err := s.each(b, d.write); err != nil {
 		return err
 	}
 	return d.end()
 }
 
-// each gives p's rows to use, which must not keep them.
-func (s *spool) each(p *bucket, use func(components.Record) error) error {
-	for _, c := range p.chunks {
+// each gives b's rows to use, which must not keep them.
+func (s *spool) each(b *bucket, use func(components.Record) error) error {
+	for _, c := range b.chunks {
 		s.scratch = slices.Grow(s.scratch[:0], int(c.size))[:c.size]
 		if _, err := s.file.ReadAt(s.scratch, c.offset); err != nil {
 			return err
 		}
-		if err := s.replay(s.scratch, p.columns.List, use); err != nil {
+		if err := s.replay(s.scratch, b.columns.List, use); err != nil {
 			return err
 		}
 	}
-	return s.replay(p.tail, p.columns.List, use)
+	return s.replay(b.tail, b.columns.List, use)
 }
 
-func (s *spool) replay(data cursor, columns []row.Column, use func(components.Record) error) error {
+func (s *spool) replay(data []byte, columns []row.Column, use func(components.Record) error) error {
 	cells := make(components.Record, len(columns))
-	for len(data) > 0 {
+	in := wire.NewReader(data)
+	for in.More() {
 		if s.shape.isTable() {
 			clear(cells)
 		} else {
 			cells = cells[:0]
 		}
-		for range data.uint() {
-			at := data.uint()
-			f := data.field(columns[at].Name)
+		for range in.Count() {
+			at := in.Int()
+			f := components.Field{Name: columns[at].Name, Kind: components.Kind(in.Int()), Value: codec.ReadValue(in)}
 			if s.shape.isTable() {
 				cells[at] = f
 			} else {
@@ -138,82 +145,16 @@ func (s *spool) replay(data cursor, columns []row.Column, use func(components.Re
 			return err
 		}
 	}
-	return nil
+	return in.Err()
 }
 
-// null marks the kind of a field that has no value.
-const null = 0x40
-
-func (s *spool) appendValue(b []byte, f components.Field) []byte {
-	if f.Value == nil {
-		return binary.AppendUvarint(b, uint64(f.Kind|null))
+// nestedJSON returns a nested value as the spool keeps it, valid until the next call.
+func (s *spool) nestedJSON(f components.Field) json.RawMessage {
+	if raw, ok := f.Value.(json.RawMessage); ok && s.shape == JSONValue {
+		return raw
 	}
-	b = append(b, byte(row.KindOf(f)))
-	switch v := f.Value.(type) {
-	case string:
-		return append(binary.AppendUvarint(b, uint64(len(v))), v...)
-	case int64:
-		return binary.AppendUvarint(b, uint64(v))
-	case float64:
-		return binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
-	case bool:
-		if v {
-			return append(b, 1)
-		}
-		return append(b, 0)
-	case time.Time:
-		_, zone := v.Zone()
-		for _, n := range [...]int64{v.Unix(), int64(v.Nanosecond()), int64(zone)} {
-			b = binary.AppendUvarint(b, uint64(n))
-		}
-		return b
-	}
-	raw, ok := f.Value.(json.RawMessage)
-	if !ok || s.shape != JSONValue {
-		s.scratch = row.AppendText(s.scratch[:0], f)
-		raw = s.scratch
-	}
-	return append(binary.AppendUvarint(b, uint64(len(raw))), raw...)
-}
-
-// A cursor reads what appendValue wrote.
-type cursor []byte
-
-func (c *cursor) uint() uint64 {
-	n, size := binary.Uvarint(*c)
-	*c = (*c)[size:]
-	return n
-}
-
-func (c *cursor) next(size uint64) []byte {
-	b := (*c)[:size]
-	*c = (*c)[size:]
-	return b
-}
-
-func (c *cursor) field(name string) components.Field {
-	f := components.Field{Name: name, Kind: components.Kind(c.uint())}
-	switch f.Kind {
-	case components.Text:
-		f.Value = string(c.next(c.uint()))
-	case components.Int:
-		f.Value = int64(c.uint())
-	case components.Float:
-		f.Value = math.Float64frombits(binary.LittleEndian.Uint64(c.next(8)))
-	case components.Bool:
-		f.Value = c.uint() == 1
-	case components.Date, components.Time:
-		t := time.Unix(int64(c.uint()), int64(c.uint())).UTC()
-		if zone := int(c.uint()); zone != 0 {
-			t = t.In(time.FixedZone("", zone))
-		}
-		f.Value = t
-	case components.JSON:
-		f.Value = json.RawMessage(c.next(c.uint()))
-	default:
-		f.Kind &^= null
-	}
-	return f
+	s.scratch = row.AppendText(s.scratch[:0], f)
+	return s.scratch
 }
 
 // A table is a document whose columns are known only when all its rows are.

@@ -82,7 +82,7 @@ func encodeRecord(record components.Record) ([]byte, error) {
 	b := append(make([]byte, 0, size), formFields)
 	for _, f := range record {
 		var err error
-		if b, err = appendValue(wire.Int(wire.Text(b, f.Name), f.Kind), f.Value, 0); err != nil {
+		if b, err = AppendValue(wire.Int(wire.Text(b, f.Name), f.Kind), f.Value); err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.Name, err)
 		}
 	}
@@ -96,7 +96,7 @@ func decodeRecord(data []byte) (components.Record, error) {
 	record := make(components.Record, 0, 4)
 	r := wire.NewReader(data[1:])
 	for r.More() {
-		record = append(record, components.Field{Name: r.Text(), Kind: components.Kind(r.Int()), Value: readValue(r, 0)})
+		record = append(record, components.Field{Name: r.Text(), Kind: components.Kind(r.Int()), Value: ReadValue(r)})
 	}
 	return record, r.Err()
 }

@@ -30,18 +30,18 @@ func structCodec[U any](t reflect.Type) (Codec[U], error) {
 	}
 	var columns []column
 	shape, err := describeFields(fields, func(f field) (string, error) {
-		columns = append(columns, column{f, converterFor(f.typ)})
+		columns = append(columns, newColumn(f))
 		if f.typ == reflect.TypeFor[map[string]any]() {
 			return "map[string]any", nil
 		}
 		return describe(f.typ, f.path, nil)
 	})
-	var usual atomic.Int64 // room for an item like the last
+	var capacity atomic.Int64 // enough for an item like the last
 	return Codec[U]{
 		Shape: shape,
 		Encode: func(item U) ([]byte, error) {
-			data, err := encodeStruct(columns, reflect.ValueOf(&item).Elem(), usual.Load())
-			usual.Store(int64(min(len(data)+len(data)/8, 4<<10)))
+			data, err := encodeStruct(columns, reflect.ValueOf(&item).Elem(), capacity.Load())
+			capacity.Store(int64(min(len(data)+len(data)/8, 4<<10)))
 			return data, err
 		},
 		Decode: func(data []byte) (item U, err error) {
@@ -51,16 +51,11 @@ func structCodec[U any](t reflect.Type) (Codec[U], error) {
 	}, err
 }
 
-type column struct {
-	field
-	converter
-}
-
-func encodeStruct(columns []column, v reflect.Value, room int64) ([]byte, error) {
+func encodeStruct(columns []column, v reflect.Value, capacity int64) ([]byte, error) {
 	if v = reflect.Indirect(v); !v.IsValid() {
 		return nil, errors.New("the item is a nil pointer")
 	}
-	b := append(make([]byte, 0, room), formFields)
+	b := append(make([]byte, 0, capacity), formFields)
 	for i := range columns {
 		c := &columns[i]
 		var err error
@@ -91,100 +86,95 @@ func decodeStruct(columns []column, data []byte, v reflect.Value) error {
 	return nil
 }
 
-// A converter moves between an addressable struct field and a Record's value.
-type converter struct {
-	kind components.Kind
-	put  func([]byte, reflect.Value) ([]byte, error)
-	set  func(reflect.Value, any) error
+// A column says how one field of a struct is logged.
+type column struct {
+	field
+	kind     components.Kind
+	nullable bool         // the field is a pointer to its value
+	loggedAs reflect.Type // nil if the value goes through its JSON
 }
 
-func converterFor(t reflect.Type) converter {
+func newColumn(f field) column {
+	c, t := column{field: f}, f.typ
+	if t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Pointer {
+		c.nullable, t = true, t.Elem()
+	}
 	writes, _ := marshalers(t)
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[time.Time]():
-		return whole[time.Time](components.Time)
-	case t == reflect.TypeFor[map[string]any]():
-		return whole[map[string]any](components.JSON)
-	case t == reflect.TypeFor[json.RawMessage]():
-		return whole[json.RawMessage](components.JSON)
-	case t == reflect.TypeFor[[]string]():
-		return whole[[]string](components.JSON)
-	case writes != "" || t == reflect.TypeFor[json.Number]() || t == reflect.TypeFor[[]byte]():
-		return viaJSON(0)
-	case t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Pointer:
-		return optional(converterFor(t.Elem()))
+		c.kind, c.loggedAs = components.Time, t
+	case t == reflect.TypeFor[map[string]any](), t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[[]string]():
+		c.kind, c.loggedAs = components.JSON, t
+	case writes != "", t == reflect.TypeFor[json.Number](), t == reflect.TypeFor[[]byte]():
+		// Only the value's JSON tells its kind.
 	case t.Kind() == reflect.String:
-		return direct(components.Text, reflect.Value.String, reflect.Value.SetString)
+		c.kind, c.loggedAs = components.Text, reflect.TypeFor[string]()
 	case t.Kind() == reflect.Bool:
-		return direct(components.Bool, reflect.Value.Bool, reflect.Value.SetBool)
-	case t.Kind() == reflect.Float64:
-		return direct(components.Float, reflect.Value.Float, reflect.Value.SetFloat)
-	case t.Kind() == reflect.Float32:
-		return direct(components.Float, func(v reflect.Value) float64 { return value.Widen(float32(v.Float())) }, reflect.Value.SetFloat)
+		c.kind, c.loggedAs = components.Bool, reflect.TypeFor[bool]()
+	case zero.CanFloat():
+		c.kind, c.loggedAs = components.Float, reflect.TypeFor[float64]()
 	case zero.CanInt():
-		return direct(components.Int, reflect.Value.Int, reflect.Value.SetInt)
+		c.kind, c.loggedAs = components.Int, reflect.TypeFor[int64]()
 	case zero.CanUint():
-		return viaJSON(components.Int)
+		c.kind = components.Int
+	default:
+		c.kind = components.JSON
 	}
-	return viaJSON(components.JSON)
+	return c
 }
 
-func direct[V any](kind components.Kind, get func(reflect.Value) V, set func(reflect.Value, V)) converter {
-	return converter{
-		kind: kind,
-		put:  func(b []byte, v reflect.Value) ([]byte, error) { return appendValue(b, get(v), 0) },
-		set: func(v reflect.Value, value any) error {
-			typed, ok := value.(V)
-			if !ok {
-				return wire.ErrMalformed
-			}
-			set(v, typed)
+// put appends the value of v, the column's field, which must be addressable.
+// The usual types have cases of their own, since v.Interface allocates.
+func (c *column) put(b []byte, v reflect.Value) ([]byte, error) {
+	if c.nullable {
+		v = v.Elem()
+	}
+	switch {
+	case !v.IsValid():
+		return AppendValue(b, nil)
+	case c.loggedAs == nil:
+		data, err := value.Marshal(v.Addr().Interface())
+		if err != nil {
+			return nil, err
+		}
+		return AppendValue(b, valueOfJSON(data))
+	case c.kind == components.Text:
+		return AppendValue(b, v.String())
+	case c.kind == components.Int:
+		return AppendValue(b, v.Int())
+	case c.kind == components.Bool:
+		return AppendValue(b, v.Bool())
+	case c.kind == components.Time:
+		return AppendValue(b, *v.Addr().Interface().(*time.Time))
+	case v.Kind() == reflect.Float32:
+		return AppendValue(b, value.Widen(float32(v.Float())))
+	case v.Kind() == reflect.Float64:
+		return AppendValue(b, v.Float())
+	case c.loggedAs == reflect.TypeFor[[]string]():
+		return AppendValue(b, *v.Addr().Interface().(*[]string))
+	}
+	return AppendValue(b, v.Interface())
+}
+
+// set stores a logged value in v, the column's field.
+func (c *column) set(v reflect.Value, logged any) error {
+	if c.nullable {
+		if logged == nil {
 			return nil
-		},
+		}
+		v.Set(reflect.New(v.Type().Elem()))
+		v = v.Elem()
 	}
-}
-
-func whole[V any](kind components.Kind) converter {
-	return direct(kind,
-		func(v reflect.Value) V { return *v.Addr().Interface().(*V) },
-		func(v reflect.Value, value V) { *v.Addr().Interface().(*V) = value })
-}
-
-func optional(elem converter) converter {
-	return converter{
-		kind: elem.kind,
-		put: func(b []byte, v reflect.Value) ([]byte, error) {
-			if v.IsNil() {
-				return appendValue(b, nil, 0)
-			}
-			return elem.put(b, v.Elem())
-		},
-		set: func(v reflect.Value, value any) error {
-			if value == nil {
-				return nil
-			}
-			v.Set(reflect.New(v.Type().Elem()))
-			return elem.set(v.Elem(), value)
-		},
+	if c.loggedAs == nil {
+		data, err := value.Marshal(logged)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(data, v.Addr().Interface())
 	}
-}
-
-func viaJSON(kind components.Kind) converter {
-	return converter{
-		kind: kind,
-		put: func(b []byte, v reflect.Value) ([]byte, error) {
-			data, err := value.Marshal(v.Addr().Interface())
-			if err != nil {
-				return nil, err
-			}
-			return appendValue(b, valueOfJSON(data), 0)
-		},
-		set: func(v reflect.Value, logged any) error {
-			data, err := value.Marshal(logged)
-			if err != nil {
-				return err
-			}
-			return json.Unmarshal(data, v.Addr().Interface())
-		},
+	if reflect.TypeOf(logged) != c.loggedAs {
+		return wire.ErrMalformed
 	}
+	v.Set(reflect.ValueOf(logged).Convert(v.Type()))
+	return nil
 }

@@ -41,6 +41,13 @@ const (
 // maxDepth is encoding/json's limit too. It stops a value that holds itself.
 const maxDepth = 10000
 
+// AppendValue appends a field's value, or refuses a type that [ReadValue] could
+// not restore.
+func AppendValue(b []byte, value any) ([]byte, error) { return appendValue(b, value, 0) }
+
+// ReadValue reads what [AppendValue] appended.
+func ReadValue(r *wire.Reader) any { return readValue(r, 0) }
+
 func appendValue(b []byte, value any, depth int) (_ []byte, err error) {
 	if depth > maxDepth {
 		return nil, errors.New("the value is nested too deeply, or holds itself")
@@ -54,10 +61,13 @@ func appendValue(b []byte, value any, depth int) (_ []byte, err error) {
 		b = wire.Int(wire.Int(b, tagInt64), v)
 	case int:
 		b = wire.Int(wire.Int(b, tagInt), v)
-	case float64: // reversed, a round number's zeros lead and take no room
+	case float64: // reversed, so that a round number makes a short varint
 		b = wire.Int(wire.Int(b, tagFloat64), int64(bits.ReverseBytes64(math.Float64bits(v))))
 	case bool:
-		b = appendTag(b, v, tagTrue, tagFalse)
+		if v {
+			return wire.Int(b, tagTrue), nil
+		}
+		b = wire.Int(b, tagFalse)
 	case time.Time:
 		zone, offset := v.Zone()
 		b = wire.Int(wire.Int(wire.Int(b, tagTime), v.Unix()), v.Nanosecond())
@@ -67,20 +77,23 @@ func appendValue(b []byte, value any, depth int) (_ []byte, err error) {
 	case json.Number:
 		b = wire.Text(wire.Int(b, tagNumber), v)
 	case []string:
-		if b = appendTag(b, v == nil, tagNilStrings, tagStrings); v != nil {
-			b = wire.Strings(b, v)
+		if v == nil {
+			return wire.Int(b, tagNilStrings), nil
 		}
+		b = wire.Strings(wire.Int(b, tagStrings), v)
 	case []any:
-		if b = appendTag(b, v == nil, tagNilList, tagList); v != nil {
-			b = wire.Int(b, len(v))
+		if v == nil {
+			return wire.Int(b, tagNilList), nil
 		}
+		b = wire.Int(wire.Int(b, tagList), len(v))
 		for i := 0; i < len(v) && err == nil; i++ {
 			b, err = appendValue(b, v[i], depth+1)
 		}
 	case map[string]any:
-		if b = appendTag(b, v == nil, tagNilMap, tagMap); v != nil {
-			b = wire.Int(b, len(v))
+		if v == nil {
+			return wire.Int(b, tagNilMap), nil
 		}
+		b = wire.Int(wire.Int(b, tagMap), len(v))
 		for names := slices.Sorted(maps.Keys(v)); len(names) > 0 && err == nil; names = names[1:] {
 			b, err = appendValue(wire.Text(b, names[0]), v[names[0]], depth+1)
 		}
@@ -88,13 +101,6 @@ func appendValue(b []byte, value any, depth int) (_ []byte, err error) {
 		err = fmt.Errorf("a %s would not come back whole from the store; convert it, or use a struct as the item", reflect.TypeOf(v))
 	}
 	return b, err
-}
-
-func appendTag(b []byte, test bool, yes, no int) []byte {
-	if test {
-		return wire.Int(b, yes)
-	}
-	return wire.Int(b, no)
 }
 
 func readValue(r *wire.Reader, depth int) any {

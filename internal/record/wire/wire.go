@@ -11,6 +11,9 @@ var ErrMalformed = errors.New("malformed stored data")
 
 // Int appends n.
 func Int[N ~int | ~int64 | ~uint8](b []byte, n N) []byte {
+	if uint64(n) < 64 { // most are, and take one byte
+		return append(b, byte(n)<<1)
+	}
 	return binary.AppendVarint(b, int64(n))
 }
 
