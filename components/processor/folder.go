@@ -20,7 +20,7 @@ import (
 const (
 	defaultMaxFile = 1 << 30
 	maxFailed      = 4096 // URLs remembered as failed
-	maxSwept       = 3    // times that a file is fetched again because another process cleared it away
+	maxRefetches   = 3    // times that a file is fetched again because another process cleared it away
 )
 
 // A folder holds downloaded files. The files themselves are the record of what
@@ -29,18 +29,18 @@ type folder struct {
 	dir   string
 	limit int64
 
-	mu     sync.Mutex
-	opened time.Time
-	busy   map[fileName]chan struct{} // closed when the fetch ends
-	failed map[fileName]bool
+	mu       sync.Mutex
+	opened   time.Time
+	fetching map[fileName]chan struct{} // closed when the fetch ends
+	failed   map[fileName]bool
 }
 
 func newFolder(dir string, opts *DownloadOptions) *folder {
 	return &folder{
-		dir:    dir,
-		limit:  cmp.Or(cmp.Or(opts, &DownloadOptions{}).MaxSize, defaultMaxFile),
-		busy:   map[fileName]chan struct{}{},
-		failed: map[fileName]bool{},
+		dir:      dir,
+		limit:    cmp.Or(cmp.Or(opts, &DownloadOptions{}).MaxSize, defaultMaxFile),
+		fetching: map[fileName]chan struct{}{},
+		failed:   map[fileName]bool{},
 	}
 }
 
@@ -63,7 +63,7 @@ func (f *folder) Open(context.Context) error {
 	defer f.mu.Unlock()
 	clear(f.failed)
 	f.opened = time.Now()
-	f.sweep(f.opened.Add(-time.Hour))
+	f.removePartials(f.opened.Add(-time.Hour))
 	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
 		return fmt.Errorf("download: %w", err)
 	}
@@ -74,14 +74,14 @@ func (f *folder) Open(context.Context) error {
 func (f *folder) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.sweep(f.opened)
+	f.removePartials(f.opened)
 	os.Remove(f.partial()) // it stays if it is still in use
 	return nil
 }
 
-// sweep removes the partial files last written before a time. They are a killed
+// removePartials removes the partial files last written before a time. They are a killed
 // run's, or else those of a stalled process, which then fetches them again.
-func (f *folder) sweep(before time.Time) {
+func (f *folder) removePartials(before time.Time) {
 	left, _ := os.ReadDir(f.partial())
 	for _, entry := range left {
 		if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
@@ -129,7 +129,7 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 		return path, nil
 	}
 	path, err := f.fetch(ctx, u)
-	for try := 0; try < maxSwept && errors.Is(err, os.ErrNotExist); try++ {
+	for try := 0; try < maxRefetches && errors.Is(err, os.ErrNotExist); try++ {
 		path, err = f.fetch(ctx, u)
 	}
 	failed = path == "" && err == nil
@@ -140,7 +140,7 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 // already, the caller must then release it.
 func (f *folder) claim(ctx context.Context, name fileName) (release func(failed bool), failed bool, err error) {
 	f.mu.Lock()
-	for done := f.busy[name]; done != nil; done = f.busy[name] {
+	for done := f.fetching[name]; done != nil; done = f.fetching[name] {
 		f.mu.Unlock()
 		// The other fetch needs a worker to go on, so none may be held meanwhile.
 		crawl.Idle(ctx)
@@ -155,7 +155,7 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 	if f.failed[name] {
 		return nil, true, nil
 	}
-	f.busy[name] = make(chan struct{})
+	f.fetching[name] = make(chan struct{})
 	return func(failed bool) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -165,8 +165,8 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 			}
 			f.failed[name] = true
 		}
-		close(f.busy[name])
-		delete(f.busy, name)
+		close(f.fetching[name])
+		delete(f.fetching, name)
 	}, false, nil
 }
 

@@ -45,18 +45,18 @@ func UniqueFields(names ...string) components.DataProcessor[components.Record, c
 }
 
 type unique[T any] struct {
-	key    func(T) (string, error)
-	err    error
-	listed atomic.Bool // a crawler has found it among its components
-	seen   sync.Map    // outside a crawl only
+	key   func(T) (string, error)
+	err   error
+	wired atomic.Bool // a crawler has found it among its components
+	seen  sync.Map    // outside a crawl only
 }
 
-var errUnlisted = errors.New("processor.Unique was called from within another component, but in a crawl it learns " +
+var errNotWired = errors.New("processor.Unique was called from within another component, but in a crawl it learns " +
 	"of a duplicate only when the page is committed; join it to your processor with processor.Chain")
 
 // Open is called by a crawler only on the components that it knows of.
 func (u *unique[T]) Open(context.Context) error {
-	u.listed.Store(true)
+	u.wired.Store(true)
 	return nil
 }
 
@@ -66,9 +66,9 @@ func (u *unique[T]) Process(ctx context.Context, item T) (T, error) {
 	if u.err != nil {
 		return item, u.err
 	}
-	if crawl.Running(ctx) && !u.listed.Load() {
-		crawl.Stop(ctx, errUnlisted) // the caller may well take any error for "seen"
-		return item, errUnlisted
+	if crawl.Running(ctx) && !u.wired.Load() {
+		crawl.Stop(ctx, errNotWired) // the caller may well take any error for "seen"
+		return item, errNotWired
 	}
 	key, err := u.key(item)
 	if err != nil || key == "" || crawl.Unique(ctx, u, key) {

@@ -63,13 +63,14 @@ func Reader(name string, r io.Reader, opts *FileOptions) components.Seeds {
 	})
 }
 
-// readURLs reads a list or a table. A live one may keep its reader waiting.
+// readURLs reads a list or a table. If live is set, r is a pipe or a terminal,
+// whose reads may block.
 func readURLs(ctx context.Context, name string, r io.Reader, live bool, opts *FileOptions, out output) error {
 	if live {
 		r = &cancellable{ctx: ctx, r: r}
 	}
 	text := newLines(asText(r))
-	t, err := survey(text, name, live, *cmp.Or(opts, &FileOptions{}))
+	t, err := detectTable(text, name, live, *cmp.Or(opts, &FileOptions{}))
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -118,7 +119,7 @@ func (t *table) request(cells []string) (*components.Request, error) {
 		return nil, fmt.Errorf("the row has %d cells and the header %d; put quotes around a cell that holds a %q", len(cells), len(t.header), t.sep)
 	case !utf8.ValidString(url):
 		return nil, errNotUTF8
-	case runsOn(url):
+	case hasTextAfterURL(url):
 		return nil, errors.New("the line holds more than a URL; write one URL a line, or give the table a header")
 	}
 	if _, _, err := weburl.ParseTyped(url); err != nil {
@@ -149,9 +150,9 @@ func urlIn(cell string) string {
 	return cell
 }
 
-// runsOn reports whether a URL is followed by another, or by further cells,
+// hasTextAfterURL reports whether a URL is followed by another, or by further cells,
 // which would otherwise pass for the rest of its path.
-func runsOn(url string) bool {
+func hasTextAfterURL(url string) bool {
 	if strings.ContainsFunc(url, func(r rune) bool { return r < ' ' }) {
 		return true
 	}

@@ -96,7 +96,7 @@ func TestABadLineFailsAloneWithItsNumber(t *testing.T) {
 
 func TestUnclearFilesAreRefusedWithTheCause(t *testing.T) {
 	for _, c := range []struct{ text, column, want string }{
-		{"site,logo\n«A»,«B»", "", `column "site" or "logo"; choose one with --column`},
+		{"site,logo\n«A»,«B»", "", `column "site" or "logo"; choose one with FileOptions.Column`},
 		{"«A»,Acme\n«B»,Bolt", "", `the "," could be part of the URL`},
 		{"name,url\nA,«A»", "link", `no column "link"; the header has ["name" "url"]`},
 		{"url,URL\n«A»,«B»", "url", "columns 1 and 2 are both called"},

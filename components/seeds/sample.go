@@ -35,7 +35,7 @@ func takeSample(text *lines, sep string, rows int) *sample {
 		if r.cells == nil {
 			continue
 		}
-		if slices.ContainsFunc(r.cells, func(c string) bool { return likeness(c) > notURL }) && !slices.ContainsFunc(r.cells, isDottedName) {
+		if slices.ContainsFunc(r.cells, func(c string) bool { return urlScore(c) > notURL }) && !slices.ContainsFunc(r.cells, isDottedName) {
 			if s.withURLs = append(s.withURLs, r); s.first < 0 {
 				s.first = len(s.rows)
 			}
@@ -67,7 +67,7 @@ func (s *sample) above() []row {
 // bestSplit returns the sample for the separator that makes the best table of the
 // list, or the list itself if none does. A sheet is a file named as a table.
 func bestSplit(list *sample, text *lines, sheet bool, opts FileOptions) (*sample, error) {
-	best, bestScore, headed := list, 0, false
+	best, bestScore, hasHeader := list, 0, false
 	for _, sep := range []string{"\t", ";", ",", "|"} {
 		s := takeSample(text, sep, sampleRows)
 		split := len(slices.DeleteFunc(slices.Clone(s.withURLs), func(r row) bool { return len(r.cells) < 2 }))
@@ -80,10 +80,10 @@ func bestSplit(list *sample, text *lines, sheet bool, opts FileOptions) (*sample
 			score = len(s.withURLs) + split + 1
 		}
 		if (most || header) && score > bestScore {
-			best, bestScore, headed = s, score, header
+			best, bestScore, hasHeader = s, score, header
 		}
 	}
-	if best == list || headed {
+	if best == list || hasHeader {
 		return best, nil
 	}
 	if len(list.withURLs) >= len(best.withURLs) && slices.ContainsFunc(list.above(), func(r row) bool { return namesURLs(r.cells, opts) }) {
@@ -104,7 +104,7 @@ func listOrTable(list, split *sample, sheet bool, opts FileOptions) (*sample, er
 		if !found {
 			continue
 		}
-		if strings.Trim(after, split.sep) == "" || strings.ContainsAny(after, ` "`) || runsOn(r.cells[0]) {
+		if strings.Trim(after, split.sep) == "" || strings.ContainsAny(after, ` "`) || hasTextAfterURL(r.cells[0]) {
 			return split, nil
 		}
 		inParameters = inParameters && (strings.Contains(before, "?") || strings.Contains(after, "="))
@@ -116,7 +116,7 @@ func listOrTable(list, split *sample, sheet bool, opts FileOptions) (*sample, er
 	case !inParameters && sheet:
 		return split, nil
 	}
-	return nil, fmt.Errorf(`line %d: the %q could be part of the URL or could end it; for a list, add a first line that says url; for a table, use --column 1`, line, split.sep)
+	return nil, fmt.Errorf(`line %d: the %q could be part of the URL or could end it; for a list, add a first line that says url; for a table, set FileOptions.Column to 1`, line, split.sep)
 }
 
 // findHeader looks for the header above the first URL, and returns the rows below it.
@@ -126,7 +126,7 @@ func (s *sample) findHeader(sheet bool, opts FileOptions) []row {
 		named := namesURLs(r.cells, opts)
 		score := 0
 		switch {
-		case !named && slices.ContainsFunc(r.cells, isMistypedURL): // data, which must fail aloud
+		case !named && slices.ContainsFunc(r.cells, isMistypedURL): // a bad URL, to be reported, and so no header
 		case s.sep != "":
 			score = 2 * min(filled(r.cells), width(s.withURLs)+1)
 			if named && filled(r.cells) > 1 || indexOf(r.cells, opts.Column) >= 0 {

@@ -58,73 +58,73 @@ func Sitemaps(sites components.Seeds, opts *SitemapOptions) components.Seeds {
 			if err != nil {
 				return out(nil, &components.SeedError{Where: quote(seed.URL), Err: err})
 			}
-			w := &walk{SitemapOptions: o, out: out, seed: seed, home: u, seen: map[string]bool{}}
-			return w.start(ctx, bare)
+			r := &sitemapReader{SitemapOptions: o, out: out, seed: seed, home: u, seen: map[string]bool{}}
+			return r.start(ctx, bare)
 		})
 	})
 }
 
-// A walk reads the sitemaps of one site. Its methods return only errors that
+// A sitemapReader reads the sitemaps of one site. Its methods return only errors that
 // end the seeds; the rest go to out.
-type walk struct {
+type sitemapReader struct {
 	SitemapOptions
 	out  output
 	seed *components.Request
 	home weburl.URL // the seed's URL
 	seen map[string]bool
 
-	homeIsMap bool // the seed is a sitemap, not a site
-	settled   bool // the crawler knows whether the site has moved
+	homeIsMap   bool // the seed is a sitemap, not a site
+	homeChecked bool // the crawler knows whether the site has moved
 }
 
 // request returns a request that descends from the seed. The crawler sends the
 // headers, and a password in Seed, to the seed's host only.
-func (w *walk) request(u weburl.URL) *components.Request {
-	return &components.Request{URL: u.String(), Seed: cmp.Or(w.seed.Seed, w.home.String()), Header: w.seed.Header, Vars: w.seed.Vars}
+func (r *sitemapReader) request(u weburl.URL) *components.Request {
+	return &components.Request{URL: u.String(), Seed: cmp.Or(r.seed.Seed, r.home.String()), Header: r.seed.Header, Vars: r.seed.Vars}
 }
 
-func (w *walk) fail(u weburl.URL, err error) error {
-	return w.out(nil, &components.SeedError{Where: u.WithoutUserinfo().String(), Err: err})
+func (r *sitemapReader) fail(u weburl.URL, err error) error {
+	return r.out(nil, &components.SeedError{Where: u.WithoutUserinfo().String(), Err: err})
 }
 
 // start reads the seed as a sitemap if it may be one, and otherwise as a site.
-func (w *walk) start(ctx context.Context, bare bool) error {
-	first := w.site
-	if w.home.RequestURI() != "/" && w.home.Path() != "/robots.txt" {
-		first = func(ctx context.Context) (crawl.Fetched, error) { return w.read(ctx, w.home, 0) }
-		w.homeIsMap = true
+func (r *sitemapReader) start(ctx context.Context, bare bool) error {
+	first := r.site
+	if r.home.RequestURI() != "/" && r.home.Path() != "/robots.txt" {
+		first = func(ctx context.Context) (crawl.Fetched, error) { return r.read(ctx, r.home, 0) }
+		r.homeIsMap = true
 	}
 	got, err := first(ctx)
-	if err == nil && bare && unanswered(got) {
-		w.home, _ = weburl.Parse("http" + strings.TrimPrefix(w.home.String(), "https"))
-		clear(w.seen)
+	if err == nil && bare && isUnreachable(got) {
+		r.home, _ = weburl.Parse("http" + strings.TrimPrefix(r.home.String(), "https"))
+		clear(r.seen)
 		got, err = first(ctx)
 	}
-	if errors.Is(got.Failure, errNotSitemap) && !slices.Contains([]string{".xml", ".gz", ".txt"}, path.Ext(w.home.Path())) {
-		w.homeIsMap = false // it was one of the site's pages
-		got, err = w.site(ctx)
+	if errors.Is(got.Failure, errNotSitemap) && !slices.Contains([]string{".xml", ".gz", ".txt"}, path.Ext(r.home.Path())) {
+		r.homeIsMap = false // it was one of the site's pages
+		got, err = r.site(ctx)
 	}
 	if err != nil || got.Failure == nil {
 		return err
 	}
-	return w.fail(w.home, got.Failure)
+	return r.fail(r.home, got.Failure)
 }
 
 // site finds the site's sitemaps and reads them.
-func (w *walk) site(ctx context.Context) (crawl.Fetched, error) {
-	asked, _ := w.home.Resolve("/robots.txt")
-	resp, err := crawl.Fetch(ctx, w.request(asked))
+func (r *sitemapReader) site(ctx context.Context) (crawl.Fetched, error) {
+	asked, _ := r.home.Resolve("/robots.txt")
+	resp, err := crawl.Fetch(ctx, r.request(asked))
 	if err != nil {
 		if _, refused := errors.AsType[*crawl.Refusal](err); !refused {
 			return crawl.Fetched{Failure: err}, context.Cause(ctx)
 		}
 		resp = &components.Response{} // a robots.txt that only redirects is none
 	}
-	base := w.answeredAt(resp, asked)
+	base := r.finalURL(resp, asked)
 	if resp.StatusCode/100 == 2 {
 		if named := robots.Parse(resp.Body, "").Sitemaps; len(named) > 0 {
 			for _, ref := range named {
-				if err := w.child(ctx, base, ref, 0); err != nil {
+				if err := r.child(ctx, base, ref, 0); err != nil {
 					return crawl.Fetched{}, err
 				}
 			}
@@ -136,11 +136,11 @@ func (w *walk) site(ctx context.Context) (crawl.Fetched, error) {
 	got := crawl.Fetched{}
 	for _, origin := range slices.Compact([]string{asked.Origin(), base.Origin()}) {
 		usual, _ := weburl.Parse(origin + "/sitemap.xml")
-		if got, err = w.read(ctx, usual, 0); err != nil || got.Failure == nil {
+		if got, err = r.read(ctx, usual, 0); err != nil || got.Failure == nil {
 			return got, err
 		}
 		if !errors.Is(got.Failure, errNotSitemap) && (got.Response == nil || got.Response.StatusCode != http.StatusNotFound) {
-			return crawl.Fetched{}, w.fail(usual, got.Failure)
+			return crawl.Fetched{}, r.fail(usual, got.Failure)
 		}
 	}
 	got.Failure = errors.New("no sitemap: robots.txt names none, and /sitemap.xml is not one; give the sitemap's own URL, or crawl by links")
@@ -148,25 +148,25 @@ func (w *walk) site(ctx context.Context) (crawl.Fetched, error) {
 }
 
 // child reads a sitemap that robots.txt or an index names.
-func (w *walk) child(ctx context.Context, base weburl.URL, ref string, depth int) error {
+func (r *sitemapReader) child(ctx context.Context, base weburl.URL, ref string, depth int) error {
 	u, err := base.Resolve(ref)
 	switch {
 	case err != nil:
-		return w.out(nil, &components.SeedError{Where: quote(ref), Err: fmt.Errorf("named as a sitemap by %s: %w", base.WithoutUserinfo(), err)})
+		return r.out(nil, &components.SeedError{Where: quote(ref), Err: fmt.Errorf("named as a sitemap by %s: %w", base.WithoutUserinfo(), err)})
 	case depth > maxIndexDepth:
-		return w.fail(u, fmt.Errorf("sitemap indexes are nested deeper than the limit of %d", maxIndexDepth))
+		return r.fail(u, fmt.Errorf("sitemap indexes are nested deeper than the limit of %d", maxIndexDepth))
 	}
-	got, err := w.read(ctx, u, depth)
+	got, err := r.read(ctx, u, depth)
 	if err != nil || got.Failure == nil {
 		return err
 	}
-	return w.fail(u, got.Failure)
+	return r.fail(u, got.Failure)
 }
 
 // read fetches a sitemap that it has not seen, and passes on what that lists.
 // The body waits in a file, since the crawl may take hours to want all of it.
-func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (crawl.Fetched, error) {
-	if !w.firstSight(u) {
+func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (crawl.Fetched, error) {
+	if !r.markSeen(u) {
 		return crawl.Fetched{}, nil
 	}
 	file, err := os.CreateTemp("", "trawl-sitemap-")
@@ -178,27 +178,27 @@ func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (crawl.Fetched
 	}
 	defer file.Close()
 
-	got, err := crawl.FetchToFile(ctx, w.request(u), file, w.MaxSize)
+	got, err := crawl.FetchToFile(ctx, r.request(u), file, r.MaxSize)
 	if err != nil || got.Failure != nil {
 		return got, err
 	}
-	base := w.answeredAt(got.Response, u)
-	if base.Canonical(nil) != u.Canonical(nil) && !w.firstSight(base) {
+	base := r.finalURL(got.Response, u)
+	if base.Canonical(nil) != u.Canonical(nil) && !r.markSeen(base) {
 		return got, nil
 	}
 	entries, bad := 0, 0
-	got.Failure = readSitemap(file, w.MaxSize, func(e entry) bool {
+	got.Failure = readSitemap(file, r.MaxSize, func(e entry) bool {
 		entries++
 		switch page, invalid := base.Resolve(e.loc); {
-		case e.index && len(w.seen) >= maxSitemaps:
-			err = w.fail(base, fmt.Errorf("the site has more than the limit of %d sitemaps", maxSitemaps))
+		case e.index && len(r.seen) >= maxSitemaps:
+			err = r.fail(base, fmt.Errorf("the site has more than the limit of %d sitemaps", maxSitemaps))
 			return false
 		case e.loc == "" || invalid != nil:
 			bad++
 		case e.index:
-			err = w.child(ctx, base, e.loc, depth+1)
+			err = r.child(ctx, base, e.loc, depth+1)
 		default:
-			err = w.page(ctx, page, e.modified)
+			err = r.page(ctx, page, e.modified)
 		}
 		return err == nil
 	})
@@ -210,54 +210,55 @@ func (w *walk) read(ctx context.Context, u weburl.URL, depth int) (crawl.Fetched
 	return got, err
 }
 
-func (w *walk) page(ctx context.Context, u weburl.URL, modified string) error {
-	if w.Match != nil && !w.Match.MatchString(u.String()) || !w.Since.IsZero() && before(modified, w.Since) {
+func (r *sitemapReader) page(ctx context.Context, u weburl.URL, modified string) error {
+	if r.Match != nil && !r.Match.MatchString(u.String()) || !r.Since.IsZero() && before(modified, r.Since) {
 		return nil
 	}
-	req := w.request(u)
-	switch folder, _ := path.Split(w.home.Path()); {
-	case !weburl.SameHost(w.home, u):
-		w.settle(ctx)
-	case w.homeIsMap && w.seed.Seed == "" && !strings.HasPrefix(u.Path(), folder):
-		// The folder is only where sitemaps are kept, and no measure of scope.
-		req.Seed = w.root().String()
+	req := r.request(u)
+	switch folder, _ := path.Split(r.home.Path()); {
+	case !weburl.SameHost(r.home, u):
+		r.checkHomeRedirect(ctx)
+	case r.homeIsMap && r.seed.Seed == "" && !strings.HasPrefix(u.Path(), folder):
+		// The folder is only where sitemaps are kept, so it must not limit the scope.
+		req.Seed = r.root().String()
 	}
-	req.Label, req.Priority, req.Expect = w.seed.Label, w.seed.Priority, components.PageContent
-	return w.out(req, nil)
+	req.Label, req.Priority, req.Expect = r.seed.Label, r.seed.Priority, components.PageContent
+	return r.out(req, nil)
 }
 
-func (w *walk) root() weburl.URL {
-	u, _ := w.home.Resolve("/")
+func (r *sitemapReader) root() weburl.URL {
+	u, _ := r.home.Resolve("/")
 	return u
 }
 
-// settle asks once for the home page. If that leads to another host, the crawler
+// checkHomeRedirect asks once for the home page. If that leads to another host, the crawler
 // takes note, and the pages there are in scope.
-func (w *walk) settle(ctx context.Context) {
-	if !w.settled {
-		w.settled = true
-		_, _ = crawl.Fetch(ctx, w.request(w.root())) // without an answer, the scope stands
+func (r *sitemapReader) checkHomeRedirect(ctx context.Context) {
+	if !r.homeChecked {
+		r.homeChecked = true
+		_, _ = crawl.Fetch(ctx, r.request(r.root())) // without an answer, the scope stands
 	}
 }
 
-func (w *walk) firstSight(u weburl.URL) bool {
+// markSeen records a sitemap, and reports whether it is new.
+func (r *sitemapReader) markSeen(u weburl.URL) bool {
 	key := u.Canonical(nil)
-	first := !w.seen[key]
-	w.seen[key] = true
+	first := !r.seen[key]
+	r.seen[key] = true
 	return first
 }
 
-// answeredAt returns where a request's redirects ended.
-func (w *walk) answeredAt(resp *components.Response, asked weburl.URL) weburl.URL {
+// finalURL returns where a request's redirects ended.
+func (r *sitemapReader) finalURL(resp *components.Response, asked weburl.URL) weburl.URL {
 	if u, err := weburl.Parse(resp.URL); err == nil {
-		w.settled = w.settled || weburl.SameHost(w.home, asked) && !weburl.SameHost(w.home, u)
+		r.homeChecked = r.homeChecked || weburl.SameHost(r.home, asked) && !weburl.SameHost(r.home, u)
 		return u
 	}
 	return asked.WithoutUserinfo()
 }
 
-// unanswered reports whether a failure is one that trying http might mend.
-func unanswered(got crawl.Fetched) bool {
+// isUnreachable reports whether a failure is one that trying http might fix.
+func isUnreachable(got crawl.Fetched) bool {
 	if got.Failure == nil || got.Response != nil {
 		return false
 	}

@@ -73,9 +73,9 @@ func (t *table) isComment(line string) bool {
 	return !strings.HasPrefix(rest, t.sep) && (t.numbered || !unicode.IsDigit(rune(rest[0])))
 }
 
-// survey works out the layout from the first rows, which it leaves unread. It
+// detectTable works out the layout from the first rows, which it leaves unread. It
 // returns no table for a text without rows.
-func survey(text *lines, name string, live bool, opts FileOptions) (*table, error) {
+func detectTable(text *lines, name string, live bool, opts FileOptions) (*table, error) {
 	// Someone typing, or a slow program, should not wait for a sample to fill.
 	if live && opts.Column == "" && len(opts.Keep) == 0 {
 		if s := takeSample(text, "", 1); s.first == 0 && len(s.rows) == 1 && !strings.ContainsAny(s.rows[0].cells[0], "\t,;|") {
@@ -96,7 +96,7 @@ func survey(text *lines, name string, live bool, opts FileOptions) (*table, erro
 		return nil, cmp.Or(err, text.err)
 	}
 	if s.first < 0 && opts.Column == "" {
-		return nil, cmp.Or(text.err, fmt.Errorf("found no URL down to line %d (it begins %s); write one URL a line, or name a table's column with --column",
+		return nil, cmp.Or(text.err, fmt.Errorf("found no URL down to line %d (it begins %s); write one URL a line, or name a table's column with FileOptions.Column",
 			s.rows[len(s.rows)-1].line, quote(s.rows[0].cells[0])))
 	}
 	body := s.findHeader(sheet, opts)
@@ -144,7 +144,7 @@ func (t *table) urlColumn(body []row) (int, error) {
 		var cells, urls, sure int
 		for _, r := range body {
 			if text := cell(r.cells, i); text != "" {
-				like := likeness(text)
+				like := urlScore(text)
 				cells, urls, sure = cells+1, urls+min(like, maybeURL), sure+like/surelyURL
 			}
 		}
@@ -166,7 +166,7 @@ func (t *table) urlColumn(body []row) (int, error) {
 	for _, i := range best[:min(len(best), 10)] {
 		names = append(names, quote(cmp.Or(cell(t.header, i), strconv.Itoa(i+1))))
 	}
-	return 0, fmt.Errorf("the URLs could be in column %s; choose one with --column", strings.Join(names, " or "))
+	return 0, fmt.Errorf("the URLs could be in column %s; choose one with FileOptions.Column", strings.Join(names, " or "))
 }
 
 // How much a cell is like a URL.
@@ -176,7 +176,7 @@ const (
 	surelyURL // it has a scheme, a port, an address or a known ending
 )
 
-func likeness(cell string) int {
+func urlScore(cell string) int {
 	u, bare, err := weburl.ParseTyped(urlIn(cell))
 	if err != nil {
 		return notURL

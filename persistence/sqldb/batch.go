@@ -30,7 +30,7 @@ type batch struct {
 	seen    map[string]bool
 }
 
-// write commits the rows that were made of so many items.
+// write commits rows, and advances the run's count by items.
 func (t *table) write(ctx context.Context, rows []components.Record, items int) error {
 	// A transaction is short, and one cut off at its commit has no known outcome.
 	tx, err := t.db.BeginTx(context.WithoutCancel(ctx), nil)
@@ -77,7 +77,7 @@ func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*co
 		if c == nil {
 			continue
 		}
-		if f.Value != nil && c.alters(f) {
+		if f.Value != nil && c.changesValue(f) {
 			return nil, nil, fmt.Errorf("column %q holds numbers, and would alter the value %.40q; write to a new table, or give the field the column's type",
 				c.name, row.Text(f))
 		}
@@ -100,8 +100,8 @@ func (b *batch) param(c *column, f components.Field) any {
 }
 
 func (b *batch) queue(columns []*column, args []any) error {
-	keys, likeness := b.keyOf(columns, args)
-	if !slices.Equal(columns, b.waiting) || !slices.Equal(keys, b.keys) || b.seen[likeness] || len(b.args)+len(args) > maxParams {
+	keys, folded := b.keyOf(columns, args)
+	if !slices.Equal(columns, b.waiting) || !slices.Equal(keys, b.keys) || b.seen[folded] || len(b.args)+len(args) > maxParams {
 		if err := b.flush(); err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (b *batch) queue(columns []*column, args []any) error {
 	if b.args = append(b.args, args...); keys == nil {
 		return nil
 	}
-	if b.seen[likeness] = true; !b.UpdateFrom {
+	if b.seen[folded] = true; !b.UpdateFrom {
 		return b.flush()
 	}
 	return nil

@@ -10,11 +10,11 @@ import (
 	"github.com/trawl/trawl/internal/record/row"
 )
 
-// plan claims columns for the key and for the fields of rows, and returns the
+// plan assigns columns for the key and for the fields of rows, and returns the
 // definitions of those to add. A field that has only been null takes a column
-// that exists, since its nulls update and match rows; else it is columnless
+// that exists, since its nulls update and match rows; else it gets no column
 // until its type is known.
-func (t *table) plan(rows []components.Record) (definitions []string, columnless []row.Column) {
+func (t *table) plan(rows []components.Record) (definitions []string, untyped []row.Column) {
 	var fields row.Columns
 	stated, known := map[string]bool{}, map[string]bool{}
 	for _, r := range rows {
@@ -35,7 +35,7 @@ func (t *table) plan(rows []components.Record) (definitions []string, columnless
 			null = append(null, field)
 		}
 	}
-	for _, field := range t.claim(typed) {
+	for _, field := range t.assignColumns(typed) {
 		kind := field.Kind()
 		if kind == components.JSON && slices.Contains(t.Key, field.Name) {
 			kind = components.Text // a type for JSON may have no equality
@@ -46,17 +46,17 @@ func (t *table) plan(rows []components.Record) (definitions []string, columnless
 		}
 		definitions = append(definitions, t.byField[field.Name].quoted+" "+typ)
 	}
-	columnless = t.claim(null)
-	for _, field := range columnless {
+	untyped = t.assignColumns(null)
+	for _, field := range untyped {
 		delete(t.byField, field.Name)
 	}
-	return definitions, columnless
+	return definitions, untyped
 }
 
-// claim gives each field a column of its own, and returns the fields whose
+// assignColumns gives each field a column of its own, and returns the fields whose
 // columns do not exist yet. Letter case is ignored, as some databases do,
 // unless two fields would then share a column: the later gets a suffix.
-func (t *table) claim(fields []row.Column) (missing []row.Column) {
+func (t *table) assignColumns(fields []row.Column) (missing []row.Column) {
 	exact, folded, taken := map[string]*column{}, map[string]*column{}, map[*column]bool{}
 	for _, c := range t.columns {
 		exact[c.name], folded[strings.ToLower(c.name)] = c, c

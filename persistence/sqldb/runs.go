@@ -34,7 +34,7 @@ func (t *table) resume(ctx context.Context, runID string) error {
 	if runID == "" {
 		return errors.New("the run has no ID")
 	}
-	held, err := t.enrol(ctx, runID)
+	held, err := t.registerRun(ctx, runID)
 	if err == nil {
 		t.runID, t.held = runID, held
 	}
@@ -50,8 +50,8 @@ func (t *table) count(ctx context.Context, runID string) (held int64, err error)
 	return held, err
 }
 
-// enrol returns a run's count, which it begins if there is none.
-func (t *table) enrol(ctx context.Context, runID string) (held int64, err error) {
+// registerRun returns a run's count, which it begins if there is none.
+func (t *table) registerRun(ctx context.Context, runID string) (held int64, err error) {
 	if held, err := t.count(ctx, runID); err == nil {
 		return held, nil
 	}

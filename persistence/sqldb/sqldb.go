@@ -170,7 +170,7 @@ func (p *Persister[U]) Persist(ctx context.Context, items []U) error {
 	if err := p.table.fit(ctx, rows); err != nil {
 		return p.wrap(err)
 	}
-	if err := p.table.ensure(ctx, rows); err != nil {
+	if err := p.table.ensureExists(ctx, rows); err != nil {
 		return p.wrap(err)
 	}
 	err := p.table.write(ctx, rows, len(items))

@@ -25,7 +25,7 @@ type table struct {
 
 	columns     []*column          // as the database has them; nil if there is no table
 	byField     map[string]*column // the ones that fields of this run have claimed
-	columnless  map[string]bool    // fields that have only been null, and found no column
+	untyped     map[string]bool    // fields that have only been null, and found no column
 	ours        bool               // trawl made the table
 	indexedKeys int                // how many of the key's columns the index has
 
@@ -40,9 +40,9 @@ type column struct {
 	whole, floating bool            // its type is for integers, or for floating point
 }
 
-// alters reports whether c would read a value as a number that is written
+// changesValue reports whether c would read a value as a number that is written
 // otherwise, as it would the text "007", or an integer beyond its precision.
-func (c *column) alters(f components.Field) bool {
+func (c *column) changesValue(f components.Field) bool {
 	if kind := row.KindOf(f); !c.whole && !c.floating || kind == components.Float || kind == components.Int && c.whole {
 		return false
 	}
@@ -79,7 +79,7 @@ func newTable(db *sql.DB, d Database, opts Options) *table {
 	}
 	maps.Copy(types, d.Types)
 	d.Types = types
-	t := &table{Database: d, Options: opts, db: db, quoted: d.Quote(opts.Table), byField: map[string]*column{}, columnless: map[string]bool{}}
+	t := &table{Database: d, Options: opts, db: db, quoted: d.Quote(opts.Table), byField: map[string]*column{}, untyped: map[string]bool{}}
 	if schema, name, ok := strings.Cut(opts.Table, "."); ok && d.Schemas {
 		t.quoted = d.Quote(schema) + "." + d.Quote(name)
 	}
@@ -88,7 +88,7 @@ func newTable(db *sql.DB, d Database, opts Options) *table {
 
 // fit changes the table, if it must, to take rows.
 func (t *table) fit(ctx context.Context, rows []components.Record) (err error) {
-	if !slices.ContainsFunc(rows, t.misfit) {
+	if !slices.ContainsFunc(rows, t.needsChange) {
 		return nil
 	}
 	// Another writer may be making the same change; a second look will see it.
@@ -101,10 +101,10 @@ func (t *table) fit(ctx context.Context, rows []components.Record) (err error) {
 	return err
 }
 
-// ensure creates the table if rows, like any before them, have no value to
-// type a column by.
-func (t *table) ensure(ctx context.Context, rows []components.Record) error {
-	if len(rows) == 0 || t.columns != nil || t.look(ctx) == nil {
+// ensureExists creates the table even though no row so far has had a value
+// from which to tell a column's type.
+func (t *table) ensureExists(ctx context.Context, rows []components.Record) error {
+	if len(rows) == 0 || t.columns != nil || t.readColumns(ctx) == nil {
 		return nil
 	}
 	first := components.Field{Name: "value", Kind: components.Text}
@@ -114,10 +114,10 @@ func (t *table) ensure(ctx context.Context, rows []components.Record) error {
 	return t.fit(ctx, []components.Record{{first}})
 }
 
-func (t *table) misfit(r components.Record) bool {
+func (t *table) needsChange(r components.Record) bool {
 	for _, f := range r {
 		c, kind := t.byField[f.Name], row.KindOf(f)
-		if c == nil && (kind != 0 || !t.columnless[f.Name]) || c != nil && f.Value != nil && widen(c.kind, kind) != c.kind {
+		if c == nil && (kind != 0 || !t.untyped[f.Name]) || c != nil && f.Value != nil && widen(c.kind, kind) != c.kind {
 			return true
 		}
 	}
@@ -136,27 +136,27 @@ func widen(column, value components.Kind) components.Kind {
 }
 
 func (t *table) alter(ctx context.Context, rows []components.Record) error {
-	_ = t.look(ctx) // no portable error says "no such table"; any other recurs below
-	definitions, columnless := t.plan(rows)
+	_ = t.readColumns(ctx) // no portable error says "no such table"; any other recurs below
+	definitions, untyped := t.plan(rows)
 	if t.columns == nil && len(definitions) == 0 {
 		return nil
 	}
 	err := t.add(ctx, definitions)
-	if err := errors.Join(err, t.look(ctx)); err != nil {
+	if err := errors.Join(err, t.readColumns(ctx)); err != nil {
 		return err
 	}
 	if err := t.retype(ctx, rows); err != nil {
 		return err
 	}
-	for _, field := range columnless {
-		t.columnless[field.Name] = true
+	for _, field := range untyped {
+		t.untyped[field.Name] = true
 	}
 	t.index(ctx)
 	return nil
 }
 
-// look reads the table's columns, and drops the claims on any that are gone.
-func (t *table) look(ctx context.Context) error {
+// readColumns reads the table's columns, and unassigns any that are gone.
+func (t *table) readColumns(ctx context.Context) error {
 	types, err := t.probe(ctx)
 	if t.columns = nil; err == nil && t.Retype != "" && !t.ours {
 		_, err := t.count(ctx, madeByUs)
@@ -203,7 +203,7 @@ func (t *table) add(ctx context.Context, definitions []string) error {
 		if _, err := t.db.ExecContext(ctx, "CREATE TABLE "+t.quoted+" ("+strings.Join(definitions, ", ")+")"); err != nil || t.Retype == "" {
 			return err
 		}
-		_, err := t.enrol(ctx, madeByUs)
+		_, err := t.registerRun(ctx, madeByUs)
 		return err
 	}
 	for _, definition := range definitions {

@@ -12,20 +12,20 @@ import (
 
 // keyOf returns which of a row's cells hold its key, leaving out the null ones,
 // and a text that is the same for keys that a database may take to be equal.
-func (b *batch) keyOf(columns []*column, args []any) (keys []int, likeness string) {
+func (b *batch) keyOf(columns []*column, args []any) (keys []int, folded string) {
 	for _, key := range b.Key {
 		if i := slices.Index(columns, b.byField[key]); i >= 0 && args[i] != nil {
-			keys, likeness = append(keys, i), likeness+loosely(args[i])+"\x00"
+			keys, folded = append(keys, i), folded+foldValue(args[i])+"\x00"
 		}
 	}
 	if keys == nil && len(b.Key) > 0 {
 		crawl.Warn(b.ctx, fmt.Sprintf("table %q: items with no value for the key (%s) were appended", b.Table, strings.Join(b.Key, ", ")))
 	}
-	return keys, likeness
+	return keys, folded
 }
 
-// loosely drops what a column's type or collation may ignore.
-func loosely(v any) string {
+// foldValue drops what a column's type or collation may ignore.
+func foldValue(v any) string {
 	text := strings.TrimSpace(fmt.Sprint(v))
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		return strconv.FormatFloat(n, 'g', -1, 64)
@@ -60,7 +60,7 @@ func (b *batch) update(rows [][]any) (fresh [][]any, err error) {
 			all[i] = i
 		}
 		with, args := b.with(old, all)
-		_, err = b.exec(with+b.set(listed)+" FROM trawl_rows"+b.where(listed), args...)
+		_, err = b.exec(with+b.set(rowsCell)+" FROM trawl_rows"+b.where(rowsCell), args...)
 	}
 	return fresh, err
 }
@@ -82,7 +82,7 @@ func (b *batch) updateOne(r []any) (fresh [][]any, err error) {
 // find reports, for each of rows, whether the table has its key.
 func (b *batch) find(rows [][]any) ([]bool, error) {
 	with, args := b.with(rows, b.keys)
-	result, err := b.tx.QueryContext(b.ctx, with+"SELECT trawl_rows.n FROM trawl_rows, "+b.quoted+b.where(listed), args...)
+	result, err := b.tx.QueryContext(b.ctx, with+"SELECT trawl_rows.n FROM trawl_rows, "+b.quoted+b.where(rowsCell), args...)
 	if err != nil {
 		return nil, err
 	}
@@ -121,9 +121,9 @@ func (b *batch) with(rows [][]any, cells []int) (clause string, args []any) {
 	return q.String() + ")) ", args
 }
 
-// listed is an expression, not a bare column, so that SQLite converts it for a
+// rowsCell is an expression, not a bare column, so that SQLite converts it for a
 // comparison as it would a parameter.
-func listed(cell int) string { return "COALESCE(trawl_rows.c" + strconv.Itoa(cell) + ", NULL)" }
+func rowsCell(cell int) string { return "COALESCE(trawl_rows.c" + strconv.Itoa(cell) + ", NULL)" }
 
 // set begins an UPDATE, given the expression for each cell's value.
 func (b *batch) set(value func(cell int) string) string {

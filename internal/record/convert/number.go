@@ -62,7 +62,7 @@ func number(dst []byte, s string, f Format) ([]byte, error) {
 	t := asciiDigits(s)
 	start := strings.IndexFunc(t, isDigit)
 	if start < 0 {
-		return nil, refuse(s, "holds no number; list it with --null if it stands for none")
+		return nil, refuse(s, "holds no number; list it in Options.Null if it stands for none")
 	}
 	end := start + numeralLen(t[start:])
 	if bareFraction(t[:start]) {
@@ -90,7 +90,7 @@ func number(dst []byte, s string, f Format) ([]byte, error) {
 	dst, ok := ungroup(dst, numeral, mark)
 	if !ok {
 		if f.Decimal != 0 {
-			return nil, refuse(s, "is not one number with %q as its decimal mark; check --decimal", f.Decimal)
+			return nil, refuse(s, "is not one number with %q as its decimal mark; check Options.Decimal", f.Decimal)
 		}
 		return nil, refuse(s, "is not grouped as one number is; narrow the selector, or capture one with a pattern")
 	}
@@ -262,7 +262,7 @@ func decimalMark(s, numeral string, f Format) (byte, error) {
 	case f.Decimal == '.' || f.Decimal == ',':
 		return byte(f.Decimal), nil
 	case f.Decimal != 0:
-		return 0, refuse(s, "cannot be read with %q as the decimal mark; set --decimal to . or ,", f.Decimal)
+		return 0, refuse(s, "cannot be read with %q as the decimal mark; set Options.Decimal to . or ,", f.Decimal)
 	case last < 0:
 		return '.', nil
 	}
@@ -276,7 +276,7 @@ func decimalMark(s, numeral string, f Format) (byte, error) {
 	if mark := decimalOf(f.locale()); mark != 0 {
 		return mark, nil
 	}
-	return 0, refuse(s, "could be %s%s or %[1]s.%[2]s; set --decimal", head, tail)
+	return 0, refuse(s, "could be %s%s or %[1]s.%[2]s; set Options.Decimal", head, tail)
 }
 
 // decimalOf returns a locale's decimal mark, or 0 if it is unknown or mixed.

@@ -33,13 +33,13 @@ func TestFloatReadsNumbersAsSitesWriteThem(t *testing.T) {
 
 func TestFloatNeverGuesses(t *testing.T) {
 	for cause, texts := range map[string][]string{
-		"could be 1234 or 1.234; set --decimal": {"1,234", "$1.234"},
-		"holds no number":                       {"", "Free", "NaN", "Inf", "--"},
-		"more than one number":                  {"4.5 out of 5", "10-20", "$5 $6", "1½", "10²", "0x1F", "12:30", "1_000", "19€99"},
-		"not grouped":                           {"1.2.3", "12 34", "1,23,4", "1,234.5.6", "1 234'567", "0,123,456", "1234 567", "12.50 100"},
-		"scaled":                                {"1.2k", "3 million", "$5m", "2M", "1.2m", "1,5 Mio. €", "3万", "2 lakh"},
-		"may or may not be negative":            {"($5.00)", "5.00-", "- 5", "Low - 5", "Price:-500"},
-		"too large":                             {"1e999"},
+		"could be 1234 or 1.234; set Options.Decimal": {"1,234", "$1.234"},
+		"holds no number":            {"", "Free", "NaN", "Inf", "--"},
+		"more than one number":       {"4.5 out of 5", "10-20", "$5 $6", "1½", "10²", "0x1F", "12:30", "1_000", "19€99"},
+		"not grouped":                {"1.2.3", "12 34", "1,23,4", "1,234.5.6", "1 234'567", "0,123,456", "1234 567", "12.50 100"},
+		"scaled":                     {"1.2k", "3 million", "$5m", "2M", "1.2m", "1,5 Mio. €", "3万", "2 lakh"},
+		"may or may not be negative": {"($5.00)", "5.00-", "- 5", "Low - 5", "Price:-500"},
+		"too large":                  {"1e999"},
 	} {
 		for _, s := range texts {
 			_, err := convert.Float(s, unset)
@@ -62,9 +62,9 @@ func TestTheOptionThenTheLanguageSettleTheDecimalMark(t *testing.T) {
 	assert.InDelta(t, 9.99, got, 0, "a language settles only what is open")
 
 	_, err = convert.Float("9.99", convert.Format{Decimal: ','})
-	assert.ErrorContains(t, err, "check --decimal")
+	assert.ErrorContains(t, err, "check Options.Decimal")
 	_, err = convert.Float("1,234", convert.Format{Lang: "de-CH"})
-	assert.ErrorContains(t, err, "set --decimal")
+	assert.ErrorContains(t, err, "set Options.Decimal")
 }
 
 func TestIntIsExact(t *testing.T) {

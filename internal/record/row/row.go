@@ -30,19 +30,19 @@ func Of[U any]() func(U) components.Record {
 type Maker[U any] struct {
 	plan plan
 	item U
-	room components.Record
+	buf  components.Record
 }
 
 // Row returns the row of an item.
 func (m *Maker[U]) Row(item U) components.Record {
 	m.item = item
 	if r, ok := any(&m.item).(*components.Record); ok {
-		return normal(*r)
+		return normalize(*r)
 	}
 	if m.plan == nil {
 		m.plan = planFor(reflect.TypeFor[U]())
 	}
-	return m.plan(reflect.ValueOf(&m.item).Elem(), &m.room)
+	return m.plan(reflect.ValueOf(&m.item).Elem(), &m.buf)
 }
 
 // Fields returns the fields that every U has, with nil values. There are none
@@ -67,9 +67,9 @@ func Absent[U any](ctx context.Context, item U) bool {
 	return true
 }
 
-// normal returns r, or a copy if it holds a zero time, or values of types that
+// normalize returns r, or a copy if it holds a zero time, or values of types that
 // Field does not list, such as a plain int.
-func normal(r components.Record) components.Record {
+func normalize(r components.Record) components.Record {
 	copied := false
 	for i, f := range r {
 		switch v := f.Value.(type) {
@@ -88,9 +88,9 @@ func normal(r components.Record) components.Record {
 	return r
 }
 
-// A plan makes a row of a value, perhaps in room. The invalid Value stands for a
+// A plan makes a row of a value, perhaps in buf. The invalid Value stands for a
 // nil pointer.
-type plan func(v reflect.Value, room *components.Record) components.Record
+type plan func(v reflect.Value, buf *components.Record) components.Record
 
 var plans sync.Map // reflect.Type → plan
 
@@ -106,22 +106,22 @@ func newPlan(t reflect.Type) plan {
 	switch k := t.Kind(); {
 	case k == reflect.Pointer:
 		inner := planFor(t.Elem())
-		return func(v reflect.Value, room *components.Record) components.Record {
-			return inner(reflect.Indirect(v), room)
+		return func(v reflect.Value, buf *components.Record) components.Record {
+			return inner(reflect.Indirect(v), buf)
 		}
 	case k == reflect.Interface:
-		return func(v reflect.Value, room *components.Record) components.Record {
+		return func(v reflect.Value, buf *components.Record) components.Record {
 			if !v.IsValid() || v.IsNil() {
 				return nil
 			}
-			return planFor(v.Elem().Type())(v.Elem(), room)
+			return planFor(v.Elem().Type())(v.Elem(), buf)
 		}
 	case k == reflect.Slice && t.Elem() == reflect.TypeFor[components.Field]():
 		return func(v reflect.Value, _ *components.Record) components.Record {
 			if !v.IsValid() {
 				return nil
 			}
-			return normal(v.Convert(reflect.TypeFor[components.Record]()).Interface().(components.Record))
+			return normalize(v.Convert(reflect.TypeFor[components.Record]()).Interface().(components.Record))
 		}
 	case k == reflect.Map:
 		return mapPlan(t)
@@ -134,9 +134,9 @@ func newPlan(t reflect.Type) plan {
 }
 
 func structPlan(members []member) plan {
-	return func(v reflect.Value, room *components.Record) components.Record {
-		r := slices.Grow((*room)[:0], len(members))[:len(members)]
-		*room = r
+	return func(v reflect.Value, buf *components.Record) components.Record {
+		r := slices.Grow((*buf)[:0], len(members))[:len(members)]
+		*buf = r
 		for i := range members {
 			m := &members[i]
 			r[i] = components.Field{Name: m.name, Kind: m.kind}
@@ -185,9 +185,9 @@ func membersOf(t reflect.Type) []member {
 	var members []member
 	for i, m := range all {
 		hidden := false
-		for j, rival := range all {
-			if i != j && rival.name == m.name && (len(rival.index) < len(m.index) ||
-				len(rival.index) == len(m.index) && (rival.tagged || !m.tagged)) {
+		for j, other := range all {
+			if i != j && other.name == m.name && (len(other.index) < len(m.index) ||
+				len(other.index) == len(m.index) && (other.tagged || !m.tagged)) {
 				hidden = true
 			}
 		}

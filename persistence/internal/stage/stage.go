@@ -1,4 +1,4 @@
-// Package stage makes files out of sight, and then puts each in place whole,
+// Package stage makes files in a hidden folder, and then puts each in place whole,
 // in one step.
 package stage
 
