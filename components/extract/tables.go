@@ -8,7 +8,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
-	"github.com/trawl/trawl/components/internal/columns"
+	"github.com/trawl/trawl/internal/naming"
 )
 
 // Tables returns the rows of the page's tables, in order, as text.
@@ -80,7 +80,7 @@ func columnNames(grid dom.Grid) []string {
 	if len(head) > 1 && head[0][0].Cell == head[0][len(names)-1].Cell {
 		head = head[1:] // a title across the whole table
 	}
-	taken := columns.Names{}
+	taken := naming.Columns{}
 	for i := range names {
 		var parts []string
 		for _, row := range head {

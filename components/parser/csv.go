@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/internal/columns"
+	"github.com/trawl/trawl/internal/naming"
 )
 
 // csvRows reads a table whose first line names its columns. An empty cell is nil.
@@ -21,7 +21,7 @@ func csvRows(resp *components.Response) ([]components.Record, error) {
 	if len(lines) == 0 {
 		return nil, nil
 	}
-	header, names := lines[0], columns.Names{}
+	header, names := lines[0], naming.Columns{}
 	for i, name := range header {
 		header[i] = names.Next(strings.TrimSpace(name))
 	}

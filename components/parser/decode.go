@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/internal/columns"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/naming"
 )
 
 // JSON returns a parser that decodes a response into a T as encoding/json does,
@@ -70,7 +70,7 @@ func wholeRecord(record *components.Record, block match, _ []any) error {
 // elementRecord has a field for each attribute and child element, and one for
 // the text of an element without children. Repeated names are numbered.
 func elementRecord(element *html.Node) (record components.Record) {
-	names := columns.Names{}
+	names := naming.Columns{}
 	add := func(name, text string) {
 		record = append(record, components.Field{Name: names.Next(name), Value: text, Kind: components.Text})
 	}

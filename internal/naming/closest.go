@@ -1,5 +1,5 @@
 // Package naming deals with names: it finds what a mistyped one was meant to
-// be, and makes safe file names of scraped text.
+// be, and makes file names and column names of scraped text.
 package naming
 
 import "strings"

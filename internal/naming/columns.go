@@ -1,14 +1,13 @@
-// Package columns names the columns of rows that are read from a page.
-package columns
+package naming
 
 import "strconv"
 
-// Names gives each column of a row a name of its own. It starts as Names{}.
-type Names map[string]int
+// Columns gives each column of a row a name of its own. It starts as Columns{}.
+type Columns map[string]int
 
 // Next names the next column: by its header, with a number if that is taken, or
 // by its place if the header is empty.
-func (uses Names) Next(header string) string {
+func (uses Columns) Next(header string) string {
 	if header == "" {
 		header = "column_" + strconv.Itoa(len(uses)+1)
 	}
