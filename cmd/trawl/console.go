@@ -42,7 +42,7 @@ func (c *console) tell(format string, args ...any) {
 func (c *console) options() *job.Options {
 	opts := &job.Options{Stdout: c.cmd.OutOrStdout(), Observer: func(trawl.Event) {}}
 	if c.verbose {
-		opts.Logger = slog.New(slog.NewTextHandler(c.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug}))
+		opts.Logger = slog.New(slog.NewTextHandler(c.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: logFlags}))
 	}
 	return opts
 }

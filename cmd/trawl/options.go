@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"log/slog"
 	"regexp"
 	"strings"
 	"sync"
@@ -39,4 +40,13 @@ func withFlags(message string) string {
 		option := strings.TrimRight(word, ".")
 		return cmp.Or(flagOf()[option], option) + word[len(option):]
 	})
+}
+
+// logFlags applies withFlags to a log's texts and errors.
+func logFlags(_ []string, a slog.Attr) slog.Attr {
+	switch a.Value.Any().(type) {
+	case string, error:
+		a.Value = slog.StringValue(withFlags(a.Value.String()))
+	}
+	return a
 }

@@ -11,6 +11,7 @@ func TestMessagesNameFlagsInPlaceOfOptions(t *testing.T) {
 		"raise sender.Options.MaxBody":                          "raise --max-body",
 		"set Options.Fresh, or Options.MaxPagesPerSite.":        "set --fresh, or --max-pages-per-site.",
 		"(browser.Options.Timeout) (sender.Options.Timeout)":    "(--render-timeout) (--timeout)",
+		"set Options.Decimal, or FileOptions.Column":            "set --decimal, or --column",
 		"Job.Offline needs Job.Cache":                           "--offline needs --cache",
 		"raise sender.Options.MaxHeader":                        "raise sender.Options.MaxHeader",
 		`https://a.test/?Options.Key: "Options.Key" is no date`: `https://a.test/?Options.Key: "Options.Key" is no date`,

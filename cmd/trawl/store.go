@@ -132,7 +132,7 @@ func deleteCommand() *cobra.Command {
 		Example: "  trawl delete --cluster nats://queue.example:4222 --job news",
 	}
 	flags := addJobFlags(cmd, namesCluster)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(*cobra.Command, []string) error {
 		j := &job.Job{}
 		if err := flags.apply(j); err != nil {
 			return err

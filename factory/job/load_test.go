@@ -132,6 +132,18 @@ func TestAPrintedJobLoadsAsItWas(t *testing.T) {
 	})
 }
 
+func TestAPrintedLoginKeepsTheNamesOfItsFields(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"user[email]", "ctl00$pass", "null", "007", "a: b", "#a", "? a", "-", "[a]"} {
+		j := &job.Job{}
+		j.Login = &job.Login{URL: "https://a.test/", Values: map[string]string{name: "sesame"}}
+		require.NoError(t, os.WriteFile("job.yaml", []byte(j.YAML()), 0o600))
+		got, err := job.Load("job.yaml", "login")
+		require.NoError(t, err, j.YAML())
+		assert.Contains(t, got.Login.Values, name, j.YAML())
+	}
+}
+
 func TestWhereTheStoreIs(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for text, want := range map[string]string{

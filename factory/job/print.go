@@ -53,7 +53,7 @@ func (p *printer) value(v reflect.Value, key string) any {
 		for _, name := range slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
 			pairs = append(pairs, yaml.MapItem{Key: name.String(), Value: p.value(v.MapIndex(name), name.String())})
 		}
-		return pairs
+		return withAnyKeys(pairs)
 	case reflect.Slice:
 		var items []any
 		for _, item := range v.Seq2() {
@@ -66,7 +66,7 @@ func (p *printer) value(v reflect.Value, key string) any {
 	}
 	text := p.conceal(v, key)
 	if !plainScalar.MatchString(text) {
-		return quoted(text)
+		return source(strconv.Quote(text))
 	}
 	return text
 }
@@ -86,7 +86,7 @@ func (p *printer) field(f Field) any {
 	name := f.Name
 	f.Name = ""
 	if !reflect.DeepEqual(f, Field{Type: f.Type, Selector: f.Selector}) {
-		return yaml.MapSlice{{Key: name, Value: p.settings(reflect.ValueOf(f))}}
+		return withAnyKeys(yaml.MapSlice{{Key: name, Value: p.settings(reflect.ValueOf(f))}})
 	}
 	if f.Type != "" {
 		name += ":" + f.Type
@@ -97,11 +97,20 @@ func (p *printer) field(f Field) any {
 	return p.value(reflect.ValueOf(name), "")
 }
 
-// A quoted text is always printed in quotes. Left to itself, the encoder prints
-// some that do not load as they were, such as "..." and a tab.
-type quoted string
+// A source is YAML that the encoder takes as it is. It is for the texts that the
+// encoder would leave unquoted though they do not load so, such as "..." and "? a".
+type source []byte
 
-func (q quoted) MarshalYAML() ([]byte, error) { return []byte(strconv.Quote(string(q))), nil }
+func (s source) MarshalYAML() ([]byte, error) { return s, nil }
+
+// withAnyKeys returns pairs, in JSON's style if one of the keys needs its quotes.
+func withAnyKeys(pairs yaml.MapSlice) any {
+	if !slices.ContainsFunc(pairs, func(pair yaml.MapItem) bool { return !plainScalar.MatchString(fmt.Sprint(pair.Key)) }) {
+		return pairs
+	}
+	text, _ := yaml.MarshalWithOptions(pairs, yaml.JSON()) // only scalars and their containers
+	return source(text)
+}
 
 // secret stands for a value that is not to be printed.
 const secret = "\x00"
