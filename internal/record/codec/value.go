@@ -120,7 +120,7 @@ func readValue(r *wire.Reader, depth int) any {
 	case tagFalse, tagTrue:
 		return tag == tagTrue
 	case tagTime:
-		return inZone(time.Unix(r.Int64(), r.Int64()), r.Text(), r.Int())
+		return inZone(time.Unix(r.Int64(), r.Int64()), r.Bytes(), r.Int())
 	case tagRaw:
 		return json.RawMessage(bytes.Clone(r.Bytes()))
 	case tagNumber:
@@ -153,14 +153,14 @@ func readValue(r *wire.Reader, depth int) any {
 }
 
 // inZone returns t, a local time, in the given zone.
-func inZone(t time.Time, zone string, offset int) time.Time {
-	if zone == "UTC" && offset == 0 {
+func inZone(t time.Time, zone []byte, offset int) time.Time {
+	if string(zone) == "UTC" && offset == 0 {
 		return t.UTC()
 	}
-	if localZone, localOffset := t.Zone(); zone == localZone && offset == localOffset {
+	if localZone, localOffset := t.Zone(); string(zone) == localZone && offset == localOffset {
 		return t
 	}
-	return t.In(time.FixedZone(zone, offset))
+	return t.In(time.FixedZone(string(zone), offset))
 }
 
 // narrow converts a value to one of the types that a components.Field may hold.

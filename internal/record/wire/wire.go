@@ -63,6 +63,11 @@ func (r *Reader) Fail() { r.rest, r.err = nil, ErrMalformed }
 
 // Int64 reads a number.
 func (r *Reader) Int64() int64 {
+	if len(r.rest) > 0 && r.rest[0]&0x81 == 0 { // one byte, and not negative
+		n := int64(r.rest[0] >> 1)
+		r.rest = r.rest[1:]
+		return n
+	}
 	n, size := binary.Varint(r.rest)
 	if size <= 0 {
 		r.Fail()
