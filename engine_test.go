@@ -337,6 +337,7 @@ func (r *recorder) note(call string) error {
 }
 func (r *recorder) Open(context.Context) error   { return r.note("open") }
 func (r *recorder) Commit(context.Context) error { return r.note("commit") }
+func (r *recorder) Provisional() bool            { return true }
 func (r *recorder) Close() error                 { return r.note("close") }
 func (r *recorder) Persist(context.Context, []string) error {
 	return errors.Join(r.note("persist"), r.err)

@@ -1,18 +1,11 @@
 package trawl
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"log/slog"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/engine"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -65,7 +58,7 @@ type Options struct {
 	Accept   bool
 
 	// Store makes the job survive a crash, and lets a run compare itself with
-	// the last. One from package jetstream also shares it among many processes.
+	// the last.
 	Store Store
 	// Job names what is crawled, and Version how pages are read. An unfinished
 	// run resumes only if both are as they were; without a Job, its first seed
@@ -88,79 +81,3 @@ type Options struct {
 // A Store keeps a job's queue and items. The packages under components/store
 // make them; its methods are not for users, and may change.
 type Store = store.Store
-
-// config checks the options and fills in their defaults.
-func (o *Options) config(order engine.Order, w engine.Wiring) (*engine.Config, error) {
-	cfg := &engine.Config{
-		Wiring: w, Order: order, IgnoreRobots: o.IgnoreRobots,
-		Concurrency: cmp.Or(o.Concurrency, 64), PerHost: cmp.Or(o.PerHost, 4),
-		Delay:    max(cmp.Or(o.Delay, 100*time.Millisecond), 0),
-		MaxPages: int64(max(o.MaxPages, 0)), MaxPagesPerSite: int64(max(o.MaxPagesPerSite, 0)),
-		MaxDepth: depth(o.MaxDepth), MaxTime: max(o.MaxTime, 0),
-		Durable: o.Store != nil, Memos: o.Store != nil && o.Version != "", SameSeeds: o.Job == "",
-	}
-	if order == engine.OneByOne {
-		cfg.Concurrency = 1
-	}
-	if cfg.PerHost < 0 {
-		cfg.PerHost = cfg.Concurrency
-	}
-	var err error
-	cfg.Rules, err = o.rules(w)
-	return cfg, errors.Join(err, o.check())
-}
-
-func (o *Options) rules(w engine.Wiring) (engine.Rules, error) {
-	scope, err := engine.ParseScope(o.Scope, w.Routed)
-	if o.ScopeFunc != nil {
-		scope = func(home weburl.URL) func(weburl.URL) bool {
-			return func(u weburl.URL) bool { return o.ScopeFunc(home.String(), u.String()) }
-		}
-	}
-	compile := func(what string, patterns []string) (list []*regexp.Regexp) {
-		for _, pattern := range patterns {
-			re, bad := regexp.Compile(pattern)
-			if bad != nil {
-				err = errors.Join(err, fmt.Errorf("%s pattern %q: %w", what, pattern, bad))
-			}
-			list = append(list, re)
-		}
-		return list
-	}
-	rules := engine.Rules{
-		Scope: scope, Allow: compile("allow", o.Allow), Deny: compile("deny", o.Deny),
-		MaxDirectory: depth(o.MaxDirectoryDepth), IgnoreParams: o.IgnoreParams, DropQuery: o.DropQuery,
-	}
-	for _, part := range o.Block {
-		if part != "" {
-			rules.Block = append(rules.Block, strings.ToLower(part))
-		}
-	}
-	return rules, err
-}
-
-func (o *Options) check() error {
-	var errs []error
-	refuse := func(when bool, why string) {
-		if when {
-			errs = append(errs, errors.New(why))
-		}
-	}
-	_, remembers := o.Store.(store.Historian)
-	changes := !components.IsNil(o.Changes)
-	refuse(o.Concurrency < 0, "the concurrency must be at least 1")
-	refuse(o.Scope != "" && o.ScopeFunc != nil, "set Scope or ScopeFunc, not both")
-	refuse(o.RetryFailed && o.Store == nil, "retrying failures needs a store")
-	refuse(o.RetryFailed && o.Fresh, "a fresh run has no failures to retry")
-	refuse(changes && !remembers, "listing changes needs a store that keeps the last run")
-	refuse(changes && len(o.Key) == 0, "listing changes needs a key: the fields that make an item the same item")
-	return errors.Join(errs...)
-}
-
-// depth returns a limit on depth, negative for none.
-func depth(limit int) int {
-	if limit == Zero {
-		return 0
-	}
-	return cmp.Or(limit, None)
-}

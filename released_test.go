@@ -24,7 +24,7 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/net/html"
+	nethtml "golang.org/x/net/html"
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
@@ -193,7 +193,7 @@ func _[T, U any]() {
 		is[*http.Header](&v.Header)
 		is[*[]byte](&v.Body)
 		is[func(string) *components.Request](v.Follow)
-		is[func() (*html.Node, error)](v.HTML)
+		is[func() (*nethtml.Node, error)](v.HTML)
 		is[func() ([]components.Link, error)](v.Links)
 		is[func() (string, bool)](v.Redirect)
 		is[func(string) (string, error)](v.Resolve)

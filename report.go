@@ -3,12 +3,8 @@ package trawl
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/trawl/trawl/internal/engine/store"
 )
 
 var (
@@ -88,13 +84,6 @@ func (e *PageError) Error() string { return fmt.Sprintf("%s %s: %v", e.Stage, e.
 
 func (e *PageError) Unwrap() error { return e.Err }
 
-func pageError(f store.Fault) *PageError {
-	if f.Err == nil { // from before a resume
-		f.Err = errors.New(f.Cause)
-	}
-	return &PageError{Stage: string(f.Stage), URL: f.URL, Err: f.Err, Stack: f.Stack}
-}
-
 // String sums the run up in one line.
 func (r *Report) String() string {
 	line := fmt.Sprintf("%d items from %d pages in %s: %d failed, %d broken links, %d skipped",
@@ -106,74 +95,4 @@ func (r *Report) String() string {
 		line += "; not a good run, so no output is replaced"
 	}
 	return line
-}
-
-func totals(run *store.Run) Totals {
-	t := run.Tally
-	return Totals{
-		Began: run.Began, Resumed: run.Resumed,
-		Done: int(t.Done), Skipped: sum(t.Skipped), Broken: int(t.Broken), Failed: sum(t.Failed), Queued: int(t.Queued),
-		Items: int(t.Items), Bytes: t.Bytes,
-	}
-}
-
-// fill brings the report up to date with the run's tally.
-func (r *Report) fill(run *store.Run) {
-	t := run.Tally
-	r.Totals, r.Took = totals(run), time.Since(run.Began)
-	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
-	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
-	r.Retries, r.Unchanged = int(t.Retries), int(t.Reused)
-
-	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil
-	for _, f := range t.Faults {
-		r.Failures = append(r.Failures, pageError(f))
-	}
-	for _, link := range t.BrokenLinks {
-		r.BrokenLinks = append(r.BrokenLinks, BrokenLink{link.URL, link.Referer})
-	}
-	for _, route := range slices.Sorted(maps.Keys(t.Routes)) {
-		for _, f := range t.Routes[route].Fields {
-			r.Fields = append(r.Fields, FillRate{route, f.Name, int(f.Filled), int(t.Routes[route].Items), f.EmptyAt})
-		}
-	}
-	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
-		// Unchanged pages are not parsed, and may be the ones where it matches.
-		if !t.Matched[selector] && (t.Reused == 0 || run.Last != nil && !run.Last.Matched[selector]) {
-			r.Unmatched = append(r.Unmatched, selector)
-		}
-	}
-}
-
-func (r *Report) failures() error {
-	n := r.Failed + r.FailedItems + r.FailedFiles
-	switch {
-	case n == 0 || r.Queued > 0:
-		return nil
-	case len(r.Failures) == 0:
-		return ErrPagesFailed
-	}
-	return fmt.Errorf("%w (%d in all), first %s", ErrPagesFailed, n, r.Failures[0].Error())
-}
-
-func (r *Report) checks() error {
-	if len(r.FailedChecks) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%w: %s", ErrCheckFailed, strings.Join(r.FailedChecks, "; "))
-}
-
-func sum(by map[string]int64) (n int) {
-	for _, count := range by {
-		n += int(count)
-	}
-	return n
-}
-
-func counts(by map[string]int64) map[string]int {
-	out := make(map[string]int, len(by))
-	for reason, n := range by {
-		out[reason] = int(n)
-	}
-	return out
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine"
+	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/web/weburl"
 	"github.com/trawl/trawl/retry"
 )
@@ -43,28 +44,35 @@ func (f *Factory[U]) Add(routes ...Rule[U]) { f.routes = append(f.routes, routes
 
 // Simple returns a crawler that fetches one page at a time.
 func (f *Factory[U]) Simple(opts *trawl.Options) (*trawl.SimpleCrawler[U], error) {
-	return build(f, opts, trawl.NewSimple)
+	c, err := f.build(engine.OneByOne, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &trawl.SimpleCrawler[U]{Crawler: c}, nil
 }
 
 // Pool returns a crawler that fetches many pages at once.
 func (f *Factory[U]) Pool(opts *trawl.Options) (*trawl.PoolCrawler[U], error) {
-	return build(f, opts, trawl.NewPool)
+	c, err := f.build(engine.AsFinished, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &trawl.PoolCrawler[U]{Crawler: c}, nil
 }
 
 // Executor returns a crawler that fetches many pages at once and keeps the
 // order of the seeds.
 func (f *Factory[U]) Executor(opts *trawl.Options) (*trawl.ExecutorCrawler[U], error) {
-	return build(f, opts, trawl.NewExecutor)
-}
-
-func build[U, C any](f *Factory[U], opts *trawl.Options,
-	newCrawler func(engine.Wiring, components.Persister[U], *trawl.Options) (*C, error),
-) (*C, error) {
-	c, err := newCrawler(f.wire(), f.persister, opts)
-	if err := errors.Join(f.check(), err); err != nil {
+	c, err := f.build(engine.BySeed, opts)
+	if err != nil {
 		return nil, err
 	}
-	return c, nil
+	return &trawl.ExecutorCrawler[U]{Crawler: c}, nil
+}
+
+func (f *Factory[U]) build(order engine.Order, opts *trawl.Options) (trawl.Crawler[U], error) {
+	c, err := engine.New(order, f.wire(), f.persister, opts)
+	return c, errors.Join(f.check(), err)
 }
 
 func (f *Factory[U]) check() error {
@@ -84,9 +92,9 @@ func (f *Factory[U]) check() error {
 	return errors.Join(errs...)
 }
 
-func (f *Factory[U]) wire() engine.Wiring {
+func (f *Factory[U]) wire() pipeline.Wiring {
 	rules := append(slices.Clone(f.routes), f.rest)
-	routes := make([]*engine.Route, len(rules))
+	routes := make([]*pipeline.Route, len(rules))
 	var parts []any
 	for i, r := range rules {
 		sender := r.sender
@@ -97,14 +105,14 @@ func (f *Factory[U]) wire() engine.Wiring {
 		if _, wrapped := components.Find[*retry.Sender](sender); !wrapped {
 			sender = retry.Wrap(sender, retry.Policy{})
 		}
-		routes[i] = &engine.Route{Name: r.match.String(), Sender: sender, Accepts: r.accepts, Parse: r.parse}
+		routes[i] = &pipeline.Route{Name: r.match.String(), Sender: sender, Accepts: r.accepts, Parse: r.parse}
 		if s, ok := components.Find[components.OfflineSender](sender); ok {
 			routes[i].Offline = s.Offline()
 		}
 	}
-	return engine.Wiring{
+	return pipeline.Wiring{
 		Layers: components.LayersOf(parts...),
-		Route: func(label string, u weburl.URL) (*engine.Route, error) {
+		Route: func(label string, u weburl.URL) (*pipeline.Route, error) {
 			for i := range rules {
 				if rules[i].match.takes(label, u) {
 					return routes[i], nil

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/engine"
+	"github.com/trawl/trawl/internal/engine/pipeline"
 )
 
 // A Rule is a route, ready for [Factory.Add].
@@ -13,7 +13,7 @@ type Rule[U any] struct {
 	match   Match
 	sender  components.HTTPSender
 	accepts func(status int) bool
-	parse   func(context.Context, *components.Response) (engine.Parsed, error)
+	parse   func(context.Context, *components.Response) (pipeline.Parsed, error)
 	parts   []any // the parser and the processor
 	err     error
 }
@@ -39,9 +39,9 @@ func Route[T, U any](
 	if p, ok := components.Find[components.StatusAccepter](parser); ok {
 		r.accepts = p.Accepts
 	}
-	r.parse = func(ctx context.Context, resp *components.Response) (engine.Parsed, error) {
+	r.parse = func(ctx context.Context, resp *components.Response) (pipeline.Parsed, error) {
 		parsed, err := parser.Parse(ctx, resp)
-		return engine.Parsed{
+		return pipeline.Parsed{
 			Items: len(parsed.Items), Follow: parsed.Follow,
 			Process: func(ctx context.Context, i int) (any, error) { return processor.Process(ctx, parsed.Items[i]) },
 		}, err

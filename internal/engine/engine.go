@@ -1,69 +1,31 @@
-// Package engine runs a crawl. One page's way through it:
+// Package engine is the crawler behind [trawl.Crawler]. It joins three parts,
+// each in a package of its own:
 //
-//  1. seeds.go reads the seeds, and links.go turns them and each page's
-//     requests into tasks, by the rules in scope.go and traps.go.
-//  2. rounds.go commits tasks to the store, which drops those that were seen
-//     (seen.go spares it most of them), and takes them out again, host by
-//     host, as supply.go asks.
-//  3. queue.go starts a task when a worker is free and its host (host.go,
-//     pace.go) and the page limits (budget.go) allow.
-//  4. visit.go takes it through robots.go, send.go, and then redirect.go or the
-//     parser and the processor. Every further exchange, such as a retry or a
-//     download (fetch.go), waits its turn in turn.go.
-//  5. The result waits in backlog.go, and for BySeed in order.go, until
-//     rounds.go commits and delivers it.
+//   - the scheduler decides which task starts when;
+//   - the pipeline takes a task to its result;
+//   - the committer records results in the store, and reads its queue.
 //
-// secrets.go keeps credentials out of the store, and memo.go reuses unchanged
-// pages. On a store that is shared with other processes, lease.go keeps the
-// queue to the hosts that this one holds.
-//
-// The goroutine that calls Crawl runs the rounds, and alone touches the store.
-// One more reads the seeds, and there is one for each page in progress.
+// loop.go moves tasks and results between them, and hands what was committed
+// to package delivery. It runs on the caller's goroutine, which alone touches
+// the store and the persister. One more goroutine reads the seeds, and there is
+// one for each task in progress.
 package engine
 
 import (
 	"context"
 	"errors"
-	"time"
+	"iter"
+	"sync"
+	"sync/atomic"
 
+	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/delivery"
+	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/web/weburl"
+	"github.com/trawl/trawl/internal/record/codec"
+	"github.com/trawl/trawl/internal/record/row"
 )
-
-// Config is a crawl's settings, with defaults filled in. A zero limit is none.
-type Config struct {
-	Order                Order
-	Concurrency, PerHost int
-	Delay                time.Duration
-	IgnoreRobots         bool
-
-	MaxPages, MaxPagesPerSite int64
-	MaxDepth                  int // negative for none
-	MaxTime                   time.Duration
-	Rules                     Rules
-
-	Wiring
-	// Encode makes a processed value into an item, and Decode remakes one from
-	// its Data.
-	Encode func(value any) (store.Item, error)
-	Decode func(data []byte) (store.Item, error)
-
-	Durable bool // commits are dear, so pages wait a moment for company
-	Memos   bool // unchanged pages may be reused
-	// SameSeeds refuses to resume a run that began with another seed.
-	SameSeeds bool
-}
-
-// Wiring is the components of a crawler, up to the persister.
-type Wiring struct {
-	// Route picks the components for a request.
-	Route func(label string, u weburl.URL) (*Route, error)
-	// Routed reports whether a route names u's host.
-	Routed func(u weburl.URL) bool
-	// Layers lists every component, in the same order in each process of a job.
-	Layers components.Layers
-}
 
 // An Order says in what order pages are fetched and their items delivered.
 type Order uint8
@@ -75,89 +37,148 @@ const (
 	BySeed           // many at a time, delivered seed by seed
 )
 
-// A Route is a sender, a parser and a processor, with their types erased.
-type Route struct {
-	Name    string
-	Sender  components.HTTPSender // retries included
-	Offline bool
-	Accepts func(status int) bool
-	Parse   func(context.Context, *components.Response) (Parsed, error)
+// A Crawler implements [trawl.Crawler].
+type Crawler[U any] struct {
+	opts      trawl.Options // with their defaults
+	order     Order
+	pipeline  pipeline.Config
+	persister components.Persister[U]
+	codec     codec.Codec[U] // set only with a store
+
+	saving atomic.Bool
+	mu     sync.Mutex
+	calls  int // under way; they share the open components
 }
 
-// Parsed is a page's parsed items, ready to be processed, and its requests.
-type Parsed struct {
-	Items   int
-	Process func(ctx context.Context, item int) (any, error)
-	Follow  []*components.Request
+// New returns a crawler, and every mistake in its options and components.
+func New[U any](order Order, wiring pipeline.Wiring, persister components.Persister[U], opts *trawl.Options) (*Crawler[U], error) {
+	c := &Crawler[U]{opts: withDefaults(opts, order), order: order, persister: persister}
+	var badType error
+	if c.opts.Store != nil {
+		c.codec, badType = codec.For[U]()
+	}
+	rules, badRules := rulesOf(&c.opts, wiring)
+	fields := fillOf[U]()
+	c.pipeline = pipeline.Config{
+		Wiring: wiring, Rules: rules, IgnoreRobots: c.opts.IgnoreRobots,
+		OneQueue: order == OneByOne, ReusePages: c.opts.Store != nil && c.opts.Version != "",
+		Encode: func(value any) (item store.Item, err error) {
+			u, _ := value.(U)
+			item = store.Item{Value: value, Fields: fields(u)}
+			if c.opts.Store != nil {
+				item.Data, err = c.codec.Encode(u)
+			}
+			return item, err
+		},
+		Decode: func(data []byte) (store.Item, error) {
+			u, err := c.codec.Decode(data)
+			return store.Item{Value: u, Fields: fields(u), Data: data}, err
+		},
+	}
+	outputs := components.LayersOf(persister, c.opts.Changes)
+	return c, errors.Join(wiring.Layers.Check(), outputs.Check(), badRules, checkOptions(&c.opts), badType)
 }
 
-// A crawler is the state of one call of Crawl.
-type crawler struct {
-	*Config
-	store   store.Store
-	shared  store.Shared // the same store, or nil
-	tally   *store.Tally
-	deliver func([]*store.Page) error
-	abort   context.CancelCauseFunc
-
-	queue   *queue
-	seeds   *intake
-	order   *seedOrder // nil unless BySeed
-	seen    seenCache
-	secrets vault
+// fillOf returns a function that tells which of an item's fields are filled.
+// Items that are alike in that share the answer.
+func fillOf[U any]() func(U) []store.Fill {
+	type filler struct {
+		rows row.Maker[U]
+		last []store.Fill
+	}
+	idle := sync.Pool{New: func() any { return new(filler) }}
+	return func(item U) []store.Fill {
+		f := idle.Get().(*filler)
+		defer idle.Put(f)
+		f.last = store.FillOf(f.rows.Row(item), f.last)
+		return f.last
+	}
 }
 
-var errTimeUp = errors.New("the time limit is reached")
+// Run implements [trawl.Crawler].
+func (c *Crawler[U]) Run(ctx context.Context, seeds components.Seeds) ([]U, *trawl.Report, error) {
+	var items []U
+	report, err := c.collect(ctx, seeds, func(r store.Recorded) bool {
+		for _, item := range r.Items {
+			value, _ := item.Value.(U)
+			items = append(items, value)
+		}
+		return true
+	})
+	return items, report, errors.Join(err, failuresError(report))
+}
 
-// Crawl fetches seeds, and what they lead to, until the store's queue is empty.
-// It calls deliver with each batch of pages once they are committed. If ctx
-// ends, finished pages are still delivered, and the rest stay queued.
-// Nothing is left running when it returns.
-func Crawl(ctx context.Context, cfg *Config, st store.Store, tally *store.Tally,
-	seeds components.Seeds, deliver func([]*store.Page) error,
-) error {
-	c := &crawler{Config: cfg, store: st, tally: tally, deliver: deliver}
-	c.shared, _ = st.(store.Shared)
-	if cfg.Order == BySeed {
-		c.order = newSeedOrder()
-		if err := c.order.load(ctx, st); err != nil {
+// Stream implements [trawl.Crawler].
+func (c *Crawler[U]) Stream(ctx context.Context, seeds components.Seeds) iter.Seq2[U, error] {
+	return func(yield func(U, error) bool) {
+		var none U
+		_, err := c.collect(ctx, seeds, func(r store.Recorded) bool {
+			for _, item := range r.Items {
+				if value, _ := item.Value.(U); !yield(value, nil) {
+					return false
+				}
+			}
+			for _, f := range r.Result.Faults {
+				if !yield(none, pageError(f)) {
+					return false
+				}
+			}
+			return true
+		})
+		if err != nil && !errors.Is(err, delivery.ErrStopped) {
+			yield(none, err)
+		}
+	}
+}
+
+// RunAndSave implements [trawl.Crawler].
+func (c *Crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*trawl.Report, error) {
+	if components.IsNil(c.persister) {
+		return &trawl.Report{}, errors.New("RunAndSave needs a persister; without one, use Run or Stream")
+	}
+	if c.saving.Swap(true) {
+		return &trawl.Report{}, errors.New("RunAndSave is running already, and a persister takes one run at a time")
+	}
+	defer c.saving.Store(false)
+	saver := &delivery.Saver[U]{Persister: c.persister, Changes: c.opts.Changes, Key: c.opts.Key}
+	if c.opts.Store != nil {
+		saver.Decode = c.codec.Decode
+	}
+	for _, layer := range c.pipeline.Wiring.Layers {
+		if timer, ok := layer.(components.FetchTimer); ok {
+			saver.FetchTimes = append(saver.FetchTimes, timer.FetchTimes()...)
+		}
+	}
+	report, err := c.run(ctx, seeds, saver)
+	return report, errors.Join(err, failuresError(report))
+}
+
+func (c *Crawler[U]) collect(ctx context.Context, seeds components.Seeds, each delivery.Func) (*trawl.Report, error) {
+	if c.opts.Store != nil {
+		return &trawl.Report{}, errors.New("only RunAndSave takes a store")
+	}
+	return c.run(ctx, seeds, each)
+}
+
+// openComponents opens the components up to the persister, unless another call has them open.
+func (c *Crawler[U]) openComponents(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.calls == 0 {
+		if err := c.pipeline.Wiring.Layers.Open(ctx); err != nil {
 			return err
 		}
 	}
-
-	ctx, c.abort = context.WithCancelCause(ctx)
-	defer c.abort(nil)
-	work, stop := context.WithCancel(ctx)
-	defer stop()
-	if cfg.MaxTime > 0 {
-		var cancel context.CancelFunc
-		work, cancel = context.WithTimeoutCause(work, cfg.MaxTime, errTimeUp)
-		defer cancel()
-	}
-	c.queue = newQueue(work, c)
-	c.queue.keepWaits()
-	c.seeds = readSeeds(work, c, seeds)
-	halt := func() {
-		stop()
-		c.queue.close()
-		c.seeds.close()
-	}
-	defer halt()
-
-	if err := c.rounds(ctx); err != nil || c.complete() {
-		return err
-	}
-	halt()
-	last := context.WithoutCancel(ctx)
-	finished := c.queue.collect(true)
-	saved, err := c.commit(last, finished, nil)
-	if err = errors.Join(err, c.handOn(saved, finished)); err == nil {
-		err = c.sync(last)
-	}
-	return errors.Join(context.Cause(ctx), c.seeds.err, err)
+	c.calls++
+	return nil
 }
 
-// complete reports whether every request has its outcome.
-func (c *crawler) complete() bool {
-	return c.seeds.ended && c.seeds.err == nil && !c.seeds.cut.Load() && c.tally.Queued == 0
+func (c *Crawler[U]) closeComponents() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.calls--
+	if c.calls > 0 {
+		return nil
+	}
+	return c.pipeline.Wiring.Layers.Close()
 }

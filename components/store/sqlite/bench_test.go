@@ -27,7 +27,7 @@ type web struct {
 	pages, hosts int
 	random       bool // the URLs have no order
 	repeats      bool // each page also links to an earlier one, which only the store knows as seen
-	memos        bool
+	cached       bool
 	batch        int // pages to a commit, if not 200
 }
 
@@ -45,9 +45,9 @@ func (w web) task(n int, referer string, depth int) *store.Task {
 
 var records, _ = codec.For[components.Record]()
 
-func (w web) visit(t *store.Task) *store.Page {
+func (w web) visit(t *store.Task) *store.Result {
 	data, _ := records.Encode(components.Record{{Name: "url", Value: t.Key}, {Name: "title", Value: "A small page"}})
-	p := &store.Page{Task: t, Outcome: store.Done, Status: 200, Attempts: 1, Bytes: 900, Items: []store.Item{{Data: data}}}
+	p := &store.Result{Task: t, Outcome: store.Done, Status: 200, Attempts: 1, Bytes: 900, Items: []store.Item{{Data: data}}}
 	n := int(t.SeedNo)
 	for child := 10*n + 1; child <= 10*n+10 && child < w.pages; child++ {
 		p.Next = append(p.Next, w.task(child, t.Request.URL, t.Request.Depth+1))
@@ -55,15 +55,15 @@ func (w web) visit(t *store.Task) *store.Page {
 	if w.repeats && n > 0 {
 		p.Next = append(p.Next, w.task(n*7919%1000003%n, t.Request.URL, t.Request.Depth+1))
 	}
-	if w.memos {
-		p.Memo = &store.Memo{LastModified: "Mon, 02 Jan 2006 15:04:05 GMT", Yield: make([]byte, 200)}
-		_, _ = rand.Read(p.Memo.Yield) // so that it does not compress
+	if w.cached {
+		p.Cached = &store.CachedPage{LastModified: "Mon, 02 Jan 2006 15:04:05 GMT", Output: make([]byte, 200)}
+		_, _ = rand.Read(p.Cached.Output) // so that it does not compress
 	}
 	return p
 }
 
 // crawl calls the store as the engine does, until the queue
-// is dry or stop pages are done.
+// is empty or stop pages are done.
 func (w web) crawl(b *testing.B, s store.Store, stop int) {
 	check := func(err error) {
 		if err != nil {
@@ -73,14 +73,15 @@ func (w web) crawl(b *testing.B, s store.Store, stop int) {
 	ctx := b.Context()
 	run, err := s.Open(ctx, store.Job{Version: "1"})
 	check(err)
-	check(s.Commit(ctx, []*store.Page{{Seeds: 1, Next: []*store.Task{w.task(0, "", 0)}}}))
+	_, err = s.Commit(ctx, &store.Batch{SeedsRead: 1, Seeds: []*store.Task{w.task(0, "", 0)}})
+	check(err)
 	var claimed []store.Host
 	for run.Tally.Queued > 0 && run.Tally.Done < int64(stop) {
 		more, err := s.Claim(ctx, 64-len(claimed))
 		check(err)
 		claimed = append(claimed, more...)
-		var pages []*store.Page
-		var busy, dry []store.Host
+		var pages []*store.Result
+		var busy, idle []store.Host
 		for _, host := range claimed {
 			n := max(cmp.Or(w.batch, 200)/len(claimed), 4)
 			tasks, err := s.Take(ctx, host.Name, n)
@@ -89,13 +90,14 @@ func (w web) crawl(b *testing.B, s store.Store, stop int) {
 				pages = append(pages, w.visit(t))
 			}
 			if len(tasks) < n {
-				dry = append(dry, host)
+				idle = append(idle, host)
 			} else {
 				busy = append(busy, host)
 			}
 		}
-		check(s.Commit(ctx, pages))
-		check(s.Release(ctx, dry))
+		_, err = s.Commit(ctx, &store.Batch{Results: pages})
+		check(err)
+		check(s.Release(ctx, idle))
 		claimed = busy
 	}
 	if run.Tally.Queued == 0 {
@@ -116,14 +118,14 @@ func BenchmarkCrawl(b *testing.B) {
 		name string
 		web
 	}{
-		{"1k/memos", web{pages: 1169, hosts: 1, memos: true}},
+		{"1k/cached", web{pages: 1169, hosts: 1, cached: true}},
 		{"10k/sequential", web{pages: 1e4, hosts: 1}},
 		{"10k/random", web{pages: 1e4, hosts: 1, random: true}},
 		{"10k/small-commits", web{pages: 1e4, hosts: 1, batch: 16}},
 		{"1M/sequential", web{pages: 1e6, hosts: 1}},
 		{"1M/random", web{pages: 1e6, hosts: 1, random: true}},
 		{"1M/repeats", web{pages: 1e6, hosts: 1, repeats: true}},
-		{"1M/memos", web{pages: 1e6, hosts: 1, memos: true}},
+		{"1M/cached", web{pages: 1e6, hosts: 1, cached: true}},
 		{"1M/hosts", web{pages: 1e6, hosts: 1e5}},
 	} {
 		for _, kind := range []string{"memory", "sqlite"} {

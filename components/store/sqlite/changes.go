@@ -19,7 +19,7 @@ import (
 func (s *backend) Changes(ctx context.Context, key, ignore []string) iter.Seq2[components.Record, error] {
 	return store.Sequence(func(yield func(components.Record) bool) error {
 		if len(key) == 0 {
-			return errors.New("changes need the fields that identify an item; name them with --key")
+			return errors.New("changes need the fields that identify an item; name them in Options.Key")
 		}
 		c := comparison{backend: s, layout: layout{key: key, ignore: ignore, byName: map[string]*column{}}, yield: yield}
 		s.db.begin()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/store/storetest"
 	"github.com/trawl/trawl/internal/record/codec"
@@ -24,7 +25,7 @@ func record(pairs ...any) (r components.Record) {
 	return r
 }
 
-func pageOf(c *storetest.Crawl, records ...components.Record) *store.Page {
+func pageOf(c *storetest.Crawl, records ...components.Record) *store.Result {
 	items, err := codec.For[components.Record]()
 	c.NoError(err)
 	p := storetest.Done(nil)
@@ -37,7 +38,7 @@ func pageOf(c *storetest.Crawl, records ...components.Record) *store.Page {
 }
 
 // A site says what comes of each path. One that starts with ">" is no seed.
-type site map[string]*store.Page
+type site map[string]*store.Result
 
 // changes makes a good run, and returns its changes by "id" as text, without their nulls.
 func changes(c *storetest.Crawl, pages site) (lines []string) {
@@ -48,8 +49,8 @@ func changes(c *storetest.Crawl, pages site) (lines []string) {
 		}
 	}
 	c.Seed(seeds...)
-	c.Drain(func(t *store.Task) *store.Page { return pages[t.Key[len("https://a/"):]] })
-	for _, r := range storetest.All(c, c.Store.(store.Historian).Changes(context.Background(), []string{"id"}, []string{"at"})) {
+	c.Drain(func(t *store.Task) *store.Result { return pages[t.Key[len("https://a/"):]] })
+	for _, r := range storetest.All(c, c.Store.(store.ChangeLister).Changes(context.Background(), []string{"id"}, []string{"at"})) {
 		line := r[0].Value.(string)
 		for _, f := range r[1:] {
 			if f.Value != nil {
@@ -77,10 +78,10 @@ func TestChangesAreByKeyWhereverTheItemIs(t *testing.T) {
 func TestEveryChangeHasTheSameFields(t *testing.T) {
 	c, _ := start(t)
 	c.Seed(tasks(1)...)
-	c.Drain(func(*store.Task) *store.Page {
+	c.Drain(func(*store.Task) *store.Result {
 		return pageOf(c, record("change", "a"), append(record("change", "b"), components.Field{Name: "n", Kind: components.Int}))
 	})
-	history := c.Store.(store.Historian)
+	history := c.Store.(store.ChangeLister)
 	got := storetest.All(c, history.Changes(t.Context(), []string{"change"}, nil))
 	c.Equal(components.Record{
 		{Name: "change", Value: "added", Kind: components.Text}, {Name: "key_change", Value: "a"},
@@ -94,7 +95,7 @@ func TestEveryChangeHasTheSameFields(t *testing.T) {
 			errs = append(errs, err)
 		}
 	}
-	c.ErrorContains(errs[0], "--key")
+	c.ErrorContains(errs[0], "Options.Key")
 	c.ErrorContains(errs[1], `no item has the key field "sku"; the fields are change, n`)
 }
 
@@ -113,13 +114,13 @@ func TestWhatIsNoChange(t *testing.T) {
 }
 
 func TestAnItemIsRemovedOnlyWhenThatIsSure(t *testing.T) {
-	failed := func() *store.Page { return storetest.Failed(storetest.Task("a", "")) }
-	outcome := func(o store.Outcome, reason string) *store.Page { return &store.Page{Outcome: o, Reason: reason} }
-	faulty := func(stage store.Stage) *store.Page {
-		return &store.Page{Outcome: store.Done, Faults: []store.Fault{{Stage: stage}}}
+	failed := func() *store.Result { return storetest.Failed(storetest.Task("a", "")) }
+	outcome := func(o store.Outcome, reason string) *store.Result { return &store.Result{Outcome: o, Reason: reason} }
+	faulty := func(stage store.Stage) *store.Result {
+		return &store.Result{Outcome: store.Done, Faults: []store.Fault{{Stage: stage}}}
 	}
-	moved := func(to, skip string) *store.Page {
-		return storetest.Moved(storetest.Task("a", ""), storetest.Skip(storetest.Task("a", to), skip))
+	moved := func(to, skip string) *store.Result {
+		return storetest.Redirected(storetest.Task("a", ""), storetest.Skip(storetest.Task("a", to), skip))
 	}
 	for name, test := range map[string]struct {
 		pages   site
@@ -135,12 +136,12 @@ func TestAnItemIsRemovedOnlyWhenThatIsSure(t *testing.T) {
 		"failed":                       {site{"p": failed()}, false},
 		"a failed item":                {site{"p": faulty(store.StageProcess)}, false},
 		"skipped by a rule":            {site{"p": outcome(store.Skipped, "robots")}, false},
-		"skipped at a limit":           {site{"p": outcome(store.Skipped, "limit: pages")}, false},
+		"skipped at a limit":           {site{"p": outcome(store.Skipped, crawl.SkipMaxPages)}, false},
 		"moved to a failure":           {site{"p": moved(">q", ""), ">q": failed()}, false},
-		"moved past a limit":           {site{"p": moved(">q", "limit: pages")}, false},
+		"moved past a limit":           {site{"p": moved(">q", crawl.SkipMaxSitePages)}, false},
 		"unmet after a failure":        {site{"other": failed()}, false},
 		"unmet after a failed item":    {site{"other": faulty(store.StageParse)}, false},
-		"unmet after a limit":          {site{"other": outcome(store.Skipped, "limit: depth")}, false},
+		"unmet after a limit":          {site{"other": outcome(store.Skipped, crawl.SkipMaxTime)}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, _ := start(t)
@@ -168,8 +169,8 @@ func TestAnUnjudgedItemWaitsForARunThatCanTell(t *testing.T) {
 
 func TestItemsBehindAPageThatIsNowSkippedAreNotRemoved(t *testing.T) {
 	c, _ := start(t)
-	page := func(id string) *store.Page { return pageOf(c, record("id", id)) }
-	skipped := func() *store.Page { return &store.Page{Outcome: store.Skipped, Reason: "depth limit"} }
+	page := func(id string) *store.Result { return pageOf(c, record("id", id)) }
+	skipped := func() *store.Result { return &store.Result{Outcome: store.Skipped, Reason: "depth limit"} }
 	changes(c, site{"1": page("a"), "2": page("b"), "3": page("c"), "sold": page("d")})
 	c.Empty(changes(c, site{"1": page("a"), "2": skipped(), "sold": page("d")}))
 	c.Equal([]string{"removed id=d"}, changes(c, site{"1": page("a"), "2": skipped()}), "what goes later was not behind it")
@@ -177,9 +178,9 @@ func TestItemsBehindAPageThatIsNowSkippedAreNotRemoved(t *testing.T) {
 }
 
 func TestItemsBehindASkippedListingAreNotRemoved(t *testing.T) {
-	done := func() *store.Page { return storetest.Done(nil) }
-	skipped := func() *store.Page { return &store.Page{Outcome: store.Skipped, Reason: "robots.txt"} }
-	failed := func() *store.Page { return storetest.Failed(storetest.Task("a", "")) }
+	done := func() *store.Result { return storetest.Done(nil) }
+	skipped := func() *store.Result { return &store.Result{Outcome: store.Skipped, Reason: "robots.txt"} }
+	failed := func() *store.Result { return storetest.Failed(storetest.Task("a", "")) }
 	for name, between := range map[string]site{
 		"at once":               {"home": done(), "list": skipped()},
 		"after it failed":       {"home": done(), "list": failed()},
@@ -189,7 +190,7 @@ func TestItemsBehindASkippedListingAreNotRemoved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c, _ := start(t)
 			c.Seed(storetest.Task("a", "list"), storetest.Task("a", "p")) // in a run that lists no changes
-			c.Drain(func(t *store.Task) *store.Page {
+			c.Drain(func(t *store.Task) *store.Result {
 				return site{"list": done(), "p": pageOf(c, record("id", "x"))}[t.Key[len("https://a/"):]]
 			})
 			c.Finish(true)

@@ -24,7 +24,7 @@ import (
 const crashPages = 300
 
 // linked makes page n link to 2n+1, 2n+2 and back to 0, on three hosts.
-func linked(t *store.Task) *store.Page {
+func linked(t *store.Task) *store.Result {
 	n, _ := strconv.Atoi(filepath.Base(t.Key))
 	p := bulky(t)
 	for _, next := range []int{0, 2*n + 1, 2*n + 2} {
@@ -48,7 +48,7 @@ func TestChild(t *testing.T) {
 	c := storetest.Start(t, sqlite.New(path), store.Job{Version: "1"})
 	defer c.Close()
 	c.Seed(storetest.Task("h0", "0"))
-	c.Drain(func(t *store.Task) *store.Page {
+	c.Drain(func(t *store.Task) *store.Result {
 		fmt.Println(c.Run.Tally.Done)
 		return linked(t)
 	})

@@ -43,22 +43,12 @@ func (w *itemWriter) flush() {
 	}
 }
 
-// keptItems yields the encodings of the page's items that go into the log.
-func keptItems(p *store.Page) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for i := range p.Items {
-			if p.Outcome == store.Done && !p.Items[i].Duplicate && !yield(p.Items[i].Data) {
-				return
-			}
-		}
-	}
-}
-
-func (s *backend) logItems(pages []*store.Page) {
+func (s *backend) logItems(results []store.Recorded) {
 	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: s.spare}
-	for _, p := range pages {
-		for data := range keptItems(p) {
-			w.add(item{Logged: store.Logged{Data: data, URL: p.Task.Request.URL, Site: p.Task.Site}, Page: p.Task.Key})
+	for _, recorded := range results {
+		task := recorded.Result.Task
+		for _, kept := range recorded.Items {
+			w.add(item{Logged: store.Logged{Data: kept.Data, URL: task.Request.URL, Site: task.Site}, Page: task.Key})
 		}
 	}
 	w.flush()

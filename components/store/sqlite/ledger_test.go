@@ -46,11 +46,11 @@ func writeShop(t *testing.T, path string) {
 	c := storetest.Start(t, sqlite.New(path), shopJob)
 	defer c.Close()
 	c.Seed(link("tea?a=1&b=2"), link("later"))
-	c.Drain(func(*store.Task) *store.Page {
+	c.Drain(func(*store.Task) *store.Result {
 		p := pageOf(c, tea(1.5))
 		p.Items[0].Keys = []string{"tea"}
 		long := strings.Repeat("compressed ", 200)
-		p.Memo = &store.Memo{ETag: `"1"`, LastModified: long, Yield: store.AppendYield(nil, p.Items, []*components.Request{&detail().Request})}
+		p.Cached = &store.CachedPage{ETag: `"1"`, LastModified: long, Output: store.AppendOutput(nil, p.Items, []*components.Request{&detail().Request})}
 		return p
 	})
 	c.Finish(true)
@@ -66,7 +66,7 @@ func writeShop(t *testing.T, path string) {
 	c.Commit(home, blog)
 	next, item := c.Take("shop.test", 4), pageOf(c, tea(2.5))
 	item.Task = next[0]
-	c.Commit(item, &store.Page{Task: next[1], Outcome: store.Broken, Status: 404}, storetest.Failed(next[2]), storetest.Moved(next[3], link("tea?a=1&b=2")))
+	c.Commit(item, &store.Result{Task: next[1], Outcome: store.Broken, Status: 404}, storetest.Failed(next[2]), storetest.Redirected(next[3], link("tea?a=1&b=2")))
 }
 
 // shops runs a test on a store written just now, and on the one kept from this format's first version.
@@ -174,19 +174,19 @@ func TestAStoredJobResumesWhole(t *testing.T) {
 		job := shopJob
 		job.RetryFailed = true
 		c := storetest.Start(t, sqlite.New(path), job)
-		c.EqualValues(3, c.Spent("shop.test"))
+		c.EqualValues(3, c.SitePages("shop.test"))
 		c.Seed(storetest.Task("shop.test", ""), storetest.Task("blog.test", ""))
 		c.Claim(1)
 		next := c.Take("shop.test", 9)
 		c.Len(next, 2)
 		c.Equal(detail().Request, next[1].Request)
-		items, links, err := store.DecodeYield(next[0].Memo.Yield)
+		items, links, err := store.DecodeOutput(next[0].Cached.Output)
 		c.NoError(err)
 		c.Equal(pageOf(c, tea(1.5)).Items[0].Data, items[0].Data)
 		c.Equal([]*components.Request{&detail().Request}, links)
 		c.Commit(storetest.Done(next[0]), storetest.Done(next[1]))
 
-		got := storetest.All(c, c.Store.(store.Historian).Changes(t.Context(), []string{"id"}, nil))
+		got := storetest.All(c, c.Store.(store.ChangeLister).Changes(t.Context(), []string{"id"}, nil))
 		c.Equal([]any{"added", "changed", 1.5}, []any{got[0].Get("change"), got[1].Get("change"), got[1].Get("old_price")})
 		c.Finish(false)
 		c.Close()

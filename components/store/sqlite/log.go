@@ -27,25 +27,22 @@ const (
 	nextFaultyLog = `SELECT id, data FROM log WHERE faults > 0 AND id > ? ORDER BY id LIMIT 1`
 )
 
-func (s *backend) logOutcomes(pages []*store.Page) {
+// logOutcomes adds a commit's row to table log.
+func (s *backend) logOutcomes(receipt *store.Receipt) {
 	w := logWriter{data: s.spare}
+	w.addSkipped(receipt.Seeds.Skipped)
 	var fetched, items, bytes, faults int64
-	for _, p := range pages {
-		if p.Task != nil && !p.Task.Seen {
-			e := entryOf(p)
-			w.add(&e)
-			items, bytes = items+int64(e.Items), bytes+int64(p.Bytes)
-			if p.Fetched() {
-				fetched++
-			}
-			if p.Outcome == store.Failed || len(p.Faults) > 0 {
-				faults++
-			}
+	for _, recorded := range receipt.Results {
+		e := entryOf(recorded)
+		w.add(&e)
+		w.addSkipped(recorded.Links.Skipped)
+		items += int64(e.Items)
+		bytes += int64(recorded.Result.Bytes)
+		if e.Outcome.Fetched() {
+			fetched++
 		}
-		for _, t := range p.Next {
-			if t.Skip != "" && !t.Seen {
-				w.add(&entry{Task: *t, Outcome: store.Skipped, Reason: t.Skip})
-			}
+		if e.Outcome == store.Failed || len(e.Faults) > 0 {
+			faults++
 		}
 	}
 	if len(w.data) > 0 {
@@ -53,13 +50,14 @@ func (s *backend) logOutcomes(pages []*store.Page) {
 	}
 }
 
-func entryOf(p *store.Page) entry {
-	e := entry{Task: *p.Task, Outcome: p.Outcome, Reason: p.Reason, Status: p.Status, Attempts: p.Attempts, Took: p.Took, Faults: p.Faults}
-	for range keptItems(p) {
-		e.Items++
+func entryOf(recorded store.Recorded) entry {
+	r := recorded.Result
+	e := entry{
+		Task: *r.Task, Outcome: r.Outcome, Reason: r.Reason, Status: r.Status, Attempts: r.Attempts,
+		Items: len(recorded.Items), Took: r.Took, Faults: r.Faults,
 	}
-	if p.Outcome == store.Moved && len(p.Next) > 0 {
-		e.ToURL, e.ToKey = p.Next[0].Request.URL, p.Next[0].Key
+	if r.Outcome == store.Redirected && len(r.Next) > 0 {
+		e.ToURL, e.ToKey = r.Next[0].Request.URL, r.Next[0].Key
 	}
 	return e
 }
@@ -68,6 +66,12 @@ type logWriter struct {
 	data   []byte
 	prev   store.Task
 	reason string
+}
+
+func (w *logWriter) addSkipped(tasks []*store.Task) {
+	for _, t := range tasks {
+		w.add(&entry{Task: *t, Outcome: store.Skipped, Reason: t.Skip})
+	}
 }
 
 func (w *logWriter) add(e *entry) {
@@ -83,7 +87,7 @@ func (w *logWriter) add(e *entry) {
 	for _, f := range e.Faults {
 		b = wire.Text(wire.Text(wire.Delta(wire.Text(b, f.Stage), f.URL, t.Request.URL), f.Cause), f.Stack)
 	}
-	if e.Outcome == store.Moved {
+	if e.Outcome == store.Redirected {
 		b = wire.Delta(wire.Delta(b, e.ToURL, t.Request.URL), e.ToKey, e.ToURL)
 	}
 	w.data, w.prev, w.reason = b, t, e.Reason
@@ -100,7 +104,7 @@ func entries(r *wire.Reader) iter.Seq[*entry] {
 			for range r.Count() {
 				e.Faults = append(e.Faults, store.Fault{Stage: store.Stage(r.Text()), URL: r.Delta(e.Request.URL), Cause: r.Text(), Stack: r.Text()})
 			}
-			if e.Outcome == store.Moved {
+			if e.Outcome == store.Redirected {
 				e.ToURL = r.Delta(e.Request.URL)
 				e.ToKey = r.Delta(e.ToURL)
 			}

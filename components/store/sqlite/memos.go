@@ -21,11 +21,11 @@ func memoHash(key string) int64 {
 	return int64(binary.LittleEndian.Uint64(h[:]))
 }
 
-func (s *backend) saveMemos(pages []*store.Page) {
+func (s *backend) saveMemos(pages []*store.Result) {
 	row := s.spare
 	for i, p := range pages {
-		if m := p.Memo; m != nil && p.Task != nil && s.run.Version != "" {
-			row = wire.Text(wire.Text(wire.Text(wire.Text(row, p.Task.Key), m.ETag), m.LastModified), m.Yield)
+		if m := p.Cached; m != nil && s.run.Version != "" {
+			row = wire.Text(wire.Text(wire.Text(wire.Text(row, p.Task.Key), m.ETag), m.LastModified), m.Output)
 		}
 		if len(row) >= maxMemoRow || len(row) > 0 && i == len(pages)-1 {
 			s.db.write(`INSERT INTO memos (data) VALUES (?)`, s.db.seal(row))
@@ -89,7 +89,7 @@ func (s *backend) attachMemos(tasks []*store.Task) {
 		r := wire.NewReader(s.db.unseal(data))
 		for r.More() {
 			if key, etag, lastModified, yield := readMemo(r); byKey[string(key)] != nil {
-				byKey[string(key)].Memo = &store.Memo{ETag: string(etag), LastModified: string(lastModified), Yield: bytes.Clone(yield)}
+				byKey[string(key)].Cached = &store.CachedPage{ETag: string(etag), LastModified: string(lastModified), Output: bytes.Clone(yield)}
 			}
 		}
 		s.db.fail(r.Err())

@@ -62,12 +62,9 @@ func (q *queue) add(tasks []*store.Task) {
 }
 
 // remove takes the pages' own tasks out of the queue.
-func (q *queue) remove(pages []*store.Page) {
+func (q *queue) remove(pages []*store.Result) {
 	changed := map[*bundle]bool{}
 	for _, p := range pages {
-		if p.Task == nil || p.Task.ID == 0 {
-			continue
-		}
 		slot, ok := q.taken[p.Task.ID]
 		if !ok {
 			q.db.fail(fmt.Errorf("the outcome of task %d is known already, or it was never taken", p.Task.ID))

@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
@@ -96,11 +96,11 @@ func verdictOf(e *entry) int64 {
 	switch {
 	case e.Outcome == store.Failed || slices.ContainsFunc(e.Faults, lostItem):
 		return uncertain
-	case e.Outcome == store.Moved:
+	case e.Outcome == store.Redirected:
 		return moved
 	case e.Outcome != store.Skipped:
 		return read
-	case strings.HasPrefix(e.Reason, store.ReasonLimit):
+	case e.Reason == crawl.SkipMaxPages, e.Reason == crawl.SkipMaxSitePages, e.Reason == crawl.SkipMaxTime:
 		return cutOff
 	}
 	return passed

@@ -62,7 +62,7 @@ func (d *db) loadRuns() (latest, last *run) {
 	return latest, last
 }
 
-var errNothingToRetry = errors.New("it holds no run whose failures could be retried; run the job without --retry-failed")
+var errNothingToRetry = errors.New("it holds no run whose failures could be retried; run the job without Options.RetryFailed")
 
 // chooseRun sets the run to work on, and reports whether it had begun before.
 func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {

@@ -51,12 +51,12 @@ func loadSeen(d *db) *seenSet {
 }
 
 // fetch reads from the tree, many at a time, the marks that judging the pages will ask for.
-func (s *seenSet) fetch(pages []*store.Page) {
+func (s *seenSet) fetch(batch *store.Batch) {
 	if clear(s.fetched); s.filter == nil {
 		return
 	}
 	var args []any
-	for _, h := range store.Hashes(pages) {
+	for _, h := range store.Hashes(batch) {
 		if _, ok := s.recent[h]; !ok && s.filter.mayHold(h) {
 			args = append(args, bytes.Clone(h[:]))
 		}

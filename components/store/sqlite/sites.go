@@ -7,21 +7,21 @@ import (
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
-// Spent returns how many of a site's pages were fetched in this run.
-func (s *backend) Spent(_ context.Context, site string) (int64, error) {
+// SitePages returns how many of a site's pages were fetched in this run.
+func (s *backend) SitePages(_ context.Context, site string) (int64, error) {
 	var n int64
 	s.db.query(`SELECT spent FROM sites WHERE name = ?`, site).first(&n)
 	return n, s.db.err
 }
 
-func (s *backend) spend(pages []*store.Page) {
+func (s *backend) spend(results []store.Recorded) {
 	if !s.run.CountSites {
 		return
 	}
 	spent := map[string]int64{}
-	for _, p := range pages {
-		if p.Fetched() && !p.Task.Seen {
-			spent[p.Task.Site]++
+	for _, recorded := range results {
+		if r := recorded.Result; r.Fetched() {
+			spent[r.Task.Site]++
 		}
 	}
 	s.addSpent(spent)
@@ -33,7 +33,7 @@ func (s *backend) recountSites(ctx context.Context) {
 	s.db.fail(s.db.walk(ctx, nextLog, nil, 0, func(_ int64, r *wire.Reader) bool {
 		spent := map[string]int64{}
 		for e := range entries(r) {
-			if page := (store.Page{Outcome: e.Outcome}); page.Fetched() {
+			if e.Outcome.Fetched() {
 				spent[e.Site]++
 			}
 		}

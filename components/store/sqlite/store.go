@@ -28,7 +28,7 @@ type Store struct {
 // interface keeps them out of the package's documentation.
 type sealed interface {
 	store.Store
-	store.Historian
+	store.ChangeLister
 }
 
 // New returns the store in the file at path, which is created, for its owner
@@ -88,7 +88,7 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 func (s *backend) admit(job store.Job) error {
 	if job.RetryFailed {
 		if job.Fresh {
-			return errors.New("--fresh drops the run whose failures --retry-failed would fetch; use one of them")
+			return errors.New("Options.Fresh drops the run whose failures Options.RetryFailed would fetch; use one of them")
 		}
 		if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("store %s: %w", s.path, errNothingToRetry)
@@ -97,30 +97,38 @@ func (s *backend) admit(job store.Job) error {
 	return checkPath(s.path)
 }
 
-// Commit records the pages, all or none. Once it returns they survive a
-// crash and, unless the job is Rewritten, a power cut.
-func (s *backend) Commit(_ context.Context, pages []*store.Page) error {
-	if len(pages) == 0 || s.db.err != nil {
-		return s.db.err
+// Commit records the batch, all or nothing. Once it returns, the batch survives
+// a crash and, unless the job is Rewritten, a power cut.
+func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt, error) {
+	if s.db.err != nil {
+		return nil, s.db.err
 	}
+	if batch.Empty() {
+		return &store.Receipt{}, nil
+	}
+	// Work on a copy of the run, so that a failed commit leaves the totals as they were.
 	next := *s.run
 	next.Tally = s.run.Tally.Clone()
-	judge := store.Judge{Marks: s.seen, LastID: next.LastTask}
-	s.queue.remove(pages)
-	s.seen.fetch(pages)
-	s.queue.add(judge.Pages(pages, next.Tally))
-	next.LastTask = judge.LastID
+
+	s.seen.fetch(batch)
+	deduper := store.Deduper{Marks: s.seen, LastID: next.LastTask}
+	receipt := deduper.Admit(batch, next.Tally)
+	next.LastTask = deduper.LastID
+
+	s.queue.remove(batch.Results)
+	s.queue.add(receipt.Queued())
 	s.seen.save()
-	s.logOutcomes(pages)
-	s.logItems(pages)
-	s.saveMemos(pages)
-	s.spend(pages)
+	s.logOutcomes(receipt)
+	s.logItems(receipt.Results)
+	s.saveMemos(batch.Results)
+	s.spend(receipt.Results)
 	s.db.saveRun(&next)
 	if err := s.db.commit(); err != nil {
-		return err
+		return nil, err
 	}
-	*s.run.Tally, s.run.LastTask = *next.Tally, next.LastTask
-	return nil
+	*s.run.Tally = *next.Tally // in place, since the caller of Open holds the pointer
+	s.run.LastTask = next.LastTask
+	return receipt, nil
 }
 
 // keepSpare keeps a row's buffer for the next, unless it has grown large.

@@ -49,9 +49,9 @@ func noise(size int) string {
 	return b.String()
 }
 
-func bulky(t *store.Task) *store.Page {
+func bulky(t *store.Task) *store.Result {
 	p := storetest.Done(t, t.Key+noise(500))
-	p.Memo = &store.Memo{ETag: "tag", Yield: make([]byte, 500)}
+	p.Cached = &store.CachedPage{ETag: "tag", Output: make([]byte, 500)}
 	return p
 }
 
@@ -171,11 +171,12 @@ func TestAFullDiskCommitsNothingAndTheJobResumes(t *testing.T) {
 	c.Seed(tasks(200)...)
 	c.Store.(*sqlite.Store).LimitPages("1")
 	c.Claim(1)
-	var pages []*store.Page
+	var pages []*store.Result
 	for _, task := range c.Take("a", 200) {
 		pages = append(pages, bulky(task))
 	}
-	c.ErrorContains(c.Store.Commit(t.Context(), pages), "the disk is full")
+	_, err := c.Store.Commit(t.Context(), &store.Batch{Results: pages})
+	c.ErrorContains(err, "the disk is full")
 	c.Zero(c.Run.Tally.Done)
 	c.Error(c.Store.Finish(t.Context(), true))
 
@@ -190,44 +191,41 @@ func TestAPageCannotBeCommittedTwice(t *testing.T) {
 	c.Claim(1)
 	page := bulky(c.Take("a", 1)[0])
 	c.Commit(page)
-	c.ErrorContains(c.Store.Commit(t.Context(), []*store.Page{page}), "known already")
+	_, err := c.Store.Commit(t.Context(), &store.Batch{Results: []*store.Result{page}})
+	c.ErrorContains(err, "known already")
 	c.Reopen()
 	c.Len(c.Items(0), 1)
 }
 
 func TestKeysStaySeenOnceTheyLeaveMemory(t *testing.T) {
 	c, _ := start(t)
-	c.Store.(*sqlite.Store).FoldAt(100)
+	c.Store.(*sqlite.Store).MergeAt(100)
 	c.Seed(tasks(150)...)
 	c.Claim(1)
-	c.Commit(storetest.Moved(c.Take("a", 1)[0], storetest.Task("a", "moved")))
+	c.Commit(storetest.Redirected(c.Take("a", 1)[0], storetest.Task("a", "moved")))
 	for _, known := range []int{150, 160} {
 		again := tasks(known + 10)
-		c.Seed(again...)
-		for i, task := range again {
-			c.Equal(i < known, task.Seen, i)
-		}
+		c.Equal(again[known:], c.Seed(again...).Queued)
 		c.Reopen()
 	}
 	c.Claim(1)
-	for _, duplicate := range []bool{false, true} {
-		c.Store.(*sqlite.Store).FoldAt(1)
-		page, bad := storetest.Done(c.Take("a", 1)[0], "item"), storetest.Failed(storetest.Task("a", "bad"))
+	for _, kept := range []int{1, 0} {
+		c.Store.(*sqlite.Store).MergeAt(1)
+		page := storetest.Done(c.Take("a", 1)[0], "item")
 		page.Items[0].Keys = []string{"key"}
-		c.Commit(page, bad)
-		c.Equal([]bool{duplicate, duplicate}, []bool{page.Items[0].Duplicate, bad.Task.Seen})
+		c.Len(c.Commit(page)[0].Items, kept)
+		c.Len(c.CommitBadSeeds("bad"), kept)
 	}
 	back := storetest.Task("a", "0")
 	back.Hops = 1
-	c.Seed(back)
-	c.False(back.Seen, "the later mark counts")
+	c.Len(c.Seed(back).Queued, 1, "the later mark counts")
 }
 
 func TestLargeItemsSpanRows(t *testing.T) {
 	c, _ := start(t)
 	items := []string{strings.Repeat("a", 200_000), strings.Repeat("b", 200_000), "c", strings.Repeat("d", 300_000)}
 	c.Seed(tasks(1)...)
-	c.Drain(func(t *store.Task) *store.Page { return storetest.Done(t, items...) })
+	c.Drain(func(t *store.Task) *store.Result { return storetest.Done(t, items...) })
 	for skip := range len(items) + 1 {
 		c.Equal(items[skip:], c.Items(int64(skip)))
 	}

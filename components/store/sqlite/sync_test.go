@@ -23,7 +23,8 @@ func TestCommitsGoUnsyncedOnlyBrieflyAndWhenNoOutputCanGetAhead(t *testing.T) {
 			got := make([]int, len(want))
 			for i := range got {
 				time.Sleep(100 * time.Millisecond)
-				require.NoError(t, s.Commit(t.Context(), []*store.Page{{Outcome: store.Seeded}}))
+				_, err = s.Commit(t.Context(), &store.Batch{SeedsRead: 1})
+				require.NoError(t, err)
 				s.db.query(`PRAGMA synchronous`).first(&got[i])
 			}
 			assert.Equal(t, want, got)

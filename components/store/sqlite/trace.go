@@ -97,7 +97,7 @@ func (t *tracer) visit(e *entry, outcome string) bool {
 	if !wanted || len(t.found) == maxSteps {
 		return len(t.found) < maxSteps
 	}
-	if _, known := t.targets[e.ToKey]; e.Outcome == store.Moved && !known {
+	if _, known := t.targets[e.ToKey]; e.Outcome == store.Redirected && !known {
 		t.targets[e.ToKey] = hops + 1
 	}
 	req := &e.Request

@@ -34,7 +34,7 @@ const (
 	partOrigin
 	partHops
 	partSkip
-	flagBare
+	flagNoScheme
 )
 
 func bit(set bool, value int) int {
@@ -146,12 +146,12 @@ func readMap[V any](r *wire.Reader, value func() V) map[string]V {
 	return m
 }
 
-// AppendTask appends t, but for Seen and Memo, to a list whose last task is
+// AppendTask appends t, without its Cached, to a list whose last task is
 // prev. Before the first stands the zero Task.
 func AppendTask(b []byte, t, prev *Task) []byte {
 	parts := bit(t.Host != prev.Host, partHost) |
 		bit(t.Site != prev.Site || t.Home != prev.Home || t.SeedNo != prev.SeedNo, partOrigin) |
-		bit(t.Hops != prev.Hops, partHops) | bit(t.Skip != prev.Skip, partSkip) | bit(t.Bare, flagBare)
+		bit(t.Hops != prev.Hops, partHops) | bit(t.Skip != prev.Skip, partSkip) | bit(t.NoScheme, flagNoScheme)
 	b = appendRequest(b, &t.Request, &prev.Request)
 	b = wire.Delta(wire.Int(wire.Int(b, parts), t.ID-prev.ID), t.Key, t.Request.URL)
 	if parts&partHost != 0 {
@@ -174,7 +174,7 @@ func ReadTask(r *wire.Reader, t *Task) {
 	readRequest(r, &t.Request)
 	parts := r.Int()
 	t.ID += r.Int64()
-	t.Key, t.Bare = r.Delta(t.Request.URL), parts&flagBare != 0
+	t.Key, t.NoScheme = r.Delta(t.Request.URL), parts&flagNoScheme != 0
 	if parts&partHost != 0 {
 		t.Host = r.Text()
 	}
@@ -210,9 +210,9 @@ func DecodeTasks(data []byte) ([]*Task, error) {
 	return tasks, r.Err()
 }
 
-// AppendYield appends a page's items, as their Data and Keys, and its
-// requests, for [Memo.Yield].
-func AppendYield(b []byte, items []Item, next []*components.Request) []byte {
+// AppendOutput appends a page's items, as their Data and Keys, and its
+// requests, for [CachedPage.Output].
+func AppendOutput(b []byte, items []Item, next []*components.Request) []byte {
 	size := 64 + 24*len(next)
 	for _, item := range items {
 		size += len(item.Data) + 4
@@ -229,8 +229,8 @@ func AppendYield(b []byte, items []Item, next []*components.Request) []byte {
 	return b
 }
 
-// DecodeYield undoes AppendYield. The items' Data are parts of data.
-func DecodeYield(data []byte) ([]Item, []*components.Request, error) {
+// DecodeOutput undoes AppendOutput. The items' Data are parts of data.
+func DecodeOutput(data []byte) ([]Item, []*components.Request, error) {
 	r := wire.NewReader(data)
 	items := make([]Item, r.Count())
 	for i := range items {

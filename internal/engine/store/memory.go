@@ -8,12 +8,12 @@ import (
 )
 
 // NewMemory returns a Store that holds one run in memory. Each Open starts
-// anew, and it keeps neither items nor memos.
+// anew, and it keeps neither items nor cached pages.
 func NewMemory() Store { return &memory{} }
 
 type memory struct {
 	tally   *Tally
-	judge   Judge
+	deduper Deduper
 	hosts   map[string]*queue // those that are claimed or have tasks
 	waiting []*queue          // those that are not claimed, longest waiting first
 	taken   map[int64]*Task
@@ -27,15 +27,16 @@ func (m markMap) SetMark(h Hash, mark Mark) { m[h] = mark }
 
 func (m *memory) Open(_ context.Context, job Job) (*Run, error) {
 	run := NewRun()
-	*m = memory{tally: run.Tally, judge: Judge{Marks: markMap{}}, hosts: map[string]*queue{}, taken: map[int64]*Task{}}
+	*m = memory{tally: run.Tally, deduper: Deduper{Marks: markMap{}}, hosts: map[string]*queue{}, taken: map[int64]*Task{}}
 	if job.CountSites {
 		m.spent = map[string]int64{}
 	}
 	return run, nil
 }
 
-func (m *memory) Commit(_ context.Context, pages []*Page) error {
-	for _, tasks := range Bundles(m.judge.Pages(pages, m.tally)) {
+func (m *memory) Commit(_ context.Context, batch *Batch) (*Receipt, error) {
+	receipt := m.deduper.Admit(batch, m.tally)
+	for _, tasks := range Bundles(receipt.Queued()) {
 		first := tasks[0]
 		q := m.hosts[first.Host]
 		if q == nil {
@@ -45,16 +46,14 @@ func (m *memory) Commit(_ context.Context, pages []*Page) error {
 		}
 		heap.Push(q, &bundle{priority: first.Request.Priority, depth: first.Request.Depth, id: first.ID, data: EncodeTasks(tasks)})
 	}
-	for _, p := range pages {
-		if p.Task == nil || p.Task.Seen {
-			continue
-		}
-		delete(m.taken, p.Task.ID)
-		if m.spent != nil && p.Fetched() {
-			m.spent[p.Task.Site]++
+	for _, recorded := range receipt.Results {
+		r := recorded.Result
+		delete(m.taken, r.Task.ID)
+		if m.spent != nil && r.Fetched() {
+			m.spent[r.Task.Site]++
 		}
 	}
-	return nil
+	return receipt, nil
 }
 
 func (m *memory) Claim(_ context.Context, n int) ([]Host, error) {
@@ -126,7 +125,7 @@ func (m *memory) Queued(context.Context) iter.Seq2[*Task, error] {
 	})
 }
 
-func (m *memory) Spent(_ context.Context, site string) (int64, error) { return m.spent[site], nil }
+func (m *memory) SitePages(_ context.Context, site string) (int64, error) { return m.spent[site], nil }
 
 func (m *memory) Items(context.Context, int64) iter.Seq2[Logged, error] {
 	return func(func(Logged, error) bool) {}

@@ -15,24 +15,22 @@ import (
 
 // ErrOtherJob is Open's error when the run that it would go on with was
 // started under another Job.Name, Version or ItemType.
-var ErrOtherJob = errors.New("the stored run was started with other seeds or fields; restore them to go on with it, or use --fresh to start anew")
+var ErrOtherJob = errors.New("the stored run was started with other seeds or fields; restore them to go on with it, or set Options.Fresh to start anew")
 
 // A Store holds one job. Its methods are called one at a time, between Open
 // and Close, and it may be opened again after Close.
 //
 // It keeps a queue for each host. A host is claimed, its tasks are taken, and
-// when the queue is dry it is released; a store that several processes share
-// lets only one of them hold a host, which is how per-host limits hold.
+// when its queue is empty it is released.
 type Store interface {
 	// Open resumes the unfinished run or starts a new one. Tasks that were
 	// taken but never committed are queued again.
 	Open(ctx context.Context, job Job) (*Run, error)
 
-	// Commit records the pages in order, all or none: each one's outcome, new
-	// tasks, items and memo. It sets Task.Seen, Task.ID and Item.Duplicate, and
-	// then adds each page to the run's Tally. After an error the store is good
-	// only for Close.
-	Commit(ctx context.Context, pages []*Page) error
+	// Commit records a batch, all or nothing, and adds it to the run's Tally. It
+	// sets the ID of each task that it queues, and changes nothing else in the
+	// batch. After an error the store is good only for Close.
+	Commit(ctx context.Context, batch *Batch) (*Receipt, error)
 
 	// Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
 	Claim(ctx context.Context, n int) ([]Host, error)
@@ -45,9 +43,9 @@ type Store interface {
 
 	// Queued yields every task that has no outcome yet, in any order.
 	Queued(ctx context.Context) iter.Seq2[*Task, error]
-	// Spent returns how many of a site's pages were [Page.Fetched] in this run.
+	// SitePages returns how many of a site's pages were [Result.Fetched] in this run.
 	// It is asked only if Job.CountSites is set.
-	Spent(ctx context.Context, site string) (int64, error)
+	SitePages(ctx context.Context, site string) (int64, error)
 	// Items yields the run's items in the order they were committed, without
 	// the duplicates and the first skip of the rest.
 	Items(ctx context.Context, skip int64) iter.Seq2[Logged, error]
@@ -61,13 +59,13 @@ type Store interface {
 type Job struct {
 	// Name identifies what is crawled, Version how it is read, and ItemType
 	// the shape of the items. An unfinished run resumes only if all are the
-	// same. Memos are used only under the same Version, and only if it is set.
+	// same. Cached pages are used only under the same Version, and only if it is set.
 	Name, Version, ItemType string
 
 	Fresh       bool // drop an unfinished run
 	RetryFailed bool // reopen the last run, with its failed pages queued again
 	Accept      bool // if the last run ended but was not good, reopen it, to be judged again
-	CountSites  bool // Spent will be asked
+	CountSites  bool // SitePages will be asked
 	// Rewritten says that every output is written anew on a resume. None can then
 	// be ahead of the log, so a power cut may take the last moment's commits.
 	Rewritten bool
@@ -103,21 +101,17 @@ type Task struct {
 	Host    string // its queue
 	Request components.Request
 
-	Site   string // its seed's host, without "www."
-	Home   string // where its seed's redirects ended; empty until they have
-	SeedNo int64  // its seed's position among the seeds, from 0
-	Hops   int    // redirects so far
-	Bare   bool   // a seed that had no scheme, and may fall back to http
+	Site     string // its seed's host, without "www."
+	Home     string // where its seed's redirects ended; empty until they have
+	SeedNo   int64  // its seed's position among the seeds, from 0
+	Hops     int    // redirects so far
+	NoScheme bool   // a seed that had no scheme, and may fall back to http
 
 	// Skip, if set, is why a new task is only recorded, and not queued. It
 	// does not make its key seen, except to later tasks that are skipped too.
 	Skip string
-	// Seen is set by Commit on a new task that it dropped because its key was
-	// seen. A key whose task ended as Moved is seen by links, but lets in one
-	// task with Hops > 0: sites do redirect back to where they started.
-	Seen bool
-	// Memo is set by Take if an earlier run left one under Key.
-	Memo *Memo
+	// Cached is set by Take if an earlier run left a page under Key.
+	Cached *CachedPage
 }
 
 // Before reports whether t is to be fetched before u.
@@ -131,84 +125,11 @@ func (t *Task) Before(u *Task) bool {
 	return t.ID < u.ID
 }
 
-// A Memo lets a later run skip a page that has not changed. A store keeps it
-// for as long as each run that meets the page gives one again.
-type Memo struct {
+// A CachedPage lets a later run skip a page that has not changed. A store keeps
+// it for as long as each run that meets the page gives one again.
+type CachedPage struct {
 	ETag, LastModified string
-	Yield              []byte // the page's items and links, in the engine's encoding
-}
-
-// An Outcome is how a task ended.
-type Outcome uint8
-
-// The outcomes. Stored runs hold these numbers.
-const (
-	Seeded  Outcome = iota // not a task's end: a Page that only brings seeds or waits
-	Done                   // parsed, items handed on
-	Skipped                // not fetched or not parsed, for a Reason
-	Broken                 // a link that answered 404 or 410
-	Failed                 // anything else; Faults[0] says what
-	Moved                  // redirected: the request goes on as Next[0], and is not yet counted
-)
-
-func (o Outcome) String() string {
-	if names := [...]string{"seeded", "done", "skipped", "broken", "failed", "redirected"}; int(o) < len(names) {
-		return names[o]
-	}
-	return "unknown"
-}
-
-// Reasons for a skip that the stores know too.
-const (
-	ReasonSeen  = "seen"
-	ReasonLimit = "limit" // starts every reason that leaves the crawl incomplete
-)
-
-// A Page is everything that came of one task.
-type Page struct {
-	// Task is nil if the outcome is Seeded. With an ID of 0 it was never
-	// queued: it is a bad seed, which is counted only if its Key is not yet
-	// seen, and is not queued by Job.RetryFailed.
-	Task    *Task
-	Outcome Outcome
-	Reason  string // of a skip or a failure, in a few words that many pages share
-	Route   string
-
-	Status   int
-	Bytes    int
-	Attempts int
-	Took     time.Duration
-	Reused   bool // the answer was 304, and the yield came from the memo
-
-	Next    []*Task
-	Seen    int    // further links, which the engine knew were seen
-	Items   []Item // kept only if the outcome is Done
-	Dropped int
-	Faults  []Fault
-	Matched map[string]bool // by selector
-	Memo    *Memo
-
-	// Seeds is, for a Seeded page, how many seeds have been read, counting
-	// those in Next. A resumed run reads them all again, so a seen seed whose
-	// SeedNo is below Tally.Seeds is not counted as a skip.
-	Seeds int64
-	// Waits are, for a Seeded page, hosts that have asked to be left alone.
-	Waits []Host
-}
-
-// Fetched reports whether the page counts toward the page limits.
-func (p *Page) Fetched() bool {
-	return p.Outcome == Done || p.Outcome == Broken || p.Outcome == Failed
-}
-
-// An Item is one processed item.
-type Item struct {
-	Value  any      // the U itself; not stored
-	Data   []byte   // its encoding by package codec; nil with the memory store
-	Fields []Fill   // what the Tally counts; not stored
-	Keys   []string // it is a duplicate if an earlier kept item had any of these
-
-	Duplicate bool // set by Commit
+	Output             []byte // the page's items and links, from [AppendOutput]
 }
 
 // A Logged is an item read back from the log.
@@ -217,30 +138,8 @@ type Logged struct {
 	URL, Site string
 }
 
-// A Stage is the step of a page's way at which something failed.
-type Stage string
-
-// The stages.
-const (
-	StageSeed     Stage = "seed"
-	StageQueue    Stage = "queue"
-	StageSend     Stage = "send"
-	StageParse    Stage = "parse"
-	StageProcess  Stage = "process"
-	StageDownload Stage = "download"
-)
-
-// A Fault is the failure of a page or, on a Done page, of an item or a download.
-type Fault struct {
-	Stage Stage
-	URL   string
-	Cause string
-	Stack string `json:",omitempty"` // of a panic
-	Err   error  `json:"-"`          // the cause itself, in the process where it arose
-}
-
-// A Historian is a Store that remembers the items of the last good run.
-type Historian interface {
+// A ChangeLister is a Store that remembers the items of the last good run.
+type ChangeLister interface {
 	// Changes compares the run's items with those, matching them by the key
 	// fields and leaving the ignored fields out of the comparison. It is called
 	// when the queue is empty, before Finish.

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -22,7 +23,7 @@ func TestMemoryStartsAnewAndKeepsNoItems(t *testing.T) {
 	c := storetest.Start(t, store.NewMemory(), store.Job{})
 	for range 2 {
 		c.Seed(storetest.Task("a", ""))
-		c.Drain(func(t *store.Task) *store.Page { return storetest.Done(t, "item") })
+		c.Drain(func(t *store.Task) *store.Result { return storetest.Done(t, "item") })
 		c.EqualValues(1, c.Run.Tally.Items)
 		c.Empty(c.Items(0))
 		c.Reopen()
@@ -35,7 +36,7 @@ func vary(t *rapid.T, v reflect.Value) {
 	text := rapid.StringMatching(`(https://a/)?[ab/é]{0,4}`)
 	for f, field := range v.Fields() {
 		switch {
-		case f.Name == "Seen" || f.Name == "Memo":
+		case f.Name == "Cached":
 		case field.Kind() == reflect.Struct:
 			vary(t, field)
 		case rapid.IntRange(0, 3).Draw(t, "keep") < 3:
@@ -59,7 +60,7 @@ func vary(t *rapid.T, v reflect.Value) {
 	}
 }
 
-func TestTasksAndYieldsRoundTrip(t *testing.T) {
+func TestTasksAndOutputsRoundTrip(t *testing.T) {
 	storetest.Check(t, 200, func(t *rapid.T) {
 		var task store.Task
 		var tasks []*store.Task
@@ -73,20 +74,20 @@ func TestTasksAndYieldsRoundTrip(t *testing.T) {
 		require.Equal(t, tasks, got)
 
 		items := []store.Item{{Data: []byte("one"), Keys: []string{"a", ""}}, {Data: []byte("two")}}
-		yield := store.AppendYield(nil, items, next)
-		gotItems, gotNext, err := store.DecodeYield(yield)
+		output := store.AppendOutput(nil, items, next)
+		gotItems, gotNext, err := store.DecodeOutput(output)
 		require.NoError(t, err)
 		require.Equal(t, items, gotItems)
 		require.Equal(t, next, gotNext)
 
-		_, _, err = store.DecodeYield(yield[:rapid.IntRange(0, len(yield)-1).Draw(t, "cut")])
+		_, _, err = store.DecodeOutput(output[:rapid.IntRange(0, len(output)-1).Draw(t, "cut")])
 		require.Error(t, err)
 	})
 }
 
 func TestDecodedRequestsShareNoHeader(t *testing.T) {
 	req := &components.Request{Header: http.Header{"A": {"1"}}}
-	_, next, err := store.DecodeYield(store.AppendYield(nil, nil, []*components.Request{req, req}))
+	_, next, err := store.DecodeOutput(store.AppendOutput(nil, nil, []*components.Request{req, req}))
 	require.NoError(t, err)
 	next[0].Header.Set("A", "2")
 	require.Equal(t, req, next[1])
@@ -102,32 +103,41 @@ func links() (next []*components.Request) {
 }
 
 func TestPlainLinksCostLittleMoreThanWhatDiffers(t *testing.T) {
-	require.Less(t, len(store.AppendYield(nil, nil, links())), 300*10)
+	require.Less(t, len(store.AppendOutput(nil, nil, links())), 300*10)
 }
 
-func BenchmarkAppendYield(b *testing.B) {
+func BenchmarkAppendOutput(b *testing.B) {
 	next := links()
 	for b.Loop() {
-		store.AppendYield(nil, nil, next)
+		store.AppendOutput(nil, nil, next)
 	}
 }
 
 func TestTallyCountsFieldsAndBoundsItsSamples(t *testing.T) {
 	tally := store.NewTally()
-	for i := range 2 * store.MaxSamples {
-		tally.Add(storetest.Failed(storetest.Task("a", fmt.Sprint(i))))
+	add := func(r *store.Result) {
+		tally.Add(&store.Batch{Results: []*store.Result{r}}, &store.Receipt{Results: []store.Recorded{{Result: r, Items: r.Items}}})
 	}
-	page := func(path string, price any) *store.Page {
+	for i := range 2 * store.MaxSamples {
+		add(storetest.Failed(storetest.Task("a", fmt.Sprint(i))))
+	}
+	page := func(path string, price any) *store.Result {
 		p := storetest.Done(storetest.Task("a", path))
 		p.Items = []store.Item{{Fields: store.FillOf(components.Record{{Name: "price", Value: price}}, nil)}}
 		return p
 	}
-	tally.Add(page("zero", 0.0))
+	add(page("zero", 0.0))
 	before := tally.Clone()
-	tally.Add(page("none", nil))
-	tally.Add(page("blank", ""))
+	add(page("none", nil))
+	add(page("blank", ""))
 
 	require.Len(t, tally.Faults, store.MaxSamples)
 	require.Equal(t, &store.RouteTally{Items: 3, Fields: []store.FieldTally{{Name: "price", Filled: 1, EmptyAt: "https://a/none"}}}, tally.Routes[""])
 	require.Equal(t, &store.RouteTally{Items: 1, Fields: []store.FieldTally{{Name: "price", Filled: 1}}}, before.Routes[""])
+}
+
+func TestPausesKeepTheirStoredName(t *testing.T) {
+	var tally store.Tally
+	require.NoError(t, json.Unmarshal([]byte(`{"Waits":{"a":"2020-01-02T03:04:05Z"}}`), &tally))
+	require.Equal(t, 2020, tally.Pauses["a"].Year())
 }

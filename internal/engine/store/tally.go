@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 )
 
 // MaxSamples bounds each list of examples in a Tally.
@@ -32,9 +33,9 @@ type Tally struct {
 	Faults      []Fault           // the first few
 	BrokenLinks []BrokenLink      // the first few
 
-	// Waits says, by host, when it may be asked again. Those that are over go
-	// as others come. A Shared store keeps its own.
-	Waits map[string]time.Time `json:",omitempty"`
+	// Pauses says, by host, when it may be asked again. Pauses that have ended
+	// are dropped whenever one is added.
+	Pauses map[string]time.Time `json:"Waits,omitempty"`
 }
 
 // A RouteTally counts the items of one route.
@@ -77,105 +78,104 @@ func (t *Tally) Clone() *Tally {
 	return &c
 }
 
-// Add counts a page whose tasks and items the store has judged.
-func (t *Tally) Add(p *Page) {
-	t.addNext(p)
-	if p.Outcome == Seeded {
-		t.Seeds = max(t.Seeds, p.Seeds)
-		t.addWaits(p.Waits)
-		return
+// Add counts a batch, given what the store made of it.
+func (t *Tally) Add(batch *Batch, receipt *Receipt) {
+	if t.FirstSeed == "" && len(batch.Seeds) > 0 {
+		t.FirstSeed = batch.Seeds[0].Key
 	}
-	if p.Task.Seen {
-		return
+	t.Seeds = max(t.Seeds, batch.SeedsRead)
+	t.addTasks(receipt.Seeds)
+	for _, recorded := range receipt.Results {
+		t.addResult(recorded)
 	}
-	if p.Task.ID != 0 {
+	t.addPauses(batch.Pauses)
+}
+
+func (t *Tally) addResult(recorded Recorded) {
+	r := recorded.Result
+	t.addTasks(recorded.Links)
+	t.addSeen(r.SeenLinks)
+	wasQueued := r.Task.ID != 0 // a bad seed never was
+	if wasQueued {
 		t.Queued--
 	}
-	t.Retries += int64(max(p.Attempts-1, 0))
-	t.Bytes += int64(p.Bytes)
-	url := p.Task.Request.URL
-	switch p.Outcome {
+	t.Retries += int64(max(r.Attempts-1, 0))
+	t.Bytes += int64(r.Bytes)
+	switch r.Outcome {
 	case Done:
-		t.addDone(p)
+		t.addDone(r, recorded.Items)
 	case Skipped:
-		t.skip(p.Reason, url)
+		t.addSkip(r.Reason, r.Task.Request.URL)
 	case Broken:
 		t.Broken++
-		t.BrokenLinks = sample(t.BrokenLinks, BrokenLink{url, p.Task.Request.Referer})
+		t.BrokenLinks = sample(t.BrokenLinks, BrokenLink{r.Task.Request.URL, r.Task.Request.Referer})
 	case Failed:
-		if t.Failed[p.Reason]++; p.Task.ID != 0 {
-			t.route(p.Route).Failed++
+		t.Failed[r.Reason]++
+		if wasQueued {
+			t.route(r.Route).Failed++
 		}
 	}
-	for _, f := range p.Faults {
+	for _, f := range r.Faults {
 		t.Faults = sample(t.Faults, f)
 	}
 }
 
-func (t *Tally) addNext(p *Page) {
-	seen := int64(p.Seen)
-	for _, next := range p.Next {
-		if p.Outcome == Seeded && t.FirstSeed == "" {
-			t.FirstSeed = next.Key
-		}
-		switch {
-		case next.Seen && p.Outcome == Seeded && next.SeedNo < t.Seeds:
-		case next.Seen:
-			seen++
-		case next.Skip != "":
-			t.skip(next.Skip, next.Request.URL)
-		default:
-			t.Queued++
-		}
+func (t *Tally) addTasks(admitted Admitted) {
+	t.Queued += int64(len(admitted.Queued))
+	for _, task := range admitted.Skipped {
+		t.addSkip(task.Skip, task.Request.URL)
 	}
-	if seen > 0 {
-		t.Skipped[ReasonSeen] += seen
+	t.addSeen(admitted.Seen)
+}
+
+func (t *Tally) addSeen(n int) {
+	if n > 0 {
+		t.Skipped[crawl.SkipSeen] += int64(n)
 	}
 }
 
-// addWaits replaces the map, so that clones can share it.
-func (t *Tally) addWaits(hosts []Host) {
+// addPauses replaces the map, so that clones can share it.
+func (t *Tally) addPauses(hosts []Host) {
 	if len(hosts) == 0 {
 		return
 	}
-	waits, now := map[string]time.Time{}, time.Now()
-	maps.Copy(waits, t.Waits)
+	pauses := map[string]time.Time{}
+	maps.Copy(pauses, t.Pauses)
 	for _, h := range hosts {
-		waits[h.Name] = h.NotBefore
+		pauses[h.Name] = h.NotBefore
 	}
-	maps.DeleteFunc(waits, func(_ string, until time.Time) bool { return until.Before(now) })
-	t.Waits = waits
+	now := time.Now()
+	maps.DeleteFunc(pauses, func(_ string, until time.Time) bool { return until.Before(now) })
+	t.Pauses = pauses
 }
 
-func (t *Tally) skip(reason, url string) {
-	if t.Skipped[reason]++; t.Skipped[reason] == 1 {
+func (t *Tally) addSkip(reason, url string) {
+	t.Skipped[reason]++
+	if t.Skipped[reason] == 1 {
 		t.Examples[reason] = url
 	}
 }
 
-func (t *Tally) addDone(p *Page) {
+func (t *Tally) addDone(r *Result, kept []Item) {
 	t.Done++
-	t.Dropped += int64(p.Dropped)
-	if p.Reused {
+	t.Dropped += int64(r.Dropped)
+	if r.Reused {
 		t.Reused++
 	}
-	for selector, found := range p.Matched {
+	for selector, found := range r.Matched {
 		t.Matched[selector] = found || t.Matched[selector]
 	}
-	for _, f := range p.Faults {
+	for _, f := range r.Faults {
 		if f.Stage == StageDownload {
 			t.FailedFiles++
 		} else {
 			t.FailedItems++
 		}
 	}
-	for _, item := range p.Items {
-		if item.Duplicate {
-			t.Duplicates++
-			continue
-		}
-		t.Items++
-		t.route(p.Route).add(item.Fields, p.Task.Request.URL)
+	t.Items += int64(len(kept))
+	t.Duplicates += int64(len(r.Items) - len(kept))
+	for _, item := range kept {
+		t.route(r.Route).add(item.Fields, r.Task.Request.URL)
 	}
 }
 

@@ -3,6 +3,7 @@ package storetest
 import (
 	"path"
 	"strings"
+	"time"
 
 	"github.com/trawl/trawl/internal/engine/store"
 )
@@ -16,11 +17,12 @@ var durableCases = map[string]func(*Crawl){
 	"an outage keeps the same job's earlier baseline": outage,
 	"failed pages are retried in the same run":        retryFailed,
 	"a rejected run can be accepted":                  accept,
-	"memos last for one version":                      memos,
+	"cached pages last for one version":               cachedPages,
+	"a pause outlives the process":                    pause,
 	"sites are counted from the start of the run":     lateSiteCount,
 }
 
-func done(t *store.Task) *store.Page { return Done(t, t.Key) }
+func done(t *store.Task) *store.Result { return Done(t, t.Key) }
 
 func fresh(j *store.Job) { j.Fresh = true }
 
@@ -51,7 +53,7 @@ func otherJob(c *Crawl) {
 	for _, other := range []store.Job{{Name: "other", Version: "1"}, {Name: "job", Version: "2"}, {Name: "job", Version: "1", ItemType: "T"}} {
 		_, err := c.Store.Open(ctx, other)
 		c.ErrorIs(err, store.ErrOtherJob)
-		c.ErrorContains(err, "--fresh")
+		c.ErrorContains(err, "Options.Fresh")
 	}
 	c.Open(job)
 	c.Equal(id, c.Run.ID)
@@ -60,7 +62,7 @@ func otherJob(c *Crawl) {
 	c.NotEqual(id, c.Run.ID)
 	c.Equal(store.NewTally(), c.Run.Tally)
 	c.Empty(c.Items(0))
-	c.Zero(c.Spent("a"))
+	c.Zero(c.SitePages("a"))
 	c.Seed(Task("a", "1"))
 	c.EqualValues(1, c.Run.Tally.Queued)
 }
@@ -76,7 +78,7 @@ func emptyRunIsReplaced(c *Crawl) {
 func lastGoodRun(c *Crawl) {
 	crawl := func(items ...string) {
 		c.Seed(Task("a", "1"))
-		c.Drain(func(t *store.Task) *store.Page { return Done(t, items...) })
+		c.Drain(func(t *store.Task) *store.Result { return Done(t, items...) })
 	}
 	crawl("one")
 	c.Finish(true)
@@ -107,7 +109,7 @@ func outage(c *Crawl) {
 	crawl := func(name, host string, down bool, items ...string) []int64 {
 		c.Reopen(fresh, func(j *store.Job) { j.Name = name })
 		c.Seed(Task(host, "steady"), Task(host, "shaky"))
-		c.Drain(func(t *store.Task) *store.Page {
+		c.Drain(func(t *store.Task) *store.Result {
 			p, route := Done(t, items...), path.Base(t.Key)
 			if down && route == "shaky" {
 				p = Failed(t)
@@ -133,8 +135,8 @@ func outage(c *Crawl) {
 
 func retryFailed(c *Crawl) {
 	c.Seed(Task("a", "good"), fullTask())
-	c.Commit(Failed(Task("a", "bad seed")))
-	c.Drain(func(t *store.Task) *store.Page {
+	c.CommitBadSeeds("bad")
+	c.Drain(func(t *store.Task) *store.Result {
 		if t.Request.Payload != nil {
 			return Failed(t)
 		}
@@ -142,19 +144,19 @@ func retryFailed(c *Crawl) {
 	})
 	c.Finish(true)
 	id := c.Run.ID
-	c.EqualValues(1, c.Spent("site"))
+	c.EqualValues(1, c.SitePages("site"))
 
 	for range 2 { // a second time changes nothing
 		c.Reopen(func(j *store.Job) { j.RetryFailed = true })
 		c.True(c.Run.Resumed)
 		c.Equal(id, c.Run.ID)
 		c.EqualValues(1, c.Run.Tally.Queued)
-		c.Equal(map[string]int64{"status 503": 1}, c.Run.Tally.Failed)
-		c.Equal(Failed(Task("a", "bad seed")).Faults, c.Run.Tally.Faults)
-		c.Zero(c.Spent("site"))
+		c.Equal(map[string]int64{store.ReasonBadSeed: 1}, c.Run.Tally.Failed)
+		c.Equal([]store.Fault{BadSeed("bad")}, c.Run.Tally.Faults)
+		c.Zero(c.SitePages("site"))
 	}
 	c.Reopen()
-	c.Drain(func(t *store.Task) *store.Page {
+	c.Drain(func(t *store.Task) *store.Result {
 		c.Equal(fullTask().Request, t.Request)
 		return Done(t, "late")
 	})
@@ -181,21 +183,21 @@ func accept(c *Crawl) {
 	c.EqualValues(1, c.Run.Last.Items)
 }
 
-func memos(c *Crawl) {
-	memo := func(etag string) *store.Memo {
-		return &store.Memo{ETag: etag, LastModified: "then", Yield: []byte(strings.Repeat(etag, 5000))}
+func cachedPages(c *Crawl) {
+	cached := func(etag string) *store.CachedPage {
+		return &store.CachedPage{ETag: etag, LastModified: "then", Output: []byte(strings.Repeat(etag, 5000))}
 	}
-	crawl := func(version string, want, give map[string]*store.Memo) {
+	crawl := func(version string, want, give map[string]*store.CachedPage) {
 		c.Reopen(func(j *store.Job) { j.Version = version })
 		c.Seed(Task("a", "1"), Task("a", "2"))
-		c.Drain(func(t *store.Task) *store.Page {
+		c.Drain(func(t *store.Task) *store.Result {
 			path := t.Key[len("https://a/"):]
-			c.Equal(want[path], t.Memo, "version %q, page %s", version, path)
-			return &store.Page{Outcome: store.Done, Memo: give[path]}
+			c.Equal(want[path], t.Cached, "version %q, page %s", version, path)
+			return &store.Result{Outcome: store.Done, Cached: give[path]}
 		})
 		c.Finish(true)
 	}
-	both, one := map[string]*store.Memo{"1": memo("a"), "2": memo("b")}, map[string]*store.Memo{"1": memo("c")}
+	both, one := map[string]*store.CachedPage{"1": cached("a"), "2": cached("b")}, map[string]*store.CachedPage{"1": cached("c")}
 	crawl("1", nil, both)
 	crawl("1", both, one)
 	crawl("1", one, both)
@@ -204,10 +206,18 @@ func memos(c *Crawl) {
 	crawl("", nil, both)
 }
 
+func pause(c *Crawl) {
+	later := time.Now().Add(time.Hour)
+	c.CommitBatch(&store.Batch{Pauses: []store.Host{{Name: "a", NotBefore: later}, {Name: "over", NotBefore: time.Now().Add(-time.Hour)}}})
+	c.Reopen()
+	c.Len(c.Run.Tally.Pauses, 1)
+	c.True(later.Equal(c.Run.Tally.Pauses["a"]))
+}
+
 func lateSiteCount(c *Crawl) {
 	c.Reopen(func(j *store.Job) { j.CountSites = false })
 	c.Seed(Task("a", "1"), Task("a", "2"), Skip(Task("a", "3"), "trap"))
 	c.Drain(done)
 	c.Reopen(func(j *store.Job) { j.CountSites = true })
-	c.EqualValues(2, c.Spent("a"))
+	c.EqualValues(2, c.SitePages("a"))
 }

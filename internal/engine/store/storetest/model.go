@@ -28,13 +28,13 @@ type model struct {
 	*Crawl
 	durable bool
 
-	queued, taken        []store.Task
-	waiting, claimed     []string
-	seen, skipped, moved map[string]bool
-	itemKeys             map[string]bool
-	items                []string
-	spent                map[string]int64
-	lastID               int64
+	queued, taken             []store.Task
+	waiting, claimed          []string
+	seen, skipped, redirected map[string]bool
+	itemKeys                  map[string]bool
+	items                     []string
+	sitePages                 map[string]int64
+	lastID                    int64
 }
 
 var modelHosts = []string{"", "a", "b"}
@@ -43,13 +43,13 @@ func checkModel(outer *testing.T, subject Subject) {
 	Check(outer, 20, func(t *rapid.T) {
 		m := &model{
 			Crawl: Start(t, subject.New(outer), store.Job{CountSites: true}), durable: subject.Durable,
-			seen: map[string]bool{}, skipped: map[string]bool{}, moved: map[string]bool{},
-			itemKeys: map[string]bool{}, items: []string{}, spent: map[string]int64{},
+			seen: map[string]bool{}, skipped: map[string]bool{}, redirected: map[string]bool{},
+			itemKeys: map[string]bool{}, items: []string{}, sitePages: map[string]int64{},
 		}
 		defer m.Close()
 		actions := map[string]func(*rapid.T){
 			"commit": m.commit, "claim": m.claim, "take": m.take, "release": m.release, "": m.check,
-			"round": func(t *rapid.T) { m.commit(t); m.claim(t); m.take(t) },
+			"all three": func(t *rapid.T) { m.commit(t); m.claim(t); m.take(t) },
 		}
 		if m.durable {
 			actions["reopen"] = m.reopen
@@ -67,66 +67,86 @@ func drawTask(t *rapid.T) *store.Task {
 	return task
 }
 
-func (m *model) drawPage(t *rapid.T) *store.Page {
-	p := &store.Page{Next: rapid.SliceOfN(rapid.Custom(drawTask), 0, 6).Draw(t, "next")}
-	if len(m.taken) == 0 {
-		return p
-	}
+func drawTasks(t *rapid.T, label string) []*store.Task {
+	return rapid.SliceOfN(rapid.Custom(drawTask), 0, 6).Draw(t, label)
+}
+
+// drawResult ends one of the taken tasks.
+func (m *model) drawResult(t *rapid.T) *store.Result {
 	i := rapid.IntRange(0, len(m.taken)-1).Draw(t, "task")
-	p.Task = new(m.taken[i])
+	r := &store.Result{Task: new(m.taken[i]), Next: drawTasks(t, "next")}
 	m.taken = slices.Delete(m.taken, i, i+1)
-	p.Outcome = rapid.SampledFrom([]store.Outcome{store.Done, store.Moved, store.Skipped, store.Broken, store.Failed}).Draw(t, "outcome")
-	if p.Outcome == store.Done {
+	r.Outcome = rapid.SampledFrom([]store.Outcome{store.Done, store.Redirected, store.Skipped, store.Broken, store.Failed}).Draw(t, "outcome")
+	if r.Outcome == store.Done {
 		keys := rapid.SliceOfN(rapid.StringMatching(`[a-f]`), 0, 2)
 		for i, keys := range rapid.SliceOfN(keys, 0, 3).Draw(t, "items") {
-			p.Items = append(p.Items, store.Item{Data: []byte(p.Task.Key + "#" + strconv.Itoa(i)), Keys: keys})
+			r.Items = append(r.Items, store.Item{Data: []byte(r.Task.Key + "#" + strconv.Itoa(i)), Keys: keys})
 		}
 	}
-	return p
+	return r
 }
 
 func (m *model) commit(t *rapid.T) {
-	pages := make([]*store.Page, rapid.IntRange(1, 4).Draw(t, "pages"))
-	for i := range pages {
-		pages[i] = m.drawPage(t)
+	batch := &store.Batch{Seeds: drawTasks(t, "seeds")}
+	for range rapid.IntRange(0, min(4, len(m.taken))).Draw(t, "results") {
+		batch.Results = append(batch.Results, m.drawResult(t))
 	}
-	m.Commit(pages...)
-	for _, p := range pages {
-		switch p.Outcome {
-		case store.Moved:
-			m.moved[p.Task.Key] = true
+	receipt := m.CommitBatch(batch)
+	m.Equal(m.admitTasks(batch.Seeds), receipt.Seeds)
+	m.Len(receipt.Results, len(batch.Results))
+	for i, r := range batch.Results {
+		switch r.Outcome {
+		case store.Redirected:
+			m.redirected[r.Task.Key] = true
 		case store.Done, store.Broken, store.Failed:
-			m.spent[p.Task.Site]++
+			m.sitePages[r.Task.Site]++
 		}
-		for _, task := range p.Next {
-			m.add(task)
-		}
-		for _, item := range p.Items {
-			m.Equal(slices.ContainsFunc(item.Keys, func(key string) bool { return m.itemKeys[key] }), item.Duplicate)
-			if !item.Duplicate {
-				m.items = append(m.items, string(item.Data))
-				for _, key := range item.Keys {
-					m.itemKeys[key] = true
-				}
-			}
-		}
+		recorded := receipt.Results[i]
+		m.Same(r, recorded.Result)
+		m.Equal(m.admitTasks(r.Next), recorded.Links)
+		m.Equal(m.admitItems(r.Items), append([]store.Item(nil), recorded.Items...))
 	}
 }
 
-func (m *model) add(task *store.Task) {
-	comesBack := m.moved[task.Key] && task.Hops > 0
-	m.Equal(m.seen[task.Key] && !comesBack || task.Skip != "" && m.skipped[task.Key], task.Seen, task.Key)
-	switch {
-	case task.Seen:
-	case task.Skip != "":
-		m.skipped[task.Key] = true
-	default:
-		m.Greater(task.ID, m.lastID)
-		m.lastID, m.seen[task.Key], m.moved[task.Key] = task.ID, true, false
-		m.queued = append(m.queued, *task)
-		if !slices.Contains(m.waiting, task.Host) && !slices.Contains(m.claimed, task.Host) {
-			m.waiting = append(m.waiting, task.Host)
+func (m *model) admitItems(items []store.Item) (kept []store.Item) {
+	for _, item := range items {
+		if slices.ContainsFunc(item.Keys, func(key string) bool { return m.itemKeys[key] }) {
+			continue
 		}
+		kept = append(kept, item)
+		m.items = append(m.items, string(item.Data))
+		for _, key := range item.Keys {
+			m.itemKeys[key] = true
+		}
+	}
+	return kept
+}
+
+func (m *model) admitTasks(tasks []*store.Task) (admitted store.Admitted) {
+	for _, task := range tasks {
+		comesBack := m.redirected[task.Key] && task.Hops > 0
+		switch {
+		case m.seen[task.Key] && !comesBack, task.Skip != "" && m.skipped[task.Key]:
+			admitted.Seen++
+		case task.Skip != "":
+			m.skipped[task.Key] = true
+			admitted.Skipped = append(admitted.Skipped, task)
+		default:
+			m.enqueue(task)
+			admitted.Queued = append(admitted.Queued, task)
+		}
+	}
+	return admitted
+}
+
+func (m *model) enqueue(task *store.Task) {
+	m.Greater(task.ID, m.lastID)
+	m.lastID = task.ID
+	m.seen[task.Key] = true
+	m.redirected[task.Key] = false
+	m.queued = append(m.queued, *task)
+	if !slices.Contains(m.waiting, task.Host) && !slices.Contains(m.claimed, task.Host) {
+		m.waiting = append(m.waiting, task.Host)
 	}
 }
 
@@ -153,7 +173,8 @@ func (m *model) take(t *rapid.T) {
 		if best < 0 {
 			break
 		}
-		want, m.taken = append(want, new(m.queued[best])), append(m.taken, m.queued[best])
+		want = append(want, new(m.queued[best]))
+		m.taken = append(m.taken, m.queued[best])
 		m.queued = slices.Delete(m.queued, best, best+1)
 	}
 	m.Equal(want, append([]*store.Task(nil), m.Take(host, n)...))
@@ -170,7 +191,8 @@ func (m *model) release(t *rapid.T) {
 		return
 	}
 	m.Release(host)
-	if m.claimed = slices.Delete(m.claimed, i, i+1); slices.ContainsFunc(m.queued, ofHost) {
+	m.claimed = slices.Delete(m.claimed, i, i+1)
+	if slices.ContainsFunc(m.queued, ofHost) {
 		m.waiting = append(m.waiting, host)
 	}
 }
@@ -200,7 +222,7 @@ func (m *model) check(t *rapid.T) {
 	m.EqualValues(len(want), m.Run.Tally.Queued)
 	m.EqualValues(len(m.items), m.Run.Tally.Items)
 	site := rapid.SampledFrom(modelHosts).Draw(t, "site")
-	m.Equal(m.spent[site], m.Spent(site))
+	m.Equal(m.sitePages[site], m.SitePages(site))
 	if m.durable {
 		skip := rapid.IntRange(0, len(m.items)).Draw(t, "skip")
 		m.Equal(m.items[skip:], m.Items(int64(skip)))

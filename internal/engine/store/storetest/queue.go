@@ -3,27 +3,31 @@ package storetest
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // queueCases hold for every store.
 var queueCases = map[string]func(*Crawl){
-	"a task comes back whole":              taskComesBackWhole,
-	"a long queue keeps its order":         longQueue,
-	"a skipped key can still be queued":    skippedKey,
-	"a redirect may come back, once":       redirectBack,
-	"a bad seed is counted once":           badSeed,
-	"seeds read again are not skips":       seedsReadAgain,
-	"only a kept item makes its keys seen": itemKeys,
-	"hosts take turns":                     hostsTakeTurns,
+	"a task comes back whole":                  taskComesBackWhole,
+	"a long queue keeps its order":             longQueue,
+	"a skipped key can still be queued":        skippedKey,
+	"a redirect may come back, once":           redirectBack,
+	"a bad seed is counted once":               badSeed,
+	"seeds read again are not skips":           seedsReadAgain,
+	"only a kept item makes its keys seen":     itemKeys,
+	"a receipt follows the order of its batch": receiptOrder,
+	"an empty batch changes nothing":           emptyBatch,
+	"hosts take turns":                         hostsTakeTurns,
 }
 
 func fullTask() *store.Task {
 	return &store.Task{
-		Key: "https://a/find 0f", Host: "a", Site: "site", Home: "https://home/", Hops: 2, Bare: true,
+		Key: "https://a/find 0f", Host: "a", Site: "site", Home: "https://home/", Hops: 2, NoScheme: true,
 		Request: components.Request{
 			Method: "POST", URL: "https://a/find", Header: http.Header{"Accept": {"a", "b"}}, Body: []byte{0, 0xff},
 			Label: "label", Key: "key", Priority: -3, Expect: components.PageContent, Again: true, Idempotent: true,
@@ -53,11 +57,11 @@ func longQueue(c *Crawl) {
 	for i := 0; i < n; i += 50 {
 		got := c.Take("", 50)
 		c.Equal(tasks[i:min(i+50, n)], got)
-		var pages []*store.Page
+		var results []*store.Result
 		for _, t := range got {
-			pages = append(pages, Done(t))
+			results = append(results, Done(t))
 		}
-		c.Commit(pages...)
+		c.Commit(results...)
 	}
 	c.Empty(All(c, c.Store.Queued(ctx)))
 	c.Release("")
@@ -66,36 +70,39 @@ func longQueue(c *Crawl) {
 
 func skippedKey(c *Crawl) {
 	tasks := []*store.Task{Skip(Task("a", "1"), "scope"), Skip(Task("a", "1"), "trap"), Task("a", "1"), Task("a", "1")}
-	c.Seed(tasks...)
-	for i, seen := range []bool{false, true, false, true} {
-		c.Equal(seen, tasks[i].Seen, i)
-	}
-	c.Equal(map[string]int64{"scope": 1, store.ReasonSeen: 2}, c.Run.Tally.Skipped)
+	c.Equal(store.Admitted{Queued: tasks[2:3], Skipped: tasks[:1], Seen: 2}, c.Seed(tasks...))
+	c.Equal(map[string]int64{"scope": 1, crawl.SkipSeen: 2}, c.Run.Tally.Skipped)
 	c.EqualValues(1, c.Run.Tally.Queued)
 }
 
 func redirectBack(c *Crawl) {
-	c.Seed(Task("a", ""))
-	c.Claim(1)
-	c.Commit(Moved(c.Take("a", 1)[0], Task("a", "consent")))
-	link, back, backAgain := Task("a", ""), Task("a", ""), Task("a", "")
-	backAgain.Hops = 1
-	c.Commit(&store.Page{Next: []*store.Task{link}}, Moved(c.Take("a", 1)[0], back), &store.Page{Next: []*store.Task{backAgain}})
-	c.Equal([]bool{true, false, true}, []bool{link.Seen, back.Seen, backAgain.Seen})
+	c.Seed(Task("a", ""), Task("b", "before"), Task("b", "after"))
+	c.Claim(2)
+	c.Commit(Redirected(c.Take("a", 1)[0], Task("a", "consent")))
+
+	others := c.Take("b", 2)
+	link, backAgain := Done(others[0]), Redirected(others[1], Task("a", ""))
+	link.Next = []*store.Task{Task("a", "")}
+	back := Redirected(c.Take("a", 1)[0], Task("a", ""))
+	recorded := c.Commit(link, back, backAgain)
+	c.Equal(store.Admitted{Seen: 1}, recorded[0].Links)
+	c.Equal(store.Admitted{Queued: back.Next}, recorded[1].Links)
+	c.Equal(store.Admitted{Seen: 1}, recorded[2].Links)
 }
 
 func badSeed(c *Crawl) {
-	c.Commit(Failed(Task("a", "bad")), Failed(Task("a", "bad")))
-	c.Commit(Failed(Task("a", "bad")))
-	c.Equal(map[string]int64{"status 503": 1}, c.Run.Tally.Failed)
+	c.Len(c.CommitBadSeeds("bad", "bad"), 1)
+	c.Empty(c.CommitBadSeeds("bad"))
+	c.Equal(map[string]int64{store.ReasonBadSeed: 1}, c.Run.Tally.Failed)
 	c.Zero(c.Run.Tally.Queued)
 	c.Empty(c.Claim(1))
 }
 
 func seedsReadAgain(c *Crawl) {
 	c.Seed(Task("a", "1"), Task("a", "2"))
-	c.Seed(Task("a", "1"), Task("a", "2"), Task("a", "1"), Task("a", "3"))
-	c.Equal(map[string]int64{store.ReasonSeen: 1}, c.Run.Tally.Skipped)
+	admitted := c.Seed(Task("a", "1"), Task("a", "2"), Task("a", "1"), Task("a", "3"))
+	c.Equal(1, admitted.Seen)
+	c.Equal(map[string]int64{crawl.SkipSeen: 1}, c.Run.Tally.Skipped)
 	c.EqualValues(3, c.Run.Tally.Queued)
 	c.EqualValues(4, c.Run.Tally.Seeds)
 }
@@ -103,12 +110,46 @@ func seedsReadAgain(c *Crawl) {
 func itemKeys(c *Crawl) {
 	c.Seed(Task("a", ""))
 	c.Claim(1)
-	page := Done(c.Take("a", 1)[0])
-	page.Items = []store.Item{{Keys: []string{"x", "x"}}, {Keys: []string{"y", "x"}}, {Keys: []string{"y"}}, {Keys: []string{page.Task.Key}}, {}, {}}
-	c.Commit(page)
-	for i, item := range page.Items {
-		c.Equal(i == 1, item.Duplicate, i)
+	result := Done(c.Take("a", 1)[0])
+	result.Items = []store.Item{{Keys: []string{"x", "x"}}, {Keys: []string{"y", "x"}}, {Keys: []string{"y"}}, {Keys: []string{result.Task.Key}}, {}, {}}
+	all := slices.Clone(result.Items)
+	c.Equal(slices.Concat(all[:1], all[2:]), c.Commit(result)[0].Items)
+	c.Equal(all, result.Items, "the batch is left as it was")
+	c.EqualValues(1, c.Run.Tally.Duplicates)
+}
+
+func receiptOrder(c *Crawl) {
+	c.Seed(Task("a", "1"), Task("a", "2"))
+	c.Claim(1)
+	taken := c.Take("a", 2)
+	done, failed := Done(taken[1], "kept"), Failed(taken[0])
+	done.Next = []*store.Task{Task("a", "3"), Task("a", "4")}
+	failed.Items = []store.Item{{Data: []byte("lost")}}
+	seed := Task("a", "3")
+	seed.SeedNo = 2
+
+	receipt := c.CommitBatch(&store.Batch{
+		Seeds: []*store.Task{seed}, SeedsRead: 4, BadSeeds: []store.Fault{BadSeed("bad")},
+		Results: []*store.Result{done, failed},
+	})
+	bad := &store.Result{
+		Task:    &store.Task{Key: "bad seed bad", Request: components.Request{URL: "bad"}},
+		Outcome: store.Failed, Reason: store.ReasonBadSeed, Faults: []store.Fault{BadSeed("bad")},
 	}
+	c.Equal(&store.Receipt{
+		Seeds: store.Admitted{Queued: []*store.Task{seed}},
+		Results: []store.Recorded{
+			{Result: bad},
+			{Result: done, Links: store.Admitted{Queued: done.Next[1:], Seen: 1}, Items: done.Items},
+			{Result: failed},
+		},
+	}, receipt)
+	c.Less(seed.ID, done.Next[1].ID)
+}
+
+func emptyBatch(c *Crawl) {
+	c.Empty(c.Commit())
+	c.Equal(store.NewTally(), c.Run.Tally)
 }
 
 func hostsTakeTurns(c *Crawl) {
@@ -118,6 +159,6 @@ func hostsTakeTurns(c *Crawl) {
 	c.Release("z")
 	c.Release("y")
 	c.Equal([]string{"x", "z"}, c.Claim(9))
-	c.Commit(&store.Page{Next: []*store.Task{Task("x", "2"), Task("y", "2")}})
+	c.Seed(Task("x", "2"), Task("y", "2"))
 	c.Equal([]string{"y"}, c.Claim(9))
 }

@@ -16,7 +16,7 @@ import (
 type Subject struct {
 	// New returns an empty store that is not open.
 	New func(*testing.T) store.Store
-	// Durable says that it keeps runs, items and memos from one Open to the next.
+	// Durable says that it keeps runs, items and cached pages from one Open to the next.
 	Durable bool
 }
 
@@ -38,7 +38,8 @@ func Run(t *testing.T, subject Subject) {
 	t.Run("agrees with a model", func(t *testing.T) { checkModel(t, subject) })
 }
 
-// A Crawl drives an open store as the engine would, and fails the test at any error.
+// A Crawl drives an open store as the engine would, and fails the test at any
+// error. It is also the test's assertions.
 type Crawl struct {
 	*require.Assertions
 	Store store.Store
@@ -77,18 +78,36 @@ func (c *Crawl) Reopen(edit ...func(*store.Job)) {
 	c.Open(job)
 }
 
-// Commit commits the pages.
-func (c *Crawl) Commit(pages ...*store.Page) { c.NoError(c.Store.Commit(ctx, pages)) }
+// CommitBatch commits a batch.
+func (c *Crawl) CommitBatch(batch *store.Batch) *store.Receipt {
+	receipt, err := c.Store.Commit(ctx, batch)
+	c.NoError(err)
+	return receipt
+}
+
+// Commit commits the results, and returns what was kept of each.
+func (c *Crawl) Commit(results ...*store.Result) []store.Recorded {
+	return c.CommitBatch(&store.Batch{Results: results}).Results
+}
+
+// CommitBadSeeds commits a bad seed for each URL, and returns those that were counted.
+func (c *Crawl) CommitBadSeeds(urls ...string) []store.Recorded {
+	var batch store.Batch
+	for _, url := range urls {
+		batch.BadSeeds = append(batch.BadSeeds, BadSeed(url))
+	}
+	return c.CommitBatch(&batch).Results
+}
 
 // Finish ends the run.
 func (c *Crawl) Finish(good bool) { c.NoError(c.Store.Finish(ctx, good)) }
 
 // Seed commits the tasks as all the job's seeds.
-func (c *Crawl) Seed(tasks ...*store.Task) {
+func (c *Crawl) Seed(tasks ...*store.Task) store.Admitted {
 	for i, t := range tasks {
 		t.SeedNo = int64(i)
 	}
-	c.Commit(&store.Page{Next: tasks, Seeds: int64(len(tasks))})
+	return c.CommitBatch(&store.Batch{Seeds: tasks, SeedsRead: int64(len(tasks))}).Seeds
 }
 
 // Claim claims up to n hosts and returns their names.
@@ -113,24 +132,24 @@ func (c *Crawl) Take(host string, n int) []*store.Task {
 func (c *Crawl) Release(host string) { c.NoError(c.Store.Release(ctx, []store.Host{{Name: host}})) }
 
 // Drain commits what visit makes of each task, until there are none.
-func (c *Crawl) Drain(visit func(*store.Task) *store.Page) {
+func (c *Crawl) Drain(visit func(*store.Task) *store.Result) {
 	for hosts := c.Claim(100); len(hosts) > 0; hosts = c.Claim(100) {
 		for _, host := range hosts {
-			var pages []*store.Page
+			var results []*store.Result
 			for _, t := range c.Take(host, 256) {
-				page := visit(t)
-				page.Task = t
-				pages = append(pages, page)
+				result := visit(t)
+				result.Task = t
+				results = append(results, result)
 			}
-			c.Commit(pages...)
+			c.Commit(results...)
 			c.Release(host)
 		}
 	}
 }
 
-// Spent returns how many of a site's pages were fetched.
-func (c *Crawl) Spent(site string) int64 {
-	n, err := c.Store.Spent(ctx, site)
+// SitePages returns how many of a site's pages were fetched.
+func (c *Crawl) SitePages(site string) int64 {
+	n, err := c.Store.SitePages(ctx, site)
 	c.NoError(err)
 	return n
 }
@@ -159,25 +178,30 @@ func Task(host, path string) *store.Task {
 	return &store.Task{Key: url, Host: host, Site: host, Request: components.Request{URL: url}}
 }
 
-// Done returns a page that was done, with an item for each text.
-func Done(t *store.Task, items ...string) *store.Page {
-	p := &store.Page{Task: t, Outcome: store.Done, Status: 200, Attempts: 1}
+// Done returns the result of a page that was done, with an item for each text.
+func Done(t *store.Task, items ...string) *store.Result {
+	p := &store.Result{Task: t, Outcome: store.Done, Status: 200, Attempts: 1}
 	for _, text := range items {
 		p.Items = append(p.Items, store.Item{Data: []byte(text)})
 	}
 	return p
 }
 
-// Failed returns a page that failed.
-func Failed(t *store.Task) *store.Page {
+// Failed returns the result of a page that failed.
+func Failed(t *store.Task) *store.Result {
 	fault := store.Fault{Stage: store.StageSend, URL: t.Request.URL, Cause: "503 Service Unavailable"}
-	return &store.Page{Task: t, Outcome: store.Failed, Reason: "status 503", Status: 503, Attempts: 4, Faults: []store.Fault{fault}}
+	return &store.Result{Task: t, Outcome: store.Failed, Reason: "status 503", Status: 503, Attempts: 4, Faults: []store.Fault{fault}}
 }
 
-// Moved returns a page that was redirected to next.
-func Moved(t, next *store.Task) *store.Page {
+// Redirected returns the result of a page that was redirected to next.
+func Redirected(t, next *store.Task) *store.Result {
 	next.Hops, next.Request.RedirectedFrom = t.Hops+1, t.Request.URL
-	return &store.Page{Task: t, Outcome: store.Moved, Status: 301, Attempts: 1, Next: []*store.Task{next}}
+	return &store.Result{Task: t, Outcome: store.Redirected, Status: 301, Attempts: 1, Next: []*store.Task{next}}
+}
+
+// BadSeed returns the fault of a seed that is no URL.
+func BadSeed(url string) store.Fault {
+	return store.Fault{Stage: store.StageSeed, URL: url, Cause: "not a URL"}
 }
 
 // Skip returns t, marked to be skipped.

@@ -1,0 +1,98 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
+)
+
+// KeepsItems reports whether a persister, or one that it wraps, holds a run's
+// items through a crash, and so must never be ahead of the store.
+func KeepsItems(persister any) bool { return len(resumers(persister)) > 0 }
+
+// resumers returns the innermost layers of a persister that have Resume.
+func resumers(persister any) (found []components.Resumer) {
+	for _, layer := range components.LayersOf(persister) {
+		if r, ok := layer.(components.Resumer); ok && len(components.Unwrap(layer)) == 0 {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// wrappedResumers returns the persisters whose Resume answers for a wrapper.
+func wrappedResumers(persister any) (found []components.Resumer) {
+	for _, wrapper := range components.LayersOf(persister) {
+		if _, own := wrapper.(components.Resumer); !own {
+			found = append(found, resumers(wrapper)...)
+		}
+	}
+	return found
+}
+
+// isProvisional reports whether a persister says that a bad run's items do it
+// no harm or, if it does not say, whether all that it wraps do.
+func isProvisional(persister any) bool {
+	if p, ok := persister.(components.ProvisionalPersister); ok {
+		return p.Provisional()
+	}
+	inner := components.Unwrap(persister)
+	return len(inner) > 0 && !slices.ContainsFunc(inner, func(p any) bool { return !isProvisional(p) })
+}
+
+// A batch is items on their way to a persister.
+type batch[U any] struct {
+	items   []U
+	origins []crawl.Origin
+}
+
+// add appends an item, which is a U.
+func (b *batch[U]) add(item any, url, site string) {
+	u, _ := item.(U)
+	b.items = append(b.items, u)
+	b.origins = append(b.origins, crawl.Origin{URL: url, Site: site, Item: item})
+}
+
+func (b *batch[U]) addResults(results []store.Recorded) {
+	n := 0
+	for _, r := range results {
+		n += len(r.Items)
+	}
+	b.items, b.origins = slices.Grow(b.items, n), slices.Grow(b.origins, n)
+	for _, r := range results {
+		for _, item := range r.Items {
+			b.add(item.Value, r.Result.Task.Request.URL, r.Result.Task.Site)
+		}
+	}
+}
+
+// flush persists the first n items, or all if there are fewer.
+func (b *batch[U]) flush(ctx context.Context, p components.Persister[U], n int) error {
+	n = min(n, len(b.items))
+	if n == 0 {
+		return nil
+	}
+	items := b.items[:n:n]
+	b.items = b.items[n:]
+	if b.origins != nil {
+		ctx = crawl.WithOrigins(ctx, b.origins[:n:n])
+		b.origins = b.origins[n:]
+	}
+	if len(b.items) == 0 {
+		*b = batch[U]{}
+	}
+	err := fault.Guard(func() error { return p.Persist(ctx, items) })
+	if p, ok := errors.AsType[*fault.Panic](err); ok {
+		return fmt.Errorf("persist: %w\n%s", err, p.Stack)
+	}
+	if err != nil {
+		return fmt.Errorf("persist: %w", err)
+	}
+	return nil
+}

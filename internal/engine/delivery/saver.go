@@ -1,0 +1,196 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/store"
+)
+
+const (
+	// replayBatch is how many items that have waited go into one Persist.
+	replayBatch = 1000
+	// grace is how long a persister has, once the crawl is cancelled, to save what was got.
+	grace = time.Second
+)
+
+// A Saver is the sink of RunAndSave. It feeds the persister the run's items in
+// the order of the store's log: first those that it lacks, then each as it is
+// committed.
+type Saver[U any] struct {
+	Persister components.Persister[U]
+	// Decode reads an item of the log. It is nil if the store keeps none.
+	Decode func(data []byte) (U, error)
+
+	// Changes, if not nil, gets the changes since the last good run. Items are
+	// matched by their Key fields, and their FetchTimes fields are not compared.
+	Changes         components.Persister[components.Record]
+	Key, FetchTimes []string
+
+	store   store.Store
+	run     *store.Run
+	opened  components.Layers
+	wrapped []components.Resumer
+	// withheld keeps the items back until the checks have passed: in the log
+	// or, with none, in waiting.
+	withheld bool
+	waiting  batch[U]
+}
+
+func (s *Saver[U]) hasLog() bool { return s.Decode != nil }
+
+// Open implements [Sink].
+func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail bool) error {
+	outputs := components.LayersOf(s.Persister, s.Changes)
+	if err := outputs.Open(ctx); err != nil {
+		return err
+	}
+	s.store, s.run, s.opened = st, run, outputs
+	s.withheld = canFail && !isProvisional(s.Persister)
+	if !s.hasLog() {
+		return nil
+	}
+	s.wrapped = wrappedResumers(s.Persister)
+	if s.withheld {
+		return nil
+	}
+	return s.catchUp(ctx)
+}
+
+// catchUp gives the persister the logged items that it does not hold.
+func (s *Saver[U]) catchUp(ctx context.Context) (err error) {
+	var held int64
+	if r, ok := components.Find[components.Resumer](s.Persister); ok {
+		if held, err = r.Resume(ctx, s.run.ID); err != nil {
+			return err
+		}
+	}
+	if logged := s.run.Tally.Items; held > logged {
+		return fmt.Errorf("the output holds %d of this run's items but the store only %d; was the store restored from a copy?", held, logged)
+	}
+	var b batch[U]
+	for logged, err := range s.store.Items(ctx, held) {
+		if err != nil {
+			return err
+		}
+		item, err := s.Decode(logged.Data)
+		if err != nil {
+			return fmt.Errorf("read a stored item: %w", err)
+		}
+		b.add(item, logged.URL, logged.Site)
+		if len(b.items) == replayBatch {
+			if err := b.flush(ctx, s.Persister, replayBatch); err != nil {
+				return err
+			}
+		}
+	}
+	if err := b.flush(ctx, s.Persister, replayBatch); err != nil {
+		return err
+	}
+	return s.checkWrappers(ctx)
+}
+
+// checkWrappers checks that the wrappers around a database have passed on every
+// item. Its count would otherwise be no place in the log, and a resume would
+// double rows.
+func (s *Saver[U]) checkWrappers(ctx context.Context) error {
+	for _, r := range s.wrapped {
+		held, err := r.Resume(ctx, s.run.ID)
+		if err != nil {
+			return err
+		}
+		if held != s.run.Tally.Items {
+			return fmt.Errorf("persist: %T holds %d of the run's %d items; with a store its wrapper must pass on each at once, so drop items in a processor",
+				r, held, s.run.Tally.Items)
+		}
+	}
+	return nil
+}
+
+// Deliver implements [Sink].
+func (s *Saver[U]) Deliver(ctx context.Context, receipt *store.Receipt) error {
+	if s.withheld && s.hasLog() {
+		return nil
+	}
+	s.waiting.addResults(receipt.Results)
+	if s.withheld || len(s.waiting.items) == 0 {
+		return nil
+	}
+	ctx, done := withGrace(ctx)
+	defer done()
+	if err := s.waiting.flush(ctx, s.Persister, len(s.waiting.items)); err != nil {
+		return err
+	}
+	return s.checkWrappers(ctx)
+}
+
+// withGrace returns a context that ends a moment after ctx does.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel()
+		case <-later.Done():
+		}
+	})
+	return later, func() {
+		stop()
+		cancel()
+	}
+}
+
+// Finish implements [Sink].
+func (s *Saver[U]) Finish(ctx context.Context, verdict Verdict) (changes int, err error) {
+	if s.withheld && verdict.Passed {
+		if err := s.release(ctx); err != nil {
+			return 0, err
+		}
+	}
+	if !verdict.Good {
+		return 0, nil
+	}
+	if changes, err = s.listChanges(ctx); err != nil {
+		return changes, fmt.Errorf("list the changes: %w", err)
+	}
+	return changes, s.opened.Commit(ctx)
+}
+
+// release gives the persister the items that were withheld.
+func (s *Saver[U]) release(ctx context.Context) error {
+	if s.hasLog() {
+		return s.catchUp(ctx)
+	}
+	for len(s.waiting.items) > 0 {
+		if err := s.waiting.flush(ctx, s.Persister, replayBatch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Saver[U]) listChanges(ctx context.Context) (n int, err error) {
+	lister, ok := s.store.(store.ChangeLister)
+	if !ok || components.IsNil(s.Changes) {
+		return 0, nil
+	}
+	var b batch[components.Record]
+	for change, err := range lister.Changes(ctx, s.Key, append(s.FetchTimes, "fetched_at", "expires")) {
+		if err != nil {
+			return n, err
+		}
+		n++
+		b.items = append(b.items, change)
+		if len(b.items) == replayBatch {
+			if err := b.flush(ctx, s.Changes, replayBatch); err != nil {
+				return n, err
+			}
+		}
+	}
+	return n, b.flush(ctx, s.Changes, replayBatch)
+}
+
+// Close implements [Sink].
+func (s *Saver[U]) Close() error { return s.opened.Close() }

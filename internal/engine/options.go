@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/pipeline"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+// withDefaults returns a copy of the options with no zero left that means a default.
+func withDefaults(opts *trawl.Options, order Order) trawl.Options {
+	o := *cmp.Or(opts, &trawl.Options{})
+	o.Concurrency = cmp.Or(o.Concurrency, 64)
+	if order == OneByOne && o.Concurrency > 0 {
+		o.Concurrency = 1
+	}
+	o.PerHost = cmp.Or(o.PerHost, 4)
+	if o.PerHost < 0 {
+		o.PerHost = o.Concurrency
+	}
+	o.Delay = max(cmp.Or(o.Delay, 100*time.Millisecond), 0)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	return o
+}
+
+func rulesOf(o *trawl.Options, w pipeline.Wiring) (pipeline.Rules, error) {
+	scope, err := pipeline.ParseScope(o.Scope, w.Routed)
+	if o.ScopeFunc != nil {
+		scope = func(home weburl.URL) func(weburl.URL) bool {
+			return func(u weburl.URL) bool { return o.ScopeFunc(home.String(), u.String()) }
+		}
+	}
+	compile := func(what string, patterns []string) (list []*regexp.Regexp) {
+		for _, pattern := range patterns {
+			re, bad := regexp.Compile(pattern)
+			if bad != nil {
+				err = errors.Join(err, fmt.Errorf("%s pattern %q: %w", what, pattern, bad))
+			}
+			list = append(list, re)
+		}
+		return list
+	}
+	rules := pipeline.Rules{
+		Scope: scope, Allow: compile("allow", o.Allow), Deny: compile("deny", o.Deny),
+		MaxDepth: depth(o.MaxDepth), MaxDirectory: depth(o.MaxDirectoryDepth), IgnoreParams: o.IgnoreParams, DropQuery: o.DropQuery,
+	}
+	for _, part := range o.Block {
+		if part != "" {
+			rules.Block = append(rules.Block, strings.ToLower(part))
+		}
+	}
+	return rules, err
+}
+
+func checkOptions(o *trawl.Options) error {
+	var errs []error
+	refuse := func(when bool, why string) {
+		if when {
+			errs = append(errs, errors.New(why))
+		}
+	}
+	_, remembers := o.Store.(store.ChangeLister)
+	changes := !components.IsNil(o.Changes)
+	refuse(o.Concurrency < 0, "the concurrency must be at least 1")
+	refuse(o.Scope != "" && o.ScopeFunc != nil, "set Scope or ScopeFunc, not both")
+	refuse(o.RetryFailed && o.Store == nil, "retrying failures needs a store")
+	refuse(o.RetryFailed && o.Fresh, "a fresh run has no failures to retry")
+	refuse(changes && !remembers, "listing changes needs a store that keeps the last run")
+	refuse(changes && len(o.Key) == 0, "listing changes needs a key: the fields that make an item the same item")
+	return errors.Join(errs...)
+}
+
+// depth returns a limit on depth, negative for none.
+func depth(limit int) int {
+	if limit == trawl.Zero {
+		return 0
+	}
+	return cmp.Or(limit, trawl.None)
+}

@@ -1,0 +1,94 @@
+// Package pipeline takes one task to its result: robots.txt, the sender, then a
+// redirect or the parser and the processor, and last the page's links, which
+// become tasks by the rules of scope. It also makes tasks of seeds. It knows
+// nothing of queues or the store, and waits for hosts only through a [Permit].
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+// Config is what a crawler's pipelines have in common.
+type Config struct {
+	Wiring       Wiring
+	Rules        Rules
+	IgnoreRobots bool
+	OneQueue     bool // all tasks go into the queue named "", not their hosts'
+	ReusePages   bool // unchanged pages may be taken from the last run
+
+	// Encode makes a processed value into an item, and Decode remakes one from its Data.
+	Encode func(value any) (store.Item, error)
+	Decode func(data []byte) (store.Item, error)
+}
+
+// Wiring is the components of a crawler, up to the persister.
+type Wiring struct {
+	// Route picks the components for a request.
+	Route func(label string, u weburl.URL) (*Route, error)
+	// Routed reports whether a route names u's host.
+	Routed func(u weburl.URL) bool
+	// Layers lists every component, in the same order in each process of a job.
+	Layers components.Layers
+}
+
+// A Route is a sender, a parser and a processor, with their types erased.
+type Route struct {
+	Name    string
+	Sender  components.HTTPSender // retries included
+	Offline bool                  // the sender asks no host, so it needs no slot
+	Accepts func(status int) bool
+	Parse   func(context.Context, *components.Response) (Parsed, error)
+}
+
+// Parsed is a page's parsed items, ready to be processed, and its requests.
+type Parsed struct {
+	Items   int
+	Process func(ctx context.Context, item int) (any, error)
+	Follow  []*components.Request
+}
+
+// A Permit is a hold on a worker and on a host, as the scheduler's describes.
+type Permit interface {
+	Acquire(ctx context.Context, host string, req *components.Request) error
+	Release(resp *components.Response, err error)
+	Idle()
+	RobotsRead(host string, crawlDelay time.Duration)
+	Unanswered(host string, cause error, probe func() error)
+}
+
+// A Pipeline runs the tasks of one crawl. It is safe for concurrent use once
+// its fields are set.
+type Pipeline struct {
+	Config *Config
+	Robots *RobotsCache
+	// Crawl takes the components' warnings, and their calls to stop.
+	Crawl crawl.Engine
+	// NewPermit returns a permit for exchanges that have no task of their own.
+	NewPermit func() Permit
+	// Known reports whether the store is sure to drop a link with this key, as
+	// one that was queued or, if skipped is set, as one that was skipped.
+	Known func(key string, skipped bool) bool
+
+	secrets seedSecrets
+}
+
+// Run takes a task to its result. If ctx has ended by then, the result may be
+// cut short, and must not be kept.
+func (p *Pipeline) Run(ctx context.Context, task *store.Task, permit Permit) *store.Result {
+	began := time.Now()
+	v := &visit{pipeline: p, task: task, result: store.Result{Task: task}}
+	v.fetcher = fetcher{pipeline: p, permit: permit, seedNo: task.SeedNo, engine: pageEngine{p.Crawl, v}}
+	if err := fault.Guard(func() error { return v.run(crawl.With(ctx, v.fetcher.engine)) }); err != nil {
+		v.fail(err)
+	}
+	v.result.Took = time.Since(began)
+	result := v.result // a copy, so that the page's body is not kept with it
+	return &result
+}

@@ -1,0 +1,168 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/robots"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+const (
+	robotsAgent = "trawl"
+	robotsLife  = 24 * time.Hour // RFC 9309, section 2.4
+	// robotsKept is how many origins' files are sure to be kept: more than the
+	// scheduler works on at once.
+	robotsKept = 10_000
+)
+
+var errForbidden = &crawl.Refusal{Reason: crawl.SkipRobots, Skip: true, Err: errors.New("forbidden by robots.txt")}
+
+// A RobotsCache holds the robots.txt of the origins that were last asked.
+// The zero value is ready to use.
+type RobotsCache struct {
+	mu            sync.Mutex
+	recent, older map[string]*robotsFile
+}
+
+// A robotsFile is one origin's robots.txt, fetched by the first task to need it.
+type robotsFile struct {
+	asked time.Time
+	ready chan struct{} // closed once the rest is set
+
+	rules *robots.Rules
+	err   error
+	// known says that rules were had, today or on a day before.
+	known bool
+	// unusable says that err is the asker's own, and says nothing of the host.
+	unusable bool
+}
+
+func (f *robotsFile) isReady() bool {
+	select {
+	case <-f.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *robotsFile) isStale() bool {
+	return f.isReady() && (f.unusable || time.Since(f.asked) > robotsLife)
+}
+
+// file returns an origin's file. If it is new, the caller must fetch it.
+func (c *RobotsCache) file(origin string) (f *robotsFile, isNew bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f = c.recent[origin]
+	if f != nil && !f.isStale() {
+		return f, false
+	}
+	if f == nil {
+		f = c.older[origin]
+	}
+	if isNew = f == nil || f.isStale(); isNew {
+		old := f
+		f = &robotsFile{asked: time.Now(), ready: make(chan struct{})}
+		if old != nil { // its rules hold if today's cannot be had
+			f.rules, f.known = old.rules, old.known
+		}
+	}
+	if c.recent == nil || len(c.recent) >= robotsKept {
+		c.older, c.recent = c.recent, map[string]*robotsFile{}
+	}
+	c.recent[origin] = f
+	return f, isNew
+}
+
+// checkRobots returns errForbidden if robots.txt forbids u, and another error
+// if that cannot be known.
+func (f *fetcher) checkRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) error {
+	if f.pipeline.Config.IgnoreRobots {
+		return nil
+	}
+	file, isNew := f.pipeline.Robots.file(u.Origin())
+	if isNew {
+		f.fillRobots(ctx, file, route, req, u)
+	} else if !file.isReady() {
+		f.permit.Idle()
+		select {
+		case <-file.ready:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	switch {
+	case file.unusable && isNew:
+		return file.err
+	case file.unusable:
+		return f.checkRobots(ctx, route, req, u)
+	}
+	var delay time.Duration
+	if file.rules != nil {
+		delay = file.rules.Delay
+	}
+	f.permit.RobotsRead(u.HostPort(), delay)
+	if file.err == nil && !file.rules.Allows(u.RequestURI()) {
+		return errForbidden
+	}
+	return file.err
+}
+
+// fillRobots fetches file, and releases those who wait for it whatever the sender does.
+func (f *fetcher) fillRobots(ctx context.Context, file *robotsFile, route *Route, req *components.Request, u weburl.URL) {
+	file.err = fault.ErrExited
+	defer close(file.ready)
+	file.err = fault.Guard(func() error {
+		rules, err := f.loadRobots(ctx, route, req, u)
+		if err == nil {
+			file.rules, file.known = rules, true
+		} else if !file.known {
+			return err
+		}
+		return nil
+	})
+	// A cancel may not hold for the next request, nor may our own refusal,
+	// such as that of a private address.
+	r, refused := errors.AsType[*crawl.Refusal](file.err)
+	file.unusable = refused && r.Reason != crawl.SkipRobots || file.err != nil && ctx.Err() != nil
+}
+
+// loadRobots follows RFC 9309: a missing file allows everything, and one that
+// cannot be had is an error, which forbids everything.
+func (f *fetcher) loadRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*robots.Rules, error) {
+	resp, err := f.fetchRobots(ctx, route, req, u)
+	switch {
+	case err != nil && fault.Of(err) == reasonBadRedirect:
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("fetch robots.txt: %w", err)
+	case resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests:
+		return nil, crawl.Fail(crawl.SkipRobots, fmt.Errorf("robots.txt answers %w, which forbids the whole host", statusError(resp.StatusCode)))
+	case resp.StatusCode >= 300:
+		return nil, nil
+	}
+	rules := robots.Parse(resp.Body, robotsAgent)
+	if rules != nil && rules.Delay > 10*time.Second {
+		f.engine.Warn(fmt.Sprintf("%s/robots.txt asks for %s between requests", u.Origin(), rules.Delay))
+	}
+	return rules, nil
+}
+
+func (f *fetcher) fetchRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*components.Response, error) {
+	file, err := u.Resolve("/robots.txt")
+	if err != nil {
+		return nil, err
+	}
+	ask := &components.Request{Method: http.MethodGet, URL: file.String(), Seed: req.Seed}
+	ctx = crawl.WithAttempts(crawl.WithSink(ctx, nil), nil)
+	return f.followRedirects(ctx, ask, file, func(*components.Request, weburl.URL) (*Route, error) { return route, nil })
+}

@@ -1,0 +1,100 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+// Seeds yields a task for each of source's seeds, or else its error, which is a
+// [*components.SeedError] if it concerns that seed alone.
+func (p *Pipeline) Seeds(ctx context.Context, source components.Seeds) iter.Seq2[*store.Task, error] {
+	return func(yield func(*store.Task, error) bool) {
+		r := &seedReader{Engine: p.Crawl, pipeline: p}
+		for req, err := range source(crawl.With(ctx, r)) {
+			var task *store.Task
+			if err == nil {
+				task, err = r.task(req)
+			}
+			if !yield(task, err) {
+				return
+			}
+			r.number++
+		}
+	}
+}
+
+// A seedReader makes tasks of seeds, and answers package crawl for their source.
+type seedReader struct {
+	crawl.Engine
+	pipeline *Pipeline
+	number   int64 // of the next seed
+
+	// The last seed whose host sent its source to another, and its URL there.
+	movedSeed, movedTo string
+}
+
+// task makes the next seed into a task. One whose Seed is set already was found
+// for that URL, as a sitemap's pages are, and meets the rules for links.
+func (r *seedReader) task(req *components.Request) (*store.Task, error) {
+	if req == nil {
+		return nil, errors.New("a seed is nil")
+	}
+	u, noScheme, err := weburl.ParseTyped(req.URL)
+	if err == nil && len(u.String()) > maxURL {
+		err = errLongURL
+	}
+	if err != nil {
+		return nil, &components.SeedError{Where: fmt.Sprintf("%.256s", weburl.Redact(req.URL)), Err: err}
+	}
+	task := &store.Task{Request: *req, SeedNo: r.number, NoScheme: noScheme}
+	task.Request.Depth = 0
+	r.pipeline.secrets.take(task.SeedNo, &task.Request, u)
+	r.pipeline.address(task, u.WithoutUserinfo(), "", task.SeedNo)
+	origin, _ := weburl.Parse(task.Request.Seed) // take wrote it from a parsed URL
+	task.Site = origin.SitePort()
+	if req.Seed != "" {
+		rules := &r.pipeline.Config.Rules
+		task.Home = task.Request.Seed
+		if r.movedSeed == task.Home && !rules.scope(task.Home)(u) {
+			task.Home = r.movedTo
+		}
+		task.Skip = rules.skips(rules.scope(task.Home), task, u)
+	}
+	return task, nil
+}
+
+func (r *seedReader) Fetch(ctx context.Context, req *components.Request) (*components.Response, error) {
+	u, err := weburl.Parse(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	own := *req
+	r.pipeline.secrets.take(r.number, &own, u)
+	resp, err := r.pipeline.sideFetch(ctx, r, r.number, &own, u)
+	if err == nil {
+		r.noteMove(own.Seed, u, resp.URL)
+	}
+	return resp, err
+}
+
+func (r *seedReader) WaitForHost(ctx context.Context, req *components.Request) error {
+	return r.pipeline.waitForHost(ctx, req)
+}
+
+// noteMove remembers that the source asked its seed's host for something and
+// was sent to another. The pages that it then finds there are in scope.
+func (r *seedReader) noteMove(seedURL string, asked weburl.URL, answered string) {
+	origin, err1 := weburl.Parse(seedURL)
+	final, err2 := weburl.Parse(answered)
+	if cmp.Or(err1, err2) == nil && weburl.SameHost(origin, asked) && !weburl.SameHost(origin, final) {
+		r.movedSeed, r.movedTo = seedURL, final.Origin()+origin.Path()
+	}
+}

@@ -1,0 +1,186 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+// A visit is one task on its way through the pipeline.
+type visit struct {
+	pipeline *Pipeline
+	fetcher  fetcher
+	task     *store.Task
+	url      weburl.URL
+	route    *Route
+	page     *components.Response // once it is being parsed
+	stage    store.Stage          // where an error would be
+
+	mu          sync.Mutex // for what components add below, perhaps from several goroutines
+	result      store.Result
+	itemKeys    []string // of the item being processed
+	sideFetched bool     // a component called Fetch, so the page alone does not decide its items
+}
+
+// run fills in the result. An error fails it, at the stage it has reached.
+func (v *visit) run(ctx context.Context) (err error) {
+	req := &v.task.Request
+	v.stage = store.StageQueue
+	if v.url, err = weburl.Parse(req.URL); err != nil {
+		return err
+	}
+	if v.route, err = v.pipeline.Config.Wiring.Route(req.Label, v.url); err != nil {
+		return crawl.Fail("no route", err)
+	}
+	v.result.Route = v.route.Name
+
+	attempts := new(crawl.Attempts)
+	err = v.attempt(ctx, attempts)
+	for errors.Is(err, components.ErrRetry) && attempts.Made < attempts.Limit {
+		v.fetcher.permit.Idle()
+		select {
+		case <-time.After(attempts.Backoff(attempts.Made)):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		err = v.attempt(ctx, attempts)
+	}
+
+	if refusal, ok := errors.AsType[*crawl.Refusal](err); ok && refusal.Skip && !v.essential() {
+		v.skip(refusal.Reason)
+		return nil
+	}
+	if err != nil && v.task.NoScheme && v.result.Status == 0 && v.fallBack(err) {
+		return nil
+	}
+	return err
+}
+
+// attempt has the route's sender, which retries, get the page, and handles the response.
+func (v *visit) attempt(ctx context.Context, attempts *crawl.Attempts) error {
+	f, req := &v.fetcher, &v.task.Request
+	v.stage = store.StageSend
+	if err := f.checkRobots(ctx, v.route, req, v.url); err != nil {
+		return err
+	}
+	before := f.exchanges
+	resp, err := f.send(crawl.WithAttempts(ctx, attempts), v.route, req, v.url, v.validators(attempts.Made))
+	attempts.Made += max(f.exchanges-before, 1)
+	v.result.Attempts = attempts.Made
+	if err == nil {
+		return v.handle(ctx, resp)
+	}
+	if kind := fault.Of(err); kind == fault.Timeout || kind == fault.Cut {
+		f.permit.Unanswered(v.url.HostPort(), err, func() error {
+			_, err := f.fetchRobots(ctx, v.route, req, v.url)
+			return err
+		})
+	}
+	return err
+}
+
+// essential reports whether the user or an item depends on this very request,
+// so that going without it is a failure.
+func (v *visit) essential() bool {
+	req := &v.task.Request
+	return req.Depth == 0 && v.task.Home == "" || len(req.Payload) > 0
+}
+
+func (v *visit) handle(ctx context.Context, resp *components.Response) error {
+	status, req := resp.StatusCode, &v.task.Request
+	v.result.Status, v.result.Bytes = status, len(resp.Body)
+	if target, ok := resp.Redirect(); ok {
+		return v.redirect(target, status)
+	}
+	ok := status/100 == 2
+	switch {
+	case status == http.StatusNotModified && v.task.Cached != nil:
+		return v.reuseCached()
+	case ok && !req.Expect.Admits(resp.Header.Get("Content-Type")):
+		if len(req.Payload) > 0 {
+			return lostItem(crawl.SkipMedia, v.url)
+		}
+		v.skip(crawl.SkipMedia)
+	case ok || v.route.Accepts(status):
+		return v.parse(ctx, resp)
+	case (status == http.StatusNotFound || status == http.StatusGone) && !v.essential():
+		v.result.Outcome = store.Broken
+	default:
+		return statusError(status)
+	}
+	return nil
+}
+
+func (v *visit) parse(ctx context.Context, resp *components.Response) error {
+	v.stage, v.page = store.StageParse, resp
+	parsed, err := v.route.Parse(ctx, resp)
+	if errors.Is(err, components.ErrRetry) {
+		v.page = nil
+		return err
+	}
+	if bad, ok := errors.AsType[components.ItemErrors](err); ok {
+		for _, err := range bad {
+			v.addFault(store.StageParse, v.task.Request.URL, err)
+		}
+		err = nil
+	}
+	v.follow(parsed.Follow)
+	if err != nil {
+		return err
+	}
+	v.result.Items = make([]store.Item, 0, parsed.Items)
+	for i := range parsed.Items {
+		err := fault.Guard(func() error { return v.process(ctx, parsed, i) })
+		if errors.Is(err, components.ErrDrop) {
+			v.result.Dropped++
+		} else if err != nil {
+			v.addFault(store.StageProcess, v.task.Request.URL, err)
+		}
+	}
+	v.result.Outcome = store.Done
+	v.cache(resp, parsed.Follow)
+	return nil
+}
+
+func (v *visit) process(ctx context.Context, parsed Parsed, i int) error {
+	v.itemKeys = nil
+	value, err := parsed.Process(ctx, i)
+	if err != nil {
+		return err
+	}
+	item, err := v.pipeline.Config.Encode(value)
+	if err != nil {
+		return err
+	}
+	item.Keys = v.itemKeys
+	v.result.Items = append(v.result.Items, item)
+	return nil
+}
+
+func (v *visit) skip(reason string) {
+	v.result.Outcome, v.result.Reason = store.Skipped, reason
+}
+
+func (v *visit) fail(err error) {
+	v.result.Outcome, v.result.Reason = store.Failed, reasonOf(v.stage, err)
+	v.result.Items, v.result.Faults = nil, nil
+	v.addFault(v.stage, v.task.Request.URL, err)
+}
+
+func (v *visit) addFault(stage store.Stage, url string, err error) {
+	f := store.Fault{Stage: stage, URL: weburl.Redact(url), Cause: err.Error(), Err: err}
+	if p, ok := errors.AsType[*fault.Panic](err); ok {
+		f.Stack = p.Stack
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.result.Faults = append(v.result.Faults, f)
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/internal/engine/store"
+)
+
+func pageError(f store.Fault) *trawl.PageError {
+	if f.Err == nil { // from before a resume
+		f.Err = errors.New(f.Cause)
+	}
+	return &trawl.PageError{Stage: string(f.Stage), URL: f.URL, Err: f.Err, Stack: f.Stack}
+}
+
+func totals(run *store.Run) trawl.Totals {
+	t := run.Tally
+	return trawl.Totals{
+		Began: run.Began, Resumed: run.Resumed,
+		Done: int(t.Done), Skipped: sum(t.Skipped), Broken: int(t.Broken), Failed: sum(t.Failed), Queued: int(t.Queued),
+		Items: int(t.Items), Bytes: t.Bytes,
+	}
+}
+
+// fillReport brings the report up to date with the run's tally.
+func fillReport(r *trawl.Report, run *store.Run) {
+	t := run.Tally
+	r.Totals, r.Took = totals(run), time.Since(run.Began)
+	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
+	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
+	r.Retries, r.Unchanged = int(t.Retries), int(t.Reused)
+
+	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil
+	for _, f := range t.Faults {
+		r.Failures = append(r.Failures, pageError(f))
+	}
+	for _, link := range t.BrokenLinks {
+		r.BrokenLinks = append(r.BrokenLinks, trawl.BrokenLink{URL: link.URL, Referer: link.Referer})
+	}
+	for _, route := range slices.Sorted(maps.Keys(t.Routes)) {
+		for _, f := range t.Routes[route].Fields {
+			r.Fields = append(r.Fields, trawl.FillRate{
+				Route: route, Field: f.Name, Filled: int(f.Filled), Items: int(t.Routes[route].Items), EmptyAt: f.EmptyAt,
+			})
+		}
+	}
+	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
+		// Unchanged pages are not parsed, and may be the ones where it matches.
+		if !t.Matched[selector] && (t.Reused == 0 || run.Last != nil && !run.Last.Matched[selector]) {
+			r.Unmatched = append(r.Unmatched, selector)
+		}
+	}
+}
+
+// failuresError returns the error of a finished run in which something failed, or nil.
+func failuresError(r *trawl.Report) error {
+	n := r.Failed + r.FailedItems + r.FailedFiles
+	switch {
+	case n == 0 || r.Queued > 0:
+		return nil
+	case len(r.Failures) == 0:
+		return trawl.ErrPagesFailed
+	}
+	return fmt.Errorf("%w (%d in all), first %s", trawl.ErrPagesFailed, n, r.Failures[0].Error())
+}
+
+func checksError(r *trawl.Report) error {
+	if len(r.FailedChecks) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", trawl.ErrCheckFailed, strings.Join(r.FailedChecks, "; "))
+}
+
+func sum(by map[string]int64) (n int) {
+	for _, count := range by {
+		n += int(count)
+	}
+	return n
+}
+
+func counts(by map[string]int64) map[string]int {
+	out := make(map[string]int, len(by))
+	for reason, n := range by {
+		out[reason] = int(n)
+	}
+	return out
+}

@@ -1,0 +1,228 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/store"
+)
+
+// A Permit is a hold on a worker and on one of a host's slots. A task starts
+// with both, for its first exchange. For any other it gives them up and waits.
+type Permit struct {
+	scheduler *Scheduler
+	task      *store.Task // nil unless the scheduler started it
+	from      *hostQueue  // where the task was
+
+	working bool
+	slot    hostSlot
+	limit   Limit         // of the slot that it holds or waits for
+	granted chan struct{} // closed when a wait ends
+}
+
+// A hostSlot is the right to make one exchange with a host.
+type hostSlot struct {
+	queue    *hostQueue // nil when none is held
+	used     bool       // the exchange has begun
+	at       time.Time  // when it was granted, or begun
+	previous time.Time  // the host's last start before that
+}
+
+// NewPermit returns a permit that holds nothing yet, for exchanges that have no
+// task of their own. The last call on it must be Idle.
+func (s *Scheduler) NewPermit() *Permit { return &Permit{scheduler: s} }
+
+// Acquire waits for a slot on the named host, unless the permit holds one, and
+// begins req's exchange. It fails if the host is given up.
+func (p *Permit) Acquire(ctx context.Context, name string, req *components.Request) error {
+	if held, err := p.begin(name); held {
+		return err
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	s, granted := p.scheduler, make(chan struct{})
+	limit := s.config.LimitOf(req)
+	var q *hostQueue
+	s.update(func() {
+		p.releaseAll()
+		p.limit, p.granted = limit, granted
+		q = s.queue(name)
+		q.waiters = append(q.waiters, p)
+		s.wake(q)
+	})
+	select {
+	case <-granted:
+		_, err := p.begin(name)
+		return err
+	case <-ctx.Done():
+		s.update(func() {
+			q.waiters = slices.DeleteFunc(q.waiters, func(w *Permit) bool { return w == p })
+			p.releaseSlot() // in case it was granted just now
+			s.wake(q)
+			s.dropIfUnused(q)
+		})
+		return context.Cause(ctx)
+	}
+}
+
+// begin uses the slot that p holds, if it is on the named host.
+func (p *Permit) begin(name string) (held bool, err error) {
+	p.scheduler.hosts.mu.Lock()
+	defer p.scheduler.hosts.mu.Unlock()
+	if p.slot.queue == nil || p.slot.queue.host.name != name {
+		return false, nil
+	}
+	pace := &p.slot.queue.host.pace
+	if pace.givenUp != nil {
+		return true, pace.givenUp
+	}
+	p.slot.used, p.slot.at = true, time.Now()
+	pace.last = p.slot.at
+	return true, nil
+}
+
+// Release ends the exchange, and has the host's pace learn from its response
+// or its error, if there is either.
+func (p *Permit) Release(resp *components.Response, err error) {
+	p.scheduler.update(func() {
+		if p.slot.queue == nil {
+			return
+		}
+		h := p.slot.queue.host
+		pausedUntil := h.pace.notBefore
+		if resp != nil {
+			h.pace.noteResponse(resp, p.slot.at, time.Now())
+		} else if err != nil {
+			h.pace.noteError(err, p.slot.at, time.Now())
+		}
+		if h.pace.notBefore.After(pausedUntil) {
+			p.scheduler.notePause(h)
+		}
+		p.releaseSlot()
+	})
+}
+
+// Idle gives back the slot and the worker.
+func (p *Permit) Idle() { p.scheduler.update(p.releaseAll) }
+
+// RobotsRead says that the named host's robots.txt has been asked for, and what
+// Crawl-delay it has.
+func (p *Permit) RobotsRead(name string, crawlDelay time.Duration) {
+	p.scheduler.update(func() {
+		h := p.scheduler.hosts.named(name)
+		if !h.robotsRead || h.pace.crawlDelay != crawlDelay {
+			h.robotsRead, h.pace.crawlDelay = true, crawlDelay
+			h.wake()
+		}
+	})
+}
+
+// Unanswered counts a page that timed out or was cut off on every attempt.
+// After a few in a row it calls probe, to tell a dead host from a run of bad
+// pages, and gives the host up if that fails too.
+func (p *Permit) Unanswered(name string, cause error, probe func() error) {
+	const enough = 3
+	var h *host
+	var suspect bool
+	p.scheduler.update(func() {
+		h = p.scheduler.hosts.named(name)
+		h.pace.unanswered++
+		suspect = h.pace.unanswered == enough && h.pace.givenUp == nil
+	})
+	if !suspect || probe() == nil {
+		return
+	}
+	p.scheduler.update(func() {
+		if h.pace.unanswered >= enough {
+			h.pace.giveUp(cause)
+			h.wake()
+		}
+	})
+}
+
+// releaseSlot gives back p's slot. An unused one costs the host no delay.
+func (p *Permit) releaseSlot() {
+	q := p.slot.queue
+	if q == nil {
+		return
+	}
+	if !p.slot.used && q.host.pace.last.Equal(p.slot.at) {
+		q.host.pace.last = p.slot.previous
+	}
+	p.slot = hostSlot{}
+	q.slots--
+	q.host.slotsInUse--
+	q.host.wake()
+	p.scheduler.dropIfUnused(q)
+}
+
+func (p *Permit) releaseAll() {
+	p.releaseSlot()
+	if p.working {
+		p.working = false
+		p.scheduler.working--
+	}
+}
+
+// slotFree reports whether q's host can be asked now. If only time is lacking,
+// an alarm will wake q.
+func (s *Scheduler) slotFree(q *hostQueue, limit Limit) bool {
+	h := q.host
+	if h.name == "" { // the one queue of OneByOne is no host, and has no pace
+		return true
+	}
+	if h.slotsInUse >= limit.Slots {
+		return false
+	}
+	wait := time.Until(h.pace.readyAt(limit.Delay))
+	switch {
+	case wait <= 0 || h.pace.givenUp != nil:
+		return true
+	case q.alarm == nil:
+		q.alarm = time.AfterFunc(wait, func() { s.update(func() { s.wake(q) }) })
+	default:
+		q.alarm.Reset(wait)
+	}
+	return false
+}
+
+// resume grants a slot to the permit that has waited longest on q.
+func (s *Scheduler) resume(q *hostQueue) {
+	if len(q.waiters) == 0 {
+		s.wake(q)
+		return
+	}
+	if p := q.waiters[0]; s.slotFree(q, p.limit) {
+		q.waiters = slices.Delete(q.waiters, 0, 1)
+		s.grant(q, p)
+		close(p.granted)
+	}
+}
+
+// grant gives p a worker and a slot on q's host.
+func (s *Scheduler) grant(q *hostQueue, p *Permit) {
+	pace := &q.host.pace
+	p.working = true
+	p.slot = hostSlot{queue: q, at: time.Now(), previous: pace.last}
+	pace.last, pace.delay = p.slot.at, p.limit.Delay
+	q.slots++
+	q.host.slotsInUse++
+	s.working++
+	s.wake(q)
+}
+
+// Pause leaves a host alone until a time, as it asked of an earlier process.
+func (s *Scheduler) Pause(name string, until time.Time) {
+	s.update(func() { s.hosts.named(name).pace.pause(until) })
+}
+
+// notePause keeps a wait that h has asked for, for the store.
+func (s *Scheduler) notePause(h *host) {
+	if s.config.Batched && time.Now().Before(h.pace.notBefore) {
+		s.pauses = append(s.pauses, store.Host{Name: h.name, NotBefore: h.pace.notBefore})
+		s.callAttention()
+	}
+}

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"crypto/sha256"
+	"math"
+	"slices"
+
+	"github.com/trawl/trawl/components"
+)
+
+// A Hash stands for a task's key, or an item's, in a seen set.
+type Hash [16]byte
+
+// HashKey returns the Hash of a task's key.
+func HashKey(key string) Hash { return hash('t', key) }
+
+func hashItemKey(key string) Hash { return hash('i', key) }
+
+func hash(namespace byte, key string) Hash {
+	var buf [256]byte
+	sum := sha256.Sum256(append(append(buf[:0], namespace), key...))
+	return Hash(sum[:len(Hash{})])
+}
+
+// A Mark is what a run knows of a key; zero is nothing. Stored runs hold these bits.
+type Mark uint8
+
+const (
+	markSeen       Mark = 1 << iota // a task was queued, or an item kept
+	markSkipped                     // a task was only recorded
+	markRedirected                  // its task was redirected, and a redirect may come back
+)
+
+// Marks is a store's seen set.
+type Marks interface {
+	Mark(Hash) Mark
+	SetMark(Hash, Mark)
+}
+
+// A Deduper applies the rules that all stores share: which tasks are new, and
+// which items are duplicates.
+type Deduper struct {
+	Marks  Marks
+	LastID int64 // of the task queued last
+}
+
+// Admit decides what is kept of a batch, marks those keys as seen, numbers the
+// tasks to be queued, and adds it all to the tally.
+func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
+	receipt := &Receipt{
+		Seeds:   d.admitTasks(batch.Seeds, tally.Seeds),
+		Results: make([]Recorded, 0, len(batch.Results)),
+	}
+	for _, fault := range batch.BadSeeds {
+		result := badSeedResult(fault)
+		if d.markTask(result.Task) {
+			receipt.Results = append(receipt.Results, Recorded{Result: result})
+		}
+	}
+	for _, result := range batch.Results {
+		receipt.Results = append(receipt.Results, d.admitResult(result))
+	}
+	tally.Add(batch, receipt)
+	return receipt
+}
+
+// Hashes returns, some more than once, every Hash whose mark a Deduper may ask
+// for as it admits the batch, so that a store can fetch them together.
+func Hashes(batch *Batch) []Hash {
+	var all []Hash
+	for _, t := range batch.Seeds {
+		all = append(all, HashKey(t.Key))
+	}
+	for _, fault := range batch.BadSeeds {
+		all = append(all, HashKey(badSeedResult(fault).Task.Key))
+	}
+	for _, r := range batch.Results {
+		if r.Outcome == Redirected {
+			all = append(all, HashKey(r.Task.Key))
+		}
+		for _, t := range r.Next {
+			all = append(all, HashKey(t.Key))
+		}
+		for _, item := range r.Items {
+			for _, key := range item.Keys {
+				all = append(all, hashItemKey(key))
+			}
+		}
+	}
+	return all
+}
+
+func badSeedResult(fault Fault) *Result {
+	task := &Task{Key: ReasonBadSeed + " " + fault.URL, Request: components.Request{URL: fault.URL}}
+	return &Result{Task: task, Outcome: Failed, Reason: ReasonBadSeed, Faults: []Fault{fault}}
+}
+
+func (d *Deduper) admitResult(r *Result) Recorded {
+	recorded := Recorded{Result: r}
+	switch r.Outcome {
+	case Redirected:
+		h := HashKey(r.Task.Key)
+		d.Marks.SetMark(h, d.Marks.Mark(h)|markRedirected)
+	case Done:
+		recorded.Items = d.admitItems(r.Items)
+	}
+	recorded.Links = d.admitTasks(r.Next, math.MinInt64)
+	return recorded
+}
+
+// admitTasks sorts new tasks by what becomes of them. A seen one is counted
+// only if its SeedNo is at least countFrom.
+func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
+	var admitted Admitted
+	for _, t := range tasks {
+		isNew := d.markTask(t)
+		switch {
+		case isNew && t.Skip != "":
+			admitted.Skipped = append(admitted.Skipped, t)
+		case isNew:
+			d.LastID++
+			t.ID = d.LastID
+			admitted.Queued = append(admitted.Queued, t)
+		case t.SeedNo >= countFrom:
+			admitted.Seen++
+		}
+	}
+	return admitted
+}
+
+// markTask reports whether t is new, and if so, marks its key.
+func (d *Deduper) markTask(t *Task) bool {
+	h := HashKey(t.Key)
+	mark := d.Marks.Mark(h)
+	redirectedBack := t.Hops > 0 && mark&markRedirected != 0
+	switch {
+	case mark&markSeen != 0 && !redirectedBack:
+		return false
+	case t.Skip == "":
+		d.Marks.SetMark(h, mark&^markRedirected|markSeen)
+	case mark&markSkipped != 0:
+		return false
+	default:
+		d.Marks.SetMark(h, mark|markSkipped)
+	}
+	return true
+}
+
+// admitItems returns the items that are not duplicates. It copies them only
+// if some are.
+func (d *Deduper) admitItems(items []Item) []Item {
+	for i, item := range items {
+		if d.markItem(item.Keys) {
+			continue
+		}
+		kept := slices.Clone(items[:i])
+		for _, later := range items[i+1:] {
+			if d.markItem(later.Keys) {
+				kept = append(kept, later)
+			}
+		}
+		return kept
+	}
+	return items
+}
+
+// markItem reports whether no kept item had any of the keys, and if so, marks them.
+func (d *Deduper) markItem(keys []string) bool {
+	hashes := make([]Hash, 0, 4)
+	for _, key := range keys {
+		h := hashItemKey(key)
+		if d.Marks.Mark(h) != 0 {
+			return false
+		}
+		hashes = append(hashes, h)
+	}
+	for _, h := range hashes {
+		d.Marks.SetMark(h, markSeen)
+	}
+	return true
+}
