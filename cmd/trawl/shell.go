@@ -186,7 +186,7 @@ func (s *shell) open(ctx context.Context, where string) (err error) {
 
 func (s *shell) visit(ctx context.Context, url string) (*components.Response, error) {
 	j := *s.job
-	if s.home != "" && !sameHost(s.home, url) {
+	if s.home != "" && !mayShare(s.home, url) {
 		j.Headers, j.Login = nil, nil
 	}
 	page, err := s.console.fetch(ctx, &j, url)
@@ -196,10 +196,10 @@ func (s *shell) visit(ctx context.Context, url string) (*components.Response, er
 	return page, err
 }
 
-func sameHost(a, b string) bool {
+func mayShare(a, b string) bool {
 	from, bad := weburl.Parse(a)
 	to, worse := weburl.Parse(b)
-	return bad == nil && worse == nil && weburl.SameHost(from, to) && (from.Scheme() != "https" || to.Scheme() == "https")
+	return bad == nil && worse == nil && weburl.MayShare(from, to)
 }
 
 // fileTypes does without package mime, whose answers depend on the machine.

@@ -118,7 +118,7 @@ func (p *page) load(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 // with which cookies is left for the inner sender to say.
 func (p *page) request(in *network.Request, u weburl.URL) *components.Request {
 	req := &components.Request{Method: in.Method, URL: u.String(), Seed: cmp.Or(p.req.Seed, p.url.WithoutUserinfo().String()), Header: http.Header{}}
-	if weburl.SameHost(p.url, u) && (u.Scheme() == "https" || p.url.Scheme() != "https") {
+	if weburl.MayShare(p.url, u) {
 		req.Header = without(p.req.Header, "If-None-Match", "If-Modified-Since", "Content-Type", "Range")
 	}
 	for name, value := range in.Headers {

@@ -33,7 +33,7 @@ func FormLogin(pageURL, selector string, values url.Values) Login {
 		if err != nil {
 			return nil, fmt.Errorf("the form's action: %w", err)
 		}
-		if downgrades(from, to) {
+		if weburl.Downgrades(from, to) {
 			return nil, fmt.Errorf("the form would send the password unencrypted, to %s", to.Origin())
 		}
 		// As a browser does, since CSRF checks ask for it.

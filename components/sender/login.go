@@ -108,7 +108,7 @@ func nextHop(req *components.Request, target string, status int) (*components.Re
 		hop.Method, hop.Body = http.MethodGet, nil
 		hop.Header.Del("Content-Type")
 	}
-	if !mayShare(from, to) {
+	if !weburl.MayShare(from, to) {
 		if len(hop.Body) > 0 {
 			return nil, fmt.Errorf("a redirect would send the credentials on to %s; if that is right, log in there", to.Origin())
 		}

@@ -23,7 +23,7 @@ func (c *Client) request(ctx context.Context, req *components.Request, u, seed w
 			h["Referer"] = []string{referer}
 		}
 	}
-	if len(c.opts.Header) > 0 && mayShare(seed, u) {
+	if len(c.opts.Header) > 0 && weburl.MayShare(seed, u) {
 		maps.Copy(h, c.opts.Header)
 	}
 	given := h["Cookie"]
@@ -63,13 +63,6 @@ func seedOf(req *components.Request, u weburl.URL) weburl.URL {
 	seed, _ := weburl.Parse(req.Seed)
 	return seed
 }
-
-// mayShare reports whether credentials meant for one URL may go to another.
-func mayShare(from, to weburl.URL) bool {
-	return weburl.SameHost(from, to) && !downgrades(from, to)
-}
-
-func downgrades(from, to weburl.URL) bool { return from.Scheme() == "https" && to.Scheme() != "https" }
 
 func placeOf(u weburl.URL) cookies.Place {
 	return cookies.Place{Host: u.Hostname(), Path: u.Path(), Secure: u.Scheme() == "https"}

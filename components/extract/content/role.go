@@ -96,11 +96,7 @@ func isAnchor(n *html.Node) bool {
 }
 
 func isHeading(n *html.Node) bool {
-	switch n.DataAtom {
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		return true
-	}
-	return false
+	return among(n.DataAtom, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6)
 }
 
 func roleOfNames(names string) (r role) {

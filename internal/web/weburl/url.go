@@ -162,3 +162,9 @@ func (u URL) portNumber() string {
 	hostPort := u.HostPort()
 	return hostPort[strings.LastIndexByte(hostPort, ':')+1:]
 }
+
+// MayShare reports whether credentials meant for one URL may go to another.
+func MayShare(from, to URL) bool { return SameHost(from, to) && !Downgrades(from, to) }
+
+// Downgrades reports whether going from one URL to another gives up https.
+func Downgrades(from, to URL) bool { return from.Scheme() == "https" && to.Scheme() != "https" }

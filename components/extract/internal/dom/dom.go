@@ -4,6 +4,7 @@ package dom
 import (
 	"iter"
 
+	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -11,14 +12,7 @@ import (
 )
 
 // Attr returns the value of an attribute, or "" if n lacks it.
-func Attr(n *html.Node, key string) string {
-	for _, a := range n.Attr {
-		if a.Key == key {
-			return a.Val
-		}
-	}
-	return ""
-}
+func Attr(n *html.Node, key string) string { return htmlquery.SelectAttr(n, key) }
 
 // All yields the elements of one name below root, in document order.
 func All(root *html.Node, name atom.Atom) iter.Seq[*html.Node] {
@@ -44,11 +38,6 @@ func Next(n, root *html.Node) *html.Node {
 	if n.FirstChild != nil {
 		return n.FirstChild
 	}
-	return After(n, root)
-}
-
-// After is like [Next], but steps over what n contains.
-func After(n, root *html.Node) *html.Node {
 	for ; n != root; n = n.Parent {
 		if n.NextSibling != nil {
 			return n.NextSibling
