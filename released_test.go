@@ -186,7 +186,7 @@ func _[T, U any]() {
 		is[*string](&v.Referer)
 		is[func(any) error](v.SetPayload)
 	}
-	_ = func(v components.Response) {
+	_ = func(v *components.Response) {
 		is[**components.Request](&v.Request)
 		is[*string](&v.URL)
 		is[*int](&v.StatusCode)
@@ -233,7 +233,7 @@ func _() {
 		is[*string](&v.Path)
 		is[*int](&v.Tabs)
 	}
-	_ = func(v browser.Sender) {
+	_ = func(v *browser.Sender) {
 		is[func() error](v.Check)
 		is[func() error](v.Close)
 		is[func(context.Context, *components.Request) (*components.Response, error)](v.Send)
@@ -263,7 +263,7 @@ func _[T any]() {
 	_ = func(v componenttest.Destination) {
 		is[*func() components.Persister[components.Record]](&v.New)
 	}
-	_ = func(v componenttest.Sender) {
+	_ = func(v *componenttest.Sender) {
 		is[func(string, ...componenttest.Answer) *componenttest.Sender](v.On)
 		is[func() []*components.Request](v.Requests)
 		is[func(context.Context, *components.Request) (*components.Response, error)](v.Send)
@@ -425,7 +425,7 @@ func _() {
 		is[func(context.Context, *components.Request) (*components.Response, error)](v.Send)
 		is[func() components.HTTPSender](v.Unwrap)
 	}
-	_ = func(v sender.Client) {
+	_ = func(v *sender.Client) {
 		is[func() error](v.Check)
 		is[func() error](v.Close)
 		is[func(context.Context, *components.Request) (*components.Response, error)](v.Send)
@@ -453,7 +453,7 @@ func _() {
 		is[*func(*components.Response) bool](&v.Expired)
 		is[*func(*components.Request) bool](&v.Logout)
 	}
-	_ = func(v sender.SessionSender) {
+	_ = func(v *sender.SessionSender) {
 		is[func() error](v.Check)
 		is[func() error](v.Close)
 		is[func(context.Context) error](v.Open)
@@ -669,7 +669,7 @@ func _[U any]() {
 		is[*int](&v.Batch)
 	}
 	var _ persistence.Format
-	_ = func(v persistence.Memory[U]) {
+	_ = func(v *persistence.Memory[U]) {
 		is[func() []U](v.Items)
 		is[func(context.Context) error](v.Open)
 		is[func(context.Context, []U) error](v.Persist)
