@@ -1,5 +1,5 @@
-// Package ledger has the types in which the stores, sqlite and jetstream, tell
-// what became of a run.
+// Package ledger has the types in which a store tells what became of a run. To
+// read them from a store's file, use OpenLedger in package sqlite.
 package ledger
 
 import (

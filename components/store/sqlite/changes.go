@@ -21,7 +21,10 @@ func (s *backend) Changes(ctx context.Context, key, ignore []string) iter.Seq2[c
 		if len(key) == 0 {
 			return errors.New("changes need the fields that identify an item; name them in Options.Key")
 		}
-		c := comparison{backend: s, layout: layout{key: key, ignore: ignore, byName: map[string]*column{}}, yield: yield}
+		c := comparison{
+			db: s.db, run: s.run, last: s.last, yield: yield,
+			layout: layout{key: key, ignore: ignore, byName: map[string]*column{}},
+		}
 		s.db.begin()
 		s.db.script(`CREATE TEMP TABLE IF NOT EXISTS versions (key TEXT, age INT, page TEXT, site TEXT, data BLOB);
 			CREATE TEMP TABLE IF NOT EXISTS missing (age INT, page TEXT, site TEXT, data BLOB);
@@ -31,7 +34,7 @@ func (s *backend) Changes(ctx context.Context, key, ignore []string) iter.Seq2[c
 			return err
 		}
 		if c.match(ctx) {
-			return c.judgeMissing(ctx)
+			return c.reportRemoved(ctx)
 		}
 		return errors.Join(s.db.err, ctx.Err())
 	})
@@ -40,56 +43,49 @@ func (s *backend) Changes(ctx context.Context, key, ignore []string) iter.Seq2[c
 // A comparison lets SQLite sort both runs' items by key, in temporary files,
 // so that memory stays flat.
 type comparison struct {
-	*backend
-	layout
-	yield func(components.Record) bool
-	// doubtful holds the sites that may have pages which the run did not meet, and "" if any may.
-	doubtful map[string]bool
-	// barred holds, by site, the age of the most recently read page that a rule
-	// now skips. That page may have been the way to items of its age or older.
-	barred map[string]int
+	db        *db
+	run, last *run // last may be nil
+	layout    layout
+	yield     func(components.Record) bool
 }
 
 // current is the age, in table versions, of this run's items.
 const current = -1
 
+// load fills table versions with the items of both runs.
 func (c *comparison) load(ctx context.Context) error {
 	runs := []int64{c.run.No}
 	if c.last != nil {
 		runs = append(runs, c.last.No, -c.last.No)
 	}
-	const insert = `INSERT OR FAIL INTO versions VALUES %s`
-	var args []any
+	versions := c.db.inserter(`INSERT OR FAIL INTO versions VALUES %s`, `(?,?,?,?,?)`)
 	for _, no := range runs {
 		err := c.db.eachItem(ctx, no, 0, func(it item) bool {
-			if it.isTrail() {
+			if it.isPageMarker() {
 				return true
 			}
 			if no == c.run.No {
-				it.Age = current
+				it.age = current
 			}
-			record := c.read(it.Data)
-			c.note(record, it.Age)
-			if args = append(args, c.identity(record), int64(it.Age), it.Page, it.Site, it.Data); len(args) == 5*256 {
-				c.db.writeRows(insert, `(?,?,?,?,?)`, args)
-				args = args[:0]
-			}
+			record := c.decode(it.data)
+			c.layout.addFields(record, it.age)
+			versions.add(c.layout.identity(record), int64(it.age), it.pageKey, it.site, it.data)
 			return true
 		})
 		if err != nil {
 			return err
 		}
 	}
-	c.db.writeRows(insert, `(?,?,?,?,?)`, args)
-	for _, name := range c.key {
-		if col := c.byName[name]; c.run.Tally.Items > 0 && (col == nil || !col.inNew) {
-			return fmt.Errorf("changes: no item has the key field %q; the fields are %s", name, strings.Join(c.names(), ", "))
+	versions.flush()
+	for _, name := range c.layout.key {
+		if col := c.layout.byName[name]; c.run.Tally.Items > 0 && (col == nil || !col.inNew) {
+			return fmt.Errorf("changes: no item has the key field %q; the fields are %s", name, strings.Join(c.layout.names(), ", "))
 		}
 	}
 	return c.db.err
 }
 
-func (c *comparison) read(data []byte) components.Record {
+func (c *comparison) decode(data []byte) components.Record {
 	record, err := codec.Record(data)
 	c.db.fail(err)
 	return record
@@ -103,15 +99,16 @@ type version struct {
 	data []byte
 }
 
-// match reports what was added or changed, and sets aside what is missing. It
-// returns whether it reached the end.
+// match reports what was added or changed, and puts what this run lacks in table
+// missing. It returns whether it reached the end.
 func (c *comparison) match(ctx context.Context) bool {
 	var key, groupKey string
 	var v version
 	var now, before *version
 	// Of items that share a key the first counts, in an order that does not
 	// depend on which page came first.
-	for range c.db.query(`SELECT key, age, page, site, data FROM versions ORDER BY key, age, page, rowid`).into(&key, &v.age, &v.page, &v.site, &v.data) {
+	rows := c.db.query(`SELECT key, age, page, site, data FROM versions ORDER BY key, age, page, rowid`)
+	for range rows.into(&key, &v.age, &v.page, &v.site, &v.data) {
 		if key != groupKey {
 			if ctx.Err() != nil || !c.compare(before, now) {
 				return false
@@ -133,11 +130,11 @@ func (c *comparison) compare(before, now *version) bool {
 		c.db.write(`INSERT INTO missing VALUES (?, ?, ?, ?)`, before.age, before.page, before.site, before.data)
 	case now == nil:
 	case before == nil:
-		return c.yield(c.record("added", nil, c.read(now.data), nil))
+		return c.yield(c.layout.record("added", nil, c.decode(now.data), nil))
 	case !bytes.Equal(before.data, now.data):
-		old, record := c.read(before.data), c.read(now.data)
-		if changed := c.differences(old, record, before.age > 0); len(changed) > 0 {
-			return c.yield(c.record("changed", old, record, changed))
+		old, record := c.decode(before.data), c.decode(now.data)
+		if changed := c.layout.differences(old, record, before.age > 0); len(changed) > 0 {
+			return c.yield(c.layout.record("changed", old, record, changed))
 		}
 	}
 	return c.db.err == nil

@@ -141,7 +141,9 @@ func TestAnItemIsRemovedOnlyWhenThatIsSure(t *testing.T) {
 		"moved past a limit":           {site{"p": moved(">q", crawl.SkipMaxSitePages)}, false},
 		"unmet after a failure":        {site{"other": failed()}, false},
 		"unmet after a failed item":    {site{"other": faulty(store.StageParse)}, false},
-		"unmet after a limit":          {site{"other": outcome(store.Skipped, crawl.SkipMaxTime)}, false},
+		"unmet after a page limit":     {site{"other": outcome(store.Skipped, crawl.SkipMaxPages), "read": outcome(store.Done, "")}, false},
+		"unmet after a site limit":     {site{"other": outcome(store.Skipped, crawl.SkipMaxSitePages), "read": outcome(store.Done, "")}, false},
+		"unmet after a time limit":     {site{"other": outcome(store.Skipped, crawl.SkipMaxTime), "read": outcome(store.Done, "")}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, _ := start(t)
@@ -157,7 +159,15 @@ func TestAnItemIsRemovedOnlyWhenThatIsSure(t *testing.T) {
 	}
 }
 
-func TestAnUnjudgedItemWaitsForARunThatCanTell(t *testing.T) {
+func TestABadSeedKeepsUnmetItemsFromBeingRemoved(t *testing.T) {
+	c, _ := start(t)
+	changes(c, site{"p": pageOf(c, record("id", "x"))})
+	c.CommitBadSeeds("bad")
+	c.Empty(changes(c, site{"other": pageOf(c)}))
+	c.Equal([]string{"removed id=x"}, changes(c, site{"other": pageOf(c)}))
+}
+
+func TestACarriedItemWaitsForARunThatCanTell(t *testing.T) {
 	c, _ := start(t)
 	changes(c, site{"p": pageOf(c, record("id", "x", "n", "1"), record("id", "y", "n", "1"))})
 	for range 2 {

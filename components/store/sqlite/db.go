@@ -24,16 +24,16 @@ import (
 // A write begins a transaction if none is open, and only commit ends one.
 // Statements get no context, as an interrupt would undo that transaction.
 type db struct {
-	path    string
-	pool    *sql.DB
-	conn    *sql.Conn
-	stmts   map[string]*sql.Stmt
-	writing bool
-	syncGap time.Duration // commits that follow a synced one within this time are not synced
-	synced  time.Time
-	lax     bool   // the pragma says not to sync
-	scratch []byte // for seal
-	err     error
+	path     string
+	pool     *sql.DB
+	conn     *sql.Conn
+	stmts    map[string]*sql.Stmt
+	writing  bool          // a transaction is open
+	syncGap  time.Duration // commits that follow a synced one within this time are not synced
+	lastSync time.Time
+	syncOff  bool   // PRAGMA synchronous is NORMAL, not FULL
+	scratch  []byte // for packBlob
+	err      error
 }
 
 // connect opens a file that exists. params is the query of a SQLite URI.
@@ -76,7 +76,8 @@ var (
 	errFull    = errors.New("the disk is full or cannot be written; make room and run the job again, and it will resume")
 )
 
-// fail keeps the first error, said in the user's terms, and reports whether there is one.
+// fail records err, explained for the user, unless it is nil or an error came
+// before. It reports whether the db has an error.
 func (d *db) fail(err error) bool {
 	if err != nil && d.err == nil {
 		d.err = fmt.Errorf("store %s: %w", d.path, explain(err))
@@ -115,7 +116,8 @@ func (d *db) prepare(query string) *sql.Stmt {
 	stmt := d.stmts[query]
 	if stmt == nil {
 		var err error
-		if stmt, err = d.conn.PrepareContext(context.Background(), query); d.fail(err) {
+		stmt, err = d.conn.PrepareContext(context.Background(), query)
+		if d.fail(err) {
 			return nil
 		}
 		d.stmts[query] = stmt
@@ -131,7 +133,7 @@ func (d *db) script(statements string) {
 	}
 }
 
-func (d *db) run(query string, args ...any) {
+func (d *db) exec(query string, args ...any) {
 	if stmt := d.prepare(query); stmt != nil {
 		_, err := stmt.Exec(args...)
 		d.fail(err)
@@ -142,40 +144,44 @@ func (d *db) begin() {
 	if !d.writing {
 		d.writing = true
 		d.planSync()
-		d.run(`BEGIN`)
+		d.exec(`BEGIN`)
 	}
 }
 
-// planSync decides whether the next commit waits for the disk. Either way it is
-// all or nothing, and one that does brings those before it along.
+// planSync decides whether the next commit waits for the disk. Either way the
+// commit is all or nothing, and a sync also makes the commits before it durable.
 func (d *db) planSync() {
-	lax := time.Since(d.synced) < d.syncGap
-	if !lax {
-		d.synced = time.Now()
+	skip := time.Since(d.lastSync) < d.syncGap
+	if !skip {
+		d.lastSync = time.Now()
 	}
-	if lax && !d.lax {
+	if skip == d.syncOff {
+		return
+	}
+	d.syncOff = skip
+	if skip {
 		d.script(`PRAGMA synchronous=NORMAL`)
-	} else if !lax && d.lax {
+	} else {
 		d.script(`PRAGMA synchronous=FULL`)
 	}
-	d.lax = lax
 }
 
 func (d *db) write(query string, args ...any) {
 	d.begin()
-	d.run(query, args...)
+	d.exec(query, args...)
 }
 
 func (d *db) commit() error {
 	if d.writing {
 		d.writing = false
-		d.run(`COMMIT`)
+		d.exec(`COMMIT`)
 	}
 	return d.err
 }
 
-// batches cuts the rows in args into a few sizes of batch, and yields each with
-// its statement. The query has %s where a list of tuples goes.
+// batches cuts the rows in args into batches, and yields each with its
+// statement. The query has %s where a list of tuples goes. Batches come in only
+// three sizes, so that few statements need to be prepared.
 func batches(query, tuple string, args []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
 		for _, rows := range []int{32, 4, 1} {
@@ -193,20 +199,46 @@ func batches(query, tuple string, args []any) iter.Seq2[string, []any] {
 	}
 }
 
+// writeRows runs a statement over many rows; see batches.
 func (d *db) writeRows(query, tuple string, args []any) {
 	for query, args := range batches(query, tuple, args) {
 		d.write(query, args...)
 	}
 }
 
+// An inserter writes a long series of rows, a few hundred at a time.
+type inserter struct {
+	db           *db
+	query, tuple string // as for batches
+	args         []any
+}
+
+func (d *db) inserter(query, tuple string) *inserter {
+	return &inserter{db: d, query: query, tuple: tuple}
+}
+
+// add adds a row, which may not be written until flush is called.
+func (in *inserter) add(row ...any) {
+	const maxRows = 256
+	in.args = append(in.args, row...)
+	if len(in.args) >= maxRows*len(row) {
+		in.flush()
+	}
+}
+
+func (in *inserter) flush() {
+	in.db.writeRows(in.query, in.tuple, in.args)
+	in.args = in.args[:0]
+}
+
 // A result is a query's rows, to be read once.
 type result struct {
-	d    *db
+	db   *db
 	rows *sql.Rows // nil after an error
 }
 
 func (d *db) query(query string, args ...any) result {
-	r := result{d: d}
+	r := result{db: d}
 	if stmt := d.prepare(query); stmt != nil {
 		var err error
 		r.rows, err = stmt.Query(args...)
@@ -223,11 +255,11 @@ func (r result) into(dest ...any) func(func() bool) {
 		}
 		defer r.rows.Close()
 		for r.rows.Next() {
-			if r.d.fail(r.rows.Scan(dest...)) || !yield() {
+			if r.db.fail(r.rows.Scan(dest...)) || !yield() {
 				return
 			}
 		}
-		r.d.fail(r.rows.Err())
+		r.db.fail(r.rows.Err())
 	}
 }
 
@@ -245,7 +277,7 @@ func (r result) first(dest ...any) bool {
 func (d *db) walk(ctx context.Context, query string, args []any, cursor int64, visit func(int64, *wire.Reader) bool) error {
 	var data []byte
 	for ctx.Err() == nil && d.query(query, append(args, cursor)...).first(&cursor, &data) {
-		r := wire.NewReader(d.unseal(data))
+		r := wire.NewReader(d.unpackBlob(data))
 		if d.err != nil || !visit(cursor, r) || d.fail(r.Err()) {
 			break
 		}

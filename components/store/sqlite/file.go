@@ -18,7 +18,8 @@ const (
 	formatVersion = 1
 )
 
-// docs/store.md says what the tables hold. Every column named data is sealed.
+// docs/store.md says what the tables hold. Every column named data holds a
+// blob from packBlob.
 const schema = `
 CREATE TABLE runs (id INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE log (id INTEGER PRIMARY KEY, at INT, pages INT, items INT, bytes INT, faults INT, data BLOB);
@@ -40,10 +41,11 @@ var errNoRun = errors.New("it holds no run; run the job first")
 // It writes nothing to a file that it refuses.
 func openToWrite(path string) *db {
 	if err := create(path); err != nil {
-		return failed(path, err)
+		return failedDB(path, err)
 	}
 	d := connect(path, "mode=rw")
-	// Locked for good, SQLite keeps the log's index in memory, not in a third file.
+	// With an exclusive lock, SQLite keeps the write-ahead log's index in memory,
+	// not in a third file.
 	d.script(`PRAGMA locking_mode=EXCLUSIVE`)
 	d.script(`PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-4096; PRAGMA journal_size_limit=16777216`)
 	if d.identify() {
@@ -90,32 +92,34 @@ func openToRead(path string) *db {
 		err = fmt.Errorf("%w; name the store that a crawl has written", fs.ErrNotExist)
 	}
 	if err != nil {
-		return failed(path, err)
+		return failedDB(path, err)
 	}
-	// Only a connection that may write can take in the log of a crawl that was
-	// killed, and remove its own side files. Where nothing can write and no log
-	// is left, nothing can change either.
+	// Prefer a connection that may write: only that can recover the write-ahead
+	// log of a crawl that was killed, and remove its own side files. A read-only
+	// file with no such log cannot change, so it is opened as immutable.
 	_, err = os.Stat(path + "-wal")
-	settled := errors.Is(err, fs.ErrNotExist)
-	if !settled || info.Mode().Perm()&0o200 != 0 {
+	hasLog := !errors.Is(err, fs.ErrNotExist)
+	if hasLog || info.Mode().Perm()&0o200 != 0 {
 		// Another reader locks the file for a moment as it comes and goes.
-		d := identified(connect(path, "mode=rw&_pragma=busy_timeout(250)"))
-		if code := codeOf(d.err) & 0xff; !settled || code != lib.SQLITE_CANTOPEN && code != lib.SQLITE_READONLY {
+		d := requireStore(connect(path, "mode=rw&_pragma=busy_timeout(250)"))
+		code := codeOf(d.err) & 0xff
+		readOnly := code == lib.SQLITE_CANTOPEN || code == lib.SQLITE_READONLY
+		if hasLog || !readOnly {
 			return d
 		}
 		d.close()
 	}
-	return identified(connect(path, "mode=ro&immutable=1"))
+	return requireStore(connect(path, "mode=ro&immutable=1"))
 }
 
-func identified(d *db) *db {
+func requireStore(d *db) *db {
 	if !d.identify() {
 		d.fail(errNoRun)
 	}
 	return d
 }
 
-func failed(path string, err error) *db {
+func failedDB(path string, err error) *db {
 	d := &db{path: path}
 	d.fail(err)
 	return d
@@ -141,16 +145,17 @@ func (d *db) identify() bool {
 	return d.err == nil
 }
 
-// verify reads the whole file, so that no run builds on damage or buries it.
+// verify reads the whole file, so that damage is found before a run writes to it.
 func (d *db) verify() {
 	var verdict string
-	if d.query(`PRAGMA quick_check(1)`).first(&verdict); verdict != "ok" {
+	d.query(`PRAGMA quick_check(1)`).first(&verdict)
+	if verdict != "ok" {
 		d.fail(errDamaged)
 	}
 	for _, table := range []string{"runs", "log", "items", "queue", "seen_recent", "seen_filter", "memos"} {
 		var data sql.RawBytes
 		for range d.query(`SELECT data FROM ` + table).into(&data) {
-			d.check(data)
+			d.checkBlob(data)
 		}
 	}
 }

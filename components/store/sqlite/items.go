@@ -8,18 +8,22 @@ import (
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
-// An item is an element of a row of table items. The rows of a run have its
-// number, and are numbered by their last item. Items that a run carries over
-// from the one before, without having seen them, have the negative number.
+// An item is an element of a row of table items. Column run is the number of
+// the run that found the items, and upto counts them up to the row's last.
+//
+// Under the negative of its number, a run keeps what the next comparison needs
+// besides: items carried over from earlier runs, and page markers (removed.go).
 type item struct {
-	store.Logged
-	Page string // the Key of its task
-	Age  int    // how many runs have carried it
+	data      []byte
+	url, site string
+	pageKey   string // the Key of its task
+	age       int    // how many runs have carried it
 }
 
 // maxItemRow is the size at which a row of items is closed.
 const maxItemRow = 256 << 10
 
+// An itemWriter appends items to table items. The last ones are written by flush.
 type itemWriter struct {
 	db        *db
 	run, upto int64
@@ -28,37 +32,54 @@ type itemWriter struct {
 }
 
 func (w *itemWriter) add(it item) {
-	b := wire.Delta(wire.Delta(w.data, it.URL, w.prev.URL), it.Site, w.prev.Site)
-	w.data = wire.Text(wire.Int(wire.Delta(b, it.Page, it.URL), it.Age), it.Data)
+	w.data = wire.Delta(w.data, it.url, w.prev.url)
+	w.data = wire.Delta(w.data, it.site, w.prev.site)
+	w.data = wire.Delta(w.data, it.pageKey, it.url)
+	w.data = wire.Int(w.data, it.age)
+	w.data = wire.Text(w.data, it.data)
 	w.prev = it
-	if w.upto++; len(w.data) >= maxItemRow {
+	w.upto++
+	if len(w.data) >= maxItemRow {
 		w.flush()
 	}
 }
 
+// readItem undoes itemWriter.add. The item's data is a part of the row.
+func readItem(r *wire.Reader, prev item) (it item) {
+	it.url = r.Delta(prev.url)
+	it.site = r.Delta(prev.site)
+	it.pageKey = r.Delta(it.url)
+	it.age = r.Int()
+	it.data = r.Bytes()
+	return it
+}
+
 func (w *itemWriter) flush() {
 	if len(w.data) > 0 {
-		w.db.write(`INSERT INTO items VALUES (?, ?, ?)`, w.run, w.upto, w.db.seal(w.data))
-		w.data, w.prev = w.data[:0], item{}
+		w.db.write(`INSERT INTO items VALUES (?, ?, ?)`, w.run, w.upto, w.db.packBlob(w.data))
+		w.data = w.data[:0]
+		w.prev = item{}
 	}
 }
 
 func (s *backend) logItems(results []store.Recorded) {
-	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: s.spare}
+	w := itemWriter{db: s.db, run: s.run.No, upto: s.run.Tally.Items, data: s.rowBuffer}
 	for _, recorded := range results {
 		task := recorded.Result.Task
 		for _, kept := range recorded.Items {
-			w.add(item{Logged: store.Logged{Data: kept.Data, URL: task.Request.URL, Site: task.Site}, Page: task.Key})
+			w.add(item{data: kept.Data, url: task.Request.URL, site: task.Site, pageKey: task.Key})
 		}
 	}
 	w.flush()
-	s.keepSpare(w.data)
+	s.keepBuffer(w.data)
 }
 
 // Items yields the run's items in the order they were committed, but for the first skip.
 func (s *backend) Items(ctx context.Context, skip int64) iter.Seq2[store.Logged, error] {
 	return store.Sequence(func(yield func(store.Logged) bool) error {
-		return s.db.eachItem(ctx, s.run.No, skip, func(it item) bool { return yield(it.Logged) })
+		return s.db.eachItem(ctx, s.run.No, skip, func(it item) bool {
+			return yield(store.Logged{Data: it.data, URL: it.url, Site: it.site})
+		})
 	})
 }
 
@@ -67,9 +88,10 @@ func (d *db) eachItem(ctx context.Context, run, skip int64, yield func(item) boo
 	const next = `SELECT upto, data FROM items WHERE run = ? AND upto > ? ORDER BY upto LIMIT 1`
 	return d.walk(ctx, next, []any{run}, skip, func(upto int64, r *wire.Reader) bool {
 		row = row[:0]
-		for it := (item{}); r.More(); row = append(row, it) {
-			it.URL, it.Site = r.Delta(it.URL), r.Delta(it.Site)
-			it.Page, it.Age, it.Data = r.Delta(it.URL), r.Int(), r.Bytes()
+		var it item
+		for r.More() {
+			it = readItem(r, it)
+			row = append(row, it)
 		}
 		if d.fail(r.Err()) {
 			return false

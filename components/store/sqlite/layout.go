@@ -28,16 +28,21 @@ type column struct {
 	inOld, inNew bool
 }
 
-// note adds the fields of an item of the given age.
-func (l *layout) note(item components.Record, age int) {
+// addFields adds the fields of an item of the given age.
+func (l *layout) addFields(item components.Record, age int) {
 	for _, f := range item {
 		col := l.byName[f.Name]
 		if col == nil {
 			col = &column{name: f.Name, compared: !slices.Contains(l.key, f.Name) && !slices.Contains(l.ignore, f.Name)}
-			l.columns, l.byName[f.Name] = append(l.columns, col), col
+			l.columns = append(l.columns, col)
+			l.byName[f.Name] = col
 		}
 		col.kind = cmp.Or(col.kind, f.Kind)
-		col.inNew, col.inOld = col.inNew || age == current, col.inOld || age != current
+		if age == current {
+			col.inNew = true
+		} else {
+			col.inOld = true
+		}
 	}
 }
 
@@ -54,7 +59,10 @@ func (l *layout) identity(item components.Record) string {
 	id, keyed := "=", false
 	for _, name := range l.key {
 		value := item.Get(name)
-		id, keyed = id+canonical(value)+",", keyed || value != nil && value != ""
+		id += canonical(value) + ","
+		if value != nil && value != "" {
+			keyed = true
+		}
 	}
 	if !keyed {
 		for _, f := range item {
@@ -91,7 +99,8 @@ func canonical(value any) string {
 	case json.RawMessage:
 		var parsed any
 		dec := json.NewDecoder(bytes.NewReader(v))
-		if dec.UseNumber(); dec.Decode(&parsed) != nil {
+		dec.UseNumber()
+		if dec.Decode(&parsed) != nil {
 			return string(v)
 		}
 		return canonical(parsed)

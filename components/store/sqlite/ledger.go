@@ -24,7 +24,8 @@ type Ledger struct {
 // the ledger is closed, no crawl can.
 func OpenLedger(path string) (*Ledger, error) {
 	l := &Ledger{db: openToRead(path)}
-	if l.run, l.last = l.db.loadRuns(); l.run == nil {
+	l.run, l.last = l.db.loadRuns()
+	if l.run == nil {
 		l.db.fail(errNoRun)
 	}
 	if err := l.db.err; err != nil {
@@ -41,8 +42,8 @@ func (l *Ledger) Close() error { return l.db.close() }
 func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
 	return store.Sequence(func(yield func(ledger.Item) bool) error {
 		return l.db.eachItem(ctx, l.run.No, 0, func(it item) bool {
-			record, err := codec.Record(it.Data)
-			return !l.db.fail(err) && yield(ledger.Item{Record: record, URL: it.URL, Site: it.Site})
+			record, err := codec.Record(it.data)
+			return !l.db.fail(err) && yield(ledger.Item{Record: record, URL: it.url, Site: it.site})
 		})
 	})
 }
@@ -64,13 +65,13 @@ func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] 
 func failuresOf(e *entry) (failures []ledger.Failure) {
 	for i, fault := range e.Faults {
 		f := ledger.Failure{
-			Of: "item", URL: fault.URL, Site: e.Site, Referer: e.Request.Referer,
+			Of: "item", URL: fault.URL, Site: e.Task.Site, Referer: e.Task.Request.Referer,
 			Stage: string(fault.Stage), Cause: fault.Cause, Stack: fault.Stack,
 		}
 		if i == 0 && e.Outcome == store.Failed {
 			f.Of, f.Reason, f.Status, f.Attempts = "page", e.Reason, e.Status, e.Attempts
 		} else if fault.Stage == store.StageDownload {
-			f.Of, f.Referer = "download", e.Request.URL
+			f.Of, f.Referer = "download", e.Task.Request.URL
 		}
 		failures = append(failures, f)
 	}
@@ -82,7 +83,7 @@ func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[ledger.BrokenLink, e
 	return store.Sequence(func(yield func(ledger.BrokenLink) bool) error {
 		return l.db.eachEntry(ctx, nextLog, func(e *entry) bool {
 			return e.Outcome != store.Broken || yield(ledger.BrokenLink{
-				URL: e.Request.URL, RedirectedFrom: e.Request.RedirectedFrom, Referer: e.Request.Referer, Status: e.Status,
+				URL: e.Task.Request.URL, RedirectedFrom: e.Task.Request.RedirectedFrom, Referer: e.Task.Request.Referer, Status: e.Status,
 			})
 		})
 	})
@@ -123,8 +124,9 @@ func (l *Ledger) Sites(ctx context.Context) iter.Seq2[Site, error] {
 			return err
 		}
 		var s Site
-		for range l.db.query(`SELECT name, sum(done), sum(skipped), sum(broken), sum(failed), sum(items) FROM counts
-			GROUP BY name ORDER BY sum(done + broken + failed) DESC, name`).into(&s.Name, &s.Done, &s.Skipped, &s.Broken, &s.Failed, &s.Items) {
+		rows := l.db.query(`SELECT name, sum(done), sum(skipped), sum(broken), sum(failed), sum(items) FROM counts
+			GROUP BY name ORDER BY sum(done + broken + failed) DESC, name`)
+		for range rows.into(&s.Name, &s.Done, &s.Skipped, &s.Broken, &s.Failed, &s.Items) {
 			if !yield(s) {
 				break
 			}
@@ -136,10 +138,10 @@ func (l *Ledger) Sites(ctx context.Context) iter.Seq2[Site, error] {
 func (l *Ledger) countSites(_ int64, r *wire.Reader) bool {
 	sites := map[string]*Site{}
 	for e := range entries(r) {
-		if sites[e.Site] == nil {
-			sites[e.Site] = &Site{}
+		if sites[e.Task.Site] == nil {
+			sites[e.Task.Site] = &Site{}
 		}
-		sites[e.Site].add(e)
+		sites[e.Task.Site].add(e)
 	}
 	var args []any
 	for name, s := range sites {
@@ -178,7 +180,10 @@ func (l *Ledger) Throughput(ctx context.Context, n int) ([]Period, error) {
 			return nil, ctx.Err()
 		}
 		p := &periods[(at-first)/width]
-		p.Pages, p.Faulty, p.Items, p.Bytes = p.Pages+pages, p.Faulty+faulty, p.Items+items, p.Bytes+bytes
+		p.Pages += pages
+		p.Faulty += faulty
+		p.Items += items
+		p.Bytes += bytes
 	}
 	return periods, l.db.err
 }

@@ -12,16 +12,17 @@ import (
 // An entry is the outcome of a task, or a link that was only recorded. A row
 // of table log holds the entries of one commit.
 type entry struct {
-	store.Task
+	Task             store.Task
 	Outcome          store.Outcome
 	Reason           string
 	Status, Attempts int
 	Items            int
 	Took             time.Duration
 	Faults           []store.Fault
-	ToURL, ToKey     string // where it moved
+	ToURL, ToKey     string // where it was redirected to
 }
 
+// Queries for db.walk: all rows of the log, and those with a failure of any kind.
 const (
 	nextLog       = `SELECT id, data FROM log WHERE id > ? ORDER BY id LIMIT 1`
 	nextFaultyLog = `SELECT id, data FROM log WHERE faults > 0 AND id > ? ORDER BY id LIMIT 1`
@@ -29,7 +30,7 @@ const (
 
 // logOutcomes adds a commit's row to table log.
 func (s *backend) logOutcomes(receipt *store.Receipt) {
-	w := logWriter{data: s.spare}
+	w := logWriter{data: s.rowBuffer}
 	w.addSkipped(receipt.Seeds.Skipped)
 	var fetched, items, bytes, faults int64
 	for _, recorded := range receipt.Results {
@@ -46,7 +47,7 @@ func (s *backend) logOutcomes(receipt *store.Receipt) {
 		}
 	}
 	if len(w.data) > 0 {
-		s.db.write(`INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?)`, time.Now().UnixMilli(), fetched, items, bytes, faults, s.db.seal(w.data))
+		s.db.write(`INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?)`, time.Now().UnixMilli(), fetched, items, bytes, faults, s.db.packBlob(w.data))
 	}
 }
 
@@ -62,10 +63,11 @@ func entryOf(recorded store.Recorded) entry {
 	return e
 }
 
+// A logWriter encodes a row of table log.
 type logWriter struct {
-	data   []byte
-	prev   store.Task
-	reason string
+	data       []byte
+	prev       store.Task
+	prevReason string
 }
 
 func (w *logWriter) addSkipped(tasks []*store.Task) {
@@ -80,17 +82,23 @@ func (w *logWriter) add(e *entry) {
 		t.Request.Header, t.Request.Body, t.Request.Vars, t.Request.Payload = nil, nil, nil, nil
 	}
 	b := store.AppendTask(w.data, &t, &w.prev)
-	b = wire.Delta(wire.Int(b, e.Outcome), e.Reason, w.reason)
+	b = wire.Int(b, e.Outcome)
+	b = wire.Delta(b, e.Reason, w.prevReason)
 	for _, n := range [...]int{e.Status, e.Attempts, e.Items, int(e.Took.Milliseconds()), len(e.Faults)} {
 		b = wire.Int(b, n)
 	}
 	for _, f := range e.Faults {
-		b = wire.Text(wire.Text(wire.Delta(wire.Text(b, f.Stage), f.URL, t.Request.URL), f.Cause), f.Stack)
+		b = wire.Text(b, f.Stage)
+		b = wire.Delta(b, f.URL, t.Request.URL)
+		b = wire.Text(b, f.Cause)
+		b = wire.Text(b, f.Stack)
 	}
 	if e.Outcome == store.Redirected {
-		b = wire.Delta(wire.Delta(b, e.ToURL, t.Request.URL), e.ToKey, e.ToURL)
+		b = wire.Delta(b, e.ToURL, t.Request.URL)
+		b = wire.Delta(b, e.ToKey, e.ToURL)
 	}
-	w.data, w.prev, w.reason = b, t, e.Reason
+	w.data = b
+	w.prev, w.prevReason = t, e.Reason
 }
 
 // entries reads a row. Each entry is overwritten by the next.
@@ -98,14 +106,16 @@ func entries(r *wire.Reader) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
 		for e := new(entry); r.More(); {
 			store.ReadTask(r, &e.Task)
-			e.Outcome, e.Reason = store.Outcome(r.Int()), r.Delta(e.Reason)
-			e.Status, e.Attempts, e.Items, e.Took = r.Int(), r.Int(), r.Int(), time.Duration(r.Int())*time.Millisecond
+			e.Outcome = store.Outcome(r.Int())
+			e.Reason = r.Delta(e.Reason)
+			e.Status, e.Attempts, e.Items = r.Int(), r.Int(), r.Int()
+			e.Took = time.Duration(r.Int()) * time.Millisecond
 			e.Faults, e.ToURL, e.ToKey = nil, "", ""
 			for range r.Count() {
-				e.Faults = append(e.Faults, store.Fault{Stage: store.Stage(r.Text()), URL: r.Delta(e.Request.URL), Cause: r.Text(), Stack: r.Text()})
+				e.Faults = append(e.Faults, store.Fault{Stage: store.Stage(r.Text()), URL: r.Delta(e.Task.Request.URL), Cause: r.Text(), Stack: r.Text()})
 			}
 			if e.Outcome == store.Redirected {
-				e.ToURL = r.Delta(e.Request.URL)
+				e.ToURL = r.Delta(e.Task.Request.URL)
 				e.ToKey = r.Delta(e.ToURL)
 			}
 			if r.Err() != nil || !yield(e) {

@@ -11,49 +11,50 @@ import (
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
-// A queue is a run's tasks. A row of table queue holds a bundle of them, with
-// a bit for each that is done, and goes when all are. Table hosts lists, in
-// turn, the hosts that have tasks.
+// A queue is a run's tasks. A row of table queue holds a bundle of them, with a
+// bit for each that is done, and is deleted when all are. Table hosts is the
+// line of hosts that have tasks; its column turn is a host's position.
 //
 // What is claimed or taken is known only in memory, so a crash undoes it.
 type queue struct {
-	db      *db
-	claimed map[string]bool
-	turn    int64 // the last that was given to a host
-	cursor  int64 // hosts up to this turn are claimed
-	open    map[int64]*bundle
-	taken   map[int64]slot // by task ID
+	db           *db
+	claimed      map[string]bool
+	lastPosition int64               // the last that was given to a host
+	claimedUpTo  int64               // the position of the host claimed last
+	open         map[int64]*bundle   // by ID
+	taken        map[int64]takenTask // by task ID
 }
 
 // A bundle is a row of table queue with tasks that are taken but not yet done.
 type bundle struct {
 	id               int64
-	all, taken, done uint64 // taken includes done
+	all, taken, done uint64 // a bit for each task; taken includes done
 }
 
-type slot struct {
-	*bundle
-	bit uint64
+// A takenTask says where in the queue a task is.
+type takenTask struct {
+	bundle *bundle
+	bit    uint64
 }
 
 func newQueue(d *db) *queue {
-	return &queue{db: d, claimed: map[string]bool{}, open: map[int64]*bundle{}, taken: map[int64]slot{}}
+	return &queue{db: d, claimed: map[string]bool{}, open: map[int64]*bundle{}, taken: map[int64]takenTask{}}
 }
 
-// resume forgets the hosts that had run dry but were never released.
+// resume forgets the hosts that had no tasks left but were never released.
 func (q *queue) resume() {
 	q.db.write(`DELETE FROM hosts WHERE NOT EXISTS (SELECT 1 FROM queue WHERE host = name)`)
-	q.db.query(`SELECT coalesce(max(turn), 0) FROM hosts`).first(&q.turn)
+	q.db.query(`SELECT coalesce(max(turn), 0) FROM hosts`).first(&q.lastPosition)
 }
 
 func (q *queue) add(tasks []*store.Task) {
 	var bundles, hosts []any
 	for _, tasks := range store.Bundles(tasks) {
 		t := tasks[0]
-		bundles = append(bundles, t.ID, t.Host, int64(t.Request.Priority), int64(t.Request.Depth), q.db.seal(store.EncodeTasks(tasks)))
+		bundles = append(bundles, t.ID, t.Host, int64(t.Request.Priority), int64(t.Request.Depth), q.db.packBlob(store.EncodeTasks(tasks)))
 		if !q.claimed[t.Host] {
-			q.turn++
-			hosts = append(hosts, q.turn, t.Host)
+			q.lastPosition++
+			hosts = append(hosts, q.lastPosition, t.Host)
 		}
 	}
 	// OR FAIL and OR IGNORE spare SQLite a journal for undoing the one statement.
@@ -61,49 +62,51 @@ func (q *queue) add(tasks []*store.Task) {
 	q.db.writeRows(`INSERT OR IGNORE INTO hosts VALUES %s`, `(?,?,0)`, hosts)
 }
 
-// remove takes the pages' own tasks out of the queue.
-func (q *queue) remove(pages []*store.Result) {
+// remove takes the results' own tasks out of the queue.
+func (q *queue) remove(results []*store.Result) {
 	changed := map[*bundle]bool{}
-	for _, p := range pages {
-		slot, ok := q.taken[p.Task.ID]
+	for _, r := range results {
+		task, ok := q.taken[r.Task.ID]
 		if !ok {
-			q.db.fail(fmt.Errorf("the outcome of task %d is known already, or it was never taken", p.Task.ID))
+			q.db.fail(fmt.Errorf("the outcome of task %d is known already, or it was never taken", r.Task.ID))
 			return
 		}
-		delete(q.taken, p.Task.ID)
-		slot.done |= slot.bit
-		changed[slot.bundle] = true
+		delete(q.taken, r.Task.ID)
+		task.bundle.done |= task.bit
+		changed[task.bundle] = true
 	}
-	var spent []any
+	var finished []any
 	for b := range changed {
 		if b.done == b.taken {
 			delete(q.open, b.id)
 		}
 		if b.done == b.all {
-			spent = append(spent, b.id)
+			finished = append(finished, b.id)
 		} else {
 			q.db.write(`UPDATE queue SET done = ? WHERE id = ?`, int64(b.done), b.id)
 		}
 	}
-	q.db.writeRows(`DELETE FROM queue WHERE id IN (%s)`, `?`, spent)
+	q.db.writeRows(`DELETE FROM queue WHERE id IN (%s)`, `?`, finished)
 }
 
 // Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
 func (s *backend) Claim(_ context.Context, n int) ([]store.Host, error) {
 	q := s.queue
-	if q.cursor == q.turn || n <= 0 {
+	if q.claimedUpTo == q.lastPosition || n <= 0 {
 		return nil, s.db.err
 	}
 	var hosts []store.Host
 	var name string
 	var notBefore int64
-	for range s.db.query(`SELECT turn, name, not_before FROM hosts WHERE turn > ? ORDER BY turn`, q.cursor).into(&q.cursor, &name, &notBefore) {
+	rows := s.db.query(`SELECT turn, name, not_before FROM hosts WHERE turn > ? ORDER BY turn`, q.claimedUpTo)
+	for range rows.into(&q.claimedUpTo, &name, &notBefore) {
 		host := store.Host{Name: name}
 		if notBefore > 0 {
 			host.NotBefore = time.UnixMicro(notBefore)
 		}
 		q.claimed[name] = true
-		if hosts = append(hosts, host); len(hosts) == n {
+		hosts = append(hosts, host)
+		if len(hosts) == n {
 			break
 		}
 	}
@@ -117,12 +120,13 @@ func (s *backend) Release(_ context.Context, hosts []store.Host) error {
 	for _, host := range hosts {
 		if q.claimed[host.Name] {
 			delete(q.claimed, host.Name)
-			q.turn++
+			q.lastPosition++
 			names = append(names, host.Name)
-			again = append(again, q.turn, host.Name, host.NotBefore.UnixMicro())
+			again = append(again, q.lastPosition, host.Name, host.NotBefore.UnixMicro())
 		}
 	}
 	s.db.writeRows(`DELETE FROM hosts WHERE name IN (%s)`, `?`, names)
+	// Those that still have tasks go to the end of the line.
 	s.db.writeRows(`INSERT OR FAIL INTO hosts SELECT * FROM (VALUES %s)
 		WHERE EXISTS (SELECT 1 FROM queue WHERE host = column2)`, `(?,?,?)`, again)
 	return s.db.err
@@ -131,8 +135,8 @@ func (s *backend) Release(_ context.Context, hosts []store.Host) error {
 // Take returns up to n of a claimed host's tasks that were not yet taken.
 func (s *backend) Take(_ context.Context, host string, n int) ([]*store.Task, error) {
 	tasks := s.queue.take(host, n)
-	if s.hasMemos {
-		s.attachMemos(tasks)
+	if s.hasCache {
+		s.attachCached(tasks)
 	}
 	if s.db.err != nil {
 		return nil, s.db.err
@@ -143,20 +147,22 @@ func (s *backend) Take(_ context.Context, host string, n int) ([]*store.Task, er
 func (q *queue) take(host string, n int) (tasks []*store.Task) {
 	var id, done int64
 	var data sql.RawBytes
-	for range q.db.query(`SELECT id, done, data FROM queue WHERE host = ? ORDER BY priority DESC, depth, id`, host).into(&id, &done, &data) {
+	rows := q.db.query(`SELECT id, done, data FROM queue WHERE host = ? ORDER BY priority DESC, depth, id`, host)
+	for range rows.into(&id, &done, &data) {
 		b := q.open[id]
 		if b == nil {
 			b = &bundle{id: id, taken: uint64(done), done: uint64(done)}
 		} else if b.taken == b.all {
 			continue
 		}
-		all, err := store.DecodeTasks(q.db.unseal(data))
+		all, err := store.DecodeTasks(q.db.unpackBlob(data))
 		q.db.fail(err)
 		b.all = 1<<len(all) - 1
 		for i, t := range all {
 			if bit := uint64(1) << i; b.taken&bit == 0 && len(tasks) < n {
 				b.taken |= bit
-				q.open[id], q.taken[t.ID] = b, slot{b, bit}
+				q.open[id] = b
+				q.taken[t.ID] = takenTask{bundle: b, bit: bit}
 				tasks = append(tasks, t)
 			}
 		}
@@ -177,7 +183,11 @@ func (d *db) eachQueued(ctx context.Context, yield func(*store.Task) bool) error
 		var done int64
 		d.query(`SELECT done FROM queue WHERE id = ?`, id).first(&done)
 		for t := (store.Task{}); r.More(); done >>= 1 {
-			if store.ReadTask(r, &t); done&1 == 0 && r.Err() == nil && d.err == nil && !yield(new(t)) {
+			store.ReadTask(r, &t)
+			if r.Err() != nil || d.err != nil {
+				break // walk reports it
+			}
+			if done&1 == 0 && !yield(new(t)) {
 				return false
 			}
 		}

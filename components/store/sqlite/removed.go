@@ -12,165 +12,193 @@ import (
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
-// maxAge is how many good runs in a row carry an item that they cannot judge.
-// Without it, the store of a job that always ends at a limit would grow forever.
-const maxAge = 100
+// An item that the latest run lacks is reported as removed only if the run would
+// have found it. Otherwise the item is carried over, for the next run to decide.
 
-// leaveTrail notes the pages of a good run before its log goes, since any of
-// them may have been the way to an item. Each is a carried item with no data,
-// and like one it is carried on until a run can judge its page.
-func (s *backend) leaveTrail(ctx context.Context, r *run) {
-	trail := itemWriter{db: s.db, run: -r.No}
-	s.db.query(`SELECT coalesce(max(upto), 0) FROM items WHERE run = ?`, trail.run).first(&trail.upto)
-	s.db.fail(s.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+const (
+	// maxAge is how many good runs in a row carry an item over. Without it, the
+	// store of a job that always ends at a limit would grow forever.
+	maxAge = 100
+	// maxHops bounds the following of redirects that may form a loop.
+	maxHops = 32
+)
+
+// recordPages keeps a marker for each page of a good run before its log is
+// deleted, since any of them may have linked to an item's page. A marker is an
+// item with no data, and is carried over by the same rules.
+func (s *backend) recordPages(ctx context.Context, r *run) {
+	markers := itemWriter{db: s.db, run: -r.No}
+	s.db.query(`SELECT coalesce(max(upto), 0) FROM items WHERE run = ?`, markers.run).first(&markers.upto)
+	err := s.db.eachEntry(ctx, nextLog, func(e *entry) bool {
 		if e.Outcome != store.Skipped && e.Outcome != store.Broken {
-			trail.add(item{Logged: store.Logged{URL: e.Key, Site: e.Site}, Page: e.Key})
-		}
-		return true
-	}))
-	trail.flush()
-}
-
-func (it *item) isTrail() bool { return len(it.Data) == 0 }
-
-// loadTrail adds to what is missing the earlier runs' pages that this one did not read.
-func (c *comparison) loadTrail(ctx context.Context) error {
-	insert := `INSERT INTO missing SELECT *, NULL FROM (VALUES %s)
-		WHERE (SELECT max(verdict) FROM verdicts WHERE page = column2) IS NOT ` + strconv.Itoa(read)
-	var args []any
-	err := c.db.eachItem(ctx, -c.last.No, 0, func(it item) bool {
-		if it.isTrail() {
-			args = append(args, int64(it.Age), it.Page, it.Site)
-		}
-		if len(args) == 3*256 {
-			c.db.writeRows(insert, `(?,?,?)`, args)
-			args = args[:0]
+			markers.add(item{url: e.Task.Key, site: e.Task.Site, pageKey: e.Task.Key})
 		}
 		return true
 	})
-	c.db.writeRows(insert, `(?,?,?)`, args)
-	return err
+	s.db.fail(err)
+	markers.flush()
 }
 
-// judgeMissing reports the missing items that are surely gone, and carries the
+func (it *item) isPageMarker() bool { return len(it.data) == 0 }
+
+// reportRemoved yields the missing items that are surely gone, and carries the
 // others over to the next run.
-func (c *comparison) judgeMissing(ctx context.Context) error {
+func (c *comparison) reportRemoved(ctx context.Context) error {
 	c.db.write(`DELETE FROM items WHERE run = ?`, -c.run.No)
 	if !c.db.query(`SELECT 1 FROM missing LIMIT 1`).first(new(int)) {
 		return c.db.err
 	}
-	if err := c.loadVerdicts(ctx); err != nil {
+	cover := coverage{db: c.db, allIncomplete: c.run.Tally.Queued > 0}
+	if err := cover.loadVerdicts(ctx); err != nil {
 		return err
 	}
-	if err := c.loadTrail(ctx); err != nil {
+	if err := c.loadMissingPages(ctx); err != nil {
 		return err
 	}
-	c.loadBarred()
+	cover.loadSkippedAges()
+
 	carried := itemWriter{db: c.db, run: -c.run.No}
 	var it item
-	for range c.db.query(`SELECT age, page, site, data FROM missing ORDER BY rowid`).into(&it.Age, &it.Page, &it.Site, &it.Data) {
-		if c.isGone(it) {
-			if c.db.err != nil || ctx.Err() != nil || !it.isTrail() && !c.yield(c.record("removed", c.read(it.Data), nil, nil)) {
-				break
+	rows := c.db.query(`SELECT age, page, site, data FROM missing ORDER BY rowid`)
+	for range rows.into(&it.age, &it.pageKey, &it.site, &it.data) {
+		if !cover.wouldHaveFound(it) {
+			it.age++
+			if it.age <= maxAge {
+				carried.add(it)
 			}
-		} else if it.Age++; it.Age <= maxAge {
-			carried.add(it)
+			continue
+		}
+		if c.db.err != nil || ctx.Err() != nil {
+			break
+		}
+		if !it.isPageMarker() && !c.yield(c.layout.record("removed", c.decode(it.data), nil, nil)) {
+			break
 		}
 	}
 	carried.flush()
 	return errors.Join(c.db.err, ctx.Err())
 }
 
-// What a run learned of a page. Where it has several outcomes, the highest counts.
+// loadMissingPages adds to table missing the earlier runs' pages that this one did not read.
+func (c *comparison) loadMissingPages(ctx context.Context) error {
+	missing := c.db.inserter(`INSERT INTO missing SELECT *, NULL FROM (VALUES %s)
+		WHERE (SELECT max(verdict) FROM verdicts WHERE page = column2) IS NOT `+strconv.Itoa(pageRead), `(?,?,?)`)
+	err := c.db.eachItem(ctx, -c.last.No, 0, func(it item) bool {
+		if it.isPageMarker() {
+			missing.add(int64(it.age), it.pageKey, it.site)
+		}
+		return true
+	})
+	missing.flush()
+	return err
+}
+
+// The verdicts: what a run learned of a page. Of several, the highest counts.
 const (
-	unmet     = iota
-	passed    // skipped by a rule
-	cutOff    // skipped at a limit
-	moved     // redirected to its target
-	read      // done, or broken
-	uncertain // it failed, or an item of it did
+	pageNotMet = iota
+	pageSkippedByRule
+	pageSkippedAtLimit
+	pageRedirected
+	pageRead   // done, or broken
+	pageFailed // or one of its items did
 )
 
 func verdictOf(e *entry) int64 {
 	lostItem := func(f store.Fault) bool { return f.Stage != store.StageDownload }
 	switch {
 	case e.Outcome == store.Failed || slices.ContainsFunc(e.Faults, lostItem):
-		return uncertain
+		return pageFailed
 	case e.Outcome == store.Redirected:
-		return moved
+		return pageRedirected
 	case e.Outcome != store.Skipped:
-		return read
+		return pageRead
 	case e.Reason == crawl.SkipMaxPages, e.Reason == crawl.SkipMaxSitePages, e.Reason == crawl.SkipMaxTime:
-		return cutOff
+		return pageSkippedAtLimit
 	}
-	return passed
+	return pageSkippedByRule
 }
 
-func (c *comparison) loadVerdicts(ctx context.Context) error {
-	c.doubtful = map[string]bool{"": c.run.Tally.Queued > 0}
+// A coverage knows which pages a run read, in table verdicts, and where it may
+// have missed some.
+type coverage struct {
+	db            *db
+	incomplete    map[string]bool // sites that may have pages which the run did not meet
+	allIncomplete bool            // any site may
+	// skippedAge holds, by site, the age of the most recently read page that a
+	// rule now skips. That page may have led to items of its age or older.
+	skippedAge map[string]int
+}
+
+// loadVerdicts reads the run's log.
+func (c *coverage) loadVerdicts(ctx context.Context) error {
+	c.incomplete = map[string]bool{}
 	c.db.script(`CREATE TEMP TABLE unsorted (page TEXT, verdict INT, target TEXT)`)
-	const insert = `INSERT OR FAIL INTO unsorted VALUES %s`
-	var args []any
-	shut := map[string]bool{} // sites with a seed that a rule skipped
+	unsorted := c.db.inserter(`INSERT OR FAIL INTO unsorted VALUES %s`, `(?,?,?)`)
+	seedSkipped := map[string]bool{} // by site
 	err := c.db.eachEntry(ctx, nextLog, func(e *entry) bool {
 		verdict := verdictOf(e)
+		isSeed := e.Task.Request.Depth == 0
+		notFound := e.Status == http.StatusNotFound || e.Status == http.StatusGone
 		switch {
-		case verdict == passed && e.Request.Depth == 0:
-			shut[e.Site] = true
-		case verdict == cutOff: // the seeds may not all have been read
-			c.doubtful[""] = true
-		case verdict == uncertain && (e.Request.Depth == 0 || e.Status != http.StatusNotFound && e.Status != http.StatusGone):
-			c.doubtful[e.Site] = true // but a detail page that is missing leads nowhere
+		case verdict == pageSkippedByRule && isSeed:
+			seedSkipped[e.Task.Site] = true
+		case verdict == pageSkippedAtLimit:
+			c.allIncomplete = true // the seeds may not all have been read
+		case verdict == pageFailed && (isSeed || !notFound): // a missing detail page hides no others
+			c.incomplete[e.Task.Site] = true
 		}
-		if args = append(args, e.Key, verdict, e.ToKey); len(args) == 3*256 {
-			c.db.writeRows(insert, `(?,?,?)`, args)
-			args = args[:0]
-		}
+		unsorted.add(e.Task.Key, verdict, e.ToKey)
 		return true
 	})
-	c.db.writeRows(insert, `(?,?,?)`, args)
+	unsorted.flush()
 	c.db.script(`INSERT OR IGNORE INTO verdicts SELECT * FROM unsorted ORDER BY page, verdict; DROP TABLE unsorted`)
-	if err == nil && len(shut) > 0 { // only those on which nothing was read are in doubt
+	if err == nil && len(seedSkipped) > 0 {
+		// A skipped seed leaves its site incomplete only if nothing was read there.
 		err = c.db.eachEntry(ctx, nextLog, func(e *entry) bool {
-			if verdictOf(e) == read {
-				delete(shut, e.Site)
+			if verdictOf(e) == pageRead {
+				delete(seedSkipped, e.Task.Site)
 			}
-			return len(shut) > 0
+			return len(seedSkipped) > 0
 		})
-		maps.Copy(c.doubtful, shut)
+		maps.Copy(c.incomplete, seedSkipped)
+	}
+	if c.incomplete[""] { // a bad seed has no site, and may have been meant for any
+		c.allIncomplete = true
 	}
 	return errors.Join(err, c.db.err)
 }
 
-func (c *comparison) loadBarred() {
-	c.barred = map[string]int{}
+// loadSkippedAges reads table missing, which must hold the missing pages too.
+func (c *coverage) loadSkippedAges() {
+	c.skippedAge = map[string]int{}
 	var site string
 	var age int
-	for range c.db.query(`SELECT site, min(age) FROM missing
-		WHERE (SELECT max(verdict) FROM verdicts WHERE page = missing.page) = ? GROUP BY site`, int64(passed)).into(&site, &age) {
-		c.barred[site] = age
+	rows := c.db.query(`SELECT site, min(age) FROM missing
+		WHERE (SELECT max(verdict) FROM verdicts WHERE page = missing.page) = ? GROUP BY site`, int64(pageSkippedByRule))
+	for range rows.into(&site, &age) {
+		c.skippedAge[site] = age
 	}
 }
 
-// isGone reports whether the run would have found the item, had the site still had it.
-func (c *comparison) isGone(it item) bool {
-	page := it.Page
+// wouldHaveFound reports whether the run would have found the item, had the site still had it.
+func (c *coverage) wouldHaveFound(it item) bool {
+	page := it.pageKey
 	for hops := range maxHops {
-		verdict := unmet
-		c.db.query(`SELECT verdict, target FROM verdicts WHERE page = ? ORDER BY verdict DESC LIMIT 1`, page).first(&verdict, &page)
+		verdict := pageNotMet
+		var target string
+		c.db.query(`SELECT verdict, target FROM verdicts WHERE page = ? ORDER BY verdict DESC LIMIT 1`, page).first(&verdict, &target)
 		switch verdict {
-		case moved:
-		case unmet:
-			age, barred := c.barred[it.Site]
-			return !c.doubtful[it.Site] && !c.doubtful[""] && (!barred || it.Age < age)
-		case passed:
+		case pageRedirected:
+			page = target
+		case pageNotMet:
+			age, anySkipped := c.skippedAge[it.site]
+			behindSkipped := anySkipped && it.age >= age
+			return !c.allIncomplete && !c.incomplete[it.site] && !behindSkipped
+		case pageSkippedByRule:
 			return hops > 0 // the page has moved out of the crawl
 		default:
-			return verdict == read
+			return verdict == pageRead
 		}
 	}
 	return false
 }
-
-// maxHops bounds the following of redirects that may form a loop.
-const maxHops = 32

@@ -20,7 +20,7 @@ type run struct {
 	Name, Version, ItemType string
 	Began, Ended            time.Time
 	Good                    bool
-	Accepted                bool `json:",omitempty"` // it was judged with Accept
+	Accepted                bool `json:",omitempty"` // it was opened with Accept
 	CountSites              bool // table sites is being kept
 	LastTask                int64
 	Tally                   *store.Tally
@@ -28,25 +28,28 @@ type run struct {
 
 func (r *run) finished() bool { return !r.Ended.IsZero() }
 
-// acceptable reports whether judging the run again with Accept could make it good.
+// acceptable reports whether checking the run again with Accept could make it good.
 func (r *run) acceptable() bool { return !r.Good && !r.Accepted && r.Tally.Items > 0 }
 
-// is compares as JSON would give the job back, which mends invalid UTF-8.
-func (r *run) is(job store.Job) bool {
-	return r.Name == string([]rune(job.Name)) && r.readsAs(job)
+// isOf reports whether the run was started for this job.
+func (r *run) isOf(job store.Job) bool {
+	return r.Name == asStored(job.Name) && r.hasSameFields(job)
 }
 
-func (r *run) readsAs(job store.Job) bool {
-	return r.Version == string([]rune(job.Version)) && r.ItemType == string([]rune(job.ItemType))
+func (r *run) hasSameFields(job store.Job) bool {
+	return r.Version == asStored(job.Version) && r.ItemType == asStored(job.ItemType)
 }
 
-// answered reports whether the run has learned anything of any page.
-func (r *run) answered() bool { return r.Tally.Done+r.Tally.Broken > 0 }
+// asStored returns s as JSON gives it back, with invalid UTF-8 replaced.
+func asStored(s string) string { return string([]rune(s)) }
+
+// hasAnswers reports whether any page of the run was done or found broken.
+func (r *run) hasAnswers() bool { return r.Tally.Done+r.Tally.Broken > 0 }
 
 func (d *db) saveRun(r *run) {
 	data, err := json.Marshal(r)
 	d.fail(err)
-	d.write(`REPLACE INTO runs VALUES (?, ?)`, r.No, d.seal(data))
+	d.write(`REPLACE INTO runs VALUES (?, ?)`, r.No, d.packBlob(data))
 }
 
 // loadRuns returns the latest run and the last good one before it; either may be nil.
@@ -54,7 +57,7 @@ func (d *db) loadRuns() (latest, last *run) {
 	var data []byte
 	for range d.query(`SELECT data FROM runs ORDER BY id`).into(&data) {
 		r := &run{Tally: store.NewTally()}
-		if json.Unmarshal(d.unseal(data), r) != nil {
+		if json.Unmarshal(d.unpackBlob(data), r) != nil {
 			d.fail(errDamaged)
 		}
 		latest, last = r, latest
@@ -71,9 +74,9 @@ func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 	case r == nil && job.RetryFailed:
 		s.db.fail(errNothingToRetry)
 	case r == nil || job.Fresh:
-	case r.is(job):
+	case r.isOf(job):
 		resumed = !r.finished() || job.RetryFailed || job.Accept && r.acceptable()
-	case job.RetryFailed || !r.finished() && (r.answered() || len(r.Tally.Failed) > 0):
+	case job.RetryFailed || !r.finished() && (r.hasAnswers() || len(r.Tally.Failed) > 0):
 		s.db.fail(fmt.Errorf("%w (it began %s)", ErrOtherJob, r.Began.Format("2006-01-02 15:04")))
 	}
 	if s.db.err != nil {
@@ -82,16 +85,17 @@ func (s *backend) chooseRun(ctx context.Context, job store.Job) (resumed bool) {
 	if resumed {
 		s.resume(ctx, job)
 	} else {
-		s.startAnew(ctx, job)
+		s.startNewRun(ctx, job)
 	}
 	s.run.CountSites, s.run.Accepted = job.CountSites, job.Accept
 	s.db.saveRun(s.run)
 	return resumed
 }
 
-// startAnew drops all that the new run will not need.
-func (s *backend) startAnew(ctx context.Context, job store.Job) {
-	old, fresh := s.run, store.NewRun()
+// startNewRun begins a run, and deletes all that it will not need.
+func (s *backend) startNewRun(ctx context.Context, job store.Job) {
+	old := s.run
+	fresh := store.NewRun()
 	s.run = &run{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Began: fresh.Began, Tally: fresh.Tally}
 	if old == nil {
 		return
@@ -103,7 +107,7 @@ func (s *backend) startAnew(ctx context.Context, job store.Job) {
 			s.db.saveRun(old)
 		}
 		s.last = old
-		s.leaveTrail(ctx, old)
+		s.recordPages(ctx, old)
 	}
 	var keep int64
 	if s.last != nil {
@@ -113,7 +117,7 @@ func (s *backend) startAnew(ctx context.Context, job store.Job) {
 	s.db.write(`DELETE FROM items WHERE abs(run) != ?`, keep)
 	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites;
 		DELETE FROM seen; DELETE FROM seen_recent; DELETE FROM seen_filter`)
-	s.inheritMemos(ctx, old, job)
+	s.inheritCache(ctx, old, job)
 }
 
 func (s *backend) resume(ctx context.Context, job store.Job) {
@@ -135,16 +139,18 @@ func (s *backend) retryFailed(ctx context.Context) {
 	for _, route := range tally.Routes {
 		route.Failed = 0
 	}
-	s.db.fail(s.db.walk(ctx, nextFaultyLog, nil, 0, func(id int64, r *wire.Reader) bool {
+	err := s.db.walk(ctx, nextFaultyLog, nil, 0, func(id int64, r *wire.Reader) bool {
 		var kept logWriter
 		var again []*store.Task
 		for e := range entries(r) {
-			if e.Outcome != store.Failed || e.ID == 0 {
+			isBadSeed := e.Task.ID == 0
+			if e.Outcome != store.Failed || isBadSeed {
 				kept.add(e)
 				tally.Faults = append(tally.Faults, e.Faults...)
 				continue
 			}
-			if tally.Failed[e.Reason]--; tally.Failed[e.Reason] == 0 {
+			tally.Failed[e.Reason]--
+			if tally.Failed[e.Reason] == 0 {
 				delete(tally.Failed, e.Reason)
 			}
 			tally.Queued++
@@ -155,7 +161,8 @@ func (s *backend) retryFailed(ctx context.Context) {
 		}
 		tally.Faults = slices.Delete(tally.Faults, min(len(tally.Faults), store.MaxSamples), len(tally.Faults))
 		s.queue.add(again)
-		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, s.db.seal(kept.data), id)
+		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, s.db.packBlob(kept.data), id)
 		return true
-	}))
+	})
+	s.db.fail(err)
 }

@@ -14,35 +14,38 @@ import (
 const (
 	// maxRecent bounds the marks that are held in memory, at about 5 MB.
 	maxRecent = 200_000
-	// filterSize spares a new key its look-up 99.98% of the time among a million
-	// keys, and 76% among ten million.
+	// filterSize is the bytes of the Bloom filter. It rules out 99.98% of new
+	// keys when it holds a million, and 76% when it holds ten million.
 	filterSize = 4 << 20
 	markSize   = len(store.Hash{}) + 1
 )
 
-// A seenSet is a run's marks. Putting each into a B-tree as it came would
-// write a page of the file for every key. So the recent ones are held in
-// memory, and made durable as one row for each commit; when there are enough,
-// they go into the tree together and in order.
+// A seenSet is a run's marks. Inserting each into table seen as it came would
+// write a page of the file for every key. So the recent ones are held in memory,
+// and saved as one row of table seen_recent for each commit. When there are
+// enough, they are merged into table seen together and in order.
 type seenSet struct {
 	db      *db
-	limit   int // of recent
+	limit   int // the size at which recent is merged
 	recent  map[store.Hash]store.Mark
-	fetched map[store.Hash]store.Mark // from the tree, for the commit in hand
+	fetched map[store.Hash]store.Mark // from table seen, for the current commit
 	unsaved []byte                    // hashes, each followed by its mark
-	filter  filter                    // of the hashes in the tree; nil while there are none
+	filter  filter                    // of the hashes in table seen; nil while there are none
 }
 
 func loadSeen(d *db) *seenSet {
 	s := &seenSet{db: d, limit: maxRecent, recent: map[store.Hash]store.Mark{}, fetched: map[store.Hash]store.Mark{}}
 	var data sql.RawBytes
 	for range d.query(`SELECT data FROM seen_recent ORDER BY id`).into(&data) {
-		for b := d.unseal(data); len(b) >= markSize; b = b[markSize:] {
+		for b := d.unpackBlob(data); len(b) >= markSize; b = b[markSize:] {
 			s.recent[store.Hash(b)] = store.Mark(b[markSize-1])
 		}
 	}
 	for range d.query(`SELECT data FROM seen_filter ORDER BY id`).into(&data) {
-		s.filter = append(slices.Grow(s.filter, max(filterSize-len(s.filter), 0)), d.unseal(data)...)
+		if s.filter == nil {
+			s.filter = make(filter, 0, filterSize)
+		}
+		s.filter = append(s.filter, d.unpackBlob(data)...)
 	}
 	if s.filter != nil && len(s.filter) != filterSize {
 		d.fail(errDamaged)
@@ -50,9 +53,10 @@ func loadSeen(d *db) *seenSet {
 	return s
 }
 
-// fetch reads from the tree, many at a time, the marks that judging the pages will ask for.
+// fetch reads from table seen, many at a time, the marks that the batch will need.
 func (s *seenSet) fetch(batch *store.Batch) {
-	if clear(s.fetched); s.filter == nil {
+	clear(s.fetched)
+	if s.filter == nil {
 		return
 	}
 	var args []any
@@ -79,21 +83,22 @@ func (s *seenSet) Mark(h store.Hash) store.Mark {
 
 func (s *seenSet) SetMark(h store.Hash, mark store.Mark) {
 	s.recent[h] = mark
-	s.unsaved = append(append(s.unsaved, h[:]...), byte(mark))
+	s.unsaved = append(s.unsaved, h[:]...)
+	s.unsaved = append(s.unsaved, byte(mark))
 }
 
 // save writes the marks that were set since the last call.
 func (s *seenSet) save() {
 	if len(s.recent) >= s.limit {
-		s.fold()
+		s.merge()
 	} else if len(s.unsaved) > 0 {
-		s.db.write(`INSERT INTO seen_recent (data) VALUES (?)`, s.db.seal(s.unsaved))
+		s.db.write(`INSERT INTO seen_recent (data) VALUES (?)`, s.db.packBlob(s.unsaved))
 	}
 	s.unsaved = s.unsaved[:0]
 }
 
-// fold moves the recent marks into the tree.
-func (s *seenSet) fold() {
+// merge moves the recent marks into table seen.
+func (s *seenSet) merge() {
 	if s.filter == nil {
 		s.filter = make(filter, filterSize)
 	}
@@ -101,19 +106,16 @@ func (s *seenSet) fold() {
 	slices.SortFunc(hashes, func(a, b store.Hash) int {
 		return cmp.Compare(binary.BigEndian.Uint64(a[:]), binary.BigEndian.Uint64(b[:]))
 	})
-	var args []any
-	for part := range slices.Chunk(hashes, 1024) {
-		args = args[:0]
-		for i, h := range part {
-			s.filter.add(h)
-			args = append(args, part[i][:], int64(s.recent[h]))
-		}
-		s.db.writeRows(`REPLACE INTO seen VALUES %s`, `(?,?)`, args)
+	seen := s.db.inserter(`REPLACE INTO seen VALUES %s`, `(?,?)`)
+	for i, h := range hashes {
+		s.filter.add(h)
+		seen.add(hashes[i][:], int64(s.recent[h]))
 	}
+	seen.flush()
 	s.db.script(`DELETE FROM seen_recent; DELETE FROM seen_filter`)
 	var row []byte
 	for part := range slices.Chunk(s.filter, 64<<10) {
-		row = s.db.seal(append(row[:0], part...))
+		row = s.db.packBlob(append(row[:0], part...))
 		s.db.write(`INSERT INTO seen_filter (data) VALUES (?)`, row)
 	}
 	clear(s.recent)

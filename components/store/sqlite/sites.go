@@ -14,37 +14,37 @@ func (s *backend) SitePages(_ context.Context, site string) (int64, error) {
 	return n, s.db.err
 }
 
-func (s *backend) spend(results []store.Recorded) {
+func (s *backend) countSitePages(results []store.Recorded) {
 	if !s.run.CountSites {
 		return
 	}
-	spent := map[string]int64{}
+	bySite := map[string]int64{}
 	for _, recorded := range results {
 		if r := recorded.Result; r.Fetched() {
-			spent[r.Task.Site]++
+			bySite[r.Task.Site]++
 		}
 	}
-	s.addSpent(spent)
+	s.addSitePages(bySite)
 }
 
 // recountSites fills table sites from the log.
 func (s *backend) recountSites(ctx context.Context) {
 	s.db.write(`DELETE FROM sites`)
 	s.db.fail(s.db.walk(ctx, nextLog, nil, 0, func(_ int64, r *wire.Reader) bool {
-		spent := map[string]int64{}
+		bySite := map[string]int64{}
 		for e := range entries(r) {
 			if e.Outcome.Fetched() {
-				spent[e.Site]++
+				bySite[e.Task.Site]++
 			}
 		}
-		s.addSpent(spent)
+		s.addSitePages(bySite)
 		return true
 	}))
 }
 
-func (s *backend) addSpent(spent map[string]int64) {
+func (s *backend) addSitePages(bySite map[string]int64) {
 	var args []any
-	for site, n := range spent {
+	for site, n := range bySite {
 		args = append(args, site, n)
 	}
 	s.db.writeRows(`INSERT INTO sites VALUES %s ON CONFLICT DO UPDATE SET spent = spent + excluded.spent`, `(?,?)`, args)

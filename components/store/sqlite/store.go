@@ -20,13 +20,13 @@ var ErrOtherJob = store.ErrOtherJob
 
 // A Store keeps a job in a file. Give it to a crawler, and read it with [OpenLedger].
 type Store struct {
-	sealed
+	engineMethods
 	path string
 }
 
-// sealed holds the methods that are for the crawler alone. Embedding them as an
-// interface keeps them out of the package's documentation.
-type sealed interface {
+// engineMethods are the methods that only the crawler calls. Embedding them as
+// an interface keeps them out of the package's documentation.
+type engineMethods interface {
 	store.Store
 	store.ChangeLister
 }
@@ -34,7 +34,7 @@ type sealed interface {
 // New returns the store in the file at path, which is created, for its owner
 // alone, when a crawl first opens it. Only one crawl at a time can have it open.
 func New(path string) *Store {
-	return &Store{&backend{path: path}, path}
+	return &Store{engineMethods: &backend{path: path}, path: path}
 }
 
 // Check reports a bad setting.
@@ -55,13 +55,13 @@ type backend struct {
 	run, last *run // last is the last good run before this one, or nil
 	seen      *seenSet
 	queue     *queue
-	spare     []byte // an empty buffer for making rows
-	hasMemos  bool   // an earlier run left some
+	rowBuffer []byte // an empty buffer for making rows
+	hasCache  bool   // an earlier run left cached pages
 }
 
 // Open resumes the unfinished run or starts a new one.
 func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
-	if err := s.admit(job); err != nil {
+	if err := s.checkJob(job); err != nil {
 		return nil, err
 	}
 	d := openToWrite(s.path)
@@ -71,7 +71,7 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	next := backend{path: s.path, db: d, queue: newQueue(d)}
 	resumed := next.chooseRun(ctx, job)
 	next.seen = loadSeen(d)
-	next.hasMemos = d.query(`SELECT 1 FROM memo_index LIMIT 1`).first(new(int))
+	next.hasCache = d.query(`SELECT 1 FROM memo_index LIMIT 1`).first(new(int))
 	if err := d.commit(); err != nil {
 		d.close()
 		return nil, err
@@ -84,8 +84,8 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	return run, nil
 }
 
-// admit refuses what it can without touching the file.
-func (s *backend) admit(job store.Job) error {
+// checkJob refuses what it can without touching the file.
+func (s *backend) checkJob(job store.Job) error {
 	if job.RetryFailed {
 		if job.Fresh {
 			return errors.New("Options.Fresh drops the run whose failures Options.RetryFailed would fetch; use one of them")
@@ -120,8 +120,8 @@ func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt,
 	s.seen.save()
 	s.logOutcomes(receipt)
 	s.logItems(receipt.Results)
-	s.saveMemos(batch.Results)
-	s.spend(receipt.Results)
+	s.saveCache(batch.Results)
+	s.countSitePages(receipt.Results)
 	s.db.saveRun(&next)
 	if err := s.db.commit(); err != nil {
 		return nil, err
@@ -131,10 +131,10 @@ func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt,
 	return receipt, nil
 }
 
-// keepSpare keeps a row's buffer for the next, unless it has grown large.
-func (s *backend) keepSpare(row []byte) {
+// keepBuffer keeps a row's buffer for the next row, unless it has grown large.
+func (s *backend) keepBuffer(row []byte) {
 	if cap(row) <= 2*maxItemRow {
-		s.spare = row[:0]
+		s.rowBuffer = row[:0]
 	}
 }
 

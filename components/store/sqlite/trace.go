@@ -39,7 +39,8 @@ const maxSteps = 100
 // There are none if the run never met it.
 func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
 	t := tracer{urls: spellings(url), targets: map[string]int{}}
-	// A redirect may lead to a page that the log has earlier on.
+	// A redirect may lead to a page that comes earlier in the log, so read it
+	// again until no new target turns up.
 	for range maxHops {
 		known := len(t.targets)
 		t.found = nil
@@ -54,10 +55,10 @@ func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
 			break
 		}
 	}
-	slices.SortStableFunc(t.found, func(a, b hop) int { return cmp.Compare(a.hops, b.hops) })
+	slices.SortStableFunc(t.found, func(a, b foundStep) int { return cmp.Compare(a.hops, b.hops) })
 	steps := make([]Step, len(t.found))
 	for i, h := range t.found {
-		steps[i] = h.Step
+		steps[i] = h.step
 	}
 	return steps, nil
 }
@@ -77,21 +78,22 @@ func spellings(typed string) []string {
 	return all
 }
 
+// A tracer collects the steps of one URL from the log and the queue.
 type tracer struct {
 	urls    []string
 	targets map[string]int // the keys that redirects lead to, and after how many
-	found   []hop
+	found   []foundStep
 }
 
-type hop struct {
-	Step
-	hops int
+type foundStep struct {
+	step Step
+	hops int // redirects from the URL asked for
 }
 
 func (t *tracer) visit(e *entry, outcome string) bool {
-	canonical, _, _ := strings.Cut(e.Key, " ")
-	hops, wanted := t.targets[e.Key]
-	if slices.Contains(t.urls, canonical) || slices.Contains(t.urls, e.Request.URL) {
+	canonical, _, _ := strings.Cut(e.Task.Key, " ")
+	hops, wanted := t.targets[e.Task.Key]
+	if slices.Contains(t.urls, canonical) || slices.Contains(t.urls, e.Task.Request.URL) {
 		hops, wanted = 0, true
 	}
 	if !wanted || len(t.found) == maxSteps {
@@ -100,11 +102,12 @@ func (t *tracer) visit(e *entry, outcome string) bool {
 	if _, known := t.targets[e.ToKey]; e.Outcome == store.Redirected && !known {
 		t.targets[e.ToKey] = hops + 1
 	}
-	req := &e.Request
-	t.found = append(t.found, hop{Step{
+	req := &e.Task.Request
+	step := Step{
 		URL: req.URL, Method: req.Method, Label: req.Label, Referer: req.Referer, Depth: req.Depth,
 		Outcome: outcome, Reason: e.Reason, MovedTo: e.ToURL, Status: e.Status, Attempts: e.Attempts,
 		Seconds: e.Took.Seconds(), Items: e.Items, Failures: failuresOf(e),
-	}, hops})
+	}
+	t.found = append(t.found, foundStep{step: step, hops: hops})
 	return true
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/trawl/trawl/components"
 )
 
-// A Hash stands for a task's key, or an item's, in a seen set.
+// A Hash stands for a task's key, or an item's, in a seen set. Stored runs hold these.
 type Hash [16]byte
 
 // HashKey returns the Hash of a task's key.

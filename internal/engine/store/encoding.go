@@ -28,6 +28,13 @@ const (
 	partVars
 )
 
+// What partFlags holds.
+const (
+	flagIdempotent = 1
+	flagAgain      = 2
+	expectShift    = 2 // Request.Expect is in the bits above
+)
+
 // The parts of a task, and its one flag.
 const (
 	partHost = 1 << iota
@@ -75,7 +82,7 @@ func appendRequest(b []byte, q, prev *components.Request) []byte {
 		b = wire.Delta(wire.Delta(b, q.Seed, q.URL), q.RedirectedFrom, q.URL)
 	}
 	if parts&partFlags != 0 {
-		b = wire.Int(b, int(q.Expect)<<2|bit(q.Again, 2)|bit(q.Idempotent, 1))
+		b = wire.Int(b, int(q.Expect)<<expectShift|bit(q.Again, flagAgain)|bit(q.Idempotent, flagIdempotent))
 	}
 	if parts&partBody != 0 {
 		b = wire.Text(b, q.Body)
@@ -92,7 +99,8 @@ func appendRequest(b []byte, q, prev *components.Request) []byte {
 // readRequest turns q, a copy of the request before, into the next one.
 func readRequest(r *wire.Reader, q *components.Request) {
 	parts := r.Int()
-	q.URL, q.Payload, q.Body = r.Delta(q.URL), nil, nil
+	q.URL = r.Delta(q.URL)
+	q.Payload, q.Body = nil, nil // these are never taken from the request before
 	if parts&partOrder != 0 {
 		q.Priority, q.Depth = r.Int(), r.Int()
 	}
@@ -110,7 +118,9 @@ func readRequest(r *wire.Reader, q *components.Request) {
 	}
 	if parts&partFlags != 0 {
 		flags := r.Int()
-		q.Expect, q.Again, q.Idempotent = components.Content(flags>>2), flags&2 != 0, flags&1 != 0
+		q.Expect = components.Content(flags >> expectShift)
+		q.Again = flags&flagAgain != 0
+		q.Idempotent = flags&flagIdempotent != 0
 	}
 	if parts&partBody != 0 {
 		q.Body = bytes.Clone(r.Bytes())
@@ -147,7 +157,7 @@ func readMap[V any](r *wire.Reader, value func() V) map[string]V {
 }
 
 // AppendTask appends t, without its Cached, to a list whose last task is
-// prev. Before the first stands the zero Task.
+// prev. For the first, prev is the zero Task.
 func AppendTask(b []byte, t, prev *Task) []byte {
 	parts := bit(t.Host != prev.Host, partHost) |
 		bit(t.Site != prev.Site || t.Home != prev.Home || t.SeedNo != prev.SeedNo, partOrigin) |
@@ -174,7 +184,8 @@ func ReadTask(r *wire.Reader, t *Task) {
 	readRequest(r, &t.Request)
 	parts := r.Int()
 	t.ID += r.Int64()
-	t.Key, t.NoScheme = r.Delta(t.Request.URL), parts&flagNoScheme != 0
+	t.Key = r.Delta(t.Request.URL)
+	t.NoScheme = parts&flagNoScheme != 0
 	if parts&partHost != 0 {
 		t.Host = r.Text()
 	}
@@ -191,9 +202,11 @@ func ReadTask(r *wire.Reader, t *Task) {
 
 // EncodeTasks encodes a list of tasks.
 func EncodeTasks(tasks []*Task) []byte {
-	b, prev := make([]byte, 0, 96+32*len(tasks)), &Task{}
+	b := make([]byte, 0, 96+32*len(tasks))
+	prev := &Task{}
 	for _, t := range tasks {
-		b, prev = AppendTask(b, t, prev), t
+		b = AppendTask(b, t, prev)
+		prev = t
 	}
 	return b
 }
@@ -201,11 +214,13 @@ func EncodeTasks(tasks []*Task) []byte {
 // DecodeTasks undoes EncodeTasks.
 func DecodeTasks(data []byte) ([]*Task, error) {
 	var tasks []*Task
-	r, prev := wire.NewReader(data), &Task{}
+	r := wire.NewReader(data)
+	prev := &Task{}
 	for r.More() {
 		t := *prev
 		ReadTask(r, &t)
-		tasks, prev = append(tasks, &t), &t
+		tasks = append(tasks, &t)
+		prev = &t
 	}
 	return tasks, r.Err()
 }
@@ -224,7 +239,8 @@ func AppendOutput(b []byte, items []Item, next []*components.Request) []byte {
 	b = wire.Int(b, len(next))
 	prev := &components.Request{}
 	for _, q := range next {
-		b, prev = appendRequest(b, q, prev), q
+		b = appendRequest(b, q, prev)
+		prev = q
 	}
 	return b
 }

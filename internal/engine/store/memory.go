@@ -12,12 +12,12 @@ import (
 func NewMemory() Store { return &memory{} }
 
 type memory struct {
-	tally   *Tally
-	deduper Deduper
-	hosts   map[string]*queue // those that are claimed or have tasks
-	waiting []*queue          // those that are not claimed, longest waiting first
-	taken   map[int64]*Task
-	spent   map[string]int64 // nil unless sites are counted
+	tally     *Tally
+	deduper   Deduper
+	hosts     map[string]*hostQueue // those that are claimed or have tasks
+	waiting   []*hostQueue          // those that are not claimed, longest waiting first
+	taken     map[int64]*Task       // by ID, until their results are committed
+	sitePages map[string]int64      // nil unless sites are counted
 }
 
 type markMap map[Hash]Mark
@@ -27,9 +27,9 @@ func (m markMap) SetMark(h Hash, mark Mark) { m[h] = mark }
 
 func (m *memory) Open(_ context.Context, job Job) (*Run, error) {
 	run := NewRun()
-	*m = memory{tally: run.Tally, deduper: Deduper{Marks: markMap{}}, hosts: map[string]*queue{}, taken: map[int64]*Task{}}
+	*m = memory{tally: run.Tally, deduper: Deduper{Marks: markMap{}}, hosts: map[string]*hostQueue{}, taken: map[int64]*Task{}}
 	if job.CountSites {
-		m.spent = map[string]int64{}
+		m.sitePages = map[string]int64{}
 	}
 	return run, nil
 }
@@ -40,8 +40,8 @@ func (m *memory) Commit(_ context.Context, batch *Batch) (*Receipt, error) {
 		first := tasks[0]
 		q := m.hosts[first.Host]
 		if q == nil {
-			q = &queue{Host: Host{Name: first.Host}}
-			m.hosts[q.Name] = q
+			q = &hostQueue{host: Host{Name: first.Host}}
+			m.hosts[first.Host] = q
 			m.waiting = append(m.waiting, q)
 		}
 		heap.Push(q, &bundle{priority: first.Request.Priority, depth: first.Request.Depth, id: first.ID, data: EncodeTasks(tasks)})
@@ -49,8 +49,8 @@ func (m *memory) Commit(_ context.Context, batch *Batch) (*Receipt, error) {
 	for _, recorded := range receipt.Results {
 		r := recorded.Result
 		delete(m.taken, r.Task.ID)
-		if m.spent != nil && r.Fetched() {
-			m.spent[r.Task.Site]++
+		if m.sitePages != nil && r.Fetched() {
+			m.sitePages[r.Task.Site]++
 		}
 	}
 	return receipt, nil
@@ -60,23 +60,26 @@ func (m *memory) Claim(_ context.Context, n int) ([]Host, error) {
 	var hosts []Host
 	for len(hosts) < n && len(m.waiting) > 0 {
 		q := m.waiting[0]
-		m.waiting[0], m.waiting = nil, m.waiting[1:]
+		m.waiting[0] = nil
+		m.waiting = m.waiting[1:]
 		q.claimed = true
-		hosts = append(hosts, q.Host)
+		hosts = append(hosts, q.host)
 	}
 	return hosts, nil
 }
 
 func (m *memory) Take(_ context.Context, host string, n int) ([]*Task, error) {
 	var tasks []*Task
-	for q := m.hosts[host]; q != nil && q.Len() > 0 && len(tasks) < n; {
+	q := m.hosts[host]
+	for q != nil && q.Len() > 0 && len(tasks) < n {
 		b := q.bundles[0]
-		if err := b.open(); err != nil {
+		if err := b.decode(); err != nil {
 			return nil, err
 		}
 		for len(b.tasks) > 0 && len(tasks) < n {
 			t := b.tasks[0]
-			b.tasks[0], b.tasks = nil, b.tasks[1:]
+			b.tasks[0] = nil
+			b.tasks = b.tasks[1:]
 			m.taken[t.ID] = t
 			tasks = append(tasks, t)
 		}
@@ -94,7 +97,8 @@ func (m *memory) Release(_ context.Context, hosts []Host) error {
 		case q.Len() == 0:
 			delete(m.hosts, host.Name)
 		default:
-			q.Host, q.claimed = host, false
+			q.host = host
+			q.claimed = false
 			m.waiting = append(m.waiting, q)
 		}
 	}
@@ -110,8 +114,8 @@ func (m *memory) Queued(context.Context) iter.Seq2[*Task, error] {
 		}
 		for _, q := range m.hosts {
 			for _, stored := range q.bundles {
-				b := *stored // opened as a copy, so that the queue stays compact
-				if err := b.open(); err != nil {
+				b := *stored // decoded as a copy, so that the queue stays compact
+				if err := b.decode(); err != nil {
 					return err
 				}
 				for _, t := range b.tasks {
@@ -125,7 +129,9 @@ func (m *memory) Queued(context.Context) iter.Seq2[*Task, error] {
 	})
 }
 
-func (m *memory) SitePages(_ context.Context, site string) (int64, error) { return m.spent[site], nil }
+func (m *memory) SitePages(_ context.Context, site string) (int64, error) {
+	return m.sitePages[site], nil
+}
 
 func (m *memory) Items(context.Context, int64) iter.Seq2[Logged, error] {
 	return func(func(Logged, error) bool) {}
@@ -146,7 +152,7 @@ type bundle struct {
 	tasks           []*Task
 }
 
-func (b *bundle) open() (err error) {
+func (b *bundle) decode() (err error) {
 	if b.data != nil {
 		b.tasks, err = DecodeTasks(b.data)
 		b.data = nil
@@ -154,25 +160,26 @@ func (b *bundle) open() (err error) {
 	return err
 }
 
-// A queue is a heap of one host's bundles.
-type queue struct {
-	Host
+// A hostQueue is a heap of one host's bundles.
+type hostQueue struct {
+	host    Host
 	claimed bool
 	bundles []*bundle
 }
 
-func (q *queue) Len() int      { return len(q.bundles) }
-func (q *queue) Swap(i, j int) { q.bundles[i], q.bundles[j] = q.bundles[j], q.bundles[i] }
-func (q *queue) Push(b any)    { q.bundles = append(q.bundles, b.(*bundle)) }
+func (q *hostQueue) Len() int      { return len(q.bundles) }
+func (q *hostQueue) Swap(i, j int) { q.bundles[i], q.bundles[j] = q.bundles[j], q.bundles[i] }
+func (q *hostQueue) Push(b any)    { q.bundles = append(q.bundles, b.(*bundle)) }
 
-func (q *queue) Less(i, j int) bool {
+func (q *hostQueue) Less(i, j int) bool {
 	a, b := q.bundles[i], q.bundles[j]
 	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.depth, b.depth), cmp.Compare(a.id, b.id)) < 0
 }
 
-func (q *queue) Pop() any {
+func (q *hostQueue) Pop() any {
 	last := len(q.bundles) - 1
 	b := q.bundles[last]
-	q.bundles[last], q.bundles = nil, q.bundles[:last]
+	q.bundles[last] = nil
+	q.bundles = q.bundles[:last]
 	return b
 }

@@ -2,8 +2,8 @@ package store
 
 import "iter"
 
-// Sequence makes an iterator of a walk, whose error, if any, comes last. The
-// walk must end once yield has returned false.
+// Sequence returns an iterator over the values that walk yields, followed by
+// the error that it returns, if any. walk must end once yield returns false.
 func Sequence[E any](walk func(yield func(E) bool) error) iter.Seq2[E, error] {
 	return func(yield func(E, error) bool) {
 		more := true

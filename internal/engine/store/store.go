@@ -64,10 +64,10 @@ type Job struct {
 
 	Fresh       bool // drop an unfinished run
 	RetryFailed bool // reopen the last run, with its failed pages queued again
-	Accept      bool // if the last run ended but was not good, reopen it, to be judged again
+	Accept      bool // if the last run ended but was not good, reopen it, to be checked again
 	CountSites  bool // SitePages will be asked
-	// Rewritten says that every output is written anew on a resume. None can then
-	// be ahead of the log, so a power cut may take the last moment's commits.
+	// Rewritten says that every output is written anew on a resume. No output can
+	// then be ahead of the store, so the store need not sync every commit.
 	Rewritten bool
 }
 
@@ -132,7 +132,7 @@ type CachedPage struct {
 	Output             []byte // the page's items and links, from [AppendOutput]
 }
 
-// A Logged is an item read back from the log.
+// A Logged is an item read back from the store.
 type Logged struct {
 	Data      []byte
 	URL, Site string

@@ -186,42 +186,54 @@ func (t *Tally) route(name string) *RouteTally {
 	return t.Routes[name]
 }
 
-// SameJob reports whether t, of a run under one Job.Name, counts the same job as
-// other, of a run under another. Jobs with no name go by their first seeds.
+// SameJob reports whether two runs, given by their tallies and Job.Names, are of
+// the same job. Jobs with no name are told apart by their first seeds.
 func (t *Tally) SameJob(name string, other *Tally, otherName string) bool {
 	return name == otherName && (name != "" || t.FirstSeed == other.FirstSeed)
 }
 
-// Inherit readies t to replace the same job's earlier tally as what runs are
-// compared with. A route that failures left without most of its items keeps its
-// earlier figures, or a change that came with the outage would go unnoticed.
+// Inherit prepares t to replace the same job's earlier tally as the baseline
+// that runs are compared with. If failures cost a route more than half of its
+// items, it keeps its earlier figures. Otherwise a change to the site that came
+// during the outage would go unnoticed.
 func (t *Tally) Inherit(earlier *Tally) {
-	for name, was := range earlier.Routes {
-		if is := t.route(name); len(t.Failed) > 0 && 2*is.Items < was.Items {
-			*is = *was
+	for name, before := range earlier.Routes {
+		now := t.route(name)
+		if len(t.Failed) > 0 && 2*now.Items < before.Items {
+			*now = *before
 		}
 	}
 }
 
 func (r *RouteTally) add(item []Fill, url string) {
-	const maxFields = 1000
 	r.Items++
-	for i, f := range item {
-		if i >= len(r.Fields) || r.Fields[i].Name != f.Name {
-			i = slices.IndexFunc(r.Fields, func(known FieldTally) bool { return known.Name == f.Name })
-		}
-		if i < 0 {
-			if i = len(r.Fields); i == maxFields {
-				continue
-			}
-			r.Fields = append(r.Fields, FieldTally{Name: f.Name})
-		}
-		if field := &r.Fields[i]; f.Filled {
+	for i, fill := range item {
+		field := r.field(fill.Name, i)
+		switch {
+		case field == nil:
+		case fill.Filled:
 			field.Filled++
-		} else if field.EmptyAt == "" {
+		case field.EmptyAt == "":
 			field.EmptyAt = url
 		}
 	}
+}
+
+// field finds or adds a field, which is most likely at the given index. It
+// returns nil if there is no room for another.
+func (r *RouteTally) field(name string, likely int) *FieldTally {
+	const maxFields = 1000
+	if likely < len(r.Fields) && r.Fields[likely].Name == name {
+		return &r.Fields[likely]
+	}
+	if i := slices.IndexFunc(r.Fields, func(f FieldTally) bool { return f.Name == name }); i >= 0 {
+		return &r.Fields[i]
+	}
+	if len(r.Fields) == maxFields {
+		return nil
+	}
+	r.Fields = append(r.Fields, FieldTally{Name: name})
+	return &r.Fields[len(r.Fields)-1]
 }
 
 // A Fill says whether one of an item's fields has a value.
@@ -230,10 +242,11 @@ type Fill struct {
 	Filled bool
 }
 
-// FillOf returns the fill of each field, as like itself if that is the same.
-func FillOf(item components.Record, like []Fill) []Fill {
-	if slices.EqualFunc(item, like, func(f components.Field, was Fill) bool { return was == Fill{f.Name, filled(f.Value)} }) {
-		return like
+// FillOf says which of an item's fields have values. If the answer equals
+// previous, it returns that slice, so that most items allocate nothing.
+func FillOf(item components.Record, previous []Fill) []Fill {
+	if slices.EqualFunc(item, previous, func(f components.Field, was Fill) bool { return was == Fill{f.Name, filled(f.Value)} }) {
+		return previous
 	}
 	fills := make([]Fill, len(item))
 	for i, f := range item {
@@ -254,6 +267,7 @@ func filled(value any) bool {
 	return value != nil
 }
 
+// sample appends e unless the list is full.
 func sample[E any](list []E, e E) []E {
 	if len(list) < MaxSamples {
 		return append(list, e)
