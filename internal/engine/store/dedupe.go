@@ -112,7 +112,7 @@ func (d *Deduper) admitResult(r *Result) Recorded {
 // only if its SeedNo is at least countFrom.
 func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
 	var admitted Admitted
-	for _, t := range tasks {
+	for i, t := range tasks {
 		isNew := d.markTask(t)
 		switch {
 		case isNew && t.Skip != "":
@@ -120,6 +120,9 @@ func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
 		case isNew:
 			d.LastID++
 			t.ID = d.LastID
+			if admitted.Queued == nil {
+				admitted.Queued = make([]*Task, 0, len(tasks)-i)
+			}
 			admitted.Queued = append(admitted.Queued, t)
 		case t.SeedNo >= countFrom:
 			admitted.Seen++
