@@ -6,13 +6,15 @@ import (
 	"sync"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/markup/literal"
 )
 
 // Excerpt parses only the part of a page that a filter selects: the elements to
 // keep and their ancestors, without the wrappers that no pattern depends on. It
 // returns nil if that would save little, and the caller then parses the whole page.
 func Excerpt(text string, filter *Filter) *html.Node {
-	if startsInTable(text) {
+	if startsInTable(text) || literal.Is(text) {
 		return nil
 	}
 	s := excerpters.Get().(*excerpter)

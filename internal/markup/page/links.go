@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/html/atom"
 
+	"github.com/trawl/trawl/internal/markup/literal"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -39,7 +40,7 @@ func (p *Page) linkTags() *linkTags {
 	p.linkTagsOnce.Do(func() {
 		o, hasBase := &p.linkTagsRead, false
 		o.base, _ = weburl.Parse(p.url)
-		hrefs := linkSets.Get().(*linkSet)
+		hrefs, rendered := linkSets.Get().(*linkSet), literal.Is(p.raw)
 		p.visit(func(t *tag) bool {
 			switch t.name {
 			case atom.Base:
@@ -53,6 +54,9 @@ func (p *Page) linkTags() *linkTags {
 				o.readMeta(t)
 			default:
 				if link, ok := linkOf(t); ok && len(hrefs.links) <= maxLinks {
+					if rendered {
+						link.URL += weburl.HashRoute(t.attr("href"))
+					}
 					hrefs.add(link)
 				}
 			}
@@ -116,7 +120,7 @@ func (p *Page) Links(robotsTags []string) ([]Link, error) {
 	links := linkSets.Get().(*linkSet)
 	for _, href := range o.hrefs {
 		if to, err := o.base.Resolve(p.encodeQuery(href.URL)); err == nil {
-			links.add(Link{detach(to.String(), href.URL), noFollow || href.NoFollow})
+			links.add(Link{detach(to.String(), href.URL) + p.hashRoute(href.URL), noFollow || href.NoFollow})
 		}
 	}
 	return links.release(), nil
@@ -137,7 +141,16 @@ func (p *Page) base() weburl.URL {
 // Target returns where a click on href leads.
 func (p *Page) Target(href string) (string, error) {
 	to, err := p.base().Resolve(p.encodeQuery(href))
-	return detach(to.String(), href), err
+	return detach(to.String(), href) + p.hashRoute(href), err
+}
+
+// hashRoute returns the fragment that a link keeps: only in a browser does one
+// lead to another page.
+func (p *Page) hashRoute(href string) string {
+	if !literal.Is(p.raw) {
+		return ""
+	}
+	return weburl.HashRoute(href)
 }
 
 // Resolve is like Target, but keeps the fragment and takes any scheme.

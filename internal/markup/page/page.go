@@ -7,11 +7,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 	"unsafe"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/trawl/trawl/internal/web/media"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -52,6 +54,13 @@ func (p *Page) Is(url, contentType string, body []byte) bool {
 func (p *Page) Text() string {
 	p.decodeOnce.Do(func() { p.text, p.encoding = decode(p.raw, p.contentType) })
 	return p.text
+}
+
+// Charset returns the name of the encoding by which the body is decoded.
+func (p *Page) Charset() string {
+	enc, _ := sniff(p.raw, p.contentType, utf8.ValidString(p.raw))
+	name, _ := htmlindex.Name(enc) // sniff picks only from that index
+	return name
 }
 
 // Tree returns the parsed document.

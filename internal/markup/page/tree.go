@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/internal/markup/literal"
 )
 
 // builders admits one tree builder for each core. More would finish no sooner,
@@ -18,6 +20,9 @@ func parse(text string) (*html.Node, error) {
 	builders() <- struct{}{}
 	defer func() { <-builders() }()
 
+	if literal.Is(text) {
+		return literal.Parse(text)
+	}
 	if startsInTable(text) {
 		text = "<table>" + text // outside one, the parser drops these tags
 	}
