@@ -9,14 +9,16 @@
 // # Optional methods
 //
 // Any component may also be a [Checker], an [Opener] or a [Closer]; a sender an
-// [OfflineSender]; a parser a [StatusAccepter] or a [FetchTimer]; and a
-// persister a [Committer], a [Resumer], a [ProvisionalPersister] or a
-// [WrittenReporter]. Package crawl lets a component reach the running crawl.
+// [OfflineSender]; a parser a [StatusAccepter], a [FailureParser], a [Describer]
+// or a [FetchTimer]; a processor a [ManyProcessor]; and a persister a
+// [Committer], a [Resumer], a [ProvisionalPersister] or a [WrittenReporter].
+// Package crawl lets a component reach the running crawl.
 //
 // A component that wraps others has an Unwrap method, which returns the inner
 // component or a slice of them. Check, Open, Close and Commit then run on
-// every layer, so a wrapper does not pass them on. Offline, Accepts, Resume and
-// Provisional are asked of the outermost layer that has them.
+// every layer, so a wrapper does not pass them on. Offline, Accepts,
+// ParseFailure, Resume and Provisional are asked of the outermost layer that
+// has them.
 package components
 
 import (

@@ -67,10 +67,12 @@ func Find[I any](component any) (I, bool) {
 	return none, false
 }
 
-// Check runs every Check, and returns all their errors.
+// Check runs every Check, and returns all their errors. It also reports an
+// optional method that would never be called, because its signature is wrong.
 func (l Layers) Check() error {
 	var errs []error
 	for _, c := range l {
+		errs = append(errs, checkSignatures(c))
 		if c, ok := c.(Checker); ok {
 			errs = append(errs, c.Check())
 		}

@@ -1,6 +1,9 @@
 package components
 
-import "context"
+import (
+	"context"
+	"iter"
+)
 
 // A Checker is a component that can report a bad setting. Check runs at
 // wiring, before any request.
@@ -16,6 +19,9 @@ type Opener interface {
 
 // A Closer is a component that cleans up after a crawl, however that ended.
 // Close runs on outer layers first.
+//
+// A type that embeds a *sql.DB, a file or a client has that one's Close, and
+// the crawler will call it. To keep it open, make it a named field.
 type Closer interface {
 	Close() error
 }
@@ -29,6 +35,39 @@ type OfflineSender interface {
 // A StatusAccepter is a parser that wants to see statuses other than 2xx.
 type StatusAccepter interface {
 	Accepts(status int) bool
+}
+
+// A FailureParser is a parser that wants to hear of its requests that failed
+// for good, or were broken links. What ParseFailure returns is taken as the
+// page's items and requests; the failure is reported all the same. To leave the
+// request failed, it returns nothing.
+type FailureParser[T any] interface {
+	ParseFailure(ctx context.Context, req *Request, cause error) (Parsed[T], error)
+}
+
+// A ManyProcessor is a processor that can make any number of items of one. A
+// crawler calls ProcessMany in place of Process. Each error is treated as that
+// of Process, and costs one item. A wrapper must pass ProcessMany on, with
+// [ProcessAll].
+type ManyProcessor[T, U any] interface {
+	ProcessMany(ctx context.Context, item T) iter.Seq2[U, error]
+}
+
+// ProcessAll yields all that a processor makes of an item, be it a
+// [ManyProcessor] or not.
+func ProcessAll[T, U any](ctx context.Context, p DataProcessor[T, U], item T) iter.Seq2[U, error] {
+	if many, ok := p.(ManyProcessor[T, U]); ok {
+		return many.ProcessMany(ctx, item)
+	}
+	return func(yield func(U, error) bool) { yield(p.Process(ctx, item)) }
+}
+
+// A Describer is a parser or a processor that can say how it makes items, in a
+// line for each setting, such as a field and its selector. A stored run does
+// not resume if one of its lines is gone, and a page that has not changed is
+// read again unless all are the same.
+type Describer interface {
+	Describe() []string
 }
 
 // A FetchTimer is a parser or a processor that puts the time of the fetch into

@@ -1,9 +1,8 @@
 package components
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/trawl/trawl/internal/web/media"
@@ -25,11 +24,14 @@ type Request struct {
 	Again    bool    // fetch it even if the same request was seen
 	// Idempotent marks a POST or PATCH as safe to repeat after any fault.
 	Idempotent bool
+	// Detail marks the page of one item, which an incremental job fetches in
+	// only one of its runs.
+	Detail bool
 
 	// Vars are a seed's constants, such as its row in a table. Every request
 	// that descends from the seed shares them; they must not be changed.
 	Vars map[string]string
-	// Payload goes with this request alone. See [Request.SetPayload].
+	// Payload goes with this request alone. See [Request.WithState].
 	Payload json.RawMessage
 
 	// The crawler fills in the rest.
@@ -38,6 +40,22 @@ type Request struct {
 	Depth          int    // links followed since that seed
 	Referer        string // the page that led to it
 	RedirectedFrom string // the URL first asked for, if redirects led here
+	// Trusted, if set, is a URL whose host may get the sender's own headers in
+	// place of the seed's. A route sets it for a sender that serves one host.
+	Trusted string
+
+	err error // of WithState
+}
+
+// Clone returns a copy that can be changed without changing r. Its Header is
+// never nil. Vars are still shared.
+func (r *Request) Clone() *Request {
+	c := *r
+	c.Header, c.Body, c.Payload = r.Header.Clone(), bytes.Clone(r.Body), bytes.Clone(r.Payload)
+	if c.Header == nil {
+		c.Header = http.Header{}
+	}
+	return &c
 }
 
 // Content is a class of responses.
@@ -53,30 +71,4 @@ const (
 // Admits reports whether a response with this Content-Type is in the class.
 func (c Content) Admits(contentType string) bool {
 	return c == AnyContent || media.OfType(contentType) >= media.Class(c)
-}
-
-// SetPayload attaches v, as JSON, for [Payload] to read from the response. It
-// typically carries a half-built item to its detail page. A request with a
-// payload that cannot be fetched is a failure, never a mere broken link.
-// Payloads do not tell requests apart: if items can share a detail page, give
-// each request its own Key, or set Again.
-func (r *Request) SetPayload(v any) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return fmt.Errorf("set payload: %w", err)
-	}
-	r.Payload = data
-	return nil
-}
-
-// Payload returns the value that was attached to the response's request.
-func Payload[T any](resp *Response) (T, error) {
-	var v T
-	if resp.Request == nil || len(resp.Request.Payload) == 0 {
-		return v, errors.New("the request has no payload")
-	}
-	if err := json.Unmarshal(resp.Request.Payload, &v); err != nil {
-		return v, fmt.Errorf("read payload: %w", err)
-	}
-	return v, nil
 }

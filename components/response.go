@@ -76,13 +76,13 @@ func (r *Response) Resolve(href string) (string, error) { return r.page().Resolv
 
 // Follow returns the request that a click on a link to href would make. It is
 // never nil: an href that leads to no http or https URL is left as it is, and a
-// crawler skips the request.
+// crawler skips the request. Its Header is ready for Set.
 func (r *Response) Follow(href string) *Request {
 	url, err := r.page().Target(href)
 	if err != nil {
 		url = href
 	}
-	req := &Request{URL: url, Referer: weburl.Redact(r.URL)}
+	req := &Request{URL: url, Header: http.Header{}, Referer: weburl.Redact(r.URL)}
 	if r.Request != nil {
 		req.Seed = r.Request.Seed // so that a sender guards it, even if it is not queued
 	}

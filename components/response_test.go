@@ -166,7 +166,7 @@ func TestResolveAndFollow(t *testing.T) {
 	_, err := resp.Resolve("http://[")
 	require.Error(t, err)
 
-	assert.Equal(t, &components.Request{URL: "http://shop.test/cat/tea", Referer: resp.URL}, resp.Follow("tea#top"))
+	assert.Equal(t, &components.Request{URL: "http://shop.test/cat/tea", Header: http.Header{}, Referer: resp.URL}, resp.Follow("tea#top"))
 	assert.Equal(t, "javascript:go()", resp.Follow("javascript:go()").URL)
 	assert.Equal(t, "http://a.test/", (&components.Response{URL: "http://ann:pw@a.test/"}).Follow("x").Referer)
 }

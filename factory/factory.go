@@ -13,15 +13,13 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine"
-	"github.com/trawl/trawl/internal/engine/pipeline"
-	"github.com/trawl/trawl/internal/web/weburl"
-	"github.com/trawl/trawl/retry"
 )
 
 // A Factory makes crawlers whose items are of type U.
 type Factory[U any] struct {
 	routes    []Rule[U]
 	rest      Rule[U]
+	paces     []paceRule
 	persister components.Persister[U]
 }
 
@@ -89,39 +87,10 @@ func (f *Factory[U]) check() error {
 			errs = append(errs, fmt.Errorf("route %s: %w", r.match, err))
 		}
 	}
+	for _, p := range f.paces {
+		if err := p.match.check(); err != nil {
+			errs = append(errs, fmt.Errorf("pace of %s: %w", p.match, err))
+		}
+	}
 	return errors.Join(errs...)
-}
-
-func (f *Factory[U]) wire() pipeline.Wiring {
-	rules := append(slices.Clone(f.routes), f.rest)
-	routes := make([]*pipeline.Route, len(rules))
-	var parts []any
-	for i, r := range rules {
-		sender := r.sender
-		if sender == nil {
-			sender = f.rest.sender
-		}
-		parts = append(append(parts, sender), r.parts...)
-		if _, wrapped := components.Find[*retry.Sender](sender); !wrapped {
-			sender = retry.Wrap(sender, retry.Policy{})
-		}
-		routes[i] = &pipeline.Route{Name: r.match.String(), Sender: sender, Accepts: r.accepts, Parse: r.parse}
-		if s, ok := components.Find[components.OfflineSender](sender); ok {
-			routes[i].Offline = s.Offline()
-		}
-	}
-	return pipeline.Wiring{
-		Layers: components.LayersOf(parts...),
-		Route: func(label string, u weburl.URL) (*pipeline.Route, error) {
-			for i := range rules {
-				if rules[i].match.takes(label, u) {
-					return routes[i], nil
-				}
-			}
-			return nil, fmt.Errorf("no route takes the label %q", label)
-		},
-		Routed: func(u weburl.URL) bool {
-			return slices.ContainsFunc(rules, func(r Rule[U]) bool { return r.match.host != "" && r.match.takesHost(u) })
-		},
-	}
 }

@@ -91,7 +91,11 @@ func (m Match) Matches(req *components.Request) bool {
 }
 
 func (m Match) takes(label string, u weburl.URL) bool {
-	return m.label == label && (m.host == "" || m.takesHost(u)) && (m.pattern == nil || m.pattern.MatchString(u.Path()))
+	return m.label == label && m.takesURL(u)
+}
+
+func (m Match) takesURL(u weburl.URL) bool {
+	return (m.host == "" || m.takesHost(u)) && (m.pattern == nil || m.pattern.MatchString(u.Path()))
 }
 
 func (m Match) takesHost(u weburl.URL) bool {

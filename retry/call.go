@@ -44,6 +44,11 @@ func (c *call) run() {
 	if err != nil && errors.Is(err, ctx.Err()) && c.retryable {                // cancelled between attempts
 		c.last.Response, c.last.Err = nil, context.Cause(ctx)
 	}
+	// A bad status speaks for itself, but this answer would pass for a good one.
+	if resp := c.last.Response; c.retryable && resp != nil && resp.StatusCode < 400 {
+		rejected := fmt.Errorf("the retry policy rejected the answer (HTTP %d) of the last attempt", resp.StatusCode)
+		c.last.Response, c.last.Err = nil, crawl.Fail(string(fault.Rejected), rejected)
+	}
 }
 
 // RoundTrip makes one attempt, once its host may be asked.
@@ -90,8 +95,10 @@ func (c *call) Send(ctx context.Context, req *components.Request) (*components.R
 	if err == nil && (c.retryable || resp.StatusCode >= 300 && crawl.Running(ctx)) {
 		if asked, limit := fault.RetryAfter(resp.Header), c.policy.MaxRetryAfter; limit > 0 && asked > limit {
 			c.retryable = false
-			return nil, crawl.Fail(crawl.FailLongWait,
-				fmt.Errorf("HTTP %d with a Retry-After of %s, over the limit of %s", resp.StatusCode, asked, limit))
+			return nil, &crawl.Refusal{
+				Reason: "Retry-After too long", GiveUpFor: asked,
+				Err: fmt.Errorf("HTTP %d with a Retry-After of %s, over the limit of %s", resp.StatusCode, asked, limit),
+			}
 		}
 	}
 	return resp, err

@@ -15,7 +15,8 @@ type Sender struct {
 }
 
 // Wrap returns a sender that repeats sender's exchanges as policy says. When
-// the attempts are spent it returns the last answer, be it a 503 or an error.
+// the attempts are spent it returns the last answer, be it a 503 or an error;
+// a 2xx or a 3xx that the policy still rejects becomes an error.
 //
 // In a crawler every attempt waits for its host, and no wait holds a worker.
 // Where policies are nested the innermost decides, so attempts never multiply.

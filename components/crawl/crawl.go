@@ -6,7 +6,7 @@
 // passes through any wrapper. Outside a crawl each function does the plain
 // thing, which its comment names, and package componenttest has a fake crawl.
 //
-// [Warn] and [Stop] work with the context of any method, from any goroutine.
+// [Warn], [Stop] and [Finish] work with the context of any method, from any goroutine.
 // The rest are for Send, Parse, Process and seeds, until that call returns.
 package crawl
 
@@ -61,6 +61,18 @@ func Warn(ctx context.Context, message string) { engineOf(ctx).Warn(message) }
 // Stop ends the crawl with err. The pages in progress stay queued, so a job
 // with a store resumes with them.
 func Stop(ctx context.Context, err error) { engineOf(ctx).Stop(err) }
+
+// Finish ends the crawl as a good run, as when it has reached yesterday's
+// articles. The pages in progress are completed, and so are the requests with a
+// payload that were found by then, since an item depends on each. All else is
+// skipped.
+func Finish(ctx context.Context) { engineOf(ctx).Finish() }
+
+// Live says that the calling seeds cannot be read again, because they come from
+// a channel or a queue. The source calls it before it yields any. Seeds are then
+// taken only as they are needed, a resumed run takes them all as new, items go
+// to the persister as they come, and the run is not compared with the last.
+func Live(ctx context.Context) { engineOf(ctx).Live() }
 
 // Matched records whether a selector found anything on this page. The report
 // names, by this text, the selectors that never did.

@@ -19,6 +19,8 @@ type Engine interface {
 	Page() *components.Response
 	Warn(message string)
 	Stop(err error)
+	Finish()
+	Live()
 	Matched(selector string, found bool)
 	Unique(owner any, key string) bool
 	DownloadFailed(url string, err error)
@@ -87,6 +89,12 @@ func (NoEngine) Warn(string) {}
 
 // Stop does nothing.
 func (NoEngine) Stop(error) {}
+
+// Finish does nothing.
+func (NoEngine) Finish() {}
+
+// Live does nothing.
+func (NoEngine) Live() {}
 
 // Matched does nothing.
 func (NoEngine) Matched(string, bool) {}

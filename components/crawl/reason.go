@@ -1,6 +1,9 @@
 package crawl
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // A Refusal is an error that trying again would not change, such as a limit.
 // Returned by a sender or a parser, it ends the request under its own reason.
@@ -10,6 +13,9 @@ type Refusal struct {
 	// Skip makes the request a skip. A seed, or a page that an item depends on,
 	// fails all the same.
 	Skip bool
+	// GiveUpFor, in a sender's error, has the host's requests fail at once for
+	// that long.
+	GiveUpFor time.Duration
 }
 
 func (r *Refusal) Error() string { return r.Err.Error() }
@@ -39,10 +45,9 @@ const (
 	SkipMaxPages       = "limit on pages"
 	SkipMaxSitePages   = "limit on pages per site"
 	SkipMaxTime        = "limit on time"
+	SkipMaxItems       = "limit on items"
+	SkipFinished       = "crawl finished"
+	SkipKnown          = "got by an earlier run"
 	SkipLogout         = "logout link"
 	SkipLoginPage      = "login page"
 )
-
-// FailLongWait is the reason of a [Refusal] to wait as long as a Retry-After
-// asks. The crawl then gives up the host.
-const FailLongWait = "Retry-After too long"

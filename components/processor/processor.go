@@ -5,6 +5,7 @@ package processor
 import (
 	"context"
 	"errors"
+	"iter"
 
 	"github.com/trawl/trawl/components"
 )
@@ -46,6 +47,25 @@ func (c *chain[T, U, V]) Process(ctx context.Context, item T) (V, error) {
 		return none, err
 	}
 	return c.second.Process(ctx, between)
+}
+
+func (c *chain[T, U, V]) ProcessMany(ctx context.Context, item T) iter.Seq2[V, error] {
+	return func(yield func(V, error) bool) {
+		var none V
+		for between, err := range components.ProcessAll(ctx, c.first, item) {
+			if err != nil {
+				if !yield(none, err) {
+					return
+				}
+				continue
+			}
+			for result, err := range components.ProcessAll(ctx, c.second, between) {
+				if !yield(result, err) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Filter drops the items for which keep is false. Workers call keep

@@ -3,7 +3,9 @@
 package sender
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"mime"
 	"net/http"
@@ -21,12 +23,13 @@ import (
 
 // A Client is the sender that [HTTP] returns.
 type Client struct {
-	opts     Options
-	err      error // what is wrong with opts
-	timedOut error
-	defaults http.Header
-	guard    guard.Guard
-	jar      cookies.Jar
+	opts        Options
+	err         error // what is wrong with opts
+	timedOut    error
+	defaults    http.Header
+	hostHeaders []hostHeader
+	guard       guard.Guard
+	jar         cookies.Jar
 
 	mu   sync.Mutex
 	pool *pool // nil until the first exchange, and after Close
@@ -39,12 +42,28 @@ func HTTP(opts *Options) *Client {
 	if opts == nil {
 		opts = &Options{}
 	}
-	c := &Client{opts: opts.withDefaults(), err: opts.check()}
+	hostHeaders, err := parseHostHeaders(opts.HostHeaders)
+	c := &Client{opts: opts.withDefaults(), hostHeaders: hostHeaders, err: errors.Join(opts.check(), err)}
 	c.guard.Resolve, c.guard.Connect = opts.Resolve, opts.Dial
 	c.timedOut = fmt.Errorf("over the time limit of %s (sender.Options.Timeout): %w", c.opts.Timeout, context.DeadlineExceeded)
 	// Other codings are understood, but gzip is the quickest to undo.
 	c.defaults = http.Header{"User-Agent": {c.opts.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip"}}
 	return c
+}
+
+// FromClient is [HTTP] with the transport, cookie jar and timeout of a client
+// of your own, where it has them. The guard on private addresses, the limits
+// and the cookies still apply, and redirects are left to the crawler.
+func FromClient(client *http.Client, opts *Options) *Client {
+	o := *cmp.Or(opts, &Options{})
+	if client.Transport != nil {
+		o.Transport = client.Transport
+	}
+	if client.Jar != nil {
+		o.Jar = client.Jar
+	}
+	o.Timeout = cmp.Or(o.Timeout, client.Timeout)
+	return HTTP(&o)
 }
 
 // Check reports bad options.
@@ -101,6 +120,9 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	defer in.Body.Close()
 	if !c.opts.NoCookies {
 		jar.Store(placeOf(u), in.Header["Set-Cookie"])
+		if c.opts.Jar != nil {
+			c.opts.Jar.SetCookies(jarURL(u), in.Cookies())
+		}
 	}
 	resp := &components.Response{
 		Request: req, URL: u.WithoutUserinfo().String(),

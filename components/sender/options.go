@@ -33,8 +33,16 @@ type Options struct {
 	// UserAgent goes to every host: "trawl/VERSION".
 	UserAgent string
 	// Header, which may hold Cookie and Authorization, goes only to the host
-	// of a request's seed, and never over http if the seed is https.
+	// of a request's seed, and never over http if the seed is https. If the
+	// sender serves only the routes of one host, it goes to that host instead.
 	Header http.Header
+	// HostHeaders holds headers by the host that gets them, whatever the seed:
+	// "api.example", with or without "www.", and with its port if that is unusual.
+	// They go over http only if the seed is http, or the key starts with http://.
+	HostHeaders map[string]http.Header
+	// Jar is a cookie jar of your own. Its cookies are sent beside the sender's,
+	// and it is given those that servers set.
+	Jar http.CookieJar
 	// NoCookies ignores the cookies that servers set.
 	NoCookies bool
 	// Charset overrides the one that servers declare for text.
@@ -65,14 +73,31 @@ func (o Options) withDefaults() Options {
 	o.MaxHeader = limit(o.MaxHeader, 256<<10, 1<<30)
 	o.MaxIdleConns = limit(o.MaxIdleConns, 1024, 1<<28)
 	o.UserAgent = cmp.Or(o.UserAgent, "trawl/"+components.Version())
-	header := http.Header{}
-	for name, values := range o.Header {
+	o.Header = canonical(o.Header)
+	return o
+}
+
+// canonical returns a copy of header with its names spelt as net/http does.
+func canonical(header http.Header) http.Header {
+	spelt := http.Header{}
+	for name, values := range header {
 		for _, value := range values {
-			header.Add(name, value)
+			spelt.Add(name, value)
 		}
 	}
-	o.Header = header
-	return o
+	return spelt
+}
+
+func checkHeader(header http.Header) error {
+	var errs []error
+	for name, values := range header {
+		for _, value := range values {
+			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+				errs = append(errs, fmt.Errorf("header %q has a character that HTTP does not allow", name))
+			}
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func limit[N ~int | ~int64](n, usual, none N) N {
@@ -83,14 +108,7 @@ func limit[N ~int | ~int64](n, usual, none N) N {
 }
 
 func (o *Options) check() error {
-	var errs []error
-	for name, values := range o.Header {
-		for _, value := range values {
-			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-				errs = append(errs, fmt.Errorf("header %q has a character that HTTP does not allow", name))
-			}
-		}
-	}
+	errs := []error{checkHeader(o.Header)}
 	if !httpguts.ValidHeaderFieldValue(o.UserAgent) {
 		errs = append(errs, fmt.Errorf("user agent %q has a character that HTTP does not allow", o.UserAgent))
 	}

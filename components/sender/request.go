@@ -7,6 +7,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/web/cookies"
@@ -23,14 +25,24 @@ func (c *Client) request(ctx context.Context, req *components.Request, u, seed w
 			h["Referer"] = []string{referer}
 		}
 	}
-	if len(c.opts.Header) > 0 && weburl.MayShare(seed, u) {
+	if len(c.opts.Header) > 0 && isTrusted(req, u) {
 		maps.Copy(h, c.opts.Header)
 	}
-	given := h["Cookie"]
+	for _, bound := range c.hostHeaders {
+		if bound.goesTo(u, seed) {
+			maps.Copy(h, bound.header)
+		}
+	}
+	given := slices.Clip(h["Cookie"])
+	if c.opts.Jar != nil {
+		for _, cookie := range c.opts.Jar.Cookies(jarURL(u)) {
+			given = append(given, cookie.String())
+		}
+	}
 	for name, values := range req.Header {
 		name = http.CanonicalHeaderKey(name)
 		if name == "Cookie" {
-			given = append(given[:len(given):len(given)], values...)
+			given = append(given, values...)
 		} else {
 			h[name] = values
 		}
@@ -62,6 +74,11 @@ func seedOf(req *components.Request, u weburl.URL) weburl.URL {
 	}
 	seed, _ := weburl.Parse(req.Seed)
 	return seed
+}
+
+// jarURL returns u as an http.CookieJar takes it.
+func jarURL(u weburl.URL) *url.URL {
+	return &url.URL{Scheme: u.Scheme(), Host: u.Wire().Host, Path: u.Path()}
 }
 
 func placeOf(u weburl.URL) cookies.Place {

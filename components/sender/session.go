@@ -135,7 +135,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 func (s *SessionSender) try(ctx context.Context, state *loginState, req *components.Request, u weburl.URL) (resp *components.Response, expired bool, err error) {
 	ctx = cookies.With(ctx, &state.jar)
 	sent := req
-	if len(state.header) > 0 && weburl.MayShare(seedOf(req, u), u) {
+	if len(state.header) > 0 && isTrusted(req, u) {
 		sent = withHeader(req, state.header)
 	}
 	var start bodyPrefix

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -43,8 +42,6 @@ func (e pageEngine) WaitForHost(ctx context.Context, req *components.Request) er
 	return e.visit.pipeline.waitForHost(ctx, req)
 }
 
-// Unique keeps an owner's keys apart from those of others by its place among
-// the layers, which is the same in this process and the next.
 func (e pageEngine) Unique(owner any, key string) bool {
 	v := e.visit
 	place := slices.Index(v.pipeline.Config.Wiring.Layers, owner)
@@ -53,7 +50,7 @@ func (e pageEngine) Unique(owner any, key string) bool {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.itemKeys = append(v.itemKeys, strconv.Itoa(place)+":"+key)
+	v.keys.set(itemKey{owner: place, key: key})
 	return true
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -20,30 +22,88 @@ type fetcher struct {
 	exchanges int
 }
 
-// send has the route's sender, which retries, answer one request. The extra
-// headers and the seed's credentials are added for the sender alone.
-func (f *fetcher) send(ctx context.Context, route *Route, req *components.Request, u weburl.URL, extra http.Header) (*components.Response, error) {
+// send has the sender, which retries, answer one request. The extra headers and
+// the seed's credentials are added for the sender alone.
+func (f *fetcher) send(ctx context.Context, sender *Sender, req *components.Request, u weburl.URL, extra http.Header) (*components.Response, error) {
 	sent := *req
 	sent.Header = merged(req.Header, f.pipeline.secrets.header(f.seedNo, u), extra)
+	sent.Trusted = ""
+	if sender.Trusts != nil && sender.Trusts(u) {
+		seed, _ := weburl.Parse(req.Seed)
+		if !weburl.Downgrades(seed, u) {
+			sent.Trusted = u.Origin()
+		}
+	}
 
-	resp, err := route.Sender.Send(crawl.With(ctx, senderEngine{f.engine, f, route.Offline}), &sent)
-	switch {
-	case err != nil:
+	resp, err := sender.HTTP.Send(crawl.With(ctx, senderEngine{f.engine, f, sender.Offline}), &sent)
+	if err != nil {
 		return nil, err
-	case resp == nil:
-		return nil, errors.New("the sender returned neither a response nor an error")
-	case resp.Request != &sent: // not made for this call, so perhaps shared
-		resp = &components.Response{URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt}
+	}
+	url := answeredURL(resp, u)
+	if resp.Request != &sent { // not made for this call, so perhaps shared
+		resp = &components.Response{StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt}
 	}
 	sent.Header = req.Header
-	resp.Request = &sent
-	if resp.URL == "" {
-		resp.URL = req.URL
-	}
+	resp.Request, resp.URL = &sent, url
 	if resp.FetchedAt.IsZero() {
 		resp.FetchedAt = time.Now()
 	}
 	return resp, nil
+}
+
+// answeredURL returns the URL of the page that resp is. That is the one asked
+// for, whatever a sender changed or added to it on the way, such as a key,
+// unless the sender followed a redirect.
+func answeredURL(resp *components.Response, asked weburl.URL) string {
+	if resp.URL == asked.String() {
+		return resp.URL
+	}
+	final, err := weburl.Parse(resp.URL)
+	if err != nil || onlyAddsParams(asked, final) {
+		return asked.String()
+	}
+	if resp.Request != nil {
+		if sent, err := weburl.Parse(resp.Request.URL); err == nil && onlyAddsParams(sent, final) {
+			return asked.String()
+		}
+	}
+	return final.WithoutUserinfo().String()
+}
+
+// onlyAddsParams reports whether to is from, with at most more query parameters.
+func onlyAddsParams(from, to weburl.URL) bool {
+	if from.WithoutQuery().Canonical(nil) != to.WithoutQuery().Canonical(nil) {
+		return false
+	}
+	had, _ := url.ParseQuery(from.Query()) // what does not parse is left out of both
+	has, _ := url.ParseQuery(to.Query())
+	for name, values := range had {
+		if !slices.Equal(values, has[name]) {
+			return false
+		}
+	}
+	return true
+}
+
+// repeat calls attempt, and again for as long as it returns ErrRetry and the
+// sender's policy has attempts left.
+func (f *fetcher) repeat(ctx context.Context, attempt func(ctx context.Context, made int) error) (made int, err error) {
+	attempts := new(crawl.Attempts)
+	ctx = crawl.WithAttempts(ctx, attempts)
+	for {
+		before := f.exchanges
+		err := attempt(ctx, attempts.Made)
+		attempts.Made += max(f.exchanges-before, 1)
+		if !errors.Is(err, components.ErrRetry) || attempts.Made >= attempts.Limit {
+			return attempts.Made, err
+		}
+		f.permit.Idle()
+		select {
+		case <-time.After(attempts.Backoff(attempts.Made)):
+		case <-ctx.Done():
+			return attempts.Made, context.Cause(ctx)
+		}
+	}
 }
 
 // merged returns own with the headers of others that it lacks.
@@ -68,26 +128,30 @@ func (p *Pipeline) sideFetch(ctx context.Context, engine crawl.Engine, seedNo in
 	defer f.permit.Idle()
 	u = u.WithoutUserinfo()
 	req.URL = u.String()
-	return f.followRedirects(crawl.WithAttempts(ctx, nil), req, u, func(req *components.Request, u weburl.URL) (*Route, error) {
+	return f.followRedirects(ctx, req, u, func(req *components.Request, u weburl.URL) (*Sender, error) {
 		route, err := p.Config.Wiring.Route(req.Label, u)
 		if err != nil {
 			return nil, err
 		}
-		return route, f.checkRobots(ctx, route, req, u)
+		return route.Sender, f.checkRobots(ctx, route.Sender, req, u)
 	})
 }
 
 // followRedirects follows a request's redirects on the spot, rather than
-// through the queue. Each hop goes by the route that pick gives it.
+// through the queue. Each hop goes by the sender that pick gives it.
 func (f *fetcher) followRedirects(ctx context.Context, req *components.Request, u weburl.URL,
-	pick func(*components.Request, weburl.URL) (*Route, error),
+	pick func(*components.Request, weburl.URL) (*Sender, error),
 ) (*components.Response, error) {
 	for range maxRedirects + 1 {
-		route, err := pick(req, u)
+		sender, err := pick(req, u)
 		if err != nil {
 			return nil, err
 		}
-		resp, err := f.send(ctx, route, req, u, nil)
+		var resp *components.Response
+		_, err = f.repeat(ctx, func(ctx context.Context, _ int) (err error) {
+			resp, err = f.send(ctx, sender, req, u, nil)
+			return err
+		})
 		if err != nil || resp.StatusCode/100 != 3 {
 			return resp, err
 		}

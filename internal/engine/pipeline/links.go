@@ -25,6 +25,10 @@ func (v *visit) follow(requests []*components.Request) {
 		if req == nil {
 			continue
 		}
+		if err := req.Err(); err != nil {
+			v.addFault(store.StageParse, parent.Request.URL, err)
+			continue
+		}
 		if isPlain(req) && v.pipeline.Known(req.URL, false) {
 			v.result.SeenLinks++ // as most links are; they cost no more than this
 			continue

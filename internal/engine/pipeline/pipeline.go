@@ -31,9 +31,11 @@ type Config struct {
 // Wiring is the components of a crawler, up to the persister.
 type Wiring struct {
 	// Route picks the components for a request.
-	Route func(label string, u weburl.URL) (*Route, error)
+	Route func(label string, u weburl.URL) (Route, error)
 	// Routed reports whether a route names u's host.
 	Routed func(u weburl.URL) bool
+	// Pace, if not nil, gives a request's own limits, as factory.Pace describes them.
+	Pace func(*components.Request) (perHost int, delay time.Duration)
 	// Layers lists every component, in the same order in each process of a job.
 	Layers components.Layers
 }
@@ -41,16 +43,26 @@ type Wiring struct {
 // A Route is a sender, a parser and a processor, with their types erased.
 type Route struct {
 	Name    string
-	Sender  components.HTTPSender // retries included
-	Offline bool                  // the sender asks no host, so it needs no slot
+	Sender  *Sender
 	Accepts func(status int) bool
 	Parse   func(context.Context, *components.Response) (Parsed, error)
+	// ParseFailure is nil unless the parser is a components.FailureParser.
+	ParseFailure func(ctx context.Context, req *components.Request, cause error) (Parsed, error)
+}
+
+// A Sender is a route's way to the web.
+type Sender struct {
+	HTTP    components.HTTPSender // retries included
+	Offline bool                  // it asks no host, so it needs no slot
+	// Trusts, if not nil, reports whether u's host is the one that the sender serves.
+	Trusts func(u weburl.URL) bool
 }
 
 // Parsed is a page's parsed items, ready to be processed, and its requests.
 type Parsed struct {
-	Items   int
-	Process func(ctx context.Context, item int) (any, error)
+	Items int
+	// Process calls keep with each item, or error, that the processor makes of one.
+	Process func(ctx context.Context, item int, keep func(any, error))
 	Follow  []*components.Request
 }
 
@@ -85,8 +97,12 @@ func (p *Pipeline) Run(ctx context.Context, task *store.Task, permit Permit) *st
 	began := time.Now()
 	v := &visit{pipeline: p, task: task, result: store.Result{Task: task}}
 	v.fetcher = fetcher{pipeline: p, permit: permit, seedNo: task.SeedNo, engine: pageEngine{p.Crawl, v}}
-	if err := fault.Guard(func() error { return v.run(crawl.With(ctx, v.fetcher.engine)) }); err != nil {
+	ctx = crawl.With(ctx, v.fetcher.engine)
+	if err := fault.Guard(func() error { return v.run(ctx) }); err != nil {
 		v.fail(err)
+	}
+	if v.failure != nil && v.route.ParseFailure != nil && ctx.Err() == nil {
+		v.parseFailure(ctx)
 	}
 	v.result.Took = time.Since(began)
 	result := v.result // a copy, so that the page's body is not kept with it

@@ -38,10 +38,10 @@ func (*openPermit) Unanswered(string, error, func() error)     {}
 // run takes a link to https://shop.test/a through a pipeline. Its parser gives
 // the title as the one item, follows every link, and returns parseErr.
 func run(t *testing.T, site *componenttest.Sender, parseErr error) (*store.Result, *openPermit) {
-	route := &pipeline.Route{
-		Sender: retry.Wrap(site, retry.Constant(2, 0)), Accepts: func(int) bool { return false },
+	route := pipeline.Route{
+		Sender: &pipeline.Sender{HTTP: retry.Wrap(site, retry.Constant(2, 0))}, Accepts: func(int) bool { return false },
 		Parse: func(_ context.Context, resp *components.Response) (pipeline.Parsed, error) {
-			parsed := pipeline.Parsed{Items: 1, Process: func(context.Context, int) (any, error) { return resp.Title(), nil }}
+			parsed := pipeline.Parsed{Items: 1, Process: func(_ context.Context, _ int, keep func(any, error)) { keep(resp.Title(), nil) }}
 			links, err := resp.Links()
 			for _, link := range links {
 				parsed.Follow = append(parsed.Follow, resp.Follow(link.URL))
@@ -54,7 +54,7 @@ func run(t *testing.T, site *componenttest.Sender, parseErr error) (*store.Resul
 	permit := &openPermit{}
 	p := &pipeline.Pipeline{
 		Config: &pipeline.Config{
-			Wiring: pipeline.Wiring{Route: func(string, weburl.URL) (*pipeline.Route, error) { return route, nil }},
+			Wiring: pipeline.Wiring{Route: func(string, weburl.URL) (pipeline.Route, error) { return route, nil }},
 			Rules:  pipeline.Rules{Scope: scope, MaxDepth: -1, MaxDirectory: -1},
 			Encode: func(value any) (store.Item, error) { return store.Item{Value: value}, nil },
 		},

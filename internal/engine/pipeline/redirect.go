@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -60,6 +61,25 @@ func (v *visit) redirect(target string, status int) error {
 		return badRedirect(err)
 	}
 	return nil
+}
+
+// followedRedirect deals with a sender that followed redirects by itself, to
+// url, and reports whether that ends the task. A plain link goes back to the
+// queue, where it meets every rule and is fetched only if it is new. Any other
+// request might not give the same page again, so it only meets the rules.
+func (v *visit) followedRedirect(ctx context.Context, url string) (ended bool, err error) {
+	v.pipeline.Crawl.Warn("the sender followed a redirect by itself, so its target was asked without robots.txt or pacing; " +
+		"use sender.FromClient, or give the http.Client a CheckRedirect that returns http.ErrUseLastResponse")
+	if err := v.redirect(url, http.StatusSeeOther); err != nil || len(v.result.Next) == 0 {
+		return true, err
+	}
+	hop := v.result.Next[0]
+	if hop.Skip != "" || v.task.Hops == 0 && v.task.Request.Method == http.MethodGet {
+		return true, nil
+	}
+	v.result.Outcome, v.result.Next = 0, nil
+	v.url, _ = weburl.Parse(hop.Request.URL)
+	return false, v.fetcher.checkRobots(ctx, v.route.Sender, &hop.Request, v.url)
 }
 
 // fallBack tries a seed that named no scheme over http, if https got no answer.

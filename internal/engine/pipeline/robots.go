@@ -18,6 +18,8 @@ import (
 const (
 	robotsAgent = "trawl"
 	robotsLife  = 24 * time.Hour // RFC 9309, section 2.4
+	// robotsPause is how long a robots.txt that could not be had is not asked for again.
+	robotsPause = 5 * time.Second
 	// robotsKept is how many origins' files are sure to be kept: more than the
 	// scheduler works on at once.
 	robotsKept = 10_000
@@ -34,8 +36,9 @@ type RobotsCache struct {
 
 // A robotsFile is one origin's robots.txt, fetched by the first task to need it.
 type robotsFile struct {
-	asked time.Time
 	ready chan struct{} // closed once the rest is set
+
+	expires time.Time
 
 	rules *robots.Rules
 	err   error
@@ -55,7 +58,7 @@ func (f *robotsFile) isReady() bool {
 }
 
 func (f *robotsFile) isStale() bool {
-	return f.isReady() && (f.unusable || time.Since(f.asked) > robotsLife)
+	return f.isReady() && (f.unusable || time.Now().After(f.expires))
 }
 
 // file returns an origin's file. If it is new, the caller must fetch it.
@@ -71,7 +74,7 @@ func (c *RobotsCache) file(origin string) (f *robotsFile, isNew bool) {
 	}
 	if isNew = f == nil || f.isStale(); isNew {
 		old := f
-		f = &robotsFile{asked: time.Now(), ready: make(chan struct{})}
+		f = &robotsFile{ready: make(chan struct{})}
 		if old != nil { // its rules hold if today's cannot be had
 			f.rules, f.known = old.rules, old.known
 		}
@@ -85,13 +88,13 @@ func (c *RobotsCache) file(origin string) (f *robotsFile, isNew bool) {
 
 // checkRobots returns errForbidden if robots.txt forbids u, and another error
 // if that cannot be known.
-func (f *fetcher) checkRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) error {
+func (f *fetcher) checkRobots(ctx context.Context, sender *Sender, req *components.Request, u weburl.URL) error {
 	if f.pipeline.Config.IgnoreRobots {
 		return nil
 	}
 	file, isNew := f.pipeline.Robots.file(u.Origin())
 	if isNew {
-		f.fillRobots(ctx, file, route, req, u)
+		f.fillRobots(ctx, file, sender, req, u)
 	} else if !file.isReady() {
 		f.permit.Idle()
 		select {
@@ -104,7 +107,7 @@ func (f *fetcher) checkRobots(ctx context.Context, route *Route, req *components
 	case file.unusable && isNew:
 		return file.err
 	case file.unusable:
-		return f.checkRobots(ctx, route, req, u)
+		return f.checkRobots(ctx, sender, req, u)
 	}
 	var delay time.Duration
 	if file.rules != nil {
@@ -118,11 +121,11 @@ func (f *fetcher) checkRobots(ctx context.Context, route *Route, req *components
 }
 
 // fillRobots fetches file, and releases those who wait for it whatever the sender does.
-func (f *fetcher) fillRobots(ctx context.Context, file *robotsFile, route *Route, req *components.Request, u weburl.URL) {
+func (f *fetcher) fillRobots(ctx context.Context, file *robotsFile, sender *Sender, req *components.Request, u weburl.URL) {
 	file.err = fault.ErrExited
 	defer close(file.ready)
 	file.err = fault.Guard(func() error {
-		rules, err := f.loadRobots(ctx, route, req, u)
+		rules, err := f.loadRobots(ctx, sender, req, u)
 		if err == nil {
 			file.rules, file.known = rules, true
 		} else if !file.known {
@@ -130,6 +133,10 @@ func (f *fetcher) fillRobots(ctx context.Context, file *robotsFile, route *Route
 		}
 		return nil
 	})
+	file.expires = time.Now().Add(robotsLife)
+	if file.err != nil {
+		file.expires = time.Now().Add(robotsPause)
+	}
 	// A cancel may not hold for the next request, nor may our own refusal,
 	// such as that of a private address.
 	r, refused := errors.AsType[*crawl.Refusal](file.err)
@@ -138,8 +145,8 @@ func (f *fetcher) fillRobots(ctx context.Context, file *robotsFile, route *Route
 
 // loadRobots follows RFC 9309: a missing file allows everything, and one that
 // cannot be had is an error, which forbids everything.
-func (f *fetcher) loadRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*robots.Rules, error) {
-	resp, err := f.fetchRobots(ctx, route, req, u)
+func (f *fetcher) loadRobots(ctx context.Context, sender *Sender, req *components.Request, u weburl.URL) (*robots.Rules, error) {
+	resp, err := f.fetchRobots(ctx, sender, req, u)
 	switch {
 	case err != nil && fault.Of(err) == reasonBadRedirect:
 		return nil, nil
@@ -157,12 +164,12 @@ func (f *fetcher) loadRobots(ctx context.Context, route *Route, req *components.
 	return rules, nil
 }
 
-func (f *fetcher) fetchRobots(ctx context.Context, route *Route, req *components.Request, u weburl.URL) (*components.Response, error) {
+func (f *fetcher) fetchRobots(ctx context.Context, sender *Sender, req *components.Request, u weburl.URL) (*components.Response, error) {
 	file, err := u.Resolve("/robots.txt")
 	if err != nil {
 		return nil, err
 	}
 	ask := &components.Request{Method: http.MethodGet, URL: file.String(), Seed: req.Seed}
-	ctx = crawl.WithAttempts(crawl.WithSink(ctx, nil), nil)
-	return f.followRedirects(ctx, ask, file, func(*components.Request, weburl.URL) (*Route, error) { return route, nil })
+	ctx = crawl.WithSink(ctx, nil)
+	return f.followRedirects(ctx, ask, file, func(*components.Request, weburl.URL) (*Sender, error) { return sender, nil })
 }

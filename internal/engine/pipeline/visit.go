@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -20,14 +19,15 @@ type visit struct {
 	fetcher  fetcher
 	task     *store.Task
 	url      weburl.URL
-	route    *Route
+	route    Route
 	page     *components.Response // once it is being parsed
 	stage    store.Stage          // where an error would be
+	failure  error                // of the request, if it failed or is a broken link
 
 	mu          sync.Mutex // for what components add below, perhaps from several goroutines
 	result      store.Result
-	itemKeys    []string // of the item being processed
-	sideFetched bool     // a component called Fetch, so the page alone does not decide its items
+	keys        itemKeys
+	sideFetched bool // a component called Fetch, so the page alone does not decide its items
 }
 
 // run fills in the result. An error fails it, at the stage it has reached.
@@ -42,16 +42,9 @@ func (v *visit) run(ctx context.Context) (err error) {
 	}
 	v.result.Route = v.route.Name
 
-	attempts := new(crawl.Attempts)
-	err = v.attempt(ctx, attempts)
-	for errors.Is(err, components.ErrRetry) && attempts.Made < attempts.Limit {
-		v.fetcher.permit.Idle()
-		select {
-		case <-time.After(attempts.Backoff(attempts.Made)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		err = v.attempt(ctx, attempts)
+	v.stage = store.StageSend
+	if err = v.fetcher.checkRobots(ctx, v.route.Sender, req, v.url); err == nil {
+		v.result.Attempts, err = v.fetcher.repeat(ctx, v.attempt)
 	}
 
 	if refusal, ok := errors.AsType[*crawl.Refusal](err); ok && refusal.Skip && !v.essential() {
@@ -65,22 +58,16 @@ func (v *visit) run(ctx context.Context) (err error) {
 }
 
 // attempt has the route's sender, which retries, get the page, and handles the response.
-func (v *visit) attempt(ctx context.Context, attempts *crawl.Attempts) error {
+func (v *visit) attempt(ctx context.Context, made int) error {
 	f, req := &v.fetcher, &v.task.Request
-	v.stage = store.StageSend
-	if err := f.checkRobots(ctx, v.route, req, v.url); err != nil {
-		return err
-	}
-	before := f.exchanges
-	resp, err := f.send(crawl.WithAttempts(ctx, attempts), v.route, req, v.url, v.validators(attempts.Made))
-	attempts.Made += max(f.exchanges-before, 1)
-	v.result.Attempts = attempts.Made
+	v.stage, v.page = store.StageSend, nil
+	resp, err := f.send(ctx, v.route.Sender, req, v.url, v.validators(made))
 	if err == nil {
 		return v.handle(ctx, resp)
 	}
 	if kind := fault.Of(err); kind == fault.Timeout || kind == fault.Cut {
 		f.permit.Unanswered(v.url.HostPort(), err, func() error {
-			_, err := f.fetchRobots(ctx, v.route, req, v.url)
+			_, err := f.fetchRobots(ctx, v.route.Sender, req, v.url)
 			return err
 		})
 	}
@@ -100,6 +87,11 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 	if target, ok := resp.Redirect(); ok {
 		return v.redirect(target, status)
 	}
+	if resp.URL != v.url.String() {
+		if ended, err := v.followedRedirect(ctx, resp.URL); ended || err != nil {
+			return err
+		}
+	}
 	ok := status/100 == 2
 	switch {
 	case status == http.StatusNotModified && v.task.Cached != nil:
@@ -112,56 +104,10 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 	case ok || v.route.Accepts(status):
 		return v.parse(ctx, resp)
 	case (status == http.StatusNotFound || status == http.StatusGone) && !v.essential():
-		v.result.Outcome = store.Broken
+		v.result.Outcome, v.failure = store.Broken, statusError(status)
 	default:
 		return statusError(status)
 	}
-	return nil
-}
-
-func (v *visit) parse(ctx context.Context, resp *components.Response) error {
-	v.stage, v.page = store.StageParse, resp
-	parsed, err := v.route.Parse(ctx, resp)
-	if errors.Is(err, components.ErrRetry) {
-		v.page = nil
-		return err
-	}
-	if bad, ok := errors.AsType[components.ItemErrors](err); ok {
-		for _, err := range bad {
-			v.addFault(store.StageParse, v.task.Request.URL, err)
-		}
-		err = nil
-	}
-	v.follow(parsed.Follow)
-	if err != nil {
-		return err
-	}
-	v.result.Items = make([]store.Item, 0, parsed.Items)
-	for i := range parsed.Items {
-		err := fault.Guard(func() error { return v.process(ctx, parsed, i) })
-		if errors.Is(err, components.ErrDrop) {
-			v.result.Dropped++
-		} else if err != nil {
-			v.addFault(store.StageProcess, v.task.Request.URL, err)
-		}
-	}
-	v.result.Outcome = store.Done
-	v.cache(resp, parsed.Follow)
-	return nil
-}
-
-func (v *visit) process(ctx context.Context, parsed Parsed, i int) error {
-	v.itemKeys = nil
-	value, err := parsed.Process(ctx, i)
-	if err != nil {
-		return err
-	}
-	item, err := v.pipeline.Config.Encode(value)
-	if err != nil {
-		return err
-	}
-	item.Keys = v.itemKeys
-	v.result.Items = append(v.result.Items, item)
 	return nil
 }
 
@@ -171,7 +117,7 @@ func (v *visit) skip(reason string) {
 
 func (v *visit) fail(err error) {
 	v.result.Outcome, v.result.Reason = store.Failed, reasonOf(v.stage, err)
-	v.result.Items, v.result.Faults = nil, nil
+	v.result.Items, v.result.Faults, v.failure = nil, nil, err
 	v.addFault(v.stage, v.task.Request.URL, err)
 }
 

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -14,6 +15,10 @@ const (
 	minPenalty  = 20 * time.Millisecond
 	maxPenalty  = 5 * time.Second
 	maxRefusing = 30 * time.Minute // of nothing but 429 and 503, before a host is given up
+
+	// A host is first given up for minGiveUp, and each time again for twice as long.
+	minGiveUp = 5 * time.Second
+	maxGiveUp = 10 * time.Minute
 )
 
 // A pace says when a host may next be asked, and learns from its answers.
@@ -33,7 +38,10 @@ type pace struct {
 	failedDials   int       // since the last answer
 	unanswered    int       // pages that got no answer since the last one
 	refusingSince time.Time // since when every answer was 429 or 503
-	givenUp       error     // why the host is no longer asked
+
+	givenUpCause error
+	givenUpUntil time.Time
+	givenUpFor   time.Duration // the last time, unless it has answered well since
 }
 
 // readyAt returns when an exchange with the user's delay may start.
@@ -51,8 +59,15 @@ func (p *pace) readyAt(delay time.Duration) time.Time {
 
 // forgettable reports whether the host is owed no wait.
 func (p *pace) forgettable(now time.Time) bool {
-	turnedAway := p.givenUp != nil && fault.Of(p.givenUp) == fault.LongWait
-	return now.After(p.readyAt(p.delay)) && !turnedAway
+	return now.After(p.readyAt(p.delay)) && p.givenUp() == nil
+}
+
+// givenUp returns why the host is not asked for the time being, or nil.
+func (p *pace) givenUp() error {
+	if p.givenUpCause != nil && time.Now().After(p.givenUpUntil) {
+		p.givenUpCause, p.failedDials, p.unanswered, p.refusingSince = nil, 0, 0, time.Time{}
+	}
+	return p.givenUpCause
 }
 
 func (p *pace) pause(until time.Time) {
@@ -78,7 +93,7 @@ func (p *pace) noteResponse(resp *components.Response, start, now time.Time) {
 		p.penalise(start, now, 1.5, 0.6)
 		p.noteRefusal(resp.StatusCode, now)
 	default:
-		p.refusingSince = time.Time{}
+		p.refusingSince, p.givenUpFor = time.Time{}, 0
 		p.penalty = scale(p.penalty, p.recovery)
 		if p.penalty < minPenalty/4 {
 			p.penalty = 0
@@ -102,9 +117,11 @@ func (p *pace) noteRefusal(status int, now time.Time) {
 
 // noteError learns from an exchange that got no answer.
 func (p *pace) noteError(err error, start, now time.Time) {
-	switch fault.Of(err) {
-	case fault.LongWait:
+	if refusal, ok := errors.AsType[*crawl.Refusal](err); ok && refusal.GiveUpFor > 0 {
 		p.giveUp(err)
+		p.givenUpUntil = now.Add(refusal.GiveUpFor)
+	}
+	switch fault.Of(err) {
 	case fault.NoSuchHost:
 		if !p.hasAnswered {
 			p.giveUp(err)
@@ -145,8 +162,9 @@ func (p *pace) measure(took time.Duration) {
 }
 
 func (p *pace) giveUp(cause error) {
-	if p.givenUp == nil {
-		p.givenUp = fmt.Errorf("host given up: %w", cause)
+	if p.givenUp() == nil {
+		p.givenUpFor = min(max(2*p.givenUpFor, minGiveUp), maxGiveUp)
+		p.givenUpCause, p.givenUpUntil = fmt.Errorf("host given up: %w", cause), time.Now().Add(p.givenUpFor)
 	}
 }
 

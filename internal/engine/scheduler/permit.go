@@ -76,8 +76,8 @@ func (p *Permit) begin(name string) (held bool, err error) {
 		return false, nil
 	}
 	pace := &p.slot.queue.host.pace
-	if pace.givenUp != nil {
-		return true, pace.givenUp
+	if err := pace.givenUp(); err != nil {
+		return true, err
 	}
 	p.slot.used, p.slot.at = true, time.Now()
 	pace.last = p.slot.at
@@ -130,7 +130,7 @@ func (p *Permit) Unanswered(name string, cause error, probe func() error) {
 	p.scheduler.update(func() {
 		h = p.scheduler.hosts.named(name)
 		h.pace.unanswered++
-		suspect = h.pace.unanswered == enough && h.pace.givenUp == nil
+		suspect = h.pace.unanswered == enough && h.pace.givenUp() == nil
 	})
 	if !suspect || probe() == nil {
 		return
@@ -179,7 +179,7 @@ func (s *Scheduler) slotFree(q *hostQueue, limit Limit) bool {
 	}
 	wait := time.Until(h.pace.readyAt(limit.Delay))
 	switch {
-	case wait <= 0 || h.pace.givenUp != nil:
+	case wait <= 0 || h.pace.givenUp() != nil:
 		return true
 	case q.alarm == nil:
 		q.alarm = time.AfterFunc(wait, func() { s.update(func() { s.wake(q) }) })

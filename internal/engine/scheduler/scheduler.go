@@ -226,7 +226,7 @@ func (s *Scheduler) start(q *hostQueue) {
 
 // crowded reports whether q has enough tasks in progress.
 func (s *Scheduler) crowded(q *hostQueue, limit Limit) bool {
-	if s.config.AwaitRobots && !q.host.robotsRead && q.host.pace.givenUp == nil {
+	if s.config.AwaitRobots && !q.host.robotsRead && q.host.pace.givenUp() == nil {
 		return q.running > 0 // the others would only wait for the first to fetch robots.txt
 	}
 	return len(q.waiters) > 0 || q.running >= 4*limit.Slots

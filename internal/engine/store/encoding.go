@@ -31,6 +31,7 @@ const (
 // What partFlags holds.
 const (
 	flagIdempotent = 1
+	flagDetail     = 1 << 10 // beyond Expect
 	flagAgain      = 2
 	expectShift    = 2 // Request.Expect is in the bits above
 )
@@ -57,7 +58,7 @@ func requestParts(q, prev *components.Request) int {
 		bit(len(q.Payload) > 0, partPayload) |
 		bit(q.Method != prev.Method || q.Label != prev.Label || q.Key != prev.Key, partNames) |
 		bit(q.Seed != prev.Seed || q.RedirectedFrom != prev.RedirectedFrom, partSeed) |
-		bit(q.Expect != prev.Expect || q.Again != prev.Again || q.Idempotent != prev.Idempotent, partFlags) |
+		bit(q.Expect != prev.Expect || q.Again != prev.Again || q.Idempotent != prev.Idempotent || q.Detail != prev.Detail, partFlags) |
 		bit(len(q.Body) > 0, partBody) |
 		bit(len(q.Header)+len(prev.Header) > 0 && !maps.EqualFunc(q.Header, prev.Header, slices.Equal), partHeader) |
 		bit(len(q.Vars)+len(prev.Vars) > 0 && !maps.Equal(q.Vars, prev.Vars), partVars)
@@ -82,7 +83,7 @@ func appendRequest(b []byte, q, prev *components.Request) []byte {
 		b = wire.Delta(wire.Delta(b, q.Seed, q.URL), q.RedirectedFrom, q.URL)
 	}
 	if parts&partFlags != 0 {
-		b = wire.Int(b, int(q.Expect)<<expectShift|bit(q.Again, flagAgain)|bit(q.Idempotent, flagIdempotent))
+		b = wire.Int(b, int(q.Expect)<<expectShift|bit(q.Again, flagAgain)|bit(q.Idempotent, flagIdempotent)|bit(q.Detail, flagDetail))
 	}
 	if parts&partBody != 0 {
 		b = wire.Text(b, q.Body)
@@ -121,6 +122,7 @@ func readRequest(r *wire.Reader, q *components.Request) {
 		q.Expect = components.Content(flags >> expectShift)
 		q.Again = flags&flagAgain != 0
 		q.Idempotent = flags&flagIdempotent != 0
+		q.Detail = flags&flagDetail != 0
 	}
 	if parts&partBody != 0 {
 		q.Body = bytes.Clone(r.Bytes())

@@ -36,7 +36,7 @@ func vary(t *rapid.T, v reflect.Value) {
 	text := rapid.StringMatching(`(https://a/)?[ab/é]{0,4}`)
 	for f, field := range v.Fields() {
 		switch {
-		case f.Name == "Cached":
+		case f.Name == "Cached", f.Name == "Trusted", f.Name == "err": // set anew in each process
 		case field.Kind() == reflect.Struct:
 			vary(t, field)
 		case rapid.IntRange(0, 3).Draw(t, "keep") < 3:

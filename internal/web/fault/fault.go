@@ -26,7 +26,6 @@ const (
 	Cut         Kind = "connection cut"
 	Rejected    Kind = "rejected answer"
 	Proxy       Kind = "proxy" // no proxy could be reached, which says nothing of the host
-	LongWait    Kind = crawl.FailLongWait
 	Other       Kind = "send error"
 )
 
