@@ -15,24 +15,27 @@ const (
 	applicationID = 0x7472776c // "trwl"
 	// formatVersion covers the schema and every encoding in its blobs, those
 	// of packages store and codec included.
-	formatVersion = 1
+	formatVersion = 2
 )
 
-// docs/store.md says what the tables hold. Every column named data holds a
+// schema makes the tables that a store lacks, so a new table needs no other
+// migration. docs/store.md says what they hold. Every column named data holds a
 // blob from packBlob.
 const schema = `
-CREATE TABLE runs (id INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE log (id INTEGER PRIMARY KEY, at INT, pages INT, items INT, bytes INT, faults INT, data BLOB);
-CREATE TABLE items (run INT, upto INT, data BLOB, UNIQUE (run, upto));
-CREATE TABLE queue (id INTEGER PRIMARY KEY, host TEXT, priority INT, depth INT, done INT, data BLOB);
-CREATE INDEX queue_order ON queue (host, priority DESC, depth);
-CREATE TABLE hosts (turn INTEGER PRIMARY KEY, name TEXT UNIQUE, not_before INT);
-CREATE TABLE sites (name TEXT PRIMARY KEY, spent INT) WITHOUT ROWID;
-CREATE TABLE seen (hash BLOB PRIMARY KEY, mark INT) WITHOUT ROWID;
-CREATE TABLE seen_recent (id INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE seen_filter (id INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE memos (id INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE memo_index (hash INTEGER PRIMARY KEY, id INT);
+CREATE TABLE IF NOT EXISTS runs (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS log (id INTEGER PRIMARY KEY, at INT, pages INT, items INT, bytes INT, faults INT, data BLOB);
+CREATE TABLE IF NOT EXISTS items (run INT, upto INT, data BLOB, UNIQUE (run, upto));
+CREATE TABLE IF NOT EXISTS queue (id INTEGER PRIMARY KEY, host TEXT, priority INT, depth INT, done INT, data BLOB);
+CREATE INDEX IF NOT EXISTS queue_order ON queue (host, priority DESC, depth);
+CREATE TABLE IF NOT EXISTS hosts (turn INTEGER PRIMARY KEY, name TEXT UNIQUE, not_before INT);
+CREATE TABLE IF NOT EXISTS sites (name TEXT PRIMARY KEY, spent INT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS seen (hash BLOB PRIMARY KEY, mark INT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS seen_recent (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS seen_filter (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS memos (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS memo_index (hash INTEGER PRIMARY KEY, id INT);
+CREATE TABLE IF NOT EXISTS last_log (id INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS notes (id INTEGER PRIMARY KEY, run INT, data BLOB);
 `
 
 var errNoRun = errors.New("it holds no run; run the job first")
@@ -48,12 +51,14 @@ func openToWrite(path string) *db {
 	// not in a third file.
 	d.script(`PRAGMA locking_mode=EXCLUSIVE`)
 	d.script(`PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-4096; PRAGMA journal_size_limit=16777216`)
-	if d.identify() {
+	format := d.identify()
+	if format == noFormat {
+		// An empty file needs no rollback journal on its way to a write-ahead log.
+		d.script(`PRAGMA journal_mode=OFF; PRAGMA journal_mode=WAL`)
+	} else {
 		d.verify()
-		return d
 	}
-	// An empty file needs no rollback journal on its way to a write-ahead log.
-	d.script(`PRAGMA journal_mode=OFF; PRAGMA journal_mode=WAL`)
+	// These are committed with the run that is opened, or not at all.
 	d.begin()
 	d.script(fmt.Sprintf(`PRAGMA application_id=%d; PRAGMA user_version=%d; %s`, applicationID, formatVersion, schema))
 	return d
@@ -113,7 +118,7 @@ func openToRead(path string) *db {
 }
 
 func requireStore(d *db) *db {
-	if !d.identify() {
+	if d.identify() == noFormat {
 		d.fail(errNoRun)
 	}
 	return d
@@ -125,24 +130,26 @@ func failedDB(path string, err error) *db {
 	return d
 }
 
-// identify reports whether the file holds a store of this format. Unless it is
-// empty, anything else is an error.
-func (d *db) identify() bool {
+// noFormat is the format of a file that holds no store.
+const noFormat = 0
+
+// identify returns the format of the file's store. Anything but a store that
+// can be read, or an empty file, is an error.
+func (d *db) identify() int {
 	var id, version, changes int
 	d.query(`PRAGMA application_id`).first(&id)
 	d.query(`PRAGMA user_version`).first(&version)
 	d.query(`PRAGMA schema_version`).first(&changes)
 	switch {
 	case id == 0 && version == 0 && changes == 0:
-		return false
 	case id != applicationID:
 		d.fail(errForeign)
 	case version > formatVersion:
 		d.fail(fmt.Errorf("the file has format %d, from a newer trawl, and this one reads format %d; upgrade, or name another file", version, formatVersion))
-	case version < formatVersion:
+	case version < 1:
 		d.fail(errDamaged)
 	}
-	return d.err == nil
+	return version
 }
 
 // verify reads the whole file, so that damage is found before a run writes to it.
@@ -152,7 +159,12 @@ func (d *db) verify() {
 	if verdict != "ok" {
 		d.fail(errDamaged)
 	}
-	for _, table := range []string{"runs", "log", "items", "queue", "seen_recent", "seen_filter", "memos"} {
+	var tables []string
+	var name string
+	for range d.query(`SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE c.name = 'data'`).into(&name) {
+		tables = append(tables, name)
+	}
+	for _, table := range tables {
 		var data sql.RawBytes
 		for range d.query(`SELECT data FROM ` + table).into(&data) {
 			d.checkBlob(data)

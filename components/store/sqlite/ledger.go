@@ -51,7 +51,7 @@ func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
 // Failures yields all the run's failures, in the order they were committed.
 func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] {
 	return store.Sequence(func(yield func(ledger.Failure) bool) error {
-		return l.db.eachEntry(ctx, nextFaultyLog, func(e *entry) bool {
+		return l.db.eachEntry(ctx, nextFaultyLog, func(e *store.Entry) bool {
 			for _, f := range failuresOf(e) {
 				if !yield(f) {
 					return false
@@ -62,7 +62,7 @@ func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] 
 	})
 }
 
-func failuresOf(e *entry) (failures []ledger.Failure) {
+func failuresOf(e *store.Entry) (failures []ledger.Failure) {
 	for i, fault := range e.Faults {
 		f := ledger.Failure{
 			Of: "item", URL: fault.URL, Site: e.Task.Site, Referer: e.Task.Request.Referer,
@@ -81,7 +81,7 @@ func failuresOf(e *entry) (failures []ledger.Failure) {
 // BrokenLinks yields all the run's broken links, in the order they were committed.
 func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[ledger.BrokenLink, error] {
 	return store.Sequence(func(yield func(ledger.BrokenLink) bool) error {
-		return l.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+		return l.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool {
 			return e.Outcome != store.Broken || yield(ledger.BrokenLink{
 				URL: e.Task.Request.URL, RedirectedFrom: e.Task.Request.RedirectedFrom, Referer: e.Task.Request.Referer, Status: e.Status,
 			})
@@ -100,7 +100,7 @@ type Site struct {
 	Items   int64  `json:"items"`
 }
 
-func (s *Site) add(e *entry) {
+func (s *Site) add(e *store.Entry) {
 	s.Items += int64(e.Items)
 	switch e.Outcome {
 	case store.Done:
@@ -137,7 +137,7 @@ func (l *Ledger) Sites(ctx context.Context) iter.Seq2[Site, error] {
 
 func (l *Ledger) countSites(_ int64, r *wire.Reader) bool {
 	sites := map[string]*Site{}
-	for e := range entries(r) {
+	for e := range store.ReadEntries(r) {
 		if sites[e.Task.Site] == nil {
 			sites[e.Task.Site] = &Site{}
 		}

@@ -29,7 +29,7 @@ const (
 func (s *backend) recordPages(ctx context.Context, r *run) {
 	markers := itemWriter{db: s.db, run: -r.No}
 	s.db.query(`SELECT coalesce(max(upto), 0) FROM items WHERE run = ?`, markers.run).first(&markers.upto)
-	err := s.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+	err := s.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool {
 		if e.Outcome != store.Skipped && e.Outcome != store.Broken {
 			markers.add(item{url: e.Task.Key, site: e.Task.Site, pageKey: e.Task.Key})
 		}
@@ -103,7 +103,7 @@ const (
 	pageFailed // or one of its items did
 )
 
-func verdictOf(e *entry) int64 {
+func verdictOf(e *store.Entry) int64 {
 	lostItem := func(f store.Fault) bool { return f.Stage != store.StageDownload }
 	switch {
 	case e.Outcome == store.Failed || slices.ContainsFunc(e.Faults, lostItem):
@@ -135,7 +135,7 @@ func (c *coverage) loadVerdicts(ctx context.Context) error {
 	c.db.script(`CREATE TEMP TABLE unsorted (page TEXT, verdict INT, target TEXT)`)
 	unsorted := c.db.inserter(`INSERT OR FAIL INTO unsorted VALUES %s`, `(?,?,?)`)
 	seedSkipped := map[string]bool{} // by site
-	err := c.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+	err := c.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool {
 		verdict := verdictOf(e)
 		isSeed := e.Task.Request.Depth == 0
 		notFound := e.Status == http.StatusNotFound || e.Status == http.StatusGone
@@ -154,7 +154,7 @@ func (c *coverage) loadVerdicts(ctx context.Context) error {
 	c.db.script(`INSERT OR IGNORE INTO verdicts SELECT * FROM unsorted ORDER BY page, verdict; DROP TABLE unsorted`)
 	if err == nil && len(seedSkipped) > 0 {
 		// A skipped seed leaves its site incomplete only if nothing was read there.
-		err = c.db.eachEntry(ctx, nextLog, func(e *entry) bool {
+		err = c.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool {
 			if verdictOf(e) == pageRead {
 				delete(seedSkipped, e.Task.Site)
 			}

@@ -108,6 +108,8 @@ func (s *backend) startNewRun(ctx context.Context, job store.Job) {
 		}
 		s.last = old
 		s.recordPages(ctx, old)
+		s.db.write(`DELETE FROM last_log`)
+		s.db.write(`INSERT INTO last_log SELECT id, data FROM log`)
 	}
 	var keep int64
 	if s.last != nil {
@@ -115,6 +117,7 @@ func (s *backend) startNewRun(ctx context.Context, job store.Job) {
 	}
 	s.db.write(`DELETE FROM runs WHERE id != ?`, keep)
 	s.db.write(`DELETE FROM items WHERE abs(run) != ?`, keep)
+	s.db.write(`DELETE FROM notes WHERE run != ?`, keep)
 	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites;
 		DELETE FROM seen; DELETE FROM seen_recent; DELETE FROM seen_filter`)
 	s.inheritCache(ctx, old, job)
@@ -140,12 +143,12 @@ func (s *backend) retryFailed(ctx context.Context) {
 		route.Failed = 0
 	}
 	err := s.db.walk(ctx, nextFaultyLog, nil, 0, func(id int64, r *wire.Reader) bool {
-		var kept logWriter
+		var kept store.EntryWriter
 		var again []*store.Task
-		for e := range entries(r) {
+		for e := range store.ReadEntries(r) {
 			isBadSeed := e.Task.ID == 0
 			if e.Outcome != store.Failed || isBadSeed {
-				kept.add(e)
+				kept.Add(e)
 				tally.Faults = append(tally.Faults, e.Faults...)
 				continue
 			}
@@ -161,7 +164,7 @@ func (s *backend) retryFailed(ctx context.Context) {
 		}
 		tally.Faults = slices.Delete(tally.Faults, min(len(tally.Faults), store.MaxSamples), len(tally.Faults))
 		s.queue.add(again)
-		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, s.db.packBlob(kept.data), id)
+		s.db.write(`UPDATE log SET data = ? WHERE id = ?`, s.db.packBlob(kept.Data), id)
 		return true
 	})
 	s.db.fail(err)

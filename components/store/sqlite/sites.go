@@ -32,7 +32,7 @@ func (s *backend) recountSites(ctx context.Context) {
 	s.db.write(`DELETE FROM sites`)
 	s.db.fail(s.db.walk(ctx, nextLog, nil, 0, func(_ int64, r *wire.Reader) bool {
 		bySite := map[string]int64{}
-		for e := range entries(r) {
+		for e := range store.ReadEntries(r) {
 			if e.Outcome.Fetched() {
 				bySite[e.Task.Site]++
 			}

@@ -28,6 +28,7 @@ type Store struct {
 // an interface keeps them out of the package's documentation.
 type engineMethods interface {
 	store.Store
+	store.History
 	store.ChangeLister
 }
 

@@ -44,9 +44,9 @@ func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
 	for range maxHops {
 		known := len(t.targets)
 		t.found = nil
-		err := l.db.eachEntry(ctx, nextLog, func(e *entry) bool { return t.visit(e, e.Outcome.String()) })
+		err := l.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool { return t.visit(e, e.Outcome.String()) })
 		if err == nil {
-			err = l.db.eachQueued(ctx, func(task *store.Task) bool { return t.visit(&entry{Task: *task}, "queued") })
+			err = l.db.eachQueued(ctx, func(task *store.Task) bool { return t.visit(&store.Entry{Task: *task}, "queued") })
 		}
 		if err != nil {
 			return nil, err
@@ -90,7 +90,7 @@ type foundStep struct {
 	hops int // redirects from the URL asked for
 }
 
-func (t *tracer) visit(e *entry, outcome string) bool {
+func (t *tracer) visit(e *store.Entry, outcome string) bool {
 	canonical, _, _ := strings.Cut(e.Task.Key, " ")
 	hops, wanted := t.targets[e.Task.Key]
 	if slices.Contains(t.urls, canonical) || slices.Contains(t.urls, e.Task.Request.URL) {

@@ -43,7 +43,8 @@ type Result struct {
 	Dropped   int
 	Faults    []Fault
 	Matched   map[string]bool // by selector
-	Cached    *CachedPage     // for the next run
+	Look      Look
+	Cached    *CachedPage // for the next run
 }
 
 // Fetched reports whether the result counts toward the page limits.

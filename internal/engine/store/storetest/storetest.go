@@ -34,6 +34,7 @@ func Run(t *testing.T, subject Subject) {
 	run(queueCases)
 	if subject.Durable {
 		run(durableCases)
+		run(historyCases)
 	}
 	t.Run("agrees with a model", func(t *testing.T) { checkModel(t, subject) })
 }
