@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
@@ -22,6 +23,20 @@ func Tables(resp *components.Response) ([]components.Record, error) {
 	return slices.Concat(all...), err
 }
 
+// A Row is a row of a table, with the elements that it was read from.
+type Row struct {
+	Record  components.Record
+	Element *html.Node   // the tr
+	Cells   []*html.Node // one for each field; nil where no cell reaches
+}
+
+// Rows is like [Tables] for the tables that are, or lie in, some elements of the
+// page. Those come in document order.
+func Rows(resp *components.Response, within ...*html.Node) ([]Row, error) {
+	all, err := readTables(resp, within)
+	return slices.Concat(all...), err
+}
+
 func allTables(resp *components.Response) (any, error) {
 	all, err := tables(resp)
 	if len(all) == 0 {
@@ -30,13 +45,24 @@ func allTables(resp *components.Response) (any, error) {
 	return rawJSON(all)
 }
 
-func tables(resp *components.Response) (all [][]components.Record, err error) {
+func tables(resp *components.Response) ([][]components.Record, error) {
 	doc, err := resp.HTML()
 	if err != nil {
 		return nil, err
 	}
+	read, err := readTables(resp, []*html.Node{doc})
+	all := make([][]components.Record, len(read))
+	for i, rows := range read {
+		for _, row := range rows {
+			all[i] = append(all[i], row.Record)
+		}
+	}
+	return all, err
+}
+
+func readTables(resp *components.Response, within []*html.Node) (all [][]Row, err error) {
 	budget := dom.NewBudget(len(resp.Body))
-	for table := range dom.All(doc, atom.Table) {
+	for _, table := range tablesIn(within) {
 		if dom.IsLayout(table) {
 			continue
 		}
@@ -47,7 +73,7 @@ func tables(resp *components.Response) (all [][]components.Record, err error) {
 		if len(grid.Rows) == grid.Headers {
 			continue
 		}
-		rows, err := records(grid, budget)
+		rows, err := gridRows(grid, budget)
 		if err != nil {
 			return nil, err
 		}
@@ -56,17 +82,33 @@ func tables(resp *components.Response) (all [][]components.Record, err error) {
 	return all, nil
 }
 
-func records(grid dom.Grid, budget *dom.Budget) ([]components.Record, error) {
+// tablesIn returns each table once, although one root may hold another.
+func tablesIn(roots []*html.Node) (found []*html.Node) {
+	var last *html.Node
+	for _, root := range roots {
+		if root == nil || slices.Contains(slices.Collect(root.Ancestors()), last) {
+			continue
+		}
+		if root.DataAtom == atom.Table {
+			found = append(found, root)
+		}
+		found, last = slices.AppendSeq(found, dom.All(root, atom.Table)), root
+	}
+	return found
+}
+
+func gridRows(grid dom.Grid, budget *dom.Budget) ([]Row, error) {
 	names := columnNames(grid)
-	var rows []components.Record
-	for _, slots := range grid.Rows[grid.Headers:] {
-		row := make(components.Record, len(names))
-		for i, name := range names {
-			if err := budget.Spend(name); err != nil {
+	var rows []Row
+	for r := grid.Headers; r < len(grid.Rows); r++ {
+		row := Row{make(components.Record, len(names)), grid.Elements[r], make([]*html.Node, len(names))}
+		for i, slot := range grid.Rows[r] {
+			if err := budget.Spend(names[i]); err != nil {
 				return nil, err
 			}
-			row[i] = components.Field{Name: name, Kind: components.Text}
-			row[i].Value, _ = optional(slots[i].Text)
+			row.Record[i] = components.Field{Name: names[i], Kind: components.Text}
+			row.Record[i].Value, _ = optional(slot.Text)
+			row.Cells[i] = slot.Cell
 		}
 		rows = append(rows, row)
 	}

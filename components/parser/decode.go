@@ -49,7 +49,7 @@ func decoding(opts *Options, want format, wholeDocument string) *model {
 
 // wholeRecord makes a record of all that a block holds.
 func wholeRecord(record *components.Record, block match, _ []any) error {
-	if row, ok := block.value.(components.Record); ok {
+	if row, ok := block.row(); ok {
 		*record = row
 		return nil
 	}

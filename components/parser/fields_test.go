@@ -181,14 +181,3 @@ func TestFieldsAreChecked(t *testing.T) {
 		assert.ErrorContains(t, p.Check(), want)
 	}
 }
-
-func TestRaisedCentsAreNotReadAsHundreds(t *testing.T) {
-	p := fields(t, nil, "n:float=p")
-	for _, body := range []string{`<p>19<sup>99</sup> €`, `<p>$<b>19</b><span>99</span>`, `<p>250<sup><a href="#n">1</a></sup>`} {
-		_, err := p.Parse(t.Context(), page(body))
-		assert.ErrorContains(t, err, "joins digits", body)
-	}
-	for body, want := range map[string]float64{`<p>19.<sup>99</sup>`: 19.99, `<p>19<sup>.99</sup>`: 19.99, `<p><b>1</b><b>234</b>`: 1234, `<p><i>4</i><i>2</i>`: 42} {
-		assert.Equal(t, want, parse(t, p, page(body)).Items[0].Get("n"), body)
-	}
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/record/value"
 )
@@ -12,7 +13,9 @@ import (
 // A match is what a source finds, and what others then look within.
 type match struct {
 	node  selector.Node
-	value any // if not nil, in place of node: a row's Record, or a value as in components.Field
+	value any // if not nil, in place of node: a Record, a table's extract.Row, or a value as in components.Field
+
+	isCell bool // a column picked it
 }
 
 type whole struct{}
@@ -75,24 +78,19 @@ func (m match) text(t valueType) string {
 	case t == typeURL:
 		return m.href()
 	default:
-		if text, ok := m.node.Attr(valueAttr(element.Data, t)); ok {
-			return strings.TrimSpace(text)
+		if text, ok := readable.Stated(element, t.readAs()); ok {
+			return text
 		}
 	}
-	return m.node.Text()
+	return m.shown(t)
 }
 
-// valueAttr names the attribute in which an element keeps its value, if any.
-func valueAttr(element string, t valueType) string {
-	switch {
-	case element == "meta":
-		return "content"
-	case element == "input", element == "data" && t != typeText:
-		return "value"
-	case element == "time" && (t == typeDate || t == typeTime):
-		return "datetime"
+// shown returns the text that the page shows for a match.
+func (m match) shown(t valueType) string {
+	if element := m.node.Element(); element != nil && element.Namespace != xmltree.Namespace && t.readAs() == readable.Number {
+		return readable.NumberText(element)
 	}
-	return ""
+	return m.node.Text()
 }
 
 // isMachineReadable reports whether m's text is from an attribute that programs
@@ -100,10 +98,10 @@ func valueAttr(element string, t valueType) string {
 func (m match) isMachineReadable() bool {
 	name := m.node.AttrName()
 	if element := m.node.Element(); element != nil {
-		name = valueAttr(element.Data, typeFloat)
-		if _, ok := m.node.Attr(name); !ok {
+		if _, ok := readable.Stated(element, readable.Number); !ok || element.Data == "select" {
 			return false
 		}
+		name = "value"
 	}
 	switch name {
 	case "value":
@@ -115,28 +113,16 @@ func (m match) isMachineReadable() bool {
 	return strings.HasPrefix(name, "data-")
 }
 
-// href returns the address that an element stands for: its own, that of the
-// first link in it, or that of the link around it. An XML element
-// with none has its address as text.
+// href returns the address that an element stands for. An XML element or a
+// table's cell with none has its address as text.
 func (m match) href() string {
 	element := m.node.Element()
-	for _, name := range [...]string{"href", "src", "url", valueAttr(element.Data, typeURL)} {
-		if href, ok := m.node.Attr(name); ok {
-			return href
-		}
-	}
-	for n := range element.Descendants() {
-		if href, ok := selector.HTML(n).Attr("href"); ok && n.Data == "a" {
-			return href
-		}
-	}
-	for n := range element.Ancestors() {
-		if href, ok := selector.HTML(n).Attr("href"); ok && n.Data == "a" {
-			return href
-		}
+	if address, ok := readable.Address(element); ok {
+		return address
 	}
 	// A page's words, such as the "Next" of a disabled button, are no address.
-	if text := m.node.Text(); element.Namespace == xmltree.Namespace || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
+	text := m.node.Text()
+	if m.isCell || element.Namespace == xmltree.Namespace || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
 		return text
 	}
 	return ""

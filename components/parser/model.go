@@ -41,7 +41,7 @@ type source struct {
 	param    string // of links: the query parameter that a match is the value of
 	column   string
 	extract  *extract.Field
-	rows     func(*components.Response) ([]components.Record, error)
+	rows     rowSource
 }
 
 // A field is a compiled [Field].

@@ -141,20 +141,15 @@ func (pg *page) blocks() []match {
 }
 
 func (pg *page) first(s *source, in match) (m match, found bool, err error) {
-	var v any
 	switch {
 	case s.selector != nil:
 		m.node, found, err = s.selector.First(pg.node(s.selector, in))
 		pg.note(s, found)
 		return m, found, err
-	case s.extract != nil:
-		v, err = s.extract.Get(pg.resp)
-	default:
-		if row, ok := in.value.(components.Record); ok {
-			v, found = column(row, s.column)
-			pg.note(s, found)
-		}
+	case s.extract == nil:
+		return pg.cell(s, in)
 	}
+	v, err := s.extract.Get(pg.resp)
 	if v == nil || err != nil {
 		return m, false, err
 	}
@@ -167,11 +162,7 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 	case s.rows != nil:
 		rows, err := s.rows(pg.resp)
 		pg.note(s, len(rows) > 0)
-		matches := make([]match, len(rows))
-		for i, row := range rows {
-			matches[i].value = row
-		}
-		return matches, err
+		return rows, err
 	case s.selector != nil:
 		nodes, err := s.selector.All(pg.node(s.selector, in))
 		pg.note(s, len(nodes) > 0)

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/net/html"
-
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/record/convert"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -54,6 +52,19 @@ func (t valueType) kind() components.Kind {
 	}[t], components.Text)
 }
 
+// readAs returns what an element is read as for a field of this type.
+func (t valueType) readAs() readable.Kind {
+	switch t {
+	case typeInt, typeUint, typeFloat:
+		return readable.Number
+	case typeDate, typeTime:
+		return readable.Date
+	case typeBool:
+		return readable.Truth
+	}
+	return readable.Words
+}
+
 // convert returns the value of one match, unless it does not fit the field's pattern.
 func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	switch {
@@ -70,11 +81,11 @@ func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	}
 	text := m.text(f.typ)
 	if f.pattern != nil {
-		if text, fits = capture(f.pattern, text); !fits {
+		if text, fits = f.capture(m, text); !fits {
 			return nil, false, nil
 		}
 	}
-	if f.null != nil && slices.Contains(f.null, strings.TrimSpace(text)) {
+	if m.isCell && text == "" || f.null != nil && slices.Contains(f.null, strings.TrimSpace(text)) {
 		return nil, true, nil
 	}
 	if f.typ == typeText || f.typ == typeHTML {
@@ -98,11 +109,21 @@ func (pg *page) members(f *field, m match) (any, error) {
 	return values, checkRequired(f.members, values)
 }
 
-// capture returns the first group that took part in the match, or else all of it.
-func capture(pattern *regexp.Regexp, text string) (string, bool) {
-	at := pattern.FindStringSubmatchIndex(text)
+// capture applies the field's pattern to a match's text. One that does not fit
+// the value that an element states may be meant for the text that it shows.
+func (f *field) capture(m match, text string) (string, bool) {
+	at := f.pattern.FindStringSubmatchIndex(text)
+	if at == nil && m.node.Element() != nil && f.typ != typeURL && f.typ != typeHTML {
+		text = m.shown(f.typ)
+		at = f.pattern.FindStringSubmatchIndex(text)
+	}
+	// The value is the first group that took part in the match, or else all of it.
 	for i := min(2, len(at)-2); at != nil && i < len(at); i += 2 {
-		if at[i] >= 0 {
+		switch {
+		case at[i] < 0:
+		case f.typ.readAs() == readable.Number:
+			return convert.Widen(text, at[i], at[i+1], f.typ == typeFloat), true
+		default:
 			return strings.Clone(text[at[i]:at[i+1]]), true
 		}
 	}
@@ -141,12 +162,8 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 	if f.typ == typeDate || f.typ == typeTime {
 		return timeValue(text, format, m)
 	}
-	if f.pattern == nil && hasSetOffDigits(m.node.Element(), text) {
-		return nil, fmt.Errorf("%.30q joins digits that the page sets apart, as it may cents or a footnote; "+
-			"select the parts, or a value meant for programs, such as a content attribute", text)
-	}
 	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
-		!f.ownDecimal && f.pattern == nil && (f.source.extract != nil || m.isMachineReadable()) && isLiteral(text) {
+		!f.ownDecimal && f.pattern == nil && isLiteral(text) && (f.source.extract != nil || m.isMachineReadable()) {
 		format.Decimal = '.'
 	}
 	switch f.typ {
@@ -158,27 +175,6 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 		}
 	}
 	return convert.Int(text, format)
-}
-
-// hasSetOffDigits reports whether an element's text runs two numbers together,
-// as 19<sup>99</sup> does. Markup around single digits or groups of three does not.
-func hasSetOffDigits(element *html.Node, text string) bool {
-	if element == nil || element.FirstChild == nil || element.FirstChild == element.LastChild && element.FirstChild.FirstChild == nil {
-		return false
-	}
-	const digits = "0123456789"
-	var before string // the digits that end the text so far
-	for n := range element.Descendants() {
-		if n.Type != html.TextNode {
-			continue
-		}
-		lead := n.Data[:len(n.Data)-len(strings.TrimLeft(n.Data, digits))]
-		if before != "" && (len(lead) == 2 || lead != "" && closest(n, "sup") != nil) && strings.Contains(text, before+lead) {
-			return true
-		}
-		before = n.Data[len(strings.TrimRight(n.Data, digits)):]
-	}
-	return false
 }
 
 func timeValue(text string, format convert.Format, m match) (time.Time, error) {

@@ -86,7 +86,7 @@ func TestTablesAreAsInABrowser(t *testing.T) {
 
 func TestTextNodesAndAttributesComeOnceEach(t *testing.T) {
 	expect(t, page(`<p>12<sup>50</sup></p><i data-n=5></i><i data-n=5></i><i data-n=8></i>`), map[string]string{
-		"//p//text()": "12|50", "//p/text()": "12", "p::text": "12", "p ::text": "1250",
+		"//p//text()": "12|50", "//p/text()": "12", "p::text": "12", "p ::text": "12⁵⁰",
 		"//i/@data-n": "5|5|8", "i::attr(data-n)": "5|5|8", "//@data-n": "5|5|8", "i::attr('DATA-N'), i::attr(x)": "5|5|8",
 	})
 }

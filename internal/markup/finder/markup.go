@@ -41,7 +41,8 @@ func (s *search) add(p place, value string) {
 	}
 }
 
-// walk reports whether n's text has the needle, which it can only if its parent's has.
+// walk reports whether n's text has the needle, which it can only if its parent's has
+// or leaves n out.
 func (s *search) walk(n *html.Node, depth int, possible bool) bool {
 	for _, a := range n.Attr {
 		code := a.Key == "class" || a.Key == "style" || strings.HasPrefix(a.Key, "on") || slices.Contains(namingAttrs, a.Key)
@@ -59,7 +60,7 @@ func (s *search) walk(n *html.Node, depth int, possible bool) bool {
 		return false
 	}
 	var text string
-	if possible || n.Data == "title" {
+	if possible || n.Data == "title" || readable.IsHidden(n) {
 		text = selector.HTML(n).Text()
 	}
 	has, deeper := s.want.in(text), false

@@ -1,4 +1,5 @@
-// Package readable gives the text of HTML as a reader sees it.
+// Package readable is the one reading of an HTML element: its text as a reader
+// sees it, the value that it states for programs, and the address that it stands for.
 package readable
 
 import (
@@ -12,14 +13,21 @@ import (
 )
 
 // Text returns the text within n on one line: whitespace is folded, blocks are
-// separated by a space, and scripts, styles, templates and comments are left
-// out. Asked for directly, a script or a style gives its content unfolded, as
-// it is code. The result shares no memory with the tree.
-func Text(n *html.Node) string { return text(n, ' ') }
+// separated by a space, and scripts, styles, templates, comments and hidden
+// elements are left out. Asked for directly, a hidden element gives its text,
+// and a script or a style its content unfolded, as it is code. Raised digits
+// stay raised after a number, as in 19⁹⁹ and 10³. The result shares no memory
+// with the tree.
+func Text(n *html.Node) string { return text(n, writer{blockGap: ' '}) }
+
+// NumberText is [Text] for reading a number. Where markup sets a number's last
+// two digits apart, it raises them if they are marked as cents, and else puts
+// [Apart] before them.
+func NumberText(n *html.Node) string { return text(n, writer{blockGap: ' ', forNumber: true}) }
 
 // Lines is like [Text], but starts a line at each block and line break, and
 // keeps the lines of preformatted text.
-func Lines(n *html.Node) string { return text(n, '\n') }
+func Lines(n *html.Node) string { return text(n, writer{blockGap: '\n'}) }
 
 // Fold trims s and turns each run of whitespace into one space.
 func Fold(s string) string {
@@ -43,10 +51,51 @@ func IsBlock(n *html.Node) bool {
 // IsUnread reports whether the element's content is never shown as text.
 func IsUnread(n *html.Node) bool {
 	switch n.DataAtom {
-	case atom.Script, atom.Style, atom.Template, atom.Iframe, atom.Noembed, atom.Noframes:
+	case atom.Script, atom.Style, atom.Iframe, atom.Noembed, atom.Noframes:
 		return true
 	}
-	return false
+	return IsInert(n)
+}
+
+// IsInert reports whether n is a template, whose content is no part of the page.
+// One that declares a shadow root is not, since a browser shows what it holds.
+func IsInert(n *html.Node) bool {
+	return n.DataAtom == atom.Template && attr(n, "shadowrootmode") == ""
+}
+
+// IsHidden reports whether the element's own markup keeps it from being shown.
+// Style sheets are not read.
+func IsHidden(n *html.Node) bool {
+	for i := range n.Attr {
+		switch a := &n.Attr[i]; a.Key {
+		case "hidden":
+			if !strings.EqualFold(a.Val, "until-found") {
+				return true
+			}
+		case "style":
+			if hides(a.Val) {
+				return true
+			}
+		}
+	}
+	return n.DataAtom == atom.Rp || n.DataAtom == atom.Datalist
+}
+
+// hides reports whether an inline style hides its element.
+func hides(style string) bool {
+	var undisplayed, invisible bool
+	for declaration := range strings.SplitSeq(style, ";") {
+		property, value, _ := strings.Cut(declaration, ":")
+		value, _, _ = strings.Cut(value, "!")
+		property, value = strings.TrimSpace(property), strings.TrimSpace(value)
+		switch {
+		case strings.EqualFold(property, "display"):
+			undisplayed = strings.EqualFold(value, "none")
+		case strings.EqualFold(property, "visibility"):
+			invisible = strings.EqualFold(value, "hidden") || strings.EqualFold(value, "collapse")
+		}
+	}
+	return undisplayed || invisible
 }
 
 // maxPooled is the largest buffer that is worth keeping between calls.
@@ -54,7 +103,7 @@ const maxPooled = 1 << 20
 
 var writers = sync.Pool{New: func() any { return new(writer) }}
 
-func text(n *html.Node, blockGap byte) string {
+func text(n *html.Node, settings writer) string {
 	switch {
 	case n == nil:
 		return ""
@@ -64,13 +113,15 @@ func text(n *html.Node, blockGap byte) string {
 		return strings.Clone(strings.TrimSpace(n.Data))
 	}
 	w := writers.Get().(*writer)
-	*w = writer{buf: w.buf[:0], blockGap: blockGap}
+	settings.buf, settings.top = w.buf[:0], n
+	*w = settings
 	if n.Type == html.TextNode || n.Type == html.CommentNode {
 		w.write(n.Data)
 	}
 	w.children(n, n.DataAtom == atom.Pre)
 	s := string(w.buf)
 	if cap(w.buf) <= maxPooled {
+		w.top = nil
 		writers.Put(w)
 	}
 	return s
@@ -79,9 +130,11 @@ func text(n *html.Node, blockGap byte) string {
 func isCode(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }
 
 type writer struct {
-	buf      []byte
-	gap      byte // owed before the next word, or 0
-	blockGap byte
+	buf       []byte
+	gap       byte // owed before the next word, or 0
+	blockGap  byte
+	forNumber bool
+	top       *html.Node // the element being read
 }
 
 func (w *writer) children(n *html.Node, pre bool) {
@@ -90,8 +143,8 @@ func (w *writer) children(n *html.Node, pre bool) {
 		case c.Type == html.TextNode && pre && w.blockGap == '\n':
 			w.word(c.Data)
 		case c.Type == html.TextNode:
-			w.write(c.Data)
-		case c.Type != html.ElementNode || IsUnread(c):
+			w.write(w.writeSetOffDigits(c))
+		case c.Type != html.ElementNode || IsUnread(c) || IsHidden(c):
 		case IsBlock(c):
 			w.gap = w.blockGap
 			w.children(c, pre || c.DataAtom == atom.Pre)

@@ -70,6 +70,14 @@ func number(dst []byte, s string, f Format) ([]byte, error) {
 	}
 	exp := exponent(t[end:])
 	before, numeral, after := t[:start], t[start:end], t[end+len(exp):]
+	cents, after, marked := cutCents(after)
+	if strings.HasPrefix(after, apart) || cents != "" && !marked && !priced(before, after) && mayBeNoCents(numeral, cents) {
+		return nil, refuse(s, "joins digits that the page sets apart, as it may cents, a power or a footnote; "+
+			"select the parts, or a value meant for programs, such as a content attribute")
+	}
+	if cents != "" {
+		numeral, f.Decimal = withCents(numeral, cents)
+	}
 	if holdsNumber(before) || holdsNumber(after) {
 		return nil, refuse(s, "holds more than one number; narrow the selector, or capture one with a pattern")
 	}
@@ -89,7 +97,7 @@ func number(dst []byte, s string, f Format) ([]byte, error) {
 	}
 	dst, ok := ungroup(dst, numeral, mark)
 	if !ok {
-		if f.Decimal != 0 {
+		if f.Decimal != 0 && cents == "" {
 			return nil, refuse(s, "is not one number with %q as its decimal mark; check Options.Decimal", f.Decimal)
 		}
 		return nil, refuse(s, "is not grouped as one number is; narrow the selector, or capture one with a pattern")

@@ -9,17 +9,24 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // Attr returns the value of an attribute, or "" if n lacks it.
 func Attr(n *html.Node, key string) string { return htmlquery.SelectAttr(n, key) }
 
-// All yields the elements of one name below root, in document order.
+// All yields the elements of one name below root, in document order. It does not
+// look inside templates, which are no part of the page.
 func All(root *html.Node, name atom.Atom) iter.Seq[*html.Node] {
 	return func(yield func(*html.Node) bool) {
-		for n := root.FirstChild; n != nil; n = Next(n, root) {
+		for n := root.FirstChild; n != nil; {
 			if n.DataAtom == name && !yield(n) {
 				return
+			}
+			if readable.IsInert(n) {
+				n = after(n, root)
+			} else {
+				n = Next(n, root)
 			}
 		}
 	}
@@ -38,6 +45,11 @@ func Next(n, root *html.Node) *html.Node {
 	if n.FirstChild != nil {
 		return n.FirstChild
 	}
+	return after(n, root)
+}
+
+// after returns the first node after n and all that it holds.
+func after(n, root *html.Node) *html.Node {
 	for ; n != root; n = n.Parent {
 		if n.NextSibling != nil {
 			return n.NextSibling

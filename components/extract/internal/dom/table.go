@@ -46,8 +46,9 @@ func (b *Budget) Spend(text string) error {
 // A Grid is a table with its spans spread out and its blank rows left out.
 // All its rows are of one length.
 type Grid struct {
-	Rows    [][]Slot
-	Headers int // how many of the first rows are headers
+	Rows     [][]Slot
+	Elements []*html.Node // the tr of each row
+	Headers  int          // how many of the first rows are headers
 }
 
 // A Slot is one place in a Grid. It is zero where no cell reaches.
@@ -76,6 +77,7 @@ func Spread(table *html.Node, budget *Budget) (g Grid, err error) {
 				g.Headers++
 			}
 			g.Rows, width = append(g.Rows, slices.Clone(above)), max(width, len(above))
+			g.Elements = append(g.Elements, tr)
 		}
 	}
 	for i := range g.Rows {
