@@ -1,5 +1,5 @@
 // Package ledger has the types in which a store tells what became of a run. To
-// read them from a store's file, use OpenLedger in package sqlite.
+// read them, use OpenLedger in package sqlite or postgres.
 package ledger
 
 import (
@@ -91,4 +91,44 @@ type BrokenLink struct {
 	RedirectedFrom string `json:"redirected_from,omitempty"` // the link as the page has it, if redirects led to URL
 	Referer        string `json:"referer"`                   // the first page that was found to link to it
 	Status         int    `json:"status"`
+}
+
+// A Site counts what came of the seeds on one host. Skipped leaves out links
+// that were seen before.
+type Site struct {
+	Name    string `json:"name"` // the host, without "www."
+	Done    int64  `json:"done"`
+	Skipped int64  `json:"skipped"`
+	Broken  int64  `json:"broken"`
+	Failed  int64  `json:"failed"`
+	Items   int64  `json:"items"`
+}
+
+// A Period counts what was committed in a span of time.
+type Period struct {
+	Start   time.Time `json:"start"`
+	Seconds float64   `json:"seconds"` // its length
+	Pages   int64     `json:"pages"`   // done, broken or failed; a page retried later counts again
+	Faulty  int64     `json:"faulty"`  // pages with a failure of any kind
+	Items   int64     `json:"items"`
+	Bytes   int64     `json:"bytes"`
+}
+
+// A Step is what came of one request.
+type Step struct {
+	URL     string `json:"url"`
+	Method  string `json:"method,omitempty"`
+	Label   string `json:"label,omitempty"`
+	Referer string `json:"referer,omitempty"` // the page that led to it
+	Depth   int    `json:"depth"`
+	// Outcome is "done", "skipped", "broken", "failed", "redirected" or, if there
+	// is none yet, "queued".
+	Outcome  string    `json:"outcome"`
+	Reason   string    `json:"reason,omitempty"` // of a skip or a failure
+	MovedTo  string    `json:"moved_to,omitempty"`
+	Status   int       `json:"status,omitempty"`
+	Attempts int       `json:"attempts,omitempty"`
+	Seconds  float64   `json:"seconds,omitempty"`
+	Items    int       `json:"items"`
+	Failures []Failure `json:"failures,omitempty"`
 }

@@ -57,9 +57,9 @@ func readCacheEntry(r *wire.Reader) (key, etag, lastModified, output []byte) {
 // one. If the old run got no answers, the pages that it had inherited stay.
 func (s *backend) inheritCache(ctx context.Context, old *run, job store.Job) {
 	switch {
-	case !old.hasSameFields(job):
+	case !old.HasSameFields(job):
 		s.db.script(`DELETE FROM memos; DELETE FROM memo_index`)
-	case old.hasAnswers():
+	case old.HasAnswers():
 		s.db.script(`DELETE FROM memos WHERE id <= (SELECT max(id) FROM memo_index); DELETE FROM memo_index`)
 		s.indexCache(ctx)
 	}

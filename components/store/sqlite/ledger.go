@@ -11,6 +11,13 @@ import (
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
+// The types that a [Ledger] shares with the ledgers of other stores.
+type (
+	Site   = ledger.Site
+	Period = ledger.Period
+	Step   = ledger.Step
+)
+
 // A Ledger reads what a store knows of its latest run, finished or not. It
 // changes nothing, and is for one goroutine at a time. Each iterator ends at
 // its first error.
@@ -52,7 +59,7 @@ func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
 func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] {
 	return store.Sequence(func(yield func(ledger.Failure) bool) error {
 		return l.db.eachEntry(ctx, nextFaultyLog, func(e *store.Entry) bool {
-			for _, f := range failuresOf(e) {
+			for _, f := range e.Failures() {
 				if !yield(f) {
 					return false
 				}
@@ -62,45 +69,16 @@ func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] 
 	})
 }
 
-func failuresOf(e *store.Entry) (failures []ledger.Failure) {
-	for i, fault := range e.Faults {
-		f := ledger.Failure{
-			Of: "item", URL: fault.URL, Site: e.Task.Site, Referer: e.Task.Request.Referer,
-			Stage: string(fault.Stage), Cause: fault.Cause, Stack: fault.Stack,
-		}
-		if i == 0 && e.Outcome == store.Failed {
-			f.Of, f.Reason, f.Status, f.Attempts = "page", e.Reason, e.Status, e.Attempts
-		} else if fault.Stage == store.StageDownload {
-			f.Of, f.Referer = "download", e.Task.Request.URL
-		}
-		failures = append(failures, f)
-	}
-	return failures
-}
-
 // BrokenLinks yields all the run's broken links, in the order they were committed.
 func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[ledger.BrokenLink, error] {
 	return store.Sequence(func(yield func(ledger.BrokenLink) bool) error {
 		return l.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool {
-			return e.Outcome != store.Broken || yield(ledger.BrokenLink{
-				URL: e.Task.Request.URL, RedirectedFrom: e.Task.Request.RedirectedFrom, Referer: e.Task.Request.Referer, Status: e.Status,
-			})
+			return e.Outcome != store.Broken || yield(e.BrokenLink())
 		})
 	})
 }
 
-// A Site counts what came of the seeds on one host. Skipped leaves out links
-// that were seen before.
-type Site struct {
-	Name    string `json:"name"` // the host, without "www."
-	Done    int64  `json:"done"`
-	Skipped int64  `json:"skipped"`
-	Broken  int64  `json:"broken"`
-	Failed  int64  `json:"failed"`
-	Items   int64  `json:"items"`
-}
-
-func (s *Site) add(e *store.Entry) {
+func countEntry(s *Site, e *store.Entry) {
 	s.Items += int64(e.Items)
 	switch e.Outcome {
 	case store.Done:
@@ -141,7 +119,7 @@ func (l *Ledger) countSites(_ int64, r *wire.Reader) bool {
 		if sites[e.Task.Site] == nil {
 			sites[e.Task.Site] = &Site{}
 		}
-		sites[e.Task.Site].add(e)
+		countEntry(sites[e.Task.Site], e)
 	}
 	var args []any
 	for name, s := range sites {
@@ -149,16 +127,6 @@ func (l *Ledger) countSites(_ int64, r *wire.Reader) bool {
 	}
 	l.db.writeRows(`INSERT OR FAIL INTO counts VALUES %s`, `(?,?,?,?,?,?)`, args)
 	return true
-}
-
-// A Period counts what was committed in a span of time.
-type Period struct {
-	Start   time.Time `json:"start"`
-	Seconds float64   `json:"seconds"` // its length
-	Pages   int64     `json:"pages"`   // done, broken or failed; a page retried later counts again
-	Faulty  int64     `json:"faulty"`  // pages with a failure of any kind
-	Items   int64     `json:"items"`
-	Bytes   int64     `json:"bytes"`
 }
 
 // Throughput cuts the run, from its beginning to its last page, into at most n
@@ -186,4 +154,13 @@ func (l *Ledger) Throughput(ctx context.Context, n int) ([]Period, error) {
 		p.Bytes += bytes
 	}
 	return periods, l.db.err
+}
+
+// Trace tells what became of a URL, which may lack a scheme: the steps of the
+// requests for it, and then those of the redirects that followed, 100 at most.
+// There are none if the run never met it.
+func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
+	log := store.Sequence(func(yield func(*store.Entry) bool) error { return l.db.eachEntry(ctx, nextLog, yield) })
+	queue := store.Sequence(func(yield func(*store.Task) bool) error { return l.db.eachQueued(ctx, yield) })
+	return store.Trace(url, log, queue)
 }

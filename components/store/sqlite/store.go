@@ -78,11 +78,7 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 		return nil, err
 	}
 	*s = next
-	run := &store.Run{ID: s.run.ID, Began: s.run.Began, Resumed: resumed, Tally: s.run.Tally}
-	if s.last != nil {
-		run.Last, run.LastName = s.last.Tally, s.last.Name
-	}
-	return run, nil
+	return s.run.Run(resumed, s.last), nil
 }
 
 // checkJob refuses what it can without touching the file.
@@ -92,7 +88,7 @@ func (s *backend) checkJob(job store.Job) error {
 			return errors.New("Options.Fresh drops the run whose failures Options.RetryFailed would fetch; use one of them")
 		}
 		if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("store %s: %w", s.path, errNothingToRetry)
+			return fmt.Errorf("store %s: %w", s.path, store.ErrNothingToRetry)
 		}
 	}
 	return checkPath(s.path)

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/internal/engine/store"
 )
 
 // A Summary holds the totals of a store's runs.
@@ -13,11 +12,9 @@ type Summary struct {
 
 // Summary returns the totals.
 func (l *Ledger) Summary() Summary {
-	s := Summary{Run: l.run.summary()}
+	s := Summary{Run: l.run.Summary()}
 	if l.last != nil {
-		s.Last = new(l.last.summary())
+		s.Last = new(l.last.Summary())
 	}
 	return s
 }
-
-func (r *run) summary() ledger.Run { return store.Summarise(r.ID, r.Began, r.Ended, r.Good, r.Tally) }

@@ -1,54 +1,30 @@
-package sqlite
+package store
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
-
-// A Step is what came of one request.
-type Step struct {
-	URL     string `json:"url"`
-	Method  string `json:"method,omitempty"`
-	Label   string `json:"label,omitempty"`
-	Referer string `json:"referer,omitempty"` // the page that led to it
-	Depth   int    `json:"depth"`
-	// Outcome is "done", "skipped", "broken", "failed", "redirected" or, if there
-	// is none yet, "queued".
-	Outcome  string           `json:"outcome"`
-	Reason   string           `json:"reason,omitempty"` // of a skip or a failure
-	MovedTo  string           `json:"moved_to,omitempty"`
-	Status   int              `json:"status,omitempty"`
-	Attempts int              `json:"attempts,omitempty"`
-	Seconds  float64          `json:"seconds,omitempty"`
-	Items    int              `json:"items"`
-	Failures []ledger.Failure `json:"failures,omitempty"`
-}
 
 // maxSteps bounds a trace, since a job may post to one URL a million times.
 const maxSteps = 100
 
-// Trace tells what became of a URL, which may lack a scheme: the steps of the
-// requests for it, and then those of the redirects that followed, 100 at most.
-// There are none if the run never met it.
-func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
+// Trace tells what became of a URL, from a run's log and queue, which it may
+// read several times.
+func Trace(url string, log iter.Seq2[*Entry, error], queue iter.Seq2[*Task, error]) ([]ledger.Step, error) {
+	const maxHops = 32 // redirects may form a loop
 	t := tracer{urls: spellings(url), targets: map[string]int{}}
 	// A redirect may lead to a page that comes earlier in the log, so read it
 	// again until no new target turns up.
 	for range maxHops {
 		known := len(t.targets)
 		t.found = nil
-		err := l.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool { return t.visit(e, e.Outcome.String()) })
-		if err == nil {
-			err = l.db.eachQueued(ctx, func(task *store.Task) bool { return t.visit(&store.Entry{Task: *task}, "queued") })
-		}
-		if err != nil {
+		if err := t.read(log, queue); err != nil {
 			return nil, err
 		}
 		if len(t.targets) == known {
@@ -56,7 +32,7 @@ func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
 		}
 	}
 	slices.SortStableFunc(t.found, func(a, b foundStep) int { return cmp.Compare(a.hops, b.hops) })
-	steps := make([]Step, len(t.found))
+	steps := make([]ledger.Step, len(t.found))
 	for i, h := range t.found {
 		steps[i] = h.step
 	}
@@ -86,11 +62,25 @@ type tracer struct {
 }
 
 type foundStep struct {
-	step Step
+	step ledger.Step
 	hops int // redirects from the URL asked for
 }
 
-func (t *tracer) visit(e *store.Entry, outcome string) bool {
+func (t *tracer) read(log iter.Seq2[*Entry, error], queue iter.Seq2[*Task, error]) error {
+	for e, err := range log {
+		if err != nil || !t.visit(e, e.Outcome.String()) {
+			return err
+		}
+	}
+	for task, err := range queue {
+		if err != nil || !t.visit(&Entry{Task: *task}, "queued") {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tracer) visit(e *Entry, outcome string) bool {
 	canonical, _, _ := strings.Cut(e.Task.Key, " ")
 	hops, wanted := t.targets[e.Task.Key]
 	if slices.Contains(t.urls, canonical) || slices.Contains(t.urls, e.Task.Request.URL) {
@@ -99,15 +89,38 @@ func (t *tracer) visit(e *store.Entry, outcome string) bool {
 	if !wanted || len(t.found) == maxSteps {
 		return len(t.found) < maxSteps
 	}
-	if _, known := t.targets[e.ToKey]; e.Outcome == store.Redirected && !known {
+	if _, known := t.targets[e.ToKey]; e.Outcome == Redirected && !known {
 		t.targets[e.ToKey] = hops + 1
 	}
 	req := &e.Task.Request
-	step := Step{
+	step := ledger.Step{
 		URL: req.URL, Method: req.Method, Label: req.Label, Referer: req.Referer, Depth: req.Depth,
 		Outcome: outcome, Reason: e.Reason, MovedTo: e.ToURL, Status: e.Status, Attempts: e.Attempts,
-		Seconds: e.Took.Seconds(), Items: e.Items, Failures: failuresOf(e),
+		Seconds: e.Took.Seconds(), Items: e.Items, Failures: e.Failures(),
 	}
 	t.found = append(t.found, foundStep{step: step, hops: hops})
 	return true
+}
+
+// Failures returns the entry's faults as a ledger tells them.
+func (e *Entry) Failures() (failures []ledger.Failure) {
+	for i, fault := range e.Faults {
+		f := ledger.Failure{
+			Of: "item", URL: fault.URL, Site: e.Task.Site, Referer: e.Task.Request.Referer,
+			Stage: string(fault.Stage), Cause: fault.Cause, Stack: fault.Stack,
+		}
+		if i == 0 && e.Outcome == Failed {
+			f.Of, f.Reason, f.Status, f.Attempts = "page", e.Reason, e.Status, e.Attempts
+		} else if fault.Stage == StageDownload {
+			f.Of, f.Referer = "download", e.Task.Request.URL
+		}
+		failures = append(failures, f)
+	}
+	return failures
+}
+
+// BrokenLink returns a Broken entry as a ledger tells it.
+func (e *Entry) BrokenLink() ledger.BrokenLink {
+	req := &e.Task.Request
+	return ledger.BrokenLink{URL: req.URL, RedirectedFrom: req.RedirectedFrom, Referer: req.Referer, Status: e.Status}
 }
