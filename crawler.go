@@ -17,8 +17,8 @@ import (
 	"github.com/trawl/trawl/components"
 )
 
-// A Crawler is any of the three crawlers. Calls of Run and Stream may overlap,
-// though each keeps its own pace; those of RunAndSave may not.
+// A Crawler is any of the three crawlers. Calls of Run and Stream may overlap, and
+// then keep to each host's limits together; those of RunAndSave may not.
 type Crawler[U any] interface {
 	// Run crawls from seeds and returns the items, without using the persister.
 	// Beside an error it returns what it got, and the Report is never nil.

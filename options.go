@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
@@ -21,6 +22,10 @@ type Options struct {
 	PerHost      int           // requests at once to one name and port; 4 by default
 	Delay        time.Duration // between starts on a host; 100 ms by default
 	IgnoreRobots bool
+	// Politeness, if set, makes the crawlers that have the same one keep to each
+	// host's limits together, and share its robots.txt. The calls of one crawler
+	// that overlap always do.
+	Politeness *Politeness
 
 	// Scope says which links are followed, measured from where their seed's
 	// redirects ended:
@@ -42,17 +47,29 @@ type Options struct {
 	DropQuery          bool     // take the query off every link
 
 	// What lies beyond a limit is skipped. There are none by default.
+	MaxItems          int // in the run, exactly
 	MaxPages          int
 	MaxPagesPerSite   int // a site is a seed's host, with all that descends from it
 	MaxDepth          int // links from the seed
 	MaxDirectoryDepth int // directories in a link's path
 	MaxTime           time.Duration
 
+	// Drain is how long the pages in progress may take to finish once the
+	// context is cancelled. By default they are cancelled with it.
+	Drain time.Duration
+
+	// BatchSize is how many items each Persist gets, and BatchAge the longest
+	// that an item waits for its batch to fill. With neither, the persister gets
+	// what each commit brings. The last batch of a run may be smaller.
+	BatchSize int
+	BatchAge  time.Duration
+
 	// A run fails its checks, with [ErrCheckFailed], if an item lacks one of
 	// the Require fields or there are fewer than MinItems. With a Store it also
 	// does if its items or a field collapse against the last good run, unless
-	// Accept is set. A database gets no items until the checks have passed;
-	// without a Store they wait in memory.
+	// Accept is set. A persister gets no items until the checks have passed,
+	// unless it is a [components.ProvisionalPersister]; without a Store they wait
+	// in memory.
 	Require  []string
 	MinItems int
 	Accept   bool
@@ -67,6 +84,10 @@ type Options struct {
 	Job, Version string
 	Fresh        bool // drop an unfinished run rather than resume it
 	RetryFailed  bool // fetch only the last run's failed pages (not failed items or downloads), and complete its output
+	// Incremental leaves out what the job's earlier incremental runs got, if they
+	// were good: items, by their Unique keys or else by all their fields, and the
+	// pages of requests marked Detail. A run with nothing new is good.
+	Incremental bool
 	// Changes receives a record for each item that was added, changed or removed
 	// since the last good run. Items are matched by their Key fields.
 	Changes components.Persister[components.Record]
@@ -81,3 +102,6 @@ type Options struct {
 // A Store keeps a job's queue and items. The packages under components/store
 // make them; its methods are not for users, and may change.
 type Store = store.Store
+
+// Politeness is what crawlers know of their hosts. Make one with new.
+type Politeness = politeness.Shared

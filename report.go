@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/trawl/trawl/components"
 )
 
 var (
@@ -29,6 +31,7 @@ type Report struct {
 	FailedItems int // on pages that are done
 	FailedFiles int // downloads
 	Retries     int
+	Known       int // items that an earlier run got, in an incremental job
 	Unchanged   int // pages whose items and links came from the last run
 	Changes     int // records given to Options.Changes
 
@@ -38,6 +41,10 @@ type Report struct {
 	Unmatched    []string // selectors that matched nothing in the whole run
 	Warnings     []string
 	FailedChecks []string
+
+	// Unfetched hands back all the seeds that a crawl which stopped early had
+	// taken and not finished with, unless a store has them.
+	Unfetched []*components.Request
 
 	// Good says that the crawl reached its end with items, more pages done than
 	// failed, and its checks passed. Only then is the persister committed.

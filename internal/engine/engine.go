@@ -12,6 +12,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -24,7 +25,6 @@ import (
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/record/codec"
-	"github.com/trawl/trawl/internal/record/row"
 )
 
 // An Order says in what order pages are fetched and their items delivered.
@@ -45,9 +45,10 @@ type Crawler[U any] struct {
 	persister components.Persister[U]
 	codec     codec.Codec[U] // set only with a store
 
-	saving atomic.Bool
-	mu     sync.Mutex
-	calls  int // under way; they share the open components
+	saving     atomic.Bool
+	mu         sync.Mutex
+	calls      int // under way; they share the open components, and politeness
+	politeness *trawl.Politeness
 }
 
 // New returns a crawler, and every mistake in its options and components.
@@ -58,13 +59,15 @@ func New[U any](order Order, wiring pipeline.Wiring, persister components.Persis
 		c.codec, badType = codec.For[U]()
 	}
 	rules, badRules := rulesOf(&c.opts, wiring)
-	fields := fillOf[U]()
+	itemOf := itemMaker[U]()
 	c.pipeline = pipeline.Config{
 		Wiring: wiring, Rules: rules, IgnoreRobots: c.opts.IgnoreRobots,
-		OneQueue: order == OneByOne, ReusePages: c.opts.Store != nil && c.opts.Version != "",
+		Incremental: c.opts.Incremental,
+		OneQueue:    order == OneByOne, ReusePages: c.opts.Store != nil && c.opts.Version != "",
 		Encode: func(value any) (item store.Item, err error) {
 			u, _ := value.(U)
-			item = store.Item{Value: value, Fields: fields(u)}
+			item = itemOf(u)
+			item.Value = value
 			if c.opts.Store != nil {
 				item.Data, err = c.codec.Encode(u)
 			}
@@ -72,27 +75,13 @@ func New[U any](order Order, wiring pipeline.Wiring, persister components.Persis
 		},
 		Decode: func(data []byte) (store.Item, error) {
 			u, err := c.codec.Decode(data)
-			return store.Item{Value: u, Fields: fields(u), Data: data}, err
+			item := itemOf(u)
+			item.Value, item.Data = u, data
+			return item, err
 		},
 	}
 	outputs := components.LayersOf(persister, c.opts.Changes)
 	return c, errors.Join(wiring.Layers.Check(), outputs.Check(), badRules, checkOptions(&c.opts), badType)
-}
-
-// fillOf returns a function that tells which of an item's fields are filled.
-// Items that are alike in that share the answer.
-func fillOf[U any]() func(U) []store.Fill {
-	type filler struct {
-		rows row.Maker[U]
-		last []store.Fill
-	}
-	idle := sync.Pool{New: func() any { return new(filler) }}
-	return func(item U) []store.Fill {
-		f := idle.Get().(*filler)
-		defer idle.Put(f)
-		f.last = store.FillOf(f.rows.Row(item), f.last)
-		return f.last
-	}
 }
 
 // Run implements [trawl.Crawler].
@@ -140,7 +129,7 @@ func (c *Crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*t
 		return &trawl.Report{}, errors.New("RunAndSave is running already, and a persister takes one run at a time")
 	}
 	defer c.saving.Store(false)
-	saver := &delivery.Saver[U]{Persister: c.persister, Changes: c.opts.Changes, Key: c.opts.Key}
+	saver := &delivery.Saver[U]{Persister: c.persister, Changes: c.opts.Changes, Key: c.opts.Key, BatchSize: c.opts.BatchSize, BatchAge: c.opts.BatchAge}
 	if c.opts.Store != nil {
 		saver.Decode = c.codec.Decode
 	}
@@ -160,17 +149,19 @@ func (c *Crawler[U]) collect(ctx context.Context, seeds components.Seeds, each d
 	return c.run(ctx, seeds, each)
 }
 
-// openComponents opens the components up to the persister, unless another call has them open.
-func (c *Crawler[U]) openComponents(ctx context.Context) error {
+// openComponents opens the components up to the persister, unless another call
+// has them open. It returns the politeness that the calls share.
+func (c *Crawler[U]) openComponents(ctx context.Context) (*trawl.Politeness, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.calls == 0 {
 		if err := c.pipeline.Wiring.Layers.Open(ctx); err != nil {
-			return err
+			return nil, err
 		}
+		c.politeness = cmp.Or(c.opts.Politeness, new(trawl.Politeness))
 	}
 	c.calls++
-	return nil
+	return c.politeness, nil
 }
 
 func (c *Crawler[U]) closeComponents() error {

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawl/trawl"
@@ -12,6 +14,7 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/committer"
 	"github.com/trawl/trawl/internal/engine/pipeline"
+	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
 )
@@ -24,61 +27,103 @@ type loop struct {
 	opts    *trawl.Options
 	order   Order
 	tally   *store.Tally
+	control *control
 	deliver func(*store.Receipt) error
 
-	scheduler *scheduler.Scheduler
-	committer *committer.Committer
-	seeds     *seedQueue
+	scheduler   *scheduler.Scheduler
+	committer   *committer.Committer
+	seeds       *seedQueue
+	enoughItems atomic.Bool
+	windingDown bool // the scheduler has been told that the rest is skipped
 }
 
 // crawl fetches the seeds, and what they lead to, until the store's queue is
 // empty. If ctx ends, finished pages are still committed and delivered, and the
-// rest stay queued. Nothing is left running when it returns.
-func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Config, control crawl.Engine, seeds components.Seeds) (err error) {
+// rest stay queued. Nothing is left running when it returns, with the seeds that
+// would otherwise be lost.
+func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Config, shared *trawl.Politeness, seeds components.Seeds,
+) (unfetched []*components.Request, err error) {
 	if l.committer, err = committer.New(ctx, st, l.tally, l.order == BySeed); err != nil {
-		return err
+		return nil, err
 	}
-	work, stopWork := context.WithCancel(ctx)
-	if l.opts.MaxTime > 0 {
-		var cancel context.CancelFunc
-		work, cancel = context.WithTimeoutCause(work, l.opts.MaxTime, scheduler.ErrTimeUp)
-		defer cancel()
-	}
+	hosts, robots := politeness.Parts(shared)
 	pipe := &pipeline.Pipeline{
-		Config: config, Robots: new(pipeline.RobotsCache), Crawl: control, Known: l.committer.Known,
+		Config: config, Robots: robots, Crawl: l.control, Known: l.committer.Known, EarlierSeeds: l.tally.Seeds,
 		NewPermit: func() pipeline.Permit { return l.scheduler.NewPermit() },
 	}
-	l.scheduler = scheduler.New(work, l.schedulerConfig(pipe), new(scheduler.Hosts))
+	if l.tally.Skipped[crawl.SkipFinished] > 0 { // by an earlier process
+		l.control.Finish()
+	}
+	work, stopWork := l.workContext(ctx)
+	l.scheduler = scheduler.New(work, l.schedulerConfig(ctx, pipe), hosts)
 	for host, until := range l.tally.Pauses {
 		l.scheduler.Pause(host, until)
 	}
-	l.seeds = readSeeds(work, pipe, seeds, l.tally, l.order == OneByOne, l.opts.Job == "")
-	halt := func() {
-		stopWork()
-		l.seeds.close()
-		l.scheduler.Close()
-	}
-	defer halt()
+	l.seeds = &seedQueue{tally: l.tally, live: &l.control.live, steady: l.order == OneByOne, sameFirst: l.opts.Job == ""}
+	l.seeds.start(work, pipe, seeds)
 
-	if err := l.repeat(ctx); err != nil || l.complete() {
-		return err
+	err = l.repeat(ctx)
+	interrupted := err == nil && !l.complete()
+	l.seeds.cancel(nil)
+	if interrupted && ctx.Err() != nil && !l.control.stopped.Load() {
+		l.scheduler.Drain(l.opts.Drain)
 	}
-	halt()
-	batch := &store.Batch{}
-	batch.Results, batch.Pauses = l.scheduler.Collect(true)
-	receipt, err := l.committer.Commit(batch)
-	return errors.Join(context.Cause(ctx), l.seeds.err, err, l.deliver(receipt))
+	stopWork()
+	l.seeds.close()
+	l.scheduler.Close()
+	if interrupted {
+		batch := l.seeds.next(0)
+		batch.Results, batch.Pauses = l.scheduler.Collect(true)
+		receipt, badCommit := l.committer.Commit(batch)
+		err = errors.Join(context.Cause(ctx), l.seeds.err, badCommit, l.deliver(receipt))
+	}
+	return l.unfetched(pipe, err != nil), err
 }
 
-func (l *loop) schedulerConfig(pipe *pipeline.Pipeline) scheduler.Config {
-	limit := scheduler.Limit{Slots: l.opts.PerHost, Delay: l.opts.Delay}
+// workContext returns the context of the tasks. It ends at the time limit, and
+// with ctx unless they are to be drained.
+func (l *loop) workContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.opts.Drain > 0 {
+		ctx = context.WithoutCancel(ctx)
+	}
+	if l.opts.MaxTime > 0 {
+		return context.WithTimeoutCause(ctx, l.opts.MaxTime, scheduler.ErrTimeUp)
+	}
+	return context.WithCancel(ctx)
+}
+
+// unfetched returns the seeds that were taken from their source, have no
+// outcome, and are kept nowhere else.
+func (l *loop) unfetched(pipe *pipeline.Pipeline, stoppedEarly bool) (seeds []*components.Request) {
+	var tasks []*store.Task
+	inMemory := l.opts.Store == nil && stoppedEarly
+	if inMemory {
+		tasks = l.committer.QueuedSeeds()
+	}
+	if inMemory || l.control.live.Load() {
+		tasks = append(tasks, l.seeds.uncommitted()...)
+	}
+	for _, task := range tasks {
+		seeds = append(seeds, pipe.SeedOf(task))
+	}
+	return seeds
+}
+
+func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) scheduler.Config {
 	config := scheduler.Config{
-		Workers: l.opts.Concurrency, AwaitRobots: !l.opts.IgnoreRobots,
-		LimitOf:   func(*components.Request) scheduler.Limit { return limit },
+		Workers: l.opts.Concurrency, AwaitRobots: !l.opts.IgnoreRobots, LimitOf: limitOf(l.opts, pipe.Config.Wiring),
 		PagesLeft: math.MaxInt64, MaxPagesPerSite: int64(max(l.opts.MaxPagesPerSite, 0)), MaxDepth: pipe.Config.Rules.MaxDepth,
 		OneByOne: l.order == OneByOne, SeedsHeld: l.order == BySeed, Batched: l.opts.Store != nil,
+		Skips: l.skips, Halted: func() bool { return ctx.Err() != nil },
 		Run: func(ctx context.Context, task *store.Task, permit *scheduler.Permit) *store.Result {
-			return pipe.Run(ctx, task, permit)
+			late := l.control.finished.Load()
+			result := pipe.Run(ctx, task, permit)
+			if late && result.Outcome != store.Redirected { // or requests with payloads could go on for ever
+				for _, link := range result.Next {
+					link.Skip = cmp.Or(link.Skip, crawl.SkipFinished)
+				}
+			}
+			return result
 		},
 	}
 	if t := l.tally; l.opts.MaxPages > 0 {
@@ -86,6 +131,28 @@ func (l *loop) schedulerConfig(pipe *pipeline.Pipeline) scheduler.Config {
 		config.PagesLeft = int64(l.opts.MaxPages) - t.Done - t.Broken - failed
 	}
 	return config
+}
+
+// skips says why a task is no longer needed, if it is not.
+func (l *loop) skips(task *store.Task) string {
+	switch {
+	case l.enoughItems.Load():
+		return crawl.SkipMaxItems
+	case l.control.finished.Load() && len(task.Request.Payload) == 0:
+		return crawl.SkipFinished
+	}
+	return ""
+}
+
+// windDown has the rest skipped, once there are enough items or a component has finished the crawl.
+func (l *loop) windDown() {
+	if l.opts.MaxItems > 0 && l.tally.Items >= int64(l.opts.MaxItems) {
+		l.enoughItems.Store(true)
+	}
+	if !l.windingDown && (l.enoughItems.Load() || l.control.finished.Load()) {
+		l.windingDown = true
+		l.scheduler.WakeAll()
+	}
 }
 
 // repeat takes steps until the crawl is complete, ctx ends or the seeds fail.
@@ -108,7 +175,7 @@ func (l *loop) repeat(ctx context.Context) error {
 		}
 		select {
 		case <-l.scheduler.Attention():
-		case s, ok := <-l.seeds.channel(l.seedsWanted(false, false) > 0):
+		case s, ok := <-l.seeds.channel(l.seedsWanted(false, false) > 0 || l.control.live.Load()):
 			l.seeds.receive(s, ok)
 		case <-ticks:
 			ticked = true
@@ -128,6 +195,7 @@ func (l *loop) step(ticked bool) (busy bool, err error) {
 	busy = !batch.Empty()
 
 	receipt, err := l.committer.Commit(batch)
+	l.windDown()
 	l.seeds.committed(receipt)
 	l.scheduler.Committed(receipt)
 	// Refilling comes first, so that the workers go on while the persister does.
@@ -153,9 +221,11 @@ func (l *loop) seedsWanted(afterResult, ticked bool) int {
 	switch {
 	case l.seeds.catchingUp():
 		return window
-	case l.scheduler.Exhausted():
+	case l.windingDown || l.scheduler.Exhausted():
 		l.seeds.stop()
 		return 0
+	case l.control.live.Load():
+		return l.liveSeedsWanted(ticked)
 	case l.order == BySeed:
 		return 8*l.opts.Concurrency - int(l.seeds.read-l.committer.SeedsDone())
 	case l.order == OneByOne && !afterResult && l.tally.Queued > 0:
@@ -166,6 +236,16 @@ func (l *loop) seedsWanted(afterResult, ticked bool) int {
 		return window
 	}
 	return 0
+}
+
+// liveSeedsWanted is seedsWanted for a source that gives each seed only once:
+// one for each worker, and slowly more while their hosts leave workers idle.
+func (l *loop) liveSeedsWanted(ticked bool) int {
+	wanted := l.opts.Concurrency - int(l.tally.Queued)
+	if wanted <= 0 && ticked && l.tally.Queued < int64(16*l.opts.Concurrency) && l.scheduler.Starved() {
+		return l.opts.Concurrency/8 + 1
+	}
+	return wanted
 }
 
 // complete reports whether every request has its outcome.

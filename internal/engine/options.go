@@ -12,6 +12,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/pipeline"
+	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -24,12 +25,25 @@ func withDefaults(opts *trawl.Options, order Order) trawl.Options {
 		o.Concurrency = 1
 	}
 	o.PerHost = cmp.Or(o.PerHost, 4)
-	if o.PerHost < 0 {
-		o.PerHost = o.Concurrency
-	}
-	o.Delay = max(cmp.Or(o.Delay, 100*time.Millisecond), 0)
+	o.Delay = cmp.Or(o.Delay, 100*time.Millisecond)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	return o
+}
+
+// limitOf returns the function that says how hard a request's host may be asked.
+func limitOf(o *trawl.Options, w pipeline.Wiring) func(*components.Request) scheduler.Limit {
+	const unlimited = 1 << 20
+	return func(req *components.Request) scheduler.Limit {
+		var own scheduler.Limit
+		if w.Pace != nil {
+			own.Slots, own.Delay = w.Pace(req)
+		}
+		limit := scheduler.Limit{Slots: cmp.Or(own.Slots, o.PerHost), Delay: max(cmp.Or(own.Delay, o.Delay), 0)}
+		if limit.Slots < 0 {
+			limit.Slots = unlimited
+		}
+		return limit
+	}
 }
 
 func rulesOf(o *trawl.Options, w pipeline.Wiring) (pipeline.Rules, error) {
@@ -73,6 +87,9 @@ func checkOptions(o *trawl.Options) error {
 	refuse(o.Concurrency < 0, "the concurrency must be at least 1")
 	refuse(o.Scope != "" && o.ScopeFunc != nil, "set Scope or ScopeFunc, not both")
 	refuse(o.RetryFailed && o.Store == nil, "retrying failures needs a store")
+	refuse(o.BatchSize < 0 || o.BatchAge < 0, "Options.BatchSize and Options.BatchAge cannot be negative")
+	refuse(o.Incremental && o.Store == nil, "Options.Incremental needs a store, to remember what earlier runs got")
+	refuse(o.Incremental && changes, "Options.Incremental gives only what is new, so there is nothing for Options.Changes to compare")
 	refuse(o.RetryFailed && o.Fresh, "a fresh run has no failures to retry")
 	refuse(changes && !remembers, "listing changes needs a store that keeps the last run")
 	refuse(changes && len(o.Key) == 0, "listing changes needs a key: the fields that make an item the same item")

@@ -34,7 +34,7 @@ func fillReport(r *trawl.Report, run *store.Run) {
 	r.Totals, r.Took = totals(run), time.Since(run.Began)
 	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
 	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
-	r.Retries, r.Unchanged = int(t.Retries), int(t.Reused)
+	r.Retries, r.Unchanged, r.Known = int(t.Retries), int(t.Reused), int(t.Known)
 
 	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil
 	for _, f := range t.Faults {

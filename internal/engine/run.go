@@ -3,9 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"slices"
-	"sync"
+	"fmt"
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
@@ -24,7 +22,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	control := &control{log: c.opts.Logger, stop: stop}
+	control := &control{log: c.opts.Logger, cancel: stop}
 	ctx = crawl.With(crawl.Detach(ctx), control) // the caller may be a component of another crawl
 	closing := func(end func() error) { err = errors.Join(err, end()) }
 	defer func() { report.Warnings = control.allWarnings() }()
@@ -44,26 +42,31 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 
 	checks := checks.Config{Require: c.opts.Require, MinItems: c.opts.MinItems, Accept: c.opts.Accept, Job: c.opts.Job}
 	defer closing(sink.Close)
-	if err := sink.Open(ctx, st, run, checks.CanFail(run)); err != nil {
+	if err := sink.Open(ctx, st, run, func() bool { return checks.CanFail(run) && !control.live.Load() }); err != nil {
 		return report, err
 	}
-	if err := c.openComponents(ctx); err != nil {
+	politeness, err := c.openComponents(ctx)
+	if err != nil {
 		return report, err
 	}
 	defer closing(c.closeComponents)
 
-	loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, deliver: func(receipt *store.Receipt) error {
+	loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, deliver: func(receipt *store.Receipt) error {
 		events.committed(receipt)
 		return sink.Deliver(ctx, receipt)
 	}}
-	if err := loop.crawl(ctx, st, &c.pipeline, control, seeds); err != nil {
+	report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
+	if err = errors.Join(err, sink.Flush(ctx)); err != nil {
 		return report, err
 	}
 
 	fillReport(report, run)
+	// Such a run is not meant to get all that the last one did, and may rightly get nothing.
+	partial := control.live.Load() || control.finished.Load() || report.Known+report.SkippedBy[crawl.SkipKnown] > 0
+	checks.Accept = checks.Accept || partial
 	report.FailedChecks = checks.Failures(run)
 	verdict := delivery.Verdict{Passed: len(report.FailedChecks) == 0}
-	verdict.Good = verdict.Passed && report.Items > 0 && report.Done > report.Failed
+	verdict.Good = verdict.Passed && (report.Items > 0 || partial) && (report.Done > report.Failed || report.Failed == 0)
 	if report.Changes, err = sink.Finish(ctx, verdict); err != nil {
 		return report, err
 	}
@@ -72,41 +75,16 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 }
 
 func (c *Crawler[U]) job() store.Job {
+	settings := []string{fmt.Sprint("incremental ", c.opts.Incremental)}
+	for _, layer := range c.pipeline.Wiring.Layers {
+		if d, ok := layer.(components.Describer); ok {
+			settings = append(settings, d.Describe()...)
+		}
+	}
 	return store.Job{
-		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape,
+		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape, Settings: store.Digests(settings),
+		Incremental: c.opts.Incremental, MaxItems: int64(max(c.opts.MaxItems, 0)),
 		Fresh: c.opts.Fresh, RetryFailed: c.opts.RetryFailed, Accept: c.opts.Accept,
 		CountSites: c.opts.MaxPagesPerSite > 0, Rewritten: !delivery.KeepsItems(c.persister),
 	}
-}
-
-// control answers package crawl for what concerns the whole run.
-type control struct {
-	crawl.NoEngine
-	log  *slog.Logger
-	stop context.CancelCauseFunc
-
-	mu       sync.Mutex
-	warnings []string
-}
-
-func (c *control) Running() bool { return true }
-
-func (c *control) Stop(err error) { c.stop(err) }
-
-func (c *control) Warn(message string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if slices.Contains(c.warnings, message) {
-		return
-	}
-	c.log.Warn(message)
-	if len(c.warnings) < store.MaxSamples {
-		c.warnings = append(c.warnings, message)
-	}
-}
-
-func (c *control) allWarnings() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.warnings)
 }

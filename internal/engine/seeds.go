@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"sync/atomic"
 	"time"
 
@@ -18,10 +19,12 @@ import (
 // loop, which calls all its methods.
 type seedQueue struct {
 	tally     *store.Tally
-	steady    bool // wait long for each seed, so that a busy machine cannot change the order
-	sameFirst bool // refuse to resume a run that began with another seed
+	live      *atomic.Bool // the source gives each seed only once
+	steady    bool         // wait long for each seed, so that a busy machine cannot change the order
+	sameFirst bool         // refuse to resume a run that began with another seed
 
 	incoming chan seed
+	credits  chan struct{} // each lets a live source be asked for one more seed
 	cancel   context.CancelCauseFunc
 	// cancelled says that a cancel, not the source or a limit, ended the seeds.
 	// The goroutine sets it before it closes the channel.
@@ -37,47 +40,55 @@ type seedQueue struct {
 
 // A seed is a task, the failure of one seed, or the error that ends the crawl.
 type seed struct {
-	task *store.Task
-	bad  *components.SeedError
-	err  error
+	number int64
+	task   *store.Task
+	bad    *components.SeedError
+	err    error
 }
 
 var errEnoughSeeds = errors.New("a limit is reached, so no more seeds are needed")
 
-func readSeeds(ctx context.Context, pipe *pipeline.Pipeline, source components.Seeds, tally *store.Tally, steady, sameFirst bool) *seedQueue {
-	ctx, cancel := context.WithCancelCause(ctx)
-	q := &seedQueue{tally: tally, steady: steady, sameFirst: sameFirst, incoming: make(chan seed, 1024), cancel: cancel, arrived: time.Now()}
-	send := func(s seed) bool {
-		select {
-		case q.incoming <- s:
-		case <-ctx.Done():
-		}
-		return ctx.Err() == nil
-	}
+// start begins reading. Every seed that the source gives is sent on, even once
+// ctx has ended, so that none is lost.
+func (q *seedQueue) start(ctx context.Context, pipe *pipeline.Pipeline, source components.Seeds) {
+	const ahead = 1024
+	ctx, q.cancel = context.WithCancelCause(ctx)
+	q.incoming, q.credits, q.arrived = make(chan seed, ahead), make(chan struct{}, ahead), time.Now()
 	go func() {
 		err := fault.ErrExited
 		defer func() {
 			if err != nil && ctx.Err() == nil {
-				send(seed{err: err})
+				q.incoming <- seed{err: err}
 			}
 			cause := context.Cause(ctx)
 			q.cancelled.Store(cause != nil && !errors.Is(cause, scheduler.ErrTimeUp) && !errors.Is(cause, errEnoughSeeds))
 			close(q.incoming)
 		}()
-		err = fault.Guard(func() error {
-			for task, err := range pipe.Seeds(ctx, source) {
-				bad, isBad := errors.AsType[*components.SeedError](err)
-				if err != nil && !isBad {
-					return err
-				}
-				if ctx.Err() != nil || !send(seed{task: task, bad: bad}) {
-					break
-				}
-			}
-			return nil
-		})
+		err = fault.Guard(func() error { return q.sendAll(ctx, pipe.Seeds(ctx, source)) })
 	}()
-	return q
+}
+
+func (q *seedQueue) sendAll(ctx context.Context, seeds iter.Seq2[pipeline.Seed, error]) error {
+	for s, err := range seeds {
+		bad, isBad := errors.AsType[*components.SeedError](err)
+		if err != nil && !isBad {
+			return err
+		}
+		if isBad && ctx.Err() != nil { // perhaps only because of the cancel
+			return nil
+		}
+		q.incoming <- seed{number: s.Number, task: s.Task, bad: bad}
+		if q.live.Load() {
+			select {
+			case <-q.credits:
+			case <-ctx.Done():
+			}
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return nil
 }
 
 // channel returns the channel to wait on for seeds, or nil if none are wanted.
@@ -104,10 +115,10 @@ func (q *seedQueue) receive(s seed, ok bool) {
 func (q *seedQueue) next(n int) *store.Batch {
 	q.gather(n)
 	received, batch := q.received, &store.Batch{}
-	q.received = nil
 	if len(received) == 0 || q.err != nil {
 		return batch
 	}
+	q.received = nil
 	for _, s := range received {
 		if s.bad != nil {
 			batch.BadSeeds = append(batch.BadSeeds, store.Fault{Stage: store.StageSeed, URL: s.bad.Where, Cause: s.bad.Err.Error(), Err: s.bad.Err})
@@ -115,11 +126,11 @@ func (q *seedQueue) next(n int) *store.Batch {
 			batch.Seeds = append(batch.Seeds, s.task)
 		}
 	}
-	if first := q.tally.FirstSeed; q.sameFirst && q.read == 0 && first != "" && len(batch.Seeds) > 0 && batch.Seeds[0].Key != first {
+	if first := q.tally.FirstSeed; q.sameFirst && !q.live.Load() && q.read == 0 && first != "" && len(batch.Seeds) > 0 && batch.Seeds[0].Key != first {
 		q.ended, q.err = true, fmt.Errorf("it began at %s: %w", first, store.ErrOtherJob)
 		return &store.Batch{}
 	}
-	q.read += int64(len(received))
+	q.read = received[len(received)-1].number + 1
 	batch.SeedsRead = q.read
 	return batch
 }
@@ -127,6 +138,11 @@ func (q *seedQueue) next(n int) *store.Batch {
 // gather receives up to n seeds. It waits a moment for the first ones, so that
 // seeds which come promptly are queued before any link can take their place.
 func (q *seedQueue) gather(n int) {
+	if q.live.Load() {
+		for range min(n, cap(q.credits)) - len(q.received) - len(q.incoming) - len(q.credits) {
+			q.credits <- struct{}{}
+		}
+	}
 	var deadline <-chan struct{}
 	if n > 0 && !q.ended && (q.read == 0 || q.steady) {
 		wait := 100 * time.Millisecond
@@ -166,7 +182,7 @@ func (q *seedQueue) committed(receipt *store.Receipt) {
 }
 
 // catchingUp reports whether an earlier process read seeds that this one has not.
-func (q *seedQueue) catchingUp() bool { return q.read < q.tally.Seeds && !q.ended }
+func (q *seedQueue) catchingUp() bool { return q.read < q.tally.Seeds && !q.ended && !q.live.Load() }
 
 // complete reports whether every seed that is needed has been read.
 func (q *seedQueue) complete() bool { return q.ended && q.err == nil && !q.cancelled.Load() }
@@ -177,9 +193,21 @@ func (q *seedQueue) stop() {
 	q.cancel(errEnoughSeeds)
 }
 
-// close waits for the goroutine.
+// close waits for the goroutine, whose context must have ended, and receives what it had read.
 func (q *seedQueue) close() {
-	q.cancel(nil)
-	for range q.incoming { // draining
+	for s := range q.incoming {
+		if s.err == nil {
+			q.received = append(q.received, s)
+		}
 	}
+}
+
+// uncommitted returns the seeds that were received and never put in a batch.
+func (q *seedQueue) uncommitted() (tasks []*store.Task) {
+	for _, s := range q.received {
+		if s.task != nil {
+			tasks = append(tasks, s.task)
+		}
+	}
+	return tasks
 }

@@ -73,8 +73,12 @@ func (s *backend) startNewRun(ctx context.Context, job store.Job) {
 	s.db.write(`DELETE FROM runs WHERE id != ?`, keep)
 	s.db.write(`DELETE FROM items WHERE abs(run) != ?`, keep)
 	s.db.write(`DELETE FROM notes WHERE run != ?`, keep)
-	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites;
-		DELETE FROM seen; DELETE FROM seen_recent; DELETE FROM seen_filter`)
+	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites`)
+	if job.Incremental {
+		loadSeen(s.db).carry(store.CarriedMarks(old.Good))
+	} else {
+		s.db.script(`DELETE FROM seen; DELETE FROM seen_recent; DELETE FROM seen_filter`)
+	}
 	s.inheritCache(ctx, old, job)
 }
 

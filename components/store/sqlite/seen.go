@@ -54,13 +54,13 @@ func loadSeen(d *db) *seenSet {
 }
 
 // fetch reads from table seen, many at a time, the marks that the batch will need.
-func (s *seenSet) fetch(batch *store.Batch) {
+func (s *seenSet) fetch(batch *store.Batch, job store.Job) {
 	clear(s.fetched)
 	if s.filter == nil {
 		return
 	}
 	var args []any
-	for _, h := range store.Hashes(batch) {
+	for _, h := range store.Hashes(batch, job) {
 		if _, ok := s.recent[h]; !ok && s.filter.mayHold(h) {
 			args = append(args, bytes.Clone(h[:]))
 		}
@@ -112,6 +112,25 @@ func (s *seenSet) merge() {
 		seen.add(hashes[i][:], int64(s.recent[h]))
 	}
 	seen.flush()
+	s.saveFilter()
+}
+
+// carry drops the marks but those with one of these bits, which become an earlier run's.
+func (s *seenSet) carry(bits store.Mark) {
+	maps.DeleteFunc(s.recent, func(_ store.Hash, mark store.Mark) bool { return mark&bits == 0 })
+	s.merge()
+	s.db.write(`DELETE FROM seen WHERE mark & ? = 0`, int64(bits))
+	s.db.write(`UPDATE seen SET mark = ?1 WHERE mark != ?1`, int64(store.MarkEarlier))
+	clear(s.filter)
+	var hash sql.RawBytes
+	for range s.db.query(`SELECT hash FROM seen`).into(&hash) {
+		s.filter.add(store.Hash(hash))
+	}
+	s.saveFilter()
+}
+
+// saveFilter ends a change to table seen, which then holds the recent marks too.
+func (s *seenSet) saveFilter() {
 	s.db.script(`DELETE FROM seen_recent; DELETE FROM seen_filter`)
 	var row []byte
 	for part := range slices.Chunk(s.filter, 64<<10) {

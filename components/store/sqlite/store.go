@@ -52,6 +52,7 @@ func checkPath(path string) error {
 type backend struct {
 	path string
 
+	job       store.Job
 	db        *db
 	run, last *run // last is the last good run before this one, or nil
 	seen      *seenSet
@@ -69,7 +70,7 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	if job.Rewritten {
 		d.syncGap = 250 * time.Millisecond
 	}
-	next := backend{path: s.path, db: d, queue: newQueue(d)}
+	next := backend{path: s.path, job: job, db: d, queue: newQueue(d)}
 	resumed := next.chooseRun(ctx, job)
 	next.seen = loadSeen(d)
 	next.hasCache = d.query(`SELECT 1 FROM memo_index LIMIT 1`).first(new(int))
@@ -107,8 +108,8 @@ func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt,
 	next := *s.run
 	next.Tally = s.run.Tally.Clone()
 
-	s.seen.fetch(batch)
-	deduper := store.Deduper{Marks: s.seen, LastID: next.LastTask}
+	s.seen.fetch(batch, s.job)
+	deduper := store.Deduper{Marks: s.seen, Job: s.job, LastID: next.LastTask}
 	receipt := deduper.Admit(batch, next.Tally)
 	next.LastTask = deduper.LastID
 

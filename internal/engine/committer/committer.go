@@ -4,8 +4,10 @@
 package committer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/trawl/trawl/internal/engine/store"
 )
@@ -91,3 +93,15 @@ func (c *Committer) Release(hosts []store.Host) error { return c.store.Release(c
 
 // SitePages is [store.Store.SitePages].
 func (c *Committer) SitePages(site string) (int64, error) { return c.store.SitePages(c.ctx, site) }
+
+// QueuedSeeds returns the seeds that have no outcome yet, in their order, as far
+// as the store can still be read.
+func (c *Committer) QueuedSeeds() (seeds []*store.Task) {
+	for task, err := range c.store.Queued(c.ctx) {
+		if err == nil && task.Request.Depth == 0 {
+			seeds = append(seeds, task)
+		}
+	}
+	slices.SortFunc(seeds, func(a, b *store.Task) int { return cmp.Compare(a.SeedNo, b.SeedNo) })
+	return seeds
+}

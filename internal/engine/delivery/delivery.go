@@ -11,10 +11,12 @@ import (
 
 // A Sink is where a run's results go. Its methods are called one at a time.
 type Sink interface {
-	// Open comes first. canFail says whether the run could fail a check.
-	Open(ctx context.Context, st store.Store, run *store.Run, canFail bool) error
+	// Open comes first. canFail reports whether the run could still fail a check.
+	Open(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error
 	// Deliver takes what one commit recorded. An error stops the crawl.
 	Deliver(ctx context.Context, receipt *store.Receipt) error
+	// Flush is called when the crawl has ended, however that was.
+	Flush(ctx context.Context) error
 	// Finish is called if the crawl reached its end. It returns how many
 	// changes since the last run it has listed.
 	Finish(ctx context.Context, verdict Verdict) (changes int, err error)
@@ -45,7 +47,10 @@ func (each Func) Deliver(_ context.Context, receipt *store.Receipt) error {
 }
 
 // Open does nothing.
-func (Func) Open(context.Context, store.Store, *store.Run, bool) error { return nil }
+func (Func) Open(context.Context, store.Store, *store.Run, func() bool) error { return nil }
+
+// Flush does nothing.
+func (Func) Flush(context.Context) error { return nil }
 
 // Finish does nothing.
 func (Func) Finish(context.Context, Verdict) (int, error) { return 0, nil }

@@ -46,6 +46,21 @@ func isProvisional(persister any) bool {
 	return len(inner) > 0 && !slices.ContainsFunc(inner, func(p any) bool { return !isProvisional(p) })
 }
 
+// unprotected returns the parts of a persister that would get items twice on a
+// resume: they neither say what they hold, nor start afresh.
+func unprotected(persister any) (found []any) {
+	inner := components.Unwrap(persister)
+	if _, resumes := persister.(components.Resumer); len(inner) == 0 && !resumes && !isProvisional(persister) {
+		return []any{persister}
+	}
+	if !isProvisional(persister) {
+		for _, p := range inner {
+			found = append(found, unprotected(p)...)
+		}
+	}
+	return found
+}
+
 // A batch is items on their way to a persister.
 type batch[U any] struct {
 	items   []U

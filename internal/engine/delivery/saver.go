@@ -1,11 +1,13 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
@@ -24,6 +26,10 @@ type Saver[U any] struct {
 	// Decode reads an item of the log. It is nil if the store keeps none.
 	Decode func(data []byte) (U, error)
 
+	// BatchSize and BatchAge are as in trawl.Options.
+	BatchSize int
+	BatchAge  time.Duration
+
 	// Changes, if not nil, gets the changes since the last good run. Items are
 	// matched by their Key fields, and their FetchTimes fields are not compared.
 	Changes         components.Persister[components.Record]
@@ -36,21 +42,31 @@ type Saver[U any] struct {
 	// withheld keeps the items back until the checks have passed: in the log
 	// or, with none, in waiting.
 	withheld bool
+	canFail  func() bool
 	waiting  batch[U]
+	since    time.Time // when the first of those began to wait
 }
+
+// replaySize returns how many items that have waited go into one Persist.
+func (s *Saver[U]) replaySize() int { return cmp.Or(s.BatchSize, replayBatch) }
 
 func (s *Saver[U]) hasLog() bool { return s.Decode != nil }
 
 // Open implements [Sink].
-func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail bool) error {
+func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error {
 	outputs := components.LayersOf(s.Persister, s.Changes)
 	if err := outputs.Open(ctx); err != nil {
 		return err
 	}
 	s.store, s.run, s.opened = st, run, outputs
-	s.withheld = canFail && !isProvisional(s.Persister)
+	s.canFail = canFail
+	s.withheld = canFail() && !isProvisional(s.Persister)
 	if !s.hasLog() {
 		return nil
+	}
+	for _, p := range unprotected(s.Persister) {
+		crawl.Warn(ctx, fmt.Sprintf("the persister %T has no Resume method, so a resumed run gives it all its items again; "+
+			"to get each once, add Resume (components.Resumer), or Provisional if it starts afresh each time", p))
 	}
 	s.wrapped = wrappedResumers(s.Persister)
 	if s.withheld {
@@ -80,13 +96,13 @@ func (s *Saver[U]) catchUp(ctx context.Context) (err error) {
 			return fmt.Errorf("read a stored item: %w", err)
 		}
 		b.add(item, logged.URL, logged.Site)
-		if len(b.items) == replayBatch {
-			if err := b.flush(ctx, s.Persister, replayBatch); err != nil {
+		if len(b.items) == s.replaySize() {
+			if err := b.flush(ctx, s.Persister, s.replaySize()); err != nil {
 				return err
 			}
 		}
 	}
-	if err := b.flush(ctx, s.Persister, replayBatch); err != nil {
+	if err := b.flush(ctx, s.Persister, s.replaySize()); err != nil {
 		return err
 	}
 	return s.checkWrappers(ctx)
@@ -101,9 +117,9 @@ func (s *Saver[U]) checkWrappers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if held != s.run.Tally.Items {
+		if given := s.run.Tally.Items - int64(len(s.waiting.items)); held != given {
 			return fmt.Errorf("persist: %T holds %d of the run's %d items; with a store its wrapper must pass on each at once, so drop items in a processor",
-				r, held, s.run.Tally.Items)
+				r, held, given)
 		}
 	}
 	return nil
@@ -111,18 +127,48 @@ func (s *Saver[U]) checkWrappers(ctx context.Context) error {
 
 // Deliver implements [Sink].
 func (s *Saver[U]) Deliver(ctx context.Context, receipt *store.Receipt) error {
+	if s.withheld && !s.canFail() {
+		s.withheld = false
+		if s.hasLog() {
+			return s.catchUp(ctx) // the receipt's items are in the log too
+		}
+	}
 	if s.withheld && s.hasLog() {
 		return nil
 	}
+	if len(s.waiting.items) == 0 {
+		s.since = time.Now()
+	}
 	s.waiting.addResults(receipt.Results)
-	if s.withheld || len(s.waiting.items) == 0 {
+	due := len(s.waiting.items)
+	switch {
+	case s.BatchAge > 0 && time.Since(s.since) >= s.BatchAge:
+	case s.BatchSize > 0:
+		due -= due % s.BatchSize
+	case s.BatchAge > 0:
+		due = 0
+	}
+	return s.persist(ctx, due)
+}
+
+// Flush implements [Sink].
+func (s *Saver[U]) Flush(ctx context.Context) error { return s.persist(ctx, len(s.waiting.items)) }
+
+// persist gives the persister the first n items that wait, unless they are withheld.
+func (s *Saver[U]) persist(ctx context.Context, n int) error {
+	if s.withheld || n == 0 {
 		return nil
 	}
 	ctx, done := withGrace(ctx)
 	defer done()
-	if err := s.waiting.flush(ctx, s.Persister, len(s.waiting.items)); err != nil {
-		return err
+	size := cmp.Or(s.BatchSize, n)
+	for ; n > 0; n -= size {
+		if err := s.waiting.flush(ctx, s.Persister, min(size, n)); err != nil {
+			s.waiting = batch[U]{} // nothing may follow a gap
+			return err
+		}
 	}
+	s.since = time.Now()
 	return s.checkWrappers(ctx)
 }
 
@@ -164,7 +210,7 @@ func (s *Saver[U]) release(ctx context.Context) error {
 		return s.catchUp(ctx)
 	}
 	for len(s.waiting.items) > 0 {
-		if err := s.waiting.flush(ctx, s.Persister, replayBatch); err != nil {
+		if err := s.waiting.flush(ctx, s.Persister, s.replaySize()); err != nil {
 			return err
 		}
 	}

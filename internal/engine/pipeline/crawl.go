@@ -3,7 +3,10 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -50,8 +53,24 @@ func (e pageEngine) Unique(owner any, key string) bool {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.keys.set(itemKey{owner: place, key: key})
+	v.keys.set(itemKey{owner: v.pipeline.ownerName(place), key: key})
 	return true
+}
+
+// ownerName names the layer at a place, to keep its keys apart from those of
+// others. The place itself holds through a resume, but wrappers may come and go
+// between the runs of an incremental job.
+func (p *Pipeline) ownerName(place int) string {
+	if !p.Config.Incremental || place < 0 {
+		return strconv.Itoa(place)
+	}
+	layers, sameType := p.Config.Wiring.Layers, 0
+	for _, earlier := range layers[:place] {
+		if reflect.TypeOf(earlier) == reflect.TypeOf(layers[place]) {
+			sameType++
+		}
+	}
+	return fmt.Sprintf("%T#%d", layers[place], sameType)
 }
 
 func (e pageEngine) Matched(selector string, found bool) {

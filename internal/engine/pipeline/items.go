@@ -97,7 +97,7 @@ func (v *visit) keep(value any, err error) {
 type itemKeys []itemKey
 
 type itemKey struct {
-	owner int // its place among the layers, which is the same in this process and the next
+	owner string
 	key   string
 	uses  int
 }
@@ -115,7 +115,7 @@ func (keys itemKeys) next() (all []string) {
 			key = "." + strconv.Itoa(k.uses) + key
 		}
 		keys[i].uses++
-		all = append(all, strconv.Itoa(k.owner)+key)
+		all = append(all, k.owner+key)
 	}
 	return all
 }

@@ -21,6 +21,7 @@ type Config struct {
 	Rules        Rules
 	IgnoreRobots bool
 	OneQueue     bool // all tasks go into the queue named "", not their hosts'
+	Incremental  bool // items' keys must hold from one run to the next
 	ReusePages   bool // unchanged pages may be taken from the last run
 
 	// Encode makes a processed value into an item, and Decode remakes one from its Data.
@@ -87,6 +88,8 @@ type Pipeline struct {
 	// Known reports whether the store is sure to drop a link with this key, as
 	// one that was queued or, if skipped is set, as one that was skipped.
 	Known func(key string, skipped bool) bool
+	// EarlierSeeds is how many seeds earlier processes have read in this run.
+	EarlierSeeds int64
 
 	secrets seedSecrets
 }

@@ -13,22 +13,39 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
+// A Seed is a task, or none if the seed is bad, and its place among the seeds.
+type Seed struct {
+	Task   *store.Task
+	Number int64
+}
+
 // Seeds yields a task for each of source's seeds, or else its error, which is a
 // [*components.SeedError] if it concerns that seed alone.
-func (p *Pipeline) Seeds(ctx context.Context, source components.Seeds) iter.Seq2[*store.Task, error] {
-	return func(yield func(*store.Task, error) bool) {
+func (p *Pipeline) Seeds(ctx context.Context, source components.Seeds) iter.Seq2[Seed, error] {
+	return func(yield func(Seed, error) bool) {
 		r := &seedReader{Engine: p.Crawl, pipeline: p}
 		for req, err := range source(crawl.With(ctx, r)) {
 			var task *store.Task
 			if err == nil {
 				task, err = r.task(req)
 			}
-			if !yield(task, err) {
+			if !yield(Seed{task, r.number}, err) {
 				return
 			}
 			r.number++
 		}
 	}
+}
+
+// SeedOf returns the request that a seed's task was made of, with its credentials.
+func (p *Pipeline) SeedOf(task *store.Task) *components.Request {
+	req := task.Request
+	u, _ := weburl.Parse(req.URL) // it was written from a parsed URL
+	req.Header = merged(req.Header, p.secrets.header(task.SeedNo, u))
+	if task.Home == "" {
+		req.Seed = ""
+	}
+	return &req
 }
 
 // A seedReader makes tasks of seeds, and answers package crawl for their source.
@@ -69,6 +86,12 @@ func (r *seedReader) task(req *components.Request) (*store.Task, error) {
 		task.Skip = rules.skips(rules.scope(task.Home), task, u)
 	}
 	return task, nil
+}
+
+// Live numbers the seeds after those of earlier processes, which do not come again.
+func (r *seedReader) Live() {
+	r.number = max(r.number, r.pipeline.EarlierSeeds)
+	r.Engine.Live()
 }
 
 func (r *seedReader) Fetch(ctx context.Context, req *components.Request) (*components.Response, error) {

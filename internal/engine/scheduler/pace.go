@@ -34,7 +34,7 @@ type pace struct {
 
 	latency, usualLatency time.Duration // a moving average, and the lowest that it has lately been
 
-	hasAnswered   bool
+	answers       int
 	failedDials   int       // since the last answer
 	unanswered    int       // pages that got no answer since the last one
 	refusingSince time.Time // since when every answer was 429 or 503
@@ -78,7 +78,8 @@ func (p *pace) pause(until time.Time) {
 
 // noteResponse learns from the response to an exchange that began at start.
 func (p *pace) noteResponse(resp *components.Response, start, now time.Time) {
-	p.hasAnswered, p.failedDials, p.unanswered = true, 0, 0
+	p.answers++
+	p.failedDials, p.unanswered = 0, 0
 	if start.Sub(p.notBefore) > max(p.delay, p.crawlDelay)+time.Minute {
 		p.refusingSince = time.Time{} // it was not asked meanwhile, and may have been well
 	}
@@ -123,7 +124,7 @@ func (p *pace) noteError(err error, start, now time.Time) {
 	}
 	switch fault.Of(err) {
 	case fault.NoSuchHost:
-		if !p.hasAnswered {
+		if p.answers == 0 {
 			p.giveUp(err)
 		}
 	case fault.Unreachable:
@@ -131,7 +132,7 @@ func (p *pace) noteError(err error, start, now time.Time) {
 			p.failedDials++
 		}
 		// A host that has answered may only be restarting: it gets about 15 seconds.
-		if p.failedDials >= 11 || p.failedDials >= 3 && !p.hasAnswered {
+		if p.failedDials >= 11 || p.failedDials >= 3 && p.answers == 0 {
 			p.giveUp(err)
 		}
 	case fault.Timeout:

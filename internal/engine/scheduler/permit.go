@@ -17,6 +17,7 @@ type Permit struct {
 	from      *hostQueue  // where the task was
 
 	working bool
+	slow    bool // its worker counts among those of slow hosts
 	slot    hostSlot
 	limit   Limit         // of the slot that it holds or waits for
 	granted chan struct{} // closed when a wait ends
@@ -164,6 +165,9 @@ func (p *Permit) releaseAll() {
 	if p.working {
 		p.working = false
 		p.scheduler.working--
+		if p.slow {
+			p.scheduler.slowHosts.working--
+		}
 	}
 }
 
@@ -205,7 +209,10 @@ func (s *Scheduler) resume(q *hostQueue) {
 // grant gives p a worker and a slot on q's host.
 func (s *Scheduler) grant(q *hostQueue, p *Permit) {
 	pace := &q.host.pace
-	p.working = true
+	p.working, p.slow = true, !pace.isQuick()
+	if p.slow {
+		s.slowHosts.working++
+	}
 	p.slot = hostSlot{queue: q, at: time.Now(), previous: pace.last}
 	pace.last, pace.delay = p.slot.at, p.limit.Delay
 	q.slots++

@@ -7,6 +7,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -35,6 +36,11 @@ type Config struct {
 	OneByOne, SeedsHeld bool
 	// Batched holds results back a moment, for a store whose commits sync the disk.
 	Batched bool
+
+	// Skips, if set, says why a task that is about to start is not needed, or
+	// returns "". Halted, if set, reports whether no task may start any more.
+	Skips  func(*store.Task) string
+	Halted func() bool
 
 	// Run takes a task to its result. It is called on many goroutines.
 	Run func(ctx context.Context, task *store.Task, permit *Permit) *store.Result
@@ -68,10 +74,12 @@ type Scheduler struct {
 	working   int      // permits that hold a worker
 	running   int      // tasks in progress, with those that wait
 	pauses    []store.Host
+	drained   chan struct{} // closed when the last task ends, if Drain waits
 
-	limits   pageLimits
-	prefetch prefetch
-	backlog  backlog
+	limits    pageLimits
+	prefetch  prefetch
+	backlog   backlog
+	slowHosts slowHosts
 }
 
 // New returns a scheduler whose tasks run under ctx. It must be closed.
@@ -84,7 +92,7 @@ func New(ctx context.Context, config Config, hosts *Hosts) *Scheduler {
 	}
 	s.goroutines.Go(func() {
 		<-ctx.Done() // at the time limit, hosts that wait have tasks to skip
-		s.update(s.wakeAll)
+		s.WakeAll()
 	})
 	return s
 }
@@ -162,9 +170,28 @@ func (s *Scheduler) wake(q *hostQueue) {
 	s.hosts.wake(s)
 }
 
-func (s *Scheduler) wakeAll() {
-	for _, q := range s.queues {
-		s.wake(q)
+// WakeAll looks at every host again, as when Skips has changed its mind.
+func (s *Scheduler) WakeAll() {
+	s.update(func() {
+		for _, q := range s.queues {
+			s.wake(q)
+		}
+	})
+}
+
+// Drain waits for the tasks in progress, for a time at most. Halted must be true.
+func (s *Scheduler) Drain(limit time.Duration) {
+	drained := make(chan struct{})
+	s.update(func() {
+		if s.running == 0 || limit <= 0 {
+			close(drained)
+		} else {
+			s.drained = drained
+		}
+	})
+	select {
+	case <-drained:
+	case <-time.After(limit):
 	}
 }
 
@@ -174,6 +201,8 @@ func (s *Scheduler) dispatch() {
 		switch {
 		case s.resumable.len() > 0:
 			s.resume(s.resumable.pop())
+		case s.slowHosts.parked.len() > 0 && s.slowHostsHaveRoom() && !s.congested():
+			s.start(s.slowHosts.parked.pop())
 		case s.startable.len() > 0 && !s.congested():
 			s.start(s.startable.pop())
 		default:
@@ -188,13 +217,15 @@ func (s *Scheduler) dispatch() {
 // start begins q's first task, if nothing holds it back. Whatever does will
 // wake q again.
 func (s *Scheduler) start(q *hostQueue) {
-	if len(q.tasks) == 0 || s.ctx.Err() != nil && !s.timeUp() {
+	if len(q.tasks) == 0 || s.ctx.Err() != nil && !s.timeUp() || s.config.Halted != nil && s.config.Halted() {
 		return
 	}
 	task := q.tasks[0]
 	skip, wait := s.limits.check(task, q)
 	if s.timeUp() {
 		skip = crawl.SkipMaxTime
+	} else if s.config.Skips != nil {
+		skip = cmp.Or(s.config.Skips(task), skip)
 	}
 	if skip != "" {
 		s.takeFirst(q)
@@ -204,6 +235,10 @@ func (s *Scheduler) start(q *hostQueue) {
 	}
 	limit := s.config.LimitOf(&task.Request)
 	if wait || s.crowded(q, limit) || s.outOfOrder(q, task) || !s.slotFree(q, limit) {
+		return
+	}
+	if s.mustLeaveRoom(q, limit) {
+		s.slowHosts.parked.push(q)
 		return
 	}
 	s.takeFirst(q)
@@ -283,6 +318,10 @@ func (s *Scheduler) finish(p *Permit, result *store.Result) {
 	p.releaseAll()
 	p.from.running--
 	s.running--
+	if s.running == 0 && s.drained != nil {
+		close(s.drained)
+		s.drained = nil
+	}
 	s.wake(p.from)
 	if result == nil {
 		return

@@ -84,6 +84,9 @@ type Recorded struct {
 	Result *Result
 	Links  Admitted // from Result.Next
 	Items  []Item   // Result.Items without the duplicates; none unless the outcome is Done
+	// Known counts the items left out because an earlier run got them, and
+	// OverLimit those beyond Job.MaxItems.
+	Known, OverLimit int
 }
 
 // ReasonBadSeed is the reason of the failure that stands for a bad seed.
@@ -122,6 +125,7 @@ func (o Outcome) Fetched() bool { return o == Done || o == Broken || o == Failed
 
 // An Item is one processed item.
 type Item struct {
+	Kind   string   // in a crawl of several types of item, which it is; not stored
 	Value  any      // the U itself; not stored
 	Data   []byte   // its encoding by package codec; nil with the memory store
 	Fields []Fill   // what the Tally counts; not stored

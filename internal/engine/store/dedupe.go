@@ -29,6 +29,9 @@ const (
 	markSeen       Mark = 1 << iota // a task was queued, or an item kept
 	markSkipped                     // a task was only recorded
 	markRedirected                  // its task was redirected, and a redirect may come back
+	markGot                         // an incremental run kept its item, or read its detail page
+	// MarkEarlier says that an earlier run did.
+	MarkEarlier
 )
 
 // Marks is a store's seen set.
@@ -41,6 +44,7 @@ type Marks interface {
 // which items are duplicates.
 type Deduper struct {
 	Marks  Marks
+	Job    Job   // for Incremental and MaxItems
 	LastID int64 // of the task queued last
 }
 
@@ -57,8 +61,14 @@ func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
 			receipt.Results = append(receipt.Results, Recorded{Result: result})
 		}
 	}
+	room := int64(math.MaxInt64)
+	if d.Job.MaxItems > 0 {
+		room = d.Job.MaxItems - tally.Items
+	}
 	for _, result := range batch.Results {
-		receipt.Results = append(receipt.Results, d.admitResult(result))
+		recorded := d.admitResult(result, room)
+		room -= int64(len(recorded.Items))
+		receipt.Results = append(receipt.Results, recorded)
 	}
 	tally.Add(batch, receipt)
 	return receipt
@@ -66,8 +76,11 @@ func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
 
 // Hashes returns, some more than once, every Hash whose mark a Deduper may ask
 // for as it admits the batch, so that a store can fetch them together.
-func Hashes(batch *Batch) []Hash {
+func Hashes(batch *Batch, job Job) []Hash {
 	var all []Hash
+	if job.Incremental {
+		all = incrementalHashes(batch)
+	}
 	for _, t := range batch.Seeds {
 		all = append(all, HashKey(t.Key))
 	}
@@ -95,14 +108,18 @@ func badSeedResult(fault Fault) *Result {
 	return &Result{Task: task, Outcome: Failed, Reason: ReasonBadSeed, Faults: []Fault{fault}}
 }
 
-func (d *Deduper) admitResult(r *Result) Recorded {
+// admitResult keeps at most room of the result's items.
+func (d *Deduper) admitResult(r *Result, room int64) Recorded {
 	recorded := Recorded{Result: r}
 	switch r.Outcome {
 	case Redirected:
 		h := HashKey(r.Task.Key)
 		d.Marks.SetMark(h, d.Marks.Mark(h)|markRedirected)
 	case Done:
-		recorded.Items = d.admitItems(r.Items)
+		d.admitItems(&recorded, room)
+		if d.Job.Incremental {
+			d.remember(recorded)
+		}
 	}
 	recorded.Links = d.admitTasks(r.Next, math.MinInt64)
 	return recorded
@@ -113,6 +130,9 @@ func (d *Deduper) admitResult(r *Result) Recorded {
 func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
 	var admitted Admitted
 	for i, t := range tasks {
+		if d.Job.Incremental {
+			d.skipIfKnown(t)
+		}
 		isNew := d.markTask(t)
 		switch {
 		case isNew && t.Skip != "":
@@ -149,22 +169,23 @@ func (d *Deduper) markTask(t *Task) bool {
 	return true
 }
 
-// admitItems returns the items that are not duplicates. It copies them only
-// if some are.
-func (d *Deduper) admitItems(items []Item) []Item {
-	for i, item := range items {
-		if d.markItem(item.Keys) {
-			continue
+// admitItems keeps the result's items that are new, up to room of them. It
+// copies them only if some are left out.
+func (d *Deduper) admitItems(r *Recorded, room int64) {
+	all := r.Result.Items
+	for i, item := range all {
+		switch {
+		case d.Job.Incremental && slices.ContainsFunc(identities(item), d.gotEarlier):
+			r.Known++
+		case int64(len(r.Items)) >= room:
+			r.OverLimit++
+		case !d.markItem(item.Keys):
+		case len(r.Items) == i:
+			r.Items = all[: i+1 : i+1]
+		default:
+			r.Items = append(r.Items, item)
 		}
-		kept := slices.Clone(items[:i])
-		for _, later := range items[i+1:] {
-			if d.markItem(later.Keys) {
-				kept = append(kept, later)
-			}
-		}
-		return kept
 	}
-	return items
 }
 
 // markItem reports whether no kept item had any of the keys, and if so, marks them.

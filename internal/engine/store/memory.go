@@ -27,7 +27,7 @@ func (m markMap) SetMark(h Hash, mark Mark) { m[h] = mark }
 
 func (m *memory) Open(_ context.Context, job Job) (*Run, error) {
 	run := NewRun()
-	*m = memory{tally: run.Tally, deduper: Deduper{Marks: markMap{}}, hosts: map[string]*hostQueue{}, taken: map[int64]*Task{}}
+	*m = memory{tally: run.Tally, deduper: Deduper{Marks: markMap{}, Job: job}, hosts: map[string]*hostQueue{}, taken: map[int64]*Task{}}
 	if job.CountSites {
 		m.sitePages = map[string]int64{}
 	}

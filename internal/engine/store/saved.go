@@ -1,11 +1,15 @@
 package store
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components/store/ledger"
+	"github.com/trawl/trawl/internal/record/codec"
 )
 
 // ErrNothingToRetry is Open's error for Job.RetryFailed when there is no run.
@@ -16,6 +20,7 @@ type SavedRun struct {
 	No                      int64 // from 1
 	ID                      string
 	Name, Version, ItemType string
+	Settings                []string `json:",omitempty"`
 	Began, Ended            time.Time
 	Good                    bool
 	Accepted                bool `json:",omitempty"` // it was opened with Accept
@@ -42,7 +47,7 @@ func (job Job) Resumes(latest *SavedRun) (bool, error) {
 // NewRun returns the run that follows the latest, which may be nil.
 func (job Job) NewRun(latest *SavedRun) SavedRun {
 	fresh := NewRun()
-	r := SavedRun{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Began: fresh.Began, Tally: fresh.Tally}
+	r := SavedRun{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Settings: job.Settings, Began: fresh.Began, Tally: fresh.Tally}
 	if latest != nil {
 		r.No = latest.No + 1
 	}
@@ -73,12 +78,19 @@ func (r *SavedRun) Finished() bool { return !r.Ended.IsZero() }
 // acceptable reports whether checking the run again with Accept could make it good.
 func (r *SavedRun) acceptable() bool { return !r.Good && !r.Accepted && r.Tally.Items > 0 }
 
-// IsOf reports whether the run was started for this job.
-func (r *SavedRun) IsOf(job Job) bool { return r.Name == asStored(job.Name) && r.HasSameFields(job) }
+// IsOf reports whether this job may go on with the run: it is the one that the
+// run was started for, but may have gained settings and optional fields.
+func (r *SavedRun) IsOf(job Job) bool {
+	lacks := func(setting string) bool { return !slices.Contains(job.Settings, setting) }
+	return r.Name == asStored(job.Name) && r.Version == asStored(job.Version) &&
+		codec.Extends(asStored(job.ItemType), r.ItemType) && !slices.ContainsFunc(r.Settings, lacks)
+}
 
-// HasSameFields reports whether the run read its pages as this job does.
+// HasSameFields reports whether the run read its pages as this job does. One
+// that has no Settings is taken at its Version's word.
 func (r *SavedRun) HasSameFields(job Job) bool {
-	return r.Version == asStored(job.Version) && r.ItemType == asStored(job.ItemType)
+	return r.Version == asStored(job.Version) && r.ItemType == asStored(job.ItemType) &&
+		(r.Settings == nil || slices.Equal(r.Settings, job.Settings))
 }
 
 // asStored returns s as JSON gives it back, with invalid UTF-8 replaced.
@@ -115,4 +127,14 @@ func (r *SavedRun) Retry(e *Entry) *Task {
 	task := e.Task
 	task.ID = r.LastTask
 	return &task
+}
+
+// Digests returns a short digest of each setting, sorted and without repeats.
+func Digests(settings []string) (digests []string) {
+	for _, setting := range settings {
+		sum := sha256.Sum256([]byte(setting))
+		digests = append(digests, hex.EncodeToString(sum[:6]))
+	}
+	slices.Sort(digests)
+	return slices.Compact(digests)
 }

@@ -58,9 +58,16 @@ type Store interface {
 // A Job says what is being run, and how to treat what the store holds.
 type Job struct {
 	// Name identifies what is crawled, Version how it is read, and ItemType
-	// the shape of the items. An unfinished run resumes only if all are the
-	// same. Cached pages are used only under the same Version, and only if it is set.
+	// the shape of the items. An unfinished run resumes only as
+	// [SavedRun.IsOf] says. Cached pages are used only under the same Version, and only if it is set.
 	Name, Version, ItemType string
+	// Settings are the [Digests] of what the components say of how they read pages.
+	Settings []string
+
+	// Incremental has the run leave out what earlier good, incremental runs got.
+	// A new run then keeps the marks that [CarriedMarks] names.
+	Incremental bool
+	MaxItems    int64 // beyond which items are dropped; 0 for any number
 
 	Fresh       bool // drop an unfinished run
 	RetryFailed bool // reopen the last run, with its failed pages queued again

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -24,6 +25,7 @@ type Tally struct {
 	Failed       map[string]int64 // by reason
 
 	Items, Dropped, Duplicates int64
+	Known                      int64 `json:",omitempty"` // items that an earlier run got
 	FailedItems, FailedFiles   int64
 	Retries, Reused, Bytes     int64
 
@@ -103,7 +105,7 @@ func (t *Tally) addResult(recorded Recorded) {
 	t.Bytes += int64(r.Bytes)
 	switch r.Outcome {
 	case Done:
-		t.addDone(r, recorded.Items)
+		t.addDone(recorded)
 	case Skipped:
 		t.addSkip(r.Reason, r.Task.Request.URL)
 	case Broken:
@@ -156,9 +158,11 @@ func (t *Tally) addSkip(reason, url string) {
 	}
 }
 
-func (t *Tally) addDone(r *Result, kept []Item) {
+func (t *Tally) addDone(recorded Recorded) {
+	r, kept := recorded.Result, recorded.Items
 	t.Done++
-	t.Dropped += int64(r.Dropped)
+	t.Dropped += int64(r.Dropped + recorded.OverLimit)
+	t.Known += int64(recorded.Known)
 	if r.Reused {
 		t.Reused++
 	}
@@ -173,10 +177,18 @@ func (t *Tally) addDone(r *Result, kept []Item) {
 		}
 	}
 	t.Items += int64(len(kept))
-	t.Duplicates += int64(len(r.Items) - len(kept))
+	t.Duplicates += int64(len(r.Items) - len(kept) - recorded.Known - recorded.OverLimit)
 	for _, item := range kept {
-		t.route(r.Route).add(item.Fields, r.Task.Request.URL)
+		t.route(Group(r.Route, item.Kind)).add(item.Fields, r.Task.Request.URL)
 	}
+}
+
+// Group returns the name in Routes of a route's items of one kind, whose fields are counted together.
+func Group(route, kind string) string {
+	if kind == "" {
+		return route
+	}
+	return strings.TrimSpace(route + " (" + kind + ")")
 }
 
 func (t *Tally) route(name string) *RouteTally {

@@ -68,19 +68,23 @@ func encodeStruct(columns []column, v reflect.Value, capacity int64) ([]byte, er
 
 func decodeStruct(columns []column, data []byte, v reflect.Value) error {
 	record, err := decodeRecord(data)
-	if err != nil || len(record) != len(columns) {
-		return wire.ErrMalformed
+	if err != nil {
+		return err
 	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
 	}
-	for i, c := range columns {
-		if record[i].Name != c.name {
-			return wire.ErrMalformed
+	// The struct may have gained or moved fields since the item was logged.
+	for i, f := range record {
+		if i >= len(columns) || columns[i].name != f.Name {
+			i = slices.IndexFunc(columns, func(c column) bool { return c.name == f.Name })
 		}
-		if err := c.set(v.FieldByIndex(c.index), record[i].Value); err != nil {
-			return fmt.Errorf("field %s: %w", c.name, err)
+		if i < 0 {
+			return fmt.Errorf("it has a field %s, which %s lacks", f.Name, v.Type())
+		}
+		if err := columns[i].set(v.FieldByIndex(columns[i].index), f.Value); err != nil {
+			return fmt.Errorf("field %s: %w", f.Name, err)
 		}
 	}
 	return nil

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/trawl/trawl/components/crawl"
+)
+
+// CarriedMarks returns the bits for which a mark outlasts its run, if the next
+// run is incremental. In that run the mark is then MarkEarlier and nothing else.
+func CarriedMarks(runWasGood bool) Mark {
+	if runWasGood {
+		return MarkEarlier | markGot
+	}
+	return MarkEarlier
+}
+
+// hashDetail returns the Hash that stands for a detail page in every run,
+// whatever the request's payload. Other pages have none.
+func hashDetail(t *Task) (h Hash, isDetail bool) {
+	if !t.Request.Detail || t.Request.Method != http.MethodGet {
+		return h, false
+	}
+	url, _, _ := strings.Cut(t.Key, " ")
+	return hash('d', url), true
+}
+
+// identities returns the hashes by which a later run knows an item: those of
+// its keys or, if it has none, of all its fields.
+func identities(item Item) []Hash {
+	if len(item.Keys) == 0 {
+		return []Hash{hash('v', string(item.Data))}
+	}
+	all := make([]Hash, len(item.Keys))
+	for i, key := range item.Keys {
+		all[i] = hashItemKey(key)
+	}
+	return all
+}
+
+// incrementalHashes returns the hashes that an incremental run needs beside the usual.
+func incrementalHashes(batch *Batch) (all []Hash) {
+	addDetails := func(tasks ...*Task) {
+		for _, t := range tasks {
+			if h, ok := hashDetail(t); ok {
+				all = append(all, h)
+			}
+		}
+	}
+	addDetails(batch.Seeds...)
+	for _, r := range batch.Results {
+		addDetails(r.Task)
+		addDetails(r.Next...)
+		for _, item := range r.Items {
+			all = append(all, identities(item)...)
+		}
+	}
+	return all
+}
+
+func (d *Deduper) gotEarlier(h Hash) bool { return d.Marks.Mark(h)&MarkEarlier != 0 }
+
+func (d *Deduper) markGot(h Hash) { d.Marks.SetMark(h, d.Marks.Mark(h)|markGot) }
+
+// skipIfKnown skips a detail page that an earlier run has read.
+func (d *Deduper) skipIfKnown(t *Task) {
+	if h, ok := hashDetail(t); ok && t.Skip == "" && d.gotEarlier(h) {
+		t.Skip = crawl.SkipKnown
+	}
+}
+
+// remember marks what was kept of a page, for later runs. A detail page on
+// which something was lost is left for them to read again.
+func (d *Deduper) remember(r Recorded) {
+	for _, item := range r.Items {
+		for _, h := range identities(item) {
+			d.markGot(h)
+		}
+	}
+	if h, ok := hashDetail(r.Result.Task); ok && len(r.Result.Faults) == 0 && r.OverLimit == 0 {
+		d.markGot(h)
+	}
+}
