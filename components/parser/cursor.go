@@ -1,57 +1,124 @@
 package parser
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
-// followLink returns the address that a match of the follow source leads to, or "".
-func (pg *page) followLink(m match) (string, error) {
-	raw := m.node.JSON()
-	if pg.model.follow.param == "" && raw == nil {
-		return pg.link(m)
-	}
-	value := m.text(typeText)
+// cursorOf returns a match as a JSON value, or nil if it stands for the end.
+func cursorOf(m match) json.RawMessage {
+	raw, text := m.node.JSON(), m.text(typeText)
 	switch {
-	case pg.model.follow.param == "":
-		if string(raw) != "false" && (raw[0] != '"' || !isAddress(strings.TrimSpace(value))) {
-			return "", fmt.Errorf("%.60q is not a link; if it is a cursor or a page number, "+
-				"end the selector with ::param(NAME), naming the query parameter that takes it", value)
-		}
-		return pg.link(m)
-	case value == "", string(raw) == "false", raw != nil && value == "0":
-		return "", nil
-	case len(raw) > 0 && raw[0] != '"' && !m.node.IsNumber():
-		return "", fmt.Errorf("%.60s is not a cursor or a page number", raw)
+	case text == "":
+		return nil
+	case raw == nil:
+		return value.AppendString(nil, text)
+	case text == "0", slices.Contains([]string{"false", "{}", "[]"}, string(raw)):
+		return nil
 	}
-	return withParam(pg.resp.URL, pg.model.follow.param, value), nil
+	return raw
 }
 
-var (
-	addressMarks = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^$|^(#|https?:|mailto:|tel:|javascript:)|[/?]|\.[a-z]{2,5}$`)
-	})
-	base64Text = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9+/]{8,}={0,2}$`) })
-)
-
-// isAddress tells a URL, even a relative or an empty one, from a cursor.
-func isAddress(s string) bool {
-	encoded := base64Text().MatchString(s) && (s[len(s)-1] == '=' || s[0] != '/' && s != strings.ToLower(s))
-	return !encoded && addressMarks().MatchString(s)
+// cursorRequest returns the page's request with a cursor in its place, and the
+// names that it filled if the cursor has a member for each.
+func (pg *page) cursorRequest(cursor json.RawMessage, stale []string) (req *components.Request, members []string, err error) {
+	req, at := pg.sameRequest(), *pg.model.follow.place
+	isScalar := cursor[0] == '"' || gjson.ParseBytes(cursor).Type == gjson.Number
+	switch {
+	case at.name == everyMember && cursor[0] != '{':
+		return nil, nil, fmt.Errorf("%.60s is not an object; name its parameter in place of *", cursor)
+	case at.name == everyMember:
+	case isScalar, at.inBody && isJSON(req.Body) && isJSON(cursor):
+		return req, nil, at.set(req, cursor)
+	case cursor[0] == '{':
+		return nil, nil, fmt.Errorf("%.60s is not a cursor or a page number; to send each of its members, write * as the name", cursor)
+	default:
+		return nil, nil, fmt.Errorf("%.60s is not a cursor or a page number", cursor)
+	}
+	for _, name := range stale {
+		err = errors.Join(err, place{name, at.inBody}.set(req, nil))
+	}
+	for key, member := range gjson.ParseBytes(cursor).ForEach {
+		name := key.Str
+		if at.inBody && isJSON(req.Body) {
+			name = gjson.Escape(name)
+		}
+		if member.Type != gjson.Null {
+			members = append(members, name)
+			err = errors.Join(err, place{name, at.inBody}.set(req, json.RawMessage(member.Raw)))
+		}
+	}
+	return req, members, err
 }
 
-// withParam sets one query parameter, and leaves the others as they are written.
-func withParam(address, name, value string) string {
-	address, _, _ = strings.Cut(address, "#")
-	address, query, _ := strings.Cut(address, "?")
-	pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-		key, _, _ := strings.Cut(pair, "=")
-		key, _ = url.QueryUnescape(key)
-		return pair == "" || key == name
-	})
-	return address + "?" + strings.Join(append(pairs, url.QueryEscape(name)+"="+url.QueryEscape(value)), "&")
+// cursorPages returns a request for each cursor that the page gives.
+func (pg *page) cursorPages(matches []match, content string, inSequence bool) (next pages) {
+	if len(matches) == 1 && inSequence {
+		return pg.cursorPage(matches[0], content)
+	}
+	for _, m := range matches {
+		if cursor := cursorOf(m); cursor != nil {
+			req, _, err := pg.cursorRequest(cursor, nil)
+			next.add(pg, req, err)
+		}
+	}
+	return next
+}
+
+// cursorPage follows a page's one cursor. A cursor that stays the same, as a
+// server's scroll does, is followed for as long as the content changes.
+func (pg *page) cursorPage(m match, content string) (next pages) {
+	cursor, from := cursorOf(m), pg.request()
+	if cursor == nil {
+		return next
+	}
+	t := trailOf(from)
+	if own, found := pg.model.follow.place.get(from); found && t.Pages == 0 {
+		t.Cursors = []string{digestOf(own)}
+	}
+	digest := digestOf(plainText(cursor))
+	met := slices.Contains(t.Cursors, digest)
+	stays := met && t.Cursors[len(t.Cursors)-1] == digest
+	next.repeats = met && content != "" && slices.Contains(t.Contents, content)
+	switch {
+	case met && content == "" && pg.model.each != nil:
+		return next
+	case met && !stays && m.node.JSON() == nil: // a pager's link back
+		return next
+	case met && (!stays || next.repeats || content == ""):
+		pg.cutShort = fmt.Sprintf("the cursor repeats on page %d of %s", t.Pages+1, pg.model.follow.label)
+		return next
+	}
+	req, members, err := pg.cursorRequest(cursor, t.Members)
+	if err == nil {
+		t = trail{Pages: t.Pages + 1, Contents: remember(t.Contents, content), Cursors: remember(t.Cursors, digest), Members: members}
+		t.attach(req, from)
+		if stays {
+			req.Key = strconv.Itoa(t.Pages)
+		}
+	}
+	next.add(pg, req, err)
+	return next
+}
+
+// apiError returns the error that a JSON answer gives in place of its data, as
+// GraphQL and MediaWiki do under the status 200. It would pass for the last page.
+func apiError(resp *components.Response) error {
+	if !isJSON(resp.Body) {
+		return nil
+	}
+	for _, path := range []string{"errors.0.message", "errors.0", "error.message", "error.info", "error"} {
+		if found := gjson.Get(resp.Text(), path); found.Str != "" || found.IsObject() && len(found.Map()) > 0 {
+			return fmt.Errorf("the answer has no items, but the error %.200q", found.String())
+		}
+	}
+	return nil
 }

@@ -19,23 +19,51 @@ type partialItem struct {
 
 const partialItemVersion = 1
 
-// detailLink returns the address of a block's detail page, or "".
-func (pg *page) detailLink(block match) (string, error) {
-	if pg.model.detail == nil {
-		return "", nil
+// detailLink returns the request for the detail page that a block links to, or nil.
+func (pg *page) detailLink(block match) (*components.Request, error) {
+	if pg.model.detail == nil || pg.model.detail.isTemplate() {
+		return nil, nil
 	}
 	matches, err := pg.all(pg.model.detail, block)
-	var link string
-	for i := 0; i < len(matches) && link == "" && err == nil; i++ {
-		link, err = pg.link(matches[i])
+	var req *components.Request
+	for i := 0; i < len(matches) && req == nil && err == nil; i++ {
+		var link string
+		if link, err = pg.link(matches[i]); link != "" {
+			req = &components.Request{URL: link}
+		} else if p, ok := pg.postbackOf(matches[i]); ok {
+			req, err = pg.postbackRequest(p)
+		}
 	}
 	if err != nil {
-		return "", fmt.Errorf("detail link: %w", err)
+		return nil, fmt.Errorf("detail link: %w", err)
 	}
-	return link, nil
+	return req, nil
 }
 
-func (pg *page) detailRequest(link string, values []any) (*components.Request, error) {
+// detailFromFields is detailLink for a template. If there is a link, it clears
+// the values that the detail page is to give.
+func (pg *page) detailFromFields(values []any) (*components.Request, error) {
+	links, err := pg.templateLinks(pg.model.detail, recordOf(pg.model.fields, values))
+	if err != nil {
+		return nil, fmt.Errorf("detail link: %w", err)
+	}
+	if len(links) == 0 {
+		return nil, nil
+	}
+	for i, f := range pg.model.fields {
+		if f.waitsForDetail() && !pg.model.detail.template.names(f.name) {
+			values[i] = nil
+		}
+	}
+	return &components.Request{URL: links[0]}, nil
+}
+
+// waitsForDetail reports whether the field is read from the detail page, if the
+// block has one.
+func (f *field) waitsForDetail() bool { return f.from == "" && f.source.extract != nil }
+
+// carry has a detail page's request take the listing's values along.
+func (pg *page) carry(req *components.Request, values []any) error {
 	partial := partialItem{partialItemVersion, map[string]packed{}}
 	for i, f := range pg.model.fields {
 		if values[i] != nil {
@@ -43,17 +71,15 @@ func (pg *page) detailRequest(link string, values []any) (*components.Request, e
 		}
 	}
 	// Detail pages go first, so that half-built items do not pile up.
-	req := &components.Request{URL: link, Priority: 1}
-	if from := pg.resp.Request; from != nil {
-		req.Label, req.Priority = from.Label, from.Priority+1
-	}
+	from := pg.request()
+	req.Label, req.Priority, req.Vars, req.Detail = from.Label, from.Priority+1, varsOffTrail(from), true
 	if err := req.SetPayload(partial); err != nil {
-		return nil, err
+		return err
 	}
 	// Items that differ each get the page; the same item listed twice gets it once.
 	sum := sha256.Sum256(req.Payload)
 	req.Key = hex.EncodeToString(sum[:16])
-	return req, nil
+	return nil
 }
 
 // listingValues returns the listing's values if resp is a detail page.

@@ -14,7 +14,8 @@ type Field struct {
 
 	// Selector is CSS, XPath or path:JSON.PATH as in package selector,
 	// column:NAME for a column of a row, or extract:SPEC for a ready-made field.
-	// When empty, Name is the SPEC.
+	// When empty, Name is the SPEC. With expr:SOURCE the field is computed from
+	// the others; see [Options.Expr].
 	Selector string
 
 	// Type is text, int, float, bool, date, time, url, html or json for the
@@ -32,6 +33,8 @@ type Field struct {
 	Pattern string
 
 	Required bool     // null or empty text fails the item
+	Lenient  bool     // a value that does not convert is null, and is counted
+	Default  string   // stands in for null or empty text, and is converted as a page's text is
 	Decimal  rune     // the decimal mark, '.' or ','; otherwise the page's language decides
 	Layout   string   // of dates: as in package time, or "unix" or "unixmilli"
 	Null     []string // texts that stand for no value, such as "n/a"
@@ -53,6 +56,7 @@ const (
 //	teas:count=green tea       also NAME:contains=TERM and NAME:const=VALUE
 //	shop=page:h1               page:, listing: or detail: sets From
 //	sku=.ref::regexp(No (\d+)) ::regexp(PATTERN) at the end sets Pattern
+//	n:int=.n::lenient::default(0) after that, these set Lenient and Default
 //
 // The selector itself is checked by the parser that is given the field.
 func ParseField(spec string) (Field, error) {
@@ -86,6 +90,12 @@ func (f *Field) setSelector(text string) error {
 	if from, rest, ok := strings.Cut(text, ":"); ok && (from == fromListing || from == fromDetail || from == fromPage) {
 		f.From, text = from, rest
 	}
+	text, lenientLast := strings.CutSuffix(text, "::lenient")
+	if at := strings.LastIndex(text, "::default("); at >= 0 && strings.HasSuffix(text, ")") && !strings.Contains(text[at:], "::regexp(") {
+		text, f.Default = text[:at], text[at+len("::default("):len(text)-1]
+	}
+	text, lenientFirst := strings.CutSuffix(text, "::lenient")
+	f.Lenient = lenientFirst || lenientLast
 	text, pattern, hasPattern := strings.Cut(text, "::regexp(")
 	pattern, closed := strings.CutSuffix(pattern, ")")
 	f.Selector, f.Pattern = strings.TrimSpace(text), pattern
@@ -131,9 +141,6 @@ func Fields(fields []Field, opts *Options) Parser[components.Record] {
 }
 
 func (m *model) fillRecord(record *components.Record, _ match, values []any) error {
-	*record = make(components.Record, len(values))
-	for i, f := range m.fields {
-		(*record)[i] = components.Field{Name: f.name, Value: values[i], Kind: f.kind}
-	}
+	*record = recordOf(m.fields, values)
 	return nil
 }

@@ -21,7 +21,8 @@ import (
 //
 // which selects the form, its button to press, or anything else in it. When
 // empty, it is the form that has all the fields that values names. Unless which
-// or values names a button, the first is pressed, as the Enter key would.
+// or values names a button, the first is pressed, as the Enter key would. An
+// ASP.NET postback link counts as a button.
 //
 // values replace the form's own; a name with no values is left out. Errors
 // quote no value.
@@ -34,12 +35,21 @@ func Form(resp *components.Response, which string, values url.Values) (*componen
 	if err != nil {
 		return nil, fmt.Errorf("form: %w", err)
 	}
-	f.button = f.pickButton(picked, values)
-	req, err := f.request(resp, f.entries(values))
+	req, err := f.submit(resp, picked, values)
 	if err != nil {
 		return nil, fmt.Errorf("form: %w", err)
 	}
 	return req, nil
+}
+
+func (f *form) submit(resp *components.Response, picked *html.Node, values url.Values) (*components.Request, error) {
+	if picked != nil && !isButton(picked) {
+		if p, ok := scriptedPostback(attr(cmp.Or(closest(picked, "a"), picked), "href"), picked); ok {
+			return f.post(resp, p, values)
+		}
+	}
+	f.button = f.pickButton(picked, values)
+	return f.request(resp, f.entries(values))
 }
 
 type form struct {

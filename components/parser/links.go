@@ -9,27 +9,41 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // LinkOptions say which of a page's links to follow.
 type LinkOptions struct {
 	// Selector picks the links, which may then lead to data as well as to pages.
-	// Without it, every link to a page is followed. It may end in ::param(NAME),
-	// as [Options.Follow] may, and like it, it is not applied to detail pages.
+	// Without it, every link to a page is followed. It may take the forms of
+	// [Options.Follow], and like it, it is not applied to detail pages. A url:
+	// template makes a link of each item instead, wherever that is completed.
 	Selector string
 	// NoFollow leaves alone the links that the page marks nofollow.
 	NoFollow bool
 	// Label is given to the requests. When empty they keep the page's own.
 	Label string
+	// Page counts pages as [Options.Page] does, until Selector picks nothing or
+	// the same links again.
+	Page string
 }
 
 // Links returns a parser that yields what inner does, and follows the page's
 // links too, even if inner fails. The crawler decides which are in scope.
 func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[T] {
-	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(nil)}
+	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(&Options{Page: cmp.Or(opts, &LinkOptions{}).Page})}
 	if p.opts.Selector != "" {
 		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
 		p.model.limitParsing()
+	}
+	if p.opts.Page != "" && (p.model.follow == nil || p.model.follow.selector == nil) {
+		p.model.addError("page", errors.New("it needs a selector of links, to tell when a page is empty"))
+	}
+	if p.model.follow.isTemplate() {
+		p.row = row.Of[T]()
+		if names := fieldsOf(inner); len(names) > 0 {
+			p.model.addError("links", p.model.follow.template.check(names))
+		}
 	}
 	if components.IsNil(inner) {
 		p.model.addError("parser.Links", errors.New("the inner parser is nil"))
@@ -41,7 +55,21 @@ type linkParser[T any] struct {
 	inner components.ResponseParser[T]
 	opts  LinkOptions
 	model *model
+	row   func(T) components.Record // for a template
 }
+
+// fieldsOf returns the names of the fields of inner's items, if they are known.
+func fieldsOf[T any](inner components.ResponseParser[T]) (names []string) {
+	for _, f := range row.Fields[T]() {
+		names = append(names, f.Name)
+	}
+	if p, ok := inner.(interface{ fieldNames() []string }); ok && names == nil {
+		return p.fieldNames()
+	}
+	return names
+}
+
+func (p *linkParser[T]) fieldNames() []string { return fieldsOf(p.inner) }
 
 func (p *linkParser[T]) Unwrap() components.ResponseParser[T] { return p.inner }
 
@@ -53,15 +81,23 @@ func (p *linkParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 	}
 	// The inner parser goes first: if it builds a tree, the links are read from that.
 	parsed, err := p.inner.Parse(ctx, resp)
-	if _, detail := partialItemOf(resp); errors.Is(err, components.ErrRetry) || detail && p.opts.Selector != "" {
+	if _, detail := partialItemOf(resp); errors.Is(err, components.ErrRetry) || detail && p.opts.Selector != "" && p.row == nil {
 		return parsed, err
 	}
 	pg := &page{model: p.model, resp: resp}
-	defer pg.reportMatches(ctx)
-	if found := p.requests(pg); len(parsed.Follow) == 0 {
-		parsed.Follow = found
-	} else {
-		parsed.Follow = slices.Concat(parsed.Follow, found)
+	defer pg.report(ctx)
+	if p.row != nil {
+		for _, item := range parsed.Items {
+			pg.items = append(pg.items, p.row(item))
+		}
+	}
+	switch found := p.pages(pg); {
+	case found.repeats:
+		return components.Parsed[T]{}, nil
+	case len(parsed.Follow) == 0:
+		parsed.Follow = found.requests
+	default:
+		parsed.Follow = slices.Concat(parsed.Follow, found.requests)
 	}
 	if _, keepsPage := errors.AsType[components.ItemErrors](err); pg.err != nil && (err == nil || keepsPage) {
 		err = pg.err
@@ -69,42 +105,25 @@ func (p *linkParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 	return parsed, err
 }
 
-func (p *linkParser[T]) requests(pg *page) []*components.Request {
-	if pg.model.follow != nil {
-		return pg.pickedRequests(p.opts)
+func (p *linkParser[T]) pages(pg *page) pages {
+	if pg.model.follow == nil {
+		return pages{requests: p.everyLink(pg)}
 	}
+	found := pg.follow(p.opts, func() string { return "" })
+	if pg.model.counter != nil && pg.err == nil {
+		next := pg.countOn(contentOf(pg.picked()))
+		found = pages{requests: append(found.requests, next.requests...), repeats: next.repeats}
+	}
+	return found
+}
+
+func (p *linkParser[T]) everyLink(pg *page) []*components.Request {
 	links, err := pg.resp.Links()
 	pg.fail(err)
 	batch := newRequestBatch(len(links), pg.resp, p.opts.Label, components.PageContent)
 	for _, link := range links {
 		if !link.NoFollow || !p.opts.NoFollow {
 			batch.add(link.URL)
-		}
-	}
-	return batch.requests
-}
-
-// pickedRequests returns a request for each link that the follow source picks.
-func (pg *page) pickedRequests(opts LinkOptions) []*components.Request {
-	matches, err := pg.all(pg.model.follow, wholePage)
-	pg.fail(err)
-	var noFollow map[string]bool
-	if opts.NoFollow && len(matches) > 0 {
-		noFollow = pg.noFollowLinks()
-	}
-	batch := newRequestBatch(len(matches), pg.resp, opts.Label, components.TextContent)
-	for _, m := range matches {
-		link, err := pg.followLink(m)
-		if err != nil {
-			pg.fail(fmt.Errorf("%s: %w", pg.model.follow.label, err))
-		}
-		if link != "" && !noFollow[link] {
-			batch.add(link)
-		}
-	}
-	if from := pg.resp.Request; from != nil && pg.model.follow.param != "" {
-		for _, req := range batch.requests {
-			req.Method, req.Header, req.Body, req.Idempotent = from.Method, from.Header.Clone(), from.Body, from.Idempotent
 		}
 	}
 	return batch.requests
@@ -146,6 +165,8 @@ func (s *requestBatch) add(url string) {
 func (pg *page) link(m match) (string, error) {
 	href := strings.TrimSpace(m.text(typeURL))
 	switch {
+	case isButton(m.node.Element()) && hasAttr(m.node.Element(), "name") && pg.postbackForm() != nil:
+		return "", nil // its value is its label
 	case m.node.IsNumber():
 		return "", fmt.Errorf("%s is a number, not a link", href)
 	case href == "", href[0] == '#', href == "false" && m.node.JSON() != nil:

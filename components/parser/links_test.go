@@ -68,7 +68,7 @@ func TestCursorsAndPageNumbers(t *testing.T) {
 	}
 	reqs, err := follow("button::attr(data-page)::param(at[])", `<button data-page=3>More</button>`)
 	assert.NoError(t, err)
-	assert.Equal(t, []*components.Request{{Method: http.MethodPost, URL: next + "3", Body: []byte("search"), Expect: components.TextContent}}, reqs)
+	assert.Equal(t, []*components.Request{{Method: http.MethodPost, URL: next + "3", Body: []byte("search"), Expect: components.TextContent, Vars: reqs[0].Vars}}, reqs)
 
 	_, err = follow("path:next::param(at)", `{"next": true}`)
 	assert.ErrorContains(t, err, "not a cursor")

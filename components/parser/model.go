@@ -19,6 +19,7 @@ import (
 type model struct {
 	opts                 Options
 	each, follow, detail *source
+	counter              *counter
 	fields               []*field
 	sources              []*source // all of the above, by id
 	errs                 []error
@@ -32,16 +33,20 @@ type model struct {
 	mixed      bool // listings and detail pages differ in format
 }
 
-// A source finds matches, in one of four ways.
+// A source finds matches, in one of several ways.
 type source struct {
 	id    int
 	label string // for the report
 
 	selector *selector.Selector
-	param    string // of links: the query parameter that a match is the value of
+	place    *place // of links: where in the request a match goes, if it is no link
 	column   string
 	extract  *extract.Field
 	rows     rowSource
+	template linkTemplate
+	expr     string
+
+	neverEmpty bool // not worth reporting on
 }
 
 // A field is a compiled [Field].
@@ -50,6 +55,11 @@ type field struct {
 	name     string
 	from     string
 	required bool
+	lenient  bool
+
+	defaultText  string
+	defaultValue any
+	formula      Formula // of an expr: field
 
 	typ     valueType
 	list    bool
@@ -75,6 +85,14 @@ func newModel(opts *Options) *model {
 	if m.opts.Follow != "" {
 		m.follow = m.linkSource("follow", m.opts.Follow)
 	}
+	if m.opts.Page != "" {
+		var err error
+		m.counter, err = parseCounter(m.opts.Page)
+		m.addError("page", err)
+	}
+	if m.opts.Page != "" && m.opts.Follow != "" {
+		m.addError("page", errors.New("pages are either counted or followed; leave out Options.Page or Options.Follow"))
+	}
 	if m.opts.Detail != "" {
 		m.detail = m.source("detail", m.opts.Detail)
 	}
@@ -90,16 +108,21 @@ func (m *model) addError(where string, err error) {
 // source compiles the selector of what messages call where.
 func (m *model) source(where, text string) *source {
 	shown := strings.TrimPrefix(strings.TrimPrefix(text, "css:"), "xpath:")
-	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + shown + ")" + tbodyHint(text)}
+	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + shown + ")" + tbodyHint(text) + extractHint(where, text)}
 	m.sources = append(m.sources, s)
-	var err error
-	if before, name, ok := strings.Cut(text, "::param("); ok {
-		text, s.param = before, strings.Trim(strings.TrimSuffix(strings.TrimSpace(name), ")"), ` "'`)
-		if where != "follow" || s.param == "" || !strings.HasSuffix(strings.TrimSpace(name), ")") {
-			m.addError(where, errors.New("::param(NAME) belongs at the end of the selector of links to follow"))
-		}
+	text, at, err := cutPlace(text)
+	if s.place = at; at != nil && where != "follow" {
+		err = errMisplacedCursor
 	}
+	m.addError(where, err)
+	isLink := where == "follow" || where == "detail"
 	switch prefix, rest, _ := strings.Cut(text, ":"); {
+	case text == followAuto && where == "follow":
+		s.extract, m.ownsTree = &nextPage, false
+	case prefix == "url" && isLink && at == nil:
+		s.template, err = parseTemplate(rest)
+	case prefix == "expr" && !isLink && where != "each" && strings.TrimSpace(rest) != "":
+		s.expr = rest
 	case prefix == "column" && rest != "":
 		s.column = strings.TrimSpace(rest)
 	case prefix == "extract" && rest != "":
@@ -109,7 +132,7 @@ func (m *model) source(where, text string) *source {
 		} else if ready.Get == nil {
 			err = fmt.Errorf("the entry %q of Options.Extract has no function", rest)
 		}
-		s.extract = &ready
+		s.extract, s.neverEmpty = &ready, rest == "url" || rest == "status"
 		m.ownsTree = m.ownsTree && !needsTree(rest)
 	case prefix == "rows" && rest != "" && where == "each":
 		s.rows, err = rowReader(rest)
@@ -140,6 +163,15 @@ func tbodyHint(text string) string {
 	return ": as in a browser, a table's rows are inside a tbody; try table//tr or `table tr`"
 }
 
+// extractHint is for a field whose selector is the name of a ready-made field.
+func extractHint(where, text string) string {
+	isReady := func(u extract.Usage) bool { return u.Spec == text }
+	if !strings.HasPrefix(where, "field ") || strings.ContainsAny(text, ":.# ") || !slices.ContainsFunc(extract.List(), isReady) {
+		return ""
+	}
+	return ": that is CSS; for the ready-made field, write " + strings.TrimPrefix(where, "field ") + "=extract:" + text
+}
+
 // fetchTimes are the ready-made fields that change with every fetch.
 var fetchTimes = []string{"extract:fetched_at", "extract:expires", "extract:header:date"}
 
@@ -147,7 +179,7 @@ func (m *model) compile(spec Field) *field {
 	where := "field " + spec.Name
 	f := &field{
 		source: m.source(where, cmp.Or(spec.Selector, "extract:"+spec.Name)),
-		name:   spec.Name, from: spec.From, required: spec.Required,
+		name:   spec.Name, from: spec.From, required: spec.Required, lenient: spec.Lenient, defaultText: spec.Default,
 		null:       spec.Null,
 		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout)},
 		ownDecimal: spec.Decimal != 0,
@@ -170,6 +202,8 @@ func (m *model) compile(spec Field) *field {
 		m.addError(where, err)
 	} else if spec.Type == "" && f.source.extract != nil {
 		f.typ, f.kind = typeAsIs, f.source.extract.Kind
+	} else if spec.Type == "" && f.source.expr != "" {
+		f.typ = typeAsIs
 	}
 	if d := f.format.Decimal; d != 0 && d != '.' && d != ',' {
 		m.addError(where, fmt.Errorf("the decimal mark must be . or , and not %q", d))
@@ -186,10 +220,13 @@ func (m *model) compile(spec Field) *field {
 // finish settles what depends on all the fields together.
 func (m *model) finish() {
 	m.limitParsing()
+	m.compileFormulas()
+	m.compileDefaults(m.fields)
+	m.checkTemplates()
 	formats := map[format]bool{}
 	for _, f := range m.fields {
 		formats[f.source.reads()] = true
-		m.needsMatch = m.needsMatch || f.source.extract == nil
+		m.needsMatch = m.needsMatch || f.source.extract == nil && f.source.expr == ""
 	}
 	if m.each == nil && (formats[rowFormat] || m.detail != nil && m.detail.column != "") {
 		m.each = m.source("each", "rows:csv")

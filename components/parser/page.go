@@ -25,6 +25,13 @@ type page struct {
 	markup, json document
 	language     *string
 	states       []sourceState // by source id
+
+	forms []*form             // nil until they are needed
+	items []components.Record // that links are to be made of
+
+	// For the report.
+	cutShort string   // why pagination stops here, if that is not its end
+	forgiven []string // the lenient field of each value that did not convert
 }
 
 type document struct {
@@ -55,20 +62,29 @@ func (pg *page) note(s *source, found bool) {
 
 func (pg *page) anyFound() bool {
 	for _, f := range pg.model.fields {
-		if pg.state(f.source).found {
+		if f.source.extract == nil && pg.state(f.source).found {
 			return true
 		}
 	}
 	return false
 }
 
-func (pg *page) reportMatches(ctx context.Context) {
+// report tells the crawl what reading the page has shown.
+func (pg *page) report(ctx context.Context) {
+	if pg.cutShort != "" {
+		cutShort(ctx, pg.cutShort)
+	}
+	for _, name := range pg.forgiven {
+		crawl.Warn(ctx, "field "+name+": some values did not convert, and are null")
+	}
 	for id, state := range pg.states {
 		if state.tried {
 			crawl.Matched(ctx, pg.model.sources[id].label, state.found)
 		}
 	}
 }
+
+func cutShort(ctx context.Context, why string) { crawl.Warn(ctx, why) }
 
 func (pg *page) fail(err error) { pg.err = cmp.Or(pg.err, err) }
 
@@ -150,6 +166,9 @@ func (pg *page) first(s *source, in match) (m match, found bool, err error) {
 		return pg.cell(s, in)
 	}
 	v, err := s.extract.Get(pg.resp)
+	if !s.neverEmpty {
+		pg.note(s, v != nil && v != "")
+	}
 	if v == nil || err != nil {
 		return m, false, err
 	}
@@ -182,14 +201,15 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 // value returns a field's value in a block, or nil for none.
 func (pg *page) value(f *field, block match) (any, error) {
 	if f.source.extract == nil && f.from != fromPage {
-		return pg.read(f, block)
+		v, err := pg.read(f, block)
+		return pg.forgive(f, v, err)
 	}
 	state := pg.state(f.source)
 	if !state.known {
 		state.value, state.err = pg.read(f, wholePage)
 		state.known = true
 	}
-	return state.value, state.err
+	return pg.forgive(f, state.value, state.err)
 }
 
 func (pg *page) read(f *field, block match) (any, error) {
@@ -205,6 +225,11 @@ func (pg *page) read(f *field, block match) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return pg.convertAll(f, matches)
+}
+
+// convertAll returns a list field's values, or another field's first that fits.
+func (pg *page) convertAll(f *field, matches []match) (any, error) {
 	var list []any
 	for i, m := range matches {
 		v, ok, err := pg.convert(f, m)

@@ -33,15 +33,23 @@ type Options struct {
 	Each string
 
 	// Follow selects the links to further pages of the same kind, anywhere on
-	// the page. Their requests keep the page's Label. If it ends in ::param(NAME),
-	// it selects a cursor or a page number instead: the page's request is made
-	// again, with that value for the query parameter NAME.
+	// the page. Their requests keep the page's Label. Besides a selector it may be:
+	//
+	//	auto                   the page that a Link header or rel=next names
+	//	SELECTOR::param(NAME)  the same request, with the match in its query
+	//	SELECTOR::body(PATH)   the same request, with the match in its body
+	//	url:/more/{id}         a link made of each block's fields
 	Follow string
+
+	// Page, written NAME[=START[:STEP]], counts pages instead: the request is
+	// made again with the next number for NAME, in its query or its body, until
+	// a page is empty or repeats. See [FirstPage] for the seeds.
+	Page string
 
 	// Detail selects, within a block, the link to the page that completes its
 	// item. A field that has no value in the block is read from that page, as
 	// ready-made fields are; [Field.From] overrides this. A block with no link
-	// still yields its item.
+	// still yields its item. It may be a url: template, as Follow may.
 	Detail string
 
 	// Decimal, Layout and Null apply to each field that does not set its own.
@@ -51,6 +59,10 @@ type Options struct {
 
 	// Extract names further ready-made fields, or replaces built-in ones.
 	Extract map[string]extract.Field
+
+	// Expr compiles the fields that are written expr:SOURCE, given the names and
+	// kinds of the others. Set it to expression.Compile.
+	Expr func(source string, fields components.Record) (Formula, error)
 }
 
 // An itemParser is every parser that makes one item of each block.
@@ -66,12 +78,24 @@ func (p *itemParser[T]) Check() error { return errors.Join(p.model.errs...) }
 // FetchTimes names the fields that a list of changes leaves out of its comparison.
 func (p *itemParser[T]) FetchTimes() []string { return p.model.fetchTimeFields }
 
+// Accepts lets a parser that counts pages see the answer to one past the last.
+func (p *itemParser[T]) Accepts(status int) bool {
+	return p.model.counter != nil && mayBeTheEnd(status)
+}
+
+func (p *itemParser[T]) fieldNames() []string {
+	return p.model.fieldNames(func(*field) bool { return true })
+}
+
 func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
 	if p.model.errs != nil {
 		return components.Parsed[T]{}, p.Check()
 	}
 	pg := &page{model: p.model, resp: resp}
-	defer pg.reportMatches(ctx)
+	if p.Accepts(resp.StatusCode) {
+		return components.Parsed[T]{}, pg.pastTheEnd()
+	}
+	defer pg.report(ctx)
 	if values, ok := p.model.listingValues(resp); ok {
 		return p.parseDetail(pg, values)
 	}
@@ -92,9 +116,11 @@ func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 			failed = append(failed, err)
 		}
 	}
-	if p.model.follow != nil {
-		parsed.Follow = append(parsed.Follow, pg.pickedRequests(LinkOptions{})...)
+	next := pg.paginate(LinkOptions{}, func() string { return pg.content(blocks, values) })
+	if next.repeats {
+		return components.Parsed[T]{}, nil
 	}
+	parsed.Follow = append(parsed.Follow, next.requests...)
 	switch {
 	case pg.err != nil:
 		return components.Parsed[T]{Follow: parsed.Follow}, pg.err
@@ -106,36 +132,45 @@ func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 
 // parseBlock adds a block's item to parsed, or else the request for its detail page.
 func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *components.Parsed[T]) error {
-	link, err := pg.detailLink(block)
+	detail, err := pg.detailLink(block)
 	if err != nil {
 		return err
 	}
+	// A template's link needs the values, and so is found after them.
+	templated := p.model.detail.isTemplate()
 	for i, f := range p.model.fields {
 		values[i] = nil
-		if f.from == fromDetail || link != "" && f.from == "" && f.source.extract != nil {
+		if f.from == fromDetail || f.source.expr != "" || detail != nil && f.waitsForDetail() {
 			continue
 		}
 		if values[i], err = pg.value(f, block); err != nil {
 			return f.wrapError(err)
 		}
 	}
-	if link != "" {
-		req, err := pg.detailRequest(link, values)
-		if err == nil {
-			parsed.Follow = append(parsed.Follow, req)
+	if templated {
+		if detail, err = pg.detailFromFields(values); err != nil {
+			return err
+		}
+	}
+	if detail != nil {
+		pg.keepForFollow(block, values)
+		if err = pg.carry(detail, values); err == nil {
+			parsed.Follow = append(parsed.Follow, detail)
 		}
 		return err
 	}
 	if p.model.each == nil && p.model.needsMatch && !pg.anyFound() {
 		return nil
 	}
-	return p.addItem(block, values, parsed)
+	err = p.addItem(pg, block, values, parsed)
+	pg.keepForFollow(block, values)
+	return err
 }
 
 func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.Parsed[T], err error) {
 	pg.isDetail = true
 	for i, f := range p.model.fields {
-		if values[i] != nil && values[i] != "" || f.from == fromListing || f.from == fromPage {
+		if values[i] != nil && values[i] != "" || f.from == fromListing || f.from == fromPage || f.source.expr != "" {
 			continue
 		}
 		var v any
@@ -151,7 +186,7 @@ func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.P
 		return parsed, pg.err
 	}
 	if err == nil {
-		err = p.addItem(wholePage, values, &parsed)
+		err = p.addItem(pg, wholePage, values, &parsed)
 	}
 	if err != nil {
 		return parsed, components.ItemErrors{err}
@@ -159,8 +194,8 @@ func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.P
 	return parsed, nil
 }
 
-func (p *itemParser[T]) addItem(block match, values []any, parsed *components.Parsed[T]) error {
-	if err := checkRequired(p.model.fields, values); err != nil {
+func (p *itemParser[T]) addItem(pg *page, block match, values []any, parsed *components.Parsed[T]) error {
+	if err := pg.complete(p.model.fields, values); err != nil {
 		return err
 	}
 	var zero T

@@ -16,8 +16,8 @@ import (
 // selectors and none of them matches.
 //
 // One tag says where a field's value is: css, xpath, path (JSON), column (of a
-// row) or extract (a ready-made field). The tags from, regexp, required,
-// decimal, layout, null (markers between |) and type (url or html for a string;
+// row), extract (a ready-made field) or expr (see [Options.Expr]). The tags from,
+// regexp, required, lenient, default, decimal, layout, null (markers between |) and type (url or html for a string;
 // json for anything) are as in [Field].
 //
 // A field may be a string, number, bool, time.Time, url.URL or
@@ -54,8 +54,8 @@ func pointee(t reflect.Type) reflect.Type {
 }
 
 var (
-	sourceTags = []string{"css", "xpath", "path", "column", "extract"}
-	optionTags = []string{"from", "regexp", "required", "decimal", "layout", "null", "type"}
+	sourceTags = []string{"css", "xpath", "path", "column", "extract", "expr"}
+	optionTags = []string{"from", "regexp", "required", "decimal", "layout", "null", "type", "lenient", "default"}
 )
 
 // mentions reports whether the tag has the key, even if Go cannot read its value.
@@ -140,6 +140,9 @@ func (c *structCompiler) member(name string, sf reflect.StructField) (*field, se
 		if inner.from != fromPage {
 			c.model.addError("field "+inner.name, inner.source.fits(f.source))
 		}
+		if inner.source.expr != "" {
+			c.model.addError("field "+inner.name, errors.New("only the outermost struct may have an expr tag"))
+		}
 		if inner.from == fromListing || inner.from == fromDetail {
 			c.model.addError("field "+inner.name, fmt.Errorf("it comes from wherever %s does; put the from tag there", name))
 		}
@@ -172,12 +175,24 @@ func readTags(name string, tag reflect.StructTag) (f Field, err error) {
 			return f, fmt.Errorf("the decimal mark must be . or , and not %q", mark)
 		}
 	}
-	if text, ok := tag.Lookup("required"); ok {
-		if f.Required, err = strconv.ParseBool(cmp.Or(text, "true")); err != nil {
-			return f, fmt.Errorf("required must be true or false, and not %q", text)
-		}
+	f.Default = tag.Get("default")
+	if f.Required, err = boolTag(tag, "required"); err != nil {
+		return f, err
 	}
-	return f, nil
+	f.Lenient, err = boolTag(tag, "lenient")
+	return f, err
+}
+
+func boolTag(tag reflect.StructTag, key string) (bool, error) {
+	text, ok := tag.Lookup(key)
+	if !ok {
+		return false, nil
+	}
+	set, err := strconv.ParseBool(cmp.Or(text, "true"))
+	if err != nil {
+		return false, fmt.Errorf("%s must be true or false, and not %q", key, text)
+	}
+	return set, nil
 }
 
 // outputName returns what outputs and reports call a field.

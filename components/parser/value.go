@@ -106,7 +106,7 @@ func (pg *page) members(f *field, m match) (any, error) {
 			return nil, member.wrapError(err)
 		}
 	}
-	return values, checkRequired(f.members, values)
+	return values, pg.complete(f.members, values)
 }
 
 // capture applies the field's pattern to a match's text. One that does not fit
@@ -163,7 +163,7 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 		return timeValue(text, format, m)
 	}
 	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
-		!f.ownDecimal && f.pattern == nil && isLiteral(text) && (f.source.extract != nil || m.isMachineReadable()) {
+		!f.ownDecimal && f.pattern == nil && isLiteral(text) && (f.source.extract != nil || f.source.expr != "" || m.isMachineReadable()) {
 		format.Decimal = '.'
 	}
 	switch f.typ {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/urltemplate"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -48,21 +48,16 @@ const verbatim = "*"
 
 func parseTemplate(template string, vars []Var) (*pattern, error) {
 	p := &pattern{vars: vars}
-	for template != "" {
-		end := 1
-		if template[0] == '{' {
-			end = strings.IndexByte(template, '}') + 1
-		}
-		if name := template[1:max(end-1, 1)]; isName(name) {
-			i := slices.IndexFunc(vars, func(v Var) bool { return v.name == name })
-			if i < 0 {
-				return nil, fmt.Errorf("no variable is named %s; for braces in the URL itself, write %%7B and %%7D", name)
-			}
-			p.parts, template = append(p.parts, part{variable: i}), template[end:]
+	for _, t := range urltemplate.Split(template) {
+		if t.Text != "" {
+			p.parts = append(p.parts, part{text: t.Text})
 			continue
 		}
-		end = 1 + strings.IndexByte(template[1:]+"{", '{')
-		p.parts, template = append(p.parts, part{text: template[:end]}), template[end:]
+		i := slices.IndexFunc(vars, func(v Var) bool { return v.name == t.Name })
+		if i < 0 {
+			return nil, fmt.Errorf("no variable is named %s; for braces in the URL itself, write %%7B and %%7D", t.Name)
+		}
+		p.parts = append(p.parts, part{variable: i})
 	}
 	for i, v := range vars {
 		if v.err != nil {
@@ -73,10 +68,6 @@ func parseTemplate(template string, vars []Var) (*pattern, error) {
 		}
 	}
 	return p, nil
-}
-
-func isName(s string) bool {
-	return s != "" && !strings.ContainsAny(s, `{}[]"',:% `)
 }
 
 // check reports what is wrong with the first URL, if anything.
@@ -141,33 +132,10 @@ func (p *pattern) url(values []string) (string, error) {
 	return b.String(), cmp.Or(bad, err)
 }
 
-// escape writes a value for the place that comes after before, so that it
-// cannot reach into another part of the URL.
+// escape writes a value for the place that comes after before.
 func escape(value, syntax, before string) (string, error) {
-	if before == "" || syntax == verbatim {
+	if syntax == verbatim {
 		return value, nil
 	}
-	if _, rest, ok := strings.Cut(before, "//"); ok && !strings.Contains(before[:len(before)-len(rest)-2], "/") {
-		before = rest
-	}
-	var escaped string
-	switch {
-	case strings.ContainsAny(before, "?#"):
-		escaped = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
-	case strings.Contains(before, "/"):
-		if value == "." || value == ".." {
-			return value, fmt.Errorf("%q cannot be a value in a path", value)
-		}
-		if escaped = url.PathEscape(value); syntax == "/" {
-			escaped = strings.ReplaceAll(escaped, "%2F", "/")
-		}
-	case strings.ContainsAny(value, `/\?#@`):
-		return url.PathEscape(value), fmt.Errorf("%s cannot be part of a host name", quote(value))
-	default:
-		return value, nil
-	}
-	if syntax == "=" {
-		escaped = strings.Replace(escaped, "%3D", "=", 1)
-	}
-	return escaped, nil
+	return urltemplate.Escape(value, syntax, before)
 }

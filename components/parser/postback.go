@@ -1,0 +1,198 @@
+package parser
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+)
+
+// A postback is a link or a button of an ASP.NET page, which submits the page's
+// one form to say that it was clicked.
+type postback struct {
+	target, argument string
+	action           string // where the form goes instead, if anywhere
+	button           string // the name of a submit button, in place of the above
+	text             string // as shown
+}
+
+var postbackCall = sync.OnceValue(func() *regexp.Regexp {
+	const text = `\s*\\?['"]([^'"\\]*)\\?['"]\s*`
+	return regexp.MustCompile(`(?:__doPostBack|WebForm_PostBackOptions)\(` + text + `,` + text + `(?:,\s*\w+\s*,` + text + `,` + text + `)?`)
+})
+
+// scriptedPostback reads the postback that an element's link or click makes.
+func scriptedPostback(href string, element *html.Node) (postback, bool) {
+	script, err := url.PathUnescape(href)
+	if err != nil {
+		script = href
+	}
+	if element != nil {
+		script += attr(element, "onclick")
+	}
+	call := postbackCall().FindStringSubmatch(script)
+	if call == nil {
+		return postback{}, false
+	}
+	return postback{target: call[1], argument: call[2], action: call[4]}, true
+}
+
+func isButton(n *html.Node) bool { return n != nil && is(n, "input", "button") && isSubmit(n) }
+
+// isSwitchedOff reports whether a page shows an element as one that cannot be clicked.
+func isSwitchedOff(n *html.Node) bool {
+	return n != nil && (hasAttr(n, "disabled") || attr(n, "aria-disabled") == "true" ||
+		strings.Contains(strings.ToLower(attr(n, "class")+attr(n.Parent, "class")), "disabled"))
+}
+
+// postbackOf returns what a click on a match would post, if anything.
+func (pg *page) postbackOf(m match) (p postback, ok bool) {
+	element := m.node.Element()
+	switch {
+	case isSwitchedOff(element):
+	case isButton(element):
+		p = postback{button: attr(element, "name"), text: attr(element, "value") + m.node.Text()}
+		ok = p.button != "" && pg.postbackForm() != nil
+	default:
+		if p, ok = scriptedPostback(m.text(typeURL), element); ok && element != nil {
+			p.text = m.node.Text()
+		}
+	}
+	return p, ok
+}
+
+// postbackForm returns the form that holds an ASP.NET page's state, or nil.
+func (pg *page) postbackForm() *form {
+	if pg.forms == nil {
+		doc, err := pg.resp.HTML()
+		if err != nil {
+			pg.fail(err)
+			return nil
+		}
+		pg.forms = append([]*form{}, findForms(doc)...)
+	}
+	for _, f := range pg.forms {
+		if f.control("__VIEWSTATE") != nil || f.control("__EVENTTARGET") != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+func (f *form) control(name string) *html.Node {
+	for _, c := range f.controls {
+		if attr(c, "name") == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// post returns the request of a click on p.
+func (f form) post(resp *components.Response, p postback, given url.Values) (*components.Request, error) {
+	values := url.Values{}
+	if p.button == "" {
+		values = url.Values{"__EVENTTARGET": {p.target}, "__EVENTARGUMENT": {p.argument}}
+	} else {
+		f.button = f.control(p.button)
+	}
+	for name, list := range given {
+		values[name] = list
+	}
+	req, err := f.request(resp, f.entries(values))
+	if err == nil && p.action != "" {
+		req.URL = resp.Follow(p.action).URL
+	}
+	return req, err
+}
+
+// postbackRequest is for a link, which only reads and so may be repeated.
+func (pg *page) postbackRequest(p postback) (*components.Request, error) {
+	f := pg.postbackForm()
+	if f == nil {
+		return nil, errors.New("the link is a postback, but the page has no ASP.NET form")
+	}
+	req, err := f.post(pg.resp, p, nil)
+	if err == nil {
+		req.Idempotent = true
+	}
+	return req, err
+}
+
+func isPostback(req *components.Request) bool {
+	return req.Vars[trailVar] != "" && bytes.Contains(req.Body, []byte("__VIEWSTATE"))
+}
+
+// postbackPages follows a pager's postbacks. Each carries the page's whole
+// state, so the crawler cannot tell that two lead to the same page.
+func (pg *page) postbackPages(pager []postback, content string, next *pages) {
+	from := pg.request()
+	t := trailOf(from)
+	content = cmp.Or(content, digestOf(pg.visibleText()))
+	if slices.Contains(t.Contents, content) {
+		next.repeats = true
+		return
+	}
+	t.Pages, t.Contents = t.Pages+1, remember(t.Contents, content)
+	for _, p := range leadingOn(pager, t.Pages+1) {
+		req, err := pg.postbackRequest(p)
+		if err == nil {
+			t.attach(req, from)
+		}
+		next.add(pg, req, err)
+	}
+}
+
+func (pg *page) visibleText() string {
+	if f := pg.postbackForm(); f != nil {
+		return selector.HTML(f.element).Text()
+	}
+	return ""
+}
+
+// leadingOn picks the links that lead to page n: the one that says so if the
+// pager has numbers, and otherwise one for each text.
+func leadingOn(pager []postback, n int) (picked []postback) {
+	numbered := false
+	for _, p := range pager {
+		number, err := strconv.Atoi(cmp.Or(p.page(), p.text))
+		if number == n || p.page() == "Next" {
+			return []postback{p}
+		}
+		numbered = numbered || err == nil
+		if !slices.ContainsFunc(picked, func(q postback) bool { return q.text == p.text }) && !slices.Contains([]string{"First", "Prev", "Last"}, p.page()) {
+			picked = append(picked, p)
+		}
+	}
+	if !numbered {
+		return picked
+	}
+	// The next range of numbers is behind the link that follows them, such as "...".
+	for i, p := range slices.Backward(pager) {
+		if number, err := strconv.Atoi(cmp.Or(p.page(), p.text)); err == nil {
+			if number < n && i+1 < len(pager) && pager[i+1].page() == "" {
+				return pager[i+1 : i+2]
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// page returns what a grid's postback asks for: a number, or a word such as Next.
+func (p postback) page() string {
+	if page, ok := strings.CutPrefix(p.argument, "Page$"); ok {
+		return page
+	}
+	return ""
+}
