@@ -110,5 +110,7 @@ type matchRecorder struct {
 }
 
 func (m *matchRecorder) Matched(selector string, found bool) {
-	m.matched[selector] = found || m.matched[selector]
+	if !strings.Contains(selector, " (extract:") { // a ready-made field is judged by its value
+		m.matched[selector] = found || m.matched[selector]
+	}
 }
