@@ -67,6 +67,16 @@ func Find[I any](component any) (I, bool) {
 	return none, false
 }
 
+// IsProvisional reports whether a persister says that a bad run's items do it
+// no harm or, if it does not say, whether all that it wraps do.
+func IsProvisional(persister any) bool {
+	if p, ok := persister.(ProvisionalPersister); ok {
+		return p.Provisional()
+	}
+	inner := Unwrap(persister)
+	return len(inner) > 0 && !slices.ContainsFunc(inner, func(p any) bool { return !IsProvisional(p) })
+}
+
 // Check runs every Check, and returns all their errors. It also reports an
 // optional method that would never be called, because its signature is wrong.
 func (l Layers) Check() error {

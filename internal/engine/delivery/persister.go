@@ -36,24 +36,14 @@ func wrappedResumers(persister any) (found []components.Resumer) {
 	return found
 }
 
-// isProvisional reports whether a persister says that a bad run's items do it
-// no harm or, if it does not say, whether all that it wraps do.
-func isProvisional(persister any) bool {
-	if p, ok := persister.(components.ProvisionalPersister); ok {
-		return p.Provisional()
-	}
-	inner := components.Unwrap(persister)
-	return len(inner) > 0 && !slices.ContainsFunc(inner, func(p any) bool { return !isProvisional(p) })
-}
-
 // unprotected returns the parts of a persister that would get items twice on a
 // resume: they neither say what they hold, nor start afresh.
 func unprotected(persister any) (found []any) {
 	inner := components.Unwrap(persister)
-	if _, resumes := persister.(components.Resumer); len(inner) == 0 && !resumes && !isProvisional(persister) {
+	if _, resumes := persister.(components.Resumer); len(inner) == 0 && !resumes && !components.IsProvisional(persister) {
 		return []any{persister}
 	}
-	if !isProvisional(persister) {
+	if !components.IsProvisional(persister) {
 		for _, p := range inner {
 			found = append(found, unprotected(p)...)
 		}

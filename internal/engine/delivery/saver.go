@@ -60,7 +60,7 @@ func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, can
 	}
 	s.store, s.run, s.opened = st, run, outputs
 	s.canFail = canFail
-	s.withheld = canFail() && !isProvisional(s.Persister)
+	s.withheld = canFail() && !components.IsProvisional(s.Persister)
 	if !s.hasLog() {
 		return nil
 	}

@@ -1,0 +1,114 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+)
+
+// Select gives out the part of each item that pick returns, and passes over the
+// items for which it returns false. With [FanOut], it sends each type of item
+// to an output of its own. pick must give the same answer each time it is asked,
+// since a job that resumes asks again; out then gets only what it lacks.
+func Select[U, V any](pick func(U) (V, bool), out components.Persister[V]) components.Persister[U] {
+	s := &selection[U, V]{pick: pick, out: out, layers: components.LayersOf(out)}
+	if resumer, ok := components.Find[components.Resumer](out); ok {
+		return &resumingSelection[U, V]{selection: s, resumer: resumer}
+	}
+	return s
+}
+
+// Part is [Select] for an item that holds a pointer for each of its types.
+func Part[U, V any](pick func(U) *V, out components.Persister[V]) components.Persister[U] {
+	if pick == nil {
+		return Select[U](nil, out)
+	}
+	return Select(func(item U) (part V, ok bool) {
+		if p := pick(item); p != nil {
+			return *p, true
+		}
+		return part, false
+	}, out)
+}
+
+// A selection runs out's optional methods itself, and has no Unwrap, because
+// out's count of items is not the run's.
+type selection[U, V any] struct {
+	pick   func(U) (V, bool)
+	out    components.Persister[V]
+	layers components.Layers
+
+	given int64 // items of the run, picked or not
+	held  int64 // how many of the coming picked items out has already
+}
+
+func (s *selection[U, V]) Check() error {
+	if s.pick == nil || components.IsNil(s.out) {
+		return errors.New("persistence.Select needs a function and a persister")
+	}
+	return s.layers.Check()
+}
+
+func (s *selection[U, V]) Open(ctx context.Context) error {
+	s.given, s.held = 0, 0
+	return s.layers.Open(ctx)
+}
+
+func (s *selection[U, V]) Commit(ctx context.Context) error { return s.layers.Commit(ctx) }
+
+func (s *selection[U, V]) Close() error { return s.layers.Close() }
+
+func (s *selection[U, V]) Provisional() bool { return components.IsProvisional(s.out) }
+
+func (s *selection[U, V]) Written() (names []string) {
+	for _, layer := range s.layers {
+		if w, ok := layer.(components.WrittenReporter); ok {
+			names = append(names, w.Written()...)
+		}
+	}
+	return names
+}
+
+func (s *selection[U, V]) Persist(ctx context.Context, items []U) error {
+	if s.pick == nil || components.IsNil(s.out) {
+		return s.Check()
+	}
+	var parts []V
+	var origins []crawl.Origin
+	all := crawl.Origins(ctx)
+	for i, item := range items {
+		part, picked := s.pick(item)
+		if !picked {
+			continue
+		}
+		if s.held > 0 {
+			s.held--
+			continue
+		}
+		parts = append(parts, part)
+		if len(all) == len(items) {
+			origins = append(origins, crawl.Origin{URL: all[i].URL, Site: all[i].Site, Item: part})
+		}
+	}
+	s.given += int64(len(items))
+	if len(parts) == 0 {
+		return nil
+	}
+	return s.out.Persist(crawl.WithOrigins(ctx, origins), parts)
+}
+
+type resumingSelection[U, V any] struct {
+	*selection[U, V]
+	resumer components.Resumer
+}
+
+// Resume asks for all the run's items, since only reading them tells which
+// ones out holds.
+func (s *resumingSelection[U, V]) Resume(ctx context.Context, runID string) (held int64, err error) {
+	if s.given == 0 {
+		s.held, err = s.resumer.Resume(ctx, runID)
+	}
+	return s.given, err
+}
