@@ -34,6 +34,9 @@ type Options struct {
 	// It must be safe for concurrent use.
 	Missing func(*components.Response) int
 
+	// Steps are taken on every rendered page, before the options below apply.
+	// They may lead to other pages of its site, and the result is then the last.
+	Steps []Step
 	// WaitFor fails a rendered page on which this selector never matches.
 	WaitFor string
 	// Click is clicked until it is gone or the page stops growing.
@@ -48,6 +51,10 @@ type Options struct {
 	// means any.
 	Timeout time.Duration
 
+	// Screenshots is a folder that gets a PNG of every rendered page, for which
+	// images and fonts are loaded too. See [ScreenshotHeader].
+	Screenshots string
+
 	// Path names the browser. By default it is Chromium, Chrome or Edge, from
 	// PATH or from where they are usually installed.
 	Path string
@@ -60,12 +67,10 @@ type Sender struct {
 	inner          components.HTTPSender
 	opts           Options
 	waitFor, click *selector.Selector
+	steps          []compiledStep
 	err            error // what is wrong with the arguments
-	tabs           chan struct{}
+	tabs           pool
 	assets         assets
-
-	mu      sync.Mutex
-	running *chromium // nil until a page needs it, and after Close
 }
 
 // Render returns inner's pages as they stand once their scripts have run, in
@@ -91,6 +96,8 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	note(err)
 	s.click, err = compile("browser.Options.Click", o.Click)
 	note(err)
+	s.steps, err = compileSteps(o.Steps)
+	note(err)
 	o.Path, err = locate(o.Path)
 	note(err)
 
@@ -99,7 +106,7 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	if o.Timeout < 0 {
 		o.Timeout = 1 << 60
 	}
-	s.tabs = make(chan struct{}, max(cmp.Or(o.Tabs, 4), 1))
+	s.tabs.opts, s.tabs.slots = o, make(chan struct{}, max(cmp.Or(o.Tabs, 4), 1))
 	return s
 }
 
@@ -126,13 +133,7 @@ func (s *Sender) Check() error { return s.err }
 // Close ends the browser and removes its files. The Sender may be used again.
 func (s *Sender) Close() error {
 	s.assets.forget()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running == nil {
-		return nil
-	}
-	defer func() { s.running = nil }()
-	return s.running.stop()
+	return s.tabs.close()
 }
 
 // Send implements [components.HTTPSender]. When the browser fails, or a request
@@ -164,10 +165,21 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 }
 
 func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, err error) {
-	if p.source, err = p.fetchDocument(ctx); err != nil || !scripted(p.source) || s.opts.Auto && s.isComplete(p.source) {
+	if p.source, err = p.fetchDocument(ctx); err != nil || !s.needsBrowser(p.source) {
 		return p.source, err
 	}
 	return s.render(ctx, p)
+}
+
+// needsBrowser reports whether a response is to be rendered.
+func (s *Sender) needsBrowser(source *components.Response) bool {
+	switch {
+	case !isPage(source):
+		return false
+	case s.opts.Screenshots != "":
+		return true
+	}
+	return (len(s.steps) > 0 || hasScript(source)) && (!s.opts.Auto || !s.isComplete(source))
 }
 
 // isComplete reports whether a page will do as the server sent it.
@@ -177,8 +189,8 @@ func (s *Sender) isComplete(source *components.Response) bool {
 
 var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<script[^>]*|<[a-z][^<>]*\son[a-z]+\s*=`) })
 
-// scripted reports whether resp is a page that a browser might change.
-func scripted(resp *components.Response) bool {
+// isPage reports whether resp is a page that a browser would stay on.
+func isPage(resp *components.Response) bool {
 	if resp == nil || resp.StatusCode/100 != 2 || !components.PageContent.Admits(resp.Header.Get("Content-Type")) {
 		return false
 	}
@@ -187,46 +199,31 @@ func scripted(resp *components.Response) bool {
 		return false
 	}
 	_, moved := resp.Redirect()
-	return !moved && slices.ContainsFunc(scripts().FindAllString(text, -1), func(tag string) bool {
+	return !moved
+}
+
+func hasScript(resp *components.Response) bool {
+	return slices.ContainsFunc(scripts().FindAllString(resp.Text(), -1), func(tag string) bool {
 		return !strings.Contains(tag, "application/ld+json") // data, which does not run
 	})
 }
 
 // render draws p once a tab is free.
-func (s *Sender) render(ctx context.Context, p *page) (*components.Response, error) {
-	select {
-	case s.tabs <- struct{}{}:
-		defer func() { <-s.tabs }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+func (s *Sender) render(ctx context.Context, p *page) (resp *components.Response, err error) {
+	err = p.inTab(ctx, func(ctx context.Context, w *watcher) (err error) {
+		resp, err = p.draw(ctx, w)
+		return err
+	})
+	if other, ok := errors.AsType[*replacement](err); ok {
+		return other.resp, nil
 	}
-	c, err := s.chromium(ctx)
 	if err != nil {
 		return nil, err
 	}
-	resp, err := p.render(ctx, c)
-	if s.click != nil && err == nil {
+	if s.click != nil {
 		crawl.Matched(ctx, "click "+s.opts.Click, p.clickable)
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return resp, err
-}
-
-// chromium returns a live browser.
-func (s *Sender) chromium(ctx context.Context) (c *chromium, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running != nil && s.running.ctx.Err() != nil {
-		crawl.Warn(ctx, "the browser crashed or hung, and was replaced")
-		_ = s.running.stop() // a folder that cannot be removed is no reason to fail a page
-		s.running = nil
-	}
-	if s.running == nil {
-		s.running, err = start(ctx, s.opts.Path)
-	}
-	return s.running, err
+	return resp, nil
 }
 
 // without returns a copy of h that lacks the named headers.

@@ -104,15 +104,17 @@ func newSite(t testing.TB, pages map[string]string) *site {
 			fmt.Fprint(w, body)
 		})
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.mu.Lock()
-		s.asked[r.URL.Path]++
-		s.mu.Unlock()
-		s.ServeHTTP(w, r)
-	}))
+	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
 	return s
+}
+
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.asked[r.URL.Path]++
+	s.mu.Unlock()
+	s.ServeMux.ServeHTTP(w, r)
 }
 
 func (s *site) count(path string) int {

@@ -51,18 +51,20 @@ func locate(path string) (string, error) {
 }
 
 // flags are Chromium's switches. chromedp adds no-sandbox for root alone.
-func flags() []string {
+func flags(opts *Options) []string {
 	return []string{
 		// No way out: no name or address resolves, and WebRTC may not use UDP.
 		"host-resolver-rules=MAP * ~NOTFOUND", "no-proxy-server", "disable-quic",
 		"webrtc-ip-handling-policy=disable_non_proxied_udp", "force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"disable-background-networking", "disable-component-update", "disable-sync", "block-new-web-contents",
 
-		"headless", "disable-gpu", "mute-audio", "window-size=1280,1024", "blink-settings=imagesEnabled=false",
+		"headless", "disable-gpu", "mute-audio", "window-size=1280,1024", fmt.Sprint("blink-settings=imagesEnabled=", opts.Screenshots != ""),
 		"no-first-run", "no-default-browser-check", "disable-default-apps", "disable-extensions", "disable-breakpad",
 		"disable-component-extensions-with-background-pages", "disable-dev-shm-usage", "password-store=basic", "use-mock-keychain",
 		"disable-background-timer-throttling", "disable-backgrounding-occluded-windows", "disable-renderer-backgrounding",
 		"disable-features=MediaRouter,WebRtcHideLocalIpsWithMdns,Translate,OptimizationHints,BackForwardCache," +
+			// A page's address is the crawl's to choose, and its frames must share its process to be read.
+			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,HttpsFirstModeV2ForEngagedSites,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OriginAgentCluster," +
 			// Each of these would start a process for every tab.
 			"SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
 	}
@@ -75,7 +77,8 @@ type chromium struct {
 	stop    func() error // ends it, and removes its files; it may be called again
 }
 
-func start(ctx context.Context, path string) (*chromium, error) {
+func start(ctx context.Context, opts *Options) (*chromium, error) {
+	path := opts.Path
 	dir, err := os.MkdirTemp("", "trawl-")
 	if err != nil {
 		return nil, fmt.Errorf("make the browser's folder: %w", err)
@@ -85,7 +88,7 @@ func start(ctx context.Context, path string) (*chromium, error) {
 		chromedp.ExecPath(path), chromedp.UserDataDir(dir), chromedp.ModifyCmdFunc(isolate),
 		chromedp.Env("TMPDIR="+dir, "XDG_CONFIG_HOME="+dir), // for its socket and its crash reports
 	}
-	for _, flag := range flags() {
+	for _, flag := range flags(opts) {
 		if name, value, ok := strings.Cut(flag, "="); ok {
 			options = append(options, chromedp.Flag(name, value))
 		} else {

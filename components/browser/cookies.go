@@ -37,7 +37,7 @@ func (b *cookieBridge) watch(ctx context.Context, u weburl.URL) context.Context 
 	return cookies.WithChoice(ctx, func(to cookies.Place, jar *cookies.Jar) *cookies.Jar {
 		switch {
 		case to.Host != u.Hostname() || to.Path != u.Path(): // a login on the way
-		case b.page.owns(u):
+		case b.page.owns(u), b.page.login != nil: // which may pass through other sites
 			b.jar.Store(jar)
 		default:
 			return &b.others
@@ -65,7 +65,7 @@ func (b *cookieBridge) sync(ctx context.Context, u weburl.URL) (err error) {
 }
 
 func (b *cookieBridge) pull(ctx context.Context, jar *cookies.Jar) error {
-	t := &b.page.tab
+	t := b.page.tab
 	got, err := call(ctx, t, t.browser.session, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: t.profile})
 	if err != nil {
 		return err
@@ -86,8 +86,8 @@ func (b *cookieBridge) pull(ctx context.Context, jar *cookies.Jar) error {
 }
 
 func (b *cookieBridge) push(ctx context.Context, jar *cookies.Jar) error {
-	t, wanted := &b.page.tab, map[cookieID]cookies.Visible{}
-	for _, c := range jar.Visible(b.page.url.Hostname()) {
+	t, wanted := b.page.tab, map[cookieID]cookies.Visible{}
+	for _, c := range jar.Visible(b.page.location().Hostname()) {
 		wanted[idOf(c)] = c
 	}
 	for _, c := range changes(b.shown, wanted) {

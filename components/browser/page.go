@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,29 +18,45 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/literal"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // A page is one request on its way through the browser.
 type page struct {
-	sender *Sender
-	req    *components.Request
-	url    weburl.URL
-	source *components.Response // as the server sent it
+	sender  *Sender
+	req     *components.Request
+	url     weburl.URL
+	address string               // url with the request's fragment, and no password
+	source  *components.Response // as the server sent it; nil for a login
+	login   *loginRecord         // nil for any other page
 
-	tab     tab
-	end     context.CancelCauseFunc // stops the drawing, with an error or a *replacement
-	cookies cookieBridge
-	traffic traffic
-	loaded  atomic.Bool // the tab has been given the document
-	acting  atomic.Bool // clicking or scrolling has begun
+	tab        *tab
+	end        context.CancelCauseFunc // stops the drawing, with an error or a *replacement
+	handlers   sync.WaitGroup
+	cookies    cookieBridge
+	traffic    *traffic
+	shown      atomic.Pointer[document] // nil until the tab has been given one
+	navigation atomic.Int32             // what becomes of one that the page starts
+	spoiled    atomic.Bool              // the tab holds more than emptying it would remove
 
 	clickable bool // Click has matched
-
-	mu       sync.Mutex // orders the start of handlers before the wait for them
-	handlers sync.WaitGroup
 }
+
+// A document is what a tab shows.
+type document struct {
+	url     weburl.URL
+	resp    *components.Response
+	charset string
+}
+
+// What becomes of a navigation.
+const (
+	redirect = iota // it ends the page, and the crawl goes there
+	follow          // the tab goes there, as steps need
+	stay            // it is dropped
+)
 
 // A replacement ends a page with a response other than what was drawn.
 type replacement struct{ resp *components.Response }
@@ -49,9 +66,11 @@ func (*replacement) Error() string { return "the page has another answer" }
 var errReload = errors.New("the page keeps reloading itself")
 
 func newPage(s *Sender, req *components.Request, u weburl.URL) *page {
-	p := &page{sender: s, req: req, url: u}
+	p := &page{sender: s, req: req, url: u, address: u.WithoutUserinfo().String()}
+	if _, fragment, ok := strings.Cut(req.URL, "#"); ok {
+		p.address += "#" + fragment
+	}
 	p.cookies.page = p
-	p.traffic.init()
 	return p
 }
 
@@ -67,122 +86,135 @@ func (p *page) fetchDocument(ctx context.Context) (*components.Response, error) 
 	return resp, err
 }
 
-func (p *page) render(ctx context.Context, c *chromium) (*components.Response, error) {
-	// The page's own requests are not paced, and are no part of the crawl's request.
-	ctx, p.end = context.WithCancelCause(crawl.Detach(ctx))
-	defer context.AfterFunc(c.ctx, func() { p.end(browserError(context.Canceled)) })()
-	p.tab = tab{browser: c, timeout: p.sender.opts.Timeout}
+// inTab loads the page in a tab, and then calls use with the watcher of that.
+func (p *page) inTab(ctx context.Context, use func(context.Context, *watcher) error) (err error) {
+	// As with scripts, what one seed may reach another may not.
+	seed, _ := weburl.Parse(p.req.Seed)
+	if p.tab, err = p.sender.tabs.get(ctx, seed.Origin()+" "+p.url.Origin()); err != nil {
+		return err
+	}
+	reusable := false
 	defer func() {
-		p.mu.Lock()
-		p.end(nil)
-		p.mu.Unlock()
-		p.handlers.Wait()
-		p.tab.close()
+		p.sender.tabs.put(p.tab, reusable && p.tab.empty(ctx, p.url.Origin()) == nil)
 	}()
-
-	resp, err := p.draw(ctx)
-	if ctx.Err() != nil {
-		resp, err = nil, context.Cause(ctx)
-	}
-	if other, ok := errors.AsType[*replacement](err); ok {
-		return other.resp, nil
-	}
-	return resp, err
+	err = p.run(crawl.Detach(ctx), use)
+	reusable = err == nil && !p.spoiled.Load()
+	return err
 }
 
-func (p *page) draw(ctx context.Context) (*components.Response, error) {
-	if err := p.tab.open(ctx, func(event any) { p.listen(ctx, event) }); err != nil {
-		return nil, err
+// run answers the tab's requests for as long as use runs.
+func (p *page) run(ctx context.Context, use func(context.Context, *watcher) error) error {
+	ctx, p.end = context.WithCancelCause(ctx)
+	defer context.AfterFunc(p.tab.browser.ctx, func() { p.end(browserError(context.Canceled)) })()
+	p.traffic = newTraffic()
+	p.tab.setListener(func(event any) { p.listen(ctx, event) })
+	defer func() {
+		p.tab.setListener(nil)
+		p.end(nil)
+		p.handlers.Wait()
+	}()
+
+	went, err := call(ctx, p.tab, p.tab.target, cdppage.Navigate, cdppage.NavigateParams{URL: p.address})
+	switch {
+	case err != nil:
+	case went.ErrorText != "":
+		err = refusal("the browser would not show the page: %s", went.ErrorText)
+	default:
+		err = use(ctx, &watcher{page: p})
 	}
-	address := p.url.WithoutUserinfo().String()
-	if _, fragment, ok := strings.Cut(p.req.URL, "#"); ok {
-		address += "#" + fragment
-	}
-	went, err := call(ctx, &p.tab, p.tab.target, cdppage.Navigate, cdppage.NavigateParams{URL: address})
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// draw returns the page once it is done, and has been acted on.
+func (p *page) draw(ctx context.Context, w *watcher) (*components.Response, error) {
+	w, err := p.takeSteps(ctx, w)
 	if err != nil {
 		return nil, err
 	}
-	if went.ErrorText != "" {
-		return nil, refusal("the browser would not show the page: %s", went.ErrorText)
-	}
-	if err := p.await(ctx); err != nil {
+	tree, err := p.await(ctx, w)
+	if err != nil {
 		return nil, err
 	}
-	if err := p.repeat(ctx); err != nil {
+	if tree, err = p.repeat(ctx, tree); err != nil {
 		return nil, err
 	}
 	if err := p.cookies.sync(ctx, p.url); err != nil {
 		return nil, err
 	}
-	resp, err := p.snapshot(ctx, false)
-	if err != nil {
-		return nil, err
+	resp, err := p.response(tree, false)
+	if err != nil || p.sender.opts.Screenshots == "" {
+		return resp, err
 	}
-	return resp, p.traffic.pageError(func() bool { return p.lacking(resp) })
+	path, err := p.screenshot(ctx)
+	resp.Header.Set(ScreenshotHeader, path)
+	return resp, err
 }
 
 // listen runs in the loop that reads the tab's messages, so it must not wait.
 func (p *page) listen(ctx context.Context, event any) {
-	handle := func(f func()) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if ctx.Err() == nil {
-			p.handlers.Go(func() {
-				if err := fault.Guard(func() error { f(); return nil }); err != nil {
-					p.end(err)
-				}
-			})
-		}
-	}
 	switch e := event.(type) {
 	case *fetch.EventRequestPaused:
-		handle(func() { p.answer(ctx, e) })
-	case *cdppage.EventJavascriptDialogOpening:
-		handle(func() {
-			_, _ = call(ctx, &p.tab, p.tab.target, cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: true})
+		p.handlers.Go(func() {
+			if err := fault.Guard(func() error { p.answer(ctx, e); return nil }); err != nil {
+				p.end(err)
+			}
 		})
 	case *inspector.EventTargetCrashed:
 		p.end(browserError(errors.New("the tab crashed")))
 	case *network.EventWebSocketCreated:
 		p.warn(ctx, "pages open a WebSocket, which is not connected; what it would bring is missing")
 
-	// An answer is under way until the page has it, which on a busy machine is
-	// well after it was handed over.
+	// These come in order with the answers to our commands, so a request that a
+	// script has made is known before the script is seen to be done.
 	case *network.EventRequestWillBeSent:
-		if e.Type == network.ResourceTypeXHR || e.Type == network.ResourceTypeFetch {
-			p.traffic.begin(e.RequestID, false)
+		if isAwaited(e) {
+			p.traffic.begin(e.RequestID, pendingRequest{script: e.Type == network.ResourceTypeScript && e.Initiator.Type != network.InitiatorTypeParser})
 		}
-	case *network.EventResponseReceived:
-		p.traffic.finish(e.RequestID)
 	case *network.EventLoadingFinished:
 		p.traffic.finish(e.RequestID)
 	case *network.EventLoadingFailed:
 		p.traffic.finish(e.RequestID)
+	case *cdppage.EventFrameRequestedNavigation:
+		p.traffic.begin(e.FrameID, pendingRequest{})
+	case *cdppage.EventFrameStoppedLoading:
+		p.traffic.finish(e.FrameID)
+	case *cdppage.EventFrameDetached:
+		p.traffic.finish(e.FrameID)
 	}
+}
+
+// isAwaited reports whether a request is under way until the browser says that
+// it is over. watch.js sees to data, whose body a script may never read, and the
+// end of a worker's script is told to the worker alone.
+func isAwaited(e *network.EventRequestWillBeSent) bool {
+	switch e.Type {
+	case network.ResourceTypeScript, network.ResourceTypeStylesheet, network.ResourceTypeImage, network.ResourceTypeFont:
+		return e.LoaderID != ""
+	}
+	return false
 }
 
 const maxDrawn = 64 << 20
 
-// snapshot returns the page as it stands, with its elements numbered if marked.
-func (p *page) snapshot(ctx context.Context, marked bool) (*components.Response, error) {
-	script := jsSource
-	if marked {
-		script = jsMarkedSource
+var errTooLarge = refusal("the drawn page is over the limit of %d MiB, or of %d nodes", maxDrawn>>20, literal.MaxNodes)
+
+// response returns tree as the answer to the page's request.
+func (p *page) response(tree *node, withIDs bool) (*components.Response, error) {
+	shown := p.shown.Load()
+	body := markup(tree, p.address, shown.charset, withIDs)
+	if len(body) > maxDrawn {
+		return nil, errTooLarge
 	}
-	text, err := evaluate[*string](ctx, &p.tab, script, maxDrawn)
-	if err != nil {
-		return nil, err
-	}
-	if text == nil {
-		return nil, refusal("the drawn page is over the limit of %d characters", maxDrawn)
-	}
-	header := without(p.source.Header, "Etag", "Last-Modified", "Content-Length", "Content-Encoding")
+	header := without(shown.resp.Header, "Etag", "Last-Modified", "Content-Length", "Content-Encoding", ScreenshotHeader)
 	header.Set("Content-Type", "text/html; charset=utf-8")
-	return p.respond(p.source.StatusCode, header, []byte(*text)), nil
+	return p.respond(shown.resp.StatusCode, header, body), nil
 }
 
 func (p *page) respond(status int, header http.Header, body []byte) *components.Response {
-	return &components.Response{Request: p.req, URL: p.source.URL, StatusCode: status, Header: header, Body: body, FetchedAt: p.source.FetchedAt}
+	return &components.Response{
+		Request: p.req, URL: p.url.WithoutUserinfo().String() + weburl.HashRoute(p.address),
+		StatusCode: status, Header: header, Body: body, FetchedAt: p.shown.Load().resp.FetchedAt,
+	}
 }
 
 // lacking reports whether scripts have yet to bring anything that is wanted.

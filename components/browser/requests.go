@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/trawl/trawl/components"
+	htmlpage "github.com/trawl/trawl/internal/markup/page"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 	"github.com/trawl/trawl/retry"
@@ -20,70 +21,118 @@ import (
 func (p *page) answer(ctx context.Context, e *fetch.EventRequestPaused) {
 	var resp *components.Response
 	u, err := weburl.Parse(e.Request.URL)
-	top := e.ResourceType == network.ResourceTypeDocument && string(e.FrameID) == string(p.tab.target.TargetID)
-	if err == nil && (top || p.wants(e.ResourceType, u)) {
-		p.traffic.begin(e.RequestID, p.owns(u))
-		defer p.traffic.finish(e.RequestID)
-		if top {
-			resp = p.navigate(ctx, e.Request.Method, u)
-		} else {
-			resp = p.load(ctx, e, u)
+	switch {
+	case err != nil:
+	case e.ResourceType == network.ResourceTypeDocument && string(e.FrameID) == string(p.tab.target.TargetID):
+		resp = p.navigate(ctx, e, u)
+		if resp == nil {
+			p.traffic.finish(e.FrameID)
 		}
+	case p.wants(e, u):
+		resp = p.load(ctx, e, u)
 	}
 	// These fail when the page has dropped the request, which is its right.
-	if resp != nil {
-		if _, err = call(ctx, &p.tab, p.tab.target, fetch.FulfillRequest, fulfilment(e.RequestID, resp, top)); err == nil {
-			return
-		}
+	if resp == nil || p.tab.do(ctx, fulfil(e, resp)) != nil {
+		_ = p.tab.do(ctx, abort(e))
 	}
-	// Unlike any other reason, this leaves no error page in the document's place.
-	_, _ = call(ctx, &p.tab, p.tab.target, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
 }
 
-func (p *page) owns(u weburl.URL) bool { return u.Domain() == p.url.Domain() }
+// owns reports whether u is on the site that the tab shows.
+func (p *page) owns(u weburl.URL) bool { return u.Domain() == p.location().Domain() }
+
+// location is the URL of the document that the tab shows, or is about to.
+func (p *page) location() weburl.URL {
+	if shown := p.shown.Load(); shown != nil {
+		return shown.url
+	}
+	return p.url
+}
 
 // wants reports whether a request can bear on what the page shows.
-func (p *page) wants(kind network.ResourceType, u weburl.URL) bool {
-	switch kind {
+func (p *page) wants(e *fetch.EventRequestPaused, u weburl.URL) bool {
+	switch e.ResourceType {
 	case network.ResourceTypeScript, network.ResourceTypeStylesheet, network.ResourceTypeXHR, network.ResourceTypeFetch, network.ResourceTypePreflight:
 		return true
 	case network.ResourceTypeDocument: // a frame
 		return p.owns(u)
-	case network.ResourceTypeOther: // a worker's script, but also the page's icon
-		return strings.HasSuffix(u.Path(), "js")
+	case network.ResourceTypeImage, network.ResourceTypeFont:
+		return p.sender.opts.Screenshots != ""
+	case network.ResourceTypeOther: // a worker's script or preloaded data, but also the page's icon and guesses at the next page
+		return e.Request.Headers["Accept"] == "*/*" && e.Request.Headers["Sec-Purpose"] == nil
 	}
 	return false
 }
 
 // navigate returns the document for the tab itself, or nil to keep the one it has.
-func (p *page) navigate(ctx context.Context, method string, to weburl.URL) *components.Response {
-	first := !p.loaded.Swap(true)
-	err := p.cookies.sync(ctx, p.url)
-	switch {
+func (p *page) navigate(ctx context.Context, e *fetch.EventRequestPaused, to weburl.URL) *components.Response {
+	if p.shown.Load() == nil && p.source != nil {
+		return p.show(ctx, to, p.source)
+	}
+	err := p.cookies.sync(ctx, p.location())
+	switch navigation := p.navigation.Load(); {
 	case err != nil:
-	case first:
-		return p.source
-	case p.acting.Load():
+	case navigation == stay:
 		p.warn(ctx, "a click or a scroll leads to another page, and was not followed; parser.Options.Follow is for links")
 		return nil
-	case method != http.MethodGet:
+	case p.login != nil, navigation == follow && p.owns(to):
+		var resp *components.Response
+		if resp, err = p.send(ctx, e, to); err == nil {
+			return p.show(ctx, to, resp)
+		}
+	case e.Request.Method != http.MethodGet:
 		err = refusal("a script submits a form to %s, which is not followed; parser.Form can make that request", to.WithoutUserinfo().WithoutQuery())
 	case to.WithoutUserinfo() == p.url.WithoutUserinfo() && p.req.Method != http.MethodPost:
 		err = errReload
 	default:
-		err = &replacement{p.respond(http.StatusSeeOther, http.Header{"Location": {to.String()}}, nil)}
+		err = &replacement{p.respond(http.StatusSeeOther, http.Header{"Location": {to.String() + e.Request.URLFragment}}, nil)}
 	}
 	p.end(err)
 	return nil
 }
 
+// show makes resp the tab's document, with the cookies that its scripts may see.
+func (p *page) show(ctx context.Context, u weburl.URL, resp *components.Response) *components.Response {
+	p.shown.Store(&document{url: u, resp: resp, charset: charsetOf(resp)})
+	if p.cookies.sync(ctx, u) != nil {
+		return nil
+	}
+	return resp
+}
+
 // load fetches something for the page, or returns nil.
 func (p *page) load(ctx context.Context, e *fetch.EventRequestPaused, u weburl.URL) *components.Response {
-	req := p.request(e.Request, u)
-	static := req.Method == http.MethodGet && (e.ResourceType == network.ResourceTypeScript || e.ResourceType == network.ResourceTypeStylesheet)
-	if resp := p.sender.assets.get(req); static && resp != nil {
-		return resp
+	resp, err := p.send(ctx, e, u)
+	if ctx.Err() != nil {
+		return nil
 	}
+	switch e.ResourceType {
+	case network.ResourceTypeStylesheet, network.ResourceTypeImage, network.ResourceTypeFont:
+	default:
+		p.traffic.note(e.Request.Method+" "+u.String(), p.classifyFailure(ctx, u, resp, err))
+	}
+	if err != nil {
+		return nil
+	}
+	if observe, ok := ctx.Value(dataKey{}).(func(*components.Response)); ok && isData(e, resp) {
+		observe(resp)
+	}
+	return resp
+}
+
+// send has the inner sender make one of the page's requests.
+func (p *page) send(ctx context.Context, e *fetch.EventRequestPaused, u weburl.URL) (*components.Response, error) {
+	req := p.request(e.Request, u)
+	static := req.Method == http.MethodGet && isStatic(e.ResourceType)
+	if resp := p.sender.assets.get(req); static && resp != nil {
+		return resp, nil
+	}
+	if e.ResourceType == network.ResourceTypeDocument && u.Origin() != p.url.Origin() {
+		p.spoiled.Store(true)
+	}
+	repeat, newPath := p.traffic.classify(req, u)
+	p.traffic.begin(e.RequestID, pendingRequest{needed: p.owns(u) && !repeat, newPath: newPath})
+	defer p.traffic.finish(e.RequestID)
+
 	slots := p.traffic.otherSlots
 	if p.owns(u) {
 		slots = p.traffic.ownSlots
@@ -92,26 +141,24 @@ func (p *page) load(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 	case <-ctx.Done():
-		return nil
+		return nil, context.Cause(ctx)
 	}
-
-	if p.cookies.sync(ctx, u) != nil {
-		return nil
+	if err := p.cookies.sync(ctx, u); err != nil {
+		return nil, err
 	}
 	resp, err := p.sender.inner.Send(p.cookies.watch(ctx, u), req)
-	if ctx.Err() != nil || p.cookies.sync(ctx, u) != nil {
-		return nil
-	}
-	if e.ResourceType != network.ResourceTypeStylesheet && e.ResourceType != network.ResourceTypeDocument {
-		p.traffic.note(req.Method+" "+req.URL, p.classifyFailure(ctx, u, resp, err))
-	}
-	if err != nil {
-		return nil
+	if err := cmp.Or(context.Cause(ctx), err, p.cookies.sync(ctx, u)); err != nil {
+		return nil, err
 	}
 	if static {
 		p.sender.assets.put(req, resp)
 	}
-	return resp
+	return &components.Response{Request: req, URL: req.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt}, nil
+}
+
+// isStatic reports whether pages share this kind of resource.
+func isStatic(kind network.ResourceType) bool {
+	return kind == network.ResourceTypeScript || kind == network.ResourceTypeStylesheet || kind == network.ResourceTypeImage || kind == network.ResourceTypeFont
 }
 
 // request translates the browser's request. Who is asking, in what language and
@@ -168,23 +215,28 @@ func (p *page) classifyFailure(ctx context.Context, u weburl.URL, resp *componen
 	return failure{}
 }
 
-func fulfilment(id fetch.RequestID, resp *components.Response, document bool) fetch.FulfillRequestParams {
+func fulfil(e *fetch.EventRequestPaused, resp *components.Response) task {
 	header := without(resp.Header, "Set-Cookie", "Content-Encoding", "Content-Length", "Content-Disposition")
 	out := fetch.FulfillRequestParams{
-		RequestID: id, ResponseCode: int64(resp.StatusCode), ResponsePhrase: cmp.Or(http.StatusText(resp.StatusCode), "Unknown"), Body: resp.Body,
+		RequestID: e.RequestID, ResponseCode: int64(resp.StatusCode), ResponsePhrase: cmp.Or(http.StatusText(resp.StatusCode), "Unknown"), Body: resp.Body,
 	}
-	if document { // decoded here, so that the text is the same with a browser and without
+	// The browser is told the charset that we would read by, so that the text is
+	// the same with it and without. Scripts that state none take their page's.
+	if e.ResourceType == network.ResourceTypeDocument && components.PageContent.Admits(header.Get("Content-Type")) {
 		kind := "text/html"
 		if strings.Contains(header.Get("Content-Type"), "xhtml") {
 			kind = "application/xhtml+xml"
 		}
-		header.Set("Content-Type", kind+"; charset=utf-8")
-		out.Body = []byte(resp.Text())
+		header.Set("Content-Type", kind+"; charset="+charsetOf(resp))
 	}
 	for name, values := range header {
 		for _, value := range values {
 			out.ResponseHeaders = append(out.ResponseHeaders, &fetch.HeaderEntry{Name: name, Value: value})
 		}
 	}
-	return out
+	return onPage(fetch.FulfillRequest, out)
+}
+
+func charsetOf(resp *components.Response) string {
+	return htmlpage.New(resp.URL, resp.Header.Get("Content-Type"), resp.Body).Charset()
 }

@@ -2,193 +2,234 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/markup/literal"
 )
 
+// A page is done once no request, timer or frame is pending. These times are for
+// what that cannot tell.
 const (
-	pollInterval = 50 * time.Millisecond
-	quietTime    = 300 * time.Millisecond  // with no request and no change, a page has settled
-	graceTime    = 1500 * time.Millisecond // in place of quietTime, while what is wanted has not come
-	maxBusyTime  = 3 * time.Second         // with no growth, a page that keeps changing has settled
+	quietTime   = 300 * time.Millisecond  // of nothing happening, after untracked work or while what is wanted lacks
+	graceTime   = 1500 * time.Millisecond // the same, when both hold
+	tickingTime = time.Second             // of no growth, for a page with an interval timer
+	maxBusyTime = 3 * time.Second         // of no growth, for a page that never rests
 )
 
 // A shape is a cheap measure of a page.
-type shape struct {
-	Loaded         bool
-	Elements, Text int
-}
+type shape struct{ Elements, Text int }
 
 func (s shape) exceeds(other shape) bool { return s.Elements > other.Elements || s.Text > other.Text }
 
-// A pageWatcher follows a page from the start of one wait.
-type pageWatcher struct {
-	page                 *page
-	began, changed, grew time.Time
-	shape, largest       shape
+// A scriptState is what watch.js knows of a page's scripts.
+type scriptState struct {
+	shape
+	Busy      bool // something is pending
+	Untracked bool // a worker, a database or an animation may be at work
+	Events    int
+	Period    int // of the slowest interval timer, in milliseconds
 }
 
-func (p *page) watch(since time.Time) *pageWatcher {
-	now := time.Now()
-	return &pageWatcher{page: p, began: since, changed: now, grew: now}
+func (s *scriptState) add(frame scriptState) {
+	s.Elements += frame.Elements
+	s.Text += frame.Text
+	s.Events += frame.Events
+	s.Busy = s.Busy || frame.Busy
+	s.Untracked = s.Untracked || frame.Untracked
+	s.Period = max(s.Period, frame.Period)
 }
 
-// settled looks at the page after a moment, and reports whether it has been
-// still for the given time. Requests from before the wait do not count.
-func (w *pageWatcher) settled(ctx context.Context, still time.Duration) (bool, error) {
-	select {
-	case <-time.After(pollInterval):
-	case <-ctx.Done():
-		return false, context.Cause(ctx)
+// A watcher follows a page through one wait. Its times are on the page's clock.
+type watcher struct {
+	page          *page
+	began         time.Duration // requests from before it do not count
+	changed, grew time.Duration
+	largest       shape
+
+	// As of the last look.
+	scripts scriptState
+	traffic trafficState
+	idle    bool
+}
+
+// watch starts a wait for what happens from now on.
+func (p *page) watch(ctx context.Context) (*watcher, error) {
+	p.traffic.forgetRepeats()
+	now := p.traffic.now()
+	_, err := evaluateInFrames[bool](ctx, p.tab, jsWatcher+".forget()")
+	if err == nil {
+		_, err = evaluate[bool](ctx, p.tab, jsWatcher+".forget()")
 	}
-	asked := time.Now() // time that the page spends too busy to answer is not stillness
-	s, err := evaluate[shape](ctx, &w.page.tab, jsShape, nil)
+	if errors.Is(err, errRejected) { // a new document is on its way
+		err = nil
+	}
+	return &watcher{page: p, began: now, changed: now, grew: now}, err
+}
+
+// look returns as soon as the page is idle, or after a moment.
+func (w *watcher) look(ctx context.Context) error {
+	before := w.page.traffic.since(w.began)
+	scripts, err := w.page.scriptState(ctx)
+	if errors.Is(err, errRejected) { // a new document is on its way
+		scripts, err = scriptState{Busy: true}, nil
+	}
 	if err != nil {
-		return false, err
-	}
-	if s != w.shape {
-		w.shape, w.changed = s, time.Now()
-	}
-	if s.exceeds(w.largest) {
-		w.largest, w.grew = shape{Elements: max(s.Elements, w.largest.Elements), Text: max(s.Text, w.largest.Text)}, time.Now()
-	}
-	pending, own, last := w.page.traffic.since(w.began)
-	return s.Loaded && pending == 0 && min(asked.Sub(last), asked.Sub(w.changed)) >= still ||
-		own == 0 && (pending == 0 || still == quietTime) && asked.Sub(w.grew) >= maxBusyTime, nil
-}
-
-func (w *pageWatcher) late(from time.Time) bool { return time.Since(from) > w.page.sender.opts.Timeout }
-
-// await waits for the page to be drawn.
-func (p *page) await(ctx context.Context) error {
-	w, began := p.watch(time.Time{}), time.Now()
-	for still := quietTime; ; {
-		settled, err := w.settled(ctx, still)
-		if err != nil {
-			return err
-		}
-		late := w.late(began)
-		// WaitFor is the way out of waiting for a request that is held open.
-		if !settled && !late && (p.sender.waitFor == nil || time.Since(w.grew) < graceTime) {
-			continue
-		}
-		drawn, err := p.snapshot(ctx, false)
-		if err != nil {
-			return err
-		}
-		if err := p.traffic.pageError(func() bool { return late && p.lacking(drawn) }); err != nil {
-			return err
-		}
-		switch {
-		case p.sender.waitFor != nil && matches(p.sender.waitFor, drawn):
-			return nil
-		case p.sender.waitFor != nil && late:
-			return refusal("nothing matched %s (browser.Options.WaitFor) in %s", p.sender.waitFor, p.sender.opts.Timeout)
-		case p.sender.waitFor != nil:
-		case !settled && p.lacking(drawn):
-			return fmt.Errorf("the page was still loading after %s: %w", p.sender.opts.Timeout, components.ErrRetry)
-		case !settled:
-			p.warn(ctx, "pages were still loading after %s, and were read as they stood; browser.Options.WaitFor can say what to wait for", p.sender.opts.Timeout)
-			return nil
-		case still == quietTime && !late && p.lacking(drawn):
-			still = graceTime
-		default:
-			return nil
-		}
-	}
-}
-
-// repeat clicks and scrolls until the page stops growing.
-func (p *page) repeat(ctx context.Context) error {
-	if p.sender.click == nil && !p.sender.opts.Scroll {
-		return nil
-	}
-	p.acting.Store(true)
-	if err := p.warnOfLostText(ctx); err != nil {
 		return err
 	}
-	for n := 0; ; n++ {
-		before, err := evaluate[shape](ctx, &p.tab, jsShape, nil)
-		if err != nil {
-			return err
-		}
-		w, capped := p.watch(time.Now()), n == p.sender.opts.MaxRepeats
-		targets, err := p.targets(ctx)
-		if err != nil || len(targets) == 0 && !p.sender.opts.Scroll {
-			return err
-		}
-		if capped {
-			p.warn(ctx, "a page was still growing at the cap of %d on clicks and scrolls, and was read as it stood; raise browser.Options.MaxRepeats for more", n)
-			return nil
-		}
-		acted, err := evaluate[bool](ctx, &p.tab, jsClick, targets)
-		if err == nil && p.sender.opts.Scroll {
-			acted, err = evaluate[bool](ctx, &p.tab, jsScroll, nil)
-		}
-		if err != nil || !acted {
-			return err
-		}
-		grew, err := w.growth(ctx, before)
-		if err == nil {
-			err = p.warnOfLostText(ctx)
-		}
-		if err != nil || !grew {
-			return err
-		}
+	if scripts.Text > maxDrawn || scripts.Elements > literal.MaxNodes {
+		return errTooLarge
 	}
+	traffic := w.page.traffic.since(w.began)
+	if scripts.Events != w.scripts.Events || traffic.events != w.traffic.events {
+		w.changed = traffic.now
+	}
+	if scripts.exceeds(w.largest) {
+		w.largest = shape{max(scripts.Elements, w.largest.Elements), max(scripts.Text, w.largest.Text)}
+		w.grew = traffic.now
+	}
+	w.scripts, w.traffic = scripts, traffic
+	w.idle = !scripts.Busy && traffic.pending == 0 && traffic.events == before.events
+	return nil
 }
 
-// warnOfLostText warns if the page has taken text away since the last call, as one
-// does that turns its pages in place or keeps only the rows in view.
-func (p *page) warnOfLostText(ctx context.Context) error {
-	const many = 5 // fewer may be a counter or a button
-	lost, err := evaluate[int](ctx, &p.tab, jsLostTexts, nil)
-	if lost >= many {
-		p.warn(ctx, "a click or a scroll replaces what a page shows, so only what it showed last was read; fetch the page's data requests instead")
-	}
-	return err
-}
-
-// targets returns the numbers of the elements that Click matches.
-func (p *page) targets(ctx context.Context) ([]int, error) {
-	numbers := []int{}
-	if p.sender.click == nil {
-		return numbers, nil
-	}
-	marked, err := p.snapshot(ctx, true)
+// scriptState waits a moment for the page's scripts to be done, and sums up all its frames.
+func (p *page) scriptState(ctx context.Context) (scriptState, error) {
+	before, err := evaluateInFrames[scriptState](ctx, p.tab, jsWatcher+".state()")
 	if err != nil {
-		return nil, err
+		return scriptState{}, err
 	}
-	found, err := p.sender.click.Find(marked)
-	p.clickable = p.clickable || len(found) > 0
-	for _, node := range found {
-		text, _ := node.Attr(mark)
-		if n, err := strconv.Atoi(text); err == nil {
-			numbers = append(numbers, n)
-		}
+	sum, err := evaluate[scriptState](ctx, p.tab, jsWatcher+".rest(100)")
+	if err != nil {
+		return sum, err
 	}
-	return numbers, err
+	// Frames share their page's thread, so their queued tasks have run as well.
+	after, err := evaluateInFrames[scriptState](ctx, p.tab, jsWatcher+".state()")
+	for _, frame := range after {
+		sum.add(frame)
+	}
+	sum.Busy = sum.Busy || !slices.Equal(before, after)
+	return sum, err
 }
 
-// growth waits for what a click or a scroll brings.
-func (w *pageWatcher) growth(ctx context.Context, before shape) (grew bool, err error) {
-	for still := quietTime; ; {
-		settled, err := w.settled(ctx, still)
-		switch {
-		case err != nil:
-			return false, err
-		case !settled && w.late(w.began):
-			return false, fmt.Errorf("the page was still loading %s after a click or a scroll: %w", w.page.sender.opts.Timeout, components.ErrRetry)
-		case !settled:
-			continue
-		}
-		grew := w.shape.exceeds(before)
-		if err := w.page.traffic.pageError(func() bool { return false }); err != nil || grew || still == graceTime {
-			return grew, err
-		}
-		still = graceTime
+// done reports whether the page has nothing more to bring. It is harder to
+// convince while what is wanted is lacking.
+func (w *watcher) done(lacking bool) bool {
+	var quiet, ticking time.Duration
+	switch {
+	case lacking && w.scripts.Untracked:
+		quiet = graceTime
+	case lacking || w.scripts.Untracked:
+		quiet = quietTime
 	}
+	if w.scripts.Period > 0 {
+		ticking = max(tickingTime, 2*time.Duration(w.scripts.Period)*time.Millisecond)
+	}
+	t := w.traffic
+	// A script is compiled out of sight, between its arrival and its start.
+	compiled := time.Since(t.lastScript) >= quietTime
+	if w.idle && compiled && t.now-w.changed >= quiet && t.now-max(w.grew, t.lastNewPath) >= ticking {
+		return true
+	}
+	return w.stalled() && t.needed == 0 && (t.pending == 0 || !lacking)
+}
+
+// stalled reports whether the page, however busy, has stopped getting anywhere.
+func (w *watcher) stalled() bool {
+	t := w.traffic
+	return t.now-max(w.grew, t.lastNewPath) >= maxBusyTime+quietTime && t.now-t.lastNeeded >= quietTime
+}
+
+// A goal is what a wait is for.
+type goal struct {
+	// met is given the page whenever that may be done.
+	met func(*node) (bool, error)
+	// required has the wait go on to the time limit while the goal is not met. In
+	// return, once it is, no request that is held open is waited for.
+	required bool
+}
+
+// A waitResult is the page at the end of a wait.
+type waitResult struct {
+	tree      *node
+	met, late bool
+}
+
+// wait returns once the page is done, or at the time limit.
+func (w *watcher) wait(ctx context.Context, g goal) (waitResult, error) {
+	var result waitResult
+	var capturedAt time.Duration
+	for {
+		if err := w.look(ctx); err != nil {
+			return result, err
+		}
+		late := w.traffic.now-w.began > w.page.sender.opts.Timeout
+		if late || w.done(false) || g.required && w.stalled() {
+			if result.tree == nil || w.changed > capturedAt || !w.idle || w.scripts.Period > 0 {
+				capturedAt = w.traffic.now
+				var err error
+				if result, err = w.page.check(ctx, g); err != nil {
+					return result, err
+				}
+			}
+			if err := w.page.traffic.pageError(false); err != nil {
+				return result, err
+			}
+			if finished := !g.required && w.done(true); result.met || finished || late {
+				result.late = late && !finished && !w.done(false)
+				return result, nil
+			}
+		}
+		select {
+		case <-time.After(w.pause()):
+		case <-ctx.Done():
+			return result, context.Cause(ctx)
+		}
+	}
+}
+
+// pause is the time until the next look: short while the page is young.
+func (w *watcher) pause() time.Duration {
+	return min(max((w.traffic.now-w.grew)/8, 2*time.Millisecond), 100*time.Millisecond)
+}
+
+func (p *page) check(ctx context.Context, g goal) (waitResult, error) {
+	tree, err := p.tab.capture(ctx)
+	if err != nil {
+		return waitResult{}, err
+	}
+	met, err := g.met(tree)
+	return waitResult{tree: tree, met: met}, err
+}
+
+// await waits for the page to be drawn.
+func (p *page) await(ctx context.Context, w *watcher) (*node, error) {
+	waitFor, timeout := p.sender.waitFor, p.sender.opts.Timeout
+	result, err := w.wait(ctx, goal{required: waitFor != nil, met: func(tree *node) (bool, error) {
+		drawn, err := p.response(tree, false)
+		if err != nil {
+			return false, err
+		}
+		if waitFor != nil {
+			return matches(waitFor, drawn), nil
+		}
+		return !p.lacking(drawn), nil
+	}})
+	if err == nil {
+		err = p.traffic.pageError(!result.met)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case waitFor != nil && !result.met:
+		return nil, refusal("nothing matched %s (browser.Options.WaitFor) in %s", waitFor, timeout)
+	case result.late && !result.met:
+		return nil, fmt.Errorf("the page was still loading after %s: %w", timeout, components.ErrRetry)
+	case result.late && waitFor == nil:
+		p.warn(ctx, "pages were still loading after %s, and were read as they stood; browser.Options.WaitFor can say what to wait for", timeout)
+	}
+	return result.tree, nil
 }
