@@ -24,6 +24,7 @@ type model struct {
 	sources              []*source // all of the above, by id
 	errs                 []error
 
+	described       []string // a line for each setting that decides the items
 	fetchTimeFields []string // the fields that are among fetchTimes
 	// The markup of the model's own pages, and of their detail pages.
 	readPage, readDetail func(*components.Response) (selector.Node, error)
@@ -76,6 +77,7 @@ func (f *field) wrapError(err error) error { return fmt.Errorf("field %s: %w", f
 
 func newModel(opts *Options) *model {
 	m := &model{opts: *cmp.Or(opts, &Options{}), readPage: selector.Markup, readDetail: selector.Markup, ownsTree: true}
+	m.described = []string{fmt.Sprintf("each %q follow %q detail %q", m.opts.Each, m.opts.Follow, m.opts.Detail)}
 	if m.opts.Each != "" {
 		m.each = m.source("each", m.opts.Each)
 		if m.each.column != "" || m.each.extract != nil {
@@ -184,6 +186,9 @@ func (m *model) compile(spec Field) *field {
 		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout)},
 		ownDecimal: spec.Decimal != 0,
 	}
+	m.described = append(m.described, fmt.Sprintf("field %q", []string{
+		spec.Name, spec.Selector, spec.Type, spec.From, spec.Pattern, spec.Default, string(f.format.Decimal), f.format.Layout,
+	}))
 	if text := strings.ToLower(cmp.Or(spec.Selector, "extract:"+spec.Name)); slices.Contains(fetchTimes, text) {
 		m.fetchTimeFields = append(m.fetchTimeFields, spec.Name)
 	}

@@ -75,6 +75,9 @@ type itemParser[T any] struct {
 
 func (p *itemParser[T]) Check() error { return errors.Join(p.model.errs...) }
 
+// Describe lets a store notice that a selector has changed.
+func (p *itemParser[T]) Describe() []string { return p.model.described }
+
 // FetchTimes names the fields that a list of changes leaves out of its comparison.
 func (p *itemParser[T]) FetchTimes() []string { return p.model.fetchTimeFields }
 

@@ -17,6 +17,7 @@ type Job struct {
 	Sharing  `group:"On many machines"`
 
 	Routes []Route `key:"routes"`
+	Sites  []Site  `key:"sites"`
 
 	file string // that it was loaded from
 }
@@ -87,6 +88,7 @@ type Bounds struct {
 	NoFollow          bool     `key:"nofollow" help:"leave links that are marked nofollow"`
 	IgnoreParams      Names    `key:"ignore-param" option:"trawl.Options.IgnoreParams" help:"NAMES of parameters that do not make a URL another page"`
 	DropQuery         bool     `key:"drop-query" option:"trawl.Options.DropQuery" help:"take the query off every link"`
+	MaxItems          int      `key:"max-items" option:"trawl.Options.MaxItems" help:"stop, as a good run, at N items; 0 for any"`
 	MaxPages          int      `key:"max-pages" option:"trawl.Options.MaxPages" help:"fetch at most N pages; 0 for any"`
 	MaxPagesPerSite   int      `key:"max-pages-per-site" option:"trawl.Options.MaxPagesPerSite" help:"fetch at most N pages for each starting host; 0 for any"`
 	MaxDepth          *int     `key:"max-depth" option:"trawl.Options.MaxDepth" help:"go at most N links from the start"`
@@ -145,6 +147,7 @@ type State struct {
 	Store       Path `key:"state" option:"trawl.Options.Store" help:"keep the job's progress in FILE (default OUTPUT.trawl, else JOB.trawl)"`
 	NoStore     bool `key:"no-state" help:"keep no progress: no resuming, and no comparing with the last run"`
 	Fresh       bool `key:"fresh" option:"trawl.Options.Fresh" help:"start anew instead of resuming"`
+	Incremental bool `key:"incremental" option:"trawl.Options.Incremental" help:"leave out the items, by --key, and the detail pages that earlier runs with this flag got"`
 	RetryFailed bool `key:"retry-failed" option:"trawl.Options.RetryFailed" help:"fetch only the last run's failed pages (not failed items or downloads), and complete its outputs"`
 	Changes     Path `key:"changes" option:"trawl.Options.Changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
 }

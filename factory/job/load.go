@@ -98,8 +98,8 @@ func (l *loader) fillFromMapping(v reflect.Value, n node) {
 		l.joined(v, n, ": ")
 	case []Download:
 		l.joined(v, n, "=")
-	case []Route:
-		v.Set(reflect.Append(v, reflect.ValueOf(Route{})))
+	case []Route, []Site:
+		v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
 		l.keys(v.Index(v.Len()-1), n)
 	case map[string]string, map[string]Selector:
 		v.Set(reflect.MakeMap(v.Type()))
@@ -133,10 +133,10 @@ func (l *loader) keys(v reflect.Value, n node) {
 			l.fail(pair, "it was given on line %d already", given[i])
 		case i >= 0:
 			given[i] = pair.line
-			if v.Type() == reflect.TypeFor[Job]() {
-				l.lenient = slices.Contains(l.unused, known[i])
-			}
+			outer := l.lenient
+			l.lenient = outer || slices.Contains(l.unused, known[i])
 			l.fill(all[i].value, pair)
+			l.lenient = outer
 		case near != "":
 			l.fail(pair, "unknown key; did you mean %s?", near)
 		default:

@@ -34,7 +34,7 @@ type printer struct {
 func (p *printer) value(v reflect.Value, key string) any {
 	v = reflect.Indirect(v)
 	switch value := v.Interface().(type) {
-	case Job, Route:
+	case Job, Route, Site:
 		return p.settings(v)
 	case Login:
 		value.Values = maps.Clone(value.Values)

@@ -36,6 +36,7 @@ func (j *Job) factory(sender components.HTTPSender, persister components.Persist
 	for _, r := range j.Routes {
 		f.Add(factory.Route(r.match(), nil, parse(r), process(r.Reading)))
 	}
+	j.setPaces(f)
 	return f
 }
 

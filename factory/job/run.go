@@ -76,7 +76,7 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	} else {
 		r.crawler, badWiring = f.Pool(options)
 	}
-	if err := errors.Join(badSeeds, badStore, j.check(), badWiring); err != nil {
+	if err := errors.Join(badSeeds, badStore, j.check(), j.checkSites(), badWiring); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -128,10 +128,10 @@ func (j *Job) options() *trawl.Options {
 	return &trawl.Options{
 		Concurrency: j.Concurrency, PerHost: j.PerHost, Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots,
 		Scope: j.Scope, Allow: j.Allow, Deny: j.Deny, Block: j.Block, IgnoreParams: j.IgnoreParams, DropQuery: j.DropQuery,
-		MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
+		MaxItems: j.MaxItems, MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
 		MaxDepth: depth(j.MaxDepth), MaxDirectoryDepth: depth(j.MaxDirectoryDepth),
 		Require: j.Require, MinItems: j.MinItems, Accept: j.Accept,
-		Fresh: j.Fresh, RetryFailed: j.RetryFailed, Key: j.Key,
+		Fresh: j.Fresh, Incremental: j.Incremental, RetryFailed: j.RetryFailed, Key: j.Key,
 	}
 }
 

@@ -17,6 +17,7 @@ func (j *Job) sender() components.HTTPSender {
 	opts := &sender.Options{
 		Timeout: time.Duration(orNone(j.Timeout)), MaxBody: int64(orNone(j.MaxBody)),
 		UserAgent: j.UserAgent, Proxies: j.Proxies, Charset: j.Charset, AllowPrivate: j.AllowPrivate, Header: http.Header{},
+		HostHeaders: j.hostHeaders(),
 	}
 	for _, h := range j.Headers {
 		opts.Header.Add(h.Name, h.Value)
