@@ -109,7 +109,7 @@ func rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Get data:", []*cobra.Command{demoCommand(), scrapeCommand(), crawlCommand(), runCommand()}},
-		{"Write a job:", []*cobra.Command{fetchCommand(), shellCommand(), newCommand(), checkCommand()}},
+		{"Write a job:", []*cobra.Command{learnCommand(), fetchCommand(), shellCommand(), newCommand(), checkCommand()}},
 		{"After a run:", []*cobra.Command{reportCommand(), exportCommand(), deleteCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

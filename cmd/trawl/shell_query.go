@@ -7,11 +7,9 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/width"
-
+	"github.com/trawl/trawl/components/auto"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/markup/finder"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
@@ -178,10 +176,7 @@ func (s *shell) show(rows []numbered, cut bool) {
 // shorten cuts text to so many columns.
 func shorten(text string, columns int) string {
 	for i, r := range text {
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			columns--
-		}
-		columns--
+		columns -= displayWidth(string(r))
 		if columns < 1 {
 			return text[:i] + "…"
 		}
@@ -189,8 +184,8 @@ func shorten(text string, columns int) string {
 	return text
 }
 
-func (s *shell) find(ctx context.Context, text string) error {
-	result, err := finder.Find(ctx, s.page, text)
+func (s *shell) find(_ context.Context, text string) error {
+	result, err := auto.Find(s.page, text)
 	switch found := len(result.Suggestions) > 0; {
 	case err != nil:
 		return err
@@ -202,9 +197,8 @@ func (s *shell) find(ctx context.Context, text string) error {
 		return errors.New("it is not in the page")
 	}
 	for _, found := range result.Suggestions {
-		flags, note := "-f "+shellQuote(found.Field), ""
-		if found.Each != "" {
-			flags = "--each " + shellQuote(found.Each) + " " + flags
+		flags, note := found.Layout.String(), ""
+		if found.Layout.Each != "" {
 			note = fmt.Sprintf("in %d of %s: ", len(found.Values), count(found.Blocks, "block"))
 		}
 		if found.Positional {

@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/trawl/trawl/internal/naming"
 )
 
 func count[N int | int64](n N, noun string) string {
@@ -28,10 +30,4 @@ func printable(text string) string {
 	return b.String()
 }
 
-// shellQuote returns arg as it would be typed.
-func shellQuote(arg string) string {
-	if arg != "" && !strings.ContainsAny(arg, " \t\n'\"\\$`&|;<>()[]{}*?!#~") {
-		return arg
-	}
-	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-}
+func shellQuote(arg string) string { return naming.ShellQuote(arg) }

@@ -36,7 +36,7 @@ type Sources struct {
 // Reading says what a page yields.
 type Reading struct {
 	Fields     []Field  `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
-	Each       Selector `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, or of each row: rows:csv, rows:table, rows:feed"`
+	Each       Selector `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, of each record of the page's main list (auto), or of each row: rows:csv, rows:table, rows:feed"`
 	Follow     Selector `key:"follow" option:"parser.Options.Follow" help:"follow the links that SELECTOR picks, and no others; path:next::param(NAME) puts a cursor in the query"`
 	Detail     Selector `key:"detail" option:"parser.Options.Detail" help:"SELECTOR picks the link to the page that completes the item"`
 	Decimal    Mark     `key:"decimal" option:"parser.Options.Decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`

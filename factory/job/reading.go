@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/auto"
 	"github.com/trawl/trawl/components/extract/content"
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/processor"
@@ -129,7 +130,11 @@ func (j *Job) items(r Reading) recordParser {
 	for _, f := range r.Fields {
 		fields = append(fields, f.parsed())
 	}
-	return parser.Fields(fields, &parser.Options{
+	newParser := parser.Fields
+	if r.Each == Auto {
+		newParser = auto.Parser
+	}
+	return newParser(fields, &parser.Options{
 		Each: string(r.Each), Follow: string(r.Follow), Detail: string(r.Detail), Extract: content.Fields(),
 		Decimal: rune(cmp.Or(r.Decimal, j.Decimal)), Layout: cmp.Or(r.DateLayout, j.DateLayout), Null: slices.Concat(r.Null, j.Null),
 	})

@@ -1,4 +1,4 @@
-package finder_test
+package auto_test
 
 import (
 	"compress/gzip"
@@ -14,15 +14,26 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/auto"
+	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/selector"
-	"github.com/trawl/trawl/internal/markup/finder"
 	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
-func find(t testing.TB, body, text string) finder.Result {
-	result, err := finder.Find(t.Context(), &components.Response{URL: "https://shop.test/", Body: []byte(body)}, text)
+func find(t testing.TB, body, text string) auto.Findings {
+	result, err := auto.Find(&components.Response{URL: "https://shop.test/", Body: []byte(body)}, text)
 	require.NoError(t, err)
 	return result
+}
+
+func layout(t testing.TB, each string, fields ...string) auto.Layout {
+	l := auto.Layout{Each: each}
+	for _, spec := range fields {
+		f, err := parser.ParseField(spec)
+		require.NoError(t, err)
+		l.Fields = append(l.Fields, f)
+	}
+	return l
 }
 
 // thrice repeats a block, with 1, 2 and 3 for its #.
@@ -60,7 +71,7 @@ func TestTheBestSuggestion(t *testing.T) {
 		"a JSON member":          {`{"page":{"total":90}}`, "90", "", "total=path:page.total"},
 	} {
 		if found := find(t, c.body, c.text).Suggestions; assert.NotEmpty(t, found, name) {
-			assert.Equal(t, []string{c.each, c.field}, []string{found[0].Each, found[0].Field}, name)
+			assert.Equal(t, layout(t, c.each, c.field), found[0].Layout, name)
 		}
 	}
 }
@@ -68,13 +79,13 @@ func TestTheBestSuggestion(t *testing.T) {
 func TestAPositionIsTheLastResortAndSaysSo(t *testing.T) {
 	found := find(t, `<div id="box"><p>a</p><p>b</p></div><p>c</p>`, "b").Suggestions
 	require.NotEmpty(t, found)
-	assert.Equal(t, finder.Suggestion{Field: "box=#box > p:nth-of-type(2)", Values: []string{"b"}, Blocks: 1, Positional: true}, found[0])
+	assert.Equal(t, auto.Suggestion{Layout: layout(t, "", "box=#box > p:nth-of-type(2)"), Values: []string{"b"}, Blocks: 1, Positional: true}, found[0])
 }
 
 func TestAValueThatIsOnlyInAScript(t *testing.T) {
 	body := `<p>Loading</p><script>draw({"name":"Pen \u0026 Ink"})</script>`
-	assert.Equal(t, finder.Result{InScript: true, Scripted: true}, find(t, body, "Pen & Ink"))
-	assert.Equal(t, finder.Result{Scripted: true}, find(t, body, "Kettle"))
+	assert.Equal(t, auto.Findings{InScript: true, Scripted: true}, find(t, body, "Pen & Ink"))
+	assert.Equal(t, auto.Findings{Scripted: true}, find(t, body, "Kettle"))
 	assert.Zero(t, find(t, "<p>Tea", "Kettle"))
 }
 
@@ -86,7 +97,7 @@ func TestDeepAndLongPages(t *testing.T) {
 }
 
 // Texts are picked at random from real pages. Run it with -v for the counts.
-func TestRealPages(t *testing.T) {
+func TestFindOnRealPages(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(testenv.Data(t, "articles", "html"), "*.gz"))
 	require.NoError(t, err)
 	texts, err := selector.Compile("h1, h2, h3, a, time, td, li, span")
@@ -107,7 +118,7 @@ func TestRealPages(t *testing.T) {
 		nodes = slices.DeleteFunc(nodes, func(n selector.Node) bool { return len(n.Text()) < 8 || len(n.Text()) > 100 })
 		for range min(len(nodes), 3) {
 			text := nodes[dice.IntN(len(nodes))].Text()
-			result, err := finder.Find(t.Context(), page, text)
+			result, err := auto.Find(page, text)
 			require.NoError(t, err)
 			if asked++; assert.NotEmpty(t, result.Suggestions, "%s: %s", path, text) {
 				if result.Suggestions[0].Positional {

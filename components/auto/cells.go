@@ -1,0 +1,262 @@
+package auto
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/markup/readable"
+)
+
+// A table is a sample of a list's records, with their values aligned in columns.
+type table struct {
+	rows    [][]*element // each block, then its tail
+	headers []string     // by cell, if the blocks are rows under a header
+	columns []*column    // in the order met
+	byKey   map[string]*column
+}
+
+// A column is the elements that stand in the same place in each record.
+type column struct {
+	kind   cellKind
+	part   int        // 0 for the block, or else which element of its tail
+	cells  []*element // by row; nil where the record has none
+	others []*element // the further cells of a row, if they make a list, as tags do
+	suffix string     // picks the value out of a cell, as ::text does
+	line   *line      // if set, the value is a line of bare text in the cell
+	values []string
+	name   string
+	// essential is set if a record without a cell may have the value in some other form.
+	essential bool
+}
+
+type cellKind int
+
+const (
+	textCell cellKind = iota
+	linkCell
+	imageCell
+)
+
+// maxRows is how many records the columns are worked out from.
+const maxRows = 30
+
+func newTable(g *group) *table {
+	t := &table{byKey: map[string]*column{}, headers: headersOf(g.blocks)}
+	for _, i := range spread(len(g.blocks), maxRows) {
+		t.rows = append(t.rows, g.parts(i))
+	}
+	for row, parts := range t.rows {
+		for part, e := range parts {
+			r := rowReader{table: t, row: row, part: part, last: e.index + len(e.firstElements()), met: map[string]int{}}
+			r.read(e, strconv.Itoa(part)+e.tag, false)
+		}
+	}
+	for _, c := range t.columns {
+		c.readValues()
+	}
+	if t.headers == nil {
+		t.addLines()
+		t.dropContainers()
+	}
+	return t
+}
+
+// headersOf returns the texts of the header above a table's rows, or nil.
+func headersOf(blocks []*element) (headers []string) {
+	first := blocks[0]
+	if first.tag != "tr" {
+		return nil
+	}
+	grid := first.closest(func(e *element) bool { return e.tag == "table" })
+	if grid == nil {
+		return nil
+	}
+	for _, e := range first.doc.elements[grid.index:first.index] {
+		if e.tag == "tr" && len(e.children) == len(first.children) && len(e.children) > 1 && isHeaderRow(e) {
+			headers = nil
+			for _, cell := range e.children {
+				headers = append(headers, cell.text())
+			}
+		}
+	}
+	return headers
+}
+
+// isHeaderRow reports whether a row's cells are headers, or are all set in bold.
+func isHeaderRow(row *element) bool {
+	if row.tag != "tr" || row.size() == 0 {
+		return false
+	}
+	isPlain := func(cell *element) bool {
+		isBold := func(e *element) bool { return e.is("th", "b", "strong") && e.size() == cell.size() }
+		return cell.size() > 0 && !slices.ContainsFunc(cell.subtree(), isBold)
+	}
+	return row.parent.tag == "thead" || !slices.ContainsFunc(row.children, isPlain) && !strings.ContainsAny(row.squashed(), "0123456789")
+}
+
+// A rowReader adds the values of one part of a record to a table.
+type rowReader struct {
+	table     *table
+	row, part int
+	last      int            // the index of the last element to look at
+	met       map[string]int // how often each key was
+}
+
+// read adds the values in e. Its key is what it shares with its like in other
+// records. If inText is set, its text is part of a value already.
+func (r rowReader) read(e *element, key string, inText bool) {
+	top := r.table.rows[r.row][r.part]
+	if e != top && isHidden(e) || isControl(e) || e.index > r.last {
+		return
+	}
+	if e.isLink() && isAddress(e.attr("href")) {
+		r.add(linkCell, key, e)
+	}
+	if e.tag == "img" {
+		r.add(imageCell, key, e)
+	}
+	whole := isOneValue(e) || r.table.headers != nil && e.parent == top
+	leadsCell := r.table.headers != nil && e.isLink() && 3*e.size() < 2*e.closest(isCell).size()
+	if e.size() > 0 && (leadsCell || !inText && (whole || hasWords(e.ownText()))) {
+		r.add(textCell, key, e)
+	}
+	for _, child := range e.children {
+		childKey := key + ">" + child.tag
+		if isCell(child) {
+			childKey += strconv.Itoa(child.nth)
+		} else if class := child.mainClass(); class != "" && r.table.headers == nil {
+			childKey = strconv.Itoa(r.part) + "." + class
+		}
+		r.read(child, childKey, inText || whole || isEmphasis(child) && isInLine(child))
+	}
+}
+
+func (r rowReader) add(kind cellKind, key string, e *element) {
+	key = strconv.Itoa(int(kind)) + key
+	if first := r.table.byKey[key+"#0"]; first != nil && kind == textCell && isListed(first.cells[r.row], e) {
+		first.others = append(first.others, e)
+		return
+	}
+	r.met[key]++
+	key += "#" + strconv.Itoa(r.met[key]-1)
+	c := r.table.byKey[key]
+	if c == nil {
+		c = &column{kind: kind, part: r.part, cells: make([]*element, len(r.table.rows))}
+		r.table.byKey[key] = c
+		r.table.columns = append(r.table.columns, c)
+	}
+	c.cells[r.row] = e
+}
+
+// isListed reports whether two cells are items of one list within a record.
+func isListed(first, e *element) bool {
+	if first == nil || first.tag != e.tag {
+		return false
+	}
+	return first.parent == e.parent && e.is("li", "a") && e.mainClass() != "" && slices.Equal(first.classes, e.classes)
+}
+
+func isCell(e *element) bool { return e.is("td", "th") || e.parent == nil }
+
+// isInLine reports whether bare words stand right beside e.
+func isInLine(e *element) bool {
+	return isWords(e.node.PrevSibling) || isWords(e.node.NextSibling)
+}
+
+func isControl(e *element) bool {
+	return e.is("button", "input", "textarea", "label") || e.attr("role") == "button" && e.size() < 30 && !e.isLink()
+}
+
+func isEmphasis(e *element) bool {
+	return e.is("b", "strong", "i", "em", "u", "mark", "sup", "sub", "abbr") && !isLabel(e) && (e.links == 0 || e.size() == 0)
+}
+
+// isOneValue reports whether e's text is one value, whatever markup is in it.
+func isOneValue(e *element) bool {
+	if !e.isHeading() && !e.is("a", "time") {
+		return false
+	}
+	parts := count(e.descendants(), func(d *element) bool {
+		return d.ownSize > 0 && !isEmphasis(d) && (readable.IsBlock(d.node) || len(d.classes) > 0 || d.isLink())
+	})
+	hasBlocks := slices.ContainsFunc(e.descendants(), func(d *element) bool { return d.size() > 0 && readable.IsBlock(d.node) })
+	return !hasBlocks && (parts < 2 || e.ownSize > 0)
+}
+
+func isAddress(href string) bool {
+	href = strings.ToLower(strings.TrimSpace(href))
+	return href != "" && href[0] != '#' && !strings.HasPrefix(href, "javascript:") && !strings.HasPrefix(href, "data:")
+}
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// readValues settles which part of its cells a column takes, and reads it.
+func (c *column) readValues() {
+	read := (*element).text
+	switch filled := c.filled(); {
+	case c.kind == linkCell:
+		read = func(e *element) string { return e.attr("href") }
+	case c.kind == imageCell:
+		read = pictureOf
+	case slices.ContainsFunc(filled, hasSeparateParts) && !slices.ContainsFunc(filled, isRunningText):
+		c.suffix, read = "::text", (*element).ownText
+	}
+	c.readWith(read)
+}
+
+func (c *column) readWith(read func(*element) string) {
+	c.values = make([]string, len(c.cells))
+	for i, e := range c.cells {
+		if e != nil {
+			c.values[i] = read(e)
+		}
+	}
+}
+
+// pictureOf returns an image's address, or "" if it has only a placeholder.
+func pictureOf(e *element) string {
+	if address := readable.Picture(e.node); isAddress(address) {
+		return address
+	}
+	return ""
+}
+
+// hasSeparateParts reports whether e has text in children as well as its own.
+func hasSeparateParts(e *element) bool { return e.ownSize > 0 && e.ownSize < e.size() }
+
+// isRunningText reports whether e's own text would make no sense without its children's.
+func isRunningText(e *element) bool {
+	if isOneValue(e) {
+		return true
+	}
+	pieces := 0
+	for n := range e.node.ChildNodes() {
+		if n.Type == html.TextNode && hasWords(n.Data) {
+			pieces++
+		}
+	}
+	return pieces > 1 || slices.ContainsFunc(e.children, func(child *element) bool { return isEmphasis(child) && isInLine(child) })
+}
+
+func (c *column) filled() []*element {
+	return slices.DeleteFunc(slices.Clone(c.cells), func(e *element) bool { return e == nil })
+}
+
+// distinct returns how many different values the column has.
+func (c *column) distinct() int {
+	values := map[string]bool{"": true}
+	for _, value := range c.values {
+		values[value] = true
+	}
+	return len(values) - 1
+}
+
+func (c *column) meanLength() int {
+	return len(strings.Join(c.values, "")) / max(len(c.filled()), 1)
+}

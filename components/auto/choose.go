@@ -1,0 +1,357 @@
+package auto
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A goal says what a selector is wanted for.
+type goal struct {
+	example *element   // one element that it must match
+	pool    []*element // all that it could match, in document order
+	// blocks, if there are any, are what the selector is applied to.
+	blocks []*element
+	// loss says how far matches are from those wanted, on the scale of the
+	// steps' costs. It is 0 for exactly those.
+	loss func(matches []*element) int
+	// unwanted, if set, picks out the matches that are worth excluding by name.
+	unwanted func(*element) bool
+	// byCaption lets the selector quote the example's own text.
+	byCaption bool
+}
+
+// A choice is a selector, with how well it meets a goal.
+type choice struct {
+	chain   chain
+	matches []*element
+	cost    int
+	loss    int
+}
+
+func (c choice) total() int { return c.cost + c.loss }
+
+const (
+	beamWidth    = 5  // selectors that are refined further in each round
+	maxRounds    = 7  // and so the most steps in a selector
+	maxAnchors   = 14 // ancestors that the next step may name
+	costVague    = 12 // of a selector that any new link or box would match
+	maxExcluding = 3  // unwanted matches that are looked at for a name to exclude
+)
+
+// choose returns the selector with the least cost and loss. It starts from the
+// example's own tag and names, and narrows the best few selectors a step at a time.
+func choose(g goal) choice {
+	var round []choice
+	for _, c := range compounds(g.example, "") {
+		round = append(round, g.try(chain{c}, g.pool))
+	}
+	best := round[0]
+	for range maxRounds {
+		slices.SortStableFunc(round, func(a, b choice) int { return cmp.Or(a.total()-b.total(), len(a.chain)-len(b.chain)) })
+		if len(round) > 0 && round[0].total() < best.total() {
+			best = round[0]
+		}
+		var next []choice
+		for _, from := range distinct(round) {
+			for _, narrower := range g.refinements(from) {
+				if narrower.cost() >= best.total() {
+					continue
+				}
+				c := g.try(narrower, from.matches)
+				if len(c.matches) < len(from.matches) || c.cost < from.cost || narrower.climbs(from) {
+					next = append(next, c)
+				}
+			}
+		}
+		round = next
+	}
+	if best.loss > 0 {
+		if counted := g.try(g.byPosition(), g.pool); counted.total() < best.total() {
+			return counted
+		}
+	}
+	return best
+}
+
+// climbs reports whether c only adds the parent's tag to a selector that is
+// still wrong. That may exclude nothing, but lets the next step do so.
+func (c chain) climbs(from choice) bool {
+	last := c[len(c)-1]
+	return from.loss > 0 && len(c) > len(from.chain) && last.combinator == " > " && len(last.steps) == 1 && last.steps[0].isTag
+}
+
+// distinct returns the first few choices that differ in what they match or in
+// where they could go on from.
+func distinct(sorted []choice) (kept []choice) {
+	for _, c := range sorted {
+		same := func(k choice) bool {
+			return len(k.matches) == len(c.matches) && k.loss == c.loss && k.chain[len(k.chain)-1].example == c.chain[len(c.chain)-1].example
+		}
+		if len(kept) < beamWidth && !slices.ContainsFunc(kept, same) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func (g goal) try(c chain, among []*element) choice {
+	result := choice{chain: c, cost: c.cost()}
+	for _, e := range among {
+		if c.matches(e) {
+			result.matches = append(result.matches, e)
+		}
+	}
+	switch {
+	case !c.isVague():
+	case g.blocks == nil:
+		result.cost += costVague
+	default:
+		result.cost += costVague * 2 / 3 // a block has less room for a stray match
+	}
+	result.loss = g.loss(result.matches)
+	return result
+}
+
+// compounds returns the ways to name e by itself.
+func compounds(e *element, combinator string) (all []compound) {
+	own := e.ownSteps()
+	for _, s := range own {
+		if s.isTag || s.css[0] != '[' || strings.HasPrefix(s.css, "[class") {
+			all = append(all, compound{[]step{s}, combinator, e})
+		}
+		if !s.isTag && s.css[0] != '#' {
+			all = append(all, compound{[]step{own[0], s}, combinator, e})
+		}
+	}
+	return all
+}
+
+// refinements returns the selectors that are one step narrower.
+func (g goal) refinements(from choice) (all []chain) {
+	c := from.chain
+	top := c[len(c)-1]
+	if top.example == nil {
+		return nil // it starts from the block
+	}
+	prepend := func(part compound) { all = append(all, append(slices.Clip(c), part)) }
+	if from.loss > 0 {
+		for _, s := range g.qualifiers(from) {
+			if !top.has(s) {
+				narrower := slices.Clone(c)
+				narrower[len(c)-1].steps = append(slices.Clip(top.steps), s)
+				all = append(all, narrower)
+			}
+		}
+	}
+	if before := top.example.prev; before != nil && !top.example.is("th", "dt") && g.canLabel(before) {
+		if caption, ok := captionStep(before); ok {
+			prepend(compound{[]step{before.ownSteps()[0], caption}, " + ", before})
+		}
+	}
+	up := top.example.parent
+	for far := 0; far < maxAnchors && up.parent != nil; far++ {
+		if slices.Contains(g.blocks, up) {
+			if far == 0 {
+				prepend(g.scope())
+			}
+			break
+		}
+		for _, part := range compounds(up, " ") {
+			prepend(part)
+			if far == 0 {
+				part.combinator = " > "
+				prepend(part)
+			}
+		}
+		// A list or a section is often known only by the heading before it.
+		if up.prev != nil && g.canLabel(up.prev) && far < 3 {
+			if caption, ok := captionStep(up.prev); ok {
+				caption.cost += costTag // anything may come between the two
+				holder := compound{up.ownSteps()[:1], " ", up}
+				all = append(all, append(slices.Clip(c), holder, compound{[]step{up.prev.ownSteps()[0], caption}, " + ", up.prev}))
+			}
+		}
+		if from.loss > 0 && (up.nth > 1 || up.next != nil) {
+			prepend(compound{[]step{up.ownSteps()[0], positionStep(up)}, " ", up})
+		}
+		up = up.parent
+	}
+	return all
+}
+
+// canLabel reports whether e is likely to say the same on other pages. A heading
+// is not if it is the page's own, a link, or part of a record.
+func (g goal) canLabel(e *element) bool {
+	return isLabel(e) || e.isHeading() && e.tag != "h1" && e.links == 0 && g.blocks == nil
+}
+
+// scope is the start of a selector for a child of the block.
+func (g goal) scope() compound {
+	isBlock := func(e *element) bool { return slices.Contains(g.blocks, e) }
+	return compound{steps: []step{{cost: 1, test: isBlock}}, combinator: " > "}
+}
+
+// qualifiers returns further tests for the leftmost element of a selector.
+func (g goal) qualifiers(from choice) []step {
+	top := from.chain[len(from.chain)-1]
+	steps := slices.Clone(top.example.ownSteps()[1:])
+	if top.steps[0].isTag {
+		steps = append(steps, positionStep(top.example))
+	}
+	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
+		steps = append(steps, caption)
+	}
+	if g.unwanted == nil || len(from.chain) > 1 {
+		return steps
+	}
+	add := func(s step) {
+		if !slices.ContainsFunc(steps, func(o step) bool { return o.css == s.css }) {
+			steps = append(steps, s)
+		}
+	}
+	inside := slices.DeleteFunc(slices.Clone(g.example.firstElements()[1:]), func(e *element) bool { return e.size()+e.images == 0 })
+	for _, inner := range inside[:min(len(inside), 24)] {
+		for _, s := range inner.ownSteps()[:min(len(inner.ownSteps()), 2)] {
+			add(hasStep(inner, s))
+		}
+	}
+	seen := 0
+	for _, e := range from.matches {
+		if seen < maxExcluding && g.unwanted(e) {
+			seen++
+			for _, s := range e.ownSteps()[1:] {
+				if !s.test(g.example) {
+					add(notStep(s))
+				}
+			}
+		}
+	}
+	return steps
+}
+
+// byPosition spells out the way down to the example, and counts siblings
+// wherever that brings the matches nearer to the goal.
+func (g goal) byPosition() chain {
+	var c chain
+	combinator := ""
+	for e := g.example; e.parent != nil; e = e.parent {
+		if slices.Contains(g.blocks, e) {
+			c = append(c, g.scope())
+			break
+		}
+		c = append(c, compound{e.ownSteps()[:1:1], combinator, e})
+		combinator = " > "
+		if len(c) == 30 { // a selector has at most 64 parts
+			break
+		}
+	}
+	best := g.try(c, g.pool)
+	for i := len(c) - 1; i >= 0 && best.loss > 0; i-- {
+		if c[i].example == nil {
+			continue
+		}
+		counted := slices.Clone(best.chain)
+		counted[i].steps = append(counted[i].steps, positionStep(c[i].example))
+		if result := g.try(counted, best.matches); result.loss < best.loss {
+			best = result
+		}
+	}
+	for len(best.chain) > 1 && g.try(best.chain[:len(best.chain)-1], g.pool).loss <= best.loss {
+		best.chain = best.chain[:len(best.chain)-1]
+	}
+	return best.chain
+}
+
+// within returns the elements that a selector could match in blocks, or on the
+// whole page if there are none.
+func (d *document) within(blocks []*element) (pool []*element) {
+	if blocks == nil {
+		return d.elements[1:]
+	}
+	for _, block := range blocks {
+		pool = append(pool, block.descendants()...)
+	}
+	return pool
+}
+
+// chooseAll returns a selector for a set of elements, and for nothing else in
+// the blocks or, if there are none, on the page.
+func chooseAll(blocks, wanted []*element) choice {
+	const atEachEnd = 50 // of a long list, only the two ends are tried
+	doc := wanted[0].doc
+	isWanted := make([]bool, len(doc.elements))
+	for _, e := range wanted {
+		isWanted[e.index] = true
+	}
+	g := goal{blocks: blocks, pool: doc.within(blocks), example: wanted[min(len(wanted), atEachEnd)/2]}
+	tried := min(len(wanted), 2*atEachEnd)
+	if tried < len(wanted) {
+		from, to := wanted[atEachEnd].index, wanted[len(wanted)-atEachEnd].index
+		g.pool = slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return from <= e.index && e.index < to })
+	}
+	g.unwanted = func(e *element) bool { return !isWanted[e.index] }
+	g.loss = func(matches []*element) int {
+		extra := count(matches, g.unwanted)
+		missed := tried - (len(matches) - extra)
+		return 25*min(extra, 1) + 60*min(missed, 1) + 400*missed/tried + 400*extra/(tried+extra)
+	}
+	return choose(g)
+}
+
+// chooseFirst returns a selector whose first match in each block is the wanted
+// element, and which has none where that is nil.
+func chooseFirst(blocks, wanted []*element) choice {
+	g := goal{blocks: blocks, pool: blocks[0].doc.within(blocks), example: typical(wanted)}
+	g.loss = func(matches []*element) int {
+		wrong, several := 0, 0
+		for i, block := range blocks {
+			inside := 0
+			for inside < len(matches) && block.holds(matches[inside]) {
+				inside++
+			}
+			switch {
+			case inside == 0 && wanted[i] != nil, inside > 0 && wanted[i] == nil:
+				wrong += 2
+			case inside > 0 && matches[0] != wanted[i]:
+				wrong += 3
+			case inside > 1:
+				several = 8 // the first of several is right by luck
+			}
+			matches = matches[inside:]
+		}
+		return several + 20*min(wrong, 1) + 100*wrong/len(blocks)
+	}
+	return choose(g)
+}
+
+// typical returns an element of the commonest depth and tag in a list, which may have nils.
+func typical(list []*element) (best *element) {
+	most := 0
+	for _, e := range list {
+		if e == nil {
+			continue
+		}
+		if n := count(list, func(o *element) bool { return o != nil && o.depth == e.depth && o.tag == e.tag }); n > most {
+			best, most = e, n
+		}
+	}
+	return best
+}
+
+// firstIn returns the first match within a block, or nil.
+func (c choice) firstIn(block *element) *element {
+	if i := slices.IndexFunc(c.matches, block.holds); i >= 0 {
+		return c.matches[i]
+	}
+	return nil
+}
+
+func count[T any](list []T, test func(T) bool) (n int) {
+	for _, item := range list {
+		if test(item) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,232 @@
+package auto
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
+)
+
+// maxDepth is how deep elements are told apart. What lies deeper counts as text
+// of the element that holds it.
+const maxDepth = 200
+
+// A document is a page's tree, indexed so that an element's text, size and
+// descendants are known without a walk.
+type document struct {
+	resp      *components.Response
+	elements  []*element // in document order; the first is the document itself
+	byNode    map[*html.Node]*element
+	nameKinds map[string]nameKind
+	text      string // all that can be read, as squash gives it
+}
+
+// An element is one element of a document.
+type element struct {
+	doc        *document
+	node       *html.Node
+	tag        string
+	classes    []string
+	parent     *element
+	prev, next *element
+	children   []*element
+
+	index, end int // its descendants are doc.elements[index+1:end]
+	depth      int
+	nth        int // its place among the siblings with its tag, from 1
+	from, to   int // its text is doc.text[from:to]
+	links      int // in it, itself included
+	images     int
+	linkSize   int // the part of its text that is in links
+	ownSize    int // the part of its text that is in no child
+
+	hidden    bool // it or an ancestor is not shown
+	furniture bool // it or an ancestor is a menu, a footer or the like
+
+	hidesText bool // some of its text is in a descendant that readers leave out
+
+	steps     []step  // cached by ownSteps
+	shownText *string // cached by squashed
+}
+
+func readDocument(resp *components.Response) (*document, error) {
+	root, err := selector.Markup(resp)
+	if err != nil {
+		return nil, err
+	}
+	d := &document{resp: resp, nameKinds: map[string]nameKind{}}
+	text := make([]byte, 0, len(resp.Body)/8)
+	d.add(root.Element(), nil, &text)
+	d.text = string(text)
+	return d, nil
+}
+
+func (d *document) add(n *html.Node, parent *element, text *[]byte) *element {
+	e := &element{doc: d, node: n, tag: n.Data, parent: parent, index: len(d.elements), from: len(*text)}
+	d.elements = append(d.elements, e)
+	e.classes = strings.Fields(e.attr("class"))
+	if parent != nil {
+		e.depth = parent.depth + 1
+		e.hidden = parent.hidden || isHidden(e)
+		e.furniture = e.tag != "main" && (parent.furniture || isFurniture(e))
+	}
+	switch {
+	case readable.IsUnread(n):
+	case e.depth == maxDepth:
+		*text = appendSquashed(*text, readable.Text(n))
+		e.ownSize = len(*text) - e.from
+	default:
+		d.addChildren(e, text)
+	}
+	e.end, e.to = len(d.elements), len(*text)
+	if e.isLink() {
+		e.links++
+		e.linkSize = e.size()
+	}
+	if e.tag == "img" {
+		e.images++
+	}
+	return e
+}
+
+func (d *document) addChildren(e *element, text *[]byte) {
+	var last *element
+	counts := map[string]int{}
+	for n := range e.node.ChildNodes() {
+		switch n.Type {
+		case html.TextNode:
+			before := len(*text)
+			*text = appendSquashed(*text, n.Data)
+			e.ownSize += len(*text) - before
+		case html.ElementNode:
+			child := d.add(n, e, text)
+			counts[child.tag]++
+			child.nth, child.prev = counts[child.tag], last
+			if last != nil {
+				last.next = child
+			}
+			last = child
+			e.children = append(e.children, child)
+			e.hidesText = e.hidesText || child.hidesText || child.hidden && child.size() > 0 && readable.IsHidden(n)
+			e.links += child.links
+			e.images += child.images
+			e.linkSize += child.linkSize
+		}
+	}
+}
+
+func (d *document) root() *element { return d.elements[0] }
+
+// elementOf returns the element for a node of the tree, or nil.
+func (d *document) elementOf(n *html.Node) *element {
+	if d.byNode == nil {
+		d.byNode = make(map[*html.Node]*element, len(d.elements))
+		for _, e := range d.elements {
+			d.byNode[e.node] = e
+		}
+	}
+	return d.byNode[n]
+}
+
+// squash returns text in lower case and with no white space, which is how texts
+// are compared.
+func squash(text string) string { return string(appendSquashed(nil, text)) }
+
+func appendSquashed(to []byte, text string) []byte {
+	for _, r := range text {
+		switch {
+		case r <= ' ':
+		case r < unicode.MaxASCII:
+			to = append(to, byte(unicode.ToLower(r)))
+		case !unicode.IsSpace(r) && r != '\u00ad' && r != '\u200b' && r != '\ufeff':
+			to = append(to, string(unicode.ToLower(r))...)
+		}
+	}
+	return to
+}
+
+func (e *element) attr(name string) string {
+	for _, a := range e.node.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func (e *element) text() string            { return selector.HTML(e.node).Text() }
+func (e *element) size() int               { return e.to - e.from }
+func (e *element) subtree() []*element     { return e.doc.elements[e.index:e.end] }
+func (e *element) descendants() []*element { return e.subtree()[1:] }
+func (e *element) holds(o *element) bool   { return e.index <= o.index && o.index < e.end }
+func (e *element) is(tags ...string) bool  { return slices.Contains(tags, e.tag) }
+func (e *element) isLink() bool            { return e.tag == "a" && e.attr("href") != "" }
+func (e *element) isHeading() bool         { return e.is("h1", "h2", "h3", "h4", "h5", "h6") }
+func (e *element) hasClass(c string) bool  { return slices.Contains(e.classes, c) }
+
+// squashed returns e's text as squash gives it.
+func (e *element) squashed() string {
+	if !e.hidesText {
+		return e.doc.text[e.from:e.to]
+	}
+	if e.shownText == nil {
+		e.shownText = new(squash(e.text()))
+	}
+	return *e.shownText
+}
+
+// firstElements returns e and as many of its descendants as a record is likely to have.
+func (e *element) firstElements() []*element {
+	const most = 400
+	return e.subtree()[:min(e.end-e.index, most)]
+}
+
+// ownText returns the text that ::text gives.
+func (e *element) ownText() string {
+	var parts []string
+	for n := range e.node.ChildNodes() {
+		if n.Type == html.TextNode {
+			parts = append(parts, n.Data)
+		}
+	}
+	return readable.Fold(strings.Join(parts, " "))
+}
+
+// closest returns e or its nearest ancestor that passes a test, or nil.
+func (e *element) closest(test func(*element) bool) *element {
+	for e != nil && !test(e) {
+		e = e.parent
+	}
+	return e
+}
+
+func isHidden(e *element) bool {
+	if e.is("head", "select", "datalist", "svg", "dialog") || readable.IsHidden(e.node) {
+		return true
+	}
+	return slices.ContainsFunc(e.classes, func(class string) bool {
+		return class == "sr-only" || class == "visually-hidden" || class == "visuallyhidden" || class == "screen-reader-text"
+	})
+}
+
+// isFurniture reports whether e says that it is no part of the page's content.
+func isFurniture(e *element) bool {
+	switch e.tag {
+	case "nav", "aside", "footer":
+		return true
+	case "header":
+		return e.depth < 6
+	case "html", "body":
+		return false
+	}
+	switch e.attr("role") {
+	case "navigation", "menu", "menubar", "banner", "contentinfo", "complementary", "dialog":
+		return true
+	}
+	return false
+}

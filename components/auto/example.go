@@ -1,0 +1,163 @@
+package auto
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/record/convert"
+)
+
+// An Example is a field's value, as a page shows it. A list field may have
+// several; those of any other field are from different items.
+type Example struct {
+	Name   string
+	Type   string // as in [parser.Field]
+	Values []string
+}
+
+// ParseExamples reads examples of the form NAME[:TYPE]=VALUE, and joins those
+// of one name.
+func ParseExamples(specs ...string) (examples []Example, err error) {
+	for _, spec := range specs {
+		left, value, _ := strings.Cut(spec, "=")
+		if strings.TrimSpace(value) == "" {
+			return nil, fmt.Errorf("example %q: write it as NAME=VALUE, with a value that the page shows", spec)
+		}
+		f, err := parser.ParseField(left + "=*")
+		if err != nil || f.Selector != "*" {
+			return nil, fmt.Errorf("example %q: it must start with a name, or NAME:TYPE with a type such as float or []text", spec)
+		}
+		i := slices.IndexFunc(examples, func(e Example) bool { return e.Name == f.Name })
+		if i < 0 {
+			i, examples = len(examples), append(examples, Example{Name: f.Name})
+		}
+		e := &examples[i]
+		if e.Type != "" && f.Type != "" && e.Type != f.Type {
+			return nil, fmt.Errorf("example %q: %s already has the type %s", spec, e.Name, e.Type)
+		}
+		e.Type, e.Values = cmp.Or(e.Type, f.Type), append(e.Values, value)
+	}
+	return examples, nil
+}
+
+func (e Example) isList() bool { return strings.HasPrefix(e.Type, "[]") }
+
+// elementType returns the type of one of the field's values.
+func (e Example) elementType() string { return strings.TrimPrefix(e.Type, "[]") }
+
+// A MissingError says that an example's value is not on the page.
+type MissingError struct {
+	Name, Value string
+	Nearest     []string // the page's texts that are most like it
+}
+
+func (e *MissingError) Error() string {
+	text := fmt.Sprintf("example %s: %q is not on the page", e.Name, e.Value)
+	if len(e.Nearest) == 0 {
+		return text
+	}
+	var quoted []string
+	for _, near := range e.Nearest {
+		quoted = append(quoted, strconv.Quote(near))
+	}
+	return text + "; the nearest texts are " + strings.Join(quoted, ", ")
+}
+
+// nearest returns the few texts that are most like a value.
+func nearest(value string, texts []string) []string {
+	const most, leastLikeness = 3, 0.25
+	want := letterPairs(squash(value))
+	likeness := map[string]float64{}
+	for _, text := range texts {
+		if like := overlap(want, letterPairs(squash(text))); like >= leastLikeness {
+			likeness[text] = like
+		}
+	}
+	var near []string
+	for text := range likeness {
+		near = append(near, text)
+	}
+	slices.SortFunc(near, func(a, b string) int { return cmp.Or(cmp.Compare(likeness[b], likeness[a]), cmp.Compare(a, b)) })
+	return near[:min(len(near), most)]
+}
+
+func letterPairs(text string) map[string]bool {
+	pairs := map[string]bool{}
+	for i := 2; i <= len(text); i++ {
+		pairs[text[i-2:i]] = true
+	}
+	return pairs
+}
+
+// overlap returns the share of two sets' members that they have in common, from 0 to 1.
+func overlap[K comparable](a, b map[K]bool) float64 {
+	common := 0
+	for member := range a {
+		if b[member] {
+			common++
+		}
+	}
+	return float64(2*common) / float64(max(len(a)+len(b), 1))
+}
+
+// placesOf returns where the page has a value of an example. A number or a date
+// is found however the page writes it.
+func (d *document) placesOf(e Example, value string) ([]place, error) {
+	places := slices.DeleteFunc(d.places(value), func(p place) bool { return p.partial && p.pattern(value) == "" })
+	if want := convertTo(e.elementType(), value, convert.Format{Decimal: '.'}); want != nil {
+		var typed []place
+		for _, el := range d.elements[1:] {
+			if el.size() > 60 || !strings.ContainsAny(el.squashed(), "0123456789") || len(typed) == maxPlaces {
+				continue
+			}
+			if convertTo(e.elementType(), readable.NumberText(el.node), convert.Format{Lang: selector.HTML(el.node).Lang()}) == want {
+				typed = append(typed, place{element: el})
+			}
+		}
+		places = append(typed, places...)
+	}
+	if len(places) > 0 {
+		return places, nil
+	}
+	var texts []string
+	for _, el := range d.elements {
+		if el.ownSize > 0 && el.size() < 3*len(value)+40 {
+			texts = append(texts, el.text())
+		}
+	}
+	return nil, &MissingError{e.Name, value, nearest(value, texts)}
+}
+
+// convertTo returns the number or the time in a text, or nil if it has none or
+// the type is another.
+func convertTo(typ, text string, format convert.Format) any {
+	switch typ {
+	case "int", "float":
+		if n, err := convert.Float(text, format); err == nil {
+			return n
+		}
+	case "date", "time":
+		if t, err := convert.Time(text, format); err == nil {
+			return t.UTC()
+		}
+	}
+	return nil
+}
+
+// field returns the field that reads an example's value from a place.
+func (e Example) field(p place, selector string) parser.Field {
+	f := parser.Field{Name: e.Name, Type: e.Type, Selector: selector}
+	if p.partial {
+		f.Pattern = p.pattern(e.Values[0])
+	}
+	if !p.partial && (p.attr == "href" || p.attr == "src") && f.Type == "" {
+		f.Type = "url"
+	}
+	return f
+}

@@ -1,0 +1,91 @@
+package auto_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/auto"
+)
+
+func learn(t *testing.T, body string, specs ...string) (auto.Layout, error) {
+	examples, err := auto.ParseExamples(specs...)
+	require.NoError(t, err)
+	return auto.Learn(page("https://shop.test/", body), examples)
+}
+
+// Each page is learnt with a 7 for its %, and then read with an 8.
+func TestWhatIsLearntWorksOnAnotherPage(t *testing.T) {
+	related := `<div class="related">` + thrice(`<div class="card"><a href="/#">Other tea #</a><p class="price">$%.50</p></div>`) + `</div>`
+	for name, c := range map[string]struct {
+		body     string
+		examples []string
+		count    int
+		first    string
+	}{
+		"a list": {
+			`<h1>Shelf %</h1>` + thrice(`<div class="card"><h3><a href="/%#">Tea %#</a></h3><p class="price">$#.%0</p></div>`),
+			[]string{"name=Tea 72", "price:float=2.7", "link=https://shop.test/72", "shelf=Shelf 7"},
+			3, `{"name":"Tea 81","price":1.8,"link":"https://shop.test/81","shelf":"Shelf 8"}`,
+		},
+		"a list within each record": {
+			thrice(`<div class="card"><h3>Tea %#</h3><a class="tag" href="/g">green#</a><a class="tag" href="/l">loose%</a></div>`),
+			[]string{"name=Tea 71", "tags:[]text=green1"},
+			3, `{"name":"Tea 81","tags":["green1","loose8"]}`,
+		},
+		"one product among others": {
+			related + `<div class="buy"><h1>Tea %</h1><p class="price">$%.50</p></div>`,
+			[]string{"name=Tea 7", "price=$7.50"},
+			1, `{"name":"Tea 8","price":"$8.50"}`,
+		},
+		"a table of properties": {
+			`<table><tr><th>Origin</th><td>Estate %</td></tr><tr><th>Weight</th><td>%00 g</td></tr><tr><th>Flush</th><td>First</td></tr></table>`,
+			[]string{"weight=700 g"},
+			1, `{"weight":"800 g"}`,
+		},
+		"a list's first and last": {
+			`<ul><li>Home<li>Help</ul><div class="notes"><ul>` + thrice(`<li>Note %#`) + `</ul></div>`,
+			[]string{"notes:[]text=Note 71", "notes=Note 73"},
+			1, `{"notes":["Note 81","Note 82","Note 83"]}`,
+		},
+		"part of a text": {
+			`<p class="byline">Blended by Firm % on Monday</p>`,
+			[]string{"maker=Firm 7"},
+			1, `{"maker":"Firm 8"}`,
+		},
+		"a number as people write it": {
+			`<html lang="de"><p class="price">1.%99,00 €</p>`,
+			[]string{"price:float=1799"},
+			1, `{"price":1899}`,
+		},
+		"JSON": {
+			`{"shelf":"S%","teas":[{"name":"A%","tags":[{"t":"x"},{"t":"y"}]},{"name":"B%","tags":[]}]}`,
+			[]string{"name=A7", "tags:[]text=y", "shelf=S7"},
+			2, `{"name":"A8","tags":["x","y"],"shelf":"S8"}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := learn(t, strings.ReplaceAll(c.body, "%", "7"), c.examples...)
+			require.NoError(t, err)
+			all := items(t, l, page("https://shop.test/", strings.ReplaceAll(c.body, "%", "8")))
+			require.Len(t, all, c.count, l)
+			assert.Equal(t, c.first, all[0], l)
+		})
+	}
+}
+
+func TestAValueThatIsNotThereGetsTheNearestTexts(t *testing.T) {
+	_, err := learn(t, `<h1>Green Sencha</h1><p>Delivery</p>`, "name=Green Sensha")
+	assert.EqualError(t, err, `example name: "Green Sensha" is not on the page; the nearest texts are "Green Sencha"`)
+}
+
+func TestBadExamples(t *testing.T) {
+	for _, specs := range [][]string{{"name"}, {"name= "}, {"=Tea"}, {"price:money=5"}, {"n:int=1", "n:float=2"}, {"n:count=tea"}} {
+		_, err := auto.ParseExamples(specs...)
+		assert.Error(t, err, specs)
+	}
+	_, err := learn(t, `<h1>Tea</h1><p>Pot</p>`, "name=Tea", "name=Pot")
+	assert.ErrorContains(t, err, "name:[]text")
+}

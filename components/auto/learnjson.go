@@ -1,0 +1,94 @@
+package auto
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/trawl/trawl/components/parser"
+)
+
+// learnJSON is [Learn] for a JSON document, which the prefix leads to.
+func learnJSON(source string, examples []Example, prefix string) (Layout, error) {
+	doc := gjson.Parse(source)
+	found := make([][]leaf, len(examples))
+	var missing []error
+	for i, e := range examples {
+		for _, value := range slices.Backward(e.Values) {
+			found[i] = slices.DeleteFunc(leaves(doc, value), func(l leaf) bool { return l.partial })
+			if len(found[i]) == 0 {
+				var texts []string
+				walkJSON(doc, nil, func(_ []pathStep, text string) { texts = append(texts, text) })
+				missing = append(missing, &MissingError{e.Name, value, nearest(value, texts)})
+			}
+		}
+	}
+	if missing != nil {
+		return Layout{}, errors.Join(missing...)
+	}
+	var layout Layout
+	record := commonRecord(examples, found)
+	if record != nil {
+		layout.Each = prefix + spellSteps(record[:len(record)-1])
+	}
+	for i, e := range examples {
+		f := parser.Field{Name: e.Name, Type: e.Type}
+		path, start := found[i][0].path, prefix
+		if at := slices.IndexFunc(found[i], func(l leaf) bool { return l.isIn(record) }); at >= 0 {
+			path, start = found[i][at].path[len(record):], ""
+		} else if record != nil {
+			f.From = "page"
+		}
+		if e.isList() {
+			f.Selector = start + spellEvery(path)
+		} else {
+			f.Selector = start + spellSteps(path)
+		}
+		layout.Fields = append(layout.Fields, f)
+	}
+	return layout, nil
+}
+
+// commonRecord returns the path of the member of a list that has the most
+// examples, or nil if the single values are in no list.
+func commonRecord(examples []Example, found [][]leaf) (record []pathStep) {
+	most := 0
+	for i, e := range examples {
+		for _, l := range found[i] {
+			if e.isList() || l.block() < 0 {
+				continue
+			}
+			path := l.path[:l.block()+1]
+			n := count(found, func(list []leaf) bool { return slices.ContainsFunc(list, func(o leaf) bool { return o.isIn(path) }) })
+			if n > most {
+				record, most = path, n
+			}
+		}
+	}
+	return record
+}
+
+func (l leaf) isIn(path []pathStep) bool {
+	return path != nil && len(l.path) >= len(path) && slices.Equal(l.path[:len(path)], path)
+}
+
+// spellEvery returns the path to a value's like in every member of its innermost array.
+func spellEvery(path []pathStep) string {
+	var parts []string
+	innermost := -1
+	for i, s := range path {
+		parts = append(parts, gjson.Escape(s.key))
+		if s.arrayLen > 0 {
+			innermost = i
+		}
+	}
+	switch {
+	case innermost < 0:
+	case innermost == len(path)-1:
+		parts = parts[:innermost]
+	default:
+		parts[innermost] = "#"
+	}
+	return spellPath(parts)
+}

@@ -1,0 +1,140 @@
+package auto
+
+import (
+	"cmp"
+	"slices"
+)
+
+// asList returns the layout in which the examples are from a record of a list, if they are.
+func (l lesson) asList() (Layout, bool) {
+	lead := slices.IndexFunc(l.examples, func(e Example) bool { return !e.isList() })
+	if lead < 0 {
+		return Layout{}, false
+	}
+	lists := l.doc.lists()
+	var groups []*group
+	for _, g := range lists {
+		if g.score >= max(minListScore, lists[0].score/4) {
+			groups = append(groups, g)
+		}
+	}
+	// A lesser list is meant only if nothing else picks the value.
+	p := l.places[lead][0][0]
+	if alone := p.choose(false); alone.loss > 0 || alone.chain.isPositional() || l.fromSeveralItems() {
+		groups = append(groups, groupsAround(p.element)...)
+	}
+	for _, g := range groups {
+		if r, chosen, ok := l.bestRecord(g); ok {
+			if layout, ok := l.inRecord(r, chosen); ok {
+				return layout, true
+			}
+		}
+	}
+	return Layout{}, false
+}
+
+func (l lesson) fromSeveralItems() bool {
+	return slices.ContainsFunc(l.examples, func(e Example) bool { return !e.isList() && len(e.Values) > 1 })
+}
+
+// bestRecord returns the record of a group that has the most examples, with the
+// place of each in it, or nil for one that is about the whole page. It reports
+// false if the examples do not seem to be about the group.
+func (l lesson) bestRecord(g *group) (best record, chosen []*place, ok bool) {
+	most, onlyHere := 0, l.fromSeveralItems()
+	for i, e := range l.examples {
+		places := l.places[i][0]
+		isElsewhere := func(p place) bool { return p.cost() < 4 && g.blockOf(p.element) < 0 }
+		onlyHere = onlyHere || !e.isList() && !slices.ContainsFunc(places, isElsewhere) && g.blockOf(places[0].element) >= 0
+		for _, p := range places {
+			block := g.blockOf(p.element)
+			if block < 0 {
+				continue
+			}
+			inside := l.placesIn(g, block)
+			if n := count(inside, func(p *place) bool { return p != nil }); n > most {
+				best, chosen, most = g.record(block), inside, n
+			}
+		}
+	}
+	for i, p := range chosen {
+		isListOutside := l.examples[i].isList() && (p == nil || !every(l.places[i], func(places []place) bool {
+			return slices.ContainsFunc(places, func(o place) bool { return g.blockOf(o.element) == g.blockOf(p.element) })
+		}))
+		if isListOutside || p != nil && isDetailOfPage(best, p.element) {
+			return best, nil, false
+		}
+	}
+	return best, chosen, onlyHere && 2*most >= len(l.examples)
+}
+
+// placesIn returns the best place of each example in one record, or nil.
+func (l lesson) placesIn(g *group, block int) []*place {
+	inside := make([]*place, len(l.examples))
+	for i := range l.examples {
+		for _, p := range l.places[i][0] {
+			// Of elements with the same text, the innermost has least else in other records.
+			if g.blockOf(p.element) == block && (inside[i] == nil || p.cost() <= inside[i].cost() && inside[i].element.holds(p.element)) {
+				inside[i] = &p
+			}
+		}
+	}
+	return inside
+}
+
+// isDetailOfPage reports whether e is the page's heading, or a value in a table
+// of properties, whose rows each have another label.
+func isDetailOfPage(r record, e *element) bool {
+	if heading := e.closest(func(o *element) bool { return o.tag == "h1" }); heading != nil {
+		return len(r.column(heading).filled()) < 2
+	}
+	block := r.table.rows[r.row][0]
+	if len(block.children) != 2 || !isLabel(block.children[0]) || block.children[0].holds(e) {
+		return false
+	}
+	labels := r.column(block.children[0])
+	labels.readWith((*element).text)
+	return labels.distinct() > 1
+}
+
+func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
+	layout := Layout{Each: r.group.selector()}
+	usual := false // whether most records have the like of some example
+	for i, e := range l.examples {
+		p := chosen[i]
+		if p == nil {
+			f, ok := l.onPage(i)
+			if !ok {
+				return Layout{}, false
+			}
+			f.From = "page"
+			layout.Fields = append(layout.Fields, f)
+			continue
+		}
+		c := r.column(p.element)
+		usual = usual || !e.isList() && len(c.filled()) > 1 && 3*len(c.filled()) >= 2*len(c.cells)
+		c.suffix = p.suffix()
+		if e.isList() {
+			c.addLike(r.table)
+		}
+		css, _ := r.table.selector(c)
+		layout.Fields = append(layout.Fields, e.field(*p, cmp.Or(css, ":scope")))
+	}
+	return layout, usual
+}
+
+// addLike makes a list of each cell and its like in the record, as tags or authors are.
+func (c *column) addLike(t *table) {
+	c.others = []*element{}
+	for i, cell := range c.cells {
+		if cell == nil {
+			continue
+		}
+		for _, e := range t.rows[i][c.part].descendants() {
+			sameParent := e.parent == cell.parent || e.parent.parent == cell.parent.parent && e.parent.tag == cell.parent.tag && e.parent.mainClass() == cell.parent.mainClass()
+			if e != cell && sameParent && e.tag == cell.tag && e.mainClass() == cell.mainClass() {
+				c.others = append(c.others, e)
+			}
+		}
+	}
+}

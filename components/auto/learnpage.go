@@ -1,0 +1,209 @@
+package auto
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/components/parser"
+)
+
+// asPage returns the layout in which the page is one item.
+func (l lesson) asPage() (layout Layout, err error) {
+	for i, e := range l.examples {
+		if len(e.Values) > 1 && !e.isList() {
+			return Layout{}, fmt.Errorf("example %s: its values are not from the items of one list; for several values in one item, write %[1]s:[]text", e.Name)
+		}
+		f, ok := l.onPage(i)
+		if !ok {
+			return Layout{}, fmt.Errorf("example %s: no one selector gives all of its values", e.Name)
+		}
+		layout.Fields = append(layout.Fields, f)
+	}
+	return layout, nil
+}
+
+// onPage returns the best field for an example, over all the places of its first value.
+func (l lesson) onPage(i int) (parser.Field, bool) {
+	e, values := l.examples[i], l.places[i]
+	if !e.isList() {
+		p, c, ok := cheapest(values[0], func(p place) choice {
+			c := p.choose(false)
+			c.cost += l.distanceCost(i, p)
+			return c
+		})
+		return e.field(p, c.chain.String()+p.suffix()), ok
+	}
+	p, css, ok := listSelector(e.Values, values)
+	return e.field(p, css), ok
+}
+
+// cheapest returns the place with the best selector, and whether any gives the value.
+func cheapest(places []place, choose func(place) choice) (best place, chosen choice, ok bool) {
+	least := 0
+	for _, p := range places {
+		if ok && p.cost() >= least {
+			continue
+		}
+		c := choose(p)
+		if cost := c.total() + p.cost(); c.loss < lossWrong && (!ok || cost < least) {
+			best, chosen, least, ok = p, c, cost, true
+		}
+	}
+	return best, chosen, ok
+}
+
+// distanceCost favours the places of a value that are beside the other examples,
+// since those describe the same thing.
+func (l lesson) distanceCost(i int, p place) int {
+	span := func(p place) (size int) {
+		for other, values := range l.places {
+			if other != i {
+				beside := values[0][0].element
+				size += p.element.closest(func(e *element) bool { return e.holds(beside) }).size()
+			}
+		}
+		return size
+	}
+	own := span(p)
+	if slices.ContainsFunc(l.places[i][0], func(o place) bool { return o.cost() == 0 && 3*span(o) < 2*own }) {
+		return 8
+	}
+	return 0
+}
+
+// listSelector returns a selector for the list that has some values, given their
+// places, with the place of the first.
+func listSelector(texts []string, values [][]place) (first place, css string, ok bool) {
+	var whole [][]place
+	for _, places := range values {
+		whole = append(whole, slices.DeleteFunc(slices.Clone(places), func(p place) bool { return p.partial }))
+	}
+	if p, c, ok := cheapest(whole[0], func(p place) choice { return p.chooseList(whole, nil) }); ok {
+		return p, spellList(p, c), true
+	}
+	if every(whole, func(places []place) bool { return len(places) > 0 }) {
+		return mixedListSelector(whole)
+	}
+	p, c, ok := cheapest(values[0], func(p place) choice { return p.chooseList(values, nil) })
+	for i, text := range texts {
+		ok = ok && slices.ContainsFunc(values[i], func(o place) bool { return o.partial && o.pattern(text) == p.pattern(texts[0]) })
+	}
+	return p, c.chain.String() + p.suffix(), ok
+}
+
+// mixedListSelector is for a list whose values are of different kinds, such as
+// headings and paragraphs. It joins a selector for each.
+func mixedListSelector(values [][]place) (first place, css string, ok bool) {
+	first = values[0][0]
+	last := values[len(values)-1][0].element
+	region := first.element.closest(func(e *element) bool { return e.holds(last) })
+	var alternatives []string
+	for _, places := range values {
+		p, c, ok := cheapest(places, func(p place) choice { return p.chooseList([][]place{places}, region) })
+		if !ok || p.suffix() != first.suffix() {
+			return first, "", false
+		}
+		if css := c.chain.String() + p.suffix(); !slices.Contains(alternatives, css) {
+			alternatives = append(alternatives, css)
+		}
+	}
+	return first, strings.Join(alternatives, ", "), true
+}
+
+// spellList widens or narrows a list's selector for what other pages are likely to have.
+func spellList(p place, c choice) string {
+	css := c.chain.String()
+	switch e := p.element; {
+	case p.suffix() != "":
+		return css + p.suffix()
+	case e.tag == "tr" && every(c.matches, func(row *element) bool { return row.size() == 0 || row.children[len(row.children)-1].tag == "td" }):
+		return css + ":has(td)" // and so no header
+	case strings.HasSuffix(css, " p") && len(c.chain) == 2 && c.chain[1].example == e.parent && !c.chain.isVague():
+		// Writers type a list as paragraphs on one page, and with bullets on the next.
+		if every(c.matches, func(m *element) bool { return m.parent == e.parent }) && !slices.ContainsFunc(e.parent.descendants(), func(d *element) bool { return d.tag == "li" }) {
+			holder := strings.TrimSuffix(c.chain[1:].String(), " >")
+			return holder + " > p, " + holder + " li"
+		}
+	}
+	return css
+}
+
+// lossWrong is the least loss of a selector that does not give the example.
+const lossWrong = 100
+
+// chooseList returns the best selector for a list that has the place, and one
+// of the places of each other value. A region, if given, is known to hold the list.
+func (p place) chooseList(values [][]place, region *element) choice {
+	doc := p.element.doc
+	g := goal{example: p.element, pool: doc.within(nil)}
+	g.loss = func(matches []*element) (loss int) {
+		var given []*element // the matches that are examples
+		for _, places := range values {
+			found := slices.DeleteFunc(slices.Clone(places), func(o place) bool {
+				return o.suffix() != p.suffix() || o.partial != p.partial || !hasElement(matches, o.element)
+			})
+			if len(found) == 0 {
+				return 1000
+			}
+			for _, o := range found {
+				given = append(given, o.element)
+			}
+		}
+		if region != nil {
+			return 40 * min(count(matches, func(e *element) bool { return !region.holds(e) }), 1)
+		}
+		slices.SortFunc(given, byIndex)
+		given = slices.Compact(given)
+		return strayLoss(matches, given, len(given) >= 2*len(values))
+	}
+	c := choose(g)
+	if e := p.element; e.mainClass() == "" && e.attr("itemprop") == "" && e.parent.size() == e.size() && p.suffix() == "" {
+		c.cost += 14 // a bare wrapper, which other pages' items may lack
+	}
+	return c
+}
+
+// strayLoss says how likely it is that some matches are no part of the examples' list.
+func strayLoss(matches, given []*element, twice bool) (loss int) {
+	first, last := given[0], given[len(given)-1]
+	list := first.closest(func(e *element) bool { return e.holds(last) && e != first })
+	var before, after, unlike, empty int
+	for i, e := range matches {
+		switch {
+		case e.index < first.index && !inOneRun(e, first, list):
+			before = 1
+		case e.index > last.index && !inOneRun(e, last, list):
+			after = 1
+		}
+		isLike := func(o *element) bool { return o.tag == e.tag && o.depth == e.depth }
+		if !slices.ContainsFunc(given, isLike) || i > 0 && matches[i-1].holds(e) {
+			unlike = 1
+		}
+		if e.size() == 0 && first.size() > 0 {
+			empty = 1
+		}
+	}
+	if twice {
+		loss = 20 // as when the page has the list once for phones and once for desks
+	}
+	return loss + 22*before + 22*after + 16*unlike + 8*empty
+}
+
+// inOneRun reports whether e continues the list that an example is in, with no
+// heading between them.
+func inOneRun(e, example, list *element) bool {
+	if e.tag != example.tag || e.depth != example.depth || !list.holds(e) {
+		return false
+	}
+	between := e.doc.elements[min(e.index, example.index):max(e.index, example.index)]
+	return !slices.ContainsFunc(between[:min(len(between), 50)], (*element).isHeading)
+}
+
+func byIndex(a, b *element) int { return a.index - b.index }
+
+// hasElement looks in a list that is in document order.
+func hasElement(list []*element, e *element) bool {
+	_, found := slices.BinarySearchFunc(list, e, byIndex)
+	return found
+}

@@ -1,0 +1,153 @@
+package auto
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
+)
+
+// A line is a value that has no element of its own: bare text between line
+// breaks, perhaps after a label. Only XPath can pick it.
+type line struct {
+	xpath, pattern string
+	label          string
+}
+
+// afterLabel takes a label off the start of a line.
+const afterLabel = `:\s*(.+)`
+
+// addLines adds a column for each line that most of the records have.
+func (t *table) addLines() {
+	var order []line
+	holders := map[line][]*element{}
+	for row, parts := range t.rows {
+		for l, holder := range linesOf(parts) {
+			if holders[l] == nil {
+				order, holders[l] = append(order, l), make([]*element, len(t.rows))
+			}
+			holders[l][row] = holder
+		}
+	}
+	for _, l := range order {
+		c := &column{line: &l, cells: holders[l], values: make([]string, len(t.rows))}
+		path, err := selector.Compile(l.xpath)
+		if err != nil || 10*len(c.filled()) < 8*len(t.rows) {
+			continue
+		}
+		for row, parts := range t.rows {
+			if match, found, _ := path.First(selector.HTML(parts[0].node)); found && c.cells[row] != nil {
+				c.values[row] = match.Text()
+				if l.pattern != "" {
+					_, value, _ := strings.Cut(match.Text(), ":")
+					c.values[row] = strings.TrimSpace(value)
+				}
+			}
+		}
+		t.columns = append(t.columns, c)
+	}
+}
+
+// linesOf yields the lines of a record, each with the element that holds it.
+func linesOf(parts []*element) func(func(line, *element) bool) {
+	return func(yield func(line, *element) bool) {
+		block, breaks := parts[0], 0
+		for _, e := range block.firstElements()[1:] {
+			if e.tag == "br" {
+				breaks++
+			}
+			for _, l := range linesAt(e, fmt.Sprintf("(.//br)[%d]", breaks), breaks == 1) {
+				if !yield(l, e.parent) {
+					return
+				}
+			}
+		}
+		breaks = 0
+		for _, e := range parts[1:] {
+			if e.tag != "br" {
+				continue
+			}
+			breaks++
+			l := line{xpath: fmt.Sprintf("./following-sibling::br[%d]/following-sibling::text()[1]", breaks)}
+			if isWholeLine(e.node.NextSibling) && !yield(l, e) {
+				return
+			}
+		}
+	}
+}
+
+// linesAt returns the lines that e starts, as a break or as a label. The first
+// break of a record also ends one.
+func linesAt(e *element, path string, first bool) (lines []line) {
+	after := e.node.NextSibling
+	if e.tag != "br" {
+		label := ""
+		if e.size() < 30 && isLabel(e) && isWords(after) && endsLine(after.NextSibling) {
+			label = e.text()
+		}
+		if patterns().label.MatchString(label) && isIdentifier(e.tag) {
+			xpath := fmt.Sprintf(".//%s[normalize-space()=%q]/following-sibling::text()[1]", e.tag, label)
+			return []line{{xpath: xpath, label: label}}
+		}
+		return nil
+	}
+	if before := e.node.PrevSibling; first && isWholeLine(before) {
+		lines = append(lines, lineOf(before, path+"/preceding-sibling::text()[1]"))
+	}
+	if isWholeLine(after) {
+		lines = append(lines, lineOf(after, path+"/following-sibling::text()[1]"))
+	}
+	return lines
+}
+
+// lineOf picks a text by its label if it has one, and else by the given path.
+func lineOf(text *html.Node, xpath string) line {
+	label, value, _ := strings.Cut(readable.Fold(text.Data), ": ")
+	if value != "" && patterns().label.MatchString(label) && strings.Contains(text.Data, label+":") && len(words(label)) <= 3 {
+		return line{xpath: fmt.Sprintf(".//text()[contains(., %q)]", label+":"), pattern: afterLabel, label: label}
+	}
+	return line{xpath: xpath}
+}
+
+func isWords(n *html.Node) bool { return n != nil && n.Type == html.TextNode && hasWords(n.Data) }
+
+func endsLine(n *html.Node) bool { return n == nil || readable.IsBlock(n) }
+
+func isWholeLine(n *html.Node) bool {
+	return isWords(n) && endsLine(n.PrevSibling) && endsLine(n.NextSibling)
+}
+
+// dropContainers removes the columns whose text is nearly all in smaller ones.
+func (t *table) dropContainers() {
+	all := slices.Clone(t.columns)
+	t.columns = slices.DeleteFunc(t.columns, func(c *column) bool {
+		if c.kind != textCell || c.line != nil || c.suffix != "" || isOneValue(typical(c.cells)) {
+			return false
+		}
+		whole, covered := 0, 0
+		for row, cell := range c.cells {
+			if cell == nil {
+				continue
+			}
+			whole += len(c.values[row])
+			for _, part := range all {
+				if inner := part.cells[row]; part.kind == textCell && inner != nil && cell.holds(inner) && (inner != cell || part.line != nil) {
+					covered += len(part.values[row]) + len(part.label())
+				}
+			}
+		}
+		return 10*covered > 8*whole
+	})
+}
+
+// label returns the label that a column of lines goes by, or "".
+func (c *column) label() string {
+	if c.line == nil {
+		return ""
+	}
+	return c.line.label
+}

@@ -1,0 +1,67 @@
+// Package auto writes selectors, so that people need not. [FindList] and
+// [Parser] find a page's main list and its columns, [Learn] and [Find] the
+// selectors that give a few example values, and [Mend] those that a redesign
+// has broken. All of them answer with plain selectors, which can be read,
+// checked and kept. docs/auto.md is the manual.
+//
+// They share one mechanism. A page is indexed (document.go), and its repeated
+// structure found (repeats.go). An element is described by the tests that it
+// passes, each with a cost for how easily it breaks (steps.go). A search then
+// picks the cheapest selector that matches what is wanted (choose.go).
+package auto
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
+)
+
+// ErrNoList is the error of [FindList] for a page that has no list.
+var ErrNoList = errors.New("the page has no list")
+
+// minListScore is about what three short records of two parts each reach.
+const minListScore = 40
+
+// FindList returns the main list of an HTML, XML or JSON response, with a typed
+// field for each of its columns.
+func FindList(resp *components.Response) (Layout, error) {
+	if kind := resp.Header.Get("Content-Type"); strings.Contains(kind, "csv") || strings.Contains(kind, "tab-separated") {
+		return Layout{Each: "rows:csv"}, nil
+	}
+	if root, ok := readJSON(resp); ok {
+		if list := mainJSONList(root); list != nil {
+			return list.layout(""), nil
+		}
+		return Layout{}, ErrNoList
+	}
+	doc, err := readDocument(resp)
+	if err != nil {
+		return Layout{}, err
+	}
+	for _, g := range doc.lists() {
+		if g.score < minListScore {
+			break
+		}
+		if g.blocks[0].furniture && g.blocks[0].linkSize == g.blocks[0].size() {
+			continue // a menu
+		}
+		if fields := newTable(g).fields(); len(fields) > 0 {
+			return Layout{Each: g.selector(), Fields: fields}, nil
+		}
+	}
+	return Layout{}, ErrNoList
+}
+
+func (g *group) selector() string { return chooseAll(nil, g.blocks).chain.String() }
+
+// readJSON returns the source of a response that is a JSON object or array.
+func readJSON(resp *components.Response) (string, bool) {
+	text := strings.TrimSpace(resp.Text())
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+		return "", false
+	}
+	_, err := selector.JSON(text)
+	return text, err == nil
+}

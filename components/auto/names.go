@@ -1,0 +1,131 @@
+package auto
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// A nameKind says how much a class or an id tells of its element.
+type nameKind int
+
+const (
+	meaningful nameKind = iota // it says what the element is
+	styling                    // it says how the element looks
+	generated                  // a build tool made it up, or it numbers a record
+	unusable                   // it says what state the element is in, or CSS would need escapes for it
+)
+
+var patterns = sync.OnceValue(func() (p struct{ word, label, stem, generated, styling, state *regexp.Regexp }) {
+	p.word = regexp.MustCompile(`^[A-Za-z][A-Za-z:._ -]{1,39}$`)
+	p.label = regexp.MustCompile(`^[\pL :()./-]{2,30}$`)
+	p.stem = regexp.MustCompile(`^([A-Za-z][A-Za-z_-]{3,}?__?)([A-Za-z\d-]{5,8})$`)
+	p.generated = regexp.MustCompile(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{7}|\d\d\d|\d[A-Za-z]+\d`)
+	p.styling = regexp.MustCompile(`^(clearfix|flex|grid|block|inline|hidden|relative|absolute|container|wrapper|row|col|` +
+		`left|right|center|bold|small|large|rounded|shadow|border|truncate|uppercase|underline|group)$|` +
+		`^([mp][trblxyse]?|[whdu]|xs|sm|md|lg|xl|fw|fs|motion|container|col|text|bg|font|flex|items|justify|align|pull|float|has|no|hidden|rounded|border|max|min|gap|leading|tracking|overflow|space)-|--|\d`)
+	p.state = regexp.MustCompile(`(?i)(^|[_-])(active|selected|current|first|last|odd|even|alt|alternate|lazy\w*|loaded|(in|outof)stock)($|[_-])|^(is|category|tag|product_cat|product_tag)-|(odd|even)(row)?$`)
+	return p
+})
+
+// kindOfName classifies a class or an id. Its answers are kept in a document,
+// which meets the same few names over and over.
+func (d *document) kindOfName(name string) nameKind {
+	kind, known := d.nameKinds[name]
+	if !known {
+		kind = classify(name)
+		d.nameKinds[name] = kind
+	}
+	return kind
+}
+
+func classify(name string) nameKind {
+	switch p := patterns(); {
+	case !isIdentifier(name) || p.state.MatchString(name):
+		return unusable
+	case p.generated.MatchString(name):
+		return generated
+	case len(name) < 2 || p.styling.MatchString(name):
+		return styling
+	}
+	return meaningful
+}
+
+// isIdentifier reports whether CSS can spell a name with no escapes.
+func isIdentifier(name string) bool {
+	for i, c := range []byte(name) {
+		letter := 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_'
+		if !letter && (i == 0 || c != '-' && (c < '0' || c > '9')) {
+			return false
+		}
+	}
+	return name != "" && len(name) <= 64
+}
+
+// stemOf returns a class without the suffix that a build tool gave it, or "".
+func stemOf(class string) string {
+	if !strings.Contains(class, "_") {
+		return ""
+	}
+	m := patterns().stem.FindStringSubmatch(class)
+	if m == nil || !strings.ContainsAny(m[2], "0123456789") && classify(m[2]) != generated {
+		return ""
+	}
+	return m[1]
+}
+
+// mainClass returns the first class that says what e is, or "".
+func (e *element) mainClass() string {
+	for _, class := range e.classes {
+		if e.doc.kindOfName(class) == meaningful {
+			return class
+		}
+	}
+	return ""
+}
+
+// names returns the words with which the markup says what e is.
+func (e *element) names() []string {
+	all := words(e.attr("itemprop") + " " + e.attr("data-testid") + " " + e.attr("data-test") + " " + e.attr("id"))
+	for _, class := range e.classes {
+		if !strings.Contains(class, ":") && !strings.HasPrefix(class, "category-") && !strings.HasPrefix(class, "tag-") {
+			all = append(all, words(class)...)
+		}
+	}
+	return all
+}
+
+// words splits text at all but letters, and at each capital after a small letter.
+func words(text string) (all []string) {
+	start, previous := -1, ' '
+	for i, r := range text + " " {
+		letter := unicode.IsLetter(r) || unicode.IsMark(r)
+		if start >= 0 && (!letter || unicode.IsUpper(r) && unicode.IsLower(previous)) {
+			all = append(all, strings.ToLower(text[start:i]))
+			start = -1
+		}
+		if start < 0 && letter {
+			start = i
+		}
+		previous = r
+	}
+	return all
+}
+
+// fieldName makes a name of the last words of a class, a key or a label.
+func fieldName(hint string) string {
+	all := words(hint)
+	return cmp.Or(strings.Join(all[max(len(all)-2, 0):], "_"), "value")
+}
+
+// plainName returns a header or a key without the signs that a field's name cannot have.
+func plainName(header string) string {
+	return strings.TrimSpace(strings.NewReplacer(": ", " ", ":", " ", "=", " ", "[", "(", "]", ")").Replace(header))
+}
+
+func hasAny(list []string, wanted ...string) bool {
+	return slices.ContainsFunc(list, func(word string) bool { return slices.Contains(wanted, word) })
+}

@@ -1,0 +1,289 @@
+package auto
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trawl/trawl/internal/markup/readable"
+)
+
+// A place is where a page has a value: an element's text, its own text, or an attribute.
+type place struct {
+	element *element
+	attr    string
+	ownText bool
+	partial bool // the value is only a part of what is there
+}
+
+// maxPlaces bounds the places of each kind, where a value occurs many times.
+const maxPlaces = 12
+
+// suffix is what picks the place out of its element.
+func (p place) suffix() string {
+	switch {
+	case p.attr != "":
+		return "::attr(" + p.attr + ")"
+	case p.ownText:
+		return "::text"
+	}
+	return ""
+}
+
+// textIn returns what the like of the place holds in an element.
+func (p place) textIn(e *element) string {
+	switch {
+	case p.attr != "":
+		return strings.TrimSpace(e.attr(p.attr))
+	case p.ownText:
+		return e.ownText()
+	}
+	return e.text()
+}
+
+func (p place) text() string { return p.textIn(p.element) }
+
+// cost says how much less likely than plain text the place is to be the one meant.
+func (p place) cost() (cost int) {
+	switch {
+	case p.attr == "content" || p.attr == "datetime" || p.attr == "href" || p.attr == "src":
+		cost = 12
+	case p.attr != "":
+		cost = 20
+	case p.ownText:
+		cost = 3
+	}
+	if p.partial {
+		cost += 30
+	}
+	if p.element.hidden || p.element.furniture {
+		cost += 4
+	}
+	return cost
+}
+
+// places returns where the page has a value, case and white space aside: whole
+// texts first, then whole attributes, then parts of either.
+func (d *document) places(value string) []place {
+	want := squash(value)
+	if want == "" {
+		return nil
+	}
+	var found [4][]place
+	add := func(kind int, p place) {
+		if len(found[kind]) < maxPlaces {
+			found[kind] = append(found[kind], p)
+		}
+	}
+	has := func(e *element) bool { return e.size() >= len(want) && strings.Contains(e.squashed(), want) }
+	for _, e := range d.elements[1:] {
+		switch {
+		case e.squashed() == want:
+			add(0, place{element: e})
+		case e.ownSize == len(want) && squash(e.ownText()) == want:
+			add(0, place{element: e, ownText: true})
+		case e.size() < 50*len(want)+2000 && has(e) && !slices.ContainsFunc(e.children, has):
+			add(2, place{element: e, partial: true})
+		}
+		for _, a := range e.node.Attr {
+			if len(a.Val) < len(want) || isCodeAttr(a.Key) {
+				continue
+			}
+			if text := squash(a.Val); text == want || d.isAddressOf(a.Key, a.Val, value) {
+				add(1, place{element: e, attr: a.Key})
+			} else if strings.Contains(text, want) {
+				add(3, place{element: e, attr: a.Key, partial: true})
+			}
+		}
+		if address, _ := readable.Address(e.node); e.is("a", "img") && len(address) < len(want) && d.isAddressOf("href", address, value) {
+			add(1, place{element: e, attr: map[string]string{"a": "href", "img": "src"}[e.tag]})
+		}
+	}
+	for _, list := range found {
+		// Of elements around the same text, the innermost comes first.
+		slices.SortStableFunc(list, func(a, b place) int { return cmp.Or(a.element.to-b.element.to, b.element.depth-a.element.depth) })
+	}
+	return slices.Concat(found[:]...)
+}
+
+func isCodeAttr(name string) bool {
+	return name == "class" || name == "style" || strings.HasPrefix(name, "on") || slices.Contains(namingAttrs, name) || !isIdentifier(name)
+}
+
+// isAddressOf reports whether an attribute is a link that leads to url.
+func (d *document) isAddressOf(name, href, url string) bool {
+	if name != "href" && name != "src" || !strings.HasPrefix(url, "http") || href == "" {
+		return false
+	}
+	resolved, err := d.resp.Resolve(href)
+	return err == nil && resolved == url
+}
+
+// pattern returns the regular expression that cuts a value out of a place that
+// has more, by the word or mark on each side of it. It returns "" if none does.
+func (p place) pattern(value string) string {
+	text := p.text()
+	value = readable.Fold(value)
+	at := regexp.MustCompile("(?i)" + regexp.QuoteMeta(value)).FindStringIndex(text)
+	if at == nil || p.attr != "" && len(text) > 4*len(value)+100 {
+		return ""
+	}
+	before, after := "^", "$"
+	if fields := strings.Fields(text[:at[0]]); len(fields) > 0 {
+		before = literal(fields[len(fields)-1]) + `\s*`
+	}
+	if fields := strings.Fields(text[at[1]:]); len(fields) > 0 {
+		after = `\s*` + literal(fields[0])
+	}
+	candidates := []string{before + "(.+?)" + after}
+	if shapes().plainNumber.MatchString(value) {
+		number := "(" + firstNumber + ")"
+		candidates = slices.Insert(candidates, 0, strings.TrimPrefix(before, "^")+number, number+strings.TrimSuffix(after, "$"))
+	}
+	for _, pattern := range candidates {
+		if m := regexp.MustCompile(pattern).FindStringSubmatch(text); m != nil && squash(m[1]) == squash(value) {
+			return pattern
+		}
+	}
+	return ""
+}
+
+// literal matches a word, with any number in place of its numbers.
+func literal(word string) string {
+	return regexp.MustCompile(`\d+`).ReplaceAllLiteralString(regexp.QuoteMeta(word), `\d+`)
+}
+
+// choose returns the best selector whose first match on the page has the place's value.
+// With byCaption, it may pick a link by what that says.
+func (p place) choose(byCaption bool) choice {
+	want := squash(p.text())
+	isRight := func(e *element) bool {
+		if p.suffix() == "" {
+			return e.squashed() == want
+		}
+		return squash(p.textIn(e)) == want
+	}
+	g := goal{example: p.element, pool: p.element.doc.within(nil), byCaption: byCaption && p.element.tag == "a"}
+	g.loss = func(matches []*element) int {
+		switch {
+		case len(matches) == 0:
+			return 1000
+		case !isRight(matches[0]):
+			return lossWrong + min(slices.IndexFunc(matches, isRight)+1, 20)
+		case len(matches) > 1 && !every(matches[:min(len(matches), 20)], isRight):
+			return 18 // the first of several is right by luck
+		}
+		return 0
+	}
+	return choose(g)
+}
+
+// name returns what to call the value that a selector picks from the place.
+func (p place) name(c chain) string {
+	if p.attr != "" && p.attr != "content" {
+		return fieldName(strings.TrimPrefix(p.attr, "data-"))
+	}
+	return fieldName(cmp.Or(c.name(), p.element.mainClass()))
+}
+
+// A record is one block of a list that has a place in it.
+type record struct {
+	table *table
+	group *group
+	row   int
+}
+
+// blockOf returns the number of the record that holds an element, or -1.
+func (g *group) blockOf(e *element) int {
+	i, found := slices.BinarySearchFunc(g.blocks, e, byIndex)
+	if !found {
+		i--
+	}
+	if i < 0 || !slices.ContainsFunc(g.parts(i), func(part *element) bool { return part.holds(e) }) {
+		return -1
+	}
+	return i
+}
+
+// record returns the i'th record, among a sample of the others.
+func (g *group) record(i int) record {
+	sample := append(spread(len(g.blocks), maxRows), i)
+	slices.Sort(sample)
+	sample = slices.Compact(sample)
+	t := &table{}
+	for _, block := range sample {
+		t.rows = append(t.rows, g.parts(block))
+	}
+	return record{t, g, slices.Index(sample, i)}
+}
+
+// column returns the elements that stand in each record where e does in this one.
+func (r record) column(e *element) *column {
+	parts := r.table.rows[r.row]
+	c := &column{cells: make([]*element, len(r.table.rows)), essential: true}
+	c.part = slices.IndexFunc(parts, func(part *element) bool { return part.holds(e) })
+	if c.part < 0 {
+		return c
+	}
+	for i, row := range r.table.rows {
+		if c.part < len(row) {
+			c.cells[i] = counterpart(e, parts[c.part], row[c.part])
+		}
+	}
+	return c
+}
+
+// counterpart returns the element that is to other what e is to block, or nil.
+func counterpart(e, block, other *element) *element {
+	if e == block {
+		return other
+	}
+	candidates, peers := other.descendants(), block.descendants()
+	isLike := func(o *element) bool { return o.tag == e.tag && o.mainClass() == e.mainClass() }
+	if e.mainClass() == "" {
+		parent := counterpart(e.parent, block, other)
+		if parent == nil {
+			return nil
+		}
+		candidates, peers = parent.children, e.parent.children
+	}
+	skip := count(peers, func(o *element) bool { return o.index < e.index && isLike(o) })
+	for _, o := range candidates {
+		if isLike(o) {
+			if skip == 0 {
+				return o
+			}
+			skip--
+		}
+	}
+	return nil
+}
+
+// groupsAround returns the repeated structures that have e in one of their
+// blocks, the nearest first.
+func groupsAround(e *element) (groups []*group) {
+	const maxLevels = 8
+	paths := e.doc.paths(false)
+	for block, level := e, 0; level < maxLevels && block.depth > 1 && !block.is("body", "head"); block, level = block.parent, level+1 {
+		bare := block.mainClass() == ""
+		if block.is("td", "th", "dd", "dt", "meta", "link") || bare && block == e && block.is("p", "span", "div", "a", "b", "i", "em", "strong", "code") {
+			continue // parts of a record, not records
+		}
+		var blocks []*element
+		for _, o := range e.doc.elements {
+			cousin := !bare || block.is("li", "tr") && block.parent.mainClass() != "" && o.parent != nil && o.parent.mainClass() == block.parent.mainClass()
+			if paths[o.index] == paths[block.index] && (cousin || o.parent == block.parent) && o.mainClass() == block.mainClass() && counterpart(e, block, o) != nil {
+				blocks = append(blocks, o)
+			}
+		}
+		if len(parents(blocks)) == len(blocks) {
+			continue // each lies in a larger block of its own
+		}
+		// Two plain boxes are more often layout than data.
+		if len(blocks) > 2 || len(blocks) == 2 && (!bare || !block.is("div", "span")) {
+			groups = append(groups, newGroup(blocks))
+		}
+	}
+	return groups
+}

@@ -1,0 +1,250 @@
+package auto
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// lists returns the page's groups that could be its main list, the likeliest first.
+func (d *document) lists() []*group {
+	const examined, refined = 40, 8
+	var groups []*group
+	for _, set := range d.repeats() {
+		if first := set[0]; !first.is("td", "th", "option", "head", "body", "img") || first.is("td") && len(first.descendants()) > 3 {
+			g := newGroup(set)
+			g.score = g.bulk()
+			groups = append(groups, g)
+		}
+	}
+	groups = highest(groups, examined)
+	for _, g := range groups {
+		g.score *= g.quality()
+	}
+	groups = highest(groups, refined)
+	for i, g := range groups {
+		if blocks := lookalikes(g.blocks); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
+			groups[i] = newGroup(blocks)
+			groups[i].score = groups[i].bulk() * groups[i].quality()
+		}
+	}
+	return slices.CompactFunc(highest(groups, refined), func(a, b *group) bool { return slices.Equal(a.blocks, b.blocks) })
+}
+
+func highest(groups []*group, n int) []*group {
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.score, a.score) })
+	return groups[:min(len(groups), n)]
+}
+
+// bulk measures how much of the page a group is. A block far above the usual
+// size counts for no more than twice that, since it is likely layout.
+func (g *group) bulk() float64 {
+	const imageSize, mostSize = 30, 600
+	n := len(g.blocks)
+	usual := slices.Sorted(slices.Values(g.sizes))[(n-1)/2]
+	total := 0.0
+	for i, block := range g.blocks {
+		size := float64(min(g.sizes[i], 2*usual, mostSize) + imageSize*min(block.images, 1))
+		if block.furniture {
+			size *= 0.1
+		}
+		if block.hidden {
+			size *= 0.2
+		}
+		if block.size() == 0 && len(g.tails[i]) > 0 {
+			size *= 0.3 // a bullet or a rule, rather than the start of a record
+		}
+		total += size
+	}
+	return total * math.Sqrt(float64(min(n-1, 20)))
+}
+
+// A survey counts what a sample of a group's records have.
+type survey struct {
+	shapes          []shape
+	texts, targets  map[string]bool // the different ones
+	priced, inProse int
+	// For each record: its values, its links, and the text of its longest link and of all of them.
+	values, links, captions, linked []int
+}
+
+func (s *survey) add(g *group, i int) {
+	block, parts := g.blocks[i], g.parts(i)
+	values, links, caption, linked, leads := 0, 0, 0, 0, false
+	for _, part := range parts {
+		linked += part.linkSize
+		for _, e := range part.firstElements() {
+			if e.ownSize > 0 && !isEmphasis(e) || e.tag == "img" {
+				values++
+			}
+			if !e.isLink() {
+				continue
+			}
+			links++
+			caption = max(caption, e.size())
+			if href := e.attr("href"); !leads && !s.targets[href] && href[0] != '#' {
+				s.targets[href], leads = true, true
+			}
+		}
+	}
+	text := block.doc.text[block.from : block.from+g.sizes[i]]
+	if len(text) > linked {
+		values = max(values, 1+min(links, 1))
+	}
+	if hasPrice(text) && block.images > 0 {
+		s.priced++
+	}
+	if isProse(block) {
+		s.inProse++
+	}
+	s.texts[text] = true
+	s.shapes = append(s.shapes, shapeOf(parts...))
+	s.values, s.links = append(s.values, values), append(s.links, links)
+	s.captions, s.linked = append(s.captions, caption), append(s.linked, 100*linked/max(len(text), 1))
+}
+
+// quality says how much a group's blocks look like records: alike in structure,
+// different in content, of several parts, and each leading somewhere.
+func (g *group) quality() float64 {
+	s := survey{texts: map[string]bool{}, targets: map[string]bool{}}
+	for _, i := range spread(len(g.blocks), 16) {
+		s.add(g, i)
+	}
+	share := func(n int) float64 { return float64(n) / float64(len(s.shapes)) }
+	first := g.blocks[0]
+	q := math.Pow(likeness(s.shapes), 2) * share(len(s.texts))
+	if headersOf(g.blocks) != nil {
+		q *= 1 + share(len(s.targets))
+	} else {
+		q *= 0.2 + 0.8*math.Pow(share(len(s.targets)), 2)
+	}
+	q *= 1 + 3*math.Pow(share(s.priced), 3)
+	q *= 1 - 0.9*share(s.inProse)
+	if len(g.tails[0]) > 1 {
+		q *= 0.8 // an element that holds the whole record is the better block
+	}
+	if median(s.values) < 2 {
+		q *= 0.3
+	}
+	if links := median(s.links); links > 8 {
+		q *= 8 / float64(links)
+	}
+	// A menu is all links, and short ones.
+	if median(s.linked) > 80 && s.priced == 0 {
+		q *= min(float64(median(s.captions))/40, 1) / math.Sqrt(float64(max(median(s.links), 1)))
+	}
+	if first.closest(isNamedFurniture) != nil {
+		q *= 0.4
+	}
+	return q
+}
+
+// A shape is the kinds of element that a record is made of.
+type shape map[shapePart]bool
+
+type shapePart struct{ parent, tag, kind string }
+
+func shapeOf(parts ...*element) shape {
+	s := shape{}
+	for _, part := range parts {
+		for _, e := range part.firstElements() {
+			// What a search engine highlights is content, not structure.
+			isHighlight := e != part && e.parent.ownSize > 0 && len(e.children) == 0 && (isEmphasis(e) || e.is("font", "span") && e.parent.ownSize > 3*e.size())
+			if !isHighlight && (e.size() > 0 || e.images > 0) {
+				s[shapePart{e.parent.tag, e.tag, cmp.Or(e.mainClass(), e.attr("size"), e.attr("colspan"), e.attr("cellpadding"))}] = true
+			}
+		}
+	}
+	return s
+}
+
+func (s shape) common(other shape) (n int) {
+	for part := range s {
+		if other[part] {
+			n++
+		}
+	}
+	return n
+}
+
+// likeness is the mean share of their parts that neighbouring records have in common.
+func likeness(shapes []shape) float64 {
+	sum := 0.0
+	for i, s := range shapes[1:] {
+		sum += float64(2*s.common(shapes[i])) / float64(max(len(s)+len(shapes[i]), 1))
+	}
+	return sum / float64(len(shapes)-1)
+}
+
+// usualShape returns the parts that most of the blocks have.
+func usualShape(blocks []*element) shape {
+	places := spread(len(blocks), 24)
+	holders := map[shapePart]int{}
+	for _, i := range places {
+		for part := range shapeOf(blocks[i]) {
+			holders[part]++
+		}
+	}
+	usual := shape{}
+	for part, n := range holders {
+		if 10*n > 6*len(places) {
+			usual[part] = true
+		}
+	}
+	return usual
+}
+
+// lookalikes returns the blocks without those that only stand among them, such
+// as a header or a pager, and with the siblings that only lack a badge or the like.
+func lookalikes(blocks []*element) (kept []*element) {
+	const mostBlocks = 2000 // in a longer list, a few strays are not worth the time
+	if len(blocks) < 3 || len(blocks) > mostBlocks {
+		return blocks
+	}
+	usual := usualShape(blocks)
+	model := blocks[len(blocks)/2]
+	isBlock := map[*element]bool{}
+	for _, block := range blocks {
+		isBlock[block] = true
+	}
+	hasLinks := 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
+	for _, parent := range parents(blocks) {
+		for _, e := range parent.children {
+			if e.tag != model.tag || isHeaderRow(e) && !hasLinks {
+				continue
+			}
+			own := shapeOf(e)
+			common := float64(own.common(usual))
+			has, is := common/float64(max(len(usual), 1)), common/float64(max(len(own), 1))
+			named := e.mainClass() != "" && e.mainClass() == model.mainClass()
+			switch {
+			case !isBlock[e] && (len(usual) < 3 || hasLinks && e.links == 0):
+			case named && has >= 0.35 && (e.links > 0 || !hasLinks), has >= 0.75 && is >= 0.4, isBlock[e] && len(usual) < 2:
+				kept = append(kept, e)
+			}
+		}
+	}
+	return kept
+}
+
+// isProse reports whether e is a paragraph of running text, or the heading of one.
+func isProse(e *element) bool {
+	if e.tag != "p" {
+		return e.isHeading() && e.links == 0 && e.next != nil && e.next.tag == "p" && isProse(e.next)
+	}
+	return len(e.children) == 0 || e.children[0].from-e.from > 8 || e.links == 0 && e.ownSize > e.size()*3/4
+}
+
+func isNamedFurniture(e *element) bool {
+	if e.depth < 3 || e.size() > len(e.doc.text)*2/3 {
+		return false // a page's wrapper may be named for the menu that it has
+	}
+	return hasAny(e.names(), "nav", "navbar", "navigation", "menu", "submenu", "megamenu", "footer", "sidebar", "filter", "filters", "facet", "facets",
+		"related", "recommendations", "carousel", "slider", "swiper", "faq", "cookie", "dropdown", "breadcrumb", "pagination", "sponsored", "ads")
+}
+
+// hasPrice reports whether squashed text has a digit beside a currency's sign.
+func hasPrice(text string) bool {
+	return strings.ContainsAny(text, "$€£¥₹₽₩₺") && strings.ContainsAny(text, "0123456789")
+}

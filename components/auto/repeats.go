@@ -1,0 +1,178 @@
+package auto
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A group is elements that one piece of a template has made: the blocks of a
+// list, if it is one.
+type group struct {
+	blocks []*element
+	// tails are the siblings after each block that belong to it, as a dd does to its dt.
+	tails [][]*element
+	sizes []int // of the text of each block with its tail
+	score float64
+}
+
+// A pathID stands for the way from the top of the page down to an element.
+type pathID int
+
+// paths numbers each element's path. A strict path tells elements apart by their
+// classes too.
+func (d *document) paths(strict bool) []pathID {
+	type key struct {
+		parent    pathID
+		tag, kind string
+		column    int
+	}
+	ids := make([]pathID, len(d.elements))
+	known := map[key]pathID{}
+	for _, e := range d.elements[1:] {
+		k := key{parent: ids[e.parent.index], tag: e.tag}
+		if strict {
+			k.kind = cmp.Or(e.mainClass(), e.attr("size"), e.attr("colspan"))
+			if e.tag == "td" {
+				k.column = e.nth
+			}
+		}
+		if known[k] == 0 {
+			known[k] = pathID(len(known) + 1)
+		}
+		ids[e.index] = known[k]
+	}
+	return ids
+}
+
+// repeats returns every set of two or more elements that have a path in common
+// and hold something alike, both across the page and within one part of it.
+func (d *document) repeats() (sets [][]*element) {
+	seen := map[[4]int]bool{}
+	isNew := func(set []*element) bool {
+		id := [4]int{len(set), set[0].index, set[len(set)-1].index}
+		for _, e := range set {
+			id[3] += e.index
+		}
+		was := seen[id]
+		seen[id] = true
+		return !was
+	}
+	for _, strict := range []bool{true, false} {
+		for _, set := range d.byPath(strict) {
+			for len(set) > 1 {
+				// The blocks are the largest elements that keep the members apart.
+				above := parents(set)
+				if len(above) < len(set) {
+					if !isNew(set) {
+						break
+					}
+					sets = append(sets, set)
+					for _, part := range largestParts(set) {
+						if isNew(part) {
+							sets = append(sets, part)
+						}
+					}
+				}
+				set = above
+			}
+		}
+	}
+	return sets
+}
+
+func (d *document) byPath(strict bool) [][]*element {
+	ids := d.paths(strict)
+	sets := make([][]*element, slices.Max(ids)+1)
+	for _, e := range d.elements[1:] {
+		if e.size() > 0 || e.images > 0 {
+			sets[ids[e.index]] = append(sets[ids[e.index]], e)
+		}
+	}
+	return sets
+}
+
+func parents(set []*element) (above []*element) {
+	for _, e := range set {
+		if len(above) == 0 || above[len(above)-1] != e.parent {
+			above = append(above, e.parent)
+		}
+	}
+	return above
+}
+
+// largestParts splits a set at each level where its members' ancestors differ,
+// and returns the part with the most text from each split.
+func largestParts(set []*element) (parts [][]*element) {
+	ancestors, splits := slices.Clone(set), len(set)
+	for splits > 1 {
+		var best []*element
+		runs, start, size, bestSize := 0, 0, 0, -1
+		for i := range ancestors {
+			ancestors[i] = ancestors[i].parent
+		}
+		for i, e := range set {
+			size += e.size()
+			if i+1 < len(set) && ancestors[i+1] == ancestors[i] {
+				continue
+			}
+			if i > start && size > bestSize {
+				best, bestSize = set[start:i+1], size
+			}
+			runs, start, size = runs+1, i+1, 0
+		}
+		if runs < splits && runs > 1 && best != nil {
+			parts = append(parts, best)
+		}
+		splits = runs
+	}
+	return parts
+}
+
+// maxTail is the most siblings after a block that can belong to it.
+const maxTail = 12
+
+func newGroup(blocks []*element) *group {
+	g := &group{blocks: blocks, tails: make([][]*element, len(blocks)), sizes: make([]int, len(blocks))}
+	longest := 0
+	for i, block := range blocks {
+		var following *element
+		limit := longest // nothing marks the end of the last tail
+		if i+1 < len(blocks) && blocks[i+1].parent == block.parent {
+			following, limit = blocks[i+1], maxTail
+		}
+		end, stop := block.to, block.next
+		for ; stop != nil && stop != following && len(g.tails[i]) < limit && !sameOutline(stop, block); stop = stop.next {
+			g.tails[i] = append(g.tails[i], stop)
+			end = stop.to
+		}
+		if stop != nil && stop == following {
+			end = stop.from // with the bare text before it
+			longest = len(g.tails[i])
+		}
+		g.sizes[i] = end - block.from
+	}
+	return g
+}
+
+// sameOutline reports whether two siblings look like two records, rather than
+// two parts of one.
+func sameOutline(a, b *element) bool {
+	if a.tag != b.tag || a.mainClass() != b.mainClass() || len(a.children) != len(b.children) || a.is("a") {
+		return false
+	}
+	return a.mainClass() != "" && !a.is("tr") || a.links == b.links && a.end-a.index == b.end-b.index
+}
+
+// parts returns the i'th block and its tail.
+func (g *group) parts(i int) []*element { return append([]*element{g.blocks[i]}, g.tails[i]...) }
+
+// spread returns up to n places in a list, evenly apart.
+func spread(length, n int) []int {
+	places := make([]int, min(length, n))
+	for i := range places {
+		places[i] = i * length / len(places)
+	}
+	return places
+}
+
+func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -1,0 +1,216 @@
+package auto
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/record/convert"
+)
+
+// firstNumber picks the lower end of a range of prices.
+const firstNumber = `\d(?:[\d.,]*\d)?`
+
+var shapes = sync.OnceValue(func() (s struct{ price, number, plainNumber, date *regexp.Regexp }) {
+	const currency = `(?:\p{Sc}|usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|руб|円|元)`
+	s.price = regexp.MustCompile(`(?i)(?:^|[^\pL])` + currency + ` \d|\p{Sc} ?\d|\d ?(?:,-)? ?` + currency + `(?:$|[^\pL])`)
+	s.number = regexp.MustCompile(firstNumber)
+	s.plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[., ]\d{3})+)(?:[.,]\d+)?$`)
+	s.date = regexp.MustCompile(`\d{4}|\d\d?[/.]\d\d?[/.]\d\d`)
+	return s
+})
+
+func looksLikePrice(text string) bool {
+	return len(text) <= 60 && strings.ContainsAny(text, "0123456789") && shapes().price.MatchString(text)
+}
+
+// prices returns the columns of each block's price and of the price that it
+// strikes out. Either may be nil.
+func (t *table) prices() (current, old *column) {
+	current = &column{cells: make([]*element, len(t.rows))}
+	old = &column{cells: make([]*element, len(t.rows))}
+	for i, row := range t.rows {
+		for _, e := range priceElements(row[0]) {
+			c := current
+			if isOldPrice(e, row[0]) {
+				c = old
+			}
+			if c.cells[i] == nil {
+				c.cells[i] = e
+			}
+		}
+		// A shop may call its only price the regular one.
+		if only := old.cells[i]; current.cells[i] == nil && only != nil && !isStruck(only, row[0]) {
+			current.cells[i], old.cells[i] = only, nil
+		}
+		if old.cells[i] != nil && current.cells[i] != nil && old.cells[i].squashed() == current.cells[i].squashed() {
+			old.cells[i] = nil
+		}
+	}
+	if 2*len(current.filled()) < len(t.rows) {
+		return nil, nil
+	}
+	current.readPrices()
+	if len(old.filled()) == 0 {
+		return current, nil
+	}
+	old.readPrices()
+	return current, old
+}
+
+// readPrices takes each cell's own text if that is its price, since a child may
+// hold another.
+func (c *column) readPrices() {
+	cells := c.filled()
+	hasTwo := func(e *element) bool { return len(shapes().number.FindAllString(e.text(), 2)) > 1 }
+	if slices.ContainsFunc(cells, hasTwo) && every(cells, func(e *element) bool { return looksLikePrice(e.ownText()) && !leavesCents(e) }) {
+		c.suffix = "::text"
+		c.readWith((*element).ownText)
+		return
+	}
+	c.readWith((*element).text)
+}
+
+// leavesCents reports whether e's own text would lack the cents that a child has.
+func leavesCents(e *element) bool {
+	return slices.ContainsFunc(e.children, func(child *element) bool { return isCents(child.squashed()) })
+}
+
+func isCents(text string) bool {
+	text = strings.TrimLeft(text, ".,")
+	return len(text) == 2 && strings.Trim(text, "0123456789") == ""
+}
+
+// priceElements returns the smallest elements in a block whose own words are a price.
+func priceElements(block *element) (found []*element) {
+	for _, e := range block.firstElements()[1:] {
+		if e.hidden && !block.hidden || e.tag == "option" || e.size() > 50 || e.isHeading() || !strings.ContainsAny(e.squashed(), "0123456789") || !looksLikePrice(e.text()) {
+			continue
+		}
+		if last := len(found) - 1; last >= 0 && found[last].holds(e) && !hasSeparatePrice(found[last]) && !isCents(e.doc.text[e.to:found[last].to]) {
+			found = found[:last]
+		}
+		found = append(found, e)
+	}
+	return slices.DeleteFunc(found, func(e *element) bool {
+		return hasAny(append(words(e.text()), e.names()...), "save", "saving", "savings", "off", "shipping", "delivery", "unit")
+	})
+}
+
+func hasSeparatePrice(e *element) bool { return hasSeparateParts(e) && looksLikePrice(e.ownText()) }
+
+func isStruck(e, block *element) bool {
+	for ; e != block; e = e.parent {
+		if e.is("del", "s", "strike") || strings.Contains(e.attr("class")+e.attr("style"), "line-through") {
+			return true
+		}
+	}
+	return false
+}
+
+func isOldPrice(e, block *element) bool {
+	names := append(e.names(), words(e.text())...)
+	if e.parent.size() < 2*e.size() {
+		names = append(names, e.parent.names()...)
+	}
+	return isStruck(e, block) || hasAny(names, "old", "was", "compare", "original", "rrp", "msrp", "strike", "strikethrough", "before", "regular")
+}
+
+// setType gives a field the narrowest type that all of the column's values have.
+func (c *column) setType(f *parser.Field) {
+	cells := c.filled()
+	values := slices.DeleteFunc(slices.Clone(c.values), func(v string) bool { return v == "" })
+	format := convert.Format{Lang: selector.HTML(cells[0].node).Lang()}
+	switch {
+	case c.kind != textCell:
+		f.Type = "url"
+	case c.others != nil:
+		f.Type = "[]text"
+	case every(cells, func(e *element) bool { return e.tag == "time" && isDate(e.attr("datetime"), format) }):
+		f.Type = "date"
+	case f.Pattern == "" && every(values, isBracketedCount):
+		f.Type, f.Pattern = "int", `\d+`
+	case !c.mostly(looksLikePrice):
+		f.Type, f.Layout = typeOf(values, format)
+	case every(c.numberTexts(), func(v string) bool { return isFloat(v, format) }):
+		f.Type = "float"
+	case slices.ContainsFunc(cells, func(e *element) bool { return readable.NumberText(e.node) != e.text() }):
+		// A pattern would run the cents into the price.
+	case f.Pattern == "" && strings.HasSuffix(c.name, "price") && every(values, func(v string) bool {
+		return !strings.ContainsAny(v, "0123456789") || isFloat(shapes().number.FindString(v), format)
+	}):
+		f.Type, f.Pattern = "float", firstNumber
+	}
+}
+
+// numberTexts returns the values as a field of numbers reads them.
+func (c *column) numberTexts() (texts []string) {
+	for i, e := range c.cells {
+		switch {
+		case c.values[i] == "":
+		case c.suffix == "" && c.line == nil:
+			texts = append(texts, readable.NumberText(e.node))
+		default:
+			texts = append(texts, c.values[i])
+		}
+	}
+	return texts
+}
+
+// typeOf returns int, float or date if every value is one, and else "". Dates in
+// figures come with their layout, if the values show which of day and month is first.
+func typeOf(values []string, format convert.Format) (typ, layout string) {
+	if every(values, shapes().plainNumber.MatchString) {
+		if every(values, func(v string) bool {
+			_, err := convert.Int(v, format)
+			return err == nil && !strings.HasSuffix(v, ".0") && !strings.HasSuffix(v, ".00")
+		}) {
+			return "int", ""
+		}
+		if every(values, func(v string) bool { return isFloat(v, format) }) {
+			return "float", ""
+		}
+		return "", ""
+	}
+	if every(values, func(v string) bool { return isDate(v, format) }) {
+		if slices.ContainsFunc(values, func(v string) bool { return strings.Count(v, ":") > 0 }) {
+			return "time", ""
+		}
+		return "date", ""
+	}
+	fitting := slices.DeleteFunc([]string{"1/2/2006", "2/1/2006"}, func(layout string) bool {
+		return !every(values, func(v string) bool { return isDate(v, convert.Format{Layout: layout}) })
+	})
+	if len(fitting) == 1 {
+		return "date", fitting[0]
+	}
+	return "", ""
+}
+
+// isBracketedCount reports whether text is like the (12) after a rating.
+func isBracketedCount(text string) bool {
+	return len(text) > 2 && text[0] == '(' && strings.TrimLeft(text[1:], "0123456789") == ")"
+}
+
+func isFloat(text string, format convert.Format) bool {
+	_, err := convert.Float(text, format)
+	return err == nil
+}
+
+// isDate reports whether text is a date with its year, and little else.
+func isDate(text string, format convert.Format) bool {
+	if len(text) > 36 || len(words(text)) > 3 || !shapes().date.MatchString(text) {
+		return false
+	}
+	_, err := convert.Time(text, format)
+	return err == nil
+}
+
+// every reports whether a list has items, and all pass a test.
+func every[T any](list []T, test func(T) bool) bool {
+	return len(list) > 0 && !slices.ContainsFunc(list, func(item T) bool { return !test(item) })
+}
