@@ -8,7 +8,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -26,6 +28,8 @@ const (
 	Cut         Kind = "connection cut"
 	Rejected    Kind = "rejected answer"
 	Proxy       Kind = "proxy" // no proxy could be reached, which says nothing of the host
+	Malformed   Kind = "malformed answer"
+	Local       Kind = "local limit" // this machine has no handle or buffer left, which says nothing of the host
 	Other       Kind = "send error"
 )
 
@@ -33,6 +37,9 @@ const (
 func Of(err error) Kind {
 	if r, ok := errors.AsType[*crawl.Refusal](err); ok {
 		return Kind(r.Reason)
+	}
+	if isLocal(err) {
+		return Local
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
 		return NoSuchHost
@@ -49,7 +56,11 @@ func Of(err error) Kind {
 		return TLS
 	case errors.Is(err, context.DeadlineExceeded), isNet && slow.Timeout():
 		return Timeout
-	case isOp, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isCutByText(err.Error()):
+	case isOp, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return Cut
+	case mentions(err, malformedSigns):
+		return Malformed
+	case mentions(err, cutSigns):
 		return Cut
 	}
 	return Other
@@ -57,7 +68,7 @@ func Of(err error) Kind {
 
 // Transient reports whether another attempt might succeed.
 func (k Kind) Transient() bool {
-	return k == Unreachable || k == Timeout || k == Cut || k == Rejected || k == Proxy
+	return k == Unreachable || k == Timeout || k == Cut || k == Rejected || k == Proxy || k == Local
 }
 
 func is[E error](err error) bool {
@@ -65,12 +76,24 @@ func is[E error](err error) bool {
 	return ok
 }
 
-// isCutByText knows the errors whose types net/http keeps to itself.
-func isCutByText(text string) bool {
-	for _, sign := range []string{"stream error", "GOAWAY", "connection lost", "server closed", "connection broken", "connection reset"} {
-		if strings.Contains(text, sign) {
-			return true
-		}
+// isLocal goes by the text too, which is all that a DNS error keeps of its cause.
+func isLocal(err error) bool {
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOBUFS) {
+		return true
 	}
-	return false
+	return is[*net.DNSError](err) && strings.Contains(err.Error(), syscall.EMFILE.Error())
+}
+
+// These are in the errors whose types net/http keeps to itself.
+var (
+	malformedSigns = []string{
+		"malformed HTTP", "malformed MIME header", "transfer encoding", "bad Content-Length", "empty Content-Length",
+		"multiple Content-Length", "bad trailer key", "chunked encoding", "chunk length", "chunked line",
+	}
+	cutSigns = []string{"stream error", "GOAWAY", "connection lost", "server closed", "connection broken", "connection reset"}
+)
+
+func mentions(err error, signs []string) bool {
+	text := err.Error()
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }

@@ -31,6 +31,7 @@ type Guard struct {
 	mu sync.Mutex
 	// Two generations of verdicts bound the memory, and keep the hosts in use.
 	recent, older map[string]bool
+	located       map[string]answer // by Locate, for the next look-up
 }
 
 const (
@@ -172,6 +173,9 @@ func (g *Guard) race(ctx context.Context, addrs []netip.Addr, port string) (net.
 func (g *Guard) lookup(ctx context.Context, host string) (addrs []netip.Addr, err error) {
 	if addr, ok := literal(host); ok {
 		return []netip.Addr{addr}, nil
+	}
+	if a, ok := g.takeLocated(host); ok {
+		return a.addrs, a.err
 	}
 	if g.Resolve != nil {
 		addrs, err = g.Resolve(ctx, host)

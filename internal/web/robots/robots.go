@@ -4,6 +4,7 @@ package robots
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ type Rules struct {
 	Delay    time.Duration // the longest Crawl-delay addressed to the crawler
 	Sitemaps []string      // as written
 
-	rules []rule // the first that matches decides
+	byName [][]rule // in each list, the first that matches decides
 }
 
 type rule struct {
@@ -35,54 +36,81 @@ type rule struct {
 	allow    bool
 }
 
-// Parse reads the groups that name agent's product token, such as "trawl" in
-// "trawl/1.0", or if there are none, those for "*". It skips what it cannot read.
-func Parse(body []byte, agent string) *Rules {
+// Parse reads the groups that name the crawler in one of its User-Agent headers,
+// such as "trawl" in "trawl/1.0", or if there are none, those for "*". Where the
+// file knows it by several names, it must keep to the rules for each. Parse skips
+// what it cannot read.
+func Parse(body []byte, agents ...string) *Rules {
 	if len(body) > MaxSize {
 		body = body[:bytes.LastIndexAny(body[:MaxSize+1], "\r\n")+1]
 	}
-	agent = firstWord(agent)
-	var (
-		own, anyone       Rules
-		sitemaps          []string
-		forUs, forAnyone  bool // whom the current group addresses
-		named, groupBegun bool
-	)
 	// Even part of a byte order mark is dropped.
 	text := string(body)
 	for _, b := range []string{"\xEF", "\xBB", "\xBF"} {
 		text = strings.TrimPrefix(text, b)
 	}
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		switch key, value := splitLine(line); key {
-		case "sitemap", "site-map":
-			if value != "" {
-				sitemaps = append(sitemaps, strings.Clone(value))
-			}
+	all := &Rules{}
+	for key, value := range records(text) {
+		if (key == "sitemap" || key == "site-map") && value != "" {
+			all.Sitemaps = append(all.Sitemaps, strings.Clone(value))
+		}
+	}
+	for _, agent := range agents {
+		all.addGroups(text, agentName(agent))
+	}
+	if len(all.byName) == 0 {
+		all.addGroups(text, "*")
+	}
+	return all
+}
+
+// addGroups adds the groups for a name, if there are any.
+//
+// Only a rule ends a group's list of names (RFC 9309, section 2.2.4). Crawl-delay
+// is no part of the RFC, and is taken as its writer meant it: for the names
+// since the last Crawl-delay before them.
+func (r *Rules) addGroups(text, name string) {
+	var (
+		rules                  []rule
+		named                  bool
+		rulesApply, delayApply bool
+		afterRule, afterDelay  bool
+	)
+	for key, value := range records(text) {
+		switch key {
 		case "user-agent", "useragent":
-			if groupBegun {
-				forUs, forAnyone, groupBegun = false, false, false
+			ours := names(value, name)
+			named = named || ours
+			rulesApply = ours || rulesApply && !afterRule
+			delayApply = ours || delayApply && !afterRule && !afterDelay
+			afterRule, afterDelay = false, false
+		case "allow", "disallow":
+			afterRule = true
+			if rulesApply && value != "" {
+				rules = append(rules, newRule(value, key == "allow"))
 			}
-			if firstWord(value) == "*" {
-				forAnyone = true
-			} else if token := productToken(value); token != "" && strings.EqualFold(token, agent) {
-				forUs, named = true, true
-			}
-		case "allow", "disallow", "crawl-delay":
-			groupBegun = true
-			if forUs {
-				own.add(key, value)
-			} else if forAnyone {
-				anyone.add(key, value)
+		case "crawl-delay":
+			afterDelay = true
+			if delayApply {
+				r.Delay = max(r.Delay, parseDelay(value))
 			}
 		}
 	}
-	if !named {
-		own = anyone
+	if named {
+		slices.SortFunc(rules, func(a, b rule) int { return cmp.Compare(b.rank(), a.rank()) })
+		r.byName = append(r.byName, rules)
 	}
-	own.Sitemaps = sitemaps
-	slices.SortFunc(own.rules, func(a, b rule) int { return cmp.Compare(b.rank(), a.rank()) })
-	return &own
+}
+
+// records yields each line's key and value.
+func records(text string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			if !yield(splitLine(line)) {
+				return
+			}
+		}
+	}
 }
 
 // splitLine returns a line's key, in lower case, and its value. A missing colon
@@ -100,36 +128,22 @@ func splitLine(line string) (key, value string) {
 	return strings.ToLower(strings.Join(strings.Fields(key), "-")), strings.Trim(value, " \t")
 }
 
-// productToken returns the name that a User-agent line starts with. By the RFC
-// it is made of letters, "-" and "_", so "trawl*" and "trawl1.0" name trawl.
-func productToken(value string) string {
-	rest := strings.TrimLeft(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_")
-	return value[:len(value)-len(rest)]
+func parseDelay(value string) time.Duration {
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second))
+	}
+	return 0
 }
 
-func firstWord(agent string) string {
-	if end := strings.IndexAny(agent, "/ \t(;,"); end >= 0 {
-		return agent[:end]
+func newRule(value string, allow bool) rule {
+	// The copy lets go of the file, most of which may be for other crawlers.
+	value = weburl.NormalEscapes(strings.Clone(value))
+	pattern, anchored := strings.CutSuffix(value, "$")
+	parts := strings.Split(pattern, "*")
+	for i, part := range parts {
+		parts[i] = literal(part)
 	}
-	return agent
-}
-
-func (r *Rules) add(key, value string) {
-	switch {
-	case key == "crawl-delay":
-		if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-			r.Delay = max(r.Delay, time.Duration(min(seconds, maxDelay.Seconds())*float64(time.Second)))
-		}
-	case value != "":
-		// The copy lets go of the file, most of which may be for other crawlers.
-		value = weburl.NormalEscapes(strings.Clone(value))
-		pattern, anchored := strings.CutSuffix(value, "$")
-		parts := strings.Split(pattern, "*")
-		for i, part := range parts {
-			parts[i] = literal(part)
-		}
-		r.rules = append(r.rules, rule{parts, anchored, len(value), key == "allow"})
-	}
+	return rule{parts, anchored, len(value), allow}
 }
 
 // literal decodes the characters that a pattern can only name by their escape,
@@ -144,16 +158,20 @@ func literal(s string) string {
 // Allows reports whether the crawler may ask for a path with its query. A nil
 // *Rules allows everything.
 func (r *Rules) Allows(requestURI string) bool {
-	if r == nil || len(r.rules) == 0 || requestURI == "/robots.txt" {
+	if r == nil || len(r.byName) == 0 || requestURI == "/robots.txt" {
 		return true
 	}
 	uri := literal(weburl.NormalEscapes(requestURI))
-	for i := range r.rules {
-		if r.rules[i].matches(uri) {
-			return r.rules[i].allow
+	return !slices.ContainsFunc(r.byName, func(rules []rule) bool { return forbid(rules, uri) })
+}
+
+func forbid(rules []rule, uri string) bool {
+	for i := range rules {
+		if rules[i].matches(uri) {
+			return !rules[i].allow
 		}
 	}
-	return true
+	return false
 }
 
 // rank is higher for a longer pattern, and for Allow among equals.

@@ -97,6 +97,8 @@ func TestGooglesStandardCases(t *testing.T) {
 		"stress/327748/0/5", "stress/369883/0/5", "stress/369883/0/9", "stress/860237/0/9",
 		// and compares URLs whatever their percent-encoding.
 		"correctness/non-ascii-paths/1/1", "correctness/non-ascii-paths/2/1", "correctness/non-ascii-paths/3/0",
+		// A site that forbids "AB42bot" means that crawler, though the RFC allows no digits in a name.
+		"stress/369883/0/6", "stress/369883/0/7",
 	}, missed)
 }
 
