@@ -9,7 +9,7 @@
 // # Optional methods
 //
 // Any component may also be a [Checker], an [Opener] or a [Closer]; a sender an
-// [OfflineSender]; a parser a [StatusAccepter], a [FailureParser], a [Describer]
+// [OfflineSender] or a [Renderer]; a parser a [StatusAccepter], a [FailureParser], a [Describer]
 // or a [FetchTimer]; a processor a [ManyProcessor]; and a persister a
 // [Committer], a [Resumer], a [ProvisionalPersister] or a [WrittenReporter].
 // Package crawl lets a component reach the running crawl.

@@ -32,6 +32,12 @@ type OfflineSender interface {
 	Offline() bool
 }
 
+// A Renderer is a sender that may run pages' scripts. If Renders is true, a URL
+// keeps a fragment such as "#/cart" or "#!cart", and is a page of its own.
+type Renderer interface {
+	Renders() bool
+}
+
 // A StatusAccepter is a parser that wants to see statuses other than 2xx.
 type StatusAccepter interface {
 	Accepts(status int) bool

@@ -127,6 +127,9 @@ func compile(option, text string) (*selector.Selector, error) {
 // Unwrap returns the inner sender.
 func (s *Sender) Unwrap() components.HTTPSender { return s.inner }
 
+// Renders returns true.
+func (s *Sender) Renders() bool { return true }
+
 // Check reports bad options, or that there is no browser.
 func (s *Sender) Check() error { return s.err }
 

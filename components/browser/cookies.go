@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/storage"
 
-	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 

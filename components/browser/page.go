@@ -88,6 +88,7 @@ func (p *page) fetchDocument(ctx context.Context) (*components.Response, error) 
 
 // inTab loads the page in a tab, and then calls use with the watcher of that.
 func (p *page) inTab(ctx context.Context, use func(context.Context, *watcher) error) (err error) {
+	crawl.Idle(ctx) // the pages that hold the tabs need the host, and workers
 	// As with scripts, what one seed may reach another may not.
 	seed, _ := weburl.Parse(p.req.Seed)
 	if p.tab, err = p.sender.tabs.get(ctx, seed.Origin()+" "+p.url.Origin()); err != nil {
@@ -97,7 +98,7 @@ func (p *page) inTab(ctx context.Context, use func(context.Context, *watcher) er
 	defer func() {
 		p.sender.tabs.put(p.tab, reusable && p.tab.empty(ctx, p.url.Origin()) == nil)
 	}()
-	err = p.run(crawl.Detach(ctx), use)
+	err = p.run(ctx, use)
 	reusable = err == nil && !p.spoiled.Load()
 	return err
 }
@@ -114,6 +115,9 @@ func (p *page) run(ctx context.Context, use func(context.Context, *watcher) erro
 		p.handlers.Wait()
 	}()
 
+	if err := p.restoreStorage(ctx); err != nil {
+		return err
+	}
 	went, err := call(ctx, p.tab, p.tab.target, cdppage.Navigate, cdppage.NavigateParams{URL: p.address})
 	switch {
 	case err != nil:
@@ -212,7 +216,7 @@ func (p *page) response(tree *node, withIDs bool) (*components.Response, error) 
 
 func (p *page) respond(status int, header http.Header, body []byte) *components.Response {
 	return &components.Response{
-		Request: p.req, URL: p.url.WithoutUserinfo().String() + weburl.HashRoute(p.address),
+		Request: p.req, URL: p.url.WithoutUserinfo().String(),
 		StatusCode: status, Header: header, Body: body, FetchedAt: p.shown.Load().resp.FetchedAt,
 	}
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	htmlpage "github.com/trawl/trawl/internal/markup/page"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -74,6 +76,8 @@ func (p *page) navigate(ctx context.Context, e *fetch.EventRequestPaused, to web
 	case navigation == stay:
 		p.warn(ctx, "a click or a scroll leads to another page, and was not followed; parser.Options.Follow is for links")
 		return nil
+	case p.login != nil && e.Request.HasPostData && weburl.Downgrades(p.location(), to):
+		err = refusal("the form would be sent unencrypted, to %s", to.Origin())
 	case p.login != nil, navigation == follow && p.owns(to):
 		var resp *components.Response
 		if resp, err = p.send(ctx, e, to); err == nil {
@@ -83,8 +87,8 @@ func (p *page) navigate(ctx context.Context, e *fetch.EventRequestPaused, to web
 		err = refusal("a script submits a form to %s, which is not followed; parser.Form can make that request", to.WithoutUserinfo().WithoutQuery())
 	case to.WithoutUserinfo() == p.url.WithoutUserinfo() && p.req.Method != http.MethodPost:
 		err = errReload
-	default:
-		err = &replacement{p.respond(http.StatusSeeOther, http.Header{"Location": {to.String() + e.Request.URLFragment}}, nil)}
+	default: // with a fragment, or the page's own would be carried over
+		err = &replacement{p.respond(http.StatusSeeOther, http.Header{"Location": {to.String() + cmp.Or(e.Request.URLFragment, "#")}}, nil)}
 	}
 	p.end(err)
 	return nil
@@ -143,17 +147,37 @@ func (p *page) send(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if err := p.cookies.sync(ctx, u); err != nil {
-		return nil, err
+	// Trackers may well be slow to have their turn, and the page need not wait for them.
+	resume := func() {}
+	if !repeat && (p.owns(u) || static) {
+		resume = p.traffic.stopClock()
 	}
-	resp, err := p.sender.inner.Send(p.cookies.watch(ctx, u), req)
+	defer resume()
+	resp, err := crawl.Subrequest(ctx, components.SendFunc(func(ctx context.Context, req *components.Request) (*components.Response, error) {
+		resume()
+		if err := p.cookies.sync(ctx, u); err != nil {
+			return nil, err
+		}
+		return p.sender.inner.Send(p.cookies.watch(ctx, u), req)
+	}), req)
 	if err := cmp.Or(context.Cause(ctx), err, p.cookies.sync(ctx, u)); err != nil {
 		return nil, err
+	}
+	if asksToWait(resp) && weburl.SameHost(p.url, u) && p.login == nil {
+		// As the page's own answer, it has the page tried again when the site says.
+		p.end(&replacement{p.respond(resp.StatusCode, http.Header{"Retry-After": resp.Header["Retry-After"]}, nil)})
+	}
+	if p.login != nil && p.owns(u) {
+		p.login.note(req, resp)
 	}
 	if static {
 		p.sender.assets.put(req, resp)
 	}
 	return &components.Response{Request: req, URL: req.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt}, nil
+}
+
+func asksToWait(resp *components.Response) bool {
+	return resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusMultipleChoices && fault.RetryAfter(resp.Header) > time.Minute
 }
 
 // isStatic reports whether pages share this kind of resource.
@@ -164,7 +188,10 @@ func isStatic(kind network.ResourceType) bool {
 // request translates the browser's request. Who is asking, in what language and
 // with which cookies is left for the inner sender to say.
 func (p *page) request(in *network.Request, u weburl.URL) *components.Request {
-	req := &components.Request{Method: in.Method, URL: u.String(), Seed: cmp.Or(p.req.Seed, p.url.WithoutUserinfo().String()), Header: http.Header{}}
+	req := &components.Request{
+		Method: in.Method, URL: u.String(), Header: http.Header{},
+		Label: p.req.Label, Seed: cmp.Or(p.req.Seed, p.url.WithoutUserinfo().String()), Trusted: p.req.Trusted,
+	}
 	if weburl.MayShare(p.url, u) {
 		req.Header = without(p.req.Header, "If-None-Match", "If-Modified-Since", "Content-Type", "Range")
 	}
@@ -197,17 +224,15 @@ func (p *page) classifyFailure(ctx context.Context, u weburl.URL, resp *componen
 	own, place := p.owns(u), u.WithoutUserinfo().WithoutQuery() // keys are often in the query
 	// It is the page that would be repeated, so the request's own method does not matter.
 	transient := retry.Transient(retry.Attempt{Request: &components.Request{}, Response: resp, Err: err})
-	if own && err == nil && resp.StatusCode == http.StatusTooManyRequests {
-		// As the page's own answer, it slows the crawl for as long as the site asks.
-		return failure{&replacement{p.respond(resp.StatusCode, http.Header{"Retry-After": resp.Header["Retry-After"]}, nil)}, true}
-	}
-	if !own || !transient {
+	if what == crawl.SkipRobots {
+		p.warn(ctx, "robots.txt of %s forbids a script or data that pages ask for, so they were drawn without it", u.HostPort())
+	} else if !own || !transient {
 		p.warn(ctx, "a page's request to %s failed (%s)", u.HostPort(), what)
 	}
 	switch {
 	case transient:
 		return failure{err: fmt.Errorf("the page's request for %s failed (%s): %w", place, what, components.ErrRetry), fatal: own}
-	case own && err != nil:
+	case own && err != nil, what == crawl.SkipRobots:
 		return failure{err: fmt.Errorf("the page's request for %s: %w", place, err)}
 	case own && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden):
 		return failure{err: refusal("the page's request for %s was refused (%s)", place, what)}

@@ -129,6 +129,9 @@ func (p *page) takeStep(ctx context.Context, w *watcher, step compiledStep) (*wa
 		return w, err
 	}
 
+	if p.login != nil && step.action == "fill" {
+		p.login.noteFill(result.tree, targets)
+	}
 	p.navigation.Store(follow)
 	if w, err = p.watch(ctx); err != nil {
 		return nil, err

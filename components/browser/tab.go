@@ -38,6 +38,8 @@ type tab struct {
 	opened  time.Time
 	key     string // of the pages that it may serve
 
+	storageScript cdppage.ScriptIdentifier // gives each document the storage of a login
+
 	mu       sync.Mutex
 	listener func(event any)                     // the page's; nil between pages
 	frames   map[runtime.ExecutionContextID]bool // the scripts' contexts in child frames

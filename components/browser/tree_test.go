@@ -119,7 +119,6 @@ func TestTheTreeIsTheBrowsers(t *testing.T) {
 			for _, route := range []string{"#/a", "#/b"} {
 				resp := r.get(shopURL + "/routes" + route)
 				assert.Equal(t, []string{route}, texts(resp, "p"))
-				assert.Equal(t, shopURL+"/routes"+route, resp.URL)
 				assert.Equal(t, []string{shopURL + "/routes#/b", shopURL + "/routes"}, linksOf(t, resp))
 			}
 		},

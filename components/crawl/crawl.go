@@ -40,6 +40,19 @@ func Exchange(ctx context.Context, sender components.HTTPSender, req *components
 	return engineOf(ctx).Exchange(ctx, sender, req)
 }
 
+// Subrequest has sender make a request on behalf of the one that is being sent,
+// as a rendered page does for its scripts and data. The request must be allowed
+// by robots.txt, waits for its host like any other, and is sent once, with no
+// redirect followed and its body returned whole.
+//
+// A Send may make many at once, from any goroutine, between exchanges of its own.
+// They cannot deadlock, whatever the limits: the Send gives up its worker and its
+// hold on the host, and so does a subrequest that has had no answer in 5 seconds.
+// Outside a crawl it only sends.
+func Subrequest(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error) {
+	return engineOf(ctx).Subrequest(WithAttempts(WithSink(ctx, nil), nil), sender, req)
+}
+
 // WaitForHost returns when req's host may be asked again. The crawl has waited
 // for the first exchange of each Send; a component calls WaitForHost before
 // any further one that it makes by itself. Outside a crawl it returns at once.

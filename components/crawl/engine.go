@@ -14,6 +14,7 @@ type Engine interface {
 	Running() bool
 	Fetch(ctx context.Context, req *components.Request) (*components.Response, error)
 	Exchange(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error)
+	Subrequest(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error)
 	WaitForHost(ctx context.Context, req *components.Request) error
 	Idle()
 	Page() *components.Response
@@ -72,6 +73,11 @@ func (NoEngine) Fetch(context.Context, *components.Request) (*components.Respons
 
 // Exchange sends at once.
 func (NoEngine) Exchange(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error) {
+	return sender.Send(ctx, req)
+}
+
+// Subrequest sends at once.
+func (NoEngine) Subrequest(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error) {
 	return sender.Send(ctx, req)
 }
 

@@ -54,6 +54,13 @@ func (c *CacheSender) Unwrap() components.HTTPSender {
 // Offline reports whether the cache makes no request, and so needs no pacing.
 func (c *CacheSender) Offline() bool { return c.offline }
 
+// Renders reports whether the sender within does, so that a replay tells the
+// same pages apart.
+func (c *CacheSender) Renders() bool {
+	r, ok := components.Find[components.Renderer](c.inner)
+	return ok && r.Renders()
+}
+
 // Check reports a missing sender or an unusable directory.
 func (c *CacheSender) Check() error {
 	if err := c.checkArguments(); err != nil {

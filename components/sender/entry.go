@@ -41,7 +41,7 @@ func entryPath(dir string, req *components.Request, u weburl.URL) string {
 	if len(req.Payload) > 0 {
 		key = "" // it tells half-built items apart, and changes whenever a field does
 	}
-	fmt.Fprintf(id, "%q %q %q %q %s", cmp.Or(req.Method, http.MethodGet), u.Canonical(nil), req.Label, key, req.Body)
+	fmt.Fprintf(id, "%q %q %q %q %s", cmp.Or(req.Method, http.MethodGet), u.Canonical(nil)+weburl.HashRoute(req.URL), req.Label, key, req.Body)
 	name := fmt.Sprintf("%s-%x.http", cmp.Or(slug(weburl.NormalEscapes(u.Path())), "index"), id.Sum(nil)[:12])
 	return filepath.Join(dir, slug(u.HostPort()), name)
 }

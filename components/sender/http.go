@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/internal/web/cookies"
 	"github.com/trawl/trawl/internal/web/guard"
 	"github.com/trawl/trawl/internal/web/media"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -112,7 +112,7 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	timer := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
 	defer timer.Stop()
 
-	jar, seed := cookies.Choose(ctx, placeOf(u), c.jarFor(ctx)), seedOf(req, u)
+	jar, seed := cookies.For(ctx, placeOf(u), &c.jar), seedOf(req, u)
 	in, err := p.roundTrip(c.request(ctx, req, u, seed, jar), seed.Hostname())
 	if err != nil {
 		return nil, c.explain(ctx, err)
@@ -133,13 +133,6 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 		return nil, c.explain(ctx, err)
 	}
 	return resp, nil
-}
-
-func (c *Client) jarFor(ctx context.Context) *cookies.Jar {
-	if jar := cookies.From(ctx); jar != nil {
-		return jar
-	}
-	return &c.jar
 }
 
 // receive takes in's body to where it is wanted.

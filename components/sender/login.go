@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -29,6 +29,9 @@ func (s *SessionSender) logIn(ctx context.Context) (*loginState, error) {
 		return nil, err
 	}
 	state.learn(f.responses)
+	if len(f.direct) > 0 {
+		state.learnDirect(f.direct)
+	}
 	if len(f.responses) == 0 {
 		return state, nil
 	}
@@ -65,6 +68,9 @@ type redirectFollower struct {
 
 	mu        sync.Mutex
 	responses []*components.Response
+	// What was got through Direct, up to the login page.
+	direct       []*components.Response
+	hasLoginPage bool
 }
 
 func (f *redirectFollower) Send(ctx context.Context, req *components.Request) (*components.Response, error) {

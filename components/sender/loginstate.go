@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -23,6 +23,7 @@ type loginState struct {
 	hosts  []weburl.URL // where the login went
 	pages  []weburl.URL // what led to a password form
 	forms  []string     // those forms, as passwordForms gives them
+	direct bool         // it was made through Direct
 	helped atomic.Bool  // it has opened a page that an earlier login could not
 }
 
@@ -48,8 +49,12 @@ func (state *loginState) learn(responses []*components.Response) {
 
 // covers reports whether u is on the site that the session is with.
 func (state *loginState) covers(req *components.Request, u weburl.URL) bool {
-	return len(state.header) > 0 && weburl.SameHost(seedOf(req, u), u) ||
-		slices.ContainsFunc(state.hosts, func(h weburl.URL) bool { return h.Site() == u.Site() || h.Domain() == u.Domain() })
+	return len(state.header) > 0 && !state.direct && weburl.SameHost(seedOf(req, u), u) || state.visited(u)
+}
+
+// visited reports whether the login went to u's site.
+func (state *loginState) visited(u weburl.URL) bool {
+	return slices.ContainsFunc(state.hosts, func(h weburl.URL) bool { return h.Site() == u.Site() || h.Domain() == u.Domain() })
 }
 
 func (state *loginState) isLoginPage(u weburl.URL) bool {

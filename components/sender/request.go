@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/internal/web/cookies"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -135,7 +135,7 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 func (s *SessionSender) try(ctx context.Context, state *loginState, req *components.Request, u weburl.URL) (resp *components.Response, expired bool, err error) {
 	ctx = cookies.With(ctx, &state.jar)
 	sent := req
-	if len(state.header) > 0 && isTrusted(req, u) {
+	if len(state.header) > 0 && isTrusted(req, u) && (!state.direct || state.visited(u)) {
 		sent = withHeader(req, state.header)
 	}
 	var start bodyPrefix
@@ -170,8 +170,12 @@ func (s *SessionSender) expired(ctx context.Context, state *loginState, req *com
 		return true, nil
 	}
 	target, _ := resp.Redirect()
-	if to, err := weburl.Parse(target); err != nil || !state.isLoginPage(to) {
+	to, err := weburl.Parse(target)
+	if err != nil || !state.isLoginPage(to) {
 		return false, nil
+	}
+	if state.direct && len(state.forms) == 0 { // a script draws the form, so only the address can tell
+		return to.Path() != "/" && !state.isLoginPage(u), nil
 	}
 	if s.current.Load() != state {
 		return true, nil

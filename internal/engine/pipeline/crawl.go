@@ -92,14 +92,15 @@ func (e pageEngine) DownloadFailed(url string, err error) {
 type senderEngine struct {
 	crawl.Engine
 	fetcher *fetcher
-	offline bool
+	sender  *Sender
+	url     weburl.URL // that is being sent for
 }
 
 func (e senderEngine) Idle() { e.fetcher.permit.Idle() }
 
 func (e senderEngine) Exchange(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error) {
 	f := e.fetcher
-	if !e.offline {
+	if !e.sender.Offline {
 		if err := acquire(ctx, f.permit, req); err != nil {
 			return nil, err
 		}
@@ -108,7 +109,7 @@ func (e senderEngine) Exchange(ctx context.Context, sender components.HTTPSender
 	resp, err := sender.Send(ctx, req)
 	if f.exchanges == before { // else a policy further in has made the exchanges
 		f.exchanges++
-		if !e.offline {
+		if !e.sender.Offline {
 			f.permit.Release(resp, err)
 		}
 	}
@@ -116,7 +117,7 @@ func (e senderEngine) Exchange(ctx context.Context, sender components.HTTPSender
 }
 
 func (e senderEngine) WaitForHost(ctx context.Context, req *components.Request) error {
-	if e.offline {
+	if e.sender.Offline {
 		return nil
 	}
 	e.fetcher.permit.Release(nil, nil)

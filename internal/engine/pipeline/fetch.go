@@ -35,7 +35,7 @@ func (f *fetcher) send(ctx context.Context, sender *Sender, req *components.Requ
 		}
 	}
 
-	resp, err := sender.HTTP.Send(crawl.With(ctx, senderEngine{f.engine, f, sender.Offline}), &sent)
+	resp, err := sender.HTTP.Send(crawl.With(ctx, senderEngine{f.engine, f, sender, u}), &sent)
 	if err != nil {
 		return nil, err
 	}

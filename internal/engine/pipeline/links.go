@@ -112,9 +112,10 @@ func lostItem(skip string, u weburl.URL) error {
 // requests that are to be fetched Again, in a way that a restart repeats.
 func (p *Pipeline) address(task *store.Task, u weburl.URL, parentKey string, position int64) {
 	req := &task.Request
-	req.URL = u.String()
+	route := p.hashRoute(req.URL)
+	req.URL = u.String() + route
 	req.Method = cmp.Or(strings.ToUpper(req.Method), http.MethodGet)
-	task.Key = u.Canonical(p.Config.Rules.IgnoreParams)
+	task.Key = u.Canonical(p.Config.Rules.IgnoreParams) + route
 	if !isPlain(req) {
 		if !req.Again {
 			parentKey, position = "", 0

@@ -46,7 +46,9 @@ func (v *visit) redirect(target string, status int) error {
 	case err != nil:
 		return err
 	}
-	hop := v.move(redirected(&v.task.Request, v.url, to, status), to.WithoutUserinfo())
+	req := redirected(&v.task.Request, v.url, to, status)
+	req.URL += weburl.HashRoute(target)
+	hop := v.move(req, to.WithoutUserinfo())
 	if v.task.Home == "" {
 		// A seed may go anywhere but where it is told not to.
 		hop.Skip = v.pipeline.Config.Rules.forbids(to)
@@ -93,7 +95,7 @@ func (v *visit) fallBack(cause error) bool {
 		return false
 	}
 	req := v.task.Request
-	req.URL, req.Seed = to.String(), to.String()
+	req.URL, req.Seed = to.String()+weburl.HashRoute(req.URL), to.String()
 	v.move(req, to)
 	return true
 }

@@ -85,13 +85,14 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 	status, req := resp.StatusCode, &v.task.Request
 	v.result.Status, v.result.Bytes = status, len(resp.Body)
 	if target, ok := resp.Redirect(); ok {
-		return v.redirect(target, status)
+		return v.redirect(target+routeAfter(resp), status)
 	}
 	if resp.URL != v.url.String() {
 		if ended, err := v.followedRedirect(ctx, resp.URL); ended || err != nil {
 			return err
 		}
 	}
+	resp.URL += weburl.HashRoute(req.URL)
 	ok := status/100 == 2
 	switch {
 	case status == http.StatusNotModified && v.task.Cached != nil:

@@ -16,11 +16,19 @@ type Permit struct {
 	task      *store.Task // nil unless the scheduler started it
 	from      *hostQueue  // where the task was
 
-	working bool
-	slow    bool // its worker counts among those of slow hosts
-	slot    hostSlot
-	limit   Limit         // of the slot that it holds or waits for
-	granted chan struct{} // closed when a wait ends
+	working  bool
+	slow     bool // its worker counts among those of slow hosts
+	slot     hostSlot
+	exchange exchange
+	limit    Limit         // of the slot that it holds or waits for
+	granted  chan struct{} // closed when a wait ends
+}
+
+// An exchange is one whose outcome its host's pace has yet to learn. It can
+// outlast its slot, as that of a page does while the page is rendered.
+type exchange struct {
+	host  string
+	began time.Time // zero for none
 }
 
 // A hostSlot is the right to make one exchange with a host.
@@ -82,6 +90,7 @@ func (p *Permit) begin(name string) (held bool, err error) {
 	}
 	p.slot.used, p.slot.at = true, time.Now()
 	pace.last = p.slot.at
+	p.exchange = exchange{name, p.slot.at}
 	return true, nil
 }
 
@@ -89,20 +98,23 @@ func (p *Permit) begin(name string) (held bool, err error) {
 // or its error, if there is either.
 func (p *Permit) Release(resp *components.Response, err error) {
 	p.scheduler.update(func() {
-		if p.slot.queue == nil {
+		defer p.releaseSlot()
+		ended := p.exchange
+		p.exchange = exchange{}
+		if ended.began.IsZero() {
 			return
 		}
-		h := p.slot.queue.host
+		h := p.scheduler.hosts.named(ended.host)
 		pausedUntil := h.pace.notBefore
 		if resp != nil {
-			h.pace.noteResponse(resp, p.slot.at, time.Now())
+			h.pace.noteResponse(resp, ended.began, time.Now())
 		} else if err != nil {
-			h.pace.noteError(err, p.slot.at, time.Now())
+			h.pace.noteError(err, ended.began, time.Now())
 		}
 		if h.pace.notBefore.After(pausedUntil) {
 			p.scheduler.notePause(h)
 		}
-		p.releaseSlot()
+		h.wake()
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/trawl/trawl/internal/web/cookies"
+	"github.com/trawl/trawl/components/cookies"
 )
 
 func at(text string) cookies.Place {

@@ -1,7 +1,6 @@
 package cookies
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -52,21 +51,23 @@ func (j *Jar) ofSite(host string) []cookie {
 	return nil
 }
 
-// A Choice is shown the jar that a request is about to use, and returns the
-// one that it will. It lets an outer sender reach the jar of an inner one.
-type Choice func(to Place, jar *Jar) *Jar
+// Storage is what a page's scripts keep beside cookies, by key.
+type Storage struct{ Local, Session map[string]string }
 
-type choiceKey struct{}
-
-// WithChoice returns a context in which choose picks the jar of each request.
-func WithChoice(ctx context.Context, choose Choice) context.Context {
-	return context.WithValue(ctx, choiceKey{}, choose)
+// SetStorage keeps what a login in a browser has stored for an origin, such as
+// "https://shop.example", so that rendered pages start with it.
+func (j *Jar) SetStorage(origin string, s Storage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.storage == nil {
+		j.storage = map[string]Storage{}
+	}
+	j.storage[origin] = s
 }
 
-// Choose returns the jar for a request that would otherwise use jar.
-func Choose(ctx context.Context, to Place, jar *Jar) *Jar {
-	if choose, ok := ctx.Value(choiceKey{}).(Choice); ok {
-		return choose(to, jar)
-	}
-	return jar
+// Storage returns what SetStorage has kept for an origin, which must not be changed.
+func (j *Jar) Storage(origin string) Storage {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.storage[origin]
 }

@@ -1,11 +1,13 @@
 // Package cookies is a cookie jar that keeps what browsers keep, in bounded
 // memory. The jar of net/http drops values with quotes or backslashes in them,
 // and grows without limit.
+//
+// A sender that keeps cookies picks its jar with [For]. That is how the senders
+// around it, such as a session or a browser, come to share them.
 package cookies
 
 import (
 	"container/list"
-	"context"
 	"net/netip"
 	"slices"
 	"strings"
@@ -13,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -27,6 +31,12 @@ type Place struct {
 	Secure bool // https
 }
 
+// PlaceOf returns the place of an http or https URL, or else the zero Place.
+func PlaceOf(url string) Place {
+	u, _ := weburl.Parse(url) // the zero URL has empty parts
+	return Place{Host: u.Hostname(), Path: u.Path(), Secure: u.Scheme() == "https"}
+}
+
 // secure counts the local machine too, as browsers do.
 func (p Place) secure() bool {
 	return p.Secure || p.Host == "localhost" || p.Host == "127.0.0.1" || p.Host == "::1"
@@ -39,6 +49,8 @@ type Jar struct {
 	sites  map[string]*list.Element
 	recent list.List // of *site, the latest first
 	bytes  int
+
+	storage map[string]Storage // by origin
 }
 
 // A site holds the cookies of one registrable domain, the oldest first.
@@ -194,17 +206,4 @@ func siteOf(host string) string {
 		}
 	}
 	return host
-}
-
-type jarKey struct{}
-
-// With returns a context whose requests use jar in place of their sender's.
-func With(ctx context.Context, jar *Jar) context.Context {
-	return context.WithValue(ctx, jarKey{}, jar)
-}
-
-// From returns the jar that ctx carries, or nil.
-func From(ctx context.Context) *Jar {
-	jar, _ := ctx.Value(jarKey{}).(*Jar)
-	return jar
 }
