@@ -79,10 +79,22 @@ func Widen(text string, start, end int, withCents bool) string {
 	return text[start:end]
 }
 
-// withCents appends cents to a numeral, whose own marks can then only group digits.
-func withCents(numeral, cents string) (_ string, decimal rune) {
-	if strings.Contains(numeral, ".") {
-		return numeral + "," + cents, ','
+// withCents returns the numeral with any cents that are raised after it, and the
+// decimal mark to read it by. It reports false if digits that the page sets
+// apart may be something else.
+func (n numeral) withCents(f Format) (_ numeral, decimal rune, ok bool) {
+	cents, after, marked := cutCents(n.after)
+	if cents == "" {
+		return n, f.Decimal, !strings.HasPrefix(after, apart)
 	}
-	return numeral + "." + cents, '.'
+	wider := n.inContext(f)
+	_, widerAfter, _ := cutCents(wider.after)
+	if !marked && !priced(wider.before, widerAfter) && mayBeNoCents(n.digits, cents) {
+		return n, 0, false
+	}
+	decimal = '.'
+	if strings.Contains(n.digits, ".") { // which can then only group digits
+		decimal = ','
+	}
+	return numeral{n.before, n.digits + string(decimal) + cents, after}, decimal, true
 }

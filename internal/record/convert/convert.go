@@ -4,7 +4,9 @@ package convert
 
 import (
 	"fmt"
+	"iter"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -14,6 +16,19 @@ type Format struct {
 	Decimal rune   // the decimal mark, '.' or ','
 	Layout  string // the layout of dates, as in package time
 	Lang    string // the page's language tag, used where the others are unset
+
+	// Approximate allows "1.2k", and "3 days ago", which is counted from Now.
+	Approximate bool
+	Now         time.Time
+
+	Page    Page   // may be nil
+	Context string // the text that a pattern cut the value from, which may name its currency
+}
+
+// A Page is where a value was found.
+type Page interface {
+	// DecimalMark returns what [MarkOfPrices] does for the page. It is seldom called.
+	DecimalMark() byte
 }
 
 // locale returns the language and the region of f.Lang, in lower case.
@@ -38,6 +53,17 @@ func among(word, list string) bool {
 		}
 	}
 	return false
+}
+
+// dataLines yields the lines of a table, without its comments.
+func dataLines(table string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(table) {
+			if line[0] != '#' && !yield(strings.TrimSpace(line)) {
+				return
+			}
+		}
+	}
 }
 
 // refuse returns an error that quotes the start of s, then gives the cause.

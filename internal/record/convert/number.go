@@ -46,7 +46,7 @@ func whole(plain string) (string, bool) {
 	if !scaled {
 		return digits, strings.Trim(fraction, "0") == ""
 	}
-	shift, _ := strconv.Atoi(exp) // at most three digits
+	shift, _ := strconv.Atoi(exp) // a few digits
 	digits, shift = digits+fraction, shift-len(fraction)
 	for ; shift < 0 && strings.HasSuffix(digits, "0"); shift++ {
 		digits = digits[:len(digits)-1]
@@ -57,55 +57,73 @@ func whole(plain string) (string, bool) {
 	return digits + strings.Repeat("0", max(shift, 0)), shift >= 0
 }
 
+// A numeral is the digits and marks of a number, within its text.
+type numeral struct{ before, digits, after string }
+
+// inContext returns the numeral within the text that a pattern cut it from.
+func (n numeral) inContext(f Format) numeral {
+	if before, after, ok := strings.Cut(f.Context, n.before+n.digits+n.after); ok {
+		return numeral{before + n.before, n.digits, n.after + after}
+	}
+	return n
+}
+
 // number appends to dst the one number in s, as strconv reads it.
 func number(dst []byte, s string, f Format) ([]byte, error) {
-	t := asciiDigits(s)
-	start := strings.IndexFunc(t, isDigit)
-	if start < 0 {
+	n, exp, ok := findNumeral(asciiDigits(s))
+	if !ok {
 		return nil, refuse(s, "holds no number; list it in Options.Null if it stands for none")
 	}
-	end := start + numeralLen(t[start:])
-	if bareFraction(t[:start]) {
-		start--
-	}
-	exp := exponent(t[end:])
-	before, numeral, after := t[:start], t[start:end], t[end+len(exp):]
-	cents, after, marked := cutCents(after)
-	if strings.HasPrefix(after, apart) || cents != "" && !marked && !priced(before, after) && mayBeNoCents(numeral, cents) {
+	n, f.Decimal, ok = n.withCents(f)
+	if !ok {
 		return nil, refuse(s, "joins digits that the page sets apart, as it may cents, a power or a footnote; "+
 			"select the parts, or a value meant for programs, such as a content attribute")
 	}
-	if cents != "" {
-		numeral, f.Decimal = withCents(numeral, cents)
-	}
-	if holdsNumber(before) || holdsNumber(after) {
+	if holdsNumber(n.before) || holdsNumber(n.after) {
 		return nil, refuse(s, "holds more than one number; narrow the selector, or capture one with a pattern")
 	}
-	if word := multiplier(before, after); word != "" {
-		return nil, refuse(s, "may be scaled by %q; capture the digits with a pattern, or keep the field as text", word)
+	power, err := scaleOf(s, n, f)
+	if err != nil {
+		return nil, err
 	}
-	minus, sure := sign(before, after)
+	minus, sure := sign(n.before, n.after)
 	if !sure {
 		return nil, refuse(s, "may or may not be negative; capture the number with a pattern")
 	}
 	if minus {
 		dst = append(dst, '-')
 	}
-	mark, err := decimalMark(s, numeral, f)
+	mark, err := decimalMark(s, n, f)
 	if err != nil {
 		return nil, err
 	}
-	dst, ok := ungroup(dst, numeral, mark)
-	if !ok {
-		if f.Decimal != 0 && cents == "" {
+	if dst, ok = ungroup(dst, n.digits, mark); !ok {
+		if f.Decimal != 0 {
 			return nil, refuse(s, "is not one number with %q as its decimal mark; check Options.Decimal", f.Decimal)
 		}
 		return nil, refuse(s, "is not grouped as one number is; narrow the selector, or capture one with a pattern")
 	}
-	if exp != "" {
-		dst = append(append(dst, 'e'), exp[1:]...)
+	if exp+power != 0 {
+		dst = strconv.AppendInt(append(dst, 'e'), int64(exp+power), 10)
 	}
 	return dst, nil
+}
+
+// findNumeral returns the first number in a text, and its exponent.
+func findNumeral(text string) (n numeral, exp int, found bool) {
+	start := strings.IndexFunc(text, isDigit)
+	if start < 0 {
+		return n, 0, false
+	}
+	end := start + numeralLen(text[start:])
+	if bareFraction(text[:start]) {
+		start--
+	}
+	written := exponent(text[end:])
+	if written != "" {
+		exp, _ = strconv.Atoi(written[1:])
+	}
+	return numeral{text[:start], text[start:end], text[end+len(written):]}, exp, true
 }
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
@@ -113,12 +131,6 @@ func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 func startsWithDigit(s string) bool { return s != "" && isDigit(rune(s[0])) }
 
 func isMinus(r rune) bool { return strings.ContainsRune("-−–‐‑‒﹣", r) }
-
-func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
-
-func priced(before, after string) bool {
-	return strings.ContainsFunc(before, isCurrency) || strings.ContainsFunc(after, isCurrency)
-}
 
 // asciiDigits rewrites full-width forms, and Arabic and Devanagari digits.
 func asciiDigits(s string) string {
@@ -199,36 +211,6 @@ func holdsNumber(s string) bool {
 	return false
 }
 
-// multiplier returns the word after a number if it may scale it, as in "1.2k".
-func multiplier(before, after string) string {
-	rest := strings.TrimLeftFunc(after, unicode.IsSpace)
-	word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsLetter))]
-	if word == "" {
-		return ""
-	}
-	if first, _ := utf8.DecodeRuneInString(word); strings.ContainsRune("百千万萬億亿兆천만억", first) {
-		return string(first)
-	}
-	lower := strings.ToLower(word)
-	switch lower {
-	case "m", "b", "t", "mm": // also metres, bytes, tonnes and millimetres
-		tightM := word == "m" && after[0] == 'm' && !strings.ContainsAny(after, "²³/")
-		if word == "M" || word == "B" || tightM || priced(before, after) {
-			return word
-		}
-	case "k", "bn", "mn", "tn", "mio", "mrd", "mln", "mld", "md", "mds", "mil", "mila", "mille", "tsd", "tys", "cr",
-		"lakh", "lakhs", "lac", "тыс", "млн", "млрд":
-		return word
-	}
-	for _, stem := range [...]string{"hundred", "thousand", "tausend", "crore", "million", "millón", "millones", "milion", //nolint:misspell // Polish and Italian
-		"milhão", "milhões", "miljo", "milliard", "miliard", "miljard", "billion", "trillion", "тысяч", "миллион"} {
-		if strings.HasPrefix(lower, stem) {
-			return word
-		}
-	}
-	return ""
-}
-
 // sign reads the sign from the text around a number.
 func sign(before, after string) (minus, sure bool) {
 	if before == "" && after == "" {
@@ -261,44 +243,6 @@ func sign(before, after string) (minus, sure bool) {
 		return false, !priced(before, after)
 	}
 	return false, after != "-" && after != "−"
-}
-
-// decimalMark tells which of '.' and ',' would start the numeral's fraction.
-func decimalMark(s, numeral string, f Format) (byte, error) {
-	last := strings.LastIndexAny(numeral, ".,")
-	switch {
-	case f.Decimal == '.' || f.Decimal == ',':
-		return byte(f.Decimal), nil
-	case f.Decimal != 0:
-		return 0, refuse(s, "cannot be read with %q as the decimal mark; set Options.Decimal to . or ,", f.Decimal)
-	case last < 0:
-		return '.', nil
-	}
-	mark, head, tail := numeral[last], numeral[:last], numeral[last+1:]
-	if strings.IndexByte(head, mark) >= 0 {
-		return '.' + ',' - mark, nil // a repeated mark groups, so it is the other
-	}
-	if len(tail) != 3 || head == "" || len(head) > 3 || head[0] == '0' {
-		return mark, nil
-	}
-	if mark := decimalOf(f.locale()); mark != 0 {
-		return mark, nil
-	}
-	return 0, refuse(s, "could be %s%s or %[1]s.%[2]s; set Options.Decimal", head, tail)
-}
-
-// decimalOf returns a locale's decimal mark, or 0 if it is unknown or mixed.
-func decimalOf(lang, region string) byte {
-	switch {
-	case region == "ch" || region == "li" || region == "za" || region == "419":
-		return 0
-	case lang == "es" && among(region, "mx us pr gt hn ni pa sv do pe"),
-		among(lang, "en ja zh ko th he hi bn ta te mr ur ms fil tl sw ga cy mt"):
-		return '.'
-	case among(lang, "de fr es it pt nl pl ru uk be cs sk sl hr sr bs bg mk ro hu el tr sv da nb nn no fi is et lv lt ca gl eu sq id vi az kk"):
-		return ','
-	}
-	return 0
 }
 
 // ungroup appends the numeral without its grouping marks. It reports false

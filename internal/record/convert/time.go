@@ -11,8 +11,15 @@ import (
 const maxDateText = 1000
 
 // Time reads the one date in s, with its time of day and zone if it has them.
-// A date that states no zone is in UTC.
-func Time(s string, f Format) (time.Time, error) {
+// A date that states no zone is in UTC. An unknown word beside the time of day
+// is an error, since it may name a zone or a part of the day.
+func Time(s string, f Format) (time.Time, error) { return readTime(s, f, true) }
+
+// Day is like [Time] for a caller that keeps only the day as it is written, which
+// no word beside the time can change.
+func Day(s string, f Format) (time.Time, error) { return readTime(s, f, false) }
+
+func readTime(s string, f Format, exactClock bool) (time.Time, error) {
 	if len(s) > maxDateText {
 		return time.Time{}, refuse(s, "is too long to be a date; narrow the selector")
 	}
@@ -29,14 +36,24 @@ func Time(s string, f Format) (time.Time, error) {
 			return t, nil
 		}
 	}
-	tokens := tokenize(expandCompact(asciiDigits(s)))
-	c, tokens, cause := cutClock(tokens, f)
+	text := expandCompact(asciiDigits(s))
+	c, tokens, cause := cutClock(tokenize(text), f)
 	if cause != "" {
 		return time.Time{}, refuse(s, "%s", cause)
 	}
 	y, m, d, cause := calendarDay(tokens, f)
+	if cause == noDate {
+		if t, found, cause := relativeTime(text, f); cause != "" {
+			return time.Time{}, refuse(s, "%s", cause)
+		} else if found {
+			return t, nil
+		}
+	}
 	if cause != "" {
 		return time.Time{}, refuse(s, "%s", cause)
+	}
+	if exactClock && c.unknownWord != "" {
+		return time.Time{}, refuse(s, "has %q beside its time, which may change it; capture the date and time with a pattern", c.unknownWord)
 	}
 	if t := time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC); t.Day() != d || int(t.Month()) != m {
 		return time.Time{}, refuse(s, "is no day of the calendar; give the date's layout")
