@@ -31,6 +31,7 @@ func onTables(b *testing.B, texts []string, run func(s *selector.Selector, root 
 func BenchmarkSiblings(b *testing.B) {
 	onTables(b, []string{
 		"td a", "tr:nth-child(odd)", "caption ~ tr", "tr:not(:nth-last-child(odd))",
+		".head ~ tr:not(.foot ~ tr)", ".head ~ tr:nth-child(even)", ":nth-of-type(2n)", "tr:has(~ .foot)", ":nth-last-child(odd of :has(td))",
 		"//a", "//tr/td[2]", "//tr[last()]", "//td | //a", "//tr/following-sibling::tr[1]", "//td[contains(., 'x')]",
 		"//tr[th or not(@class)]", "//td[text()='1']", "//tr[td/a]",
 		"(//a)[last()]", "//a/../..", "//tr[position()>1 and position()<last()]", "//td/../td[2]", "//tr/preceding-sibling::tr[1]",
@@ -46,7 +47,7 @@ func BenchmarkSiblings(b *testing.B) {
 func BenchmarkSiblingsAsBlocks(b *testing.B) {
 	each := compile(b, "tr")
 	onTables(b, []string{
-		"table:has(.foot) td", "./following-sibling::tr[1]",
+		"~ .foot", ".head ~ tr td", "table:has(.foot) td", "tr:nth-child(odd) td", "./following-sibling::tr[1]",
 		"./preceding::h2[1]", "./preceding-sibling::tr[th][1]", "./following-sibling::tr[th][1]/th", "./following::a/@href",
 		"./ancestor::table//th[2]", "../tr[last()]", "count(preceding-sibling::tr)",
 	}, func(s *selector.Selector, root selector.Node) error {

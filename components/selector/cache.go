@@ -13,15 +13,10 @@ import (
 // It lasts for one search, or is shared by the matches of a search that had more
 // than manyBlocks.
 type documentCache struct {
-	mu      sync.Mutex // locked for a whole XPath search
-	order   documentOrder
-	steps   map[*pathStep]*stepCache
-	outside map[outsideKey]bool
-}
-
-type outsideKey struct {
-	step     *step
-	ancestor *html.Node
+	mu    sync.Mutex // locked for a whole search
+	order documentOrder
+	steps map[*pathStep]*stepCache
+	lines map[lineKey]lineResult
 }
 
 const (
@@ -50,20 +45,14 @@ func shareCache(in Node, matches []Node) {
 	}
 }
 
-// matchOutside tests an ancestor once for all the blocks within it.
-func (d *documentCache) matchOutside(s *step, ancestor *html.Node) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.outside == nil {
-		d.outside = map[outsideKey]bool{}
+// lockCache returns the cache for one search within n, locked.
+func (n Node) lockCache() *documentCache {
+	cache := n.cache
+	if cache == nil {
+		cache = new(documentCache)
 	}
-	key := outsideKey{s, ancestor}
-	found, known := d.outside[key]
-	if !known {
-		found = s.outside(ancestor)
-		d.outside[key] = found
-	}
-	return found
+	cache.mu.Lock()
+	return cache
 }
 
 func (d *documentCache) of(s *pathStep) *stepCache {

@@ -3,37 +3,46 @@ package selector
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
-
-	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
 )
 
-// compileCSS reads the structure of a selector: its list, combinators, :scope
-// and pseudo-elements. What each element must be is left to cascadia.
+// compileCSS reads a list of selectors, each of which may end in a pseudo-element.
 func compileCSS(text string) (*plan, error) {
 	p := &plan{}
 	for _, part := range pieceOf(text, CSS).split(",") {
 		if part.text == "" {
-			return nil, errors.New("a comma needs a selector on each side")
+			return nil, errComma
 		}
 		part, out, err := cutOutput(part)
 		if err != nil {
 			return nil, err
 		}
-		chain, err := cssChain(part, maxCounters-p.counters)
+		c, err := scopedChain(part)
 		if err != nil {
 			return nil, err
 		}
-		if !p.add(chain, out) {
+		fits := p.add(slices.Clone(c), out)
+		if out.orWithin {
+			fits = p.add(append(slices.Clone(c), step{anyCase: true}), out) && fits
+		}
+		if !fits {
 			return nil, fmt.Errorf("it has more than %d parts", maxSteps)
+		}
+		if len(c) > 0 && c[0].relation == laterSibling {
+			p.beside = append(p.beside, c)
 		}
 	}
 	return p, nil
 }
 
-var attrOutput = lazyRegexp(`^::attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
+var errComma = errors.New("a comma needs a selector on each side")
+
+var (
+	attrOutput = lazyRegexp(`^::attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
+	// As in Scrapy, "p ::text" and "p *::text" start from the p itself.
+	anyWithin = lazyRegexp(`[^\s>+~](\s+(\*?))$`)
+)
 
 // cutOutput takes ::text or ::attr(name) off the end of a selector.
 func cutOutput(p piece) (piece, output, error) {
@@ -41,169 +50,104 @@ func cutOutput(p piece) (piece, output, error) {
 	if at < 0 {
 		return p, output{}, nil
 	}
-	rest, pseudo := p.slice(0, at).trim(), p.text[at:]
-	if pseudo == "::text" {
-		// After a space it means all the text inside, which the element gives.
-		return rest, output{ownText: len(rest.text) == at}, nil
+	rest, pseudo := p.slice(0, at), p.text[at:]
+	within := anyWithin().FindStringSubmatch(rest.masked)
+	if within != nil {
+		rest = rest.slice(0, at-len(within[1]))
+	}
+	switch {
+	case pseudo == "::text" && within != nil:
+		return rest, output{textNodes: within[2] == "*"}, nil
+	case pseudo == "::text":
+		return rest.trim(), output{ownText: true}, nil
 	}
 	m := attrOutput().FindStringSubmatch(pseudo)
 	if m == nil {
 		return p, output{}, fmt.Errorf("%s is neither ::text nor ::attr(name) at the end", pseudo)
 	}
-	return rest, output{attr: m[1], anyCase: true}, nil
+	return rest.trim(), output{attr: unescapeCSS(m[1]), anyCase: true, orWithin: within != nil}, nil
 }
 
-var cssStep = lazyRegexp(`^\s*([>+~]?)\s*([^\s>+~]+)`)
-
-func cssChain(whole piece, counters int) ([]step, error) {
+// scopedChain reads a whole selector. Unless it starts from :scope or with a
+// combinator, its first steps may match at or above the starting node.
+func scopedChain(whole piece) (chain, error) {
 	rest := whole
 	if strings.HasPrefix(rest.masked, ":scope") {
 		rest = rest.from(len(":scope"))
 		if rest.text != "" && !strings.ContainsAny(rest.text[:1], spaces+">+~") {
-			return nil, errors.New(":scope must stand alone, at the start")
+			return nil, errScope
 		}
 	}
-	anchored := rest != whole || strings.IndexAny(rest.masked, ">+~") == 0
-	var chain []step
+	c, err := readChain(rest)
+	if err != nil || rest != whole || len(c) == 0 || c[0].relation != descendant {
+		return c, err
+	}
+	for i := 1; i < len(c); i++ {
+		if c[i].relation == descendant || c[i].relation == child {
+			c[i].outside = c[:i]
+		}
+	}
+	return c, nil
+}
+
+var errScope = errors.New(":scope must stand alone, at the start")
+
+var cssStep = lazyRegexp(`^\s*([>+~]?)\s*([^\s>+~]+)`)
+
+// readChain reads compound selectors and the combinators before them.
+func readChain(rest piece) (c chain, err error) {
 	for rest.text != "" {
 		m := cssStep().FindStringSubmatchIndex(rest.masked)
 		if m == nil {
 			return nil, errors.New("a combinator needs a selector after it")
 		}
-		s := step{relation: map[string]relation{">": child, "+": nextSibling, "~": laterSibling}[rest.text[m[2]:m[3]]]}
-		// Only a step that is tried on every sibling can count them.
-		downward := s.relation == descendant || s.relation == child
-		if err := s.readCompound(rest.slice(m[4], m[5]), downward && counters > 0); err != nil {
+		s := step{relation: map[string]relation{">": child, "+": nextSibling, "~": laterSibling}[rest.text[m[2]:m[3]]], anyCase: true}
+		if err := s.readCompound(rest.slice(m[4], m[5])); err != nil {
 			return nil, err
 		}
-		if s.position != nil {
-			counters--
-		}
-		if len(chain) > 0 && downward && !anchored {
-			before, err := parseCSS(whole.text[:len(whole.text)-len(rest.text)])
-			if err != nil {
-				return nil, err
-			}
-			s.outside = before.Match
-			s.costly = strings.Contains(whole.masked[:len(whole.text)-len(rest.text)], ":")
-		}
-		chain, rest = append(chain, s), rest.from(m[1])
+		c, rest = append(c, s), rest.from(m[1])
 	}
-	return chain, nil
+	return c, nil
 }
 
+// These are matched against masked text, in which an escape is underscores.
+const identShape = `(?:--|-?[a-zA-Z_[:^ascii:]])[\w[:^ascii:]-]*`
+
 var (
-	nameAndClasses = lazyRegexp(`^([a-zA-Z][\w-]*)?((?:\.[a-zA-Z_][\w-]*)*)($|[.#\[:].*)`)
-	idOrValue      = lazyRegexp(`^(?:#([\w-]+)(?:$|[.#\[:])|\[[\w-]+[~|^$*]?=["']?([\w:./-]+)["']?\])`)
-	pseudoCall     = lazyRegexp(`:[a-z-]+\(_+\)`)
-	nthPseudo      = lazyRegexp(`^(:not\()?:nth-(last-)?(child|of-type)\(([^()]+)\)\)?$`)
-	anPlusB        = lazyRegexp(`^(?:([+-]?)(\d{0,9})n)?([+-]?\d{1,9})?$`)
+	typeSelector   = lazyRegexp(`^(?:\*\|)?(\*|` + identShape + `)?`)
+	simpleSelector = lazyRegexp(`^(?:\.` + identShape + `|#[\w[:^ascii:]-]+|\[_*\]|:[\w-]+(?:\(_*\))?)`)
 )
 
 // readCompound sets what one element must be.
-func (s *step) readCompound(p piece, mayCount bool) error {
-	if _, err := parseCSS(p.text); err != nil {
-		return err
+func (s *step) readCompound(p piece) error {
+	m := typeSelector().FindStringSubmatchIndex(p.masked)
+	if m[2] >= 0 && p.text[m[2]:m[3]] != "*" {
+		s.name = strings.ToLower(unescapeCSS(p.text[m[2]:m[3]]))
 	}
-	rest, amongAll := p.text, false
-	if mayCount {
-		rest, amongAll = s.cutPositions(p)
-	}
-	if m := nameAndClasses().FindStringSubmatch(rest); m != nil && len(m[0]) == len(rest) {
-		s.name, s.anyCase, rest = strings.ToLower(m[1]), true, m[3]
-		if amongAll && s.position != nil {
-			named := *s
-			s.name, s.after = "", []test{named.matchesName}
+	for p = p.from(m[1]); p.text != ""; {
+		size := len(simpleSelector().FindString(p.masked))
+		if size == 0 {
+			return fmt.Errorf("cannot read %s", p.text)
 		}
-		for _, class := range strings.Split(m[2], ".")[1:] {
-			s.after = append(s.after, func(n *html.Node) bool { return hasClass(n, class) })
-			s.words = append(s.words, class)
+		if err := s.readSimple(p.text[:size]); err != nil {
+			return err
 		}
+		p = p.from(size)
 	}
-	if rest == "" {
-		return nil
-	}
-	sel, err := parseCSS(rest)
-	if err == nil {
-		s.after, s.reads = append(s.after, sel.Match), readsOf(pieceOf(rest, CSS))
-	}
-	if m := idOrValue().FindStringSubmatch(rest); m != nil {
-		s.words = append(s.words, m[1]+m[2])
-	}
-	return err
+	return nil
 }
 
-// cutPositions takes over the :nth- tests of a compound, negated or not, and
-// returns the rest. cascadia would count the siblings again for each one of them.
-func (s *step) cutPositions(p piece) (rest string, amongAll bool) {
-	named := nameAndClasses().FindStringSubmatch(p.text)
-	done := 0
-	for _, at := range pseudoCall().FindAllStringIndex(p.masked, -1) {
-		m := nthPseudo().FindStringSubmatch(p.text[at[0]:at[1]])
-		if m == nil {
-			continue
-		}
-		negated, fromEnd, all, matches := m[1] != "", m[2] != "", m[3] == "child", nth(m[4])
-		if matches == nil || s.position != nil && all != amongAll || !all && (named == nil || named[1] == "") {
-			continue
-		}
-		s.addPosition(func(i, of int) bool {
-			if fromEnd {
-				i = of + 1 - i
-			}
-			return matches(i) != negated
-		})
-		s.needsSize, amongAll = s.needsSize || fromEnd, all
-		rest, done = rest+p.text[done:at[0]], at[1]
+func (s *step) readSimple(text string) error {
+	switch text[0] {
+	case '.':
+		s.addClass(unescapeCSS(text[1:]))
+	case '#':
+		s.addAttribute(attributeTest{name: "id", operator: "=", value: unescapeCSS(text[1:])})
+	case '[':
+		return s.readAttribute(text)
+	default:
+		name, argument, called := strings.Cut(text[1:], "(")
+		return s.readPseudoClass(strings.ToLower(name), strings.TrimSuffix(argument, ")"), called)
 	}
-	return rest + p.text[done:], amongAll
-}
-
-// nth returns the test for an an+b, or nil if it cannot read it.
-func nth(text string) func(int) bool {
-	text = strings.NewReplacer(" ", "", "odd", "2n+1", "even", "2n").Replace(text)
-	m := anPlusB().FindStringSubmatch(text)
-	if m == nil {
-		return nil
-	}
-	a, err := strconv.Atoi(m[1] + m[2])
-	if err != nil && strings.Contains(text, "n") {
-		a, _ = strconv.Atoi(m[1] + "1")
-	}
-	b, _ := strconv.Atoi(m[3])
-	return func(i int) bool { return i == b || a != 0 && (i-b)%a == 0 && (i-b)/a > 0 }
-}
-
-func hasClass(n *html.Node, class string) bool {
-	list, _ := attr(n, "class")
-	for from := 0; ; {
-		i := strings.Index(list[from:], class)
-		if i < 0 {
-			return false
-		}
-		start, end := from+i, from+i+len(class)
-		if (start == 0 || isSpace(list[start-1])) && (end == len(list) || isSpace(list[end])) {
-			return true
-		}
-		from = end
-	}
-}
-
-func isSpace(c byte) bool { return strings.IndexByte(spaces, c) >= 0 }
-
-var textPseudo = lazyRegexp(`\\.|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|(?i::contains|:matches)`)
-
-// parseCSS has cascadia compile a selector. Before a ~, cascadia would also try
-// :contains and :matches on text nodes, so each gets a test that only elements pass.
-func parseCSS(text string) (cascadia.Sel, error) {
-	sel, err := cascadia.Parse(text)
-	if err != nil || !strings.Contains(text, "~") {
-		return sel, err
-	}
-	return cascadia.Parse(textPseudo().ReplaceAllStringFunc(text, func(token string) string {
-		if token[0] == ':' {
-			return ":not(:root:not(:root))" + token
-		}
-		return token
-	}))
+	return nil
 }

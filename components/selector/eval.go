@@ -5,6 +5,8 @@ import (
 
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // An evalContext is what an XPath expression is evaluated in.
@@ -112,6 +114,7 @@ func (s *pathStep) eval(c evalContext, from xpathNode, first bool) []xpathNode {
 	}
 	var found []xpathNode
 	switch {
+	case s.skipsTemplates && readable.IsInert(from.tree) && from.tree != c.top:
 	case s.group != nil:
 		c.node = from
 		found = s.group.eval(c, limit == 1)

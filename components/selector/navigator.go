@@ -7,6 +7,9 @@ import (
 
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A navigator is htmlquery's, with what that lacks: an identity for each node,
@@ -17,7 +20,8 @@ import (
 // to hold the variables: a child for each, whose attributes are its nodes.
 type navigator struct {
 	htmlquery.NodeNavigator
-	attr int // as in xpathNode
+	attr  int        // as in xpathNode
+	start *html.Node // the only template that it may enter
 
 	variables *bindings
 	variable  int         // onPage, atRoot, or a variable's number from 1
@@ -39,7 +43,7 @@ type bindings struct {
 func variablePath(number int) string { return "/v" + strconv.Itoa(number) + "/@*" }
 
 func newNavigator(at xpathNode, variables *bindings) *navigator {
-	v := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.tree), variables: variables, variable: onPage}
+	v := &navigator{NodeNavigator: *htmlquery.CreateXPathNavigator(at.tree), start: at.tree, variables: variables, variable: onPage}
 	for range at.attr {
 		v.MoveToNextAttribute()
 	}
@@ -107,7 +111,8 @@ func (v *navigator) MoveToParent() bool {
 
 func (v *navigator) MoveToChild() bool {
 	if v.variable == onPage {
-		return v.NodeNavigator.MoveToChild()
+		n := v.Current()
+		return (n == v.start || !readable.IsInert(n)) && v.NodeNavigator.MoveToChild()
 	}
 	return v.variable == atRoot && v.MoveToNext()
 }

@@ -14,11 +14,13 @@ import (
 // A Node is a document or a match: an element, an attribute, a text, a JSON
 // value, or the result of an XPath function. The zero Node is empty.
 type Node struct {
-	kind  kind
-	tree  *html.Node     // the element, or the node that a value came from
-	name  string         // an attribute's
-	text  string         // for JSON, the source
-	cache *documentCache // shared, when it is one of many matches
+	kind kind
+	// textNodes marks an element that, in a list of matches, stands for its text nodes.
+	textNodes bool
+	tree      *html.Node     // the element, or the node that a value came from
+	name      string         // an attribute's
+	text      string         // for JSON, the source
+	cache     *documentCache // shared, when it is one of many matches
 }
 
 type kind uint8
@@ -43,7 +45,7 @@ func HTML(n *html.Node) Node {
 }
 
 // Text returns an element's text as a reader sees it: white space folded, blocks
-// separated, scripts and styles left out. A script or style that is itself the
+// separated, scripts, styles and hidden elements left out. A script or style that is itself the
 // match gives its source. An attribute gives its value, trimmed; a JSON string
 // its exact content; any other JSON value its source.
 func (n Node) Text() string {
@@ -129,11 +131,50 @@ func (n Node) Lang() string {
 
 func attr(n *html.Node, name string) (string, bool) {
 	for i := range n.Attr {
-		if n.Attr[i].Key == name {
+		if isNamed(&n.Attr[i], name, false) {
 			return n.Attr[i].Val, true
 		}
 	}
 	return "", false
+}
+
+// isNamed reports whether an attribute has a name. One such as SVG's xlink:href
+// has it with and without its prefix.
+func isNamed(a *html.Attribute, name string, anyCase bool) bool {
+	return a.Key == name || anyCase && strings.EqualFold(a.Key, name) || a.Namespace != "" && qualifiedName(a) == name
+}
+
+func qualifiedName(a *html.Attribute) string {
+	if a.Namespace == "" {
+		return a.Key
+	}
+	return a.Namespace + ":" + a.Key
+}
+
+// splitTexts replaces each match that stands for its text nodes by those.
+func splitTexts(matches []Node) (split []Node) {
+	var last xpathNode // which holds any later match that is split already
+	for _, m := range matches {
+		switch at := (xpathNode{tree: m.tree}); {
+		case !m.textNodes:
+			split = append(split, m)
+		case last.tree == nil || !last.contains(at):
+			split, last = appendTexts(split, m.tree), at
+		}
+	}
+	return split
+}
+
+// appendTexts appends the text nodes within n that are shown and not blank.
+func appendTexts(texts []Node, n *html.Node) []Node {
+	for c := range n.ChildNodes() {
+		if c.Type == html.TextNode && strings.TrimSpace(c.Data) != "" {
+			texts = append(texts, HTML(c))
+		} else if !readable.IsUnread(c) && !readable.IsHidden(c) {
+			texts = appendTexts(texts, c)
+		}
+	}
+	return texts
 }
 
 // ownText returns the text directly in n, without that of its child elements.

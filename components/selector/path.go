@@ -27,9 +27,10 @@ type pathStep struct {
 	filters    []predicate // up to the first that asks for a position
 	positional []predicate // the rest
 
-	usesTop   bool // its predicates or a later step's hold an absolute path
-	cacheable bool // many nodes may lead to the same input for it
-	descends  bool // it comes after a sideways step, and the path only goes down from here
+	skipsTemplates bool // it finds nothing in a template, since no earlier step names one
+	usesTop        bool // its predicates or a later step's hold an absolute path
+	cacheable      bool // many nodes may lead to the same input for it
+	descends       bool // it comes after a sideways step, and the path only goes down from here
 }
 
 // dependencies say what an expression needs, beyond its node and all within it.
@@ -66,6 +67,7 @@ func compilePath(p piece, needs *dependencies) (path locationPath, err error) {
 		parts = parts[1:]
 	}
 	deep := false // after //
+	afterTemplate := false
 	for _, part := range parts {
 		if part.text == "" || part.text == "." && !deep {
 			deep = deep || part.text == ""
@@ -78,10 +80,12 @@ func compilePath(p piece, needs *dependencies) (path locationPath, err error) {
 		case deep && s.axis == childAxis && s.positional == nil:
 			s.setAxis(descendantAxis, nodeTest)
 		case deep:
-			all := &pathStep{}
+			all := &pathStep{skipsTemplates: len(path.steps) > 0 && !afterTemplate}
 			all.setAxis("descendant-or-self", "node()")
 			path.steps = append(path.steps, all)
 		}
+		s.skipsTemplates = len(path.steps) > 0 && !afterTemplate && s.axis.downward() && s.axis != "attribute" && s.axis != "self"
+		afterTemplate = afterTemplate || nodeTest == "template"
 		path.steps = append(path.steps, s)
 		deep = false
 	}

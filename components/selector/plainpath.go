@@ -23,7 +23,7 @@ func plainPlan(text string) *plan {
 
 var (
 	plainStep = lazyRegexp(`^(following-sibling::)?(\*|text\(\)|[a-zA-Z][\w.-]*(?::[a-zA-Z][\w.-]*)?)((?:\[_+\])*)$`)
-	plainAttr = lazyRegexp(`^@[a-zA-Z][\w-]*$`)
+	plainAttr = lazyRegexp(`^@[a-zA-Z][\w-]*(:[a-zA-Z][\w-]*)?$`)
 )
 
 func plainChain(path piece) (chain []step, out output, ok bool) {

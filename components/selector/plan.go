@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A plan is CSS, or a plain XPath path, as chains of steps. It is run in one
@@ -19,6 +21,10 @@ type plan struct {
 	first, last uint64
 	related     [relations]uint64
 
+	inTemplates uint64 // the steps that come after one named template
+
+	beside   []chain  // the CSS chains that start with ~
+	cached   bool     // some step has a treeTest, or searches siblings outside the walk
 	self     []output // what to take from the starting node itself
 	counters int      // steps that test a position
 	texts    bool     // some step matches text nodes
@@ -54,13 +60,13 @@ func (s *step) addPosition(also position) {
 	}
 }
 
-// A step matches a node by its name and tests. Its position, if it asks for
+// A step matches a node by its name and tests. Its position, if XPath asks for
 // one, is counted among the siblings that pass the name and before.
 type step struct {
 	relation  relation
 	name      string // any element when empty
-	anyCase   bool
-	text      bool // it matches text nodes, not elements
+	anyCase   bool   // it is CSS
+	text      bool   // it matches text nodes, not elements
 	before    []test
 	position  position
 	needsSize bool // position needs to know how many there are
@@ -68,13 +74,13 @@ type step struct {
 	counter   int
 	nearest   bool // of the later siblings, only the first that passes before
 	after     []test
-	words     []string  // the tests need each in one of the node's attribute values
-	reads     treeParts // what they look at, beside its name and attributes
+	treeTests []treeTest // in CSS, all the tests that read more than a name and attributes
+	words     []string   // the tests need each in one of the node's attribute values
+	reads     treeParts  // what they look at, beside its name and attributes
 
-	// outside, in CSS, matches the chain up to the step before. Those steps may
-	// lie at or above the starting node, where the walk does not go.
-	outside test
-	costly  bool   // outside has a pseudo-class, which may read much of the page
+	// outside, in CSS, is the chain up to the step before. Those steps may lie at
+	// or above the starting node, where the walk does not go.
+	outside chain
 	output  output // for the step that ends a chain
 }
 
@@ -83,6 +89,9 @@ type output struct {
 	attr    string
 	anyCase bool
 	ownText bool
+
+	orWithin  bool // the attribute is also taken from each element within it
+	textNodes bool // see Node.textNodes
 }
 
 // add appends a chain, and reports whether there was room for it.
@@ -95,7 +104,13 @@ func (p *plan) add(chain []step, out output) bool {
 	}
 	chain[len(chain)-1].output = out
 	p.first |= 1 << len(p.steps)
+	afterTemplate := false
 	for _, s := range chain {
+		if afterTemplate {
+			p.inTemplates |= 1 << len(p.steps)
+		}
+		afterTemplate = afterTemplate || s.name == "template"
+		p.cached = p.cached || s.treeTests != nil || s.anyCase && s.relation == laterSibling
 		if s.position != nil {
 			s.counter = p.counters
 			p.counters++
@@ -118,37 +133,28 @@ func (p *plan) search(in Node, yield func(Node) bool) {
 			return
 		}
 	}
+	var cache *documentCache
+	if p.cached {
+		cache = in.lockCache()
+		defer cache.mu.Unlock()
+	}
 	active := p.first
 	for i := range p.steps {
-		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(in) {
+		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(cache, start) {
 			active |= 1 << i
 		}
 	}
-	deep := active & p.related[descendant]
-	if p.walk(start.FirstChild, deep|active&p.related[child], 0, yield) {
-		p.walk(start.NextSibling, 0, active&(p.related[nextSibling]|p.related[laterSibling]), yield)
+	below := active & (p.related[descendant] | p.related[child])
+	beside := active &^ below
+	if p.walk(cache, start.FirstChild, below, 0, yield) && beside != 0 {
+		p.walk(cache, p.firstBeside(cache, start), 0, beside, yield)
 	}
-}
-
-func (s *step) beginsOutside(in Node) bool {
-	for n := in.tree; n != nil && n.Type == html.ElementNode; n = n.Parent {
-		var found bool
-		if s.costly && in.cache != nil && n != in.tree {
-			found = in.cache.matchOutside(s, n)
-		} else {
-			found = s.outside(n)
-		}
-		if found || s.relation == child {
-			return found
-		}
-	}
-	return false
 }
 
 // walk visits n, its later siblings and their descendants, until yield returns
 // false. The steps in above follow a match among n's ancestors, and those in
 // beside a match among its earlier siblings.
-func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) bool {
+func (p *plan) walk(cache *documentCache, n *html.Node, above, beside uint64, yield func(Node) bool) bool {
 	var counts [maxCounters]struct{ i, of int32 }
 	for ; n != nil && above|beside != 0; n = n.NextSibling {
 		if n.Type != html.ElementNode && (!p.texts || n.Type != html.TextNode) {
@@ -176,7 +182,7 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 					continue
 				}
 			}
-			if passes(s.after, n) {
+			if passes(s.after, n) && s.passesTreeTests(cache, n) {
 				matched |= bit
 			}
 		}
@@ -186,7 +192,10 @@ func (p *plan) walk(n *html.Node, above, beside uint64, yield func(Node) bool) b
 		next := (matched &^ p.last) << 1
 		beside = beside&p.related[laterSibling] | next&(p.related[nextSibling]|p.related[laterSibling])
 		below := (above|next)&p.related[descendant] | next&p.related[child]
-		if below != 0 && n.FirstChild != nil && !p.walk(n.FirstChild, below, 0, yield) {
+		if readable.IsInert(n) {
+			below &= p.inTemplates
+		}
+		if below != 0 && n.FirstChild != nil && !p.walk(cache, n.FirstChild, below, 0, yield) {
 			return false
 		}
 	}
@@ -237,8 +246,8 @@ func (p *plan) emit(n *html.Node, ended uint64, yield func(Node) bool) bool {
 func (o output) emit(n *html.Node, yield func(Node) bool) bool {
 	switch {
 	case o.attr != "":
-		for _, a := range n.Attr {
-			if a.Key == o.attr || o.anyCase && strings.EqualFold(a.Key, o.attr) {
+		for i := range n.Attr {
+			if a := &n.Attr[i]; isNamed(a, o.attr, o.anyCase) {
 				return yield(Node{kind: attribute, tree: n, name: a.Key, text: a.Val})
 			}
 		}
@@ -246,6 +255,8 @@ func (o output) emit(n *html.Node, yield func(Node) bool) bool {
 	case o.ownText:
 		own := ownText(n)
 		return own == "" || yield(Node{kind: characters, tree: n, text: own})
+	case o.textNodes:
+		return yield(Node{kind: element, tree: n, textNodes: true})
 	}
 	return yield(HTML(n))
 }

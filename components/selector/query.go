@@ -112,14 +112,14 @@ func (q Query) addOutput(top, at *page.Pattern, out output) bool {
 	if out.attr != "" {
 		return true
 	}
-	at.Content = at.Content || out.ownText || len(q.Within) == 0
+	at.Content = at.Content || out.ownText || out.textNodes || len(q.Within) == 0
 	return !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.addTo(top, at, 0) })
 }
 
 // addTo adds the step's pattern to those within parent, and returns it.
 func (s *step) addTo(parent *page.Pattern, isChild bool) *page.Pattern {
 	pattern := &page.Pattern{Name: strings.ToLower(s.name), Words: s.words, Child: isChild, Content: s.reads&content != 0}
-	if s.reads == 0 && (s.before != nil || s.after != nil || pattern.Name != s.name) {
+	if (s.reads == 0 || s.anyCase) && (s.before != nil || s.after != nil || pattern.Name != s.name) {
 		pattern.Test = func(n *html.Node) bool { return s.matchesName(n) && passes(s.before, n) && passes(s.after, n) }
 	}
 	parent.Within = append(parent.Within, pattern)

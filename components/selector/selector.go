@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,7 +59,7 @@ func Compile(text string) (*Selector, error) {
 	return s, nil
 }
 
-var xpathStart = lazyRegexp(`^([/(@]|\.\.?(/|$)|[a-z-]+\(|((ancestor|descendant)(-or-self)?|(following|preceding)(-sibling)?|parent|child|self)::)`)
+var xpathStart = lazyRegexp(`^([/(@]|\.\.?(/|$)|(re:)?[a-z-]+\(|((ancestor|descendant)(-or-self)?|(following|preceding)(-sibling)?|parent|child|self)::)`)
 
 func language(text string) (Language, string) {
 	for _, l := range []Language{CSS, XPath, Path} {
@@ -105,12 +106,15 @@ func (s *Selector) All(in Node) ([]Node, error) {
 		all = append(all, n)
 		return true
 	})
+	if slices.ContainsFunc(all, func(n Node) bool { return n.textNodes }) {
+		all = splitTexts(all)
+	}
 	shareCache(in, all)
 	return append([]Node(nil), all...), err
 }
 
 // First returns the first match within a node, and looks no further. A path
-// that leads to an array matches the array.
+// that leads to an array matches the array, and `p *::text` the whole p.
 func (s *Selector) First(in Node) (first Node, found bool, err error) {
 	if s.language == Path {
 		first, found = lookup(in, s.text)

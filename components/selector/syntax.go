@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -18,6 +19,8 @@ func mask(text string, l Language) (string, error) {
 			due = open[outer-1]
 		}
 		switch {
+		case c == '\\' && l != XPath && i+1 == len(text):
+			return "", errors.New("a character must follow the backslash")
 		case c == '\\' && l != XPath:
 			end := i + max(len(escape().FindString(text[i:])), 1)
 			copy(out[i:end], strings.Repeat("_", end-i))

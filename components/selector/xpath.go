@@ -22,18 +22,22 @@ type expression struct {
 }
 
 func (s *Selector) compileXPath() error {
-	if _, err := xpath.Compile(s.text); err != nil {
+	text, err := expandExtensions(s.text)
+	if err != nil {
+		return err
+	}
+	if _, err := xpath.Compile(text); err != nil {
 		return err
 	}
 	// The library stops silently at text that it cannot read, unless a
 	// closing bracket is due.
-	if _, err := xpath.Compile("(" + s.text + ")"); err != nil {
+	if _, err := xpath.Compile("(" + text + ")"); err != nil {
 		return errors.New("there is stray text after the expression")
 	}
-	if strings.Contains(literal().ReplaceAllString(s.text, ""), "processing-instruction(") {
+	if strings.Contains(literal().ReplaceAllString(text, ""), "processing-instruction(") {
 		return errors.New("processing instructions are not kept")
 	}
-	p := pieceOf(s.text, XPath)
+	p := pieceOf(text, XPath)
 	if isUnion(p) {
 		s.plan = plainPlan(p.text)
 	}
@@ -80,11 +84,7 @@ func emptyPage() *html.Node { return &html.Node{Type: html.DocumentNode} }
 // search panics as the library does, for [Selector.search] to report. If first
 // is set, yield wants only one match.
 func (e *expression) search(in Node, first bool, yield func(Node) bool) {
-	cache := in.cache
-	if cache == nil {
-		cache = new(documentCache)
-	}
-	cache.mu.Lock()
+	cache := in.lockCache()
 	defer cache.mu.Unlock()
 	c := newContext(cache, in.tree)
 	if e.formula != nil {

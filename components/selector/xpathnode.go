@@ -25,7 +25,7 @@ func (p xpathNode) node() Node {
 func (p xpathNode) name() string {
 	switch {
 	case p.attr > 0:
-		return p.tree.Attr[p.attr-1].Key
+		return qualifiedName(&p.tree.Attr[p.attr-1])
 	case p.tree.Type == html.ElementNode:
 		return p.tree.Data
 	}
