@@ -7,14 +7,20 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/trawl/trawl/internal/markup/loosejson"
 )
 
 // JSON returns the Node for a JSON document. It checks the whole text, since a
-// path would find answers in one that was cut short.
+// path would find answers in one that was cut short. It takes off the wrappings
+// that APIs use, such as JSONP's, and makes an array of the lines of NDJSON.
 func JSON(text string) (Node, error) {
 	text = strings.TrimSpace(text)
 	// Unlike gjson's check, this one bounds the nesting and says what is wrong.
 	if data := []byte(text); !json.Valid(data) {
+		if inner, ok := loosejson.Unwrap(text); ok {
+			return Node{kind: jsonValue, text: inner}, nil
+		}
 		err := json.Unmarshal(data, new(json.RawMessage))
 		return Node{}, fmt.Errorf("not valid JSON: %w (it starts %.30q)", err, text)
 	}
@@ -33,6 +39,13 @@ func checkPath(text string) error {
 }
 
 func lookup(in Node, path string) (Node, bool) {
+	if in.kind == scriptValues {
+		for value := range strings.SplitSeq(in.text, valueSeparator) {
+			if n, ok := lookup(Node{kind: jsonValue, text: value}, path); ok {
+				return n, true
+			}
+		}
+	}
 	if in.kind != jsonValue {
 		return Node{}, false
 	}
@@ -49,6 +62,9 @@ func jsonNode(r gjson.Result) (Node, bool) {
 }
 
 func elements(in Node, path string) []Node {
+	if in.kind == scriptValues {
+		return elementsInScript(in, path)
+	}
 	n, ok := lookup(in, path)
 	if !ok {
 		return nil
@@ -63,5 +79,17 @@ func elements(in Node, path string) []Node {
 		}
 		return true
 	})
+	return all
+}
+
+// elementsInScript applies a path to each value of a script, and if it finds nothing there,
+// to the names that they are assigned to.
+func elementsInScript(script Node, path string) (all []Node) {
+	values := strings.Split(script.text, valueSeparator)
+	for i, value := range values {
+		if i < len(values)-1 || all == nil {
+			all = append(all, elements(Node{kind: jsonValue, text: value}, path)...)
+		}
+	}
 	return all
 }

@@ -31,6 +31,7 @@ const (
 	attribute
 	number
 	jsonValue
+	scriptValues // see scriptNode
 )
 
 // HTML returns the Node for a parsed document, or for any part of one.

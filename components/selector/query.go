@@ -46,8 +46,8 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 // needsOnlyStartTags reports whether start tags alone tell for sure what matches.
 func (q Query) needsOnlyStartTags() bool {
 	p := q.Selector.plan
-	return p != nil && !slices.ContainsFunc(p.steps, func(s step) bool {
-		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText
+	return p != nil && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
+		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText || s.name == "template"
 	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.needsOnlyStartTags() })
 }
 
@@ -112,8 +112,13 @@ func (q Query) addOutput(top, at *page.Pattern, out output) bool {
 	if out.attr != "" {
 		return true
 	}
-	at.Content = at.Content || out.ownText || out.textNodes || len(q.Within) == 0
-	return !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.addTo(top, at, 0) })
+	within := q.Within
+	if then := q.Selector.then; then != nil {
+		at.Content, within = true, []Query{{Selector: then, All: true, Within: q.Within}}
+	}
+	readsText := slices.ContainsFunc(within, func(inner Query) bool { return inner.Selector.language == Path })
+	at.Content = at.Content || out.ownText || out.textNodes || len(within) == 0 || readsText
+	return !slices.ContainsFunc(within, func(inner Query) bool { return !inner.addTo(top, at, 0) })
 }
 
 // addTo adds the step's pattern to those within parent, and returns it.

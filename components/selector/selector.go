@@ -33,16 +33,23 @@ type Selector struct {
 	text     string
 	plan     *plan       // for CSS, and XPath that is a plain path
 	expr     *expression // for other XPath; beside a plan, for one of many blocks
+	then     *Selector   // applied to each match
 }
 
 // Compile reads a selector. The prefixes css:, xpath: and path: name its
 // language. Without one it is XPath if it starts with /, ./, ../, (, @ or a
-// function call, or is a lone dot, and otherwise CSS.
+// function call, or is a lone dot, and otherwise CSS. In `A >> B`, B is applied to
+// each match of A, and may be in another language.
 func Compile(text string) (*Selector, error) {
 	s := &Selector{}
 	s.language, s.text = language(strings.TrimSpace(text))
+	var rest string
+	var hasThen bool
+	s.text, rest, hasThen = cutThen(s.text, s.language)
 	err := checkBrackets(s.text, s.language)
 	switch {
+	case hasThen && (s.text == "" || strings.TrimSpace(rest) == ""):
+		return nil, fmt.Errorf("bad selector `%s`: >> needs a selector on each side", text)
 	case s.text == "":
 		return nil, errors.New("the selector is empty")
 	case err != nil:
@@ -55,6 +62,11 @@ func Compile(text string) (*Selector, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bad %s selector `%s`: %w", s.language, s.text, err)
+	}
+	if hasThen {
+		if s.then, err = Compile(rest); err != nil {
+			return nil, err
+		}
 	}
 	return s, nil
 }
@@ -73,11 +85,24 @@ func language(text string) (Language, string) {
 	return CSS, text
 }
 
-// Language returns the language that the selector is written in.
+// Language returns the language that the selector starts in.
 func (s *Selector) Language() Language { return s.language }
 
-// String returns the selector as written, without its prefix.
-func (s *Selector) String() string { return s.text }
+// Last returns the part after the selector's last >>, or else all of it.
+func (s *Selector) Last() *Selector {
+	if s.then != nil {
+		return s.then.Last()
+	}
+	return s
+}
+
+// String returns the selector as written, without its first prefix.
+func (s *Selector) String() string {
+	if s.then != nil {
+		return s.text + " >> " + string(s.then.language) + ":" + s.then.String()
+	}
+	return s.text
+}
 
 // Find returns every match in a response, which it reads as JSON for a path
 // and otherwise as [Markup] does.
@@ -94,15 +119,27 @@ func (s *Selector) Find(resp *components.Response) ([]Node, error) {
 }
 
 // All returns every match within a node, in document order. A path that leads
-// to an array matches each of its elements. A path finds nothing in markup, nor
-// XPath or CSS in JSON. Only an XPath function given the wrong kind of
-// argument causes an error.
+// to an array matches each of its elements. A node of another language is read
+// by [Node.As]. Only that, and an XPath function given the wrong kind of
+// argument, cause an error.
 func (s *Selector) All(in Node) ([]Node, error) {
+	if s.then != nil {
+		return s.throughThen(in, false)
+	}
+	return s.allHere(in)
+}
+
+// allHere is All for the part before any >>.
+func (s *Selector) allHere(in Node) ([]Node, error) {
+	in, err := in.As(s.language)
+	if err != nil {
+		return nil, err
+	}
 	if s.language == Path {
 		return elements(in, s.text), nil
 	}
 	all := make([]Node, 0, 32) // on the stack
-	err := s.search(in, false, func(n Node) bool {
+	err = s.search(in, false, func(n Node) bool {
 		all = append(all, n)
 		return true
 	})
@@ -116,6 +153,16 @@ func (s *Selector) All(in Node) ([]Node, error) {
 // First returns the first match within a node, and looks no further. A path
 // that leads to an array matches the array, and `p *::text` the whole p.
 func (s *Selector) First(in Node) (first Node, found bool, err error) {
+	if s.then != nil {
+		all, err := s.throughThen(in, true)
+		if all == nil {
+			return Node{}, false, err
+		}
+		return all[0], true, nil
+	}
+	if in, err = in.As(s.language); err != nil {
+		return Node{}, false, err
+	}
 	if s.language == Path {
 		first, found = lookup(in, s.text)
 		return first, found, nil
