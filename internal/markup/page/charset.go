@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/trawl/trawl/internal/web/media"
@@ -21,7 +22,11 @@ func decode(raw, contentType string) (text string, queries encoding.Encoding) {
 	if enc == unicode.UTF8 && valid {
 		return raw[bom:], nil
 	}
-	text, _ = enc.NewDecoder().String(raw[bom:]) // decoders replace what they cannot read
+	decoder := enc.NewDecoder()
+	if enc == simplifiedchinese.GBK { // which on the web has GB18030's four-byte forms
+		decoder = simplifiedchinese.GB18030.NewDecoder()
+	}
+	text, _ = decoder.String(raw[bom:]) // decoders replace what they cannot read
 	if enc == unicode.UTF8 || enc == encoding.Replacement || isUTF16(enc) {
 		return text, nil
 	}
@@ -39,7 +44,7 @@ func sniff(raw, contentType string, validUTF8 bool) (enc encoding.Encoding, bom 
 		return byLabel("utf-16be"), 2
 	}
 	kind := essence(contentType)
-	if validUTF8 && strings.Contains(kind, "json") && !isUTF16(byLabel(valueOf("charset", contentType))) {
+	if strings.Contains(kind, "json") && (validUTF8 || isMostlyUTF8(raw, 1)) && !isUTF16(byLabel(valueOf("charset", contentType))) {
 		return unicode.UTF8, 0 // JSON has no charset parameter, and browsers heed none
 	}
 	if enc = byLabel(valueOf("charset", contentType)); enc != nil {
@@ -58,10 +63,25 @@ func sniff(raw, contentType string, validUTF8 bool) (enc encoding.Encoding, bom 
 	switch {
 	case enc != nil:
 		return enc, 0
-	case validUTF8:
+	case validUTF8, isMostlyUTF8(raw, 4):
 		return unicode.UTF8, 0
 	}
 	return charmap.Windows1252, 0
+}
+
+// isMostlyUTF8 reports whether a text has so many characters of several bytes
+// for each bad byte. Text in a legacy encoding has few such characters.
+func isMostlyUTF8(raw string, ratio int) bool {
+	var good, bad int
+	for i, r := range raw {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(raw[i:], "\uFFFD"):
+			bad++
+		case r >= utf8.RuneSelf:
+			good++
+		}
+	}
+	return good > 0 && good >= ratio*bad
 }
 
 // metaEncoding returns what the first usable meta element declares. The search

@@ -95,7 +95,7 @@ func (m *matcher) match(e *element, active uint64) (matched uint64) {
 			if p.Test != nil && !p.Test(&m.node) {
 				continue
 			}
-			if p.Goal != 0 {
+			if p.Goal != 0 && e.in&inTemplate == 0 { // selectors pass over a template's content
 				m.goalsMet |= p.Goal
 				e.in |= mayChange // its content is yet to be read
 			}

@@ -33,6 +33,7 @@ const (
 	columns
 	row
 	cell
+	template
 )
 
 func roleOf(name string) role {
@@ -81,7 +82,7 @@ func roleOf(name string) role {
 	case "object":
 		return block | needsEndTag | boundary
 	case "template":
-		return block | needsEndTag | boundary | metadata
+		return block | needsEndTag | boundary | metadata | template
 	case "select":
 		return block | needsEndTag | selectList
 	case "svg":
@@ -119,6 +120,7 @@ type context = role
 const (
 	inP, inAnchor, inButton, inForm = paragraph, anchor, button, form
 	inItem, inTerm, inSVG, inSelect = item, term, svg, selectList
+	inTemplate                      = template
 	mayChange                       = root // the parser may yet move or add to what it has made
 )
 
@@ -133,5 +135,5 @@ func (r role) context(outer context) context {
 	if r&(formatting|boundary) != 0 {
 		outer |= mayChange
 	}
-	return outer | r&(inP|inAnchor|inButton|inForm|inItem|inTerm|inSVG|inSelect)
+	return outer | r&(inP|inAnchor|inButton|inForm|inItem|inTerm|inSVG|inSelect|inTemplate)
 }

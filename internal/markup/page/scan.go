@@ -26,6 +26,7 @@ type scanner struct {
 	tag     tag
 	attrs   attrReader
 	foreign int // open svg and math elements
+	inert   int // open templates, from the outermost that is no shadow root
 }
 
 // run scans text, and reports whether to go on.
@@ -43,6 +44,9 @@ func (s *scanner) run(text string, noscript bool) bool {
 			n := nameEnd(text, 2)
 			if s.foreign > 0 && isForeign(atomOf(text[2:n])) {
 				s.foreign--
+			}
+			if s.inert > 0 && atomOf(text[2:n]) == atom.Template {
+				s.inert--
 			}
 			end, _ := tagEnd(text, n)
 			text = text[end:]
@@ -70,6 +74,10 @@ func (s *scanner) element(text string, noscript bool) (rest string, more bool) {
 		if !empty {
 			s.foreign++
 		}
+	case name == atom.Template:
+		if s.inert > 0 || !strings.Contains(strings.ToLower(source), "shadowrootmode") {
+			s.inert++
+		}
 	case name == atom.Plaintext:
 		rest = ""
 	case isRawText(name) && (s.foreign == 0 || !empty) && (name != atom.Noscript || !noscript):
@@ -79,7 +87,7 @@ func (s *scanner) element(text string, noscript bool) (rest string, more bool) {
 	if name == atom.Noscript {
 		return rest, s.run(content, true)
 	}
-	if !wantedTag(name) || name == atom.Title && s.foreign > 0 {
+	if !wantedTag(name) || s.inert > 0 || name == atom.Title && s.foreign > 0 {
 		return rest, true
 	}
 	s.tag.name, s.tag.noscript, s.tag.text = name, noscript, ""

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/trawl/trawl/internal/markup/readable"
+
 	"github.com/trawl/trawl/internal/markup/literal"
 )
 
@@ -110,7 +112,7 @@ func walk(parent *html.Node, t *tag, noscript bool, yield func(*tag) bool) bool 
 				return false
 			}
 		}
-		if n.FirstChild != nil && !walk(n, t, noscript || n.DataAtom == atom.Noscript, yield) {
+		if n.FirstChild != nil && !readable.IsInert(n) && !walk(n, t, noscript || n.DataAtom == atom.Noscript, yield) {
 			return false
 		}
 	}
