@@ -108,7 +108,7 @@ mug","brand":{"@id":"#o"},"gtin":12345678901234567890,"offers":[{"sku":null},{"p
 	assertFields(t, resp, map[string]any{
 		"jsonld:name": "A & B", "jsonld:Product.name": "Blue mug", "jsonld:offers.price": "9.5", "jsonld:offers.1": `{"price":9.5}`,
 		"jsonld:brand.name": "A & B", "jsonld:brand.logo": nil, "jsonld:gtin": "12345678901234567890", "jsonld:offers.sku": nil,
-		"jsonld:@type": "Organization", "jsonld:cut": nil,
+		"jsonld:@type": "Organization",
 	})
 	assertFields(t, page(`<script type="application/ld+json">{"a": 1}</script><script type="application/ld+json">[{"b": 2}]</script>`),
 		map[string]any{"jsonld": json.RawMessage(`[{"a":1},{"b":2}]`)})

@@ -21,14 +21,8 @@ type Format struct {
 	Approximate bool
 	Now         time.Time
 
-	Page    Page   // may be nil
+	Page    *Page  // whose prices may show the decimal mark; may be nil
 	Context string // the text that a pattern cut the value from, which may name its currency
-}
-
-// A Page is where a value was found.
-type Page interface {
-	// DecimalMark returns what [MarkOfPrices] does for the page. It is seldom called.
-	DecimalMark() byte
 }
 
 // locale returns the language and the region of f.Lang, in lower case.

@@ -49,10 +49,7 @@ func settleMark(n numeral, mark byte, f Format) byte {
 	case money == noCurrency && byLanguage == grouped:
 		return grouped // the commonest case, which is spared a search of the page
 	}
-	var byPage byte
-	if f.Page != nil {
-		byPage = f.Page.DecimalMark()
-	}
+	byPage := f.Page.decimalMark()
 	settled := cmp.Or(byPage, byLanguage)
 	if settled == grouped || money == noCurrency || money == thousandths {
 		return settled
@@ -84,10 +81,29 @@ func decimalOf(lang, region string) byte {
 	return 0
 }
 
-// MarkOfPrices returns the decimal mark of the prices with cents in a page's
+// A Page is where values are found. It is for one goroutine.
+type Page struct {
+	Source interface{ Text() string }
+
+	searched bool
+	mark     byte
+}
+
+// decimalMark searches the page once. A nil Page has no mark.
+func (p *Page) decimalMark() byte {
+	if p == nil {
+		return 0
+	}
+	if !p.searched {
+		p.mark, p.searched = markOfPrices(p.Source.Text()), true
+	}
+	return p.mark
+}
+
+// markOfPrices returns the decimal mark of the prices with cents in a page's
 // source, or 0 if it has none or they disagree. It reads the source and not the
 // tree, so that it does not matter how much of that was built.
-func MarkOfPrices(source string) byte {
+func markOfPrices(source string) byte {
 	var points, commas int
 	for i := 1; i+2 < len(source); i++ {
 		mark := source[i]

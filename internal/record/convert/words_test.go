@@ -37,16 +37,17 @@ func TestTheCurrencyOutranksTheLanguage(t *testing.T) {
 
 type source string
 
-func (s source) DecimalMark() byte { return convert.MarkOfPrices(string(s)) }
+func (s source) Text() string { return string(s) }
 
 func TestOtherPricesOutrankTheLanguage(t *testing.T) {
 	for _, page := range []source{"<b>12,50&nbsp;&euro;</b>", "<i>€</i><b>1.012,50 </b> v1.25", "<td>12,50</td>"} {
-		assertFloat(t, 1899, "1.899", convert.Format{Lang: "en", Page: page})
-		assertFloat(t, 1899, "€ 1.899", convert.Format{Lang: "en", Page: page})
-		assertFloat(t, 1.799, "€ 1,799", convert.Format{Lang: "en", Page: page})
+		assertFloat(t, 1899, "1.899", convert.Format{Lang: "en", Page: &convert.Page{Source: page}})
+		assertFloat(t, 1899, "€ 1.899", convert.Format{Lang: "en", Page: &convert.Page{Source: page}})
+		assertFloat(t, 1.799, "€ 1,799", convert.Format{Lang: "en", Page: &convert.Page{Source: page}})
 	}
 	for _, page := range []source{"$1.50 or 1,40 €", "<td>12.30</td> M1,25 4,50", ""} {
-		assert.Zero(t, page.DecimalMark(), page)
+		_, err := convert.Float("1.899", convert.Format{Page: &convert.Page{Source: page}})
+		assert.ErrorContains(t, err, "set Options.Decimal", page)
 	}
 }
 
