@@ -128,6 +128,7 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 		Request: req, URL: u.WithoutUserinfo().String(),
 		StatusCode: in.StatusCode, Header: in.Header, FetchedAt: time.Now(),
 	}
+	keepLastType(in.Header)
 	c.setCharset(in.Header)
 	if err := c.receive(ctx, resp, in, timer); err != nil {
 		return nil, c.explain(ctx, err)
@@ -157,6 +158,17 @@ func (c *Client) receive(ctx context.Context, resp *components.Response, in *htt
 // unwanted reports whether resp's request has no use for its body.
 func unwanted(resp *components.Response) bool {
 	return resp.StatusCode/100 == 2 && !resp.Request.Expect.Admits(resp.Header.Get("Content-Type"))
+}
+
+// keepLastType leaves one Content-Type where a server sent several.
+func keepLastType(h http.Header) {
+	types := h["Content-Type"]
+	if len(types) == 0 || len(types) == 1 && strings.Count(types[0], "/") < 2 {
+		return
+	}
+	if last := media.LastType(types); last != "" {
+		h.Set("Content-Type", last)
+	}
 }
 
 func (c *Client) setCharset(h http.Header) {

@@ -22,9 +22,7 @@ const maxDepth = 512
 // given each element as it ends, and those that it takes are left out of the
 // tree: a long list need never be in memory at once.
 func Parse(text string, take func(*html.Node) bool) (*html.Node, error) {
-	d := xml.NewDecoder(strings.NewReader(strings.Map(dropControls, text)))
-	d.Strict, d.Entity = false, xml.HTMLEntity
-	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	d := NewDecoder(strings.NewReader(text))
 	doc := &html.Node{Type: html.DocumentNode, Namespace: Namespace}
 	b := builder{open: []*html.Node{doc}, take: take}
 	for {
@@ -44,14 +42,6 @@ func Parse(text string, take func(*html.Node) bool) (*html.Node, error) {
 			return nil, fmt.Errorf("not valid XML: %w", err)
 		}
 	}
-}
-
-// dropControls removes the characters that XML forbids, for [strings.Map].
-func dropControls(r rune) rune {
-	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
-		return -1
-	}
-	return r
 }
 
 type builder struct {

@@ -28,9 +28,10 @@ func OfType(contentType string) Class {
 	switch {
 	case !ok, t == "text/html", t == "application/xhtml+xml", sub == "unknown", sub == "*":
 		return Page
-	case kind == "image", t == "text/css", t == "text/javascript", t == "text/event-stream":
+	case kind == "image", t == "text/css", t == "text/event-stream":
 		return Other
-	case kind == "text", sub == "xml", sub == "csv", strings.HasSuffix(sub, "+xml"), strings.Contains(sub, "json"):
+	case kind == "text", sub == "xml", sub == "csv", strings.HasSuffix(sub, "+xml"), strings.Contains(sub, "json"),
+		strings.HasSuffix(sub, "javascript"): // which JSONP is
 		return Text
 	}
 	return Other
