@@ -30,7 +30,7 @@ func exportCommand() *cobra.Command {
 		if err := flags.apply(j); err != nil {
 			return err
 		}
-		if len(j.Key) > 0 && !slices.ContainsFunc(j.Output, isDatabase) {
+		if len(j.Key) > 0 && !slices.ContainsFunc(j.Output, job.Path.IsDatabase) {
 			return wrongUsage(errors.New("--key needs a database here, whose rows it updates; an export drops no item"))
 		}
 		if err := refuseTerminals(j.Output...); err != nil {

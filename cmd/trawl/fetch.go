@@ -62,7 +62,7 @@ The body goes to standard output, with text as UTF-8; each hop and its status go
 // the function that makes a job of them.
 func addFetchFlags(cmd *cobra.Command) func() (*job.Job, error) {
 	flags := addJobFlags(cmd, func(s job.Setting) bool {
-		return s.Group == "How to fetch" || s.Group == "Pages drawn by scripts" || slices.Contains([]string{"timeout", "attempts", "max-body"}, s.Key)
+		return s.Group == "How to fetch" || s.Group == "Pages drawn by scripts" || slices.Contains([]string{"timeout", "attempts", "max-body", "method", "data", "json"}, s.Key)
 	})
 	file := cmd.Flags().String("job-file", "", "fetch as the job in `FILE` does, with its login and headers")
 	return func() (*job.Job, error) {

@@ -102,7 +102,7 @@ func (flags jobFlags) load(path string, unused ...string) (*job.Job, error) {
 }
 
 // opposites are the settings that a flag replaces besides its own.
-var opposites = map[string]string{"state": "no-state", "no-state": "state"}
+var opposites = map[string]string{"state": "no-state", "no-state": "state", "data": "json", "json": "data", "page": "follow", "follow": "page"}
 
 // apply replaces each setting of j whose flag was given.
 func (flags jobFlags) apply(j *job.Job) error {
@@ -140,7 +140,7 @@ func (flags jobFlags) ineffective(j *job.Job) (errs []error) {
 			}
 		}
 	}
-	need("a database, given with -o", slices.ContainsFunc(j.Output, isDatabase), "table")
+	need("a database, given with -o", slices.ContainsFunc(j.Output, job.Path.IsDatabase), "table")
 	need("an output with {batch} in its name", writesTo(j, "{batch}"), "batch")
 	need("a .csv or .tsv file, given with -o", writesTo(j, ".csv", ".tsv", ".zip"), "csv-separator", "csv-no-header", "csv-null", "csv-bom", "csv-raw")
 	need("--click or --scroll", j.Click != "" || j.Scroll, "max-repeats")

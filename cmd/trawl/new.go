@@ -37,9 +37,11 @@ components and a test. As written, both scrape the shop of trawl demo --serve. N
 		Args: cobra.MaximumNArgs(1),
 		Example: `  trawl new
   trawl new books --url https://books.example/
+  trawl new books --curl - < copied.txt
   trawl new books --go --checkout ~/src/trawl`,
 	}
 	url := cmd.Flags().String("url", "", "start from this `URL` (default the practice shop)")
+	curl := cmd.Flags().String("curl", "", "start from the request of a curl `COMMAND`, as a browser copies it; - reads standard input")
 	asGo := cmd.Flags().Bool("go", false, "write a Go module")
 	checkout := cmd.Flags().String("checkout", "", "build the module against trawl's source in `DIR` (default the one around this folder)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -55,6 +57,10 @@ components and a test. As written, both scrape the shop of trawl demo --serve. N
 		switch {
 		case strings.Contains(name, "://"):
 			err = errors.New("NAME is that of a file; give the address with --url")
+		case *curl != "" && (*url != "" || *asGo):
+			err = errors.New("--curl writes a job file for its own URL; leave out --url and --go")
+		case *curl != "":
+			p, err = curlProject(cmp.Or(name, "job"), *curl, cmd.InOrStdin())
 		case *asGo:
 			p, err = goProject(cmp.Or(name, "crawler"), start, *checkout)
 		case *checkout != "":
@@ -69,7 +75,7 @@ components and a test. As written, both scrape the shop of trawl demo --serve. N
 		if err != nil {
 			return err
 		}
-		if *url == "" {
+		if *url == "" && *curl == "" {
 			p.next = slices.Insert(p.next, 0, "trawl demo --serve    # in another terminal")
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s. Next:\n\n  %s\n", strings.Join(paths, ", "), strings.Join(p.next, "\n  "))
@@ -95,7 +101,11 @@ func (p project) write() (paths []string, err error) {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return nil, err
 		}
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		mode := fs.FileMode(0o666)
+		if filepath.Ext(path) == secretsExt {
+			mode = 0o600
+		}
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 		if err != nil {
 			return nil, err
 		}
@@ -115,20 +125,24 @@ func fillTemplate(name string, data map[string]any) []byte {
 	return text.Bytes()
 }
 
-func jobProject(path, url string, demo bool) project {
+// jobFiles returns the path of the job file of this name, and its output.
+func jobFiles(path string) (string, job.Path) {
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
 		path += ".yaml"
 	}
+	return path, job.Path(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) + ".csv")
+}
+
+func jobProject(name, url string, demo bool) project {
+	path, output := jobFiles(name)
 	// The job's own printer quotes the values, and keeps a password out of the file.
 	value := func(j *job.Job) string {
 		lines := strings.Split(strings.TrimSpace(j.YAML()), "\n")
 		_, text, _ := strings.Cut(lines[len(lines)-1], ": ")
 		return text
 	}
-	base := filepath.Base(path)
-	output := job.Path(strings.TrimSuffix(base, filepath.Ext(base)) + ".csv")
 	text := fillTemplate("job.yaml", map[string]any{
-		"File": printable(shellQuote(base)), "Demo": demo,
+		"File": printable(shellQuote(filepath.Base(path))), "Demo": demo,
 		"URL":    value(&job.Job{Sources: job.Sources{URLs: []string{url}}}),
 		"Output": value(&job.Job{Outputs: job.Outputs{Output: []job.Path{output}}}),
 	})

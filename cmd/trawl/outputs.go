@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,11 +16,6 @@ func targets(j *job.Job) []job.Path { return append(slices.Clone(j.Output), j.Ch
 func writesTo(j *job.Job, parts ...string) bool {
 	names := strings.ToLower(fmt.Sprint(targets(j)))
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(names, part) })
-}
-
-func isDatabase(target job.Path) bool {
-	ext := strings.ToLower(filepath.Ext(string(target)))
-	return strings.Contains(string(target), "://") || ext == ".db" || strings.HasPrefix(ext, ".sqlite")
 }
 
 func isStdout(target job.Path) bool { return target == "-" || target == "/dev/stdout" }

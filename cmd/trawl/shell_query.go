@@ -189,9 +189,11 @@ func (s *shell) find(_ context.Context, text string) error {
 	switch found := len(result.Suggestions) > 0; {
 	case err != nil:
 		return err
+	case !found && result.InScript && s.job.Render == job.RenderAlways:
+		return errors.New("it is only in a script: take it from there with -f 'NAME=script::regexp(PATTERN)'")
 	case !found && result.InScript:
 		return errors.New("it is only in a script: open the page with --render always, or take it from there with -f 'NAME=script::regexp(PATTERN)'")
-	case !found && result.Scripted:
+	case !found && result.Scripted && s.job.Render != job.RenderAlways:
 		return errors.New("it is not in the page as sent; if a browser shows it, a script draws it: try --render always")
 	case !found:
 		return errors.New("it is not in the page")

@@ -66,7 +66,7 @@ func (s summary) headline() string {
 	for _, n := range []struct {
 		n    int
 		what string
-	}{{s.report.Unchanged, "unchanged"}, {s.report.Retries, "retried"}, {s.report.Dropped, "dropped as repeats"}, {s.report.Changes, "changed"}} {
+	}{{s.report.Unchanged, "unchanged"}, {s.report.Retries, "retried"}, {s.report.Dropped, s.dropped()}, {s.report.Changes, "written to --changes"}} {
 		if n.n > 0 {
 			more = append(more, humanize.Comma(int64(n.n))+" "+n.what)
 		}
@@ -78,6 +78,17 @@ func (s summary) headline() string {
 		return "Interrupted after " + line
 	}
 	return line
+}
+
+// dropped says why the job leaves items out.
+func (s summary) dropped() string {
+	switch filters := s.job.Where != "" || len(s.job.Routes) > 0 || len(s.job.Children) > 0; {
+	case s.job.Where != "" && len(s.job.Key) == 0:
+		return "left out by --where"
+	case filters:
+		return "left out, or dropped as repeats"
+	}
+	return "dropped as repeats"
 }
 
 // problems tells what went wrong, or looks as if it did.
@@ -133,7 +144,7 @@ func (s summary) advice() (lines []string) {
 		notFresh = " (leave out --fresh)"
 	}
 	unchanged := "Any earlier output is unchanged"
-	if slices.ContainsFunc(s.written, func(name string) bool { return isDatabase(job.Path(name)) }) {
+	if slices.ContainsFunc(s.written, func(name string) bool { return job.Path(name).IsDatabase() }) {
 		unchanged = "The database keeps the rows that it got, but any other earlier output is unchanged"
 	}
 	stopped := s.status == exitInterrupted || s.report.Queued > 0
@@ -144,7 +155,7 @@ func (s summary) advice() (lines []string) {
 		return nil
 	case s.status == exitCheck:
 		lines = append(lines, unchanged+".")
-		if s.report.Failed == 0 && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
+		if s.report.Failed == 0 && !s.job.Accept && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
 			lines = append(lines, "If the site has changed for good, run again with --accept.")
 		}
 	case !s.report.Good && s.report.Done > 0 && len(s.job.Output) > 0:
@@ -159,7 +170,7 @@ func (s summary) advice() (lines []string) {
 	if store != "" && s.report.Failed+s.report.FailedItems+s.report.FailedFiles+s.report.Broken > listed {
 		lines = append(lines, "For the whole list: trawl report "+shellQuote(store))
 	}
-	if store != "" && s.report.Failed > s.report.FailedBy["bad seed"] && s.report.Done > 0 {
+	if store != "" && s.report.Failed > s.report.FailedBy["bad seed"] && s.report.Done > 0 && !s.job.RetryFailed {
 		lines = append(lines, "To fetch only the failed pages, run again with --retry-failed"+notFresh+".")
 	}
 	if store != "" && s.report.FailedItems+s.report.FailedFiles > 0 {

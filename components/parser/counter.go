@@ -3,7 +3,6 @@ package parser
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -98,8 +95,7 @@ func (pg *page) pastTheEnd() error {
 	if trailOf(pg.request()).Pages > 0 && (status == http.StatusNotFound || strings.Contains(pg.resp.Text(), "invalid_page_number")) {
 		return nil
 	}
-	reason := fault.StatusReason(status)
-	return crawl.Fail(reason, errors.New(reason+" "+http.StatusText(status)))
+	return statusError(status)
 }
 
 func sameHost(a, b string) bool {

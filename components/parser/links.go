@@ -41,7 +41,7 @@ func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[
 	}
 	if p.model.follow.isTemplate() {
 		p.row = row.Of[T]()
-		if names := fieldsOf(inner); len(names) > 0 {
+		if names := namesOf(FieldsOf(inner)); len(names) > 0 {
 			p.model.addError("links", p.model.follow.template.check(names))
 		}
 	}
@@ -58,18 +58,7 @@ type linkParser[T any] struct {
 	row   func(T) components.Record // for a template
 }
 
-// fieldsOf returns the names of the fields of inner's items, if they are known.
-func fieldsOf[T any](inner components.ResponseParser[T]) (names []string) {
-	for _, f := range row.Fields[T]() {
-		names = append(names, f.Name)
-	}
-	if p, ok := inner.(interface{ fieldNames() []string }); ok && names == nil {
-		return p.fieldNames()
-	}
-	return names
-}
-
-func (p *linkParser[T]) fieldNames() []string { return fieldsOf(p.inner) }
+func (p *linkParser[T]) Fields() components.Record { return FieldsOf(p.inner) }
 
 func (p *linkParser[T]) Unwrap() components.ResponseParser[T] { return p.inner }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // A Parser is a response parser that can check its settings.
@@ -86,8 +87,21 @@ func (p *itemParser[T]) Accepts(status int) bool {
 	return p.model.counter != nil && mayBeTheEnd(status)
 }
 
-func (p *itemParser[T]) fieldNames() []string {
-	return p.model.fieldNames(func(*field) bool { return true })
+// Fields is for [FieldsOf].
+func (p *itemParser[T]) Fields() (fields components.Record) {
+	for _, f := range p.model.fields {
+		fields = append(fields, components.Field{Name: f.name, Kind: f.valueKind()})
+	}
+	return fields
+}
+
+// FieldsOf returns the names and kinds of the fields of a parser's items, or nil
+// if only the data can tell. A parser of records says so by a method Fields.
+func FieldsOf[T any](p components.ResponseParser[T]) components.Record {
+	if lister, ok := p.(interface{ Fields() components.Record }); ok && len(row.Fields[T]()) == 0 {
+		return lister.Fields()
+	}
+	return row.Fields[T]()
 }
 
 func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {

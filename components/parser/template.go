@@ -140,6 +140,13 @@ func (pg *page) followTemplate(label string) []*components.Request {
 	return batch.requests
 }
 
+func namesOf(fields components.Record) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
 // fieldNames returns the names of the fields for which keep is true.
 func (m *model) fieldNames(keep func(*field) bool) (names []string) {
 	for _, f := range m.fields {

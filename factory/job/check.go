@@ -13,7 +13,7 @@ import (
 
 // check reports settings that contradict each other.
 func (j *Job) check() error {
-	errs := []error{j.checkNames()}
+	errs := []error{j.checkNames(), j.checkPaging(), j.checkLevels()}
 	if j.Offline && j.Cache == "" {
 		errs = append(errs, errors.New("Job.Offline needs Job.Cache"))
 	}
@@ -30,7 +30,7 @@ func (j *Job) check() error {
 		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))
 	}
 	var files []string
-	for _, path := range slices.Concat(j.Output, []Path{j.Changes, Path(j.StorePath()), j.Input, Path(j.file)}) {
+	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.Cookies, Path(j.file)}) {
 		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {
 			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))
 		} else if path.isFile() {
@@ -51,6 +51,12 @@ func (j *Job) checkNames() error {
 			if slices.Contains(j.Keep, f.Name) {
 				errs = append(errs, fmt.Errorf("%s is both a field and a kept column; rename the field", f.Name))
 			}
+		}
+		for _, f := range j.fieldsOf(r) { // with those that are carried down
+			fields = append(fields, f.Name)
+		}
+		for _, l := range r.Children {
+			fields = append(fields, l.Name)
 		}
 		for label := range r.Links {
 			if !slices.ContainsFunc(j.Routes, func(r Route) bool { return r.Label == label }) {

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/local"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/factory"
@@ -20,14 +23,21 @@ import (
 // If the settings are at fault no request is made, and the report's Began is zero.
 func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
 	opts = cmp.Or(opts, &Options{})
-	page := &responseRecorder{}
-	c, err := factory.New(j.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
+	page, one := &responseRecorder{}, *j
+	one.URLs, one.Input = []string{url}, ""
+	seed, badBody := seeds.URLs(url), error(nil)
+	if path := one.localPath(url); path != "" {
+		seed = local.Seeds(path)
+	} else if len(j.URLs) == 0 || slices.Contains(j.URLs, url) {
+		seed, badBody = j.sent(seed)
+	}
+	c, err := factory.New(one.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
 		Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots, Logger: opts.Logger, Observer: opts.Observer,
 	})
-	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), firstError(seeds.URLs(url)), err); err != nil {
+	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), badBody, firstError(seed), err); err != nil {
 		return nil, &trawl.Report{}, err
 	}
-	_, report, err := c.Run(ctx, seeds.URLs(url))
+	_, report, err := c.Run(ctx, firstOf(seed))
 	switch {
 	case len(report.Failures) > 0:
 		err = report.Failures[0]
@@ -35,6 +45,17 @@ func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components
 		err = fmt.Errorf("the page was skipped: %v", report.SkippedAt)
 	}
 	return page.resp, report, err
+}
+
+func firstOf(source components.Seeds) components.Seeds {
+	return func(ctx context.Context) iter.Seq2[*components.Request, error] {
+		return func(yield func(*components.Request, error) bool) {
+			for req, err := range source(ctx) {
+				yield(req, err)
+				return
+			}
+		}
+	}
 }
 
 // A responseRecorder keeps the response that it is given.

@@ -25,25 +25,32 @@ type Job struct {
 // Sources are a job's seeds.
 type Sources struct {
 	URLs         []string `key:"urls"`
-	Input        Path     `key:"input" short:"i" help:"read URLs from a list or a table in FILE, or - for standard input"`
+	Input        Path     `key:"input" short:"i" help:"read URLs from a list, a table or a workbook in FILE, or - for standard input"`
+	Sheet        string   `key:"sheet" option:"workbook.Options.Sheet" help:"the NAME of the input's sheet, if several hold URLs"`
 	Column       string   `key:"column" option:"seeds.FileOptions.Column" help:"the NAME of the input's URL column, if it is not plain"`
 	Keep         []string `key:"keep" option:"seeds.FileOptions.Keep" help:"copy this COLUMN of the input into the items"`
 	Sitemap      bool     `key:"sitemap" help:"start from the pages in each site's sitemaps"`
 	SitemapMatch string   `key:"sitemap-match" help:"take only the sitemap's pages that match a REGEXP"`
 	SitemapSince string   `key:"sitemap-since" help:"take only the sitemap's pages changed since a DAY, such as 2025-01-31"`
+	Method       string   `key:"method" short:"X" help:"ask for the URLs with this METHOD (default GET, or POST with a body)"`
+	Data         []Body   `key:"data" short:"d" help:"send a form's DATA, as NAME=VALUE or @file; it may hold ranges"`
+	JSON         Body     `key:"json" help:"send a BODY of JSON, or @file; it may hold ranges"`
 }
 
 // Reading says what a page yields.
 type Reading struct {
-	Fields     []Field  `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
-	Each       Selector `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, of each record of the page's main list (auto), or of each row: rows:csv, rows:table, rows:feed"`
-	Follow     Selector `key:"follow" option:"parser.Options.Follow" help:"follow the links that SELECTOR picks, and no others; path:next::param(NAME) puts a cursor in the query"`
-	Detail     Selector `key:"detail" option:"parser.Options.Detail" help:"SELECTOR picks the link to the page that completes the item"`
-	Decimal    Mark     `key:"decimal" option:"parser.Options.Decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
-	DateLayout string   `key:"date-layout" option:"parser.Options.Layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
-	Null       []string `key:"null" option:"parser.Options.Null" help:"TEXT that stands for no value"`
+	Fields     []Field    `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
+	Each       Selector   `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, of each record of the page's main list (auto), or of each row: rows:csv, rows:table, rows:feed"`
+	Follow     Selector   `key:"follow" option:"parser.Options.Follow" help:"follow the links that SELECTOR picks, and no others; auto finds the next page; path:next::param(NAME) or ::body(PATH) sends a cursor"`
+	Page       string     `key:"page" option:"parser.Options.Page" help:"count pages until one is empty or repeats; a COUNTER is name[=start[:step]], in the query or the body"`
+	Detail     Selector   `key:"detail" option:"parser.Options.Detail" help:"SELECTOR picks the link to the page that completes the item; url:/items/{id} makes it of fields"`
+	Where      Expression `key:"where" help:"keep only the items for which an EXPRESSION holds, such as 'price < 20 && stock > 0'"`
+	Decimal    Mark       `key:"decimal" option:"parser.Options.Decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
+	DateLayout string     `key:"date-layout" option:"parser.Options.Layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
+	Null       []string   `key:"null" option:"parser.Options.Null" help:"TEXT that stands for no value"`
 	// Links maps a label to the selector of the links that get it.
-	Links map[string]Selector `key:"links"`
+	Links    map[string]Selector `key:"links"`
+	Children []Level             `key:"children"`
 }
 
 // A Route reads the pages of one host, path or label in a way of its own. With
@@ -53,6 +60,11 @@ type Route struct {
 	Path  string `key:"path"`
 	Label string `key:"label"`
 	Reading
+
+	// Of the route that is made for a level.
+	level  *Level
+	parent *Route
+	into   *Level // whose output its items go to, or nil for the job's
 }
 
 // Outputs say where the items go.
@@ -109,6 +121,7 @@ type Pace struct {
 // Fetching says how requests are made.
 type Fetching struct {
 	Headers      []Header `key:"headers" flag:"header" short:"H" option:"sender.Options.Header" help:"a HEADER, as 'Name: value', for the starting hosts only"`
+	Cookies      Path     `key:"cookies" help:"send the cookies of a cookies.txt FILE, each to its own site"`
 	UserAgent    string   `key:"user-agent" option:"sender.Options.UserAgent" help:"the TEXT of the User-Agent header (default trawl/VERSION)"`
 	Proxies      []string `key:"proxy" option:"sender.Options.Proxies" help:"go through the proxy at URL; several are used in turn"`
 	Charset      string   `key:"charset" option:"sender.Options.Charset" help:"read pages in the charset of this NAME, whatever the server says"`

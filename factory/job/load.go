@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -23,16 +24,12 @@ import (
 // A variable must be set, except under the keys that the caller names as unused:
 // a job that is only replayed needs none of its passwords.
 func Load(path string, unused ...string) (*Job, error) {
-	data, err := os.ReadFile(path)
+	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
 	j, l := &Job{file: path}, loader{dir: filepath.Dir(path), unused: unused}
-	if top, err := parseYAML(strings.ReplaceAll(string(data), "\r\n", "\n")); err != nil {
+	if top, err := parseYAML(strings.ReplaceAll(text, "\r\n", "\n")); err != nil {
 		l.errs = append(l.errs, err)
 	} else {
 		l.fill(reflect.ValueOf(j).Elem(), top)
@@ -41,6 +38,18 @@ func Load(path string, unused ...string) (*Job, error) {
 		l.errs[i] = fmt.Errorf("%s:%w", path, err)
 	}
 	return j, errors.Join(l.errs...)
+}
+
+func readText(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return string(data), nil
 }
 
 type loader struct {
@@ -71,6 +80,8 @@ func (l *loader) fill(v reflect.Value, n node) {
 	case n.kind == empty:
 	case n.kind == scalar:
 		l.set(v, n)
+	case v.Type() == reflect.TypeFor[Body]():
+		v.SetString(l.asJSON(n))
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		l.fill(v.Elem(), n)
@@ -94,6 +105,10 @@ func (l *loader) fillFromMapping(v reflect.Value, n node) {
 	switch v.Interface().(type) {
 	case []Field:
 		l.fields(v, n)
+	case []Level:
+		l.levels(v, n)
+	case []Body:
+		l.form(v, n)
 	case []Header:
 		l.joined(v, n, ": ")
 	case []Download:
@@ -128,7 +143,7 @@ func (l *loader) keys(v reflect.Value, n node) {
 	given := map[int]int{}
 	for _, pair := range n.items {
 		i := slices.IndexFunc(known, func(key string) bool { return plain(key) == plain(pair.key) })
-		switch near := naming.Closest(pair.key, known); {
+		switch near := suggestKey(pair.key, known); {
 		case i >= 0 && given[i] != 0:
 			l.fail(pair, "it was given on line %d already", given[i])
 		case i >= 0:
@@ -137,10 +152,66 @@ func (l *loader) keys(v reflect.Value, n node) {
 			l.lenient = outer || slices.Contains(l.unused, known[i])
 			l.fill(all[i].value, pair)
 			l.lenient = outer
+		case slices.ContainsFunc(new(Job).Settings(), func(s Setting) bool { return plain(s.Key) == plain(pair.key) }):
+			l.fail(pair, "unknown key here; it belongs at the top of the file")
 		case near != "":
 			l.fail(pair, "unknown key; did you mean %s?", near)
 		default:
-			l.fail(pair, "unknown key; the keys here are %s", strings.Join(known, ", "))
+			l.fail(pair, "unknown key, and like none that belongs here")
+		}
+	}
+}
+
+// synonyms are what other tools call some of the keys.
+var synonyms = map[string]string{
+	"body": "json", "payload": "json", "post": "data", "request": "method", "filter": "where", "next": "follow",
+	"pagination": "follow", "paginate": "follow", "selector": "each", "items": "each", "levels": "children",
+	"columns": "fields", "seeds": "urls", "start": "urls", "retries": "attempts", "css": "selector", "xpath": "selector",
+}
+
+// suggestKey returns the known key that typed is most like, or "".
+func suggestKey(typed string, known []string) string {
+	if near := naming.Closest(typed, known); near != "" {
+		return near
+	}
+	words := strings.FieldsFunc(strings.ToLower(typed), func(r rune) bool { return r < 'a' || r > 'z' })
+	best, most := "", 0
+	for _, key := range known {
+		score := 0
+		for _, word := range words {
+			if synonyms[word] == key {
+				score += 2 * len(word)
+			} else if len(word) > 2 && (strings.Contains(key, strings.TrimSuffix(word, "s")) || strings.Contains(word, key)) {
+				score += len(word)
+			}
+		}
+		if score > most {
+			best, most = key, score
+		}
+	}
+	return best
+}
+
+// levels reads a mapping from each level's name to its keys.
+func (l *loader) levels(v reflect.Value, n node) {
+	for _, pair := range n.items {
+		level := Level{Name: pair.key}
+		if pair.kind == mapping {
+			l.keys(reflect.ValueOf(&level).Elem(), pair)
+		} else {
+			l.fail(pair, "children maps each level's name to its keys, such as link, each and fields")
+		}
+		v.Set(reflect.Append(v, reflect.ValueOf(level)))
+	}
+}
+
+// form reads a mapping as a form's values, which it escapes.
+func (l *loader) form(v reflect.Value, n node) {
+	for _, pair := range n.items {
+		var texts []string
+		l.fill(reflect.ValueOf(&texts).Elem(), pair)
+		for _, text := range texts {
+			v.Set(reflect.Append(v, reflect.ValueOf(Body(url.QueryEscape(pair.key)+"="+url.QueryEscape(text)))))
 		}
 	}
 }
@@ -213,6 +284,8 @@ func (l *loader) set(v reflect.Value, n node) {
 	}
 	switch p := v.Addr().Interface().(type) {
 	case *Path:
+		*p = p.within(l.dir)
+	case *Body:
 		*p = p.within(l.dir)
 	case *Download:
 		p.Dir = p.Dir.within(l.dir)

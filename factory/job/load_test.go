@@ -71,7 +71,7 @@ func TestMistakesAreReportedWithTheirLines(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for text, want := range map[string]string{
 		"urls: a.test\nmax-pagse: 3":                       "job.yaml:2: max-pagse: unknown key; did you mean max-pages?",
-		"routes:\n  - host: a.test\n    delay: 1s":         "job.yaml:3: delay: unknown key; the keys here are host, path",
+		"routes:\n  - host: a.test\n    delay: 1s":         "job.yaml:3: delay: unknown key here; it belongs at the top",
 		"\n\neach: 'li['":                                  "job.yaml:3: each: ",
 		"fields:\n  a: h1\n  b: //a]":                      "job.yaml:3: b: ",
 		"fields:\n  - titel":                               `job.yaml:2: fields: `,

@@ -17,17 +17,25 @@ import (
 // YAML returns the job as a job file. Passwords, and the values of headers that
 // may be secret, are replaced by environment variables, which a comment lists.
 func (j *Job) YAML() string {
-	var p printer
+	text, _ := j.YAMLWithSecrets()
+	return text
+}
+
+// YAMLWithSecrets is [Job.YAML], with the values of the variables by name, but
+// for those of a login.
+func (j *Job) YAMLWithSecrets() (string, map[string]string) {
+	p := printer{values: map[string]string{}}
 	text, _ := yaml.MarshalWithOptions(p.value(reflect.ValueOf(j), ""), yaml.IndentSequence(true)) // only scalars and their containers
 	if len(p.secrets) == 0 {
-		return string(text)
+		return string(text), nil
 	}
-	return "# Set in the environment: " + strings.Join(p.secrets, ", ") + "\n" + string(text)
+	return "# Set in the environment: " + strings.Join(p.secrets, ", ") + "\n" + string(text), p.values
 }
 
 // A printer turns settings into values for the YAML encoder.
 type printer struct {
 	secrets []string // the environment variables that stand in for them
+	values  map[string]string
 }
 
 // value converts v, which is the value of key.
@@ -42,6 +50,14 @@ func (p *printer) value(v reflect.Value, key string) any {
 			value.Values[name] = secret
 		}
 		return p.settings(reflect.ValueOf(value))
+	case []Level:
+		var pairs yaml.MapSlice
+		for _, l := range value {
+			name := l.Name
+			l.Name = ""
+			pairs = append(pairs, yaml.MapItem{Key: name, Value: p.settings(reflect.ValueOf(l))})
+		}
+		return withAnyKeys(pairs)
 	case Field:
 		return p.field(value)
 	case bool, int, Size:
@@ -115,15 +131,26 @@ func withAnyKeys(pairs yaml.MapSlice) any {
 // secret stands for a value that is not to be printed.
 const secret = "\x00"
 
+const secretName = `[\w.-]*(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|session(?:[_-]?id)?|signature)|key|auth|sid`
+
 var (
 	passwordParam = regexp.MustCompile(`(?i)([?& ](?:ssl)?password=)[^&]*`)
-	publicHeader  = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With)$`)
-	notInName     = regexp.MustCompile(`\W`)
-	plainScalar   = regexp.MustCompile(`^(\.?[\pL\d/$_])\PC*$`)
+	publicHeader  = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
+	// secretValue matches a parameter or a JSON member that is named as a secret, up to its value.
+	secretValue = regexp.MustCompile(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
+	notInName   = regexp.MustCompile(`\W`)
+	plainScalar = regexp.MustCompile(`^(\.?[\pL\d/$_])\PC*$`)
 )
 
 func (p *printer) conceal(v reflect.Value, key string) string {
 	text := strings.ReplaceAll(fmt.Sprint(v), "${", "$${")
+	if h, _ := reflect.TypeAssert[Header](v); slices.Contains([]string{"urls", "data", "json"}, key) || strings.EqualFold(h.Name, "Referer") {
+		text = secretValue.ReplaceAllStringFunc(text, func(pair string) string {
+			m := secretValue.FindStringSubmatch(pair)
+			return m[1] + m[4] + p.variable(m[2]+m[5], m[3]+m[6])
+		})
+	}
+	whole := text
 	if h, ok := reflect.TypeAssert[Header](v); ok && !publicHeader.MatchString(h.Name) {
 		text, key = h.Name+": "+secret, h.Name
 	} else if strings.Contains(text, "://") || key == "proxy" || key == "cluster" || key == "output" && passwordParam.MatchString(text) {
@@ -132,15 +159,24 @@ func (p *printer) conceal(v reflect.Value, key string) string {
 			key += "_password"
 		}
 	}
-	if !strings.Contains(text, secret) {
+	before, after, found := strings.Cut(text, secret)
+	if !found {
 		return text
 	}
+	return strings.ReplaceAll(text, secret, p.variable(key, strings.TrimSuffix(strings.TrimPrefix(whole, before), after)))
+}
+
+// variable returns the reference to a new variable for a secret.
+func (p *printer) variable(key, value string) string {
 	name := "TRAWL_" + strings.ToUpper(notInName.ReplaceAllString(key, "_"))
 	if slices.Contains(p.secrets, name) {
 		name += strconv.Itoa(len(p.secrets) + 1)
 	}
 	p.secrets = append(p.secrets, name)
-	return strings.ReplaceAll(text, secret, "${"+name+"}")
+	if value != secret {
+		p.values[name] = strings.ReplaceAll(value, "$${", "${")
+	}
+	return "${" + name + "}"
 }
 
 // withoutPassword puts secret in place of a URL's password, or of a token that

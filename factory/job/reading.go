@@ -8,6 +8,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/auto"
+	"github.com/trawl/trawl/components/expression"
 	"github.com/trawl/trawl/components/extract/content"
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/processor"
@@ -28,16 +29,21 @@ func (j *Job) factory(sender components.HTTPSender, persister components.Persist
 ) *factory.Factory[record] {
 	parse, process := func(r Route) recordParser {
 		if wrap == nil {
-			return j.parser(r.Reading)
+			return j.routeParser(r)
 		}
-		return wrap(r, j.parser(r.Reading))
+		return wrap(r, j.routeParser(r))
 	}, j.processors()
 	top := Route{Reading: j.topReading()}
-	f := factory.New(sender, parse(top), process(top.Reading), persister)
-	for _, r := range j.Routes {
-		f.Add(factory.Route(r.match(), nil, parse(r), process(r.Reading)))
+	f := factory.New(sender, parse(top), process(top), persister)
+	routes := j.allRoutes()
+	for _, r := range routes[:len(routes)-1] {
+		if r.level != nil && r.level.Gather {
+			continue // its parent's parser reads its pages
+		}
+		f.Add(factory.Route(r.match(), nil, parse(r), process(r)))
 	}
 	j.setPaces(f)
+	j.paceFiles(f)
 	return f
 }
 
@@ -51,9 +57,9 @@ func (r Route) match() (m factory.Match) {
 	return m.Label(r.Label)
 }
 
-// allRoutes returns the job's routes, and last the one that takes the rest.
+// allRoutes returns the job's routes, those of its levels, and last the one that takes the rest.
 func (j *Job) allRoutes() []Route {
-	return append(slices.Clone(j.Routes), Route{Reading: j.topReading()})
+	return slices.Concat(j.Routes, j.levels(), []Route{{Reading: j.topReading()}})
 }
 
 // router returns the function that gives a request's place in allRoutes, or -1.
@@ -70,7 +76,7 @@ func (j *Job) router() func(*components.Request) int {
 // topReading is how the pages that no route takes are read.
 func (j *Job) topReading() Reading {
 	r := j.Reading
-	if r.Each != "" || len(j.Routes) > 0 {
+	if r.Each != "" || len(j.Routes) > 0 || len(r.Children) > 0 {
 		return r
 	}
 	if len(r.Fields) == 0 {
@@ -95,22 +101,28 @@ func (r Reading) contents() []Field {
 
 // followsLinks reports whether any page leads to others, apart from detail pages.
 func (j *Job) followsLinks() bool {
-	return j.Crawl || slices.ContainsFunc(j.allRoutes(), func(r Route) bool { return r.Follow != "" || len(r.Links) > 0 })
+	return j.Crawl || slices.ContainsFunc(j.allRoutes(), func(r Route) bool { return r.Follow != "" || r.Page != "" || len(r.Links) > 0 })
 }
 
 func (j *Job) parser(r Reading) recordParser {
 	// One parser that picks both items and links reads a page only once.
-	together := r.Follow != "" && !j.NoFollow && (len(r.Fields) > 0 || r.Each != "")
-	unlinked := r
+	// Only links have nofollow, and only that parser can tell when a cursor is stuck.
+	hasItems := len(r.Fields) > 0 || r.Each != ""
+	together := r.Follow != "" && hasItems && (!j.NoFollow || r.Follow.isCursor())
+	unlinked, page := r, ""
 	if !together {
 		unlinked.Follow = ""
+	}
+	if r.Each == "" && len(r.Links) > 0 { // then the first links tell when a page is empty
+		unlinked.Page, page = "", r.Page
 	}
 	p := j.items(unlinked)
 	if len(j.Keep) > 0 {
 		p = &columnKeeper{p, j.Keep}
 	}
 	for _, label := range slices.Sorted(maps.Keys(r.Links)) {
-		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Links[label]), NoFollow: j.NoFollow, Label: label})
+		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Links[label]), NoFollow: j.NoFollow, Label: label, Page: page})
+		page = ""
 	}
 	if !together && (r.Follow != "" || j.Crawl && len(r.Links) == 0) {
 		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Follow), NoFollow: j.NoFollow})
@@ -135,7 +147,8 @@ func (j *Job) items(r Reading) recordParser {
 		newParser = auto.Parser
 	}
 	return newParser(fields, &parser.Options{
-		Each: string(r.Each), Follow: string(r.Follow), Detail: string(r.Detail), Extract: content.Fields(),
+		Each: string(r.Each), Follow: string(r.Follow), Page: r.Page, Detail: string(r.Detail),
+		Extract: content.Fields(), Expr: expression.Compile,
 		Decimal: rune(cmp.Or(r.Decimal, j.Decimal)), Layout: cmp.Or(r.DateLayout, j.DateLayout), Null: slices.Concat(r.Null, j.Null),
 	})
 }
@@ -148,11 +161,26 @@ type columnKeeper struct {
 
 func (k *columnKeeper) Unwrap() recordParser { return k.inner }
 
+// Fields is for [parser.FieldsOf].
+func (k *columnKeeper) Fields() record {
+	if own := parser.FieldsOf(k.inner); own != nil {
+		return slices.Concat(keptColumns(k.columns), own)
+	}
+	return nil
+}
+
+func keptColumns(names []string) record {
+	kept := make(record, len(names))
+	for i, name := range names {
+		kept[i] = components.Field{Name: name, Kind: components.Text}
+	}
+	return kept
+}
+
 func (k *columnKeeper) Parse(ctx context.Context, resp *components.Response) (components.Parsed[record], error) {
 	parsed, err := k.inner.Parse(ctx, resp)
-	kept := make(record, len(k.columns))
+	kept := keptColumns(k.columns)
 	for i, name := range k.columns {
-		kept[i] = components.Field{Name: name, Kind: components.Text}
 		if value := resp.Request.Vars[name]; value != "" {
 			kept[i].Value = value
 		}
@@ -163,26 +191,39 @@ func (k *columnKeeper) Parse(ctx context.Context, resp *components.Response) (co
 	return parsed, err
 }
 
-// processors returns the processor for each reading. They share their keys and
-// their downloads.
-func (j *Job) processors() func(Reading) recordProcessor {
-	first := processor.Identity[record]()
-	if len(j.Key) > 0 {
-		first = processor.UniqueFields(j.Key...)
-	}
+// processors returns the processor for each route. They share their downloads,
+// and those with one output share their keys.
+func (j *Job) processors() func(Route) recordProcessor {
+	unique := map[*Level]recordProcessor{nil: uniqueBy(j.Key)}
 	var downloads []recordProcessor
 	for _, d := range j.Download {
 		downloads = append(downloads, processor.DownloadField(d.Field, string(d.Dir), nil))
 	}
-	return func(r Reading) recordProcessor {
-		p := first
+	return func(r Route) recordProcessor {
+		if unique[r.into] == nil {
+			unique[r.into] = uniqueBy(r.into.Key)
+		}
+		p := unique[r.into]
+		if r.Where != "" && !r.filtersWhileParsing() {
+			p = processor.Chain(expression.Where[record](string(r.Where), j.fieldsOf(r)), p)
+		}
 		for i, d := range j.Download {
-			if len(r.Fields) == 0 || r.has(d.Field) || slices.Contains(j.Keep, d.Field) {
+			if fields := j.fieldsOf(r); fields == nil || hasField(fields, d.Field) {
 				p = processor.Chain(p, downloads[i])
 			}
 		}
+		if r.into != nil {
+			p = processor.Chain(p, marked(r.into))
+		}
 		return p
 	}
+}
+
+func uniqueBy(key Names) recordProcessor {
+	if len(key) == 0 {
+		return processor.Identity[record]()
+	}
+	return processor.UniqueFields(key...)
 }
 
 func (r Reading) has(field string) bool {

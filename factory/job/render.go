@@ -59,7 +59,8 @@ func (j *Job) missing() func(*components.Response) int {
 	routes, route := j.allRoutes(), j.router()
 	parsers := make([]recordParser, len(routes))
 	for i, r := range routes {
-		parsers[i] = j.parser(r.Reading)
+		reading, _ := r.withLinkFields()
+		parsers[i] = j.parser(reading)
 	}
 	return func(resp *components.Response) int {
 		i := route(resp.Request)

@@ -51,7 +51,7 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	}
 	var persister components.Persister[record]
 	if j.Cluster == "" || len(j.Output) > 0 { // a worker's items can stay in the cluster
-		persister = j.Persister(opts.Stdout)
+		persister = j.persister(opts.Stdout)
 	}
 	r := &Runner{seeds: seeds, outputs: components.LayersOf(persister, options.Changes)}
 

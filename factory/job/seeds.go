@@ -6,31 +6,74 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/local"
 	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/components/seeds/workbook"
 	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // seeds returns the job's seeds, having read just enough of them to refuse a bad
 // URL or an unclear file.
-func (s *Sources) seeds() (components.Seeds, error) {
+func (j *Job) seeds() (components.Seeds, error) {
+	all, badURLs := j.urls()
+	if all == nil {
+		return nil, badURLs
+	}
+	all, badSitemaps := j.fromSitemaps(all)
+	all, badBody := j.sent(all)
+	return j.numbered(all), errors.Join(badURLs, badSitemaps, badBody)
+}
+
+func (j *Job) urls() (components.Seeds, error) {
+	s := &j.Sources
 	switch {
 	case len(s.URLs) == 0 && s.Input == "":
 		return nil, errors.New("no URLs: give some, or a file of them with Job.Input")
-	case s.Input == "" && (s.Column != "" || len(s.Keep) > 0):
+	case (s.Input == "" || s.inputIsLocal()) && (s.Column != "" || len(s.Keep) > 0):
 		return nil, errors.New("Job.Column and Job.Keep need an input, given with Job.Input")
+	case s.Sheet != "" && !s.inputIsWorkbook():
+		return nil, errors.New("Job.Sheet needs an .xlsx file, given with Job.Input")
 	}
-	all := seeds.Glob(s.URLs...)
-	err := firstError(all)
+	var all []components.Seeds
+	var errs []error
+	for _, typed := range s.URLs {
+		source := seeds.Glob(typed)
+		if path := j.localPath(typed); path != "" {
+			source = local.Seeds(path)
+		}
+		all, errs = append(all, source), append(errs, firstError(source))
+	}
 	if s.Input != "" {
-		file := seeds.File(string(s.Input), &seeds.FileOptions{Column: s.Column, Keep: s.Keep})
-		all = seeds.Concat(all, file)
+		all = append(all, s.input())
 		if !s.streamed() {
-			err = errors.Join(err, firstError(file))
+			errs = append(errs, firstError(s.input()))
 		}
 	}
+	return seeds.Concat(all...), errors.Join(errs...)
+}
+
+func (s *Sources) input() components.Seeds {
+	path, opts := string(s.Input), seeds.FileOptions{Column: s.Column, Keep: s.Keep}
+	switch {
+	case s.inputIsLocal():
+		return local.Seeds(path)
+	case s.inputIsWorkbook():
+		return workbook.File(path, &workbook.Options{Sheet: s.Sheet, FileOptions: opts})
+	}
+	return seeds.File(path, &opts)
+}
+
+func (s *Sources) inputIsWorkbook() bool {
+	return slices.Contains([]string{".xlsx", ".xlsm"}, strings.ToLower(filepath.Ext(string(s.Input))))
+}
+
+func (s *Sources) fromSitemaps(all components.Seeds) (_ components.Seeds, err error) {
 	if !s.Sitemap && s.SitemapMatch == "" && s.SitemapSince == "" {
 		return all, err
 	}
@@ -51,11 +94,15 @@ func (s *Sources) seeds() (components.Seeds, error) {
 // eachRow keys each seed by its kept columns, so that a URL in several rows gives
 // items for each of them.
 func eachRow(source components.Seeds) components.Seeds {
+	return edited(source, func(req *components.Request) { req.Key = fmt.Sprintf("%q", req.Vars) })
+}
+
+func edited(source components.Seeds, edit func(*components.Request)) components.Seeds {
 	return func(ctx context.Context) iter.Seq2[*components.Request, error] {
 		return func(yield func(*components.Request, error) bool) {
 			for req, err := range source(ctx) {
 				if err == nil {
-					req.Key = fmt.Sprintf("%q", req.Vars)
+					edit(req)
 				}
 				if !yield(req, err) {
 					return

@@ -9,6 +9,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/components/sender/cookiefile"
 	"github.com/trawl/trawl/retry"
 )
 
@@ -25,7 +26,10 @@ func (j *Job) sender() components.HTTPSender {
 	if j.Insecure {
 		opts.TLS = &tls.Config{InsecureSkipVerify: true}
 	}
-	var s components.HTTPSender = sender.HTTP(opts)
+	s := j.withFiles(sender.HTTP(opts))
+	if j.Cookies != "" {
+		s = cookiefile.Send(s, string(j.Cookies))
+	}
 
 	if j.Login != nil {
 		values := url.Values{}

@@ -61,6 +61,11 @@ func (j *Job) identity() (name, version string, err error) {
 	for _, url := range j.URLs {
 		sources.URLs = append(sources.URLs, weburl.Redact(url))
 	}
+	body, _, err := j.body()
+	if err != nil {
+		return "", "", err
+	}
+	sources.Data, sources.JSON = nil, Body(body) // what is sent, wherever it is kept
 	var downloads []string
 	for _, d := range j.Download {
 		downloads = append(downloads, d.Field)
@@ -77,7 +82,9 @@ func (j *Job) identity() (name, version string, err error) {
 	}
 
 	input := sha256.New()
-	if j.Input != "" {
+	if j.inputIsLocal() {
+		sources.Input = j.Input
+	} else if j.Input != "" {
 		f, err := os.Open(string(j.Input))
 		if err != nil {
 			return "", "", err
@@ -93,6 +100,10 @@ func (j *Job) identity() (name, version string, err error) {
 // given returns the settings in v that are set, by key, so that a release with
 // more settings still knows the jobs of this one.
 func given(value any) any {
+	if l, ok := value.(Level); ok && l.hasOutput() { // where that is may change
+		l.Output, l.Table = nil, l.Name
+		value = l
+	}
 	v := reflect.ValueOf(value)
 	switch v.Kind() {
 	case reflect.Struct:

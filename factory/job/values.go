@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/trawl/trawl/components/expression"
 	"github.com/trawl/trawl/components/extract/content"
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/selector"
@@ -20,15 +22,33 @@ import (
 // A Path names a file or a folder. In a job file it is relative to that file.
 type Path string
 
+// IsDatabase reports whether an output is a database.
+func (p Path) IsDatabase() bool {
+	ext := strings.ToLower(filepath.Ext(string(p)))
+	return strings.Contains(string(p), "://") || ext == ".db" || strings.HasPrefix(ext, ".sqlite")
+}
+
 // A Selector is CSS, XPath or a JSON path, as in package selector.
 type Selector string
 
 // UnmarshalText checks the selector.
 func (s *Selector) UnmarshalText(text []byte) (err error) {
 	*s = Selector(text)
-	if len(text) > 0 && !strings.HasPrefix(string(text), "rows:") {
+	if len(text) > 0 && !strings.HasPrefix(string(text), "rows:") && !strings.HasPrefix(string(text), "url:") {
 		plain, _, _ := strings.Cut(string(text), "::param(") // the parser checks the rest
+		plain, _, _ = strings.Cut(plain, "::body(")
 		_, err = selector.Compile(plain)
+	}
+	return err
+}
+
+// An Expression is as in package expression.
+type Expression string
+
+// UnmarshalText checks what can be without knowing the fields.
+func (e *Expression) UnmarshalText(text []byte) (err error) {
+	if *e = Expression(text); len(text) > 0 {
+		_, err = expression.Compile(string(text), nil)
 	}
 	return err
 }
@@ -41,6 +61,8 @@ type Field struct {
 	From     string   `key:"from"`
 	Pattern  string   `key:"regexp"`
 	Required bool     `key:"required"`
+	Lenient  bool     `key:"lenient"`
+	Default  string   `key:"default"`
 	Decimal  Mark     `key:"decimal"`
 	Layout   string   `key:"date-layout"`
 	Null     []string `key:"null"`
@@ -52,14 +74,14 @@ func (f *Field) UnmarshalText(text []byte) error {
 	if err != nil {
 		return err
 	}
-	*f = Field{Name: p.Name, Selector: p.Selector, Type: p.Type, From: p.From, Pattern: p.Pattern}
+	*f = Field{Name: p.Name, Selector: p.Selector, Type: p.Type, From: p.From, Pattern: p.Pattern, Lenient: p.Lenient, Default: p.Default}
 	return f.check()
 }
 
 func (f Field) parsed() parser.Field {
 	return parser.Field{
 		Name: f.Name, Selector: f.Selector, Type: f.Type, From: f.From, Pattern: f.Pattern,
-		Required: f.Required, Decimal: rune(f.Decimal), Layout: f.Layout, Null: f.Null,
+		Required: f.Required, Lenient: f.Lenient, Default: f.Default, Decimal: rune(f.Decimal), Layout: f.Layout, Null: f.Null,
 	}
 }
 
@@ -68,7 +90,7 @@ func (f Field) check() error {
 	if f.From == "detail" {
 		f.From = ""
 	}
-	return parser.Fields([]parser.Field{f.parsed()}, &parser.Options{Extract: content.Fields()}).Check()
+	return parser.Fields([]parser.Field{f.parsed()}, &parser.Options{Expr: expression.Compile, Extract: content.Fields()}).Check()
 }
 
 // Names is a list whose text form has commas between its elements.

@@ -19,6 +19,7 @@ type node struct {
 	kind    nodeKind
 	key     string // if it is a mapping's value
 	text    string
+	quoted  bool
 	items   []node // of a list or a mapping
 	comment string // one that follows it unquoted, with no space after the #
 }
@@ -88,7 +89,7 @@ func (c *converter) convert(from ast.Node) (n node, err error) {
 		}
 		n = found
 	case *ast.LiteralNode:
-		n.kind, n.text = scalar, strings.TrimSpace(from.Value.Value)
+		n.kind, n.text, n.quoted = scalar, strings.TrimSpace(from.Value.Value), true
 	case *ast.SequenceNode:
 		n.kind, n.items = list, make([]node, len(from.Values))
 		for i, value := range from.Values {
@@ -101,6 +102,7 @@ func (c *converter) convert(from ast.Node) (n node, err error) {
 		n.items, err = c.pairs(from.Values)
 	default:
 		n.kind, n.text = scalar, t.Value
+		n.quoted = t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
 		if t.Type == token.StringType {
 			n.comment = c.tightComment(n.line, t.Value)
 		}

@@ -1,0 +1,104 @@
+package parser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/value"
+	"github.com/trawl/trawl/internal/web/fault"
+)
+
+const (
+	maxGatheredPages = 10_000 // for one item
+	gatherersPerPage = 8
+)
+
+// A gathering reads one item's children into one of its fields.
+type gathering struct {
+	parser      components.ResponseParser[components.Record]
+	queue       []*components.Request
+	item, field int
+
+	children []components.Record
+	failed   []error
+}
+
+// gatherAll fills in the items' lists, and returns the errors of the children
+// that could not be read.
+func gatherAll(ctx context.Context, lists []*gathering, items []components.Record) (failed []error) {
+	var group errgroup.Group
+	group.SetLimit(gatherersPerPage)
+	for _, g := range lists {
+		group.Go(func() error {
+			g.run(ctx)
+			return nil
+		})
+	}
+	_ = group.Wait() // each keeps its own errors
+	for _, g := range lists {
+		list, _ := value.Marshal(append([]components.Record{}, g.children...)) // a record always can be
+		items[g.item][g.field].Value = json.RawMessage(list)
+		failed = append(failed, g.failed...)
+	}
+	return failed
+}
+
+func (g *gathering) run(ctx context.Context) {
+	for _, req := range g.queue {
+		req.Label, req.Key = "", "" // no route reads them, and a link back to one is the same page
+	}
+	seen := map[string]bool{}
+	for ; len(g.queue) > 0 && ctx.Err() == nil; g.queue = g.queue[1:] {
+		req := g.queue[0]
+		id := digestOf(req.URL, string(req.Body), req.Key)
+		if seen[id] {
+			continue
+		}
+		if len(seen) == maxGatheredPages {
+			crawl.DownloadFailed(ctx, req.URL, fmt.Errorf("one item has more than the limit of %d pages to gather", maxGatheredPages))
+			return
+		}
+		seen[id] = true
+		if err := fault.Guard(func() error { return g.read(ctx, req) }); err != nil && ctx.Err() == nil {
+			crawl.DownloadFailed(ctx, req.URL, err)
+		}
+	}
+}
+
+func (g *gathering) read(ctx context.Context, req *components.Request) error {
+	resp, err := crawl.Fetch(ctx, req)
+	if err != nil {
+		return err
+	}
+	if status := resp.StatusCode; status/100 != 2 && !accepts(g.parser, status) {
+		return statusError(status)
+	}
+	parsed, err := g.parser.Parse(ctx, resp)
+	for _, next := range parsed.Follow {
+		if next.Vars == nil {
+			next.Vars = req.Vars
+		}
+		g.queue = append(g.queue, next)
+	}
+	bad, onlyItems := errors.AsType[components.ItemErrors](err)
+	if err != nil && !onlyItems {
+		return err
+	}
+	for _, err := range bad {
+		g.failed = append(g.failed, fmt.Errorf("%s: %w", resp.URL, err))
+	}
+	g.children = append(g.children, parsed.Items...)
+	return nil
+}
+
+func statusError(status int) error {
+	reason := fault.StatusReason(status)
+	return crawl.Fail(reason, errors.New(reason+" "+http.StatusText(status)))
+}

@@ -1,0 +1,108 @@
+package seeds
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/components"
+)
+
+// As makes each seed of from a request like the model, with its Method, Header,
+// Body and Idempotent. The body may hold the ranges of [Glob] anywhere, and its
+// lists where one is a whole value, as in {"kind": "{new,used}", "page": [1-9]}.
+// Each seed is then sent with every combination. A backslash keeps one as it is.
+func As(from components.Seeds, model *components.Request) components.Seeds {
+	return source(func(ctx context.Context, out output) error {
+		body, err := parseBody(string(model.Body))
+		if err != nil {
+			return fmt.Errorf("the body: %w", err)
+		}
+		return each(ctx, from, out, func(seed *components.Request) (err error) {
+			body.combine(nil, func(values []string) bool {
+				req := *seed
+				req.Method, req.Header, req.Idempotent = model.Method, model.Header.Clone(), model.Idempotent
+				req.Body = body.join(values)
+				err = out(&req, nil)
+				return err == nil
+			})
+			return err
+		})
+	})
+}
+
+// join fills in the values as they are typed.
+func (p *pattern) join(values []string) (text []byte) {
+	for _, part := range p.parts {
+		if part.text == "" {
+			text = append(text, values[part.variable]...)
+		}
+		text = append(text, part.text...)
+	}
+	return text
+}
+
+// A bodyGroup is a list or a range in a body.
+type bodyGroup struct {
+	start, end int
+	values     Var
+}
+
+var innermostGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^][{}"]*\]|\{[^][{}"]*\}`) })
+
+func groupsIn(body string) (groups []bodyGroup) {
+	for _, at := range innermostGroup().FindAllStringIndex(body, -1) {
+		before, group, after := strings.TrimRight(body[:at[0]], `\ `), body[at[0]:at[1]], body[at[1]:]
+		// Anywhere else, braces are GraphQL's: {items{id,name}}.
+		isValue := before != "" && strings.ContainsAny(before[len(before)-1:], `"=:`) && (after == "" || strings.ContainsAny(after[:1], "\"&,} \r\n"))
+		if v, ok := globVar(group, "?=", ""); ok && (group[0] == '[' || isValue) {
+			groups = append(groups, bodyGroup{at[0], at[1], v})
+		}
+	}
+	return groups
+}
+
+func parseBody(body string) (*pattern, error) {
+	p, done := &pattern{}, 0
+	addText := func(text string) {
+		if text != "" {
+			p.parts = append(p.parts, part{text: text})
+		}
+	}
+	for _, g := range groupsIn(body) {
+		before, escaped := strings.CutSuffix(body[done:g.start], `\`)
+		addText(before)
+		switch {
+		case escaped:
+			addText(body[g.start:g.end])
+		case g.values.err != nil:
+			return nil, fmt.Errorf("%s: %w", body[g.start:g.end], g.values.err)
+		default:
+			p.parts, p.vars = append(p.parts, part{variable: len(p.vars)}), append(p.vars, g.values)
+		}
+		done = g.end
+	}
+	addText(body[done:])
+	return p, nil
+}
+
+// EscapeBody returns the text that [As] sends as exactly this body.
+func EscapeBody(body string) string {
+	var escaped strings.Builder
+	done := 0
+	for _, g := range groupsIn(body) {
+		escaped.WriteString(body[done:g.start] + `\`)
+		done = g.start
+	}
+	return escaped.String() + body[done:]
+}
+
+// EscapeURL returns the text that [Glob] takes as exactly this URL.
+func EscapeURL(url string) string {
+	if p, err := parseGlob(url); err == nil && len(p.vars) == 0 && string(p.join(nil)) == url {
+		return url
+	}
+	return strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(url)
+}

@@ -1,0 +1,124 @@
+// Package cookiefile reads a cookies.txt, as browser extensions, curl and wget
+// write it, so that a crawl can go on with a browser's session.
+package cookiefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/cookies"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+// Send returns a sender that adds the file's cookies to inner's requests, each
+// for its own site and path. A cookie that a server sets replaces the file's of
+// that name. The file is read at once and never written; its Check reports a
+// bad line by number, and quotes no value.
+func Send(inner components.HTTPSender, path string) components.HTTPSender {
+	s := &fileSender{path: path}
+	s.err = s.load()
+	s.wrapped = sender.Wrap(inner, s.addCookies)
+	return s
+}
+
+type fileSender struct {
+	path         string
+	wrapped      components.HTTPSender
+	jar, expired cookies.Jar
+	err          error
+}
+
+func (s *fileSender) Unwrap() components.HTTPSender { return s.wrapped }
+
+func (s *fileSender) Check() error { return s.err }
+
+func (s *fileSender) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	return s.wrapped.Send(ctx, req)
+}
+
+func (s *fileSender) addCookies(ctx context.Context, req *components.Request, next components.HTTPSender) (*components.Response, error) {
+	to := cookies.PlaceOf(req.URL)
+	if line := s.jar.Header(to, nil); line != "" {
+		req.Header["Cookie"] = append([]string{line}, req.Header["Cookie"]...)
+	}
+	if s.expired.Header(to, nil) != "" {
+		crawl.Warn(ctx, fmt.Sprintf("%s: cookies for %s have expired, and are not sent", s.path, to.Host))
+	}
+	return next.Send(ctx, req)
+}
+
+func (s *fileSender) load() error {
+	data, err := os.ReadFile(s.path)
+	if err != nil {
+		return err
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	found := false
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+		line = strings.TrimPrefix(strings.TrimFunc(line, isBlank), "#HttpOnly_")
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		c, err := parseLine(line)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", s.path, i+1, err)
+		}
+		found = true
+		if c.Expires.IsZero() || c.Expires.After(time.Now()) {
+			s.jar.Set(c)
+		} else {
+			c.Expires = time.Time{}
+			s.expired.Set(c)
+		}
+	}
+	if !found {
+		return fmt.Errorf("%s holds no cookies", s.path)
+	}
+	return nil
+}
+
+func isBlank(r rune) bool { return r <= ' ' || r == '\u00a0' || r == '\ufeff' }
+
+// cookieLine takes spaces for tabs too, as pasting leaves them.
+var cookieLine = regexp.MustCompile(`(?i)^(\.?[\w.:\[\]-]+)\s+(true|false)\s+(/\S*)\s+(true|false)(?:\s+(-?\d+)(?:\.\d*)?|\t)(?:\t *| +)([^\s;=]*)(?:\s+([^;]*))?$`)
+
+var errLine = errors.New("this is not a line of a cookies.txt, which has a domain, TRUE or FALSE, a path, TRUE or FALSE, " +
+	"an expiry, a name and a value; export the cookies in the Netscape format")
+
+func parseLine(line string) (cookies.Visible, error) {
+	m := cookieLine.FindStringSubmatch(line)
+	if m == nil || !httpguts.ValidHeaderFieldValue(line) {
+		return cookies.Visible{}, errLine
+	}
+	u, err := weburl.Parse("http://" + strings.TrimPrefix(m[1], ".")) // wget writes the port too
+	if err != nil {
+		return cookies.Visible{}, errLine
+	}
+	c := cookies.Visible{Domain: u.Hostname(), Path: m[3], Secure: strings.EqualFold(m[4], "true"), Name: m[6], Value: m[7]}
+	if strings.EqualFold(m[2], "true") {
+		c.Domain = "." + c.Domain
+	}
+	// Zero is a session's cookie. So are times too large to be seconds.
+	if seconds, _ := strconv.ParseInt(m[5], 10, 64); seconds > 0 && seconds < 1e11 {
+		c.Expires = time.Unix(seconds, 0)
+	}
+	return c, nil
+}
