@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
+
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/naming"
 )
@@ -22,6 +24,10 @@ type Func func(*components.Response) (any, error)
 type Field struct {
 	Get  Func
 	Kind components.Kind
+
+	// OfNode, if set, gives one node of the page, whole, in the form in which Get
+	// gives the page. The type markdown is read with that of the field markdown.
+	OfNode func(*components.Response, *html.Node) (string, error)
 }
 
 // A Usage describes a ready-made field.

@@ -18,9 +18,9 @@ type Field struct {
 	// the others; see [Options.Expr].
 	Selector string
 
-	// Type is text, int, float, bool, date, time, url, html or json for the
-	// first match, or [] and one of those for every match. When empty it is
-	// text, or a ready-made field's own.
+	// Type is text, int, float, bool, date, time, url, html, json, lines or
+	// markdown for the first match, or [] and one of those for every match.
+	// When empty it is text, or a ready-made field's own.
 	Type string
 
 	// From says where to look, instead of in the block and then on its detail

@@ -198,6 +198,9 @@ func (m *model) compile(spec Field) *field {
 	var err error
 	f.typ, f.list, err = parseType(spec.Type)
 	m.addError(where, err)
+	if f.typ == typeMarkdown && m.opts.Extract["markdown"].OfNode == nil {
+		m.addError(where, errors.New("the type markdown is in package extract/content; set parser.Options.Extract to content.Fields()"))
+	}
 	f.kind = f.typ.kind()
 	if f.list {
 		f.kind = components.JSON

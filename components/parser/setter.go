@@ -46,8 +46,8 @@ func (c *structCompiler) setter(f *field, t reflect.Type, named valueType) (sett
 		return sliceSetter(set), err
 	case isText || kind == reflect.String:
 		f.typ = named
-		if named != typeText && named != typeURL && named != typeHTML {
-			return nil, errors.New("the type tag of a string may be url, html or json; any other is set by the field's Go type")
+		if named != typeText && named != typeURL && named != typeHTML && !named.isPassage() {
+			return nil, errors.New("the type tag of a string may be url, html, json, lines or markdown; any other is set by the field's Go type")
 		}
 		return textSetter(t, isText), nil
 	case kind == reflect.Struct && f.source.reads() != markupFormat:

@@ -27,6 +27,8 @@ const (
 	typeURL
 	typeHTML
 	typeJSON
+	typeLines
+	typeMarkdown
 
 	// Users do not name these.
 	typeUint
@@ -34,7 +36,7 @@ const (
 	typeStruct // a []any, with a value for each member
 )
 
-var typeNames = [...]string{"text", "int", "float", "bool", "date", "time", "url", "html", "json"}
+var typeNames = [...]string{"text", "int", "float", "bool", "date", "time", "url", "html", "json", "lines", "markdown"}
 
 func parseType(name string) (t valueType, list bool, err error) {
 	element, list := strings.CutPrefix(name, "[]")
@@ -79,7 +81,10 @@ func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	case f.typ == typeAsIs:
 		return m.node.JSON(), true, nil
 	}
-	text := m.text(f.typ)
+	text, err := pg.text(f, m)
+	if err != nil {
+		return nil, true, err
+	}
 	if f.pattern != nil {
 		if text, fits = f.capture(m, text); !fits {
 			return nil, false, nil
@@ -88,7 +93,7 @@ func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	if m.isCell && text == "" || f.null != nil && slices.Contains(f.null, strings.TrimSpace(text)) {
 		return nil, true, nil
 	}
-	if f.typ == typeText || f.typ == typeHTML {
+	if f.typ == typeText || f.typ == typeHTML || f.typ.isPassage() {
 		return text, true, nil
 	}
 	if text = strings.TrimSpace(text); text == "" {
@@ -113,7 +118,7 @@ func (pg *page) members(f *field, m match) (any, error) {
 // the value that an element states may be meant for the text that it shows.
 func (f *field) capture(m match, text string) (string, bool) {
 	at := f.pattern.FindStringSubmatchIndex(text)
-	if at == nil && m.node.Element() != nil && f.typ != typeURL && f.typ != typeHTML {
+	if at == nil && m.node.Element() != nil && f.typ != typeURL && f.typ != typeHTML && !f.typ.isPassage() {
 		text = m.shown(f.typ)
 		at = f.pattern.FindStringSubmatchIndex(text)
 	}

@@ -109,7 +109,7 @@ func (d *dateSearch) offer(c clue, text string) {
 
 func (d *dateSearch) take(c clue, text string) bool {
 	const firstYear = 1991 // of the web; anything earlier is a placeholder or a subject
-	t, err := convert.Time(text, d.format)
+	t, err := convert.Day(text, d.format)
 	if err != nil || t.Year() < firstYear || t.After(d.latest.AddDate(0, 0, 2)) {
 		return false
 	}
