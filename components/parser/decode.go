@@ -38,7 +38,7 @@ func decoding(opts *Options, want format, wholeDocument string) *model {
 	o := *cmp.Or(opts, &Options{})
 	o.Each = cmp.Or(o.Each, wholeDocument)
 	m := newModel(&o)
-	if got := m.each.reads(); got != want && got != "" {
+	if got := m.each.yields(); got != want && got != "" {
 		m.addError("each", fmt.Errorf("this parser's blocks are picked by %s", want))
 	}
 	if m.detail != nil {

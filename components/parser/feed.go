@@ -102,7 +102,7 @@ func (r *feedReader) rows(resp *components.Response) ([]components.Record, error
 		if !isEntry(n) {
 			return false
 		}
-		rows = append(rows, r.row(selector.HTML(n)))
+		rows = append(rows, r.row(resp.URL, selector.HTML(n)))
 		return true
 	})
 	root, isFeed, _ := r.root.First(selector.HTML(doc))
@@ -128,11 +128,11 @@ func isEntry(n *html.Node) bool {
 	return (n.Data == "item" || n.Data == "entry") && root.Parent != nil && root.Parent.Type == html.DocumentNode
 }
 
-func (r *feedReader) row(entry selector.Node) components.Record {
+func (r *feedReader) row(feedURL string, entry selector.Node) components.Record {
 	row := make(components.Record, len(r.columns), len(r.columns)+1)
 	for i, c := range r.columns {
 		row[i].Name = c.name
-		if text := c.read(entry); text != "" {
+		if text := c.read(feedURL, entry); text != "" {
 			row[i].Value = text
 		}
 	}
@@ -154,7 +154,7 @@ func (r *feedReader) readCategories(entry selector.Node) any {
 	return names
 }
 
-func (c feedColumn) read(entry selector.Node) string {
+func (c feedColumn) read(feedURL string, entry selector.Node) string {
 	for _, place := range c.places {
 		n, _, _ := place.First(entry)
 		typ, _ := n.Attr("type")
@@ -164,6 +164,8 @@ func (c feedColumn) read(entry selector.Node) string {
 			continue
 		case c.name == "summary" || c.name == "content":
 			return innerSource(n)
+		case c.name == "url" || c.name == "enclosure":
+			return xmltree.Rebase(feedURL, n.Bases(), text)
 		case c.name == "title" && typ == "html":
 			if fragment, err := selector.Fragment(text); err == nil {
 				return fragment.Text()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/record/row"
 )
 
@@ -164,5 +165,5 @@ func (pg *page) link(m match) (string, error) {
 	if scheme, _, ok := strings.Cut(strings.ToLower(href), ":"); ok && scheme != "http" && scheme != "https" && !strings.ContainsAny(scheme, "/?#") {
 		return "", nil
 	}
-	return pg.resp.Follow(href).URL, nil // the crawler reports one that is no URL
+	return pg.resp.Follow(xmltree.Rebase(pg.resp.URL, m.node.Bases(), href)).URL, nil // the crawler reports one that is no URL
 }

@@ -47,6 +47,7 @@ type source struct {
 	template linkTemplate
 	expr     string
 
+	isTable    bool // its rows are elements too
 	neverEmpty bool // not worth reporting on
 }
 
@@ -126,7 +127,10 @@ func (m *model) source(where, text string) *source {
 	case prefix == "expr" && !isLink && where != "each" && strings.TrimSpace(rest) != "":
 		s.expr = rest
 	case prefix == "column" && rest != "":
-		s.column = strings.TrimSpace(rest)
+		name, then, hasThen := strings.Cut(rest, ">>")
+		if s.column = strings.TrimSpace(name); hasThen {
+			s.selector, err = selector.Compile(then)
+		}
 	case prefix == "extract" && rest != "":
 		ready, ok := m.opts.Extract[rest]
 		if !ok {
@@ -138,6 +142,7 @@ func (m *model) source(where, text string) *source {
 		m.ownsTree = m.ownsTree && !needsTree(rest)
 	case prefix == "rows" && rest != "" && where == "each":
 		s.rows, err = rowReader(rest)
+		s.isTable = strings.HasPrefix(rest, "table")
 		m.ownsTree = false
 	default:
 		s.selector, err = selector.Compile(text)
@@ -183,7 +188,7 @@ func (m *model) compile(spec Field) *field {
 		source: m.source(where, cmp.Or(spec.Selector, "extract:"+spec.Name)),
 		name:   spec.Name, from: spec.From, required: spec.Required, lenient: spec.Lenient, defaultText: spec.Default,
 		null:       spec.Null,
-		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout)},
+		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout), Approximate: m.opts.Approximate},
 		ownDecimal: spec.Decimal != 0,
 	}
 	m.described = append(m.described, fmt.Sprintf("field %q", []string{
@@ -257,41 +262,6 @@ func (m *model) finish() {
 	if m.detail != nil {
 		m.addError("detail", m.detail.fits(m.each))
 	}
-}
-
-// A format is a kind of block.
-type format string
-
-const (
-	markupFormat format = "CSS or XPath"
-	jsonFormat   format = "path:"
-	rowFormat    format = "column:"
-)
-
-// reads returns the format that s applies to, or "" for any.
-func (s *source) reads() format {
-	switch {
-	case s.column != "" || s.rows != nil:
-		return rowFormat
-	case s.selector == nil:
-		return ""
-	case s.selector.Language() == selector.Path:
-		return jsonFormat
-	}
-	return markupFormat
-}
-
-// fits reports why s could never match within the matches of outer.
-func (s *source) fits(outer *source) error {
-	inside, own := outer.reads(), s.reads()
-	if inside != "" && own != "" && inside != own {
-		return fmt.Errorf("within %s, a value is picked by %s", outer.label, inside)
-	}
-	if own == markupFormat && strings.HasPrefix(s.selector.String(), "/html") {
-		return fmt.Errorf("its path starts at the top of the page, but is looked for within %s; "+
-			"start it with ./ or .//, or take the field from the page (from:\"page\", or NAME=page:SELECTOR)", outer.label)
-	}
-	return nil
 }
 
 var errRequired = errors.New("it is required, but has no value")

@@ -12,6 +12,7 @@ import (
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/markup/xmltree"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // A page holds the state of parsing one response. It reads the response only as
@@ -23,6 +24,8 @@ type page struct {
 	err      error // fails the page, not just an item
 
 	markup, json document
+	converted    conversion
+	prices       convert.Page
 	language     *string
 	states       []sourceState // by source id
 
@@ -88,17 +91,6 @@ func cutShort(ctx context.Context, why string) { crawl.Warn(ctx, why) }
 
 func (pg *page) fail(err error) { pg.err = cmp.Or(pg.err, err) }
 
-// node returns what a selector is applied to within a block.
-func (pg *page) node(s *selector.Selector, in match) selector.Node {
-	if _, ok := in.value.(whole); !ok {
-		return in.node
-	}
-	if s.Language() == selector.Path {
-		return pg.jsonRoot()
-	}
-	return pg.markupRoot()
-}
-
 func (pg *page) markupRoot() selector.Node {
 	if !pg.markup.read {
 		read := pg.model.readPage
@@ -159,7 +151,9 @@ func (pg *page) blocks() []match {
 func (pg *page) first(s *source, in match) (m match, found bool, err error) {
 	switch {
 	case s.selector != nil:
-		m.node, found, err = s.selector.First(pg.node(s.selector, in))
+		if m.node, err = pg.node(s, in); err == nil {
+			m.node, found, err = s.selector.First(m.node)
+		}
 		pg.note(s, found)
 		return m, found, err
 	case s.extract == nil:
@@ -183,7 +177,11 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 		pg.note(s, len(rows) > 0)
 		return rows, err
 	case s.selector != nil:
-		nodes, err := s.selector.All(pg.node(s.selector, in))
+		within, err := pg.node(s, in)
+		if err != nil {
+			return nil, err
+		}
+		nodes, err := s.selector.All(within)
 		pg.note(s, len(nodes) > 0)
 		matches := make([]match, len(nodes))
 		for i, n := range nodes {

@@ -58,6 +58,11 @@ type Options struct {
 	Layout  string
 	Null    []string
 
+	// Approximate reads rounded numbers such as "1.2k" and "3 million", and dates
+	// such as "3 days ago", which count from when the page was fetched. Without it
+	// they fail their item.
+	Approximate bool
+
 	// Extract names further ready-made fields, or replaces built-in ones.
 	Extract map[string]extract.Field
 

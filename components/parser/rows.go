@@ -89,7 +89,7 @@ func (pg *page) cell(s *source, in match) (m match, found bool, err error) {
 		return m, false, nil
 	}
 	i := column(row, s.column)
-	pg.note(s, i >= 0)
+	pg.note(s, i >= 0 && s.selector == nil)
 	if table, ok := in.value.(extract.Row); ok && i >= 0 {
 		return match{node: selector.HTML(table.Cells[i]), isCell: true}, table.Cells[i] != nil, nil
 	}

@@ -50,7 +50,7 @@ func (c *structCompiler) setter(f *field, t reflect.Type, named valueType) (sett
 			return nil, errors.New("the type tag of a string may be url, html, json, lines or markdown; any other is set by the field's Go type")
 		}
 		return textSetter(t, isText), nil
-	case kind == reflect.Struct && f.source.reads() != markupFormat:
+	case kind == reflect.Struct && f.source.yields() != markupFormat:
 		f.typ = typeJSON
 		return setJSON, nil
 	}

@@ -155,7 +155,7 @@ func TestCheckNamesEveryBadField(t *testing.T) {
 		H string   `css:"a" from:"detail"`
 		I string   `css:"a" required:"yes"`
 		J string   `xpath:"/html/body/h1"`
-		K string   `path:"a"`
+		K string   `column:"a"`
 		L [][]int  `css:"a"`
 		M tree     `css:"ul"`
 		N string   `css:"a" regexp:"\d"` //nolint:govet,staticcheck // the slip under test

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/record/convert"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -85,7 +88,9 @@ func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	if err != nil {
 		return nil, true, err
 	}
+	var context string
 	if f.pattern != nil {
+		context = text
 		if text, fits = f.capture(m, text); !fits {
 			return nil, false, nil
 		}
@@ -99,7 +104,7 @@ func (pg *page) convert(f *field, m match) (v any, fits bool, err error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return nil, true, nil
 	}
-	v, err = pg.typed(f, m, text)
+	v, err = pg.typed(f, m, text, context)
 	return v, true, err
 }
 
@@ -135,25 +140,23 @@ func (f *field) capture(m match, text string) (string, bool) {
 	return "", false
 }
 
-func (pg *page) typed(f *field, m match, text string) (any, error) {
+// typed converts a match's text, which a pattern may have cut from a context.
+func (pg *page) typed(f *field, m match, text, context string) (any, error) {
 	switch f.typ {
 	case typeURL:
-		link, err := pg.resp.Resolve(text)
+		link, err := pg.resp.Resolve(xmltree.Rebase(pg.resp.URL, m.node.Bases(), text))
 		return weburl.Redact(link), err // a relative link inherits the page's password
 	case typeBool:
 		return convert.Bool(text, f.format)
 	case typeJSON:
-		if m.isData() && f.pattern == nil {
-			return json.RawMessage(text), nil
-		}
-		var raw json.RawMessage
-		if err := json.Unmarshal([]byte(text), &raw); err != nil {
-			return nil, fmt.Errorf("%.30q is not valid JSON: %w", text, err)
-		}
-		return raw, nil
+		return f.jsonValue(m, text)
 	}
 	format := f.format
-	format.Lang = m.node.Lang()
+	pg.prices.Source = pg.resp
+	format.Lang, format.Context, format.Page, format.Now = m.node.Lang(), context, &pg.prices, pg.resp.FetchedAt
+	if format.Lang == "" && format.Approximate { // a billion is not the same in every language
+		format.Lang = pg.lang()
+	}
 	v, err := f.quantity(m, text, format)
 	if err != nil && format.Lang == "" { // the page's language is costly to find, and seldom needed
 		format.Lang = pg.lang()
@@ -162,10 +165,31 @@ func (pg *page) typed(f *field, m match, text string) (any, error) {
 	return v, err
 }
 
+var wholeValue = sync.OnceValues(func() (*selector.Selector, error) { return selector.Compile("path:@this") })
+
+// jsonValue reads a text as JSON, or else the data that its element holds: a
+// script's object, or the pairs of a table.
+func (f *field) jsonValue(m match, text string) (any, error) {
+	if m.isData() && f.pattern == nil {
+		return json.RawMessage(text), nil
+	}
+	var raw json.RawMessage
+	err := json.Unmarshal([]byte(text), &raw)
+	if err == nil {
+		return raw, nil
+	}
+	if this, _ := wholeValue(); f.pattern == nil && m.node.Element() != nil {
+		if data, found, _ := this.First(m.node); found {
+			return data.JSON(), nil
+		}
+	}
+	return nil, fmt.Errorf("%.30q is not valid JSON: %w", text, err)
+}
+
 // quantity reads a number or a time.
 func (f *field) quantity(m match, text string, format convert.Format) (any, error) {
 	if f.typ == typeDate || f.typ == typeTime {
-		return timeValue(text, format, m)
+		return f.timeValue(text, format, m)
 	}
 	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
 		!f.ownDecimal && f.pattern == nil && isLiteral(text) && (f.source.extract != nil || f.source.expr != "" || m.isMachineReadable()) {
@@ -182,15 +206,19 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 	return convert.Int(text, format)
 }
 
-func timeValue(text string, format convert.Format, m match) (time.Time, error) {
+func (f *field) timeValue(text string, format convert.Format, m match) (time.Time, error) {
 	if t, ok := m.value.(time.Time); ok {
 		return t, nil
 	}
-	t, err := convert.Time(text, format)
+	read := convert.Time
+	if f.typ == typeDate {
+		read = convert.Day
+	}
+	t, err := read(text, format)
 	// A layout for a site's prose does not describe its ISO dates.
 	if err != nil && format.Layout != "" && len(text) >= len(time.DateOnly) {
 		if _, isoErr := time.Parse(time.DateOnly, text[:len(time.DateOnly)]); isoErr == nil {
-			return convert.Time(text, convert.Format{})
+			return read(text, convert.Format{})
 		}
 	}
 	return t, err

@@ -15,10 +15,9 @@ import (
 	"time"
 
 	"golang.org/x/net/html/charset"
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -30,6 +29,7 @@ var errNotSitemap = errors.New("not a sitemap, a sitemap index, a list of URLs o
 type entry struct {
 	loc, modified string
 	index         bool
+	bases         []string // the xml:base attributes that loc is relative to, outermost first
 }
 
 // readSitemap yields the entries of a sitemap in any format, which it tells by
@@ -100,28 +100,19 @@ func readList(text *lines, yield func(entry) bool) error {
 	}
 }
 
-// newDecoder returns a decoder that takes what sites really serve: a bare &, an
-// HTML entity, a control character, a legacy encoding.
+// newDecoder returns a forgiving decoder, which heeds a declared legacy encoding.
 func newDecoder(text *bufio.Reader) *xml.Decoder {
 	var r io.Reader = text
 	head, _ := text.Peek(200)
 	if declaration, _, ok := bytes.Cut(head, []byte("?>")); ok && bytes.HasPrefix(head, []byte("<?xml ")) {
 		_, label, _ := strings.Cut(string(declaration), "encoding")
 		label, _, _ = strings.Cut(strings.ReplaceAll(strings.TrimLeft(label, `="' `), "'", `"`), `"`)
-		_, _ = text.Discard(len(declaration) + 2) // those bytes were peeked
 		// What declares UTF-16 in readable bytes is decoded already, or wrong.
 		if encoding, name := charset.Lookup(label); encoding != nil && !strings.HasPrefix(name, "utf-") {
 			r = encoding.NewDecoder().Reader(text)
 		}
 	}
-	d := xml.NewDecoder(transform.NewReader(r, runes.Map(func(c rune) rune {
-		if c < ' ' && c != '\n' || c == 0xfffe || c == 0xffff {
-			return ' '
-		}
-		return c
-	})))
-	d.Strict, d.Entity = false, xml.HTMLEntity
-	return d
+	return xmltree.NewDecoder(r)
 }
 
 // readXML reads a urlset, an index or a feed, whatever its namespace.
@@ -131,6 +122,7 @@ func readXML(text *bufio.Reader, yield func(entry) bool) error {
 		depth   int
 		rooted  bool
 		current *element
+		bases   []string // of the open elements; empty for one that has none
 	)
 	for {
 		token, err := d.Token()
@@ -149,6 +141,7 @@ func readXML(text *bufio.Reader, yield func(entry) bool) error {
 		switch t := token.(type) {
 		case xml.StartElement:
 			name := strings.ToLower(t.Name.Local)
+			bases = append(bases[:depth], attribute(t, "base"))
 			switch depth++; {
 			case depth > maxXMLDepth:
 				return fmt.Errorf("elements are nested deeper than the limit of %d", maxXMLDepth)
@@ -162,8 +155,11 @@ func readXML(text *bufio.Reader, yield func(entry) bool) error {
 				rooted = true
 			case current == nil && isEntry(name, depth),
 				current != nil && t.Name == current.name && depth == current.depth+1: // the last was left open
-				finished, current = current, &element{name: t.Name, depth: depth}
+				finished, current = current, &element{name: t.Name, depth: depth, bases: stated(bases)}
 			case current != nil:
+				if name == "link" && len(current.loc) == 0 {
+					current.bases = stated(bases)
+				}
 				current.open(name, t, depth)
 			}
 		case xml.CharData:
@@ -180,6 +176,16 @@ func readXML(text *bufio.Reader, yield func(entry) bool) error {
 	}
 }
 
+// stated returns the bases that are not empty.
+func stated(bases []string) (kept []string) {
+	for _, base := range bases {
+		if base != "" {
+			kept = append(kept, base)
+		}
+	}
+	return kept
+}
+
 func isEntry(name string, depth int) bool {
 	return name == "item" && depth <= 3 || depth == 2 && (name == "url" || name == "sitemap" || name == "entry")
 }
@@ -188,6 +194,7 @@ func isEntry(name string, depth int) bool {
 type element struct {
 	name  xml.Name
 	depth int
+	bases []string
 
 	own, loc, guid, modified, published []byte
 
@@ -241,7 +248,7 @@ func (e *element) entry() entry {
 		}
 	}
 	modified := cmp.Or(trim(string(e.modified)), trim(string(e.published)))
-	return entry{loc, modified, strings.EqualFold(e.name.Local, "sitemap")}
+	return entry{loc, modified, strings.EqualFold(e.name.Local, "sitemap"), e.bases}
 }
 
 func attribute(t xml.StartElement, name string) string {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/robots"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -189,6 +190,7 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 	entries, bad := 0, 0
 	got.Failure = readSitemap(file, r.MaxSize, func(e entry) bool {
 		entries++
+		e.loc = xmltree.Rebase(base.String(), e.bases, e.loc)
 		switch page, invalid := base.Resolve(e.loc); {
 		case e.index && len(r.seen) >= maxSitemaps:
 			err = r.fail(base, fmt.Errorf("the site has more than the limit of %d sitemaps", maxSitemaps))

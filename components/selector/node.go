@@ -130,6 +130,10 @@ func (n Node) Lang() string {
 	return ""
 }
 
+// Bases returns the xml:base attributes that apply at n, outermost first. A link
+// there is relative to the last.
+func (n Node) Bases() []string { return xmltree.Bases(n.tree) }
+
 func attr(n *html.Node, name string) (string, bool) {
 	for i := range n.Attr {
 		if isNamed(&n.Attr[i], name, false) {

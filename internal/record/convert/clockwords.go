@@ -61,7 +61,7 @@ func (c *clock) readAround(tokens []token, cut int, f Format) (rest []token, cau
 	}
 	if lastNumber >= cut { // the date comes second
 		beside = append(beside, tokens[lastNumber+1])
-	} else {
+	} else if lastNumber >= 0 {
 		beside = append(beside, tokens[lastNumber+1:cut]...)
 	}
 	for _, t := range beside {

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"strconv"
@@ -50,6 +51,18 @@ func plainPhrase(s string) string {
 
 var smallNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d{1,4}`) })
 
+// readRelative reads a text that holds no whole date, as readTime does.
+func readRelative(s, text string, f Format, exactClock bool) (time.Time, error) {
+	t, found, cause := relativeTime(text, f)
+	if !found || cause != "" {
+		return time.Time{}, refuse(s, "%s", cmp.Or(cause, noDate))
+	}
+	if !exactClock {
+		t = time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+	}
+	return t, nil
+}
+
 // relativeTime reads a text such as "3 days ago" or "Yesterday at 10:30", and
 // reports whether s is one.
 func relativeTime(s string, f Format) (_ time.Time, found bool, cause string) {
@@ -77,6 +90,9 @@ func relativeTime(s string, f Format) (_ time.Time, found bool, cause string) {
 	c, rest, cause := cutClock(tokenize(s), f)
 	if cause != "" || countNumbers(rest) > 0 {
 		return time.Time{}, cause != "", cause
+	}
+	if c.unknownWord != "" && !strings.Contains(best.phrase, strings.ToLower(c.unknownWord)) {
+		return time.Time{}, false, ""
 	}
 	t, cause := c.on(best.from(f.Now.In(c.zone), 1).Date())
 	return t, true, cause

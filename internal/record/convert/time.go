@@ -15,8 +15,8 @@ const maxDateText = 1000
 // is an error, since it may name a zone or a part of the day.
 func Time(s string, f Format) (time.Time, error) { return readTime(s, f, true) }
 
-// Day is like [Time] for a caller that keeps only the day as it is written, which
-// no word beside the time can change.
+// Day is like [Time] for a caller that needs only the day. Where the time of day
+// is in doubt or is only approximate, it gives the start of the day.
 func Day(s string, f Format) (time.Time, error) { return readTime(s, f, false) }
 
 func readTime(s string, f Format, exactClock bool) (time.Time, error) {
@@ -43,17 +43,16 @@ func readTime(s string, f Format, exactClock bool) (time.Time, error) {
 	}
 	y, m, d, cause := calendarDay(tokens, f)
 	if cause == noDate {
-		if t, found, cause := relativeTime(text, f); cause != "" {
-			return time.Time{}, refuse(s, "%s", cause)
-		} else if found {
-			return t, nil
-		}
+		return readRelative(s, text, f, exactClock)
 	}
 	if cause != "" {
 		return time.Time{}, refuse(s, "%s", cause)
 	}
 	if exactClock && c.unknownWord != "" {
 		return time.Time{}, refuse(s, "has %q beside its time, which may change it; capture the date and time with a pattern", c.unknownWord)
+	}
+	if c.unknownWord != "" {
+		c = clock{zone: time.UTC}
 	}
 	if t := time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC); t.Day() != d || int(t.Month()) != m {
 		return time.Time{}, refuse(s, "is no day of the calendar; give the date's layout")
