@@ -30,11 +30,19 @@ func New(ctx context.Context, st store.Store, tally *store.Tally, bySeed bool) (
 		return c, nil
 	}
 	c.order = newSeedOrder()
+	var details []*store.Task
 	for task, err := range st.Queued(ctx) {
 		if err != nil {
 			return nil, err
 		}
 		c.order.add(task.SeedNo, 1)
+		if isDetail(task) {
+			details = append(details, task)
+		}
+	}
+	slices.SortFunc(details, func(a, b *store.Task) int { return cmp.Compare(a.ID, b.ID) })
+	for _, task := range details {
+		c.order.details.add(task)
 	}
 	return c, nil
 }

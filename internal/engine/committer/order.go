@@ -10,10 +10,11 @@ type seedOrder struct {
 	pending   map[int64]int // tasks not yet committed, by seed
 	held      map[int64][]*store.Result
 	withLinks []*store.Result // released, but pending until the store has queued their links
+	details   detailOrder
 }
 
 func newSeedOrder() *seedOrder {
-	return &seedOrder{pending: map[int64]int{}, held: map[int64][]*store.Result{}}
+	return &seedOrder{pending: map[int64]int{}, held: map[int64][]*store.Result{}, details: detailOrder{byTask: map[int64]*detailSlot{}}}
 }
 
 // release takes results, and returns those that may be committed now, given
@@ -27,7 +28,7 @@ func (o *seedOrder) release(results []*store.Result, seeds int64) (due []*store.
 			o.add(r.Task.SeedNo, -1)
 		}
 	}
-	for _, r := range results {
+	for _, r := range o.details.release(results) {
 		if n := r.Task.SeedNo; n > o.head && r.Outcome != store.Redirected {
 			o.held[n] = append(o.held[n], r)
 		} else {
@@ -50,6 +51,7 @@ func (o *seedOrder) committed(receipt *store.Receipt) {
 	}
 	for _, r := range receipt.Results {
 		o.add(r.Result.Task.SeedNo, len(r.Links.Queued))
+		o.details.committed(r)
 	}
 	for _, r := range o.withLinks {
 		o.add(r.Task.SeedNo, -1)

@@ -32,7 +32,7 @@ type Config struct {
 	MaxDepth        int   // negative for none
 
 	// OneByOne starts no task until the one before is committed. SeedsHeld says
-	// that the results of seeds may wait long for their commit.
+	// that the results of seeds and of detail pages may wait long for their commit.
 	OneByOne, SeedsHeld bool
 	// Batched holds results back a moment, for a store whose commits sync the disk.
 	Batched bool
@@ -281,7 +281,7 @@ func (s *Scheduler) outOfOrder(q *hostQueue, task *store.Task) bool {
 
 // isAwaited reports whether deeper tasks wait for this one's commit.
 func (s *Scheduler) isAwaited(task *store.Task) bool {
-	return !s.config.SeedsHeld || task.Request.Depth > 0
+	return !s.config.SeedsHeld || task.Request.Depth > 0 && !task.Request.Detail
 }
 
 func (s *Scheduler) takeFirst(q *hostQueue) {
