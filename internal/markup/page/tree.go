@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -15,12 +14,13 @@ import (
 )
 
 // builders admits one tree builder for each core. More would finish no sooner,
-// and each holds several times its page in memory.
-var builders = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
+// and each holds several times its page in memory. It is not made on first use,
+// which could be within one testing/synctest bubble and crash the next.
+var builders = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 func parse(text string) (*html.Node, error) {
-	builders() <- struct{}{}
-	defer func() { <-builders() }()
+	builders <- struct{}{}
+	defer func() { <-builders }()
 
 	if literal.Is(text) {
 		return literal.Parse(text)
