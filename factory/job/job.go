@@ -39,15 +39,16 @@ type Sources struct {
 
 // Reading says what a page yields.
 type Reading struct {
-	Fields     []Field    `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
-	Each       Selector   `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, of each record of the page's main list (auto), or of each row: rows:csv, rows:table, rows:feed"`
-	Follow     Selector   `key:"follow" option:"parser.Options.Follow" help:"follow the links that SELECTOR picks, and no others; auto finds the next page; path:next::param(NAME) or ::body(PATH) sends a cursor"`
-	Page       string     `key:"page" option:"parser.Options.Page" help:"count pages until one is empty or repeats; a COUNTER is name[=start[:step]], in the query or the body"`
-	Detail     Selector   `key:"detail" option:"parser.Options.Detail" help:"SELECTOR picks the link to the page that completes the item; url:/items/{id} makes it of fields"`
-	Where      Expression `key:"where" help:"keep only the items for which an EXPRESSION holds, such as 'price < 20 && stock > 0'"`
-	Decimal    Mark       `key:"decimal" option:"parser.Options.Decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
-	DateLayout string     `key:"date-layout" option:"parser.Options.Layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
-	Null       []string   `key:"null" option:"parser.Options.Null" help:"TEXT that stands for no value"`
+	Fields      []Field    `key:"fields" flag:"field" short:"f" help:"a FIELD: a ready-made NAME, or NAME[:TYPE]=SELECTOR (default url, status, title)"`
+	Each        Selector   `key:"each" option:"parser.Options.Each" help:"make an item of each match of SELECTOR, of each record of the page's main list (auto), or of each row: rows:csv, rows:table, rows:feed"`
+	Follow      Selector   `key:"follow" option:"parser.Options.Follow" help:"follow the links that SELECTOR picks, and no others; auto finds the next page; path:next::param(NAME) or ::body(PATH) sends a cursor"`
+	Page        string     `key:"page" option:"parser.Options.Page" help:"count pages until one is empty or repeats; a COUNTER is name[=start[:step]], in the query or the body"`
+	Detail      Selector   `key:"detail" option:"parser.Options.Detail" help:"SELECTOR picks the link to the page that completes the item; url:/items/{id} makes it of fields"`
+	Where       Expression `key:"where" help:"keep only the items for which an EXPRESSION holds, such as 'price < 20 && stock > 0'"`
+	Decimal     Mark       `key:"decimal" option:"parser.Options.Decimal" help:"the decimal MARK in numbers, . or , (default by the page's language)"`
+	Approximate bool       `key:"approximate" option:"parser.Options.Approximate" help:"read numbers such as 1.2k, and dates such as 3 days ago"`
+	DateLayout  string     `key:"date-layout" option:"parser.Options.Layout" help:"the LAYOUT of dates, as Go writes them: 02/01/2006 is day first"`
+	Null        []string   `key:"null" option:"parser.Options.Null" help:"TEXT that stands for no value"`
 	// Links maps a label to the selector of the links that get it.
 	Links    map[string]Selector `key:"links"`
 	Children []Level             `key:"children"`

@@ -150,6 +150,7 @@ func (j *Job) items(r Reading) recordParser {
 		Each: string(r.Each), Follow: string(r.Follow), Page: r.Page, Detail: string(r.Detail),
 		Extract: content.Fields(), Expr: expression.Compile,
 		Decimal: rune(cmp.Or(r.Decimal, j.Decimal)), Layout: cmp.Or(r.DateLayout, j.DateLayout), Null: slices.Concat(r.Null, j.Null),
+		Approximate: r.Approximate || j.Approximate,
 	})
 }
 
