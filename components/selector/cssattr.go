@@ -92,6 +92,9 @@ func (s *step) addWord(word string) {
 
 // hasWord reports whether a word, which is not empty, is in a list that white space separates.
 func hasWord(list, word string) bool {
+	if len(list) <= len(word) {
+		return list == word
+	}
 	for from := 0; ; {
 		i := strings.Index(list[from:], word)
 		if i < 0 {

@@ -31,7 +31,9 @@ func Lines(n *html.Node) string { return text(n, writer{blockGap: '\n'}) }
 
 // Fold trims s and turns each run of whitespace into one space.
 func Fold(s string) string {
-	return Text(&html.Node{Type: html.TextNode, Data: s})
+	w := newWriter(writer{})
+	w.write(s)
+	return w.finish()
 }
 
 // IsBlock reports whether the element sets its text apart from its neighbours'.
@@ -112,13 +114,24 @@ func text(n *html.Node, settings writer) string {
 	case n.Type == html.TextNode && n.Parent != nil && isCode(n.Parent):
 		return strings.Clone(strings.TrimSpace(n.Data))
 	}
-	w := writers.Get().(*writer)
-	settings.buf, settings.top = w.buf[:0], n
-	*w = settings
+	settings.top = n
+	w := newWriter(settings)
 	if n.Type == html.TextNode || n.Type == html.CommentNode {
 		w.write(n.Data)
 	}
 	w.children(n, n.DataAtom == atom.Pre)
+	return w.finish()
+}
+
+func newWriter(settings writer) *writer {
+	w := writers.Get().(*writer)
+	settings.buf = w.buf[:0]
+	*w = settings
+	return w
+}
+
+// finish returns the text, and gives the writer back.
+func (w *writer) finish() string {
 	s := string(w.buf)
 	if cap(w.buf) <= maxPooled {
 		w.top = nil

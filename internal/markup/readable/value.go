@@ -26,6 +26,9 @@ func Stated(n *html.Node, kind Kind) (value string, ok bool) {
 	if value, ok = ownValue(n, kind); ok || kind != Number && kind != Date {
 		return strings.TrimSpace(value), ok
 	}
+	if c := n.FirstChild; c == nil || c == n.LastChild && c.Type == html.TextNode {
+		return "", false
+	}
 	search := valueSearch{kind: kind}
 	if !search.within(n) {
 		return "", false
@@ -59,11 +62,13 @@ func ownValue(n *html.Node, kind Kind) (string, bool) {
 			return value, true
 		}
 	}
-	if moment := attr(n, "datetime"); kind == Date && moment != "" {
-		return moment, true
-	}
-	if title := attr(n, "title"); kind == Date && n.DataAtom == atom.Abbr && suits(title, Date) {
-		return title, true // as microformats write it
+	if kind == Date {
+		if moment := attr(n, "datetime"); moment != "" {
+			return moment, true
+		}
+		if title := attr(n, "title"); n.DataAtom == atom.Abbr && suits(title, Date) {
+			return title, true // as microformats write it
+		}
 	}
 	// Microdata and RDFa allow content on any element.
 	content := strings.TrimSpace(attr(n, "content"))

@@ -33,6 +33,9 @@ func isSmallDigit(r rune) bool {
 // cutCents takes two raised or lowered digits off the text after a number. A
 // decimal mark, a currency or a space may come first, and the currency is kept.
 func cutCents(after string) (cents, rest string, marked bool) {
+	if utf8.RuneCountInString(after) == len(after) {
+		return "", after, false // it is all ASCII
+	}
 	var currency string
 	rest = after
 	switch first, size := utf8.DecodeRuneInString(rest); {

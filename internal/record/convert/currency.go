@@ -83,7 +83,7 @@ func currencyNamed(name string) currency {
 	return noCurrency
 }
 
-func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
+func isCurrency(r rune) bool { return r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) }
 
 // priced reports whether the text around a number makes it an amount of money.
 func priced(before, after string) bool {

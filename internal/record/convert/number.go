@@ -70,6 +70,9 @@ func (n numeral) inContext(f Format) numeral {
 
 // number appends to dst the one number in s, as strconv reads it.
 func number(dst []byte, s string, f Format) ([]byte, error) {
+	if s != "" && digitsLen(s) == len(s) && (f.Decimal == 0 || f.Decimal == '.' || f.Decimal == ',') {
+		return append(dst, s...), nil
+	}
 	n, exp, ok := findNumeral(asciiDigits(s))
 	if !ok {
 		return nil, refuse(s, "holds no number; list it in Options.Null if it stands for none")
@@ -128,12 +131,25 @@ func findNumeral(text string) (n numeral, exp int, found bool) {
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
+// digitsLen counts the digits that s starts with.
+func digitsLen(s string) (n int) {
+	for n < len(s) && isDigit(rune(s[n])) {
+		n++
+	}
+	return n
+}
+
 func startsWithDigit(s string) bool { return s != "" && isDigit(rune(s[0])) }
 
-func isMinus(r rune) bool { return strings.ContainsRune("-−–‐‑‒﹣", r) }
+func isMinus(r rune) bool {
+	return r == '-' || r >= utf8.RuneSelf && strings.ContainsRune("−–‐‑‒﹣", r)
+}
 
 // asciiDigits rewrites full-width forms, and Arabic and Devanagari digits.
 func asciiDigits(s string) string {
+	if utf8.RuneCountInString(s) == len(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r < '٠':

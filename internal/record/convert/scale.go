@@ -44,6 +44,9 @@ var scales = sync.OnceValue(func() map[string][]scale {
 
 // scaleOf returns the power of ten by which the words beside a number scale it.
 func scaleOf(s string, n numeral, f Format) (power int, err error) {
+	if word, _ := cutWord(n.after); isCommonWord(word) && !strings.HasSuffix(n.before, " ") {
+		return 0, nil
+	}
 	words := scaleWords(n, f)
 	if words == nil {
 		if word := unknownScale(n); word != "" {
@@ -160,7 +163,7 @@ func powerOf(word string, f Format) int {
 // like a scale word or stands where one would.
 func unknownScale(n numeral) string {
 	word, rest := cutWord(n.after)
-	if word == "" {
+	if isCommonWord(word) {
 		return ""
 	}
 	lower := strings.ToLower(word)
@@ -175,9 +178,16 @@ func unknownScale(n numeral) string {
 	if !beforeCurrency && !shortFraction || currencyNamed(word) != noCurrency || len(word) <= 3 && word == strings.ToUpper(word) {
 		return ""
 	}
-	if among(lower, "a an per each ea off in for with plus only net inc incl ex excl vat tax shipping delivery sale now and or to "+
-		"pro je ab inkl zzgl netto brutto par ttc ht por al cada") {
-		return ""
-	}
 	return word
+}
+
+// isCommonWord reports whether a word often follows a number and never scales it.
+func isCommonWord(word string) bool {
+	switch strings.ToLower(word) {
+	case "", "a", "an", "per", "each", "ea", "off", "in", "for", "with", "plus", "only", "net", "inc", "incl", "ex", "excl", "vat", "tax",
+		"shipping", "delivery", "sale", "now", "and", "or", "to", "pro", "je", "ab", "inkl", "zzgl", "netto", "brutto", "par", "ttc", "ht",
+		"por", "al", "cada":
+		return true
+	}
+	return false
 }

@@ -115,12 +115,11 @@ func englishMonths(s string, long bool) string {
 
 // expandCompact puts the marks into ISO 8601's 20060102 and 20060102T150405Z.
 func expandCompact(s string) string {
-	digits := func(s string) int { return len(s) - len(strings.TrimLeftFunc(s, isDigit)) }
-	if n := digits(s); n != 8 && n != 14 || !strings.HasPrefix(s, "19") && !strings.HasPrefix(s, "20") {
+	if n := digitsLen(s); n != 8 && n != 14 || !strings.HasPrefix(s, "19") && !strings.HasPrefix(s, "20") {
 		return s
 	}
 	day, rest := s[:4]+"-"+s[4:6]+"-"+s[6:8], strings.TrimPrefix(s[8:], "T")
-	if digits(rest) == 6 {
+	if digitsLen(rest) == 6 {
 		return day + " " + rest[:2] + ":" + rest[2:4] + ":" + rest[4:]
 	}
 	return day + " " + rest
