@@ -12,7 +12,7 @@ import (
 const (
 	// None turns a delay or a limit off.
 	None = -1
-	// Zero sets a limit on depth to 0, which the zero value cannot say.
+	// Zero sets a limit on depth, or MaxUnknown, to 0, which the zero value cannot say.
 	Zero = -2
 )
 
@@ -65,14 +65,18 @@ type Options struct {
 	BatchAge  time.Duration
 
 	// A run fails its checks, with [ErrCheckFailed], if an item lacks one of
-	// the Require fields or there are fewer than MinItems. With a Store it also
-	// does if its items or a field collapse against the last good run, unless
-	// Accept is set. A persister gets no items until the checks have passed,
-	// unless it is a [components.ProvisionalPersister]; without a Store they wait
-	// in memory.
+	// the Require fields or there are fewer than MinItems. RunAndSave needs one
+	// item, unless MinItems is [None]. A persister gets no items until the checks
+	// have passed, unless it is a [components.ProvisionalPersister]; without a
+	// Store they wait in memory.
 	Require  []string
 	MinItems int
-	Accept   bool
+	// With a Store, a run also fails if its items or a field collapse against the
+	// recent good runs, or if more than MaxUnknown percent of the last one's items
+	// were neither seen again nor found to be gone. That is 10 by default, and may
+	// be [Zero] or [None]. Accept turns these comparisons off.
+	MaxUnknown int
+	Accept     bool
 
 	// Store makes the job survive a crash, and lets a run compare itself with
 	// the last.

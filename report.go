@@ -11,7 +11,7 @@ import (
 
 var (
 	// ErrPagesFailed says that the crawl finished, but some pages, items or
-	// downloads failed. The Report lists them.
+	// downloads failed, or that its data is in doubt. The Report lists them.
 	ErrPagesFailed = errors.New("some pages failed")
 	// ErrCheckFailed says that the crawl finished, but its data failed a check.
 	ErrCheckFailed = errors.New("a check on the data failed")
@@ -30,6 +30,7 @@ type Report struct {
 	Dropped     int // items that a processor discarded, duplicates included
 	FailedItems int // on pages that are done
 	FailedFiles int // downloads
+	CutShort    int // listings whose pagination stopped before their end
 	Retries     int
 	Known       int // items that an earlier run got, in an incremental job
 	Unchanged   int // pages whose items and links came from the last run
@@ -40,14 +41,23 @@ type Report struct {
 	Fields       []FillRate
 	Unmatched    []string // selectors that matched nothing in the whole run
 	Warnings     []string
-	FailedChecks []string
+	FailedChecks []string // each kept an output from being replaced
+	Doubts       []string // what is wrong with the data, but kept none from that
+
+	// Unknown counts the last good run's items that were neither seen again nor
+	// found to be gone. A store lists them.
+	Unknown int
+	// KeptSites are the sites whose run was bad, and whose earlier files stay
+	// while those of the other sites are replaced.
+	KeptSites []string
 
 	// Unfetched hands back all the seeds that a crawl which stopped early had
 	// taken and not finished with, unless a store has them.
 	Unfetched []*components.Request
 
 	// Good says that the crawl reached its end with items, more pages done than
-	// failed, and its checks passed. Only then is the persister committed.
+	// failed, and its checks passed, at least for the sites
+	// that are not among KeptSites. Only then is the persister committed.
 	Good bool
 }
 

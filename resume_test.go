@@ -228,7 +228,7 @@ func TestWhatCountsAsACollapse(t *testing.T) {
 		alarm                   bool
 	}{
 		{100, 40, 0, true}, {100, 60, 0, false}, {8, 3, 0, false}, {2, 0, 0, true},
-		{90, 90, 30, true}, {90, 90, 10, false}, {6, 6, 3, false}, {3, 3, 3, true}, {1, 1, 1, false},
+		{90, 90, 30, true}, {90, 90, 10, false}, {6, 6, 3, false}, {3, 3, 3, true}, {1, 1, 1, true}, {10, 1, 0, true},
 	} {
 		m := newMarket(t, c.before)
 		m.mustRun()

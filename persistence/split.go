@@ -77,9 +77,10 @@ type splitSink struct {
 
 	series   map[seriesKey]*series
 	order    []*series
-	limit    int       // the most series to keep in memory
-	overflow *overflow // the rows of the rest; nil until there are any
-	created  int       // files so far
+	limit    int             // the most series to keep in memory
+	overflow *overflow       // the rows of the rest; nil until there are any
+	gone     map[string]bool // files that held items which are gone
+	created  int             // files so far
 }
 
 type seriesKey struct{ stem, page string }
@@ -105,7 +106,7 @@ func openSplit(t *template, batch int, format schema) (sink, error) {
 	if !t.has("batch") {
 		batch = -1
 	}
-	s := &splitSink{template: t, batch: batch, limit: maxSeries, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}}
+	s := &splitSink{template: t, batch: batch, limit: maxSeries, dir: dir, tree: dir.Path("tree"), series: map[seriesKey]*series{}, gone: map[string]bool{}}
 	if len(t.parts) == 3 && t.has("batch") { // its old batches go even if no item comes
 		s.seriesOf(seriesKey{stem: t.sanitize(t.parts[0] + batchMark + t.parts[2])})
 	}
@@ -221,6 +222,7 @@ func (s *splitSink) finish(ctx context.Context, good bool) ([]string, error) {
 	if s.archive {
 		return s.zipTree(good)
 	}
+	s.warnOfGone(ctx)
 	if err := s.moveTree(good); err != nil {
 		return nil, err
 	}

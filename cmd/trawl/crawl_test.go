@@ -228,19 +228,21 @@ func newShopFloor(t *testing.T) *shopFloor {
 
 func TestOneShopsOutageNeitherHoldsBackTheOthersNorHidesItsOwnChange(t *testing.T) {
 	text := "delay: 0\noutput: out.csv\nkey: url\nchanges: changes.csv\nroutes:\n"
-	shops := []*shopFloor{newShopFloor(t), newShopFloor(t), newShopFloor(t)}
+	shops := make([]*shopFloor, 10)
 	args := []string{"run", "job.yaml"}
-	for _, s := range shops {
+	for i := range shops {
+		s := newShopFloor(t)
+		shops[i] = s
 		text += "  - {host: '" + strings.TrimPrefix(s.url, "http://") + "', each: p, detail: a, follow: a.next, fields: [url, price=.price]}\n"
 		args = append(args, s.url)
 	}
 	write(t, "job.yaml", text)
-	assert.Contains(t, expect(t, exitFailures, args...).stderr, "3 pages failed: 3 HTTP 404\n", "a detail page's links are not followed")
+	assert.Contains(t, expect(t, exitFailures, args...).stderr, "10 pages failed: 10 HTTP 404\n", "a detail page's links are not followed")
 
 	shops[0].down.Store(true)
 	shops[1].last.Store(9)
 	expect(t, exitFailures, args...)
-	assert.Len(t, rows(t, "out.csv"), 9+8)
+	assert.Len(t, rows(t, "out.csv"), 8*9+8)
 	require.Len(t, rows(t, "changes.csv"), 1)
 	assert.Equal(t, []string{"removed", shops[1].url + "/p/9"}, rows(t, "changes.csv")[0][:2])
 
@@ -257,7 +259,7 @@ func TestRowsThatShareAURLEachKeepTheirValues(t *testing.T) {
 }
 
 func TestQuietStillSaysThatNothingWasFound(t *testing.T) {
-	assert.Contains(t, expect(t, exitComplete, "scrape", serveShop(t), "--each", ".absent", "-q").stderr, "Matched nothing: each (.absent)")
+	assert.Contains(t, expect(t, exitCheck, "scrape", serveShop(t), "--each", ".absent", "-q").stderr, "Matched nothing: each (.absent)")
 }
 
 func TestACrawlBehindALoginCanBeRepeatedOffline(t *testing.T) {

@@ -25,6 +25,7 @@ type Engine interface {
 	Matched(selector string, found bool)
 	Unique(owner any, key string) bool
 	DownloadFailed(url string, err error)
+	CutShort(why string)
 }
 
 type engineKey struct{}

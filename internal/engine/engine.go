@@ -129,14 +129,9 @@ func (c *Crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*t
 		return &trawl.Report{}, errors.New("RunAndSave is running already, and a persister takes one run at a time")
 	}
 	defer c.saving.Store(false)
-	saver := &delivery.Saver[U]{Persister: c.persister, Changes: c.opts.Changes, Key: c.opts.Key, BatchSize: c.opts.BatchSize, BatchAge: c.opts.BatchAge}
+	saver := &delivery.Saver[U]{Persister: c.persister, Changes: c.opts.Changes, BatchSize: c.opts.BatchSize, BatchAge: c.opts.BatchAge}
 	if c.opts.Store != nil {
 		saver.Decode = c.codec.Decode
-	}
-	for _, layer := range c.pipeline.Wiring.Layers {
-		if timer, ok := layer.(components.FetchTimer); ok {
-			saver.FetchTimes = append(saver.FetchTimes, timer.FetchTimes()...)
-		}
 	}
 	report, err := c.run(ctx, seeds, saver)
 	return report, errors.Join(err, failuresError(report))

@@ -82,7 +82,7 @@ func checkOptions(o *trawl.Options) error {
 			errs = append(errs, errors.New(why))
 		}
 	}
-	_, remembers := o.Store.(store.ChangeLister)
+	_, remembers := o.Store.(store.History)
 	changes := !components.IsNil(o.Changes)
 	refuse(o.Concurrency < 0, "the concurrency must be at least 1")
 	refuse(o.Scope != "" && o.ScopeFunc != nil, "set Scope or ScopeFunc, not both")
@@ -90,13 +90,14 @@ func checkOptions(o *trawl.Options) error {
 	refuse(o.BatchSize < 0 || o.BatchAge < 0, "Options.BatchSize and Options.BatchAge cannot be negative")
 	refuse(o.Incremental && o.Store == nil, "Options.Incremental needs a store, to remember what earlier runs got")
 	refuse(o.Incremental && changes, "Options.Incremental gives only what is new, so there is nothing for Options.Changes to compare")
+	refuse(o.MaxUnknown > 100, "Options.MaxUnknown is a percentage, and cannot be over 100")
 	refuse(o.RetryFailed && o.Fresh, "a fresh run has no failures to retry")
 	refuse(changes && !remembers, "listing changes needs a store that keeps the last run")
 	refuse(changes && len(o.Key) == 0, "listing changes needs a key: the fields that make an item the same item")
 	return errors.Join(errs...)
 }
 
-// depth returns a limit on depth, negative for none.
+// depth returns a limit that may be trawl.Zero, negative for none.
 func depth(limit int) int {
 	if limit == trawl.Zero {
 		return 0

@@ -34,6 +34,7 @@ func fillReport(r *trawl.Report, run *store.Run) {
 	r.Totals, r.Took = totals(run), time.Since(run.Began)
 	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
 	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
+	r.CutShort = int(t.CutShort)
 	r.Retries, r.Unchanged, r.Known = int(t.Retries), int(t.Reused), int(t.Known)
 
 	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil
@@ -60,8 +61,10 @@ func fillReport(r *trawl.Report, run *store.Run) {
 
 // failuresError returns the error of a finished run in which something failed, or nil.
 func failuresError(r *trawl.Report) error {
-	n := r.Failed + r.FailedItems + r.FailedFiles
+	n := r.Failed + r.FailedItems + r.FailedFiles + r.CutShort
 	switch {
+	case n == 0 && len(r.Doubts) > 0:
+		return fmt.Errorf("%w: %s", trawl.ErrPagesFailed, strings.Join(r.Doubts, "; "))
 	case n == 0 || r.Queued > 0:
 		return nil
 	case len(r.Failures) == 0:

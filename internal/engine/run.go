@@ -8,7 +8,6 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/delivery"
 	"github.com/trawl/trawl/internal/engine/store"
 )
@@ -39,10 +38,11 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	defer fillReport(report, run)
 	events := events{observer: c.opts.Observer, log: c.opts.Logger, run: run}
 	events.started()
+	warnOfAge(run, control)
 
-	checks := checks.Config{Require: c.opts.Require, MinItems: c.opts.MinItems, Accept: c.opts.Accept, Job: c.opts.Job}
+	canFail := c.checksConfig().CanFail(run)
 	defer closing(sink.Close)
-	if err := sink.Open(ctx, st, run, func() bool { return checks.CanFail(run) && !control.live.Load() }); err != nil {
+	if err := sink.Open(ctx, st, run, func() bool { return canFail && !control.live.Load() }); err != nil {
 		return report, err
 	}
 	politeness, err := c.openComponents(ctx)
@@ -59,19 +59,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	if err = errors.Join(err, sink.Flush(ctx)); err != nil {
 		return report, err
 	}
-
-	fillReport(report, run)
-	// Such a run is not meant to get all that the last one did, and may rightly get nothing.
-	partial := control.live.Load() || control.finished.Load() || report.Known+report.SkippedBy[crawl.SkipKnown] > 0
-	checks.Accept = checks.Accept || partial
-	report.FailedChecks = checks.Failures(run)
-	verdict := delivery.Verdict{Passed: len(report.FailedChecks) == 0}
-	verdict.Good = verdict.Passed && (report.Items > 0 || partial) && (report.Done > report.Failed || report.Failed == 0)
-	if report.Changes, err = sink.Finish(ctx, verdict); err != nil {
-		return report, err
-	}
-	report.Good = verdict.Good
-	return report, errors.Join(st.Finish(context.WithoutCancel(ctx), report.Good), checksError(report))
+	return report, c.finish(ctx, st, run, control, sink, report)
 }
 
 func (c *Crawler[U]) job() store.Job {

@@ -73,7 +73,7 @@ type FieldFill struct {
 
 // A Failure is a page that failed, or an item or a download of a page that was done.
 type Failure struct {
-	Of       string `json:"of"` // "page", "item" or "download"
+	Of       string `json:"of"` // "page", "item", "download" or "listing"
 	URL      string `json:"url"`
 	Site     string `json:"site"`
 	Referer  string `json:"referer,omitempty"` // the page that led to it
@@ -131,4 +131,19 @@ type Step struct {
 	Seconds  float64   `json:"seconds,omitempty"`
 	Items    int       `json:"items"`
 	Failures []Failure `json:"failures,omitempty"`
+}
+
+// Findings are what the checks found wrong with a finished run.
+type Findings struct {
+	FailedChecks []string `json:"failed_checks,omitempty"` // each kept an output from being replaced
+	Doubts       []string `json:"doubts,omitempty"`        // these did not
+	Unknown      int64    `json:"unknown,omitempty"`       // items
+}
+
+// An UnknownItem is an item of an earlier run that was neither seen again nor
+// found to be gone.
+type UnknownItem struct {
+	Item Item   `json:"item"`
+	Why  string `json:"why"`  // the page that may hide it, and what became of that
+	Runs int    `json:"runs"` // in a row that have not seen it
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/record/codec"
 )
@@ -182,9 +183,11 @@ func BenchmarkMillion(b *testing.B) {
 			b.ReportMetric((cpuTime(b)-before).Seconds()/float64(b.N), "cpu-s/op")
 		})
 	}
+	var run *store.Run
 	reopen := func(b *testing.B) {
-		require.NoError(b, s.Close())
-		_, err := s.Open(ctx, store.Job{Version: "1", RetryFailed: true})
+		err := s.Close()
+		require.NoError(b, err)
+		run, err = s.Open(ctx, store.Job{Version: "1", RetryFailed: true})
 		require.NoError(b, err)
 	}
 	web{pages: pages, hosts: 1}.crawl(b, s, pages)
@@ -202,6 +205,16 @@ func BenchmarkMillion(b *testing.B) {
 	web{pages: pages - 10, hosts: 1}.crawl(b, s, pages)
 	measure("resume", reopen)
 	reopen(b)
-	measure("changes", func(b *testing.B) { require.Equal(b, 10, count(b, s.Changes(ctx, []string{"url"}, nil))) })
+	for name, key := range map[string][]string{"judge": nil, "changes": {"url"}} {
+		measure(name, func(b *testing.B) {
+			verdict, err := checks.Judge(ctx, &checks.Config{Key: key, ListChanges: key != nil}, s, run)
+			require.NoError(b, err)
+			defer verdict.Close()
+			require.Equal(b, 10, count(b, verdict.Gone()))
+			if key != nil {
+				require.Equal(b, 10, count(b, verdict.Changes()))
+			}
+		})
+	}
 	require.NoError(b, s.Close())
 }

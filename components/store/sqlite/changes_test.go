@@ -12,6 +12,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/store/storetest"
 	"github.com/trawl/trawl/internal/record/codec"
@@ -37,6 +38,18 @@ func pageOf(c *storetest.Crawl, records ...components.Record) *store.Result {
 	return p
 }
 
+func judge(c *storetest.Crawl, key string) (*checks.Verdict, error) {
+	config := &checks.Config{Key: []string{key}, FetchTimes: []string{"at"}, ListChanges: true, Version: "1"}
+	return checks.Judge(context.Background(), config, c.Store, c.Run)
+}
+
+func listChanges(c *storetest.Crawl, key string) []components.Record {
+	verdict, err := judge(c, key)
+	c.NoError(err)
+	defer verdict.Close()
+	return storetest.All(c, verdict.Changes())
+}
+
 // A site says what comes of each path. One that starts with ">" is no seed.
 type site map[string]*store.Result
 
@@ -50,7 +63,7 @@ func changes(c *storetest.Crawl, pages site) (lines []string) {
 	}
 	c.Seed(seeds...)
 	c.Drain(func(t *store.Task) *store.Result { return pages[t.Key[len("https://a/"):]] })
-	for _, r := range storetest.All(c, c.Store.(store.ChangeLister).Changes(context.Background(), []string{"id"}, []string{"at"})) {
+	for _, r := range listChanges(c, "id") {
 		line := r[0].Value.(string)
 		for _, f := range r[1:] {
 			if f.Value != nil {
@@ -81,22 +94,15 @@ func TestEveryChangeHasTheSameFields(t *testing.T) {
 	c.Drain(func(*store.Task) *store.Result {
 		return pageOf(c, record("change", "a"), append(record("change", "b"), components.Field{Name: "n", Kind: components.Int}))
 	})
-	history := c.Store.(store.ChangeLister)
-	got := storetest.All(c, history.Changes(t.Context(), []string{"change"}, nil))
+	got := listChanges(c, "change")
 	c.Equal(components.Record{
 		{Name: "change", Value: "added", Kind: components.Text}, {Name: "key_change", Value: "a"},
 		{Name: "changed_fields", Kind: components.Text},
 		{Name: "old_n", Kind: components.Int}, {Name: "new_n", Kind: components.Int},
 	}, got[0])
 
-	var errs []error
-	for _, key := range [][]string{nil, {"sku"}} {
-		for _, err := range history.Changes(t.Context(), key, nil) {
-			errs = append(errs, err)
-		}
-	}
-	c.ErrorContains(errs[0], "Options.Key")
-	c.ErrorContains(errs[1], `no item has the key field "sku"; the fields are change, n`)
+	_, err := judge(c, "sku")
+	c.ErrorContains(err, `no item has the key field "sku"; the fields are change, n`)
 }
 
 func TestWhatIsNoChange(t *testing.T) {
@@ -130,7 +136,7 @@ func TestAnItemIsRemovedOnlyWhenThatIsSure(t *testing.T) {
 		"broken":                       {site{"p": outcome(store.Broken, "")}, true},
 		"a failed download":            {site{"p": faulty(store.StageDownload)}, true},
 		"moved to a page done":         {site{"p": moved(">q", ""), ">q": outcome(store.Done, "")}, true},
-		"moved out of scope":           {site{"p": moved(">q", "scope")}, true},
+		"moved out of scope":           {site{"p": moved(">q", "scope")}, false},
 		"unmet in a whole run":         {site{"other": outcome(store.Skipped, "robots"), "read": outcome(store.Done, "")}, true},
 		"unmet on a site that is shut": {site{"other": outcome(store.Skipped, "robots")}, false},
 		"failed":                       {site{"p": failed()}, false},

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ var errNoRun = errors.New("it holds no run; run the job first")
 
 // openToWrite opens a store, or creates it, and locks it until it is closed.
 // It writes nothing to a file that it refuses.
-func openToWrite(path string) *db {
+func openToWrite(ctx context.Context, path string) *db {
 	if err := create(path); err != nil {
 		return failedDB(path, err)
 	}
@@ -61,6 +62,9 @@ func openToWrite(path string) *db {
 	// These are committed with the run that is opened, or not at all.
 	d.begin()
 	d.script(fmt.Sprintf(`PRAGMA application_id=%d; PRAGMA user_version=%d; %s`, applicationID, formatVersion, schema))
+	if format == 1 {
+		d.migrateFormat1(ctx)
+	}
 	return d
 }
 

@@ -10,14 +10,13 @@ import (
 
 // An item is an element of a row of table items. Column run is the number of
 // the run that found the items, and upto counts them up to the row's last.
-//
-// Under the negative of its number, a run keeps what the next comparison needs
-// besides: items carried over from earlier runs, and page markers (removed.go).
 type item struct {
 	data      []byte
 	url, site string
-	pageKey   string // the Key of its task
-	age       int    // how many runs have carried it
+
+	// Only format 1 made use of these; see migrate.go.
+	pageKey string
+	age     int
 }
 
 // maxItemRow is the size at which a row of items is closed.
@@ -67,7 +66,7 @@ func (s *backend) logItems(results []store.Recorded) {
 	for _, recorded := range results {
 		task := recorded.Result.Task
 		for _, kept := range recorded.Items {
-			w.add(item{data: kept.Data, url: task.Request.URL, site: task.Site, pageKey: task.Key})
+			w.add(item{data: kept.Data, url: task.Request.URL, site: task.Site, pageKey: task.Request.URL})
 		}
 	}
 	w.flush()

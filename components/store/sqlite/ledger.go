@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components/store/ledger"
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/record/codec"
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
@@ -47,12 +47,27 @@ func (l *Ledger) Close() error { return l.db.close() }
 
 // Items yields the run's items in the order they were committed.
 func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
-	return store.Sequence(func(yield func(ledger.Item) bool) error {
-		return l.db.eachItem(ctx, l.run.No, 0, func(it item) bool {
-			record, err := codec.Record(it.data)
-			return !l.db.fail(err) && yield(ledger.Item{Record: record, URL: it.url, Site: it.site})
-		})
-	})
+	s := &backend{db: l.db, run: l.run}
+	return checks.FinalItems(l.notes(ctx), l.run.Tally, s.Log(ctx, store.Current), s.Items(ctx, 0))
+}
+
+// Findings says what the checks found wrong with the run, if it has finished.
+func (l *Ledger) Findings(ctx context.Context) (ledger.Findings, error) {
+	return checks.FindingsIn(l.notes(ctx))
+}
+
+// UnknownItems yields the items of earlier runs that the run, if it has
+// finished, neither saw nor found to be gone.
+func (l *Ledger) UnknownItems(ctx context.Context) iter.Seq2[ledger.UnknownItem, error] {
+	return checks.UnknownItems(l.notes(ctx))
+}
+
+// notes yields the run's notes. Format 1 has none, and a reopened run's are out of date.
+func (l *Ledger) notes(ctx context.Context) iter.Seq2[[]byte, error] {
+	if !l.run.Finished() || l.db.identify() == 1 {
+		return func(func([]byte, error) bool) {}
+	}
+	return l.db.notes(ctx, l.run.No)
 }
 
 // Failures yields all the run's failures, in the order they were committed.

@@ -19,9 +19,10 @@ import (
 	"github.com/trawl/trawl/internal/engine/store/storetest"
 )
 
-var update = flag.Bool("update", false, "write the store in testdata anew")
+var update = flag.Bool("update", false, "write the store of the latest format in testdata anew")
 
-const fixture = "testdata/format1.trawl"
+// fixture is a store as the release of format 1 wrote it, and latestFixture one of today's format.
+const fixture, latestFixture = "testdata/format1.trawl", "testdata/format2.trawl"
 
 var shopJob = store.Job{Name: "shop", Version: "1", ItemType: "record", CountSites: true}
 
@@ -69,21 +70,23 @@ func writeShop(t *testing.T, path string) {
 	c.Commit(item, &store.Result{Task: next[1], Outcome: store.Broken, Status: 404}, storetest.Failed(next[2]), storetest.Redirected(next[3], link("tea?a=1&b=2")))
 }
 
-// shops runs a test on a store written just now, and on the one kept from this format's first version.
+// shops runs a test on a store written just now, and on those kept from each format's first version.
 func shops(t *testing.T, test func(t *testing.T, path string)) {
 	t.Run("new", func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "shop.trawl")
 		writeShop(t, path)
 		if *update {
-			require.NoError(t, os.WriteFile(fixture, contents(t, path), 0o644))
+			require.NoError(t, os.WriteFile(latestFixture, contents(t, path), 0o644))
 		}
 		test(t, path)
 	})
-	t.Run("kept", func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "shop.trawl")
-		require.NoError(t, os.WriteFile(path, contents(t, fixture), 0o600))
-		test(t, path)
-	})
+	for _, kept := range []string{fixture, latestFixture} {
+		t.Run(filepath.Base(kept), func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "shop.trawl")
+			require.NoError(t, os.WriteFile(path, contents(t, kept), 0o600))
+			test(t, path)
+		})
+	}
 }
 
 func ledgerOf(t *testing.T, path string) (*sqlite.Ledger, *storetest.Crawl) {
@@ -186,7 +189,7 @@ func TestAStoredJobResumesWhole(t *testing.T) {
 		c.Equal([]*components.Request{&detail().Request}, links)
 		c.Commit(storetest.Done(next[0]), storetest.Done(next[1]))
 
-		got := storetest.All(c, c.Store.(store.ChangeLister).Changes(t.Context(), []string{"id"}, nil))
+		got := listChanges(c, "id")
 		c.Equal([]any{"added", "changed", 1.5}, []any{got[0].Get("change"), got[1].Get("change"), got[1].Get("old_price")})
 		c.Finish(false)
 		c.Close()

@@ -57,12 +57,7 @@ func (s *backend) startNewRun(ctx context.Context, job store.Job) {
 		return
 	}
 	if old.Good {
-		if s.last != nil && old.Tally.SameJob(old.Name, s.last.Tally, s.last.Name) {
-			old.Tally.Inherit(s.last.Tally)
-			s.db.saveRun(old)
-		}
 		s.last = old
-		s.recordPages(ctx, old)
 		s.db.write(`DELETE FROM last_log`)
 		s.db.write(`INSERT INTO last_log SELECT id, data FROM log`)
 	}
@@ -71,7 +66,7 @@ func (s *backend) startNewRun(ctx context.Context, job store.Job) {
 		keep = s.last.No
 	}
 	s.db.write(`DELETE FROM runs WHERE id != ?`, keep)
-	s.db.write(`DELETE FROM items WHERE abs(run) != ?`, keep)
+	s.db.write(`DELETE FROM items WHERE run != ?`, keep)
 	s.db.write(`DELETE FROM notes WHERE run != ?`, keep)
 	s.db.script(`DELETE FROM log; DELETE FROM queue; DELETE FROM hosts; DELETE FROM sites`)
 	if job.Incremental {

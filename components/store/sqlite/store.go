@@ -27,9 +27,7 @@ type Store struct {
 // engineMethods are the methods that only the crawler calls. Embedding them as
 // an interface keeps them out of the package's documentation.
 type engineMethods interface {
-	store.Store
 	store.History
-	store.ChangeLister
 }
 
 // New returns the store in the file at path, which is created, for its owner
@@ -66,7 +64,7 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	if err := s.checkJob(job); err != nil {
 		return nil, err
 	}
-	d := openToWrite(s.path)
+	d := openToWrite(ctx, s.path)
 	if job.Rewritten {
 		d.syncGap = 250 * time.Millisecond
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
@@ -26,7 +27,7 @@ type Sink interface {
 
 // A Verdict is how a finished run was judged.
 type Verdict struct {
-	Passed bool // it failed no check
+	Checks *checks.Verdict
 	Good   bool // it passed, and may replace the last run's output
 }
 

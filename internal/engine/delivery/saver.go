@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
@@ -30,11 +32,10 @@ type Saver[U any] struct {
 	BatchSize int
 	BatchAge  time.Duration
 
-	// Changes, if not nil, gets the changes since the last good run. Items are
-	// matched by their Key fields, and their FetchTimes fields are not compared.
-	Changes         components.Persister[components.Record]
-	Key, FetchTimes []string
+	// Changes, if not nil, gets the changes since the last good run.
+	Changes components.Persister[components.Record]
 
+	verdict *checks.Verdict // empty until Finish
 	store   store.Store
 	run     *store.Run
 	opened  components.Layers
@@ -59,7 +60,7 @@ func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, can
 		return err
 	}
 	s.store, s.run, s.opened = st, run, outputs
-	s.canFail = canFail
+	s.canFail, s.verdict = canFail, &checks.Verdict{}
 	s.withheld = canFail() && !components.IsProvisional(s.Persister)
 	if !s.hasLog() {
 		return nil
@@ -87,9 +88,12 @@ func (s *Saver[U]) catchUp(ctx context.Context) (err error) {
 		return fmt.Errorf("the output holds %d of this run's items but the store only %d; was the store restored from a copy?", held, logged)
 	}
 	var b batch[U]
-	for logged, err := range s.store.Items(ctx, held) {
+	for logged, err := range s.verdict.Replacements.Apply(s.store.Items(ctx, held), held) {
 		if err != nil {
 			return err
+		}
+		if _, kept := slices.BinarySearch(s.verdict.KeptSites, logged.Site); kept {
+			continue
 		}
 		item, err := s.Decode(logged.Data)
 		if err != nil {
@@ -186,56 +190,6 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 		stop()
 		cancel()
 	}
-}
-
-// Finish implements [Sink].
-func (s *Saver[U]) Finish(ctx context.Context, verdict Verdict) (changes int, err error) {
-	if s.withheld && verdict.Passed {
-		if err := s.release(ctx); err != nil {
-			return 0, err
-		}
-	}
-	if !verdict.Good {
-		return 0, nil
-	}
-	if changes, err = s.listChanges(ctx); err != nil {
-		return changes, fmt.Errorf("list the changes: %w", err)
-	}
-	return changes, s.opened.Commit(ctx)
-}
-
-// release gives the persister the items that were withheld.
-func (s *Saver[U]) release(ctx context.Context) error {
-	if s.hasLog() {
-		return s.catchUp(ctx)
-	}
-	for len(s.waiting.items) > 0 {
-		if err := s.waiting.flush(ctx, s.Persister, s.replaySize()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Saver[U]) listChanges(ctx context.Context) (n int, err error) {
-	lister, ok := s.store.(store.ChangeLister)
-	if !ok || components.IsNil(s.Changes) {
-		return 0, nil
-	}
-	var b batch[components.Record]
-	for change, err := range lister.Changes(ctx, s.Key, append(s.FetchTimes, "fetched_at", "expires")) {
-		if err != nil {
-			return n, err
-		}
-		n++
-		b.items = append(b.items, change)
-		if len(b.items) == replayBatch {
-			if err := b.flush(ctx, s.Changes, replayBatch); err != nil {
-				return n, err
-			}
-		}
-	}
-	return n, b.flush(ctx, s.Changes, replayBatch)
 }
 
 // Close implements [Sink].

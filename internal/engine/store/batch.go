@@ -143,6 +143,7 @@ const (
 	StageParse    Stage = "parse"
 	StageProcess  Stage = "process"
 	StageDownload Stage = "download"
+	StageFollow   Stage = "follow" // a listing was cut short
 )
 
 // A Fault is the failure of a page or, on a Done page, of an item or a download.

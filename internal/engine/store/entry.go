@@ -56,6 +56,13 @@ const (
 	SaysEmpty         // it says that there is nothing, or is the site's list with no entry
 )
 
+// Shrunk reports whether a page that had this size and this many items has lost
+// about as much as they took up. An earlier size of 0 is not known.
+func Shrunk(before, now, items int) bool {
+	const leastItem = 100 // bytes
+	return before == 0 || now <= before-before/10 || now <= before-leastItem*items
+}
+
 // Entries yields what a commit adds to the log. Each Entry is overwritten by the next.
 func Entries(receipt *Receipt) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
@@ -103,6 +110,9 @@ func (e *Entry) setResult(recorded *Recorded) {
 	}
 	if r.Outcome == Done {
 		e.setKeys(r.Items, recorded.Items)
+	}
+	if recorded.Known+recorded.OverLimit > 0 { // not all that were left out are duplicates
+		e.Duplicates = nil
 	}
 }
 

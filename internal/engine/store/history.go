@@ -11,6 +11,8 @@ import (
 //
 // An iterator of a History is read to its end, or stopped, before another call.
 type History interface {
+	Store
+
 	// Log yields the [Entries] of a run's commits. They come in the same order
 	// as the run's items. Job.RetryFailed takes out those of the pages that it
 	// queues again. An Entry may be overwritten by the next.

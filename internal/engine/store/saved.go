@@ -102,9 +102,6 @@ func (r *SavedRun) HasAnswers() bool { return r.Tally.Done+r.Tally.Broken > 0 }
 // BeginRetry comes before [SavedRun.Retry] is given every entry with a failure of any kind.
 func (r *SavedRun) BeginRetry() {
 	r.Tally.Faults = nil
-	for _, route := range r.Tally.Routes {
-		route.Failed = 0
-	}
 }
 
 // Retry returns the task to queue in place of a failed page's entry, or nil if

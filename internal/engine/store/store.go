@@ -144,11 +144,3 @@ type Logged struct {
 	Data      []byte
 	URL, Site string
 }
-
-// A ChangeLister is a Store that remembers the items of the last good run.
-type ChangeLister interface {
-	// Changes compares the run's items with those, matching them by the key
-	// fields and leaving the ignored fields out of the comparison. It is called
-	// when the queue is empty, before Finish.
-	Changes(ctx context.Context, key, ignore []string) iter.Seq2[components.Record, error]
-}

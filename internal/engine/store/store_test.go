@@ -132,7 +132,7 @@ func TestTallyCountsFieldsAndBoundsItsSamples(t *testing.T) {
 	add(page("blank", ""))
 
 	require.Len(t, tally.Faults, store.MaxSamples)
-	require.Equal(t, &store.RouteTally{Items: 3, Fields: []store.FieldTally{{Name: "price", Filled: 1, EmptyAt: "https://a/none"}}}, tally.Routes[""])
+	require.Equal(t, &store.RouteTally{Items: 3, Fields: []store.FieldTally{{Name: "price", Filled: 1, EmptyAt: "https://a/none", Zeros: 1, ZeroAt: "https://a/zero"}}}, tally.Routes[""])
 	require.Equal(t, &store.RouteTally{Items: 1, Fields: []store.FieldTally{{Name: "price", Filled: 1}}}, before.Routes[""])
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -27,6 +28,7 @@ type Tally struct {
 	Items, Dropped, Duplicates int64
 	Known                      int64 `json:",omitempty"` // items that an earlier run got
 	FailedItems, FailedFiles   int64
+	CutShort                   int64 `json:",omitempty"` // listings
 	Retries, Reused, Bytes     int64
 
 	Routes      map[string]*RouteTally
@@ -43,7 +45,6 @@ type Tally struct {
 // A RouteTally counts the items of one route.
 type RouteTally struct {
 	Items  int64
-	Failed int64        // pages
 	Fields []FieldTally // in the order met; at most 1,000
 }
 
@@ -52,6 +53,8 @@ type FieldTally struct {
 	Name    string
 	Filled  int64
 	EmptyAt string // a page on which it had none
+	Zeros   int64  `json:",omitempty"` // of the filled ones, those with the float 0
+	ZeroAt  string `json:",omitempty"`
 }
 
 // A BrokenLink is a link that answered 404 or 410.
@@ -75,7 +78,7 @@ func (t *Tally) Clone() *Tally {
 	c.Faults, c.BrokenLinks = slices.Clip(t.Faults), slices.Clip(t.BrokenLinks)
 	c.Routes = make(map[string]*RouteTally, len(t.Routes))
 	for name, route := range t.Routes {
-		c.Routes[name] = &RouteTally{route.Items, route.Failed, slices.Clone(route.Fields)}
+		c.Routes[name] = &RouteTally{route.Items, slices.Clone(route.Fields)}
 	}
 	return &c
 }
@@ -113,9 +116,6 @@ func (t *Tally) addResult(recorded Recorded) {
 		t.BrokenLinks = sample(t.BrokenLinks, BrokenLink{r.Task.Request.URL, r.Task.Request.Referer})
 	case Failed:
 		t.Failed[r.Reason]++
-		if wasQueued {
-			t.route(r.Route).Failed++
-		}
 	}
 	for _, f := range r.Faults {
 		t.Faults = sample(t.Faults, f)
@@ -170,9 +170,12 @@ func (t *Tally) addDone(recorded Recorded) {
 		t.Matched[selector] = found || t.Matched[selector]
 	}
 	for _, f := range r.Faults {
-		if f.Stage == StageDownload {
+		switch f.Stage {
+		case StageDownload:
 			t.FailedFiles++
-		} else {
+		case StageFollow:
+			t.CutShort++
+		default:
 			t.FailedItems++
 		}
 	}
@@ -191,30 +194,14 @@ func Group(route, kind string) string {
 	return strings.TrimSpace(route + " (" + kind + ")")
 }
 
+// IsOfKind reports whether a name from [Group] names a kind.
+func IsOfKind(group string) bool { return strings.HasSuffix(group, ")") }
+
 func (t *Tally) route(name string) *RouteTally {
 	if t.Routes[name] == nil {
 		t.Routes[name] = &RouteTally{}
 	}
 	return t.Routes[name]
-}
-
-// SameJob reports whether two runs, given by their tallies and Job.Names, are of
-// the same job. Jobs with no name are told apart by their first seeds.
-func (t *Tally) SameJob(name string, other *Tally, otherName string) bool {
-	return name == otherName && (name != "" || t.FirstSeed == other.FirstSeed)
-}
-
-// Inherit prepares t to replace the same job's earlier tally as the baseline
-// that runs are compared with. If failures cost a route more than half of its
-// items, it keeps its earlier figures. Otherwise a change to the site that came
-// during the outage would go unnoticed.
-func (t *Tally) Inherit(earlier *Tally) {
-	for name, before := range earlier.Routes {
-		now := t.route(name)
-		if len(t.Failed) > 0 && 2*now.Items < before.Items {
-			*now = *before
-		}
-	}
 }
 
 func (r *RouteTally) add(item []Fill, url string) {
@@ -224,10 +211,18 @@ func (r *RouteTally) add(item []Fill, url string) {
 		switch {
 		case field == nil:
 		case fill.Filled:
-			field.Filled++
+			field.addFilled(fill, url)
 		case field.EmptyAt == "":
 			field.EmptyAt = url
 		}
+	}
+}
+
+func (f *FieldTally) addFilled(fill Fill, url string) {
+	f.Filled++
+	if fill.Zero {
+		f.Zeros++
+		f.ZeroAt = cmp.Or(f.ZeroAt, url)
 	}
 }
 
@@ -252,17 +247,24 @@ func (r *RouteTally) field(name string, likely int) *FieldTally {
 type Fill struct {
 	Name   string
 	Filled bool
+	Zero   bool // the value is the float 0, which is how a struct's field is left empty
+}
+
+// FillOfField says whether a field has a value.
+func FillOfField(f components.Field) Fill {
+	number, isFloat := f.Value.(float64)
+	return Fill{Name: f.Name, Filled: filled(f.Value), Zero: isFloat && number == 0}
 }
 
 // FillOf says which of an item's fields have values. If the answer equals
 // previous, it returns that slice, so that most items allocate nothing.
 func FillOf(item components.Record, previous []Fill) []Fill {
-	if slices.EqualFunc(item, previous, func(f components.Field, was Fill) bool { return was == Fill{f.Name, filled(f.Value)} }) {
+	if slices.EqualFunc(item, previous, func(f components.Field, was Fill) bool { return was == FillOfField(f) }) {
 		return previous
 	}
 	fills := make([]Fill, len(item))
 	for i, f := range item {
-		fills[i] = Fill{f.Name, filled(f.Value)}
+		fills[i] = FillOfField(f)
 	}
 	return fills
 }

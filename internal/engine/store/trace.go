@@ -113,6 +113,8 @@ func (e *Entry) Failures() (failures []ledger.Failure) {
 			f.Of, f.Reason, f.Status, f.Attempts = "page", e.Reason, e.Status, e.Attempts
 		} else if fault.Stage == StageDownload {
 			f.Of, f.Referer = "download", e.Task.Request.URL
+		} else if fault.Stage == StageFollow {
+			f.Of = "listing"
 		}
 		failures = append(failures, f)
 	}

@@ -17,6 +17,14 @@ func Int[N ~int | ~int64 | ~uint8](b []byte, n N) []byte {
 	return binary.AppendVarint(b, int64(n))
 }
 
+// Bool appends v.
+func Bool(b []byte, v bool) []byte {
+	if v {
+		return Int(b, 1)
+	}
+	return Int(b, 0)
+}
+
 // Text appends s with its length.
 func Text[S ~string | ~[]byte](b []byte, s S) []byte {
 	return append(Int(b, len(s)), s...)
@@ -79,6 +87,9 @@ func (r *Reader) Int64() int64 {
 
 // Int reads a number.
 func (r *Reader) Int() int { return int(r.Int64()) }
+
+// Bool reads a truth value.
+func (r *Reader) Bool() bool { return r.Int64() != 0 }
 
 // Count reads the length of a list whose elements take a byte or more each.
 func (r *Reader) Count() int {

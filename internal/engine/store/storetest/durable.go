@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"path"
 	"strings"
 	"time"
 
@@ -14,7 +13,6 @@ var durableCases = map[string]func(*Crawl){
 	"another job is refused until it asks for Fresh":  otherJob,
 	"a run that fetched nothing is replaced":          emptyRunIsReplaced,
 	"only a good run becomes the last":                lastGoodRun,
-	"an outage keeps the same job's earlier baseline": outage,
 	"failed pages are retried in the same run":        retryFailed,
 	"a rejected run can be accepted":                  accept,
 	"cached pages last for one version":               cachedPages,
@@ -101,36 +99,6 @@ func lastGoodRun(c *Crawl) {
 	c.Reopen()
 	c.EqualValues(4, c.Run.Last.Items)
 	c.Empty(c.Items(0))
-}
-
-func outage(c *Crawl) {
-	// crawl makes a good run with a page on each of two routes, and returns the
-	// items by route that the next run is compared with.
-	crawl := func(name, host string, down bool, items ...string) []int64 {
-		c.Reopen(fresh, func(j *store.Job) { j.Name = name })
-		c.Seed(Task(host, "steady"), Task(host, "shaky"))
-		c.Drain(func(t *store.Task) *store.Result {
-			p, route := Done(t, items...), path.Base(t.Key)
-			if down && route == "shaky" {
-				p = Failed(t)
-			}
-			p.Route = route
-			return p
-		})
-		c.Finish(true)
-		c.Reopen(fresh)
-		return []int64{c.Run.Last.Routes["steady"].Items, c.Run.Last.Routes["shaky"].Items}
-	}
-	c.Equal([]int64{3, 3}, crawl("job", "a", false, "1", "2", "3"))
-	for range 2 {
-		c.Equal([]int64{2, 3}, crawl("job", "a", true, "1", "2"))
-	}
-	c.Equal([]int64{1, 1}, crawl("job", "a", false, "1"), "a fall with no failure is the new baseline")
-	c.Equal([]int64{1, 0}, crawl("other", "a", true, "1"), "a job of another name")
-
-	c.Equal([]int64{1, 1}, crawl("", "a", false, "1"))
-	c.Equal([]int64{1, 1}, crawl("", "a", true, "1"))
-	c.Equal([]int64{1, 0}, crawl("", "b", true, "1"), "a nameless job with other seeds")
 }
 
 func retryFailed(c *Crawl) {

@@ -1,4 +1,4 @@
-package sqlite
+package changes
 
 import (
 	"bytes"
@@ -38,7 +38,7 @@ func (l *layout) addFields(item components.Record, age int) {
 			l.byName[f.Name] = col
 		}
 		col.kind = cmp.Or(col.kind, f.Kind)
-		if age == current {
+		if age == Current {
 			col.inNew = true
 		} else {
 			col.inOld = true

@@ -1,0 +1,126 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/codec"
+)
+
+// BySite reports whether an open persister can keep one site's earlier output
+// and replace the rest.
+func BySite(persister any) bool {
+	isOther := func(layer any) bool {
+		p, ok := layer.(components.SitePersister)
+		return len(components.Unwrap(layer)) == 0 && (!ok || !p.BySite())
+	}
+	return len(rewinders(persister)) > 0 && !slices.ContainsFunc(components.LayersOf(persister), isOther)
+}
+
+// rewinders returns the layers of a persister that can start over. There are
+// none if any layer would then get items twice.
+func rewinders(persister any) (found []components.Rewinder) {
+	for _, layer := range components.LayersOf(persister) {
+		if r, ok := layer.(components.Rewinder); ok && r.CanRewind() {
+			found = append(found, r)
+		} else if _, resumes := layer.(components.Resumer); !resumes {
+			return nil
+		}
+	}
+	return found
+}
+
+// Finish implements [Sink].
+func (s *Saver[U]) Finish(ctx context.Context, verdict Verdict) (changes int, err error) {
+	s.verdict = verdict.Checks
+	switch {
+	case s.withheld && verdict.Checks.Passed:
+		err = s.release(ctx)
+	case verdict.Good && (verdict.Checks.Replacements != nil || len(verdict.Checks.KeptSites) > 0):
+		err = s.correct(ctx)
+	}
+	if err != nil || !verdict.Good {
+		return 0, err
+	}
+	if changes, err = s.listChanges(ctx); err != nil {
+		return changes, fmt.Errorf("list the changes: %w", err)
+	}
+	if err := s.tellGone(ctx); err != nil {
+		return changes, err
+	}
+	return changes, s.opened.Commit(ctx)
+}
+
+// release gives the persister the items that were withheld.
+func (s *Saver[U]) release(ctx context.Context) error {
+	if s.hasLog() {
+		return s.catchUp(ctx)
+	}
+	for len(s.waiting.items) > 0 {
+		if err := s.waiting.flush(ctx, s.Persister, s.replaySize()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// correct gives the persister the items anew, as the verdict has them, if it can start over.
+func (s *Saver[U]) correct(ctx context.Context) error {
+	layers := rewinders(s.Persister)
+	if len(layers) == 0 {
+		return nil
+	}
+	for _, layer := range layers {
+		if err := layer.Rewind(ctx); err != nil {
+			return err
+		}
+	}
+	return s.catchUp(ctx)
+}
+
+func (s *Saver[U]) listChanges(ctx context.Context) (n int, err error) {
+	if components.IsNil(s.Changes) {
+		return 0, nil
+	}
+	var b batch[components.Record]
+	for change, err := range s.verdict.Changes() {
+		if err != nil {
+			return n, err
+		}
+		n++
+		b.items = append(b.items, change)
+		if len(b.items) == replayBatch {
+			if err := b.flush(ctx, s.Changes, replayBatch); err != nil {
+				return n, err
+			}
+		}
+	}
+	return n, b.flush(ctx, s.Changes, replayBatch)
+}
+
+// tellGone gives the items that are gone to each layer that wants them.
+func (s *Saver[U]) tellGone(ctx context.Context) error {
+	for _, layer := range components.LayersOf(s.Persister) {
+		listener, ok := layer.(components.GoneListener)
+		if !ok {
+			continue
+		}
+		for gone, err := range s.verdict.Gone() {
+			if err != nil {
+				return err
+			}
+			item, err := codec.Record(gone.Data)
+			if err == nil {
+				origins := []crawl.Origin{{URL: gone.URL, Site: gone.Site, Item: item}}
+				err = listener.Gone(crawl.WithOrigins(ctx, origins), []components.Record{item})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
