@@ -3,6 +3,7 @@ package components
 import (
 	"context"
 	"iter"
+	"net/netip"
 )
 
 // A Checker is a component that can report a bad setting. Check runs at
@@ -36,6 +37,19 @@ type OfflineSender interface {
 // keeps a fragment such as "#/cart" or "#!cart", and is a page of its own.
 type Renderer interface {
 	Renders() bool
+}
+
+// A UserAgentSender is a sender that can say which User-Agent header it sends.
+// robots.txt is then read for that name as well as for "trawl".
+type UserAgentSender interface {
+	UserAgent() string
+}
+
+// A ResolvingSender is a sender that can say at which address it finds a host.
+// Names of one registered domain share one allowance of requests, unless
+// Resolve gives them different addresses. It returns the zero Addr if it cannot tell.
+type ResolvingSender interface {
+	Resolve(ctx context.Context, hostname string) netip.Addr
 }
 
 // A StatusAccepter is a parser that wants to see statuses other than 2xx.

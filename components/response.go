@@ -1,6 +1,7 @@
 package components
 
 import (
+	"context"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,21 @@ type Response struct {
 	FetchedAt  time.Time
 
 	read atomic.Pointer[page.Page]
+	ctx  atomic.Pointer[context.Context]
+}
+
+// SetContext ties the reading of the response to ctx: HTML and Links take their
+// memory from its crawl's budget, and fail once it has ended. A crawler does
+// this for each page until its items are made. A component does it for a
+// response that it makes or fetches and reads by itself.
+func (r *Response) SetContext(ctx context.Context) { r.ctx.Store(&ctx) }
+
+// Context returns what SetContext was last given, or the background context.
+func (r *Response) Context() context.Context {
+	if ctx := r.ctx.Load(); ctx != nil {
+		return *ctx
+	}
+	return context.Background()
 }
 
 // A Link is somewhere that a page leads.
@@ -45,8 +61,8 @@ func (r *Response) Text() string { return r.page().Text() }
 // HTML returns the document's tree, ready for htmlquery or goquery. Every caller
 // gets the same tree, so none may change it. What is inside noscript is parsed,
 // and a body that is only table rows or cells is given a table. It fails for a
-// page with more than 20,000 elements open at once.
-func (r *Response) HTML() (*html.Node, error) { return r.page().Tree() }
+// page with more than 20,000 elements open at once, or whose tree is over 256 MiB.
+func (r *Response) HTML() (*html.Node, error) { return r.page().Tree(r.Context()) }
 
 // HasHTML reports whether HTML has built the tree, so that asking costs nothing.
 func (r *Response) HasHTML() bool { return r.page().HasTree() }
@@ -59,7 +75,7 @@ func (r *Response) Title() string { return r.page().Title() }
 // builds no tree. It fails for a page with more than 500,000 different links,
 // or 64 MiB of them.
 func (r *Response) Links() ([]Link, error) {
-	found, err := r.page().Links(r.Header["X-Robots-Tag"])
+	found, err := r.page().Links(r.Context(), r.Header["X-Robots-Tag"])
 	if len(found) == 0 {
 		return nil, err
 	}

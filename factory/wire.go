@@ -60,6 +60,10 @@ func withRetries(sender components.HTTPSender) *pipeline.Sender {
 	if offline, ok := components.Find[components.OfflineSender](sender); ok {
 		s.Offline = offline.Offline()
 	}
+	if named, ok := components.Find[components.UserAgentSender](sender); ok {
+		s.UserAgent = named.UserAgent()
+	}
+	s.Resolver, _ = components.Find[components.ResolvingSender](sender)
 	return s
 }
 

@@ -47,5 +47,7 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 	}
 	c.run()
 	s.policy.OnEnd.run(ctx, c.last)
-	return c.last.Response, c.last.Err
+	last := c.last
+	c.last = Attempt{} // an idle connection keeps its last context, which leads here
+	return last.Response, last.Err
 }

@@ -15,6 +15,7 @@ import (
 	"errors"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // ErrNoCrawl is the error of [Fetch] where there is no crawl to fetch through.
@@ -50,6 +51,7 @@ func Exchange(ctx context.Context, sender components.HTTPSender, req *components
 // hold on the host, and so does a subrequest that has had no answer in 5 seconds.
 // Outside a crawl it only sends.
 func Subrequest(ctx context.Context, sender components.HTTPSender, req *components.Request) (*components.Response, error) {
+	ctx = memory.With(ctx, nil) // a wait for memory would hold up a tab, which the page with the memory may need
 	return engineOf(ctx).Subrequest(WithAttempts(WithSink(ctx, nil), nil), sender, req)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // An Engine answers the functions of this package, each by the method of the
@@ -58,6 +59,7 @@ func (e warningEngine) Warn(message string) { e.warn(message) }
 // request, such as a login. They are not paced, have attempts of their own and
 // return their bodies whole. Warnings still reach the crawl.
 func Detach(ctx context.Context) context.Context {
+	ctx = memory.With(ctx, nil) // many pages may be waiting for these
 	return WithAttempts(WithSink(With(ctx, warningEngine{NoEngine{}, engineOf(ctx).Warn}), nil), nil)
 }
 

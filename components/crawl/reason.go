@@ -51,3 +51,7 @@ const (
 	SkipLogout         = "logout link"
 	SkipLoginPage      = "login page"
 )
+
+// FailKillsJob is the reason of a page that was in flight at several deaths of
+// its job, the last time alone.
+const FailKillsJob = "kills the job"

@@ -1,11 +1,8 @@
 package selector
 
 import (
+	"context"
 	"fmt"
-	"strings"
-
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/markup/page"
@@ -21,7 +18,7 @@ func markup(resp *components.Response, filter *page.Filter) (Node, error) {
 		return XML(resp.Text())
 	}
 	if filter != nil && !resp.HasHTML() {
-		if doc := page.Excerpt(resp.Text(), filter); doc != nil {
+		if doc := page.Excerpt(resp.Context(), resp.Text(), filter); doc != nil {
 			return HTML(doc), nil
 		}
 	}
@@ -32,9 +29,7 @@ func markup(resp *components.Response, filter *page.Filter) (Node, error) {
 // Fragment returns the Node for a piece of HTML, such as a few table rows or
 // the markup in a JSON string.
 func Fragment(text string) (Node, error) {
-	// A template is the one element that may hold any other.
-	context := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
-	nodes, err := html.ParseFragmentWithOptions(strings.NewReader(text), context, html.ParseOptionEnableScripting(false))
+	nodes, err := page.Fragment(context.Background(), text)
 	if err != nil {
 		return Node{}, fmt.Errorf("read HTML fragment: %w", err)
 	}

@@ -1,12 +1,11 @@
 package sender
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 
 	"github.com/trawl/trawl/components/crawl"
 )
@@ -31,90 +30,85 @@ func (r *rawBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// scratch holds buffers for bodies of unknown size. What leaves is a copy.
-var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-const (
-	maxScratch = 4 << 20
-	// A Content-Length beyond this is not taken on trust.
-	maxUpFront = 64 << 20
-)
-
-// readBody returns in's decoded body, in a slice of its own.
-func readBody(in *http.Response, limit int64) ([]byte, error) {
-	if in.Header["Content-Encoding"] == nil && in.ContentLength > 0 {
-		if in.ContentLength > limit {
-			return nil, tooLarge(limit)
-		}
-		if in.ContentLength <= maxUpFront {
-			return readExactly(in.Body, in.ContentLength)
-		}
+// readBody returns in's decoded body, in a slice of its own. It may wait for
+// memory, for as long as ctx allows.
+func readBody(ctx context.Context, in *http.Response, limit int64) ([]byte, error) {
+	var r io.Reader = in.Body
+	size := in.ContentLength
+	if in.Header["Content-Encoding"] != nil || size <= 0 {
+		body := &decodedBody{in: in, raw: rawBody{body: in.Body}, limit: limit}
+		defer body.chain.release()
+		r, size = body, -1
 	}
-	buf := scratch.Get().(*bytes.Buffer)
-	defer func() {
-		buf.Reset()
-		if buf.Cap() <= maxScratch {
-			scratch.Put(buf)
-		}
-	}()
-	if err := copyBody(buf, in, limit, nil); err != nil {
-		return nil, err
+	if size > limit {
+		return nil, tooLarge(limit)
 	}
-	if buf.Cap() > maxScratch {
-		return buf.Bytes(), nil // it does not go back to the pool
-	}
-	return bytes.Clone(buf.Bytes()), nil
+	data, err := crawl.ReadBody(ctx, r, size)
+	return data, bodyError(err)
 }
 
-func readExactly(r io.Reader, size int64) ([]byte, error) {
-	// Asking for a byte more reads up to the end, which frees the connection.
-	body := make([]byte, size+1)
-	for n := 0; n < len(body); {
-		m, err := r.Read(body[n:])
-		n += m
-		switch {
-		case err == io.EOF && int64(n) == size:
-			return body[:n:n], nil
-		case err == io.EOF && int64(n) < size:
-			return nil, fmt.Errorf("read body: %w", io.ErrUnexpectedEOF)
-		case err != nil && err != io.EOF:
-			return nil, fmt.Errorf("read body: %w", err)
-		}
-	}
-	return nil, errors.New("the body is longer than its Content-Length")
+// copyBody writes in's decoded body to dst, and calls onRead as bytes come.
+func copyBody(dst io.Writer, in *http.Response, onRead func()) error {
+	body := &decodedBody{in: in, raw: rawBody{body: in.Body, onRead: onRead}, limit: 1 << 62}
+	defer body.chain.release()
+	_, err := io.Copy(dst, body)
+	return bodyError(err)
 }
 
-// copyBody writes in's decoded body to dst.
-func copyBody(dst io.Writer, in *http.Response, limit int64, onRead func()) error {
-	raw := &rawBody{body: in.Body, onRead: onRead}
-	var chain decoders
-	defer chain.release()
-	r, err := chain.open(raw, in.Header["Content-Encoding"])
-	var n int64
+func bodyError(err error) error {
+	if _, refused := errors.AsType[*crawl.Refusal](err); err == nil || refused {
+		return err
+	}
+	return fmt.Errorf("read body: %w", err)
+}
+
+// A decodedBody reads a body with its content codings undone, up to a limit.
+type decodedBody struct {
+	in      *http.Response
+	raw     rawBody
+	chain   decoders
+	decoded io.Reader // nil until the first Read
+
+	size, limit int64
+	err         error
+}
+
+func (b *decodedBody) Read(p []byte) (n int, err error) {
+	if b.err != nil {
+		return 0, b.err
+	}
+	if b.decoded == nil {
+		b.decoded, err = b.chain.open(&b.raw, b.in.Header["Content-Encoding"])
+	}
 	if err == nil {
-		n, err = io.Copy(dst, io.LimitReader(r, limit+1))
+		n, err = b.decoded.Read(p)
 	}
-	if n > limit {
-		return tooLarge(limit)
+	b.size += int64(n)
+	if b.size > b.limit {
+		b.err = tooLarge(b.limit)
+	} else if err != nil {
+		b.err = b.end(err)
 	}
-	if len(chain) > 0 && (err == nil || isBadEnding(err)) {
+	return n, b.err
+}
+
+// end judges the error that ended the decoded body. It returns io.EOF if the body is whole.
+func (b *decodedBody) end(err error) error {
+	if in := b.in; len(b.chain) > 0 && (errors.Is(err, io.EOF) || isBadEnding(err)) {
 		// What follows the compressed data decides if the message was whole.
-		_, _ = io.CopyN(io.Discard, raw, 64<<10)
+		_, _ = io.CopyN(io.Discard, &b.raw, 64<<10)
 		// When only the closing of the connection ends a body, nothing says so.
 		framed := in.ContentLength >= 0 || len(in.TransferEncoding) > 0 || in.ProtoMajor != 1
-		if n > 0 && (framed || !errors.Is(err, io.ErrUnexpectedEOF)) {
-			err = nil
+		if b.size > 0 && (framed || !errors.Is(err, io.ErrUnexpectedEOF)) {
+			err = io.EOF
 		}
 		in.Header.Del("Content-Encoding")
 		in.Header.Del("Content-Length")
 	}
-	if raw.err != nil && !errors.Is(raw.err, io.EOF) {
-		err = raw.err
+	if b.raw.err != nil && !errors.Is(b.raw.err, io.EOF) {
+		return b.raw.err
 	}
-	if err != nil {
-		return fmt.Errorf("read body: %w", err)
-	}
-	return nil
+	return err
 }
 
 func tooLarge(limit int64) error {

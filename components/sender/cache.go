@@ -51,6 +51,15 @@ func (c *CacheSender) Unwrap() components.HTTPSender {
 	return c.inner
 }
 
+// UserAgent is the inner sender's even offline, so that a replay reads
+// robots.txt as the recording did.
+func (c *CacheSender) UserAgent() string {
+	if named, ok := components.Find[components.UserAgentSender](c.inner); ok {
+		return named.UserAgent()
+	}
+	return ""
+}
+
 // Offline reports whether the cache makes no request, and so needs no pacing.
 func (c *CacheSender) Offline() bool { return c.offline }
 

@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +20,7 @@ import (
 	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/web/guard"
+	"github.com/trawl/trawl/internal/web/lenient"
 	"github.com/trawl/trawl/internal/web/media"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -69,6 +73,26 @@ func FromClient(client *http.Client, opts *Options) *Client {
 // Check reports bad options.
 func (c *Client) Check() error { return c.err }
 
+// UserAgent implements [components.UserAgentSender].
+func (c *Client) UserAgent() string { return cmp.Or(c.opts.Header.Get("User-Agent"), c.opts.UserAgent) }
+
+// Resolve implements [components.ResolvingSender]. Where a proxy or the user's
+// Transport connects, it cannot tell.
+func (c *Client) Resolve(ctx context.Context, hostname string) netip.Addr {
+	if c.err != nil {
+		return netip.Addr{}
+	}
+	p := c.acquire()
+	defer p.release()
+	proxied := p.fromEnv != nil && slices.ContainsFunc([]string{"http", "https"}, func(scheme string) bool {
+		return p.fromEnv.serves(&http.Request{URL: &url.URL{Scheme: scheme, Host: hostname}})
+	})
+	if proxied || len(p.proxies) > 0 || c.opts.Transport != nil {
+		return netip.Addr{}
+	}
+	return c.guard.Locate(ctx, hostname)
+}
+
 // Close releases the connections, once any exchanges under way have ended. The
 // Client keeps its cookies, and may be used again.
 func (c *Client) Close() error {
@@ -107,13 +131,44 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	}
 	p := c.acquire()
 	defer p.release()
-	ctx, cancel := context.WithCancelCause(ctx)
+	x := &exchange{req: req, url: u, seed: seedOf(req, u)}
+	for tries := 1; ; tries++ {
+		const maxTries = 4 // one for each kind of workaround, and the first
+		w := p.workaroundFor(u.Origin())
+		resp, err := c.try(ctx, p, x, w)
+		if err == nil || tries == maxTries || !p.learn(ctx, x, w, err) {
+			return resp, err
+		}
+		if err := crawl.WaitForHost(ctx, req); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// An exchange is a request with its URLs parsed.
+type exchange struct {
+	req       *components.Request
+	url, seed weburl.URL
+}
+
+// try sends a request once, with a workaround unless that is nil. Its waits for
+// a file handle and for memory are outside the timeout.
+func (c *Client) try(untimed context.Context, p *pool, x *exchange, w *workaround) (*components.Response, error) {
+	if handles().exchanges.Acquire(untimed, 1) != nil {
+		return nil, context.Cause(untimed)
+	}
+	defer handles().exchanges.Release(1)
+	ctx, cancel := context.WithCancelCause(untimed)
 	defer cancel(nil)
 	timer := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
 	defer timer.Stop()
+	if w != nil {
+		ctx = context.WithValue(ctx, workaroundKey{}, w)
+	}
 
-	jar, seed := cookies.For(ctx, placeOf(u), &c.jar), seedOf(req, u)
-	in, err := p.roundTrip(c.request(ctx, req, u, seed, jar), seed.Hostname())
+	req, u := x.req, x.url
+	jar := cookies.For(ctx, placeOf(u), &c.jar)
+	in, err := p.roundTrip(c.request(ctx, req, u, x.seed, jar), x.seed.Hostname())
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
@@ -130,7 +185,9 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	}
 	keepLastType(in.Header)
 	c.setCharset(in.Header)
-	if err := c.receive(ctx, resp, in, timer); err != nil {
+	err = c.receive(untimed, resp, in, timer)
+	isRedirect := in.StatusCode/100 == 3 && in.Header["Location"] != nil // whose body a browser never reads
+	if err != nil && (!isRedirect || ctx.Err() != nil) {
 		return nil, c.explain(ctx, err)
 	}
 	return resp, nil
@@ -138,7 +195,9 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 
 // receive takes in's body to where it is wanted.
 func (c *Client) receive(ctx context.Context, resp *components.Response, in *http.Response, timer *time.Timer) (err error) {
-	if unwanted(resp) || resp.Request.Method == http.MethodHead || in.StatusCode == http.StatusNotModified {
+	// What follows a 101 is another protocol, which net/http hands over with no timeout.
+	noBody := in.StatusCode == http.StatusNotModified || in.StatusCode == http.StatusSwitchingProtocols
+	if noBody || unwanted(resp) || resp.Request.Method == http.MethodHead {
 		return nil
 	}
 	if sink := crawl.SinkFrom(ctx); sink != nil && in.StatusCode/100 == 2 {
@@ -146,12 +205,9 @@ func (c *Client) receive(ctx context.Context, resp *components.Response, in *htt
 		if err != nil {
 			return err
 		}
-		return copyBody(w, in, 1<<62, func() { timer.Reset(c.opts.Timeout) })
+		return copyBody(w, in, func() { timer.Reset(c.opts.Timeout) })
 	}
-	resp.Body, err = readBody(in, c.opts.MaxBody)
-	if err != nil && in.StatusCode/100 == 3 && in.Header["Location"] != nil && ctx.Err() == nil {
-		return nil // a browser never reads a redirect's body
-	}
+	resp.Body, err = readBody(ctx, in, c.opts.MaxBody)
 	return err
 }
 
@@ -193,7 +249,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case strings.Contains(text, "response headers exceeded"), strings.Contains(text, "header list larger"):
+	case errors.Is(err, lenient.ErrHeaderLimit), strings.Contains(text, "response headers exceeded"), strings.Contains(text, "header list larger"):
 		return &crawl.Refusal{Reason: "header limit", Err: fmt.Errorf(
 			"the headers are over the limit of %d bytes; raise sender.Options.MaxHeader", c.opts.MaxHeader)}
 	}

@@ -27,7 +27,8 @@ type Options struct {
 	MaxBody int64
 	// MaxHeader is the most bytes in a response's headers: 256 KiB.
 	MaxHeader int64
-	// MaxIdleConns is how many connections are kept for reuse, over all hosts: 1,024.
+	// MaxIdleConns is how many connections are kept for reuse, over all hosts: 1,024,
+	// or a quarter of the limit on open files if that is less.
 	MaxIdleConns int
 
 	// UserAgent goes to every host: "trawl/VERSION".
@@ -121,6 +122,9 @@ func (o *Options) check() error {
 		if _, err := parseProxy(text); err != nil {
 			errs = append(errs, fmt.Errorf("proxy %d: %w", i+1, err))
 		}
+	}
+	if o.Transport == nil && len(o.Proxies) == 0 {
+		errs = append(errs, checkEnvironment())
 	}
 	if o.Transport != nil && (len(o.Proxies) > 0 || o.TLS != nil || o.Dial != nil) {
 		errs = append(errs, errors.New("with a Transport of your own, set proxies, TLS and the dialer on it, not in sender.Options"))

@@ -48,6 +48,19 @@ func parseProxy(text string) (*url.URL, error) {
 	return u, nil
 }
 
+// checkEnvironment reports a proxy variable that cannot be used, which net/http
+// would pass over to connect directly.
+func checkEnvironment() error {
+	env := httpproxy.FromEnvironment()
+	check := func(name, text string) error {
+		if _, err := parseProxy(text); text != "" && err != nil {
+			return fmt.Errorf("the environment's %s: %w", name, err)
+		}
+		return nil
+	}
+	return errors.Join(check("HTTP_PROXY", env.HTTPProxy), check("HTTPS_PROXY", env.HTTPSProxy))
+}
+
 func (p *pool) addProxies() {
 	add := func(pick func(*http.Request) (*url.URL, error)) *proxy {
 		t := p.transport(true) // it dials only the proxy, which may be private
@@ -71,6 +84,8 @@ func checkConnectResponse(_ context.Context, _ *url.URL, _ *http.Request, in *ht
 		return nil
 	case in.StatusCode == http.StatusProxyAuthRequired:
 		return errProxyAuth
+	case in.StatusCode == http.StatusTooManyRequests, in.StatusCode == http.StatusRequestTimeout:
+		return crawl.Fail(string(fault.Proxy), fmt.Errorf("the proxy is too busy to connect to the host (%d)", in.StatusCode))
 	case in.StatusCode >= 500:
 		return unreachable(strconv.Itoa(in.StatusCode))
 	}
@@ -100,7 +115,7 @@ func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*ht
 		if err := p.checkAddress(out, seedHost, at.Scheme != "socks5h"); err != nil {
 			return nil, err
 		}
-		in, err := x.roundTrip(rewound(out), at)
+		in, err := p.viaProxy(x, rewound(out), at)
 		if err == nil {
 			x.errorsInARow.Store(0)
 			x.downUntil.Store(0)
@@ -130,12 +145,12 @@ func (p *pool) proxyOrder(all []*proxy) []*proxy {
 	return append(live[first:], live[:first]...)
 }
 
-func (x *proxy) roundTrip(out *http.Request, at *url.URL) (*http.Response, error) {
+func (p *pool) viaProxy(x *proxy, out *http.Request, at *url.URL) (*http.Response, error) {
 	target := *out.URL
 	weburl.ForProxy(&target, at)
 	out.URL = &target
 	relayed := target.Scheme == "http" && strings.HasPrefix(at.Scheme, "http")
-	in, err := x.transport.RoundTrip(out)
+	in, err := p.send(x.transport, out)
 	if err == nil && relayed && in.StatusCode == http.StatusProxyAuthRequired {
 		in.Body.Close()
 		return nil, errProxyAuth

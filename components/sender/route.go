@@ -25,12 +25,12 @@ func (p *pool) roundTrip(out *http.Request, seedHost string) (*http.Response, er
 		return p.viaProxies(out, seedHost, []*proxy{p.fromEnv})
 	}
 	if private, _ := p.guard.Known(seedHost); private || p.opts.AllowPrivate {
-		return p.open.RoundTrip(out)
+		return p.send(p.open, out)
 	}
 	// Assuming that a new seed is public spares nearly all of them a look-up.
-	in, err := p.guarded.RoundTrip(out)
+	in, err := p.send(p.guarded, out)
 	if errors.Is(err, guard.ErrPrivate) && p.guard.IsPrivate(out.Context(), seedHost) {
-		return p.open.RoundTrip(rewound(out))
+		return p.send(p.open, rewound(out))
 	}
 	return in, err
 }

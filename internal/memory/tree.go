@@ -29,6 +29,18 @@ func SizeOf(n *html.Node) int64 {
 	return size
 }
 
+// TreeSize returns the bytes of a node, which may be nil, and of all below it.
+func TreeSize(n *html.Node) int64 {
+	if n == nil {
+		return 0
+	}
+	size := SizeOf(n)
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		size += TreeSize(child)
+	}
+	return size
+}
+
 // A Tree keeps a tree that is being built within MaxTree and its page's account.
 // The zero value is an empty tree.
 type Tree struct{ reserved int64 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/memory"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -142,6 +143,8 @@ func (p *Pipeline) sideFetch(ctx context.Context, engine crawl.Engine, seedNo in
 func (f *fetcher) followRedirects(ctx context.Context, req *components.Request, u weburl.URL,
 	pick func(*components.Request, weburl.URL) (*Sender, error),
 ) (*components.Response, error) {
+	account := memory.From(ctx)
+	defer account.Shrink(account.Held()) // the caller may drop the body long before its page ends
 	for range maxRedirects + 1 {
 		sender, err := pick(req, u)
 		if err != nil {

@@ -27,6 +27,7 @@ func (v *visit) parse(ctx context.Context, resp *components.Response) error {
 		}
 		err = nil
 	}
+	reserve(ctx, len(parsed.Follow), taskCost)
 	v.follow(parsed.Follow)
 	if err != nil {
 		return err
@@ -61,6 +62,7 @@ func (v *visit) parseFailure(ctx context.Context) {
 
 // process makes the result's items of the parsed ones.
 func (v *visit) process(ctx context.Context, parsed Parsed) {
+	reserve(ctx, parsed.Items, itemCost)
 	v.result.Outcome, v.result.Items = store.Done, make([]store.Item, 0, parsed.Items)
 	keep := v.keep
 	for i := range parsed.Items {

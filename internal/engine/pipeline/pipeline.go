@@ -53,8 +53,10 @@ type Route struct {
 
 // A Sender is a route's way to the web.
 type Sender struct {
-	HTTP    components.HTTPSender // retries included
-	Offline bool                  // it asks no host, so it needs no slot
+	HTTP      components.HTTPSender      // retries included
+	Offline   bool                       // it asks no host, so it needs no slot
+	UserAgent string                     // that it sends, if it says
+	Resolver  components.ResolvingSender // nil unless it can tell its hosts' addresses
 	// Trusts, if not nil, reports whether u's host is the one that the sender serves.
 	Trusts func(u weburl.URL) bool
 }
@@ -74,6 +76,7 @@ type Permit interface {
 	Idle()
 	RobotsRead(host string, crawlDelay time.Duration)
 	Unanswered(host string, cause error, probe func() error)
+	Denied(host string, cause error, probe func(url string) (denied bool))
 }
 
 // A Pipeline runs the tasks of one crawl. It is safe for concurrent use once
@@ -107,7 +110,10 @@ func (p *Pipeline) Run(ctx context.Context, task *store.Task, permit Permit) *st
 	if v.failure != nil && v.route.ParseFailure != nil && ctx.Err() == nil {
 		v.parseFailure(ctx)
 	}
+	v.releasePage(ctx)
 	v.result.Took = time.Since(began)
-	result := v.result // a copy, so that the page's body is not kept with it
+	// The visit lives on in its context, which an idle connection may keep.
+	result := v.result
+	v.result, v.page = store.Result{}, nil
 	return &result
 }

@@ -32,6 +32,7 @@ func (p *openPermit) Acquire(_ context.Context, _ string, req *components.Reques
 
 func (p *openPermit) RobotsRead(_ string, delay time.Duration) { p.crawlDelay = delay }
 func (*openPermit) Release(*components.Response, error)        {}
+func (*openPermit) Denied(string, error, func(string) bool)    {}
 func (*openPermit) Idle()                                      {}
 func (*openPermit) Unanswered(string, error, func() error)     {}
 

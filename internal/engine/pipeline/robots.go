@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +32,10 @@ var errForbidden = &crawl.Refusal{Reason: crawl.SkipRobots, Skip: true, Err: err
 // The zero value is ready to use.
 type RobotsCache struct {
 	mu            sync.Mutex
-	recent, older map[string]*robotsFile
+	recent, older map[robotsKey]*robotsFile
 }
+
+type robotsKey struct{ origin, userAgent string }
 
 // A robotsFile is one origin's robots.txt, fetched by the first task to need it.
 type robotsFile struct {
@@ -62,15 +65,15 @@ func (f *robotsFile) isStale() bool {
 }
 
 // file returns an origin's file. If it is new, the caller must fetch it.
-func (c *RobotsCache) file(origin string) (f *robotsFile, isNew bool) {
+func (c *RobotsCache) file(key robotsKey) (f *robotsFile, isNew bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f = c.recent[origin]
+	f = c.recent[key]
 	if f != nil && !f.isStale() {
 		return f, false
 	}
 	if f == nil {
-		f = c.older[origin]
+		f = c.older[key]
 	}
 	if isNew = f == nil || f.isStale(); isNew {
 		old := f
@@ -80,9 +83,9 @@ func (c *RobotsCache) file(origin string) (f *robotsFile, isNew bool) {
 		}
 	}
 	if c.recent == nil || len(c.recent) >= robotsKept {
-		c.older, c.recent = c.recent, map[string]*robotsFile{}
+		c.older, c.recent = c.recent, map[robotsKey]*robotsFile{}
 	}
-	c.recent[origin] = f
+	c.recent[key] = f
 	return f, isNew
 }
 
@@ -92,7 +95,8 @@ func (f *fetcher) checkRobots(ctx context.Context, sender *Sender, req *componen
 	if f.pipeline.Config.IgnoreRobots {
 		return nil
 	}
-	file, isNew := f.pipeline.Robots.file(u.Origin())
+	key := robotsKey{u.Origin(), f.userAgent(sender, req, u)}
+	file, isNew := f.pipeline.Robots.file(key)
 	if isNew {
 		f.fillRobots(ctx, file, sender, req, u)
 	} else if !file.isReady() {
@@ -118,6 +122,12 @@ func (f *fetcher) checkRobots(ctx context.Context, sender *Sender, req *componen
 		return errForbidden
 	}
 	return file.err
+}
+
+// userAgent returns the User-Agent header that req will be sent with, or "".
+func (f *fetcher) userAgent(sender *Sender, req *components.Request, u weburl.URL) string {
+	const name = "User-Agent"
+	return cmp.Or(req.Header.Get(name), f.pipeline.secrets.header(f.seedNo, u).Get(name), sender.UserAgent)
 }
 
 // fillRobots fetches file, and releases those who wait for it whatever the sender does.
@@ -157,7 +167,7 @@ func (f *fetcher) loadRobots(ctx context.Context, sender *Sender, req *component
 	case resp.StatusCode >= 300:
 		return nil, nil
 	}
-	rules := robots.Parse(resp.Body, robotsAgent)
+	rules := robots.Parse(resp.Body, robotsAgent, f.userAgent(sender, req, u))
 	if rules != nil && rules.Delay > 10*time.Second {
 		f.engine.Warn(fmt.Sprintf("%s/robots.txt asks for %s between requests", u.Origin(), rules.Delay))
 	}

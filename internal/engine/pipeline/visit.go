@@ -63,6 +63,9 @@ func (v *visit) attempt(ctx context.Context, made int) error {
 	v.stage, v.page = store.StageSend, nil
 	resp, err := f.send(ctx, v.route.Sender, req, v.url, v.validators(made))
 	if err == nil {
+		err = reserveBody(ctx, resp)
+	}
+	if err == nil {
 		return v.handle(ctx, resp)
 	}
 	if kind := fault.Of(err); kind == fault.Timeout || kind == fault.Cut {
@@ -106,6 +109,8 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 		return v.parse(ctx, resp)
 	case (status == http.StatusNotFound || status == http.StatusGone) && !v.essential():
 		v.result.Outcome, v.failure = store.Broken, statusError(status)
+	case fault.IsDenial(status):
+		return v.denied(ctx, status)
 	default:
 		return statusError(status)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // A batch is due when it has this many results, or bytes of their pages. At
@@ -23,6 +24,7 @@ type backlog struct {
 	due            bool // they should be committed now
 	timer          *time.Timer
 	results, bytes int // with those that were collected
+	accounts       map[*store.Result]*memory.Account
 }
 
 func (b *backlog) stopTimer() {
@@ -56,6 +58,22 @@ func (s *Scheduler) addResult(result *store.Result, q *hostQueue) {
 	}
 }
 
+// keepAccount holds a result's memory until it is delivered. Other pages may need it.
+func (s *Scheduler) keepAccount(result *store.Result, account *memory.Account) {
+	if account == nil {
+		return
+	}
+	s.backlog.accounts[result] = account
+	if s.config.Memory.Waiting() > 0 || account.Held() >= batchBytes {
+		s.hurry()
+	}
+}
+
+func (b *backlog) closeAccount(result *store.Result) {
+	b.accounts[result].Close()
+	delete(b.accounts, result)
+}
+
 // hurry has the results committed without further waiting.
 func (s *Scheduler) hurry() {
 	if len(s.backlog.uncollected) > 0 {
@@ -85,6 +103,7 @@ func (s *Scheduler) Delivered(results []*store.Result) {
 		s.backlog.results -= len(results)
 		for _, r := range results {
 			s.backlog.bytes -= r.Bytes
+			s.backlog.closeAccount(r)
 		}
 	})
 }

@@ -12,6 +12,7 @@ import (
 type Hosts struct {
 	mu      sync.Mutex
 	byName  map[string]*host
+	servers map[string]*server
 	sweepAt int          // how many there may be before idle ones are forgotten
 	woken   []*Scheduler // that may have something to start
 }
@@ -19,6 +20,8 @@ type Hosts struct {
 // A host is one name and port.
 type host struct {
 	name       string
+	server     *server // nil until its first exchange
+	serverName string
 	slotsInUse int
 	pace       pace
 	robotsRead bool
@@ -36,6 +39,7 @@ func (hs *Hosts) named(name string) *host {
 	if len(hs.byName) >= hs.sweepAt {
 		now := time.Now()
 		maps.DeleteFunc(hs.byName, func(_ string, h *host) bool { return len(h.queues) == 0 && h.pace.forgettable(now) })
+		hs.forgetServers()
 		hs.sweepAt = 2*len(hs.byName) + 4096
 	}
 	h := &host{name: name}

@@ -38,6 +38,7 @@ type pace struct {
 	failedDials   int       // since the last answer
 	unanswered    int       // pages that got no answer since the last one
 	refusingSince time.Time // since when every answer was 429 or 503
+	denials       denials
 
 	givenUpCause error
 	givenUpUntil time.Time
@@ -46,15 +47,20 @@ type pace struct {
 
 // readyAt returns when an exchange with the user's delay may start.
 func (p *pace) readyAt(delay time.Duration) time.Time {
+	if at := p.last.Add(p.gap(delay)); at.After(p.notBefore) {
+		return at
+	}
+	return p.notBefore
+}
+
+// gap returns the time to leave between starts.
+func (p *pace) gap(delay time.Duration) time.Duration {
 	delay = max(delay, p.crawlDelay)
 	gap := max(delay, p.penalty)
 	if delay > 0 && p.latency > 200*time.Millisecond && p.latency > 3*p.usualLatency {
 		gap = max(gap, min(p.latency, maxPenalty))
 	}
-	if at := p.last.Add(gap); at.After(p.notBefore) {
-		return at
-	}
-	return p.notBefore
+	return gap
 }
 
 // forgettable reports whether the host is owed no wait.
@@ -77,7 +83,7 @@ func (p *pace) pause(until time.Time) {
 }
 
 // noteResponse learns from the response to an exchange that began at start.
-func (p *pace) noteResponse(resp *components.Response, start, now time.Time) {
+func (p *pace) noteResponse(req *components.Request, resp *components.Response, start, now time.Time) {
 	p.answers++
 	p.failedDials, p.unanswered = 0, 0
 	if start.Sub(p.notBefore) > max(p.delay, p.crawlDelay)+time.Minute {
@@ -85,6 +91,11 @@ func (p *pace) noteResponse(resp *components.Response, start, now time.Time) {
 	}
 	if wait := fault.RetryAfter(resp.Header); wait > 0 && resp.StatusCode >= 300 {
 		p.pause(now.Add(wait))
+	}
+	if !fault.IsDenial(resp.StatusCode) {
+		p.denials.noteAnswer(req, resp)
+	} else if p.denials.closed {
+		return // it is no sign of recovery
 	}
 	switch resp.StatusCode {
 	case http.StatusTooManyRequests:

@@ -7,19 +7,22 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // A Permit is a hold on a worker and on one of a host's slots. A task starts
 // with both, for its first exchange. For any other it gives them up and waits.
 type Permit struct {
 	scheduler *Scheduler
-	task      *store.Task // nil unless the scheduler started it
-	from      *hostQueue  // where the task was
+	task      *store.Task     // nil unless the scheduler started it
+	from      *hostQueue      // where the task was
+	account   *memory.Account // the task's
 
 	working  bool
 	slow     bool // its worker counts among those of slow hosts
 	slot     hostSlot
 	exchange exchange
+	began    time.Time     // when its last exchange did
 	limit    Limit         // of the slot that it holds or waits for
 	granted  chan struct{} // closed when a wait ends
 }
@@ -28,6 +31,7 @@ type Permit struct {
 // outlast its slot, as that of a page does while the page is rendered.
 type exchange struct {
 	host  string
+	req   *components.Request
 	began time.Time // zero for none
 }
 
@@ -37,6 +41,9 @@ type hostSlot struct {
 	used     bool       // the exchange has begun
 	at       time.Time  // when it was granted, or begun
 	previous time.Time  // the host's last start before that
+
+	server         *server // nil if the host had none when the slot was granted
+	serverPrevious time.Time
 }
 
 // NewPermit returns a permit that holds nothing yet, for exchanges that have no
@@ -46,26 +53,35 @@ func (s *Scheduler) NewPermit() *Permit { return &Permit{scheduler: s} }
 // Acquire waits for a slot on the named host, unless the permit holds one, and
 // begins req's exchange. It fails if the host is given up.
 func (p *Permit) Acquire(ctx context.Context, name string, req *components.Request) error {
-	if held, err := p.begin(name); held {
-		return err
+	for {
+		if held, err := p.begin(name, req); held {
+			return err
+		}
+		if err := p.wait(ctx, name, req); err != nil {
+			return err
+		}
 	}
+}
+
+// wait gives up what p holds, and waits for a slot on the named host.
+func (p *Permit) wait(ctx context.Context, name string, req *components.Request) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	s, granted := p.scheduler, make(chan struct{})
-	limit := s.config.LimitOf(req)
+	limit, server := s.config.LimitOf(req), s.serverOf(ctx, name, req)
 	var q *hostQueue
 	s.update(func() {
 		p.releaseAll()
 		p.limit, p.granted = limit, granted
 		q = s.queue(name)
+		s.hosts.join(q.host, server)
 		q.waiters = append(q.waiters, p)
 		s.wake(q)
 	})
 	select {
 	case <-granted:
-		_, err := p.begin(name)
-		return err
+		return nil
 	case <-ctx.Done():
 		s.update(func() {
 			q.waiters = slices.DeleteFunc(q.waiters, func(w *Permit) bool { return w == p })
@@ -77,20 +93,24 @@ func (p *Permit) Acquire(ctx context.Context, name string, req *components.Reque
 	}
 }
 
-// begin uses the slot that p holds, if it is on the named host.
-func (p *Permit) begin(name string) (held bool, err error) {
+// begin uses the slot that p holds, if it is on the named host and was counted
+// against its server.
+func (p *Permit) begin(name string, req *components.Request) (held bool, err error) {
 	p.scheduler.hosts.mu.Lock()
 	defer p.scheduler.hosts.mu.Unlock()
-	if p.slot.queue == nil || p.slot.queue.host.name != name {
+	if p.slot.queue == nil || p.slot.queue.host.name != name || p.slot.server == nil && p.scheduler.config.ServerOf != nil {
 		return false, nil
 	}
 	pace := &p.slot.queue.host.pace
 	if err := pace.givenUp(); err != nil {
 		return true, err
 	}
-	p.slot.used, p.slot.at = true, time.Now()
-	pace.last = p.slot.at
-	p.exchange = exchange{name, p.slot.at}
+	p.began = time.Now()
+	p.slot.used, p.slot.at, pace.last = true, p.began, p.began
+	if p.slot.server != nil {
+		p.slot.server.last = p.began
+	}
+	p.exchange = exchange{name, req, p.began}
 	return true, nil
 }
 
@@ -107,7 +127,7 @@ func (p *Permit) Release(resp *components.Response, err error) {
 		h := p.scheduler.hosts.named(ended.host)
 		pausedUntil := h.pace.notBefore
 		if resp != nil {
-			h.pace.noteResponse(resp, ended.began, time.Now())
+			h.pace.noteResponse(ended.req, resp, ended.began, time.Now())
 		} else if err != nil {
 			h.pace.noteError(err, ended.began, time.Now())
 		}
@@ -165,6 +185,9 @@ func (p *Permit) releaseSlot() {
 	if !p.slot.used && q.host.pace.last.Equal(p.slot.at) {
 		q.host.pace.last = p.slot.previous
 	}
+	if p.slot.server != nil {
+		p.slot.server.release(&p.slot)
+	}
 	p.slot = hostSlot{}
 	q.slots--
 	q.host.slotsInUse--
@@ -195,8 +218,10 @@ func (s *Scheduler) slotFree(q *hostQueue, limit Limit) bool {
 	}
 	wait := time.Until(h.pace.readyAt(limit.Delay))
 	switch {
-	case wait <= 0 || h.pace.givenUp() != nil:
+	case h.pace.givenUp() != nil:
 		return true
+	case wait <= 0:
+		return s.hosts.serverFree(q, limit)
 	case q.alarm == nil:
 		q.alarm = time.AfterFunc(wait, func() { s.update(func() { s.wake(q) }) })
 	default:
@@ -227,6 +252,9 @@ func (s *Scheduler) grant(q *hostQueue, p *Permit) {
 	}
 	p.slot = hostSlot{queue: q, at: time.Now(), previous: pace.last}
 	pace.last, pace.delay = p.slot.at, p.limit.Delay
+	if q.host.server != nil {
+		q.host.server.take(&p.slot, pace.gap(p.limit.Delay))
+	}
 	q.slots++
 	q.host.slotsInUse++
 	s.working++

@@ -16,6 +16,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/memory"
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
@@ -24,6 +25,11 @@ type Config struct {
 	Workers int
 	// LimitOf says how hard a request's host may be asked.
 	LimitOf func(*components.Request) Limit
+	// ServerOf, if set, names the server behind a request's host. It is asked
+	// before a host's first exchange, and hosts of one server share its Limit.
+	ServerOf func(context.Context, *components.Request) string
+	// Memory, if set, gives each task an account, in its context, until its result is delivered.
+	Memory *memory.Budget
 	// AwaitRobots starts one task at a time on a host until [Permit.RobotsRead].
 	AwaitRobots bool
 
@@ -89,6 +95,7 @@ func New(ctx context.Context, config Config, hosts *Hosts) *Scheduler {
 		attention: make(chan struct{}, 1), idle: make(chan *Permit), queues: map[string]*hostQueue{},
 		limits:   newPageLimits(config.PagesLeft, config.MaxPagesPerSite),
 		prefetch: prefetch{moreHosts: true},
+		backlog:  backlog{accounts: map[*store.Result]*memory.Account{}},
 	}
 	s.goroutines.Go(func() {
 		<-ctx.Done() // at the time limit, hosts that wait have tasks to skip
@@ -108,6 +115,9 @@ func (s *Scheduler) Close() {
 	s.goroutines.Wait()
 	s.update(func() {
 		s.backlog.stopTimer()
+		for result := range s.backlog.accounts {
+			s.backlog.closeAccount(result)
+		}
 		for _, q := range s.queues {
 			s.dropQueue(q)
 		}
@@ -136,9 +146,11 @@ func (s *Scheduler) starved() bool { return s.working < s.config.Workers && !s.c
 func (s *Scheduler) timeUp() bool { return errors.Is(context.Cause(s.ctx), ErrTimeUp) }
 
 // congested reports whether no task should start: the store or the persister
-// is behind, or very many tasks are waiting already.
+// is behind, memory is short, or very many tasks are waiting already.
 func (s *Scheduler) congested() bool {
-	return s.backlogFull() || s.running >= max(16*s.config.Workers, 256)
+	const maxWaitingForMemory = 8
+	short := s.config.Memory != nil && s.config.Memory.Waiting() >= maxWaitingForMemory
+	return short || s.backlogFull() || s.running >= max(16*s.config.Workers, 256)
 }
 
 func (s *Scheduler) callAttention() {
@@ -310,7 +322,12 @@ func (s *Scheduler) run(p *Permit) {
 		}
 		s.update(func() { s.finish(p, result) })
 	}()
-	result = s.config.Run(s.ctx, p.task, p)
+	ctx := s.ctx
+	if s.config.Memory != nil {
+		p.account = s.config.Memory.Open(p.Idle)
+		ctx = memory.With(ctx, p.account)
+	}
+	result = s.config.Run(ctx, p.task, p)
 }
 
 // finish ends a task. With no result, it stays in the store's queue.
@@ -324,12 +341,14 @@ func (s *Scheduler) finish(p *Permit, result *store.Result) {
 	}
 	s.wake(p.from)
 	if result == nil {
+		p.account.Close()
 		return
 	}
 	for _, q := range s.limits.settle(p.task, result.Fetched()) {
 		s.wake(q)
 	}
 	s.addResult(result, p.from)
+	s.keepAccount(result, p.account)
 }
 
 func skipped(task *store.Task, reason string) *store.Result {

@@ -1,6 +1,7 @@
 package literal_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -47,7 +48,7 @@ func TestAnyTreeComesBackAsItWasWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := literal.NewWriter()
 		want := write(t, w, 4)
-		root, err := page.New("http://shop.test/", "text/html", w.Bytes()).Tree()
+		root, err := page.New("http://shop.test/", "text/html", w.Bytes()).Tree(context.Background())
 		require.NoError(t, err)
 		require.Equal(t, want, outline(root))
 	})
@@ -92,7 +93,7 @@ func TestOnlyARenderedPagesLinksKeepTheirRoutes(t *testing.T) {
 		links:             "[{http://a.test/ false} {http://a.test/c false}]",
 		string(w.Bytes()): "[{http://a.test/#/a false} {http://a.test/#!b false} {http://a.test/ false} {http://a.test/c false}]",
 	} {
-		found, err := page.New("http://a.test/", "text/html", []byte(body)).Links(nil)
+		found, err := page.New("http://a.test/", "text/html", []byte(body)).Links(context.Background(), nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, fmt.Sprint(found))
 	}

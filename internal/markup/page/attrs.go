@@ -23,7 +23,7 @@ type attrReader struct {
 func (r *attrReader) read(source string, n int, wanted func(name string) bool) []html.Attribute {
 	attrs, ok := r.lexed(source, n, wanted)
 	if !ok {
-		z := html.NewTokenizer(strings.NewReader(source))
+		z := newTokenizer(source)
 		z.Next()
 		attrs = z.Token().Attr
 	}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ import (
 // Excerpt parses only the part of a page that a filter selects: the elements to
 // keep and their ancestors, without the wrappers that no pattern depends on. It
 // returns nil if that would save little, and the caller then parses the whole page.
-func Excerpt(text string, filter *Filter) *html.Node {
+func Excerpt(ctx context.Context, text string, filter *Filter) *html.Node {
 	if startsInTable(text) || literal.Is(text) {
 		return nil
 	}
@@ -24,7 +25,7 @@ func Excerpt(text string, filter *Filter) *html.Node {
 	if !ok {
 		return nil
 	}
-	root, err := parse(excerpt)
+	root, err := parse(ctx, excerpt)
 	if err != nil || !saved.restore(root) {
 		return nil
 	}
@@ -48,7 +49,7 @@ type element struct {
 	name, source string // source is its start tag
 	fromEnd      int    // bytes from its start tag to the page's end
 	is           role
-	in           context
+	in           nesting
 	active       uint64 // the patterns that its children may match
 	wrapper      bool
 	handled      bool // it was written, or left out as a wrapper
@@ -135,7 +136,7 @@ func (s *excerpter) push(name, source string, is role) bool {
 	depth := len(s.open)
 	s.open = slices.Grow(s.open, 1)[:depth+1]
 	parent, e := &s.open[depth-1], &s.open[depth]
-	e.name, e.source, e.is, e.in, e.handled = name, source, is, is.context(parent.in), false
+	e.name, e.source, e.is, e.in, e.handled = name, source, is, is.nesting(parent.in), false
 	var matched uint64
 	filter := s.matcher.filter
 	e.active = parent.active & filter.deep
@@ -175,7 +176,7 @@ func (s *excerpter) writeOpen() {
 // in a minimal excerpt those that the lexer can read are saved and left out.
 func (s *excerpter) write(e *element) {
 	var attrs []html.Attribute
-	plain := s.minimal && e.in&inSVG == 0
+	plain := s.minimal && e.in&inSVG == 0 && len(s.saved.all) < maxSavedAttrs
 	if plain {
 		attrs, plain = s.matcher.attrs.lexed(e.source, 1+len(e.name), nil)
 	}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ const (
 func flatten(text string) (string, error) {
 	f := flattener{count: map[string]int{}}
 	f.out.Grow(len(text))
-	z := html.NewTokenizer(strings.NewReader(text))
+	z := newTokenizer(text)
 	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
 		source := text[:len(z.Raw())]
 		text = text[len(source):]
@@ -43,6 +44,9 @@ func flatten(text string) (string, error) {
 			return "", fmt.Errorf("the page is past the nesting limit of %d open elements", maxNesting)
 		}
 		f.out.WriteString(source)
+	}
+	if errors.Is(z.Err(), errAttrLimit) {
+		return "", errAttrLimit
 	}
 	return f.out.String(), nil
 }

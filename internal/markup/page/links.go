@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/internal/markup/literal"
+	"github.com/trawl/trawl/internal/memory"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -18,6 +20,9 @@ const (
 	maxLinks     = 500_000
 	maxLinkBytes = 64 << 20
 )
+
+// linkCost is the bytes that a link takes beside its URL, up to the request that follows it.
+const linkCost = 400
 
 // agent is the name by which a page's robots directives may address us.
 const agent = "trawl"
@@ -101,7 +106,7 @@ func linkOf(t *tag) (link Link, ok bool) {
 
 // Links returns the page's http and https links, in order and once each.
 // robotsTags are the values of its X-Robots-Tag header.
-func (p *Page) Links(robotsTags []string) ([]Link, error) {
+func (p *Page) Links(ctx context.Context, robotsTags []string) ([]Link, error) {
 	o := p.linkTags()
 	if len(o.hrefs) > maxLinks {
 		return nil, fmt.Errorf("the page is past the limit of %d links per page", maxLinks)
@@ -112,6 +117,9 @@ func (p *Page) Links(robotsTags []string) ([]Link, error) {
 		if size > maxLinkBytes {
 			return nil, fmt.Errorf("the page is past the limit of %d MiB of links per page", maxLinkBytes>>20)
 		}
+	}
+	if err := memory.From(ctx).Reserve(ctx, int64(size+linkCost*len(o.hrefs))); err != nil {
+		return nil, err
 	}
 	noFollow := o.noFollow
 	for _, directives := range robotsTags {

@@ -4,6 +4,7 @@
 package page
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,10 +64,11 @@ func (p *Page) Charset() string {
 	return name
 }
 
-// Tree returns the parsed document.
-func (p *Page) Tree() (*html.Node, error) {
+// Tree returns the parsed document. The first call builds it, under ctx and from
+// its memory budget.
+func (p *Page) Tree(ctx context.Context) (*html.Node, error) {
 	p.treeOnce.Do(func() {
-		root, err := parse(p.Text())
+		root, err := parse(ctx, p.Text())
 		p.treeErr = err
 		p.tree.Store(root)
 	})
@@ -80,11 +82,23 @@ func (p *Page) HasTree() bool { return p.tree.Load() != nil }
 func (p *Page) Title() (title string) {
 	p.visit(func(t *tag) bool {
 		if t.name == atom.Title {
-			title = strings.Clone(strings.Join(strings.FieldsFunc(t.text, isSpaceRune), " "))
+			title = foldSpace(t.text)
 		}
 		return t.name != atom.Title
 	})
 	return title
+}
+
+func foldSpace(text string) string {
+	var folded strings.Builder
+	folded.Grow(len(text))
+	for word := range strings.FieldsFuncSeq(text, isSpaceRune) {
+		if folded.Len() > 0 {
+			folded.WriteByte(' ')
+		}
+		folded.WriteString(word)
+	}
+	return folded.String()
 }
 
 // visit calls yield, until it returns false, with the page's tags of interest

@@ -114,8 +114,8 @@ func roleOf(name string) role {
 	return 0
 }
 
-// A context says which elements are open, as far as a start tag depends on that.
-type context = role
+// A nesting says which elements are open, as far as a start tag depends on that.
+type nesting = role
 
 const (
 	inP, inAnchor, inButton, inForm = paragraph, anchor, button, form
@@ -124,8 +124,8 @@ const (
 	mayChange                       = root // the parser may yet move or add to what it has made
 )
 
-// context returns the context within an element that lies in outer.
-func (r role) context(outer context) context {
+// nesting returns the nesting within an element that lies in outer.
+func (r role) nesting(outer nesting) nesting {
 	if r&(block|form) != 0 && r&(wrapper|itemScope) != wrapper {
 		outer &^= inItem | inTerm
 	}

@@ -8,6 +8,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// maxSavedAttrs bounds the memory of an excerpt. Later attributes stay in its markup.
+const maxSavedAttrs = 16 << 10
+
 // savedAttrs are the attributes left out of an excerpt's markup, in document
 // order, to be restored in its tree.
 type savedAttrs struct {

@@ -3,6 +3,7 @@ package page
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -55,10 +56,10 @@ func corpus(t testing.TB, pattern string, limit int) map[string][]byte {
 // what is misplaced in a table.
 func checkAgainstTree(t require.TestingT, name string, body []byte) {
 	scanned, built := New(pageURL, "text/html", body), New(pageURL, "text/html", body)
-	_, err := built.Tree()
+	_, err := built.Tree(context.Background())
 	require.NoError(t, err, name)
 	sorted := func(p *Page) []Link {
-		links, err := p.Links(nil)
+		links, err := p.Links(context.Background(), nil)
 		require.NoError(t, err)
 		slices.SortFunc(links, func(a, b Link) int { return strings.Compare(a.URL, b.URL) })
 		return links
@@ -143,7 +144,7 @@ func FuzzRead(f *testing.F) {
 		p.Title()
 		p.Refresh(contentType)
 		p.Refresh("")
-		_, err := p.Links([]string{contentType})
+		_, err := p.Links(context.Background(), []string{contentType})
 		require.NoError(t, err)
 		_, err = flatten(p.Text())
 		require.NoError(t, err)
@@ -154,7 +155,7 @@ func FuzzRead(f *testing.F) {
 func BenchmarkRead(b *testing.B) {
 	read := func(p *Page) {
 		p.Title()
-		_, _ = p.Links(nil)
+		_, _ = p.Links(context.Background(), nil)
 	}
 	for name, pattern := range corpora {
 		b.Run(name, func(b *testing.B) {
@@ -174,7 +175,7 @@ func BenchmarkRead(b *testing.B) {
 			}
 			run("refresh", func(p *Page) { p.Refresh("") })
 			run("scan", func(p *Page) { p.Refresh(""); read(p) })
-			run("tree", func(p *Page) { p.Refresh(""); _, _ = p.Tree(); read(p) })
+			run("tree", func(p *Page) { p.Refresh(""); _, _ = p.Tree(context.Background()); read(p) })
 			run("html.Parse", func(p *Page) { _, _ = html.Parse(strings.NewReader(p.raw)) })
 		})
 	}

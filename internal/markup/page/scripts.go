@@ -16,14 +16,14 @@ var marker = sync.OnceValue(rand.Text)
 // build returns what html.Parse does. Scripts and styles are half of many a
 // page, and the parser would read them byte by byte and copy them three times, so
 // it gets a marker for each long one, and the text is put back in the tree.
-func build(text string) (*html.Node, error) {
+func (m *meter) build(text string) (*html.Node, error) {
 	if rest, scripts := cutScripts(text); len(scripts) > 0 {
-		root, err := html.Parse(strings.NewReader(rest))
+		root, err := m.parse(rest)
 		if err != nil || restoreScripts(root, scripts) {
 			return root, err
 		}
 	}
-	return html.Parse(strings.NewReader(text))
+	return m.parse(text)
 }
 
 // A script is the text of a script or style element.

@@ -94,7 +94,7 @@ func tagEnd(text string, i int) (int, ending) {
 
 // oddTagEnd is tagEnd for a tag in which "=" may not start a value.
 func oddTagEnd(text string) (int, ending) {
-	z := html.NewTokenizer(strings.NewReader(text))
+	z := newTokenizer(text)
 	switch z.Next() {
 	case html.ErrorToken:
 		return len(text), unclosed

@@ -1,8 +1,8 @@
 package page
 
 import (
+	"context"
 	"fmt"
-	"runtime"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -13,33 +13,42 @@ import (
 	"github.com/trawl/trawl/internal/markup/literal"
 )
 
-// builders admits one tree builder for each core. More would finish no sooner,
-// and each holds several times its page in memory. It is not made on first use,
-// which could be within one testing/synctest bubble and crash the next.
-var builders = make(chan struct{}, runtime.GOMAXPROCS(0))
-
-func parse(text string) (*html.Node, error) {
-	builders <- struct{}{}
-	defer func() { <-builders }()
+func parse(ctx context.Context, text string) (*html.Node, error) {
+	m := startMeter(ctx)
+	defer m.pause()
 
 	if literal.Is(text) {
-		return literal.Parse(text)
+		return m.parseLiteral(text)
 	}
 	if startsInTable(text) {
 		text = "<table>" + text // outside one, the parser drops these tags
 	}
-	root, err := withinDepth(text, build)
+	root, err := withinDepth(m, text, m.build)
+	if err == nil {
+		err = m.finish(root)
+	}
+	if err == nil {
+		err = m.openNoscripts(root)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return root, openNoscripts(root)
+	return root, nil
+}
+
+// Fragment parses a piece of HTML, such as a few table rows, within the limits on a tree.
+func Fragment(ctx context.Context, text string) ([]*html.Node, error) {
+	m := startMeter(ctx)
+	defer m.pause()
+	// A template is the one element that may hold any other.
+	return m.parseFragment(text, &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template})
 }
 
 // withinDepth parses text, or a flattened copy if the parser finds it too deep.
-func withinDepth[T any](text string, parse func(string) (T, error)) (T, error) {
+func withinDepth[T any](m *meter, text string, parse func(string) (T, error)) (T, error) {
 	result, err := parse(text)
-	if err == nil {
-		return result, nil
+	if err == nil || m.err != nil {
+		return result, err
 	}
 	if text, err = flatten(text); err == nil {
 		result, err = parse(text)
@@ -70,15 +79,15 @@ func startsInTable(text string) bool {
 // openNoscripts turns the raw text of noscript elements into nodes. Parsing the
 // whole page with scripts off would do that too, but then a tracking pixel in
 // the head would end it, and move the title and meta elements into the body.
-func openNoscripts(parent *html.Node) error {
+func (m *meter) openNoscripts(parent *html.Node) error {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		var err error
 		switch {
 		case n.FirstChild == nil:
 		case n.DataAtom == atom.Noscript && n.Namespace == "" && n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode:
-			err = openNoscript(n)
+			err = m.openNoscript(n)
 		default:
-			err = openNoscripts(n)
+			err = m.openNoscripts(n)
 		}
 		if err != nil {
 			return err
@@ -87,10 +96,10 @@ func openNoscripts(parent *html.Node) error {
 	return nil
 }
 
-func openNoscript(n *html.Node) error {
-	children, err := withinDepth(n.FirstChild.Data, func(text string) ([]*html.Node, error) {
+func (m *meter) openNoscript(n *html.Node) error {
+	children, err := withinDepth(m, n.FirstChild.Data, func(text string) ([]*html.Node, error) {
 		div := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
-		return html.ParseFragmentWithOptions(strings.NewReader(text), div, html.ParseOptionEnableScripting(false))
+		return m.parseFragment(text, div)
 	})
 	n.RemoveChild(n.FirstChild)
 	for _, child := range children {

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -23,7 +24,9 @@ func nodes(n *html.Node, depth int, all []string) []string {
 
 func checkBuild(t require.TestingT, name, text string) {
 	want, wantErr := html.Parse(strings.NewReader(text))
-	got, err := build(text)
+	m := startMeter(context.Background())
+	defer m.pause()
+	got, err := m.build(text)
 	if require.Equal(t, wantErr, err, name); err == nil {
 		require.Equal(t, nodes(want, 0, nil), nodes(got, 0, nil), name)
 	}

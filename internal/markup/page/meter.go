@@ -1,0 +1,174 @@
+package page
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/markup/literal"
+	"github.com/trawl/trawl/internal/memory"
+)
+
+const (
+	maxAttrs     = 100_000     // in one tag
+	maxBuildTime = time.Minute // some markup takes the parser quadratic time
+)
+
+var (
+	errAttrLimit = fmt.Errorf("the page is past the limit of %d attributes in a tag", maxAttrs)
+	errTimeLimit = errors.New("the page is past the limit of a minute for building its tree")
+)
+
+// builders admits one tree builder for each core. More would finish no sooner,
+// and each holds several times its page in memory. It is not made on first use,
+// which could be within one testing/synctest bubble and crash the next.
+var builders = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// A meter keeps the building of one page's tree within the limits, the memory
+// budget and its context.
+//
+// The size of a tree does not follow from that of its page: the parser reopens
+// every unclosed formatting element in each later block. So the meter feeds the
+// parser a tag at a time, keeps a cheap upper bound on what it has built, and
+// measures the tree whenever that bound has grown by some megabytes.
+type meter struct {
+	ctx      context.Context
+	building bool // it holds one of the builders
+	deadline time.Time
+	tree     memory.Tree
+	finished int64 // bytes in the parts of the tree that are complete
+	err      error
+
+	// Of the part that is being built:
+	text      string // yet to be read
+	parser    parserView
+	reads     int
+	size      int64 // when it was last measured
+	maxGrowth int64 // since then
+}
+
+func startMeter(ctx context.Context) *meter {
+	m := &meter{ctx: ctx, deadline: time.Now().Add(maxBuildTime)}
+	m.resume()
+	return m
+}
+
+func (m *meter) resume() {
+	if m.building || m.err != nil {
+		return
+	}
+	began := time.Now()
+	select {
+	case builders <- struct{}{}:
+		m.building = true
+	case <-m.ctx.Done():
+	}
+	m.deadline = m.deadline.Add(time.Since(began))
+	m.err = context.Cause(m.ctx)
+}
+
+// pause lets another page be built, since that may be what frees the memory.
+func (m *meter) pause() {
+	if m.building {
+		m.building = false
+		<-builders
+	}
+}
+
+// parse is html.Parse.
+func (m *meter) parse(text string) (*html.Node, error) {
+	return html.ParseWithOptions(m, m.begin(text))
+}
+
+// parseFragment is html.ParseFragment with scripts off. The nodes count as complete.
+func (m *meter) parseFragment(text string, parent *html.Node) ([]*html.Node, error) {
+	nodes, err := html.ParseFragmentWithOptions(m, parent, m.begin(text), html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return nil, err
+	}
+	return nodes, m.finish(nodes...)
+}
+
+// parseLiteral is literal.Parse, whose tree follows from its tokens.
+func (m *meter) parseLiteral(text string) (*html.Node, error) {
+	var size int64
+	z := newTokenizer(text)
+	for kind := z.Next(); kind != html.ErrorToken && size <= memory.MaxTree; kind = z.Next() {
+		if kind != html.EndTagToken {
+			token := z.Token()
+			size += memory.SizeOf(&html.Node{Data: token.Data, Attr: token.Attr})
+		}
+	}
+	if errors.Is(z.Err(), errAttrLimit) {
+		return nil, errAttrLimit
+	}
+	if err := m.resize(size); err != nil {
+		return nil, err
+	}
+	return literal.Parse(text)
+}
+
+func (m *meter) begin(text string) html.ParseOption {
+	m.text, m.size, m.maxGrowth = text, 0, 0
+	return viewOption(&m.parser)
+}
+
+// finish counts nodes that are complete.
+func (m *meter) finish(nodes ...*html.Node) error {
+	for _, n := range nodes {
+		m.finished += memory.TreeSize(n)
+	}
+	return m.resize(m.finished)
+}
+
+// Read gives the parser the text up to the next ">".
+func (m *meter) Read(p []byte) (int, error) {
+	m.check()
+	if m.err != nil {
+		return 0, m.err
+	}
+	if m.text == "" {
+		return 0, io.EOF
+	}
+	piece := m.text[:min(len(m.text), len(p), 4<<10)]
+	if end := strings.IndexByte(piece, '>'); end >= 0 {
+		piece = piece[:end+1]
+	}
+	m.text = m.text[len(piece):]
+	// Two bytes can be an attribute, and a text and a tag can each imply
+	// elements and reopen the formatting ones.
+	m.maxGrowth += int64(len(piece))*memory.AttrSize/2 + 4*(memory.NodeSize+m.parser.formattingSize())
+	return copy(p, piece), nil
+}
+
+func (m *meter) check() {
+	const minStep = 16 << 20
+	m.reads++
+	switch {
+	case m.err != nil:
+	case m.maxGrowth > max(minStep, min(m.size/2, 2*(memory.MaxTree-m.size))):
+		m.size, m.maxGrowth = memory.TreeSize(m.parser.doc), 0
+		m.err = m.resize(m.finished + m.size)
+	case m.reads%256 != 0:
+	case m.parser.attrs.tooMany():
+		m.err = errAttrLimit
+	case time.Now().After(m.deadline):
+		m.err = errTimeLimit
+	default:
+		m.err = context.Cause(m.ctx)
+	}
+}
+
+func (m *meter) resize(size int64) error {
+	began := time.Now()
+	m.err = m.tree.Resize(m.ctx, size, m.pause)
+	m.deadline = m.deadline.Add(time.Since(began))
+	m.resume()
+	return m.err
+}
