@@ -90,18 +90,16 @@ func (s *f1) value() float64 {
 	return 2 * p * r / (p + r)
 }
 
+// The model learnt from these pages, so this only shows that it is still asked as it was trained.
 func TestTextMatchesLabelledArticles(t *testing.T) {
 	t.Parallel()
 	var labels map[string]struct{ ArticleBody string }
 	readLabels(t, &labels, "articles", "ground-truth.json")
 	var all f1
-	var halves [2]f1
-	for i, id := range slices.Sorted(maps.Keys(labels)) {
+	for _, id := range slices.Sorted(maps.Keys(labels)) {
 		got, _ := get(t, "text", savedPage(t, "articles", id+".html.gz")).(string)
 		all.add(got, labels[id].ArticleBody)
-		halves[i%2].add(got, labels[id].ArticleBody)
 	}
-	t.Logf("F1 %.3f on %d pages; even ones %.3f, odd ones %.3f", all.value(), len(labels), halves[0].value(), halves[1].value())
 	assert.GreaterOrEqual(t, all.value(), 0.96)
 }
 

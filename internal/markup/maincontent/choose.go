@@ -13,7 +13,8 @@ type choice struct {
 	page    *Page
 	chances []float32
 	keep    []bool
-	body    *node // the innermost element that holds nearly all that the model keeps
+	likely  []int32 // how many letters the model keeps before each block, and in all
+	body    *node   // the innermost element that holds nearly all that the model keeps
 }
 
 // Choose says which blocks to keep, given their log-odds of being content.
@@ -21,9 +22,13 @@ func (p *Page) Choose(scores []float32, scope Scope) []bool {
 	if len(scores) == 0 {
 		return nil
 	}
-	c := choice{page: p, chances: make([]float32, len(scores)), keep: make([]bool, len(scores))}
+	n := len(scores)
+	c := choice{page: p, chances: make([]float32, n), keep: make([]bool, n), likely: make([]int32, n+1)}
 	for i, score := range scores {
 		c.chances[i] = boost.Probability(score)
+	}
+	if p.isThread() {
+		c.favourReplies()
 	}
 	c.ruleOut()
 	c.keepLikely()
@@ -33,6 +38,7 @@ func (p *Page) Choose(scores []float32, scope Scope) []bool {
 	if p.isPlain() && !p.isArticle() {
 		c.keepPlainPage()
 	}
+	c.keepManual(scope)
 	c.fillGaps(scope)
 	c.keepWholes()
 	if p.headline >= 0 {
@@ -49,7 +55,7 @@ func (p *Page) Choose(scores []float32, scope Scope) []bool {
 
 // isArticle reports whether the page says that it is one, and nothing else.
 func (p *Page) isArticle() bool {
-	return p.declared.article && !p.declared.product && !p.declared.forum
+	return p.declared.article && !p.declared.product && !p.isThread()
 }
 
 // isPlain reports whether the page has as little markup as a manual's or a home-made one.
@@ -60,9 +66,26 @@ func (p *Page) isPlain() bool {
 
 func (p *Page) marksOf(block int32) marks { return p.nodes[p.blocks[block].owner].within }
 
+func (p *Page) isThread() bool { return p.declared.forum || !p.isPlain() && p.kind(OfThread) > 0 }
+
+// favourReplies overrules the model where a thread's replies are marked up as
+// comments, which it has learnt to drop from articles.
+func (c *choice) favourReplies() {
+	const likely = 0.6
+	p := c.page
+	for i := range int32(len(c.chances)) {
+		b := &p.blocks[i]
+		isReply := p.marksOf(i)&(furniture|inAside|inForm|isHidden) == isDiscussion
+		g := &p.groups[b.group]
+		if isReply && b.first == i && !b.isLink() && g.prose > sentence*g.blocks {
+			c.chances[i] = max(c.chances[i], likely)
+		}
+	}
+}
+
 // hasOwnText reports whether a page has a text apart from its comments, as a thread has not.
 func (p *Page) hasOwnText() bool {
-	const unlikely = -1.5
+	const unlikely = -2.5
 	enough := int32(6 * sentence)
 	if p.isArticle() || p.headline >= 0 && p.marksOf(p.headline)&inArticle != 0 {
 		enough = 2 * sentence
@@ -98,6 +121,10 @@ func (c *choice) ruleOut() {
 func (c *choice) keepLikely() {
 	const rounds = 4
 	var threshold float32
+	strictness := float32(1)
+	if c.page.isArticle() && c.page.kind(OfArticle) > 0 { // there a doubtful block is mostly a teaser
+		strictness = 1.2
+	}
 	for range rounds {
 		var right, kept, wanted float32
 		for i, chance := range c.chances {
@@ -108,31 +135,26 @@ func (c *choice) keepLikely() {
 				kept += letters
 			}
 		}
-		threshold = right / (kept + wanted + 1)
+		threshold = strictness * right / (kept + wanted + 1)
 	}
 	for i, chance := range c.chances {
 		c.keep[i] = chance > threshold
-	}
-}
-
-// keptLetters returns how many letters are kept before each block, and in all.
-func (c *choice) keptLetters() []int32 {
-	sums := make([]int32, len(c.keep)+1)
-	for i, keep := range c.keep {
-		sums[i+1] = sums[i]
-		if keep {
-			sums[i+1] += c.page.blocks[i].letters
+		c.likely[i+1] = c.likely[i]
+		if c.keep[i] {
+			c.likely[i+1] += c.page.blocks[i].letters
 		}
 	}
-	return sums
 }
 
+// keptIn returns how many letters of these blocks the model itself keeps.
+func (c *choice) keptIn(blocks span) int32 { return c.likely[blocks.end] - c.likely[blocks.start] }
+
 func (c *choice) findBody() {
-	p, kept := c.page, c.keptLetters()
-	most := kept[len(c.keep)] - kept[len(c.keep)]/10
+	p := c.page
 	c.body = &p.nodes[0]
+	all := c.keptIn(c.body.blocks)
 	for i := range p.nodes {
-		if n := &p.nodes[i]; n.blocks.len() > 1 && kept[n.blocks.end]-kept[n.blocks.start] >= max(most, 1) {
+		if n := &p.nodes[i]; n.blocks.len() > 1 && c.keptIn(n.blocks) >= max(all-all/10, 1) {
 			c.body = n
 		}
 	}

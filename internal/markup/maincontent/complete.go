@@ -49,6 +49,24 @@ func (c *choice) keepPlainPage() {
 	}
 }
 
+// keepManual keeps what is free in the body of a manual or a wiki, if that is what the page is.
+func (c *choice) keepManual(scope Scope) {
+	const leastChance = 0.15 // in bare text, which is better without long lists of references
+	p := c.page
+	for at := int32(0); int(at) < len(p.nodes); at++ {
+		n := &p.nodes[at]
+		if n.own&inManual == 0 {
+			continue
+		}
+		if 2*c.keptIn(n.blocks) > c.keptIn(p.nodes[0].blocks) {
+			for i := n.blocks.start; i < n.blocks.end; i++ {
+				c.keep[i] = c.keep[i] || c.isFree(i) && (scope == Document || c.chances[i] > leastChance)
+			}
+		}
+		at = n.after - 1
+	}
+}
+
 // fillGaps keeps the code, the call-outs and the like that stand within kept text.
 func (c *choice) fillGaps(scope Scope) {
 	const reach = 4
@@ -80,7 +98,7 @@ func (c *choice) fillGaps(scope Scope) {
 // keepWholes completes each table, list and quotation of which most is kept.
 func (c *choice) keepWholes() {
 	const leastChance = 0.1 // of a div in it
-	p, kept := c.page, c.keptLetters()
+	p := c.page
 	for at := int32(0); int(at) < len(p.nodes); at++ {
 		n := &p.nodes[at]
 		switch n.source.DataAtom {
@@ -89,7 +107,7 @@ func (c *choice) keepWholes() {
 			continue
 		}
 		isLayout := n.source.DataAtom == atom.Table && n != c.body && n.blocks.covers(c.body.blocks)
-		if isLayout || 2*(kept[n.blocks.end]-kept[n.blocks.start]) <= p.sum(n.blocks).letters {
+		if isLayout || 2*c.keptIn(n.blocks) <= p.sum(n.blocks).letters() {
 			continue
 		}
 		for i := n.blocks.start; i < n.blocks.end; i++ {

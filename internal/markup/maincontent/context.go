@@ -56,9 +56,7 @@ func (p *Page) Context(scores []float32) *Context {
 
 func (c *Context) massOf(blocks span) float32 { return c.mass[blocks.end] - c.mass[blocks.start] }
 
-func (c *Context) lettersOf(blocks span) float32 {
-	return float32(c.page.totals[blocks.end].letters - c.page.totals[blocks.start].letters)
-}
+func (c *Context) lettersOf(blocks span) float32 { return float32(c.page.sum(blocks).letters()) }
 
 // meanOf returns the chance that a letter of these blocks is content.
 func (c *Context) meanOf(blocks span) float32 { return c.massOf(blocks) / (c.lettersOf(blocks) + 1) }

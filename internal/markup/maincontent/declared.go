@@ -10,7 +10,8 @@ import (
 
 // declared is what a page says of itself to programs.
 type declared struct {
-	title, description             string
+	types                          []string // those of OpenGraph and schema.org, each once
+	address, title, description    string
 	article, product, forum, index bool
 }
 
@@ -18,12 +19,14 @@ func (d *declared) note(n *html.Node) {
 	switch {
 	case n.DataAtom == atom.Meta:
 		d.noteMeta(n)
+	case n.DataAtom == atom.Link && attr(n, "rel") == "canonical":
+		d.address = attr(n, "href")
 	case n.FirstChild == nil:
 	case n.DataAtom == atom.Title && d.title == "":
 		d.title = n.FirstChild.Data
 	case n.DataAtom == atom.Script && attr(n, "type") == "application/ld+json":
-		for rest, more := n.FirstChild.Data, true; more; {
-			_, rest, more = strings.Cut(rest, `@type"`)
+		_, rest, found := strings.Cut(n.FirstChild.Data, `@type"`)
+		for ; found; _, rest, found = strings.Cut(rest, `@type"`) {
 			kind, _, _ := strings.Cut(strings.TrimLeft(rest, ": \n\t[\""), `"`)
 			d.noteType(kind)
 		}
@@ -34,17 +37,22 @@ func (d *declared) noteMeta(n *html.Node) {
 	switch property := attr(n, "property"); {
 	case property == "og:type":
 		kind := strings.ToLower(attr(n, "content"))
-		d.article = d.article || kind == "article"
+		d.noteType(kind)
 		d.product = d.product || strings.HasSuffix(kind, "product")
+	case property == "og:url" && d.address == "":
+		d.address = attr(n, "content")
 	case d.description == "" && (property == "og:description" || attr(n, "name") == "description"):
 		d.description = attr(n, "content")
 	}
 }
 
-// noteType takes a type of schema.org.
 func (d *declared) noteType(kind string) {
+	const mostTypes = 20
+	if len(d.types) < mostTypes && !slices.Contains(d.types, kind) {
+		d.types = append(d.types, kind)
+	}
 	switch kind {
-	case "Article", "NewsArticle", "BlogPosting":
+	case "article", "Article", "NewsArticle", "BlogPosting":
 		d.article = true
 	case "Product", "ProductGroup":
 		d.product = true
@@ -52,6 +60,22 @@ func (d *declared) noteType(kind string) {
 		d.forum = true
 	case "CollectionPage", "ItemList":
 		d.index = true
+	}
+}
+
+// readSigns notes the words of the page's address, title and types, which tell its kind.
+func (p *Page) readSigns() {
+	const wordsEach = 12
+	start := len(p.tokens)
+	d := &p.declared
+	// A title ends with the site's name.
+	ending := d.title[max(strings.LastIndexAny(d.title, "|-:"), 0):]
+	for _, text := range [...]string{d.address, ending, strings.Join(d.types, " ")} {
+		p.tokens = appendWords(p.tokens, text, len(p.tokens)+wordsEach)
+	}
+	p.signs = span{int32(start), int32(len(p.tokens))}
+	for i := start; i < len(p.tokens); i++ {
+		p.tokens[i] *= hashPrime // to tell them from the same words in names
 	}
 }
 

@@ -100,8 +100,8 @@ func (p *Page) neighbourFeatures(row []float32, i int32) []float32 {
 	}
 	const window = 5
 	for _, blocks := range [...]span{p.clamp(i-window, i), p.clamp(i+1, i+1+window)} {
-		from, to := &p.totals[blocks.start], &p.totals[blocks.end]
-		row = append(row, float32(to.freeProse-from.freeProse), ratio(to.links-from.links, to.letters-from.letters))
+		m := p.sum(blocks)
+		row = append(row, float32(m.freeProse()), ratio(m.links(), m.letters()))
 	}
 	if b.heading < 0 {
 		return append(row, 0, 0, 0, b.asHeading)
@@ -126,9 +126,9 @@ func (p *Page) ancestorFeatures(row []float32, i int32) []float32 {
 	row = append(row, ratio(i-n.blocks.start, n.blocks.len()-1), float32(n.blocks.end-i))
 	for range levels {
 		m := p.sum(n.blocks)
-		row = append(row, float32(n.blocks.len()), ratio(m.letters, n.blocks.len()), ratio(m.links, m.letters),
-			ratio(m.prose, whole.prose), float32(m.linkedHeadings), flag(n.blocks.has(p.headline))+2*flag(n.blocks.has(p.summary)),
-			ratio(m.onTopic, m.words), ratio(m.pictures, n.blocks.len()), ratio(m.prices, n.blocks.len()))
+		row = append(row, float32(n.blocks.len()), ratio(m.letters(), n.blocks.len()), ratio(m.links(), m.letters()),
+			ratio(m.prose(), whole.prose), float32(m.linkedHeadings()), flag(n.blocks.has(p.headline))+2*flag(n.blocks.has(p.summary)),
+			ratio(m.onTopic(), m.words()), ratio(m.pictures(), n.blocks.len()), ratio(m.prices(), n.blocks.len()))
 		n = &p.nodes[n.wider]
 	}
 	return row
@@ -154,7 +154,7 @@ func (p *Page) pageFeatures(row []float32, i int32) []float32 {
 		float32(whole.freeProse-p.totals[i+1].freeProse),
 		float32(i-p.headline), float32(before.prose-atHeadline.prose), flag(i == p.headline), float32(fromSummary),
 		distance(i, densest.blocks), float32(p.nodes[p.blocks[i].owner].depth-densest.depth),
-		ratio(dense.freeProse, whole.freeProse), ratio(dense.prose, dense.letters), ratio(dense.prose, dense.headings),
+		ratio(dense.freeProse(), whole.freeProse), ratio(dense.prose(), dense.letters()), ratio(dense.prose(), dense.headings()),
 		float32(whole.freeProse), ratio(whole.freeProse, whole.prose), ratio(whole.prices, int32(len(p.blocks))), ratio(whole.code, whole.letters),
 		float32(len(p.names)), ratio(whole.links, whole.letters), ratio(whole.linkedHeadings, whole.headings),
 		p.kind(OfThread), p.kind(OfCatalogue), p.kind(OfProduct), p.kind(OfArticle),

@@ -15,7 +15,7 @@ const (
 	AnyName                  // in the names around it
 	Wording                  // among its first words
 	InHeading                // among those of the heading before it
-	OfThread                 // in any name on the page, as a sign that the page is a forum's thread
+	OfThread                 // in any name or among the words that the page declares, as a sign that the page is a forum's thread
 	OfCatalogue              // likewise, a list of products or of other pages
 	OfProduct
 	OfArticle
@@ -43,6 +43,7 @@ type Term struct {
 
 const (
 	firstWords = 12  // how many of a block's words are looked up
+	signShare  = 2   // what each word that a page declares counts for
 	fading     = 0.6 // how much of a NearName's weight passes from a node to its child
 )
 
@@ -115,7 +116,7 @@ func share(n int32) float32 { return 3 / float32(2+n) }
 
 // isWrapper reports whether n holds so much of the page that its names set nothing apart.
 func (p *Page) isWrapper(n *node) bool {
-	return 10*p.sum(n.blocks).letters > 9*p.totals[len(p.blocks)].letters
+	return 10*p.sum(n.blocks).letters() > 9*p.totals[len(p.blocks)].letters
 }
 
 // Terms yields the terms of a block, with how much each counts. The sum of
@@ -153,6 +154,11 @@ func (p *Page) nameShare() float32 { return 2 / float32(math.Sqrt(float64(len(p.
 // PageTerms yields the terms that tell whether the page is of one kind, with how much each counts.
 func (p *Page) PageTerms(kind Place) iter.Seq2[Term, float32] {
 	return func(yield func(Term, float32) bool) {
+		for _, token := range p.tokensOf(p.signs) {
+			if !yield(Term{token, kind}, signShare) {
+				return
+			}
+		}
 		for _, n := range p.names {
 			for _, token := range p.tokensOf(n.tokens) {
 				if !yield(Term{token, kind}, share(n.tokens.len())*p.nameShare()) {
@@ -166,6 +172,11 @@ func (p *Page) PageTerms(kind Place) iter.Seq2[Term, float32] {
 // Consult looks the page's tokens up in a lexicon, for [Page.Features].
 func (p *Page) Consult(lexicon Lexicon) {
 	p.kinds = [len(p.kinds)]float32{}
+	for _, token := range p.tokensOf(p.signs) {
+		for kind, weight := range lexicon.weights.find(token).value[OfThread:] {
+			p.kinds[kind] += WeightUnit * signShare * float32(weight)
+		}
+	}
 	for i := range p.names {
 		n := &p.names[i]
 		var near, anywhere int32

@@ -8,15 +8,15 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/internal/markup/idiom"
-"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // marks are what an element's tag and attributes say of it.
 type marks uint64
 
 const (
-	inLink marks = 1 << iota
-	inAnchorLink // to a place on the same page
+	inLink       marks = 1 << iota
+	inAnchorLink       // to a place on the same page
 	inBold
 	inItalic
 	inCode
@@ -27,7 +27,8 @@ const (
 	inQuote
 	inMain
 	inArticle
-	inBody // named as a text's body
+	inBody   // named as a text's body
+	inManual // the body, as a wiki or a generator of manuals names it
 	inCallout
 	inPrice
 	inSpecs
@@ -40,7 +41,7 @@ const (
 	inButton
 	isHidden // by a class or, like the next, by its own markup
 	isUnseen
-	inPanel // of tabs or an accordion, which a click may show
+	inPanel       // of tabs or an accordion, which a click may show
 	isAuxiliary   // belongs to an article without being its text: a caption, a byline
 	isBoilerplate // belongs to the site: an advert, a list of other pages
 	isDiscussion  // readers' comments
@@ -48,9 +49,10 @@ const (
 	isFooter
 	isConsent
 	inLandmark // a nav, or a footer that is not an article's
-	isToggle // it shows and hides a panel
+	isToggle   // it shows and hides a panel
 
 	inline    = inLink | inAnchorLink | inBold | inItalic | inCode | inCell | inPrice
+	inText    = inArticle | inQuote | inFigure // a footer there is the text's own
 	furniture = isBoilerplate | isDiscussion | isNavigation | isFooter | isConsent
 	setApart  = furniture | isAuxiliary | isHidden | inButton | inNoscript // even an inline element is a block of its own
 )
@@ -125,7 +127,9 @@ func marksOfRole(role string) marks {
 		return inHeader
 	case "complementary":
 		return inAside
-	case "navigation", "menu", "menubar", "search":
+	case "navigation":
+		return isNavigation | inLandmark
+	case "menu", "menubar", "search":
 		return isNavigation
 	case "contentinfo":
 		return isFooter
@@ -152,11 +156,11 @@ var wordMarks = sync.OnceValue(func() table[marks] {
 			recommendations trending popular nocontent`,
 		isAuxiliary: `credit credits byline author bio meta metadata date timestamp dateline tags copyright gallery
 			slideshow carousel banner cta teaser disclaimer print btn button rating more tooltip`,
-		inCallout: "callout admonition admonitionblock note warning tip caution important alert notice hint danger",
-		inPanel: "accordion collapse collapsible toggle panel pane tab tabs tabpanel faq faqs answer spoiler expandable disclosure",
-		inSpecs: "spec specs specification specifications",
+		inCallout:               "callout admonition admonitionblock note warning tip caution important alert notice hint danger",
+		inPanel:                 "accordion collapse collapsible toggle panel pane tab tabs tabpanel faq faqs answer spoiler expandable disclosure",
+		inSpecs:                 "spec specs specification specifications",
 		inCaption | isAuxiliary: "caption",
-		inPrice:   "price",
+		inPrice:                 "price",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			all[tokenOf(word)] = mark
@@ -174,6 +178,11 @@ func marksOfNames(names string, found func(Token)) (m marks) {
 			m |= isHidden
 		case "articleBody", "entry-content", "post-content", "article-body", "article-content", "article__body", "post-body", "story-body":
 			m |= inBody
+		case "mw-parser-output", "markdown-body", "theme-doc-markdown", "md-content", "bodywrapper", "rst-content", "vp-doc",
+			"sl-markdown-content", "td-content", "wiki-content":
+			m |= inBody | inManual
+		case "printfooter", "catlinks":
+			m |= inLandmark
 		}
 		// Such names tell of a post's subjects, or of what a wrapper has beside it.
 		switch first, _, _ := strings.Cut(name, "-"); first {

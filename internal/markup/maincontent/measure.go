@@ -1,6 +1,7 @@
 package maincontent
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -110,34 +111,51 @@ func (s *shape) add(text string, within marks) {
 
 // measures add up over blocks.
 type measures struct {
-	letters, links                     int32
-	prose                              int32 // letters in long blocks, outside links
-	freeProse                          int32 // the part of that which is in no furniture
-	density                            int32 // prose, less links and scraps
-	headings                           int32
-	linkedHeadings                     int32
-	prices                             int32
-	code                               int32
-	pictures, controls, words, onTopic int32
+	letters, links           int32
+	prose                    int32 // letters in long blocks, outside links
+	freeProse                int32 // the part of that which is in no furniture
+	density                  int32 // prose, less links and scraps
+	headings                 int32
+	linkedHeadings           int32
+	prices                   int32
+	code                     int32
+	pictures, words, onTopic int32
 }
 
-func (m measures) plus(o measures, sign int32) measures {
-	return measures{
-		m.letters + sign*o.letters, m.links + sign*o.links, m.prose + sign*o.prose, m.freeProse + sign*o.freeProse,
-		m.density + sign*o.density, m.headings + sign*o.headings, m.linkedHeadings + sign*o.linkedHeadings,
-		m.prices + sign*o.prices, m.code + sign*o.code,
-		m.pictures + sign*o.pictures, m.controls + sign*o.controls, m.words + sign*o.words, m.onTopic + sign*o.onTopic,
-	}
+func (m *measures) add(o measures) {
+	m.letters += o.letters
+	m.links += o.links
+	m.prose += o.prose
+	m.headings += o.headings
+	m.linkedHeadings += o.linkedHeadings
+	m.prices += o.prices
+	m.code += o.code
+	m.pictures += o.pictures
+	m.words += o.words
+	m.onTopic += o.onTopic
 }
 
-func (p *Page) sum(blocks span) measures {
-	return p.totals[blocks.end].plus(p.totals[blocks.start], -1)
-}
+// A tally is the measures of a range of blocks, each worked out when it is asked for.
+type tally struct{ from, to *measures }
+
+func (p *Page) sum(blocks span) tally { return tally{&p.totals[blocks.start], &p.totals[blocks.end]} }
+
+func (t tally) letters() int32        { return t.to.letters - t.from.letters }
+func (t tally) links() int32          { return t.to.links - t.from.links }
+func (t tally) prose() int32          { return t.to.prose - t.from.prose }
+func (t tally) freeProse() int32      { return t.to.freeProse - t.from.freeProse }
+func (t tally) density() int32        { return t.to.density - t.from.density }
+func (t tally) headings() int32       { return t.to.headings - t.from.headings }
+func (t tally) linkedHeadings() int32 { return t.to.linkedHeadings - t.from.linkedHeadings }
+func (t tally) prices() int32         { return t.to.prices - t.from.prices }
+func (t tally) pictures() int32       { return t.to.pictures - t.from.pictures }
+func (t tally) words() int32          { return t.to.words - t.from.words }
+func (t tally) onTopic() int32        { return t.to.onTopic - t.from.onTopic }
 
 func (b *block) measures() measures {
 	m := measures{
 		letters: b.letters, links: b.links + b.anchorLinks, prices: min(b.currency, 1), code: b.code,
-		pictures: b.pictures, controls: b.controls, words: b.words.len(), onTopic: b.onTopic,
+		pictures: b.pictures, words: b.words.len(), onTopic: b.onTopic,
 	}
 	if headingLevel(b.tag) > 0 {
 		m.headings = 1
@@ -159,28 +177,36 @@ func (b *block) measures() measures {
 // measure works out all that depends on the whole page.
 func (p *Page) measure() {
 	p.readWords()
+	p.readSigns()
 	p.findHeadline()
 	p.findSummary()
 	p.total()
 	p.passMarksDown()
-	p.total() // now that furniture is known
+	p.totalFree()
 	p.relateBlocks()
 	p.densest = p.bestNode(func(blocks span) float32 {
-		return float32(p.totals[blocks.end].density - p.totals[blocks.start].density)
+		return float32(p.sum(blocks).density())
 	})
 }
 
 func (p *Page) total() {
-	p.totals = append(p.totals[:0], measures{})
+	p.totals = slices.Grow(p.totals, len(p.blocks)+1)[:len(p.blocks)+1]
+	p.totals[0] = measures{}
 	for i := range p.blocks {
-		b := &p.blocks[i]
-		m := b.measures()
-		if p.nodes[b.owner].within&(furniture|inAside|isHidden) == 0 {
-			m.freeProse = m.prose
-		} else {
-			m.density = min(m.density, 0) / 4
+		p.totals[i+1] = p.totals[i]
+		p.totals[i+1].add(p.blocks[i].measures())
+	}
+}
+
+// totalFree corrects the totals, now that it is known what is furniture.
+func (p *Page) totalFree() {
+	for i := range p.blocks {
+		m := p.blocks[i].measures()
+		if p.marksOf(int32(i))&(furniture|inAside|isHidden) != 0 {
+			m.prose, m.density = 0, min(m.density, 0)/4
 		}
-		p.totals = append(p.totals, p.totals[i].plus(m, 1))
+		p.totals[i+1].freeProse = p.totals[i].freeProse + m.prose
+		p.totals[i+1].density = p.totals[i].density + m.density
 	}
 }
 
@@ -201,17 +227,17 @@ func (p *Page) passMarksDown() {
 			continue
 		}
 		parent := &p.nodes[n.parent]
-		if n.own&isUnseen != 0 && n.blocks.start > 0 && p.blocks[n.blocks.start-1].marks&isToggle != 0 {
+		if n.own&isUnseen != 0 && p.mayBePanel(n) {
 			n.own |= inPanel
 		}
-		if parent.within&(inArticle|inQuote|inFigure) != 0 {
+		if n.source.DataAtom == atom.Footer && parent.within&inText != 0 {
 			n.own &^= inLandmark
 		}
 		if n.blocks.has(p.headline) {
 			n.own &^= isAuxiliary | inLandmark
 		}
 		if n.own&(setApart|inAside|inForm|inHeader) != 0 {
-			prose := p.sum(n.blocks).prose
+			prose := p.sum(n.blocks).prose()
 			switch {
 			case n.blocks.has(p.headline) && 5*prose > uncommented:
 				n.own &^= setApart | isUnseen | inAside | inForm | inHeader
@@ -225,6 +251,19 @@ func (p *Page) passMarksDown() {
 			n.wider = parent.wider
 		}
 	}
+}
+
+// mayBePanel reports whether a hidden element looks like one that a click shows:
+// it follows a button, a heading or a question, or it has a heading of its own.
+func (p *Page) mayBePanel(n *node) bool {
+	if n.blocks.start == 0 {
+		return false
+	}
+	before := &p.blocks[n.blocks.start-1]
+	if before.marks&isToggle != 0 || before.last == '?' {
+		return true
+	}
+	return !p.isPlain() && (headingLevel(before.tag) > 1 || p.sum(n.blocks).headings() > 0)
 }
 
 // relateBlocks finds each block's heading, group and copies.
@@ -250,7 +289,7 @@ func (p *Page) relateBlocks() {
 			p.groups = append(p.groups, group{})
 		}
 		g := &p.groups[b.group]
-		g.measures = g.plus(p.sum(span{i, i + 1}), 1)
+		g.add(b.measures())
 		g.blocks++
 	}
 }

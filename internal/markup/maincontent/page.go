@@ -26,13 +26,15 @@ type Page struct {
 	textIndex  map[uint32]int32 // the first block with a text, by its hash
 
 	declared declared
-	kinds [Places - OfThread]float32 // the log-odds that it is of each
-	summary int32 // the block that starts as the page's description does, or -1
-	headline int32 // the block that is most like the page's title, or -1
-	densest  int32 // the node whose prose most outweighs its links and scraps
+	signs    span                       // in tokens
+	kinds    [Places - OfThread]float32 // the log-odds that it is of each
+	summary  int32                      // the block that starts as the page's description does, or -1
+	headline int32                      // the block that is most like the page's title, or -1
+	densest  int32                      // the node whose prose most outweighs its links and scraps
 
 	// While reading:
-	inBlock  bool  // the last block may take more text
+	skipsLandmarks     bool
+	inBlock            bool  // the last block may take more text
 	pictures, controls int32 // met since the last block began
 }
 
@@ -55,7 +57,7 @@ type node struct {
 	depth  int32
 	own    marks // what its own markup says
 	within marks // that, and what its ancestors' does
-	shown bool // its markup hides it, but it is judged as if it did not
+	shown  bool  // its markup hides it, but it is judged as if it did not
 	opinion
 }
 
@@ -70,7 +72,7 @@ type block struct {
 	copies  int32 // in that block, how many others have it
 
 	pictures, controls int32 // between the start of the block before and its own
-	onTopic int32 // how many of its first words are in the page's title
+	onTopic            int32 // how many of its first words are in the page's title
 
 	wording, asHeading float32 // what the lexicon makes of its words
 }
@@ -104,13 +106,38 @@ func (p *Page) read(doc *html.Node) {
 					p.declared.note(n)
 				}
 			case atom.Body:
-				p.readElement(part, 0, atom.Body)
+				p.readBody(part)
 			}
 		}
 	}
 	if len(p.blocks) > 0 {
 		p.measure()
 	}
+}
+
+// readBody leaves out the page's menus and footer, unless they are all that it has.
+func (p *Page) readBody(body *html.Node) {
+	p.skipsLandmarks = true
+	p.readElement(body, 0, atom.Body)
+	if len(p.blocks) == 0 {
+		p.nodes, p.skipsLandmarks = p.nodes[:0], false
+		p.readElement(body, 0, atom.Body)
+	}
+}
+
+// isLandmark reports whether n is a nav, or the footer of a page rather than of a
+// text. One that lacks its end tag may hold the page's content, and is neither.
+func isLandmark(n *html.Node, within marks) bool {
+	isOne := n.DataAtom == atom.Nav || n.DataAtom == atom.Footer && within&inText == 0
+	if !isOne || n.FirstChild == nil || within&inLandmark != 0 {
+		return false
+	}
+	for inner := range n.Descendants() {
+		if inner.DataAtom == atom.H1 || inner.DataAtom == atom.Main {
+			return false
+		}
+	}
+	return true
 }
 
 // reset empties p, and lets go of the document.
@@ -166,6 +193,8 @@ func (p *Page) readElement(n *html.Node, parent int32, tag atom.Atom) {
 		case c.Type != html.ElementNode:
 		case c.DataAtom == atom.Input, c.DataAtom == atom.Select, c.DataAtom == atom.Textarea:
 			p.controls++
+		case p.skipsLandmarks && isLandmark(c, e.within):
+			p.readElement(&html.Node{Type: c.Type, DataAtom: c.DataAtom, Data: c.Data}, at, tag) // it still parts the texts around it
 		case p.readFormula(c, at, tag):
 		case isNeverShown(c):
 			p.declared.note(c)
@@ -200,9 +229,13 @@ func (p *Page) finish(at int32) {
 }
 
 func (p *Page) readText(n *html.Node, parent int32, tag atom.Atom) {
+	text := strings.TrimSpace(n.Data)
+	if text == "" && p.nodes[parent].within&inCode == 0 && (isBlockNode(n.PrevSibling) || isBlockNode(n.NextSibling)) {
+		return
+	}
 	at := int32(len(p.nodes))
 	p.nodes = append(p.nodes, node{source: n, parent: parent, blocks: span{-1, -1}})
-	if text := strings.TrimSpace(n.Data); text != "" {
+	if text != "" {
 		if !p.inBlock {
 			p.blocks = append(p.blocks, block{owner: parent, tag: tag, pictures: p.pictures, controls: p.controls})
 			p.pictures, p.controls = 0, 0
@@ -238,6 +271,8 @@ func (p *Page) Texts() []string {
 	}
 	return all
 }
+
+func isBlockNode(n *html.Node) bool { return n != nil && readable.IsBlock(n) }
 
 // inSentence reports whether words stand right beside n.
 func inSentence(n *html.Node) bool {

@@ -1,36 +1,48 @@
 // Train makes the model of package maincontent from labelled pages, and scores it.
 // docs/content.md says where the pages come from.
 //
-//	go run ./internal/markup/maincontent/train -data DIR [-held-back] [-o FILE]
+//	go run ./internal/markup/maincontent/train -data DIR [-held-back] [-all] [-o FILE]
 //
-// A fifth of the sites is held back. Without flags, the rest is cross-validated.
-// The same pages give the same model.
+// A fifth of the sites is held back, and the rest is cross-validated. Decide by
+// that figure, and ask for the held-back one seldom. The same pages give the
+// same model.
 package main
 
 import (
+	"errors"
 	"flag"
 	"log"
 	"os"
 )
 
+type options struct {
+	data, out     string
+	heldBack, all bool
+}
+
 func main() {
-	data := flag.String("data", os.Getenv("TRAWL_TESTDATA"), "the `folder` that holds content/ and articles/")
-	heldBack := flag.Bool("held-back", false, "also score the sites that are held back")
-	out := flag.String("o", "", "write the model to this `file`")
+	var opts options
+	flag.StringVar(&opts.data, "data", os.Getenv("TRAWL_TESTDATA"), "the `folder` that holds content/ and articles/")
+	flag.BoolVar(&opts.heldBack, "held-back", false, "also score the sites that are held back")
+	flag.BoolVar(&opts.all, "all", false, "hold no site back")
+	flag.StringVar(&opts.out, "o", "", "write the model to this `file`")
 	flag.Parse()
-	if err := run(*data, *heldBack, *out); err != nil {
+	if err := run(opts); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(data string, scoreHeldBack bool, out string) error {
-	all, err := loadExamples(data)
+func run(opts options) error {
+	if opts.all && opts.heldBack {
+		return errors.New("with -all there is nothing for -held-back to score")
+	}
+	all, err := loadExamples(opts.data)
 	if err != nil {
 		return err
 	}
 	var training, heldBack []*example
 	for _, e := range all {
-		if e.isHeldBack() {
+		if e.isHeldBack() && !opts.all {
 			heldBack = append(heldBack, e)
 		} else {
 			training = append(training, e)
@@ -38,18 +50,18 @@ func run(data string, scoreHeldBack bool, out string) error {
 	}
 	model := train(training)
 	report(os.Stdout, "cross-validated", training)
-	file, err := model.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	if scoreHeldBack {
+	if opts.heldBack {
 		for _, e := range heldBack {
 			e.scores = model.Scores(e.page)
 		}
 		report(os.Stdout, "held back", heldBack)
 	}
-	if out == "" {
+	if opts.out == "" {
 		return nil
 	}
-	return os.WriteFile(out, file, 0o644)
+	file, err := model.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(opts.out, file, 0o644)
 }

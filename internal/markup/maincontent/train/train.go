@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/trawl/trawl/internal/boost"
@@ -74,23 +76,28 @@ func (p *pass) add(e *example, block int, features []float32) {
 // a forest of the other folds says.
 func (p *pass) learn(opts boost.Options) boost.Forest {
 	var row boost.Row
+	random := rand.New(rand.NewPCG(1, 2))
+	var lessons [folds][]boost.Case
 	for fold, cases := range p.cases {
-		others := p.cases
+		lessons[fold] = blur(thin(cases), random)
+	}
+	for fold, cases := range p.cases {
+		others := lessons
 		others[fold] = nil
-		forest := boost.Train(thin(others), opts)
+		forest := boost.Train(slices.Concat(others[:]...), opts)
 		for i, c := range cases {
 			copy(row[:], c.Features)
 			*p.scores[fold][i] += forest.Score(&row)
 		}
 	}
-	return boost.Train(thin(p.cases), opts)
+	return boost.Train(slices.Concat(lessons[:]...), opts)
 }
 
-// thin joins the folds, and lets one case stand for each few that hardly matter.
-func thin(parts [folds][]boost.Case) (kept []boost.Case) {
+// thin lets one case stand for each few that hardly matter.
+func thin(cases []boost.Case) (kept []boost.Case) {
 	const leastWeight = 0.006
 	var owed float32
-	for _, c := range slices.Concat(parts[:]...) {
+	for _, c := range cases {
 		if c.Weight < leastWeight {
 			owed += c.Weight
 			if owed < leastWeight {
@@ -102,4 +109,26 @@ func thin(parts [folds][]boost.Case) (kept []boost.Case) {
 		kept = append(kept, c)
 	}
 	return kept
+}
+
+// blur adds noise to the cases' features, other than flags and small counts.
+// The blocks of a page share many exact values, by which trees would learn the page by heart.
+func blur(cases []boost.Case, random *rand.Rand) []boost.Case {
+	const noise = 0.4
+	const smallCount = 6
+	for i := range cases {
+		features := slices.Clone(cases[i].Features)
+		for f, value := range features {
+			x, factor := float64(value), math.Exp(noise*random.NormFloat64())
+			switch {
+			case x == math.Trunc(x) && math.Abs(x) <= smallCount:
+			case 0 < x && x < 1: // a share, whose odds are scaled
+				features[f] = float32(x * factor / (x*factor + 1 - x))
+			default:
+				features[f] = float32(x * factor)
+			}
+		}
+		cases[i].Features = features
+	}
+	return cases
 }
