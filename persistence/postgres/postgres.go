@@ -2,17 +2,13 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"net"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
@@ -20,6 +16,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/pgurl"
 	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/persistence/sqldb"
 )
@@ -41,7 +38,7 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 	config, err := parse(url)
 	name := "PostgreSQL"
 	if err == nil {
-		name = "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
+		name = pgurl.Name(config)
 	}
 	return sqldb.New[U](sqldb.Database{
 		Name:        name,
@@ -66,42 +63,19 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 func open(ctx context.Context, config *pgx.ConnConfig) (*sql.DB, error) {
 	db := stdlib.OpenDB(*config)
 	if err := db.PingContext(ctx); err != nil {
-		return nil, errors.Join(connectError{err}, db.Close())
+		return nil, errors.Join(pgurl.ConnectError{Err: err}, db.Close())
 	}
 	return db, nil
 }
 
-// A connectError is the driver's, which has a line for each attempt, as one
-// line that gives each reason once. An address is tried with TLS and without.
-type connectError struct{ error }
-
-func (e connectError) Unwrap() error { return e.error }
-
-func (e connectError) Error() string {
-	lines := strings.Split(e.error.Error(), "\n\t")
-	return strings.TrimSpace(lines[0] + " " + strings.Join(slices.Compact(lines[1:]), "; "))
-}
-
-// parse returns errors that repeat nothing of the URL. In a malformed one,
-// there is no telling which part is the password.
 func parse(url string) (*pgx.ConnConfig, error) {
-	bad := errors.New("the URL is not valid; write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
-		"with any @ / ? # or % in the password percent-encoded, and check the files and options that it names")
-	scheme, rest, _ := strings.Cut(url, "://")
-	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
-		return nil, bad
-	}
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
-		return nil, bad
-	}
-	config, err := pgx.ParseConfig(scheme + "://" + rest)
+	parsed, err := pgurl.Parse(url)
 	if err != nil {
-		return nil, bad
+		return nil, err
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 30*time.Second)
+	config := parsed.ConnConfig
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // a cached statement would outlive a column's type
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	config.RuntimeParams["timezone"] = "UTC" // for a day in a column of times
+	config.RuntimeParams["timezone"] = "UTC"            // for a day in a column of times
 	return config, nil
 }
 

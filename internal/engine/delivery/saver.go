@@ -55,6 +55,13 @@ func (s *Saver[U]) hasLog() bool { return s.Decode != nil }
 
 // Open implements [Sink].
 func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error {
+	if err := s.openOutputs(ctx, st, run, canFail); err != nil || s.withheld || !s.hasLog() {
+		return err
+	}
+	return s.catchUp(ctx)
+}
+
+func (s *Saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error {
 	outputs := components.LayersOf(s.Persister, s.Changes)
 	if err := outputs.Open(ctx); err != nil {
 		return err
@@ -70,10 +77,7 @@ func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, can
 			"to get each once, add Resume (components.Resumer), or Provisional if it starts afresh each time", p))
 	}
 	s.wrapped = wrappedResumers(s.Persister)
-	if s.withheld {
-		return nil
-	}
-	return s.catchUp(ctx)
+	return nil
 }
 
 // catchUp gives the persister the logged items that it does not hold.

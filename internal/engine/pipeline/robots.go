@@ -31,6 +31,9 @@ var errForbidden = &crawl.Refusal{Reason: crawl.SkipRobots, Skip: true, Err: err
 // A RobotsCache holds the robots.txt of the origins that were last asked.
 // The zero value is ready to use.
 type RobotsCache struct {
+	// Through, if set, gets each file that the cache lacks, by fetch or from elsewhere.
+	Through func(ctx context.Context, origin string, fetch func() (*components.Response, error)) (*components.Response, error)
+
 	mu            sync.Mutex
 	recent, older map[robotsKey]*robotsFile
 }
@@ -87,6 +90,13 @@ func (c *RobotsCache) file(key robotsKey) (f *robotsFile, isNew bool) {
 	}
 	c.recent[key] = f
 	return f, isNew
+}
+
+func (c *RobotsCache) get(ctx context.Context, origin string, fetch func() (*components.Response, error)) (*components.Response, error) {
+	if c.Through == nil {
+		return fetch()
+	}
+	return c.Through(ctx, origin, fetch)
 }
 
 // checkRobots returns errForbidden if robots.txt forbids u, and another error
@@ -156,7 +166,7 @@ func (f *fetcher) fillRobots(ctx context.Context, file *robotsFile, sender *Send
 // loadRobots follows RFC 9309: a missing file allows everything, and one that
 // cannot be had is an error, which forbids everything.
 func (f *fetcher) loadRobots(ctx context.Context, sender *Sender, req *components.Request, u weburl.URL) (*robots.Rules, error) {
-	resp, err := f.fetchRobots(ctx, sender, req, u)
+	resp, err := f.pipeline.Robots.get(ctx, u.Origin(), func() (*components.Response, error) { return f.fetchRobots(ctx, sender, req, u) })
 	switch {
 	case err != nil && fault.Of(err) == reasonBadRedirect:
 		return nil, nil
