@@ -213,7 +213,7 @@ func (g goal) qualifiers(from choice) []step {
 	inside := slices.DeleteFunc(slices.Clone(g.example.firstElements()[1:]), func(e *element) bool { return e.size()+e.images == 0 })
 	for _, inner := range inside[:min(len(inside), 24)] {
 		for _, s := range inner.ownSteps()[:min(len(inner.ownSteps()), 2)] {
-			add(hasStep(inner, s))
+			add(hasStep(g.example, inner, s))
 		}
 	}
 	seen := 0

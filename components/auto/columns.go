@@ -206,6 +206,9 @@ func (t *table) isNoise(c *column, kept []*column) bool {
 		return true
 	}
 	// What is the same on this page may differ on the next, if its name says so.
+	if every(filled, func(e *element) bool { return strings.HasSuffix(e.squashed(), ":") }) && c.line == nil {
+		return true // labels
+	}
 	if c.distinct() == 1 && (c.kind != textCell || isLabel(filled[0]) || !hasAny(filled[0].names(), "stock", "availability", "status", "date", "author", "brand", "category", "rating")) {
 		return true
 	}

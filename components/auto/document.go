@@ -21,6 +21,7 @@ const maxDepth = 200
 type document struct {
 	resp      *components.Response
 	elements  []*element // in document order; the first is the document itself
+	rarities  map[string]float64
 	byNode    map[*html.Node]*element
 	nameKinds map[string]nameKind
 	text      string // all that can be read, as squash gives it
@@ -121,6 +122,11 @@ func (d *document) addChildren(e *element, text *[]byte) {
 }
 
 func (d *document) root() *element { return d.elements[0] }
+
+// find returns a selector's matches on the page.
+func (d *document) find(text string) []selector.Node {
+	return findAll(text, selector.HTML(d.root().node))
+}
 
 // elementOf returns the element for a node of the tree, or nil.
 func (d *document) elementOf(n *html.Node) *element {

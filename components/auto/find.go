@@ -53,6 +53,9 @@ func Find(resp *components.Response, text string) (found Findings, err error) {
 		}
 		found.InScript, found.Scripted = doc.searchScripts(text)
 		guesses = slices.Concat(doc.guesses(text), guessLinkedData(resp, text))
+		if len(guesses) == 0 && found.InScript {
+			guesses = doc.guessInScripts(text)
+		}
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return a.cost - b.cost })
 	tried, whole := map[[2]string]bool{}, false

@@ -84,7 +84,10 @@ func TestAPositionIsTheLastResortAndSaysSo(t *testing.T) {
 
 func TestAValueThatIsOnlyInAScript(t *testing.T) {
 	body := `<p>Loading</p><script>draw({"name":"Pen \u0026 Ink"})</script>`
-	assert.Equal(t, auto.Findings{InScript: true, Scripted: true}, find(t, body, "Pen & Ink"))
+	found := find(t, body, "Pen & Ink").Suggestions
+	require.Len(t, found, 1)
+	assert.Equal(t, layout(t, "", "name=script >> path:name"), found[0].Layout)
+	assert.Equal(t, auto.Findings{InScript: true, Scripted: true}, find(t, `<script>draw("Pen & Ink")</script>`, "Pen & Ink"))
 	assert.Equal(t, auto.Findings{Scripted: true}, find(t, body, "Kettle"))
 	assert.Zero(t, find(t, "<p>Tea", "Kettle"))
 }

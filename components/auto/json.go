@@ -45,7 +45,10 @@ func mainJSONList(source string) (best *jsonList) {
 			return
 		}
 		v.ForEach(func(key, member gjson.Result) bool {
-			walk(member, v, append(slices.Clip(path), gjson.Escape(key.String())))
+			// An API may report a failure with the status 200.
+			if len(path) > 0 || !slices.Contains([]string{"errors", "error", "warnings"}, strings.ToLower(key.Str)) {
+				walk(member, v, append(slices.Clip(path), gjson.Escape(key.String())))
+			}
 			return true
 		})
 	}

@@ -60,6 +60,11 @@ func TestWhatIsLearntWorksOnAnotherPage(t *testing.T) {
 			[]string{"price:float=1799"},
 			1, `{"price":1899}`,
 		},
+		"a script's data": {
+			`<div id="app"></div><script id="data" type="application/json">{"teas":[{"name":"A%"},{"name":"B%"}]}</script>`,
+			[]string{"name=A7"},
+			2, `{"name":"A8"}`,
+		},
 		"JSON": {
 			`{"shelf":"S%","teas":[{"name":"A%","tags":[{"t":"x"},{"t":"y"}]},{"name":"B%","tags":[]}]}`,
 			[]string{"name=A7", "tags:[]text=y", "shelf=S7"},

@@ -21,11 +21,14 @@ import (
 // ErrNoList is the error of [FindList] for a page that has no list.
 var ErrNoList = errors.New("the page has no list")
 
-// minListScore is about what three short records of two parts each reach.
-const minListScore = 40
+const (
+	minListScore = 40 // about what three short records of two parts each reach
+	// Below sureListScore, a list in a script's data is likelier to be the main one.
+	sureListScore = 400
+)
 
-// FindList returns the main list of an HTML, XML or JSON response, with a typed
-// field for each of its columns.
+// FindList returns the main list of an HTML, XML or JSON response, or of the data
+// in its scripts, with a typed field for each of its columns.
 func FindList(resp *components.Response) (Layout, error) {
 	if kind := resp.Header.Get("Content-Type"); strings.Contains(kind, "csv") || strings.Contains(kind, "tab-separated") {
 		return Layout{Each: "rows:csv"}, nil
@@ -40,7 +43,21 @@ func FindList(resp *components.Response) (Layout, error) {
 	if err != nil {
 		return Layout{}, err
 	}
-	for _, g := range doc.lists() {
+	layout, score := doc.mainList()
+	if score < sureListScore {
+		if inScript, ok := doc.listInScripts(); ok {
+			return inScript, nil
+		}
+	}
+	if score == 0 {
+		return Layout{}, ErrNoList
+	}
+	return layout, nil
+}
+
+// mainList returns the best list in the markup and its score, which is 0 if there is none.
+func (d *document) mainList() (Layout, float64) {
+	for _, g := range d.lists() {
 		if g.score < minListScore {
 			break
 		}
@@ -48,10 +65,10 @@ func FindList(resp *components.Response) (Layout, error) {
 			continue // a menu
 		}
 		if fields := newTable(g).fields(); len(fields) > 0 {
-			return Layout{Each: g.selector(), Fields: fields}, nil
+			return Layout{Each: g.selector(), Fields: fields}, g.score
 		}
 	}
-	return Layout{}, ErrNoList
+	return Layout{}, 0
 }
 
 func (g *group) selector() string { return chooseAll(nil, g.blocks).chain.String() }

@@ -95,10 +95,21 @@ func TestRowsOfValuesInJSON(t *testing.T) {
 	assert.Equal(t, `{"sku":"A1","stock":5}`, items(t, l, resp)[0])
 }
 
+func TestAListInAScript(t *testing.T) {
+	records := `[{id: 1, name: "Assam"}, {id: 2, name: "Sencha"}, {id: 3, name: "Oolong"}]`
+	for _, script := range []string{`window.STATE = {shelf: {teas: ` + records + `}};`, `var teas = ` + records + `;`} {
+		resp := page("https://shop.test/", menu+`<div id="app"></div><script>track({page: "teas"})</script><script>`+script+`</script>`)
+		l, err := auto.FindList(resp)
+		require.NoError(t, err, script)
+		assert.Equal(t, []string{`{"id":1,"name":"Assam"}`, `{"id":2,"name":"Sencha"}`, `{"id":3,"name":"Oolong"}`}, items(t, l, resp))
+	}
+}
+
 func TestPagesWithNoList(t *testing.T) {
 	for name, body := range map[string]string{
 		"empty":      "",
 		"an article": menu + "<h1>Tea</h1>" + thrice(`<p>Paragraph # tells at some length how the leaves are picked, and <a href="/#">dried</a> in the sun.</p>`),
+		"a failure":  `{"data":null,"errors":[{"message":"Bad credentials"},{"message":"Try again"}]}`,
 		"one object": `{"name":"Assam","price":4}`,
 	} {
 		l, err := auto.FindList(page("https://shop.test/", body))

@@ -3,6 +3,7 @@ package auto
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,10 +52,19 @@ type listParser struct {
 // A host holds what has been decided about one site's pages.
 type host struct {
 	mu        sync.Mutex // held while deciding, so that pages that come together agree
-	readers   []*listReader
+	decisions []decision
+	readers   []*listReader // for each decision
 	byPattern map[string]*listReader
 	listless  string // the first page that had no list
 }
+
+// A decision is kept with the run, so that a resumed run has the same columns.
+type decision struct {
+	Layout Layout
+	URL    string // of the page that it was made on
+}
+
+const decisionsKey = "lists v1 "
 
 const (
 	maxKinds    = 32   // of list on one host
@@ -67,7 +77,7 @@ func (p *listParser) Check() error { return p.anyList.Check() }
 func (p *listParser) FetchTimes() []string { return p.anyList.(components.FetchTimer).FetchTimes() }
 
 func (p *listParser) Parse(ctx context.Context, resp *components.Response) (parsed, error) {
-	if p.Check() != nil || p.opts.Detail != "" && resp.Request != nil && len(resp.Request.Payload) > 0 {
+	if p.Check() != nil || p.opts.Detail != "" && resp.Request != nil && resp.Request.Detail {
 		return p.anyList.Parse(ctx, resp)
 	}
 	r, err := p.readerFor(ctx, resp)
@@ -85,7 +95,7 @@ func (p *listParser) Parse(ctx context.Context, resp *components.Response) (pars
 // readerFor returns the reader for a page's kind, or nil if it has no list.
 func (p *listParser) readerFor(ctx context.Context, resp *components.Response) (*listReader, error) {
 	name, pattern := addressPattern(resp.URL)
-	h := p.host(name)
+	h := p.host(ctx, name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r := h.byPattern[pattern]
@@ -107,9 +117,12 @@ func (p *listParser) readerFor(ctx context.Context, resp *components.Response) (
 		} else if err != nil {
 			return nil, err
 		}
-		r = p.newReader(layout, weburl.Redact(resp.URL))
+		decided := decision{layout, weburl.Redact(resp.URL)}
+		r = p.newReader(decided)
 		if len(h.readers) < maxKinds {
-			h.readers = append(h.readers, r)
+			h.readers, h.decisions = append(h.readers, r), append(h.decisions, decided)
+			data, _ := json.Marshal(h.decisions) // only strings, numbers and their containers
+			crawl.Remember(ctx, decisionsKey+name, string(data))
 		}
 	}
 	if len(h.byPattern) == maxPatterns {
@@ -119,13 +132,30 @@ func (p *listParser) readerFor(ctx context.Context, resp *components.Response) (
 	return r, nil
 }
 
-func (p *listParser) host(name string) *host {
+func (p *listParser) host(ctx context.Context, name string) *host {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.hosts[name] == nil {
-		p.hosts[name] = &host{byPattern: map[string]*listReader{}}
+	if h := p.hosts[name]; h != nil {
+		return h
 	}
-	return p.hosts[name]
+	h := &host{byPattern: map[string]*listReader{}}
+	if kept, thisRun := crawl.Recall(ctx, decisionsKey+name); thisRun && json.Unmarshal([]byte(kept), &h.decisions) == nil {
+		for _, d := range h.decisions {
+			_, pattern := addressPattern(d.URL)
+			h.byPattern[pattern] = p.newReader(d)
+			h.readers = append(h.readers, h.byPattern[pattern])
+		}
+	}
+	p.hosts[name] = h
+	return h
+}
+
+// Open forgets what an earlier run of the same crawler decided.
+func (p *listParser) Open(context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.hosts)
+	return nil
 }
 
 // addressPattern returns a URL's host, and the rest of it without the digits that number pages.
@@ -142,7 +172,8 @@ func addressPattern(url string) (host, pattern string) {
 	}, u.String())
 }
 
-func (p *listParser) newReader(layout Layout, url string) *listReader {
+func (p *listParser) newReader(d decision) *listReader {
+	layout := d.Layout
 	r := &listReader{layout: layout}
 	if len(p.fields) > 0 {
 		r.layout.Fields = p.fields
@@ -151,7 +182,7 @@ func (p *listParser) newReader(layout Layout, url string) *listReader {
 		r.untyped = layout.untyped().parser(p.opts)
 	}
 	r.typed = r.layout.parser(p.opts)
-	r.announcement = fmt.Sprintf("for pages like %s, chose %s", url, layout)
+	r.announcement = fmt.Sprintf("for pages like %s, chose %s", d.URL, layout)
 	return r
 }
 

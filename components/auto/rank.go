@@ -124,6 +124,9 @@ func (g *group) quality() float64 {
 	if len(g.tails[0]) > 1 {
 		q *= 0.8 // an element that holds the whole record is the better block
 	}
+	if tail := g.tails[0]; len(tail) > 0 && len(g.tails[len(g.tails)-1]) <= len(tail) && startsLate(first, tail) {
+		q *= 0.5
+	}
 	if median(s.values) < 2 {
 		q *= 0.3
 	}
@@ -138,6 +141,20 @@ func (g *group) quality() float64 {
 		q *= 0.4
 	}
 	return q
+}
+
+// startsLate reports whether what seems to be the tail of a list's first block
+// also comes before it, so that it is rather the head of the next record.
+func startsLate(first *element, tail []*element) bool {
+	before, alike := first.prev, false
+	for _, e := range slices.Backward(tail) {
+		if before == nil || before.tag != e.tag || before.mainClass() != e.mainClass() || before.links != e.links {
+			break
+		}
+		alike = alike || e.size() > 0 && before.size() > 0 && len(before.children) == len(e.children)
+		before = before.prev
+	}
+	return alike
 }
 
 // A shape is the kinds of element that a record is made of.
@@ -209,9 +226,20 @@ func lookalikes(blocks []*element) (kept []*element) {
 		isBlock[block] = true
 	}
 	hasLinks := 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
+	cells := 0 // of each row, if they are rows of a table of data
+	if n := len(model.children); model.tag == "tr" && n > 3 && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
+		cells = n
+	}
 	for _, parent := range parents(blocks) {
 		for _, e := range parent.children {
-			if e.tag != model.tag || isHeaderRow(e) && !hasLinks {
+			if e.tag != model.tag || isHeaderRow(e) && (!hasLinks || cells > 0 && e.children[0].tag == "th" && e.children[len(e.children)-1].tag == "th") {
+				continue
+			}
+			// In a table of data, a row is a record by its cells, whatever they hold.
+			if cells > 0 {
+				if 2*len(e.children) > cells && e.size() > 0 && (isBlock[e] || len(e.children) == cells && !isHeaderRow(e)) {
+					kept = append(kept, e)
+				}
 				continue
 			}
 			own := shapeOf(e)

@@ -157,20 +157,25 @@ func isLabel(e *element) bool {
 	return e.is("th", "dt", "label") || strings.HasSuffix(e.squashed(), ":")
 }
 
-// hasStep tests that an element holds one like inner, which e does.
-func hasStep(inner *element, s step) step {
-	css, test := s.css, s.test
-	if parent := inner.parent; s.isTag && inner.is("a", "b", "font", "span") {
-		css = tagStep(parent.tag).css + " > " + css
-		test = func(e *element) bool { return s.test(e) && e.parent.tag == parent.tag }
-	}
-	cost := costTag + s.cost/2
-	if css == "td" {
+// hasStep tests that an element holds one like inner, as outer does.
+func hasStep(outer, inner *element, s step) step {
+	css, cost := s.css, costTag+s.cost/2
+	test := func(e *element) bool { return slices.ContainsFunc(e.descendants(), s.test) }
+	switch parent := inner.parent; {
+	case s.css == "td":
 		cost = costName // it is what tells a row from a header
+	case !s.isTag || !inner.is("a", "b", "font", "span"):
+	case parent == outer:
+		css = "> " + css
+		test = func(e *element) bool { return slices.ContainsFunc(e.children, s.test) }
+	default:
+		above := parent.ownSteps()[0]
+		css = above.css + " > " + css
+		test = func(e *element) bool {
+			return slices.ContainsFunc(e.descendants(), func(d *element) bool { return d.parent != e && s.test(d) && above.test(d.parent) })
+		}
 	}
-	return step{css: ":has(" + css + ")", cost: cost, test: func(e *element) bool {
-		return slices.ContainsFunc(e.descendants(), test)
-	}}
+	return step{css: ":has(" + css + ")", cost: cost, test: test}
 }
 
 func notStep(s step) step {

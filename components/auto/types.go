@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/selector"
@@ -25,7 +26,11 @@ var shapes = sync.OnceValue(func() (s struct{ price, number, plainNumber, date *
 })
 
 func looksLikePrice(text string) bool {
-	return len(text) <= 60 && strings.ContainsAny(text, "0123456789") && shapes().price.MatchString(text)
+	hasSign := strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
+	if len(text) > 60 || len(text) > 24 && !hasSign || !strings.ContainsAny(text, "0123456789") {
+		return false
+	}
+	return shapes().price.MatchString(text)
 }
 
 // prices returns the columns of each block's price and of the price that it

@@ -53,6 +53,7 @@ type source struct {
 
 // A field is a compiled [Field].
 type field struct {
+	spec     Field
 	source   *source
 	name     string
 	from     string
@@ -185,6 +186,7 @@ var fetchTimes = []string{"extract:fetched_at", "extract:expires", "extract:head
 func (m *model) compile(spec Field) *field {
 	where := "field " + spec.Name
 	f := &field{
+		spec:   spec,
 		source: m.source(where, cmp.Or(spec.Selector, "extract:"+spec.Name)),
 		name:   spec.Name, from: spec.From, required: spec.Required, lenient: spec.Lenient, defaultText: spec.Default,
 		null:       spec.Null,

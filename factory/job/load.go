@@ -28,6 +28,10 @@ func Load(path string, unused ...string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(path, text, unused)
+}
+
+func load(path, text string, unused []string) (*Job, error) {
 	j, l := &Job{file: path}, loader{dir: filepath.Dir(path), unused: unused}
 	if top, err := parseYAML(strings.ReplaceAll(text, "\r\n", "\n")); err != nil {
 		l.errs = append(l.errs, err)

@@ -71,7 +71,7 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 		options.Job, options.Version, badStore = j.identity()
 	}
 	var badWiring error
-	if f := j.factory(j.sender(), persister, nil); j.Ordered {
+	if f := j.factory(j.sender(), persister, watched); j.Ordered {
 		r.crawler, badWiring = f.Executor(options)
 	} else {
 		r.crawler, badWiring = f.Pool(options)

@@ -24,6 +24,7 @@ const commitEvery = 100 * time.Millisecond
 
 // A loop moves one run's seeds, tasks and results between the parts.
 type loop struct {
+	memory  *memory
 	opts    *trawl.Options
 	order   Order
 	tally   *store.Tally
@@ -74,6 +75,7 @@ func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Confi
 	if interrupted {
 		batch := l.seeds.next(0)
 		batch.Results, batch.Pauses = l.scheduler.Collect(true)
+		l.memory.addTo(batch)
 		receipt, badCommit := l.committer.Commit(batch)
 		err = errors.Join(context.Cause(ctx), l.seeds.err, badCommit, l.deliver(receipt))
 	}
@@ -193,6 +195,7 @@ func (l *loop) step(ticked bool) (busy bool, err error) {
 	batch := l.seeds.next(l.seedsWanted(len(results) > 0, ticked))
 	batch.Results, batch.Pauses = results, pauses
 	busy = !batch.Empty()
+	l.memory.addTo(batch)
 
 	receipt, err := l.committer.Commit(batch)
 	l.windDown()

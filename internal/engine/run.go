@@ -22,7 +22,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	control := &control{log: c.opts.Logger, cancel: stop}
-	ctx = crawl.With(crawl.Detach(ctx), control) // the caller may be a component of another crawl
+	ctx = crawl.With(crawl.WithMemory(crawl.Detach(ctx), nil), control) // the caller may be a component of another crawl
 	closing := func(end func() error) { err = errors.Join(err, end()) }
 	defer func() { report.Warnings = control.allWarnings() }()
 
@@ -36,6 +36,10 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	}
 	defer closing(st.Close)
 	defer fillReport(report, run)
+	memory := newMemory(run)
+	if c.opts.Store != nil {
+		ctx = crawl.WithMemory(ctx, memory)
+	}
 	events := events{observer: c.opts.Observer, log: c.opts.Logger, run: run}
 	events.started()
 	warnOfAge(run, control)
@@ -51,7 +55,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	}
 	defer closing(c.closeComponents)
 
-	loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, deliver: func(receipt *store.Receipt) error {
+	loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, memory: memory, deliver: func(receipt *store.Receipt) error {
 		events.committed(receipt)
 		return sink.Deliver(ctx, receipt)
 	}}

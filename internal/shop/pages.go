@@ -60,6 +60,26 @@ func pageOf[T any](all []T, size int, number string) (page[T], bool) {
 	return page[T]{pages[n-1], n, len(pages), n - 1, (n + 1) % (len(pages) + 1)}, true
 }
 
+// design switches between the shop's two designs. No page links to it, so no crawl does so.
+func (s *shop) design(w http.ResponseWriter, r *http.Request) {
+	number := r.PathValue("number")
+	if number != "1" && number != "2" {
+		notFound(w, r)
+		return
+	}
+	s.redesigned.Store(number == "2")
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	fmt.Fprintf(w, "The shop now has design %s.\n", number)
+}
+
+// template returns the name of a page's template in the present design.
+func (s *shop) template(name string) string {
+	if s.redesigned.Load() {
+		return name + " 2"
+	}
+	return name
+}
+
 func (s *shop) listing(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == FlakyPath && !s.flaked.Swap(true) {
 		http.Error(w, "Busy. Please try again.", http.StatusServiceUnavailable)
@@ -84,7 +104,7 @@ func (s *shop) listing(w http.ResponseWriter, r *http.Request) {
 		}
 		return fmt.Sprintf("%s/page/%d", base, n)
 	}
-	render(w, http.StatusOK, "listing", view{
+	render(w, http.StatusOK, s.template("listing"), view{
 		"Title": title, "Count": len(products), "Page": shown, "Previous": link(shown.Previous), "Next": link(shown.Next),
 	})
 }
@@ -100,7 +120,7 @@ func (s *shop) product(w http.ResponseWriter, r *http.Request) {
 	if p.Stock == 0 {
 		availability = "https://schema.org/OutOfStock"
 	}
-	render(w, http.StatusOK, "product", view{"Title": p.Name, "Description": p.Description, "Product": p, "Data": view{
+	render(w, http.StatusOK, s.template("product"), view{"Title": p.Name, "Description": p.Description, "Product": p, "Data": view{
 		"@context": "https://schema.org", "@type": "Product",
 		"name": p.Name, "sku": p.SKU, "description": p.Description, "image": origin(r) + p.Image,
 		"offers":          view{"@type": "Offer", "price": p.Price, "priceCurrency": "USD", "availability": availability},

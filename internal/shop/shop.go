@@ -8,6 +8,7 @@
 //	/deals                    drawn by a script, with a button#more
 //	/login, /members/orders   a form with a CSRF token; pages turned by POST
 //	/api/stock?date=DAY       JSON rows of strings; DAY is 2025-01-31 or 20250131
+//	/design/2, /design/1      give the listings and products a second design, and the first again
 //	/admin/                   forbidden by /robots.txt, which names /sitemap.xml
 package shop
 
@@ -29,8 +30,9 @@ const FlakyPath = "/page/3"
 var files embed.FS
 
 type shop struct {
-	products []Product
-	flaked   atomic.Bool
+	products   []Product
+	flaked     atomic.Bool
+	redesigned atomic.Bool
 }
 
 // Handler returns a shop with no sessions, whose flaky page has yet to fail.
@@ -45,6 +47,7 @@ func Handler() http.Handler {
 		"GET /category/{category}/page/{page}": s.listing,
 		"GET /product/{name}":                  s.product,
 		"GET /images/{name}":                   s.image,
+		"GET /design/{number}":                 s.design,
 		"GET /help/{$}":                        plain("help", "Help"),
 		"GET /help/shipping":                   plain("shipping", "Shipping"),
 		"GET /help/returns":                    plain("returns", "Returns"),

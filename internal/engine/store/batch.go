@@ -17,6 +17,8 @@ type Batch struct {
 
 	Results []*Result
 	Pauses  []Host // hosts that have asked to be left alone for a time
+	// Remembered, unless it is nil, replaces the tally's.
+	Remembered map[string]Remembered
 }
 
 // Empty reports whether there is nothing to record.

@@ -37,9 +37,19 @@ type Tally struct {
 	Faults      []Fault           // the first few
 	BrokenLinks []BrokenLink      // the first few
 
+	// Remembered is what components keep with the run, by key. It is only ever
+	// replaced whole, so clones share it.
+	Remembered map[string]Remembered `json:",omitempty"`
+
 	// Pauses says, by host, when it may be asked again. Pauses that have ended
 	// are dropped whenever one is added.
 	Pauses map[string]time.Time `json:"Waits,omitempty"`
+}
+
+// Remembered is a value that a component gave to [crawl.Remember].
+type Remembered struct {
+	Value string
+	Run   string // the ID of the run that it is from
 }
 
 // A RouteTally counts the items of one route.
@@ -94,6 +104,9 @@ func (t *Tally) Add(batch *Batch, receipt *Receipt) {
 		t.addResult(recorded)
 	}
 	t.addPauses(batch.Pauses)
+	if batch.Remembered != nil {
+		t.Remembered = batch.Remembered
+	}
 }
 
 func (t *Tally) addResult(recorded Recorded) {

@@ -1,0 +1,298 @@
+package auto
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A candidate is what a broken selector may have to match now.
+type candidate struct {
+	matches []match
+	digest  string  // of all its values
+	same    float64 // the share of the last good values that it has
+	score   float64
+	// If it is within blocks, the column that it is of their table.
+	column *column
+	table  *table
+}
+
+// A search looks on one page for what a target used to match.
+type search struct {
+	view   *view
+	target target
+	trace  *trace
+	before sighting
+	// witnessed weighs, by fingerprint, the witnesses that give a value.
+	witnessed map[string]float64
+}
+
+func newSearch(v *view, t target, tr *trace, url string) *search {
+	s := &search{view: v, target: t, trace: tr, before: tr.on(url), witnessed: map[string]float64{}}
+	for _, css := range tr.Witnesses {
+		witness := t
+		witness.field.Selector = css
+		if css == tr.Selector {
+			continue
+		}
+		// A class may be put to another use. What is stated for programs is not.
+		weight := 0.7
+		if css == "h1" || strings.Contains(css, "[") && !strings.Contains(css, "[class") {
+			weight = 2
+		}
+		for _, digest := range t.fingerprints(v.matches(witness)) {
+			s.witnessed[digest] += weight
+		}
+	}
+	return s
+}
+
+// attrs returns where in an element the value may now be: "" for its text.
+func (s *search) attrs() []string {
+	switch s.trace.Attr {
+	case "", "href", "src":
+		return []string{s.trace.Attr}
+	}
+	return []string{s.trace.Attr, ""}
+}
+
+// candidateOf scores the values of some elements. It returns nil if the field would not take them.
+func (s *search) candidateOf(elements []*element, attr string) *candidate {
+	var matches []match
+	for _, e := range elements[:min(len(elements), maxMatches)] {
+		if s.target.elementType() == "url" && attr == "" && !e.is("a", "img", "link") {
+			return nil
+		}
+		if value := s.target.read(e, attr); value != "" {
+			matches = append(matches, match{e, attr, value})
+		}
+	}
+	return s.judge(matches)
+}
+
+// judge weighs the evidence that some values are the target's: that they are the
+// last good ones, that witnesses give them, and that they have the old look.
+func (s *search) judge(matches []match) *candidate {
+	digests := s.target.fingerprints(matches)
+	if len(matches) == 0 || 2*count(digests, func(d string) bool { return d == "" }) > len(digests) {
+		return nil
+	}
+	c := &candidate{matches: matches, digest: strings.Join(digests, "")}
+	c.same = float64(count(s.before.Values, func(d string) bool { return slices.Contains(digests, d) })) / float64(len(s.before.Values))
+	first := matches[0].element
+	if first == nil {
+		c.score = 4 * c.same
+		return c
+	}
+	old, now := s.trace.Look, s.target.lookOf(matches)
+	context, form := old.sameContext(now, s.view.doc), old.sameForm(now)
+	c.score = 3*context*math.Sqrt(form) + form
+	if slices.Contains(old.Tags, first.tag) {
+		c.score += 0.3
+	}
+	if s.target.isList() || s.view.inBlocks(s.target) {
+		counts := float64(min(len(matches), s.before.Count)) / float64(max(len(matches), s.before.Count))
+		c.score += c.same*(1.5+1.5*counts) + 3*old.sameWords(now) + 0.3*math.Sqrt(counts)
+		if len(matches) > 3 && digests[0] == digests[len(digests)/2] && slices.Equal(digests[:len(digests)/2], digests[len(digests)/2:]) {
+			c.score-- // the list twice over
+		}
+		if !every(matches, func(m match) bool { return m.element.mainClass() == first.mainClass() }) {
+			c.score -= 0.3
+		}
+	} else {
+		c.score += s.evidenceFor(matches[0], digests[0], c.same)
+	}
+	if first.hidden && first.tag != "meta" || first.furniture {
+		c.score -= 0.3
+	}
+	return c
+}
+
+// evidenceFor scores a single value by what is known of it, apart from its look.
+func (s *search) evidenceFor(m match, digest string, same float64) float64 {
+	// A short value, such as a small number, is often there by chance.
+	telling := min(float64(len(m.value))/8, 1)
+	score := 2.6*same*telling + 1.4*math.Sqrt(min(s.witnessed[digest], 5))
+	if score == 0 {
+		score = -0.8 // a single value has little form to go by
+	}
+	if isLabel(m.element) || m.element.tag == "meta" {
+		score -= 0.6
+	}
+	if m.element.tag == "h1" && slices.Contains(s.trace.Look.Tags, "h1") {
+		score++
+	}
+	return score
+}
+
+// onPage returns the candidates for a target that is looked for in the whole page.
+func (s *search) onPage() (all []*candidate) {
+	doc := s.view.doc
+	add := func(set []*element) {
+		for _, attr := range s.attrs() {
+			if c := s.candidateOf(set, attr); c != nil {
+				all = append(all, c)
+			}
+		}
+	}
+	if !s.target.isList() {
+		for i, e := range doc.elements[1:] {
+			if e.size() <= 4*s.trace.Look.Length+100 || s.trace.Attr != "" {
+				add(doc.elements[i+1 : i+2])
+			}
+		}
+		return all
+	}
+	for _, set := range doc.likeElements() {
+		add(set)
+	}
+	for _, c := range slices.Clone(all) {
+		// If the old values are all here, what stands among them is not wanted.
+		known := slices.DeleteFunc(slices.Clone(c.matches), func(m match) bool {
+			digest, _ := s.target.fingerprint(m)
+			return !slices.Contains(s.before.Values, digest)
+		})
+		if len(known) == s.before.Count && len(c.matches) >= 2*len(known) {
+			add(elementsOf(known))
+		}
+		if c.same < 0.5 && slices.ContainsFunc(all, c.isSectionOf) {
+			c.score -= 0.7
+		}
+	}
+	return all
+}
+
+// isSectionOf reports whether c is only some of a list that goes on under another heading.
+func (c *candidate) isSectionOf(whole *candidate) bool {
+	first := c.matches[0].element
+	if len(whole.matches) <= len(c.matches) || whole.score < c.score-0.7 || first.mainClass() == "" {
+		return false
+	}
+	elements := elementsOf(whole.matches)
+	return hasElement(elements, first) && every(elements, func(e *element) bool { return slices.Equal(e.classes, first.classes) })
+}
+
+// likeElements returns the sets of elements that could be a list field's values.
+func (d *document) likeElements() (sets [][]*element) {
+	for _, strict := range []bool{true, false} {
+		for _, set := range d.byPath(strict) {
+			if len(set) > 1 {
+				sets = append(append(sets, set), largestParts(set)...)
+			}
+		}
+	}
+	for _, e := range d.elements {
+		if e.is("ul", "ol") && len(e.children) > 1 {
+			sets = append(sets, e.children)
+		}
+	}
+	return sets
+}
+
+// inBlocks returns the candidates for a target within a group's records: for each
+// element of a few of them, its like in all.
+func (s *search) inBlocks(g *group) (all []*candidate) {
+	seen := map[*element]bool{}
+	for _, i := range spread(len(g.blocks), 3) {
+		r := g.record(i)
+		for _, part := range g.parts(i) {
+			for _, e := range part.firstElements() {
+				if seen[e] {
+					continue
+				}
+				col := r.column(e)
+				if s.target.isList() {
+					col.addLike(r.table)
+				}
+				cells := append(col.filled(), col.others...)
+				slices.SortFunc(cells, byIndex)
+				for _, cell := range cells {
+					seen[cell] = true
+				}
+				for _, attr := range s.attrs() {
+					if c := s.candidateOf(cells, attr); c != nil {
+						c.column, c.table = col, r.table
+						all = append(all, c)
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+// The evidence that a repair needs.
+const (
+	leastScore = 2.2
+	leastLead  = 0.35 // over the best candidate with other values
+)
+
+// surest returns the best candidate, and those with the same values after it. It
+// returns none unless the evidence for them is both strong and one-sided.
+func surest(all []*candidate) []*candidate {
+	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
+	if len(all) == 0 || all[0].score < leastScore {
+		return nil
+	}
+	best := all[0]
+	for _, rival := range all {
+		if best.score-rival.score >= leastLead {
+			break
+		}
+		if rival.digest != best.digest && !best.overlaps(rival) {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(all, func(c *candidate) bool { return c.digest != best.digest })
+}
+
+// overlaps reports whether two candidates are one list, taken more or less widely.
+func (c *candidate) overlaps(other *candidate) bool {
+	if len(c.matches) == 1 {
+		// The page's title in its head often has the site's name added.
+		return other.matches[0].element != nil && other.matches[0].element.hidden && strings.Contains(other.matches[0].value, c.matches[0].value)
+	}
+	if c.matches[0].element == nil {
+		return false
+	}
+	shared := count(other.matches, func(o match) bool {
+		return slices.ContainsFunc(c.matches, func(m match) bool {
+			return m.element.holds(o.element) || o.element.holds(m.element) || m.value == o.value
+		})
+	})
+	return 2*shared >= min(len(c.matches), len(other.matches))
+}
+
+// selector returns the best selector for any of some candidates that have the same values.
+func (s *search) selector(same []*candidate) string {
+	const most = 8
+	css, least := "", math.MaxFloat64
+	for _, c := range same[:min(len(same), most)] {
+		p := place{element: c.matches[0].element, attr: c.matches[0].attr}
+		var chosen choice
+		switch {
+		case c.column != nil:
+			c.column.suffix = p.suffix()
+			css, _ = c.table.selector(c.column)
+			return css
+		case s.target.isList():
+			chosen = chooseAll(nil, elementsOf(c.matches))
+		case s.target.elementType() == "url":
+			chosen = place{element: p.element, attr: map[bool]string{true: "src", false: "href"}[p.element.tag == "img"]}.choose(s.target.part == Follow)
+		default:
+			chosen = p.choose(false)
+		}
+		// The next link's place in a pager changes from page to page.
+		if s.target.part == Follow && (chosen.loss > 0 || chosen.chain.isPositional()) {
+			continue
+		}
+		if p.element.tag != s.trace.Look.Tags[0] {
+			chosen.cost += 2 * costTag // on other pages, a wrapper may hold more than the value
+		}
+		if cost := float64(chosen.total()+p.cost()) - 10*c.score; cost < least {
+			css, least = chosen.chain.String()+p.suffix(), cost
+		}
+	}
+	return css
+}
