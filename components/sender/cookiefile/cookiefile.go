@@ -3,6 +3,7 @@
 package cookiefile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (s *fileSender) load() error {
 	found := false
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
 		line = strings.TrimPrefix(strings.TrimFunc(line, isBlank), "#HttpOnly_")
-		if line == "" || line[0] == '#' {
+		if line == "" || line[0] == '#' || strings.HasPrefix(line, "```") {
 			continue
 		}
 		c, err := parseLine(line)
@@ -97,28 +98,49 @@ func (s *fileSender) load() error {
 
 func isBlank(r rune) bool { return r <= ' ' || r == '\u00a0' || r == '\ufeff' }
 
-// cookieLine takes spaces for tabs too, as pasting leaves them.
-var cookieLine = regexp.MustCompile(`(?i)^(\.?[\w.:\[\]-]+)\s+(true|false)\s+(/\S*)\s+(true|false)(?:\s+(-?\d+)(?:\.\d*)?|\t)(?:\t *| +)([^\s;=]*)(?:\s+([^;]*))?$`)
+var spaces = regexp.MustCompile(`\s+`)
+
+// columnsOf splits a line at its tabs, or at the spaces that pasting has made of
+// them. The last column, the value, may be missing.
+func columnsOf(line string) []string {
+	columns := strings.Split(line, "\t")
+	if len(columns) < 6 {
+		columns = spaces.Split(line, 7)
+	}
+	if len(columns) == 6 {
+		columns = append(columns, "")
+	}
+	for i := range columns {
+		columns[i] = strings.TrimFunc(columns[i], isBlank)
+	}
+	return columns
+}
 
 var errLine = errors.New("this is not a line of a cookies.txt, which has a domain, TRUE or FALSE, a path, TRUE or FALSE, " +
 	"an expiry, a name and a value; export the cookies in the Netscape format")
 
 func parseLine(line string) (cookies.Visible, error) {
-	m := cookieLine.FindStringSubmatch(line)
-	if m == nil || !httpguts.ValidHeaderFieldValue(line) {
+	columns := columnsOf(line)
+	if len(columns) != 7 {
 		return cookies.Visible{}, errLine
 	}
-	u, err := weburl.Parse("http://" + strings.TrimPrefix(m[1], ".")) // wget writes the port too
-	if err != nil {
+	c := cookies.Visible{Path: columns[2], Name: columns[5], Value: columns[6]}
+	site, badSite := weburl.Parse("http://" + strings.TrimPrefix(columns[0], ".")) // wget writes the port too
+	withSubdomains, badFlag := strconv.ParseBool(columns[1])
+	secure, badSecure := strconv.ParseBool(columns[3])
+	seconds, badTime := strconv.ParseFloat(cmp.Or(columns[4], "0"), 64)
+	pair := c.Name + c.Value
+	if cmp.Or(badSite, badFlag, badSecure, badTime) != nil || !strings.HasPrefix(c.Path, "/") ||
+		!httpguts.ValidHeaderFieldValue(pair) || strings.Contains(pair, ";") {
 		return cookies.Visible{}, errLine
 	}
-	c := cookies.Visible{Domain: u.Hostname(), Path: m[3], Secure: strings.EqualFold(m[4], "true"), Name: m[6], Value: m[7]}
-	if strings.EqualFold(m[2], "true") {
+	c.Domain, c.Secure = site.Hostname(), secure
+	if withSubdomains {
 		c.Domain = "." + c.Domain
 	}
 	// Zero is a session's cookie. So are times too large to be seconds.
-	if seconds, _ := strconv.ParseInt(m[5], 10, 64); seconds > 0 && seconds < 1e11 {
-		c.Expires = time.Unix(seconds, 0)
+	if seconds > 0 && seconds < 1e11 {
+		c.Expires = time.Unix(int64(seconds), 0)
 	}
 	return c, nil
 }

@@ -139,7 +139,7 @@ var (
 // split returns a line's words. The library knows neither $'…' nor that "\n" is
 // two characters, so both kinds of quotes become single ones first.
 func split(line string) ([]string, error) {
-	line = strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(line, "\r\n", "\n")), "$ ")
+	line = strings.TrimPrefix(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(line)), "$ ")
 	if strings.Contains(line, ` ^"`) || strings.Contains(line, " ^\n") {
 		line = cmdEscape.ReplaceAllString(line, "$1")
 	}
