@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -66,7 +65,7 @@ func File(path string, opts *Options) components.Seeds {
 type sheet struct {
 	book  *excelize.File
 	name  string
-	links bool // its URLs are behind its cells
+	links map[string]string // by cell, if its URLs are behind its cells
 }
 
 func pickSheet(book *excelize.File, wanted string) (sheet, error) {
@@ -77,12 +76,14 @@ func pickSheet(book *excelize.File, wanted string) (sheet, error) {
 		if wanted == "" && !visible || wanted != "" && !strings.EqualFold(name, wanted) {
 			continue
 		}
-		for _, s := range []sheet{{book, name, false}, {book, name, true}} {
-			if s.holdsURLs() {
-				found, names = append(found, s), append(names, name)
-				break
+		s := sheet{book: book, name: name}
+		if !s.holdsURLs() {
+			s.links, _ = linksOf(book.Path, name) // a sheet that cannot be read has none
+			if len(s.links) == 0 {
+				continue
 			}
 		}
+		found, names = append(found, s), append(names, name)
 	}
 	switch {
 	case len(found) == 1:
@@ -130,8 +131,9 @@ func (s sheet) rows() iter.Seq2[[]string, error] {
 		defer rows.Close()
 		for n := 1; rows.Next(); n++ {
 			cells, err := rows.Columns()
-			for i := 0; s.links && i < len(cells); i++ {
-				cells[i] = cmp.Or(s.linkAt(i+1, n), cells[i])
+			for i := 0; s.links != nil && i < len(cells); i++ {
+				name, _ := excelize.CoordinatesToCellName(i+1, n) // the cell exists
+				cells[i] = cmp.Or(s.links[name], cells[i])
 			}
 			if !yield(cells, err) {
 				return
@@ -141,21 +143,6 @@ func (s sheet) rows() iter.Seq2[[]string, error] {
 			yield(nil, err)
 		}
 	}
-}
-
-var linkFormula = regexp.MustCompile(`(?i)^=?HYPERLINK\(\s*"([^"]*)"\s*[,;)]`)
-
-// linkAt returns the web address that a cell links to, or "".
-func (s sheet) linkAt(column, row int) string {
-	cell, _ := excelize.CoordinatesToCellName(column, row) // a cell that cannot be read has no link
-	_, target, _ := s.book.GetCellHyperLink(s.name, cell)
-	if formula, _ := s.book.GetCellFormula(s.name, cell); linkFormula.MatchString(formula) {
-		target = linkFormula.FindStringSubmatch(formula)[1]
-	}
-	if _, err := weburl.Parse(target); err != nil {
-		return ""
-	}
-	return target
 }
 
 // writeTable writes a line for each row, so that messages give the rows' numbers.
