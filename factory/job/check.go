@@ -52,6 +52,9 @@ func (j *Job) checkNames() error {
 				errs = append(errs, fmt.Errorf("%s is both a field and a kept column; rename the field", f.Name))
 			}
 		}
+		if r.Where != "" && r.Each == "" && len(r.Fields) == 0 {
+			errs = append(errs, errors.New("where: no items are made beside it; put it in the route or the level that makes them"))
+		}
 		for _, f := range j.fieldsOf(r) { // with those that are carried down
 			fields = append(fields, f.Name)
 		}

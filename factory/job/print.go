@@ -81,6 +81,9 @@ func (p *printer) value(v reflect.Value, key string) any {
 		return items
 	}
 	text := p.conceal(v, key)
+	if key == "json" && plainScalar.MatchString("a"+text) { // its double quotes stay readable
+		return source("'" + strings.ReplaceAll(text, "'", "''") + "'")
+	}
 	if !plainScalar.MatchString(text) {
 		return source(strconv.Quote(text))
 	}

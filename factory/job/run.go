@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/trawl/trawl"
@@ -99,7 +100,11 @@ func (r *Runner) Run(ctx context.Context) (*trawl.Report, error) {
 func (r *Runner) Written() (paths []string) {
 	for _, layer := range r.outputs {
 		if w, ok := layer.(components.WrittenReporter); ok {
-			paths = append(paths, w.Written()...)
+			for _, path := range w.Written() {
+				if !slices.Contains(paths, path) { // levels may share a database
+					paths = append(paths, path)
+				}
+			}
 		}
 	}
 	return paths
