@@ -35,6 +35,7 @@ func TestEveryRouteReadsTheSameNumber(t *testing.T) {
 		`19<sup>.99</sup>`:                     19.99,
 		`19€<sup>99</sup>`:                     19.99,
 		`$19<span class=cents>99</span>`:       19.99,
+		`19<small>99</small> €`:                19.99,
 		`<b>1</b><b>234</b>`:                   1234,
 		`<i>4</i><i>2</i>`:                     42,
 		`85 m<sup>2</sup>`:                     85,
@@ -58,6 +59,11 @@ func TestDigitsThatMayNotBelongTogetherAreRefused(t *testing.T) {
 		_, err := routes(t)["column"].Parse(t.Context(), cell(content))
 		assert.ErrorContains(t, err, "more than one number", content)
 	}
+}
+
+func TestXPathsStringOfANumberIsReadAsItsElement(t *testing.T) {
+	p := fields(t, nil, "n:float=normalize-space(//td)", "text=string(//td)")
+	assert.JSONEq(t, `{"n":19.99,"text":"71999"}`, lines(t, parse(t, p, cell(`<i hidden>7</i>19<sup>99</sup>`)).Items))
 }
 
 func TestElementsGiveTheValuesThatTheyState(t *testing.T) {

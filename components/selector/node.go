@@ -17,6 +17,8 @@ type Node struct {
 	kind kind
 	// textNodes marks an element that, in a list of matches, stands for its text nodes.
 	textNodes bool
+	// ofElement marks what string() or normalize-space() made of the element in tree.
+	ofElement bool
 	tree      *html.Node     // the element, or the node that a value came from
 	name      string         // an attribute's
 	text      string         // for JSON, the source
@@ -91,6 +93,15 @@ func (n Node) Element() *html.Node {
 		return nil
 	}
 	return n.tree
+}
+
+// Origin returns the element that n is, or whose whole text it is by XPath's
+// string() or normalize-space(). Otherwise it returns nil.
+func (n Node) Origin() *html.Node {
+	if n.ofElement {
+		return n.tree
+	}
+	return n.Element()
 }
 
 // Attr returns an attribute of the element that n is, or was taken from.

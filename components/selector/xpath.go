@@ -110,7 +110,7 @@ func (e *expression) search(in Node, first bool, yield func(Node) bool) {
 func (e *expression) stringValue(at xpathNode) Node {
 	n := at.node()
 	if n.kind == element {
-		n = Node{kind: characters, tree: n.tree, text: at.value()}
+		n = Node{kind: characters, ofElement: true, tree: n.tree, text: at.value()}
 	}
 	if e.function == "normalize-space" {
 		n.text = normalizeSpace(n.text)

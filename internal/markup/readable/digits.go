@@ -42,7 +42,7 @@ func (w *writer) writeSetOffDigits(n *html.Node) (rest string) {
 		w.word(respell("", lead, lowered))
 	case !w.forNumber || len(lead) != 2 || sign != "":
 		return n.Data
-	case m.cents && follows:
+	case m.cents && follows, m.small && joins:
 		w.word(respell("", lead, raised))
 	case joins:
 		w.word(Apart + lead)
@@ -88,7 +88,7 @@ func isSquareOrCube(before []byte, superscript string) bool {
 }
 
 // digitMarkup is what the inline elements around a text say of its digits.
-type digitMarkup struct{ sup, sub, link, cents bool }
+type digitMarkup struct{ sup, sub, link, small, cents bool }
 
 // markupOf looks only at the elements that begin with the text, so that a number
 // that is raised as a whole is read as any other.
@@ -97,6 +97,7 @@ func (w *writer) markupOf(n *html.Node) (m digitMarkup) {
 		n = n.Parent
 		m.sup = m.sup || n.DataAtom == atom.Sup
 		m.sub = m.sub || n.DataAtom == atom.Sub
+		m.small = m.small || n.DataAtom == atom.Small || strings.Contains(attr(n, "style"), "vertical-align")
 		m.link = m.link || n.DataAtom == atom.A
 		m.cents = m.cents || w.forNumber && marksCents(n)
 	}

@@ -54,21 +54,19 @@ func (c *clock) readAround(tokens []token, cut int, f Format) (rest []token, cau
 			cut -= in.next - i
 		}
 	}
-	beside := []token{tokens[cut]}
 	lastNumber := len(tokens) - 1
 	for lastNumber >= 0 && !tokens[lastNumber].isNumber() {
 		lastNumber--
 	}
-	if lastNumber >= cut { // the date comes second
-		beside = append(beside, tokens[lastNumber+1])
-	} else if lastNumber >= 0 {
-		beside = append(beside, tokens[lastNumber+1:cut]...)
+	var beside []token
+	if 0 <= lastNumber && lastNumber < cut { // the words between the date and the time
+		beside = slices.Clone(tokens[lastNumber+1 : cut])
 	}
-	for _, t := range beside {
-		// After a zone, a word in brackets is its name.
-		if !isHarmless(t) && (!c.hasZone || !strings.ContainsAny(t.gap, "([")) {
-			c.unknownWord = t.text
-		}
+	if !c.hasZone { // a zone ends the time, and what follows may name it again
+		beside = append(beside, tokens[cut], tokens[max(cut, lastNumber+1)])
+	}
+	if i := slices.IndexFunc(beside, func(t token) bool { return !isHarmless(t) }); i >= 0 {
+		c.unknownWord = beside[i].text
 	}
 	return tokens, ""
 }
@@ -84,7 +82,7 @@ func startsZone(tokens []token, i int, f Format) bool {
 // isHarmless reports whether a token beside a time is known to leave it as it is.
 func isHarmless(t token) bool {
 	const (
-		joining = "t at on the of o clock hours um am den à a le alle ore del il las la el de às as em om op kl klo o godz r v ve ora saat " +
+		joining = "t at on the of o clock hours h hs horas heures godzina час часов um am den à a le alle ore del il las la el de às as em om op kl klo o godz r v ve ora saat " +
 			"в г года 日 일 秒 초 uhr"
 		labels   = "by in from updated published posted edited modified von par por di door"
 		weekdays = "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun " +

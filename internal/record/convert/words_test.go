@@ -81,7 +81,8 @@ func TestWordsBesideATime(t *testing.T) {
 		"2021-07-04T22:30:00+08:00": {"北京时间 2021年7月4日 晚上10:30"},
 		"2021-07-04T22:30:00Z": {
 			"July 4, 2021 at 10:30 in the evening", "4. Juli 2021 um 10:30 Uhr abends", "2021年7月4日下午10:30", "22:30, 4 July 2021 (UTC)",
-			"Posted 22:30 on Sunday 4 July 2021 by Ann", "4 July 2021 22:30 | Politics", "4 de julio de 2021 a las 22:30",
+			"Posted 22:30 on Sunday 4 July 2021 by Ann", "4 July 2021 22:30 | Politics",
+			"2021-07-04 22:30:00 +0000 UTC", "4 July 2021 22:30 GMT Ann Lee", "4 de julio de 2021 a las 22:30",
 		},
 	} {
 		for _, s := range texts {
