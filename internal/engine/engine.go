@@ -22,6 +22,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/delivery"
+	"github.com/trawl/trawl/internal/engine/driver"
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/record/codec"
@@ -81,7 +82,7 @@ func New[U any](order Order, wiring pipeline.Wiring, persister components.Persis
 		},
 	}
 	outputs := components.LayersOf(persister, c.opts.Changes)
-	return c, errors.Join(wiring.Layers.Check(), outputs.Check(), badRules, checkOptions(&c.opts), badType)
+	return c, errors.Join(wiring.Layers.Check(), outputs.Check(), badRules, checkOptions(&c.opts, order), badType)
 }
 
 // Run implements [trawl.Crawler].
@@ -122,7 +123,8 @@ func (c *Crawler[U]) Stream(ctx context.Context, seeds components.Seeds) iter.Se
 
 // RunAndSave implements [trawl.Crawler].
 func (c *Crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*trawl.Report, error) {
-	if components.IsNil(c.persister) {
+	shared, isShared := c.opts.Store.(driver.Driver)
+	if components.IsNil(c.persister) && !isShared {
 		return &trawl.Report{}, errors.New("RunAndSave needs a persister; without one, use Run or Stream")
 	}
 	if c.saving.Swap(true) {
@@ -133,7 +135,11 @@ func (c *Crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*t
 	if c.opts.Store != nil {
 		saver.Decode = c.codec.Decode
 	}
-	report, err := c.run(ctx, seeds, saver)
+	var sink delivery.Sink = saver
+	if isShared {
+		sink = &delivery.Relay[U]{Saver: saver, Log: shared}
+	}
+	report, err := c.run(ctx, seeds, sink)
 	return report, errors.Join(err, failuresError(report))
 }
 

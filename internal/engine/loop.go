@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,10 +119,8 @@ func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) sch
 		Run: func(ctx context.Context, task *store.Task, permit *scheduler.Permit) *store.Result {
 			late := l.control.finished.Load()
 			result := pipe.Run(ctx, task, permit)
-			if late && result.Outcome != store.Redirected { // or requests with payloads could go on for ever
-				for _, link := range result.Next {
-					link.Skip = cmp.Or(link.Skip, crawl.SkipFinished)
-				}
+			if late {
+				result.SkipLinks(crawl.SkipFinished) // or requests with payloads could go on for ever
 			}
 			return result
 		},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/driver"
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
@@ -75,7 +76,7 @@ func rulesOf(o *trawl.Options, w pipeline.Wiring) (pipeline.Rules, error) {
 	return rules, err
 }
 
-func checkOptions(o *trawl.Options) error {
+func checkOptions(o *trawl.Options, order Order) error {
 	var errs []error
 	refuse := func(when bool, why string) {
 		if when {
@@ -84,6 +85,9 @@ func checkOptions(o *trawl.Options) error {
 	}
 	_, remembers := o.Store.(store.History)
 	changes := !components.IsNil(o.Changes)
+	_, shared := o.Store.(driver.Driver)
+	refuse(shared && order != AsFinished, "a cluster cannot keep pages in order; use the Pool crawler")
+	errs = append(errs, components.LayersOf(o.Store).Check())
 	refuse(o.Concurrency < 0, "the concurrency must be at least 1")
 	refuse(o.Scope != "" && o.ScopeFunc != nil, "set Scope or ScopeFunc, not both")
 	refuse(o.RetryFailed && o.Store == nil, "retrying failures needs a store")

@@ -9,7 +9,10 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/delivery"
+	"github.com/trawl/trawl/internal/engine/driver"
+	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/store"
+	pagememory "github.com/trawl/trawl/internal/memory"
 )
 
 // run is one call of Run, Stream or RunAndSave: it opens the store, the sink
@@ -55,15 +58,30 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	}
 	defer closing(c.closeComponents)
 
-	loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, memory: memory, deliver: func(receipt *store.Receipt) error {
+	deliver := func(receipt *store.Receipt) error {
 		events.committed(receipt)
 		return sink.Deliver(ctx, receipt)
-	}}
-	report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
+	}
+	if d, ok := st.(driver.Driver); ok {
+		err = d.Drive(ctx, c.work(control, memory, politeness, seeds, deliver))
+	} else {
+		loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, memory: memory, deliver: deliver}
+		report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
+	}
 	if err = errors.Join(err, sink.Flush(ctx)); err != nil {
 		return report, err
 	}
 	return report, c.finish(ctx, st, run, control, sink, report)
+}
+
+// work returns what a store needs to run the crawl in place of the loop.
+func (c *Crawler[U]) work(control *control, memory *memory, shared *trawl.Politeness, seeds components.Seeds, deliver func(*store.Receipt) error) *driver.Work {
+	hosts, _ := politeness.Parts(shared)
+	return &driver.Work{
+		Options: &c.opts, Pipeline: &c.pipeline, Seeds: seeds, Remember: memory.addTo, Deliver: deliver,
+		Crawl: control, Live: &control.live, Finished: &control.finished, Stopped: &control.stopped,
+		Memory: pagememory.NewBudget(pagememory.DefaultBudget), Hosts: hosts, LimitOf: limitOf(&c.opts, c.pipeline.Wiring),
+	}
 }
 
 func (c *Crawler[U]) job() store.Job {

@@ -17,7 +17,6 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/memory"
-	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // Config is a scheduler's settings.
@@ -241,7 +240,7 @@ func (s *Scheduler) start(q *hostQueue) {
 	}
 	if skip != "" {
 		s.takeFirst(q)
-		s.addResult(skipped(task, skip), q)
+		s.addResult(store.SkippedResult(task, skip), q)
 		s.wake(q)
 		return
 	}
@@ -314,11 +313,11 @@ func (s *Scheduler) run(p *Permit) {
 	defer func() {
 		switch {
 		case s.timeUp(): // what a task gives once its context has ended may be cut short
-			result = skipped(p.task, crawl.SkipMaxTime)
+			result = store.SkippedResult(p.task, crawl.SkipMaxTime)
 		case s.ctx.Err() != nil:
 			result = nil
 		case result == nil:
-			result = exited(p.task)
+			result = store.ExitedResult(p.task)
 		}
 		s.update(func() { s.finish(p, result) })
 	}()
@@ -349,14 +348,4 @@ func (s *Scheduler) finish(p *Permit, result *store.Result) {
 	}
 	s.addResult(result, p.from)
 	s.keepAccount(result, p.account)
-}
-
-func skipped(task *store.Task, reason string) *store.Result {
-	return &store.Result{Task: task, Outcome: store.Skipped, Reason: reason}
-}
-
-// exited is the result of a task whose goroutine a component ended.
-func exited(task *store.Task) *store.Result {
-	cause := store.Fault{Stage: store.StageQueue, URL: task.Request.URL, Cause: fault.ErrExited.Error(), Err: fault.ErrExited}
-	return &store.Result{Task: task, Outcome: store.Failed, Reason: "panic", Faults: []store.Fault{cause}}
 }

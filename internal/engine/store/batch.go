@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"github.com/trawl/trawl/internal/web/fault"
 )
 
 // A Batch is what one call of [Store.Commit] records.
@@ -51,6 +54,27 @@ type Result struct {
 
 // Fetched reports whether the result counts toward the page limits.
 func (r *Result) Fetched() bool { return r.Outcome.Fetched() }
+
+// SkipLinks has the result's links recorded but not queued. A redirect goes on.
+func (r *Result) SkipLinks(reason string) {
+	if r.Outcome == Redirected {
+		return
+	}
+	for _, link := range r.Next {
+		link.Skip = cmp.Or(link.Skip, reason)
+	}
+}
+
+// SkippedResult returns the result of a task that is not run.
+func SkippedResult(task *Task, reason string) *Result {
+	return &Result{Task: task, Outcome: Skipped, Reason: reason}
+}
+
+// ExitedResult returns the result of a task whose goroutine a component ended.
+func ExitedResult(task *Task) *Result {
+	cause := Fault{Stage: StageQueue, URL: task.Request.URL, Cause: fault.ErrExited.Error(), Err: fault.ErrExited}
+	return &Result{Task: task, Outcome: Failed, Reason: "panic", Faults: []Fault{cause}}
+}
 
 // A Receipt says what a store made of a [Batch].
 type Receipt struct {
