@@ -54,7 +54,7 @@ func TestBadInputIsRefusedBeforeAnyRequest(t *testing.T) {
 		"-o {nosuch}.csv": "nosuch", "-f a=b -f c=d -o {path}.md": "markdown", "--offline": "--cache", "-o a.csv --changes b.csv": "needs a key", "--retry-failed": "needs a store",
 		"-i urls.csv -i two.csv": "takes one value", "--follow a --follow b": "takes one value", "--table t -o a.csv": "needs a database",
 		"--batch 5 -o a.csv": "{batch}", "--csv-bom": ".csv", "--tabs 2": "--render", "--max-repeats 2": "--click",
-		"http://me:pa/ss@127.0.0.1:1/": "write / as %2F", "--attempts 0": "from 1 up", "--no-state --cluster nats://127.0.0.1:1 --job a": "not both",
+		"http://me:pa/ss@127.0.0.1:1/": "write / as %2F", "--attempts 0": "from 1 up", "--no-state --cluster postgres://127.0.0.1:1 --job a": "not both",
 	} {
 		r := expect(t, exitUsage, append([]string{"scrape", url}, strings.Fields(args)...)...)
 		assert.Contains(t, r.stderr, want, args)

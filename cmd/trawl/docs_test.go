@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/shop"
 )
 
@@ -51,11 +50,7 @@ func TestGoInTheManualComesFromCodeThatIsTested(t *testing.T) {
 		}
 		return err
 	}))
-	noCluster := (&job.Sharing{Cluster: "cluster.test", Name: "a"}).CheckCluster() != nil
 	for path, page := range manual(t) {
-		if noCluster && filepath.Base(path) == "cluster.md" {
-			continue // its code is of a package that this build lacks
-		}
 		for _, block := range blocks(page) {
 			assert.True(t, block[0] != "go" || strings.Contains(code.String(), bare(block[1])), "%s:\n%s", path, block[1])
 		}

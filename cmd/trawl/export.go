@@ -20,7 +20,7 @@ func exportCommand() *cobra.Command {
 		Short: "Write a job's items in any format, without crawling",
 		Args:  cobra.MaximumNArgs(1),
 		Example: `  trawl export books.csv.trawl -o books.xlsx
-  trawl export --cluster nats://queue.example:4222 --job news -o news.parquet`,
+  trawl export --cluster postgres://db.example/crawls --job news -o news.parquet`,
 	}
 	flags := addJobFlags(cmd, func(s job.Setting) bool {
 		return namesCluster(s) || s.Group == "Where to put it" && !slices.Contains([]string{"ordered", "download"}, s.Key)

@@ -150,3 +150,13 @@ func (flags jobFlags) ineffective(j *job.Job) (errs []error) {
 	}
 	return errs
 }
+
+// explainRetired says what has replaced an unknown flag, if earlier versions had it.
+func explainRetired(_ *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if why := job.Retired(unknown.GetSpecifiedName()); why != nil {
+			return fmt.Errorf("--%s: %w", unknown.GetSpecifiedName(), why)
+		}
+	}
+	return err
+}

@@ -19,7 +19,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/factory/job"
 )
 
@@ -216,15 +215,12 @@ func jsonList[E any](w io.Writer, name string, seq iter.Seq2[E, error]) error {
 // trace returns the format that tells what became of one URL.
 func trace(url string, asJSON bool) reportFormat {
 	return func(ctx context.Context, w *bufio.Writer, stored *storedJob) error {
-		if stored.file == nil {
-			return wrongUsage(errors.New("--why needs a store's file; a cluster keeps no record of each URL"))
-		}
-		steps, err := stored.file.Trace(ctx, url)
+		steps, err := stored.ledger.Trace(ctx, url)
 		switch {
 		case err != nil:
 			return err
 		case asJSON:
-			return json.NewEncoder(w).Encode(append([]sqlite.Step{}, steps...))
+			return json.NewEncoder(w).Encode(append([]ledger.Step{}, steps...))
 		case len(steps) == 0:
 			fmt.Fprintln(w, "The run never met that URL: it was no seed, and no link that was picked for following leads to it.")
 		}
@@ -238,7 +234,7 @@ func trace(url string, asJSON bool) reportFormat {
 	}
 }
 
-func describe(s sqlite.Step) string {
+func describe(s ledger.Step) string {
 	line := s.URL + ": " + s.Outcome
 	switch {
 	case s.MovedTo != "":

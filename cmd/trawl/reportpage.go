@@ -14,7 +14,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/ledger"
-	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/internal/record/row"
 )
 
@@ -33,22 +32,20 @@ const (
 type reportPage struct {
 	*storedJob
 	Limit       int
-	Sites       []sqlite.Site
+	Sites       []ledger.Site
 	Failures    []ledger.Failure
 	BrokenLinks []ledger.BrokenLink
 	Columns     []string
 	Samples     []ledger.Item
-	Periods     []sqlite.Period
+	Periods     []ledger.Period
 	Peak        int64 // the most pages in a period
 }
 
 func htmlReport(ctx context.Context, w *bufio.Writer, stored *storedJob) (err error) {
 	p := reportPage{storedJob: stored, Limit: pageRows, Peak: 1}
-	if stored.file != nil {
-		// Pages are committed in groups, so bars of under half a second would jump about.
-		bars := int(cmp.Or(stored.Run.Ended, time.Now()).Sub(stored.Run.Began) / (time.Second / 2))
-		p.Periods, err = stored.file.Throughput(ctx, min(max(bars, 1), pageBars))
-	}
+	// Pages are committed in groups, so bars of under half a second would jump about.
+	bars := int(cmp.Or(stored.Run.Ended, time.Now()).Sub(stored.Run.Began) / (time.Second / 2))
+	p.Periods, err = stored.ledger.Throughput(ctx, min(max(bars, 1), pageBars))
 	p.Sites, p.Samples = first(pageRows, stored.Sites, &err), first(pageSamples, stored.Items, &err)
 	p.Failures, p.BrokenLinks = first(pageRows, stored.Failures, &err), first(pageRows, stored.BrokenLinks, &err)
 	if err != nil {

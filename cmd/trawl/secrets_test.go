@@ -14,7 +14,7 @@ func TestAPrintedJobHoldsNoSecret(t *testing.T) {
 		"http://hush@127.0.0.1/":                    "http://${TRAWL_URLS_PASSWORD}@127.0.0.1/",
 		"http://127.0.0.1:81/@me":                   "http://127.0.0.1:81/@me",
 		"--proxy me:hush@127.0.0.1:1":               "me:${TRAWL_PROXY_PASSWORD}@127.0.0.1:1",
-		"--cluster nats://hush@127.0.0.1":           "nats://${TRAWL_CLUSTER_PASSWORD}@127.0.0.1",
+		"--cluster postgres://me:hush@127.0.0.1":    "postgres://me:${TRAWL_CLUSTER_PASSWORD}@127.0.0.1",
 		"--cluster nats://hush@a,nats://hush@b":     "${TRAWL_CLUSTER}",
 		"-o postgres://me:1/hush@127.0.0.1/db":      "postgres://me:${TRAWL_OUTPUT_PASSWORD}@127.0.0.1/db",
 		"-o postgres://127.0.0.1/?sslpassword=hush": "sslpassword=${TRAWL_OUTPUT_PASSWORD}",

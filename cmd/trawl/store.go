@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components/store/ledger"
+	"github.com/trawl/trawl/components/store/postgres"
 	"github.com/trawl/trawl/components/store/sqlite"
 	"github.com/trawl/trawl/factory/job"
 )
@@ -24,14 +24,29 @@ type storedJob struct {
 	Last    *ledger.Run
 	Workers int
 
-	Sites       iter.Seq2[sqlite.Site, error]
+	Sites       iter.Seq2[ledger.Site, error]
 	Failures    iter.Seq2[ledger.Failure, error]
 	BrokenLinks iter.Seq2[ledger.BrokenLink, error]
 	Items       iter.Seq2[ledger.Item, error]
 
-	file  *sqlite.Ledger // nil for a cluster, which keeps no record of each URL
-	close func() error
+	ledger storeLedger
+	isFile bool
 }
+
+// A storeLedger is the ledger of a file or of a cluster.
+type storeLedger interface {
+	Sites(context.Context) iter.Seq2[ledger.Site, error]
+	Failures(context.Context) iter.Seq2[ledger.Failure, error]
+	BrokenLinks(context.Context) iter.Seq2[ledger.BrokenLink, error]
+	Items(context.Context) iter.Seq2[ledger.Item, error]
+	Findings(context.Context) (ledger.Findings, error)
+	UnknownItems(context.Context) iter.Seq2[ledger.UnknownItem, error]
+	Throughput(ctx context.Context, n int) ([]ledger.Period, error)
+	Trace(ctx context.Context, url string) ([]ledger.Step, error)
+	Close() error
+}
+
+func (stored *storedJob) close() error { return stored.ledger.Close() }
 
 // State says in words how far the run has come.
 func (stored *storedJob) State() string {
@@ -76,36 +91,55 @@ func (stored *storedJob) Fills() (fills []fill) {
 }
 
 // namesCluster picks the settings that reach a job in a cluster.
-func namesCluster(s job.Setting) bool {
-	return strings.HasPrefix(s.Key, "cluster") || s.Key == "job"
-}
+func namesCluster(s job.Setting) bool { return s.Key == "cluster" || s.Key == "job" }
 
 // openStoredJob opens the store that the one argument, or else the job's settings, name.
 func openStoredJob(ctx context.Context, args []string, j *job.Job) (*storedJob, error) {
-	if err := j.CheckCluster(); err != nil {
+	shared, err := j.SharedStore()
+	var stored *storedJob
+	switch {
+	case err != nil:
 		return nil, wrongUsage(err)
-	}
-	if len(args) == 0 {
+	case shared != nil && len(args) > 0:
+		return nil, wrongUsage(errors.New("name a store or a cluster, not both"))
+	case shared != nil:
+		stored, err = openCluster(ctx, shared, j.Name)
+	case len(args) == 0:
 		return nil, wrongUsage(errors.New("name a store, such as items.csv.trawl"))
+	default:
+		stored, err = openFile(args[0])
 	}
-	path := args[0]
-	if _, err := os.Stat(path + ".trawl"); err == nil { // it is the output that was named
-		path += ".trawl"
-	}
-	f, err := sqlite.OpenLedger(path)
 	if err != nil {
 		return nil, err
 	}
-	return &storedJob{
-		Name: path, Run: f.Summary().Run, Last: f.Summary().Last, file: f, close: f.Close,
-		Sites: f.Sites(ctx), Failures: f.Failures(ctx), BrokenLinks: f.BrokenLinks(ctx), Items: f.Items(ctx),
-	}, nil
+	l := stored.ledger
+	stored.Sites, stored.Failures, stored.BrokenLinks, stored.Items = l.Sites(ctx), l.Failures(ctx), l.BrokenLinks(ctx), l.Items(ctx)
+	return stored, nil
+}
+
+func openCluster(ctx context.Context, shared *postgres.Store, name string) (*storedJob, error) {
+	l, err := shared.OpenLedger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &storedJob{Name: name, Run: l.Summary().Run, Last: l.Summary().Last, Workers: l.Summary().Workers, ledger: l}, nil
+}
+
+func openFile(path string) (*storedJob, error) {
+	if _, err := os.Stat(path + ".trawl"); err == nil { // it is the output that was named
+		path += ".trawl"
+	}
+	l, err := sqlite.OpenLedger(path)
+	if err != nil {
+		return nil, err
+	}
+	return &storedJob{Name: path, Run: l.Summary().Run, Last: l.Summary().Last, ledger: l, isFile: true}, nil
 }
 
 // refuseSelf reports a target that is the store itself.
 func (stored *storedJob) refuseSelf(targets ...job.Path) error {
 	for _, target := range targets {
-		if stored.file != nil && sameFile(string(target), stored.Name) {
+		if stored.isFile && sameFile(string(target), stored.Name) {
 			return wrongUsage(fmt.Errorf("%s is the store itself; write to another file", target))
 		}
 	}
@@ -129,15 +163,19 @@ func deleteCommand() *cobra.Command {
 		Use:     "delete --cluster URL --job NAME",
 		Short:   "Remove a job and its items from a cluster",
 		Args:    cobra.NoArgs,
-		Example: "  trawl delete --cluster nats://queue.example:4222 --job news",
+		Example: "  trawl delete --cluster postgres://db.example/crawls --job news",
 	}
 	flags := addJobFlags(cmd, namesCluster)
-	cmd.RunE = func(*cobra.Command, []string) error {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		j := &job.Job{}
 		if err := flags.apply(j); err != nil {
 			return err
 		}
-		return wrongUsage(cmp.Or(j.CheckCluster(), errors.New("give --cluster and --job; a store on one machine is a file, to be removed as any other")))
+		shared, err := j.SharedStore()
+		if shared == nil {
+			return wrongUsage(cmp.Or(err, errors.New("give --cluster and --job; a store on one machine is a file, to be removed as any other")))
+		}
+		return shared.Delete(cmd.Context())
 	}
 	return cmd
 }

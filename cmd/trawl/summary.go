@@ -161,9 +161,6 @@ func (s summary) advice() (lines []string) {
 	case !s.report.Good && s.report.Done > 0 && len(s.job.Output) > 0:
 		lines = append(lines, unchanged+": only a run with items, and more pages done than failed, replaces it.")
 	}
-	if was := s.found; cluster != "" && was.Resumed && was.Queued == 0 && was.Done == s.report.Done && was.Failed == s.report.Failed {
-		lines = append(lines, "The job was already finished, so nothing was fetched. To crawl it anew, add --fresh.")
-	}
 	if cluster != "" && len(s.job.Output) == 0 && s.report.Items > 0 {
 		lines = append(lines, "For the items: trawl export --cluster URL --job "+cluster+" -o FILE")
 	}

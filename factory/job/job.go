@@ -168,6 +168,6 @@ type State struct {
 
 // Sharing makes the process one worker of a job in a cluster.
 type Sharing struct {
-	Cluster string `key:"cluster" help:"the URL of the NATS server to share the job through; needs --job"`
+	Cluster string `key:"cluster" help:"the URL of the PostgreSQL database to share the job through; needs --job"`
 	Name    string `key:"job" help:"the NAME of the job in the cluster"`
 }

@@ -158,6 +158,8 @@ func (l *loader) keys(v reflect.Value, n node) {
 			l.lenient = outer
 		case slices.ContainsFunc(new(Job).Settings(), func(s Setting) bool { return plain(s.Key) == plain(pair.key) }):
 			l.fail(pair, "unknown key here; it belongs at the top of the file")
+		case Retired(pair.key) != nil:
+			l.fail(pair, "%v", Retired(pair.key))
 		case near != "":
 			l.fail(pair, "unknown key; did you mean %s?", near)
 		default:

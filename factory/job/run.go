@@ -57,8 +57,10 @@ func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	r := &Runner{seeds: seeds, outputs: components.LayersOf(persister, options.Changes)}
 
 	var badStore error
-	if err := j.CheckCluster(); err != nil {
+	if shared, err := j.SharedStore(); err != nil {
 		badStore = err
+	} else if shared != nil {
+		options.Store = shared
 	} else if path := j.StorePath(); path != "" {
 		options.Store = sqlite.New(path)
 		if j.Store == "" {
