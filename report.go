@@ -26,6 +26,7 @@ type Report struct {
 	SkippedBy map[string]int    // by reason
 	FailedBy  map[string]int    // by reason
 	SkippedAt map[string]string // by reason: the first URL
+	Counts    map[string]int    // what components counted with crawl.Count
 
 	Dropped     int // items that a processor discarded, duplicates included
 	FailedItems int // on pages that are done

@@ -24,6 +24,7 @@ type Engine interface {
 	Finish()
 	Live()
 	Matched(selector string, found bool)
+	Count(what string)
 	Unique(owner any, key string) bool
 	DownloadFailed(url string, err error)
 	CutShort(why string)

@@ -35,6 +35,7 @@ func fillReport(r *trawl.Report, run *store.Run) {
 	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
 	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
 	r.CutShort = int(t.CutShort)
+	r.Counts = counts(t.Counts)
 	r.Retries, r.Unchanged, r.Known = int(t.Retries), int(t.Reused), int(t.Known)
 
 	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil

@@ -83,6 +83,16 @@ func (e pageEngine) Matched(selector string, found bool) {
 	v.result.Matched[selector] = found || v.result.Matched[selector]
 }
 
+func (e pageEngine) Count(what string) {
+	v := e.visit
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.result.Counts == nil {
+		v.result.Counts = map[string]int64{}
+	}
+	v.result.Counts[what]++
+}
+
 func (e pageEngine) DownloadFailed(url string, err error) {
 	e.visit.addFault(store.StageDownload, url, err)
 }

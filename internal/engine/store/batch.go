@@ -47,7 +47,8 @@ type Result struct {
 	Items     []Item // kept only if the outcome is Done
 	Dropped   int
 	Faults    []Fault
-	Matched   map[string]bool // by selector
+	Matched   map[string]bool  // by selector
+	Counts    map[string]int64 // of crawl.Count
 	Look      Look
 	Cached    *CachedPage // for the next run
 }

@@ -33,6 +33,7 @@ type Tally struct {
 
 	Routes      map[string]*RouteTally
 	Matched     map[string]bool   // by selector: whether it ever did
+	Counts      map[string]int64  `json:",omitempty"` // of crawl.Count
 	Examples    map[string]string // by reason for a skip: the first URL
 	Faults      []Fault           // the first few
 	BrokenLinks []BrokenLink      // the first few
@@ -85,6 +86,7 @@ func (t *Tally) Clone() *Tally {
 	c := *t
 	c.Skipped, c.Failed = maps.Clone(t.Skipped), maps.Clone(t.Failed)
 	c.Matched, c.Examples = maps.Clone(t.Matched), maps.Clone(t.Examples)
+	c.Counts = maps.Clone(t.Counts)
 	c.Faults, c.BrokenLinks = slices.Clip(t.Faults), slices.Clip(t.BrokenLinks)
 	c.Routes = make(map[string]*RouteTally, len(t.Routes))
 	for name, route := range t.Routes {
@@ -178,6 +180,12 @@ func (t *Tally) addDone(recorded Recorded) {
 	t.Known += int64(recorded.Known)
 	if r.Reused {
 		t.Reused++
+	}
+	for what, n := range r.Counts {
+		if t.Counts == nil {
+			t.Counts = map[string]int64{}
+		}
+		t.Counts[what] += n
 	}
 	for selector, found := range r.Matched {
 		t.Matched[selector] = found || t.Matched[selector]
