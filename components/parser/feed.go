@@ -98,7 +98,7 @@ func newFeedReader() *feedReader {
 // reader's selectors are fixed, and have no function that could fail.
 func (r *feedReader) rows(resp *components.Response) ([]components.Record, error) {
 	var rows []components.Record
-	doc, err := xmltree.Parse(resp.Text(), func(n *html.Node) bool {
+	doc, err := xmltree.Parse(resp.Context(), resp.Text(), func(n *html.Node) bool {
 		if !isEntry(n) {
 			return false
 		}

@@ -15,7 +15,8 @@ func Markup(resp *components.Response) (Node, error) { return markup(resp, nil) 
 
 func markup(resp *components.Response, filter *page.Filter) (Node, error) {
 	if xmltree.IsXML(resp) {
-		return XML(resp.Text())
+		doc, err := xmltree.Parse(resp.Context(), resp.Text(), nil)
+		return HTML(doc), err
 	}
 	if filter != nil && !resp.HasHTML() {
 		if doc := page.Excerpt(resp.Context(), resp.Text(), filter); doc != nil {

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"context"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -14,7 +15,7 @@ import (
 // It forgives what real feeds get wrong (a bare &, HTML's entities, control
 // characters, an unclosed inner tag), but not a document that was cut short.
 func XML(text string) (Node, error) {
-	doc, err := xmltree.Parse(text, nil)
+	doc, err := xmltree.Parse(context.Background(), text, nil)
 	return HTML(doc), err
 }
 

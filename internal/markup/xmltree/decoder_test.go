@@ -17,10 +17,10 @@ func TestWhatSitesGetWrongIsForgiven(t *testing.T) {
 		"a<!-- x -- y -->b<?php ?>c":       "abc",
 		"<![CDATA[&#11; <!-- ]]]>é":        "&#11; <!-- ]é",
 	} {
-		doc, err := xmltree.Parse(`<?xml version="1.1" encoding="latin1"?><a>`+text+"</a>", nil)
+		doc, err := xmltree.Parse(t.Context(), `<?xml version="1.1" encoding="latin1"?><a>`+text+"</a>", nil)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, doc.FirstChild.FirstChild.Data)
 	}
-	_, err := xmltree.Parse("<a><!-- cut", nil)
+	_, err := xmltree.Parse(t.Context(), "<a><!-- cut", nil)
 	assert.ErrorContains(t, err, "ends inside")
 }

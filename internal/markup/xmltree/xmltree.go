@@ -3,6 +3,7 @@
 package xmltree
 
 import (
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // Namespace marks the document and the elements of a tree as XML.
@@ -20,12 +23,19 @@ const maxDepth = 512
 
 // Parse builds the tree that selector.XML describes. If take is not nil, it is
 // given each element as it ends, and those that it takes are left out of the
-// tree: a long list need never be in memory at once.
-func Parse(text string, take func(*html.Node) bool) (*html.Node, error) {
+// tree: a long list need never be in memory at once. The tree is kept within the
+// limit on trees, and ctx's memory budget.
+func Parse(ctx context.Context, text string, take func(*html.Node) bool) (*html.Node, error) {
 	d := NewDecoder(strings.NewReader(text))
 	doc := &html.Node{Type: html.DocumentNode, Namespace: Namespace}
 	b := builder{open: []*html.Node{doc}, take: take}
-	for {
+	var tree memory.Tree
+	for tokens := 1; ; tokens++ {
+		if tokens%256 == 0 {
+			if err := tree.Resize(ctx, b.size, nil); err != nil {
+				return nil, err
+			}
+		}
 		token, err := d.RawToken()
 		switch {
 		case err == nil:
@@ -48,6 +58,7 @@ type builder struct {
 	take func(*html.Node) bool
 	open []*html.Node
 	text []byte // text and CDATA since the last tag, which make one node
+	size int64  // bytes in the tree
 }
 
 func (b *builder) add(token xml.Token) error {
@@ -63,6 +74,7 @@ func (b *builder) add(token xml.Token) error {
 			n.Attr = append(n.Attr, html.Attribute{Key: prefixed(a.Name), Val: a.Value})
 		}
 		b.endText().AppendChild(n)
+		b.size += memory.SizeOf(n)
 		b.open = append(b.open, n)
 	case xml.EndElement:
 		b.endText()
@@ -81,6 +93,7 @@ func (b *builder) closeFrom(depth int) {
 	for _, n := range slices.Backward(b.open[depth:]) {
 		if b.take != nil && b.take(n) {
 			n.Parent.RemoveChild(n)
+			b.size -= memory.TreeSize(n)
 		}
 	}
 	b.open = b.open[:depth]
@@ -91,6 +104,7 @@ func (b *builder) endText() *html.Node {
 	parent := b.open[len(b.open)-1]
 	if len(b.text) > 0 && len(b.open) > 1 {
 		parent.AppendChild(&html.Node{Type: html.TextNode, Data: string(b.text)})
+		b.size += memory.SizeOf(parent.LastChild)
 	}
 	b.text = b.text[:0]
 	return parent
