@@ -22,6 +22,7 @@ type Crawl struct {
 	page       *components.Response
 	warnings   []string
 	matches    map[string]bool
+	counts     map[string]int
 	waits      []string
 	idles      int
 	keys       map[uniqueKey]bool
@@ -68,6 +69,12 @@ func (c *Crawl) Warnings() []string {
 func (c *Crawl) Matches() map[string]bool {
 	defer c.lock()()
 	return maps.Clone(c.matches)
+}
+
+// Counts returns what was counted with [crawl.Count].
+func (c *Crawl) Counts() map[string]int {
+	defer c.lock()()
+	return maps.Clone(c.counts)
 }
 
 // Waits returns the URL of each call to [crawl.WaitForHost] or [crawl.Exchange].
@@ -152,6 +159,14 @@ func (e fakeEngine) Stop(err error) {
 func (e fakeEngine) Matched(selector string, found bool) {
 	defer e.c.lock()()
 	e.c.matches[selector] = e.c.matches[selector] || found
+}
+
+func (e fakeEngine) Count(what string) {
+	defer e.c.lock()()
+	if e.c.counts == nil {
+		e.c.counts = map[string]int{}
+	}
+	e.c.counts[what]++
 }
 
 func (e fakeEngine) Unique(owner any, key string) bool {

@@ -75,10 +75,10 @@ func (pg *page) anyFound() bool {
 // report tells the crawl what reading the page has shown.
 func (pg *page) report(ctx context.Context) {
 	if pg.cutShort != "" {
-		cutShort(ctx, pg.cutShort)
+		crawl.CutShort(ctx, pg.cutShort)
 	}
 	for _, name := range pg.forgiven {
-		crawl.Warn(ctx, "field "+name+": some values did not convert, and are null")
+		crawl.Count(ctx, "Values of "+name+" that did not convert")
 	}
 	for id, state := range pg.states {
 		if state.tried {
@@ -86,8 +86,6 @@ func (pg *page) report(ctx context.Context) {
 		}
 	}
 }
-
-func cutShort(ctx context.Context, why string) { crawl.Warn(ctx, why) }
 
 func (pg *page) fail(err error) { pg.err = cmp.Or(pg.err, err) }
 

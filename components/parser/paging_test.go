@@ -24,7 +24,6 @@ type stops struct {
 	why []string
 }
 
-func (s *stops) Warn(why string)     { s.why = append(s.why, why) }
 func (s *stops) CutShort(why string) { s.why = append(s.why, why) }
 
 // walk follows a parser's requests as a crawler would, and returns the first
