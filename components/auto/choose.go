@@ -19,6 +19,8 @@ type goal struct {
 	unwanted func(*element) bool
 	// byCaption lets the selector quote the example's own text.
 	byCaption bool
+	// name, if set, is what the user calls the value. Markup that says the same is likelier meant.
+	name string
 }
 
 // A choice is a selector, with how well it meets a goal.
@@ -36,6 +38,7 @@ const (
 	maxRounds    = 7  // and so the most steps in a selector
 	maxAnchors   = 14 // ancestors that the next step may name
 	costVague    = 12 // of a selector that any new link or box would match
+	costUnnamed  = 6  // of a selector that does not have the field's name in it
 	maxExcluding = 3  // unwanted matches that are looked at for a name to exclude
 )
 
@@ -108,6 +111,13 @@ func (g goal) try(c chain, among []*element) choice {
 		result.cost += costVague
 	default:
 		result.cost += costVague * 2 / 3 // a block has less room for a stray match
+	}
+	if g.name != "" && !c.some(func(s step) bool { return isNamed(s.name, g.name) }) {
+		result.cost += costUnnamed
+	}
+	// A bare box is told apart from those around and in it only by luck.
+	if len(c) > 1 && len(c[0].steps) == 1 && c[0].example.is("div", "span") && c[0].steps[0].isTag && c[1].combinator == " " {
+		result.cost += costTag
 	}
 	result.loss = g.loss(result.matches)
 	return result

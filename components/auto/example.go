@@ -122,6 +122,9 @@ func (d *document) placesOf(e Example, value string) ([]place, error) {
 		}
 		places = append(typed, places...)
 	}
+	for i := range places {
+		places[i].field = e.Name
+	}
 	if len(places) > 0 {
 		return places, nil
 	}

@@ -62,7 +62,7 @@ func isIdentifier(name string) bool {
 			return false
 		}
 	}
-	return name != "" && len(name) <= 64
+	return name != "" && len(name) <= 100
 }
 
 // stemOf returns a class without the suffix that a build tool gave it, or "".
@@ -124,6 +124,11 @@ func fieldName(hint string) string {
 // plainName returns a header or a key without the signs that a field's name cannot have.
 func plainName(header string) string {
 	return strings.TrimSpace(strings.NewReplacer(": ", " ", ":", " ", "=", " ", "[", "(", "]", ")").Replace(header))
+}
+
+// isNamed reports whether a name in markup has a word of a field's name.
+func isNamed(markup, field string) bool {
+	return slices.ContainsFunc(words(field), func(word string) bool { return strings.Contains(strings.ToLower(markup), stem(word)) })
 }
 
 func hasAny(list []string, wanted ...string) bool {

@@ -14,7 +14,8 @@ type place struct {
 	element *element
 	attr    string
 	ownText bool
-	partial bool // the value is only a part of what is there
+	partial bool   // the value is only a part of what is there
+	field   string // the name that the user gives the value, if any
 }
 
 // maxPlaces bounds the places of each kind, where a value occurs many times.
@@ -60,7 +61,16 @@ func (p place) cost() (cost int) {
 	if p.element.hidden || p.element.furniture {
 		cost += 4
 	}
+	if p.element.closest(isAside) != nil {
+		cost += 10
+	}
 	return cost
+}
+
+// isAside reports whether e is a menu or a comment, which may repeat a page's
+// value by chance.
+func isAside(e *element) bool {
+	return e.is("li", "nav") && (e.tag == "nav" || hasAny(e.names(), "menu", "comment"))
 }
 
 // places returns where the page has a value, case and white space aside: whole
@@ -164,7 +174,7 @@ func (p place) choose(byCaption bool) choice {
 		}
 		return squash(p.textIn(e)) == want
 	}
-	g := goal{example: p.element, pool: p.element.doc.within(nil), byCaption: byCaption && p.element.tag == "a"}
+	g := goal{example: p.element, name: p.field, pool: p.element.doc.within(nil), byCaption: byCaption && p.element.tag == "a"}
 	g.loss = func(matches []*element) int {
 		switch {
 		case len(matches) == 0:

@@ -42,7 +42,7 @@ func (r *listReader) parse(ctx context.Context, resp *components.Response) (pars
 		return result, err
 	}
 	result, err = r.untyped.Parse(ctx, resp)
-	var format convert.Format
+	format := convert.Format{Page: &convert.Page{Source: resp}}
 	format.Lang, _ = readyMade(resp, "language").(string)
 	if _, isJSON := readJSON(resp); isJSON {
 		format.Decimal = '.'
@@ -71,7 +71,9 @@ func retype(cell *components.Field, typ string, format convert.Format) bool {
 	case text == "":
 	case kind == components.Bool:
 		value, err = convert.Bool(text, format)
-	case kind == components.Date || kind == components.Time:
+	case kind == components.Date:
+		value, err = convert.Day(text, format)
+	case kind == components.Time:
 		value, err = convert.Time(text, format)
 	case kind == components.Int:
 		if value, err = convert.Int(text, format); err == nil {

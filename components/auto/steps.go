@@ -42,7 +42,7 @@ func (e *element) ownSteps() []step {
 	for _, a := range e.node.Attr {
 		switch {
 		case a.Key == "id":
-			if cost, ok := e.doc.costOfName(a.Val); ok && cost < costGenerated {
+			if cost, ok := e.doc.costOfName(a.Val); ok && cost < costGenerated && !isSlug(a.Val, e) {
 				e.steps = append(e.steps, step{css: "#" + a.Val, name: a.Val, cost: cost, test: attrIs(a.Key, a.Val)})
 			}
 		case slices.Contains(namingAttrs, a.Key) && patterns().word.MatchString(a.Val) && (a.Key != "rel" || !strings.Contains(a.Val, "no")):
@@ -53,6 +53,12 @@ func (e *element) ownSteps() []step {
 	}
 	e.steps = append(e.steps, e.classSteps()...)
 	return e.steps
+}
+
+// isSlug reports whether an id was made of what the element says, as a heading's often is.
+func isSlug(id string, e *element) bool {
+	all := words(id)
+	return len(all) > 1 && e.size() < 200 && 2*count(all, func(word string) bool { return strings.Contains(e.squashed(), word) }) > len(all)
 }
 
 func needsEscape(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
@@ -74,7 +80,7 @@ func tagStep(tag string) step {
 		s.name = "title"
 	case "time", "article", "main":
 		s.cost = costName + 1
-	case "div", "span", "p", "a", "b", "i", "em", "strong", "font", "li", "ul", "td", "tbody", "body", "html":
+	case "div", "span", "p", "a", "b", "i", "em", "strong", "font", "li", "ul", "ol", "td", "tbody", "body", "html":
 		s.cost, s.name = costCommonTag, ""
 	}
 	return s
