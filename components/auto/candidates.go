@@ -2,6 +2,7 @@ package auto
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ type search struct {
 	witnessed map[string]float64
 }
 
+// statedWeight is that of a witness that states its value for programs.
+const statedWeight = 2
+
 func newSearch(v *view, t target, tr *trace, url string) *search {
 	s := &search{view: v, target: t, trace: tr, before: tr.on(url), witnessed: map[string]float64{}}
 	for _, css := range tr.Witnesses {
@@ -39,7 +43,7 @@ func newSearch(v *view, t target, tr *trace, url string) *search {
 		// A class may be put to another use. What is stated for programs is not.
 		weight := 0.7
 		if css == "h1" || strings.Contains(css, "[") && !strings.Contains(css, "[class") {
-			weight = 2
+			weight = statedWeight
 		}
 		for _, digest := range t.fingerprints(v.matches(witness)) {
 			s.witnessed[digest] += weight
@@ -113,6 +117,11 @@ func (s *search) judge(matches []match) *candidate {
 func (s *search) evidenceFor(m match, digest string, same float64) float64 {
 	// A short value, such as a small number, is often there by chance.
 	telling := min(float64(len(m.value))/8, 1)
+	// If the page states a new value, the old one is only a leftover, as in a link to what was here.
+	isStated := slices.ContainsFunc(slices.Collect(maps.Values(s.witnessed)), func(weight float64) bool { return weight >= statedWeight })
+	if isStated && s.witnessed[digest] == 0 && (m.element.furniture || m.element.isLink()) {
+		telling /= 3
+	}
 	score := 2.6*same*telling + 1.4*math.Sqrt(min(s.witnessed[digest], 5))
 	if score == 0 {
 		score = -0.8 // a single value has little form to go by

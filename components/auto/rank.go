@@ -127,6 +127,7 @@ func (g *group) quality() float64 {
 	if tail := g.tails[0]; len(tail) > 0 && len(g.tails[len(g.tails)-1]) <= len(tail) && startsLate(first, tail) {
 		q *= 0.5
 	}
+	q *= math.Sqrt(g.sameClass())
 	if median(s.values) < 2 {
 		q *= 0.3
 	}
@@ -143,6 +144,17 @@ func (g *group) quality() float64 {
 	return q
 }
 
+// sameClass returns the share of the blocks that have the commonest class, or none.
+func (g *group) sameClass() float64 {
+	places, counts, most := spread(len(g.blocks), maxRows), map[string]int{}, 0
+	for _, i := range places {
+		class := g.blocks[i].mainClass()
+		counts[class]++
+		most = max(most, counts[class])
+	}
+	return float64(most) / float64(len(places))
+}
+
 // startsLate reports whether what seems to be the tail of a list's first block
 // also comes before it, so that it is rather the head of the next record.
 func startsLate(first *element, tail []*element) bool {
@@ -155,105 +167,6 @@ func startsLate(first *element, tail []*element) bool {
 		before = before.prev
 	}
 	return alike
-}
-
-// A shape is the kinds of element that a record is made of.
-type shape map[shapePart]bool
-
-type shapePart struct{ parent, tag, kind string }
-
-func shapeOf(parts ...*element) shape {
-	s := shape{}
-	for _, part := range parts {
-		for _, e := range part.firstElements() {
-			// What a search engine highlights is content, not structure.
-			isHighlight := e != part && e.parent.ownSize > 0 && len(e.children) == 0 && (isEmphasis(e) || e.is("font", "span") && e.parent.ownSize > 3*e.size())
-			if !isHighlight && (e.size() > 0 || e.images > 0) {
-				s[shapePart{e.parent.tag, e.tag, cmp.Or(e.mainClass(), e.attr("size"), e.attr("colspan"), e.attr("cellpadding"))}] = true
-			}
-		}
-	}
-	return s
-}
-
-func (s shape) common(other shape) (n int) {
-	for part := range s {
-		if other[part] {
-			n++
-		}
-	}
-	return n
-}
-
-// likeness is the mean share of their parts that neighbouring records have in common.
-func likeness(shapes []shape) float64 {
-	sum := 0.0
-	for i, s := range shapes[1:] {
-		sum += float64(2*s.common(shapes[i])) / float64(max(len(s)+len(shapes[i]), 1))
-	}
-	return sum / float64(len(shapes)-1)
-}
-
-// usualShape returns the parts that most of the blocks have.
-func usualShape(blocks []*element) shape {
-	places := spread(len(blocks), 24)
-	holders := map[shapePart]int{}
-	for _, i := range places {
-		for part := range shapeOf(blocks[i]) {
-			holders[part]++
-		}
-	}
-	usual := shape{}
-	for part, n := range holders {
-		if 10*n > 6*len(places) {
-			usual[part] = true
-		}
-	}
-	return usual
-}
-
-// lookalikes returns the blocks without those that only stand among them, such
-// as a header or a pager, and with the siblings that only lack a badge or the like.
-func lookalikes(blocks []*element) (kept []*element) {
-	const mostBlocks = 2000 // in a longer list, a few strays are not worth the time
-	if len(blocks) < 3 || len(blocks) > mostBlocks {
-		return blocks
-	}
-	usual := usualShape(blocks)
-	model := blocks[len(blocks)/2]
-	isBlock := map[*element]bool{}
-	for _, block := range blocks {
-		isBlock[block] = true
-	}
-	hasLinks := 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
-	cells := 0 // of each row, if they are rows of a table of data
-	if n := len(model.children); model.tag == "tr" && n > 3 && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
-		cells = n
-	}
-	for _, parent := range parents(blocks) {
-		for _, e := range parent.children {
-			if e.tag != model.tag || isHeaderRow(e) && (!hasLinks || cells > 0 && e.children[0].tag == "th" && e.children[len(e.children)-1].tag == "th") {
-				continue
-			}
-			// In a table of data, a row is a record by its cells, whatever they hold.
-			if cells > 0 {
-				if 2*len(e.children) > cells && e.size() > 0 && (isBlock[e] || len(e.children) == cells && !isHeaderRow(e)) {
-					kept = append(kept, e)
-				}
-				continue
-			}
-			own := shapeOf(e)
-			common := float64(own.common(usual))
-			has, is := common/float64(max(len(usual), 1)), common/float64(max(len(own), 1))
-			named := e.mainClass() != "" && e.mainClass() == model.mainClass()
-			switch {
-			case !isBlock[e] && (len(usual) < 3 || hasLinks && e.links == 0):
-			case named && has >= 0.35 && (e.links > 0 || !hasLinks), has >= 0.75 && is >= 0.4, isBlock[e] && len(usual) < 2:
-				kept = append(kept, e)
-			}
-		}
-	}
-	return kept
 }
 
 // isProse reports whether e is a paragraph of running text, or the heading of one.

@@ -1,0 +1,84 @@
+package auto_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/auto"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/components/parser"
+)
+
+func TestWhatIsMended(t *testing.T) {
+	const filler = `<h2>Delivery</h2><p>Parcels leave on Mondays.</p>`
+	for name, c := range map[string]struct {
+		each, field, before, after string
+		want                       []string // the new selectors; "" for one that is declined
+	}{
+		"nothing, if nothing broke": {"", "name=h1", `<h1>Green Sencha</h1>`, `<main><h1>Black Assam</h1></main>`, nil},
+		"the same value":            {"", "name=.name", `<p class="name">Green Sencha</p>`, filler + `<b class="label">Green Sencha</b>`, []string{".label"}},
+		"a number written anew":     {"", "price:float=.price", `<p class="price">$1,049.50</p>`, filler + `<b class="amount">1049.50 USD</b>`, []string{".amount"}},
+		"a new value that the page also states": {
+			"", "name=.name", `<meta property="og:title" content="Green Sencha"><p class="name">Green Sencha</p>`,
+			`<meta property="og:title" content="Black Assam"><h1>Black Assam</h1><aside><a href="/s">Green Sencha</a></aside>`, []string{"h1"},
+		},
+		"new values with the old look": {
+			"", "notes:[]text=.notes li", `<div><ul class="notes">` + thrice(`<li>Steep for # minutes.`) + `</ul></div>`,
+			`<ul class="tags"><li>green<li>loose</ul><div class="brewing-notes">` + thrice(`<p>Steep for #0 seconds.</p>`) + `</div>`, []string{".brewing-notes p"},
+		},
+		"a selector that now gives something else": {
+			"", "maker=.credit", `<p class="credit">Estate of Uji</p>`, `<p class="credit">Photo 12: a pot of tea on a wooden table, 2025.</p><p class="maker">Estate of Uji</p>`, []string{".maker"},
+		},
+		"not a value that is gone":      {"", "sku=.sku", `<p class="sku">HL-0101</p>`, filler, []string{""}},
+		"not one of two that may be it": {"", "price=.price", `<p class="price">$5.00</p>`, `<p class="price-a">$6.00</p><p class="price-b">$7.00</p>`, []string{""}},
+		"a list whose prices have changed": {
+			".card", "price:float=.price", thrice(`<div class="card"><a href="/#">Green tea number #</a><p class="price">$#.50</p></div>`),
+			`<ul>` + thrice(`<li class="tile"><a href="/#">Green tea number #</a><i class="stock"># left</i><b class="tile-price">$#.75</b></li>`) + `</ul>`,
+			[]string{".tile", ".tile-price"},
+		},
+		"keys of JSON": {
+			"path:items", "name=path:name", `{"items":[{"name":"Assam"},{"name":"Sencha"}]}`,
+			`{"data":{"teas":[{"id":1,"title":"Assam"},{"id":2,"title":"Sencha"}]}}`, []string{"path:data.teas", "path:title"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := layout(t, c.each, c.field)
+			before, after := page("https://shop.test/", c.before), page("https://shop.test/", c.after)
+			var got []string
+			// A run after the redesign must not make it forget what was there before.
+			for _, p := range mendAfter(t, parser.Fields(l.Fields, &parser.Options{Each: l.Each}), before, after) {
+				got = append(got, p.New)
+			}
+			assert.Equal(t, c.want, got)
+		})
+	}
+}
+
+func TestWhatIsKeptIsSmall(t *testing.T) {
+	kept := memory{}
+	w := auto.Watch("teas", parser.Fields([]parser.Field{{Name: "text", Selector: "p"}}, &parser.Options{Each: "div"}))
+	body := strings.Repeat("<div><p>"+strings.Repeat("long ", 200)+"</p></div>", 500)
+	for range 20 {
+		_, err := w.Parse(crawl.WithMemory(t.Context(), kept), page("https://ann:secret@shop.test/", body))
+		require.NoError(t, err)
+	}
+	require.Len(t, kept, 1)
+	for _, value := range kept {
+		assert.Less(t, len(value), 3000)
+		assert.NotContains(t, value, "secret")
+	}
+}
+
+func TestMendNeedsAGoodRunOfTheSameSelectors(t *testing.T) {
+	kept, resp := memory{}, page("https://shop.test/", "<h1>Tea</h1>")
+	_, err := auto.Watch("teas", parser.Fields([]parser.Field{{Name: "name", Selector: "h1"}}, nil)).Parse(crawl.WithMemory(t.Context(), kept), resp)
+	require.NoError(t, err)
+	sender := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) { return resp, nil })
+	_, err = auto.Watch("teas", parser.Fields([]parser.Field{{Name: "name", Selector: "h2"}}, nil)).Mend(t.Context(), sender, kept)
+	assert.ErrorIs(t, err, auto.ErrNothingKept)
+}

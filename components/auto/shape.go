@@ -1,0 +1,126 @@
+package auto
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A shape is the kinds of element that a record is made of.
+type shape map[shapePart]bool
+
+type shapePart struct{ parent, tag, kind string }
+
+func shapeOf(parts ...*element) shape {
+	s := shape{}
+	for _, part := range parts {
+		for _, e := range part.firstElements() {
+			// What a search engine highlights is content, not structure.
+			isHighlight := e != part && e.parent.ownSize > 0 && len(e.children) == 0 && (isEmphasis(e) || e.is("font", "span") && e.parent.ownSize > 3*e.size())
+			if !isHighlight && (e.size() > 0 || e.images > 0) {
+				s[shapePart{e.parent.tag, e.tag, cmp.Or(e.mainClass(), e.attr("size"), e.attr("colspan"), e.attr("cellpadding"))}] = true
+			}
+		}
+	}
+	return s
+}
+
+func (s shape) common(other shape) (n int) {
+	for part := range s {
+		if other[part] {
+			n++
+		}
+	}
+	return n
+}
+
+// likeness is the mean share of their parts that neighbouring records have in common.
+func likeness(shapes []shape) float64 {
+	sum := 0.0
+	for i, s := range shapes[1:] {
+		sum += float64(2*s.common(shapes[i])) / float64(max(len(s)+len(shapes[i]), 1))
+	}
+	return sum / float64(len(shapes)-1)
+}
+
+// usualShape returns the parts that most of the blocks have.
+func usualShape(blocks []*element) shape {
+	places := spread(len(blocks), 24)
+	holders := map[shapePart]int{}
+	for _, i := range places {
+		for part := range shapeOf(blocks[i]) {
+			holders[part]++
+		}
+	}
+	usual := shape{}
+	for part, n := range holders {
+		if 10*n > 6*len(places) {
+			usual[part] = true
+		}
+	}
+	return usual
+}
+
+// lookalikes returns the blocks without those that only stand among them, such
+// as a header or a pager, and with the neighbours that only lack a badge or the like.
+func lookalikes(blocks []*element) (kept []*element) {
+	const mostBlocks = 2000 // in a longer list, a few strays are not worth the time
+	if len(blocks) < 3 || len(blocks) > mostBlocks {
+		return blocks
+	}
+	m := newModel(blocks)
+	for _, parent := range parents(blocks) {
+		for _, e := range parent.children {
+			switch {
+			case m.admits(e, hasElement(blocks, e)):
+				kept = append(kept, e)
+			case len(e.children) == 1 && blocks[0].index < e.index && e.index < blocks[len(blocks)-1].index && m.admits(e.children[0], false):
+				kept = append(kept, e.children[0]) // a record that is indented
+			}
+		}
+	}
+	slices.SortFunc(kept, byIndex)
+	return slices.Compact(kept)
+}
+
+// A model is what the blocks of a list are usually like.
+type model struct {
+	example  *element
+	shape    shape
+	hasLinks bool
+	cells    int // of each row, if they are rows of a table of data
+}
+
+func newModel(blocks []*element) model {
+	m := model{example: blocks[len(blocks)/2], shape: usualShape(blocks)}
+	m.hasLinks = 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
+	n := len(m.example.children)
+	if m.example.tag == "tr" && n > 3 && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
+		m.cells = n
+	}
+	return m
+}
+
+// admits reports whether e is one of the list's records. One that was not taken
+// for a block so far has to show more.
+func (m model) admits(e *element, isBlock bool) bool {
+	if e.tag != m.example.tag {
+		return false
+	}
+	if isHeaderRow(e) && (!m.hasLinks || !isBlock || every(e.children, func(cell *element) bool { return cell.tag == "th" })) {
+		return false
+	}
+	if m.cells > 0 { // a row is a record by its cells, whatever they hold
+		return e.size() > 0 && (len(e.children) == m.cells || isBlock && 2*len(e.children) > m.cells)
+	}
+	lacksLink := m.hasLinks && e.links == 0
+	if !isBlock && (len(m.shape) < 3 || lacksLink) {
+		return false
+	}
+	own := shapeOf(e)
+	common := float64(own.common(m.shape))
+	ofUsual, ofOwn := common/float64(max(len(m.shape), 1)), common/float64(max(len(own), 1))
+	if class := e.mainClass(); class != "" && class == m.example.mainClass() && !lacksLink && ofUsual >= 0.35 {
+		return true
+	}
+	return ofUsual >= 0.75 && ofOwn >= 0.4 || len(m.shape) < 2
+}
