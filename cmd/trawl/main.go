@@ -111,7 +111,7 @@ func rootCommand() *cobra.Command {
 	}{
 		{"Get data:", []*cobra.Command{demoCommand(), scrapeCommand(), crawlCommand(), runCommand()}},
 		{"Write a job:", []*cobra.Command{learnCommand(), fetchCommand(), shellCommand(), newCommand(), checkCommand()}},
-		{"After a run:", []*cobra.Command{reportCommand(), exportCommand(), deleteCommand()}},
+		{"After a run:", []*cobra.Command{reportCommand(), mendCommand(), exportCommand(), deleteCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

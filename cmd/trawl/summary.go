@@ -155,6 +155,9 @@ func (s summary) advice() (lines []string) {
 		return nil
 	case s.status == exitCheck:
 		lines = append(lines, unchanged+".")
+		if store != "" && s.job.File() != "" {
+			lines = append(lines, "If the site has a new design: trawl mend "+shellQuote(s.job.File()))
+		}
 		if s.report.Failed == 0 && !s.job.Accept && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
 			lines = append(lines, "If the site has changed for good, run again with --accept.")
 		}
