@@ -42,6 +42,8 @@ type excerpter struct {
 	saved     savedAttrs
 	copyDepth int  // if not zero, the index in open of the element being copied whole
 	minimal   bool // the parser will not take over, so wrappers and attributes may be left out
+
+	tree *tidyTree // if not nil, all that is read goes into it, and nothing is copied
 }
 
 // An element is an open element: one whose end tag is yet to come.
@@ -62,7 +64,7 @@ func (s *excerpter) release() {
 	clear(s.open[:cap(s.open)]) // they would keep the page alive
 	s.matcher.attrs.forget()
 	s.saved.reset()
-	s.matcher.node = html.Node{}
+	s.matcher.node, s.tree = html.Node{}, nil
 	if cap(s.out) <= largestReused {
 		excerpters.Put(s)
 	}
@@ -137,6 +139,10 @@ func (s *excerpter) push(name, source string, is role) bool {
 	s.open = slices.Grow(s.open, 1)[:depth+1]
 	parent, e := &s.open[depth-1], &s.open[depth]
 	e.name, e.source, e.is, e.in, e.handled = name, source, is, is.nesting(parent.in), false
+	if s.tree != nil {
+		s.tree.open(e, &s.matcher.attrs)
+		return depth < deepest && !s.tree.failed
+	}
 	var matched uint64
 	filter := s.matcher.filter
 	e.active = parent.active & filter.deep
@@ -191,6 +197,9 @@ func (s *excerpter) write(e *element) {
 
 // pop closes the innermost element.
 func (s *excerpter) pop() {
+	if s.tree != nil {
+		s.tree.close()
+	}
 	if e := s.top(); e.handled && !e.wrapper && e.is&(empty|root) == 0 {
 		s.out = append(append(append(s.out, "</"...), e.name...), '>')
 	}
@@ -203,6 +212,9 @@ func (s *excerpter) pop() {
 // copy writes text and comments within an element that is copied whole. If the
 // parser is to take over, it also writes those before <html>, to keep the doctype.
 func (s *excerpter) copy(text string) {
+	if s.tree != nil {
+		s.tree.take(text, s.top(), s.mode)
+	}
 	if s.copyDepth > 0 || s.mode == beforeHTML && !s.minimal {
 		s.out = append(s.out, text...)
 	}

@@ -36,7 +36,7 @@ func (s *savedAttrs) add(attrs []html.Attribute, sorted bool) {
 	}
 	s.counts = append(s.counts, int32(len(attrs)))
 	if sorted {
-		slices.SortFunc(s.all[from:], func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })
+		sortAttrs(s.all[from:])
 	}
 }
 

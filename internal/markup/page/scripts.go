@@ -17,6 +17,9 @@ var marker = sync.OnceValue(rand.Text)
 // page, and the parser would read them byte by byte and copy them three times, so
 // it gets a marker for each long one, and the text is put back in the tree.
 func (m *meter) build(text string) (*html.Node, error) {
+	if root := buildTidy(text); root != nil {
+		return root, m.err
+	}
 	if rest, scripts := cutScripts(text); len(scripts) > 0 {
 		root, err := m.parse(rest)
 		if err != nil || restoreScripts(root, scripts) {
@@ -78,7 +81,7 @@ func restoreScripts(root *html.Node, scripts []script) bool {
 		}
 		number, marked := strings.CutPrefix(n.FirstChild.Data, marker())
 		if i, err := strconv.Atoi(number); marked && err == nil && i < len(scripts) && scripts[i].element == n.DataAtom {
-			n.FirstChild.Data = strings.ReplaceAll(strings.ReplaceAll(scripts[i].text, "\r\n", "\n"), "\r", "\n")
+			n.FirstChild.Data = unixNewlines(scripts[i].text)
 			left--
 			if left == 0 {
 				return true
