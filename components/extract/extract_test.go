@@ -132,6 +132,9 @@ func TestLookupSaysWhatIsWrong(t *testing.T) {
 func TestEveryFieldIsDocumentedAndReadsAnEmptyPage(t *testing.T) {
 	docs, err := os.ReadFile("../../docs/fields.md")
 	require.NoError(t, err)
+	contentDocs, err := os.ReadFile("../../docs/content.md")
+	require.NoError(t, err)
+	docs = append(docs, contentDocs...)
 	for _, usage := range extract.List() {
 		assert.True(t, strings.Contains(string(docs), "| `"+usage.Spec+"` | "), usage.Spec)
 		field, err := extract.Lookup(strings.NewReplacer("NAME", "x", ":N", ":1").Replace(usage.Spec))
