@@ -19,9 +19,12 @@ const (
 // Options are a crawler's settings. The zero value, or nil, is safe and polite.
 type Options struct {
 	Concurrency  int           // pages at once, in all; 64 by default
-	PerHost      int           // requests at once to one name and port; 4 by default
+	PerHost      int           // requests at once to one server; 4 by default
 	Delay        time.Duration // between starts on a host; 100 ms by default
 	IgnoreRobots bool
+	// MaxMemory is about the most bytes that the bodies, trees, links and items of
+	// a run's pages in flight take together: 512 MiB by default. Pages wait for room.
+	MaxMemory int64
 	// Politeness, if set, makes the crawlers that have the same one keep to each
 	// host's limits together, and share its robots.txt. The calls of one crawler
 	// that overlap always do.

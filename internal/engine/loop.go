@@ -12,10 +12,12 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/committer"
+	"github.com/trawl/trawl/internal/engine/inflight"
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
+	pagememory "github.com/trawl/trawl/internal/memory"
 )
 
 // commitEvery is the longest that a result waits to be committed.
@@ -23,12 +25,13 @@ const commitEvery = 100 * time.Millisecond
 
 // A loop moves one run's seeds, tasks and results between the parts.
 type loop struct {
-	memory  *memory
-	opts    *trawl.Options
-	order   Order
-	tally   *store.Tally
-	control *control
-	deliver func(*store.Receipt) error
+	memory   *memory
+	opts     *trawl.Options
+	order    Order
+	tally    *store.Tally
+	control  *control
+	inFlight *inflight.Log
+	deliver  func(*store.Receipt) error
 
 	scheduler   *scheduler.Scheduler
 	committer   *committer.Committer
@@ -115,10 +118,11 @@ func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) sch
 		Workers: l.opts.Concurrency, AwaitRobots: !l.opts.IgnoreRobots, LimitOf: limitOf(l.opts, pipe.Config.Wiring),
 		PagesLeft: math.MaxInt64, MaxPagesPerSite: int64(max(l.opts.MaxPagesPerSite, 0)), MaxDepth: pipe.Config.Rules.MaxDepth,
 		OneByOne: l.order == OneByOne, SeedsHeld: l.order == BySeed, Batched: l.opts.Store != nil,
+		ServerOf: pipe.ServerOf, Memory: pagememory.NewBudget(l.opts.MaxMemory),
 		Skips: l.skips, Halted: func() bool { return ctx.Err() != nil },
 		Run: func(ctx context.Context, task *store.Task, permit *scheduler.Permit) *store.Result {
 			late := l.control.finished.Load()
-			result := pipe.Run(ctx, task, permit)
+			result := l.inFlight.Run(task, permit.Idle, func() *store.Result { return pipe.Run(ctx, task, permit) })
 			if late {
 				result.SkipLinks(crawl.SkipFinished) // or requests with payloads could go on for ever
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
+	pagememory "github.com/trawl/trawl/internal/memory"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -27,6 +29,10 @@ func withDefaults(opts *trawl.Options, order Order) trawl.Options {
 	}
 	o.PerHost = cmp.Or(o.PerHost, 4)
 	o.Delay = cmp.Or(o.Delay, 100*time.Millisecond)
+	o.MaxMemory = cmp.Or(o.MaxMemory, pagememory.DefaultBudget)
+	if o.MaxMemory < 0 {
+		o.MaxMemory = math.MaxInt64
+	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	return o
 }

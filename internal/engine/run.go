@@ -10,6 +10,7 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/delivery"
 	"github.com/trawl/trawl/internal/engine/driver"
+	"github.com/trawl/trawl/internal/engine/inflight"
 	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/store"
 	pagememory "github.com/trawl/trawl/internal/memory"
@@ -38,6 +39,11 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 		return report, err
 	}
 	defer closing(st.Close)
+	inFlight, err := openInFlight(st, run)
+	if err != nil {
+		return report, err
+	}
+	defer closing(inFlight.Close)
 	defer fillReport(report, run)
 	memory := newMemory(run)
 	if c.opts.Store != nil {
@@ -65,7 +71,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	if d, ok := st.(driver.Driver); ok {
 		err = d.Drive(ctx, c.work(control, memory, politeness, seeds, deliver))
 	} else {
-		loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, memory: memory, deliver: deliver}
+		loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, memory: memory, inFlight: inFlight, deliver: deliver}
 		report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
 	}
 	if err = errors.Join(err, sink.Flush(ctx)); err != nil {
@@ -80,8 +86,16 @@ func (c *Crawler[U]) work(control *control, memory *memory, shared *trawl.Polite
 	return &driver.Work{
 		Options: &c.opts, Pipeline: &c.pipeline, Seeds: seeds, Remember: memory.addTo, Deliver: deliver,
 		Crawl: control, Live: &control.live, Finished: &control.finished, Stopped: &control.stopped,
-		Memory: pagememory.NewBudget(pagememory.DefaultBudget), Hosts: hosts, LimitOf: limitOf(&c.opts, c.pipeline.Wiring),
+		Memory: pagememory.NewBudget(c.opts.MaxMemory), Hosts: hosts, LimitOf: limitOf(&c.opts, c.pipeline.Wiring),
 	}
+}
+
+// openInFlight returns the run's log of pages in flight, or nil if its store is no file.
+func openInFlight(st store.Store, run *store.Run) (*inflight.Log, error) {
+	if file, ok := st.(interface{ Path() string }); ok {
+		return inflight.Open(file.Path()+"-inflight", run.ID)
+	}
+	return nil, nil
 }
 
 func (c *Crawler[U]) job() store.Job {

@@ -9,8 +9,10 @@ package memory
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,8 +27,15 @@ func BodyCost(size int64) int64 { return 4 * size }
 // life, before another is exempt too. It may be waiting for a lock of theirs.
 const maxStall = time.Minute
 
+// collectAfter is how much one page must give back to be worth a collection.
+// The collector sets its next goal at twice what was live, and would otherwise
+// let the next large page pile up on the garbage of this one.
+const collectAfter = 128 << 20
+
 // A Budget is the memory of one crawl. It is safe for concurrent use.
 type Budget struct {
+	garbage atomic.Bool // a collection is due
+
 	mu      sync.Mutex
 	free    int64 // of the shared part
 	exempt  int   // accounts
@@ -81,6 +90,7 @@ func (a *Account) TryReserve(size int64) bool {
 	if a == nil || size <= 0 {
 		return true
 	}
+	a.budget.collect()
 	a.budget.mu.Lock()
 	defer a.budget.mu.Unlock()
 	return a.take(size)
@@ -97,6 +107,7 @@ func (a *Account) Reserve(ctx context.Context, size int64) error {
 	b.update(func() { b.waiting = append(b.waiting, w) })
 	select {
 	case <-w.granted:
+		b.collect()
 		return nil
 	case <-ctx.Done():
 		b.update(func() { b.waiting = slices.DeleteFunc(b.waiting, func(other *waiter) bool { return other == w }) })
@@ -160,6 +171,9 @@ func (a *Account) setExempt() {
 func (a *Account) shrink(size int64) {
 	b := a.budget
 	size = min(size, a.held)
+	if a.held-size >= collectAfter {
+		b.garbage.Store(true)
+	}
 	switch {
 	case !a.exempt:
 		b.free += a.held - size
@@ -191,6 +205,12 @@ func (b *Budget) update(change func()) {
 	case len(b.waiting) == 0 && b.stall != nil:
 		b.stall.Stop()
 		b.stall = nil
+	}
+}
+
+func (b *Budget) collect() {
+	if b.garbage.Swap(false) {
+		runtime.GC()
 	}
 }
 

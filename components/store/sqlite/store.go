@@ -36,6 +36,9 @@ func New(path string) *Store {
 	return &Store{engineMethods: &backend{path: path}, path: path}
 }
 
+// Path returns the path of the store's file.
+func (s *Store) Path() string { return s.path }
+
 // Check reports a bad setting.
 func (s *Store) Check() error { return checkPath(s.path) }
 
