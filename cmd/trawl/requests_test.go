@@ -130,3 +130,10 @@ func TestSavedPagesAndWorkbooks(t *testing.T) {
 	require.NoError(t, book.SaveAs("sites.xlsx"))
 	assert.Equal(t, []string{"GET /a"}, echoed(t, "scrape", "-i", "sites.xlsx"))
 }
+
+func TestALenientFieldKeepsItsRowAndIsCounted(t *testing.T) {
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<p>1<p>ask<p>call") })
+	r := expect(t, exitComplete, "scrape", site, "--each", "p", "-f", "n:int=.::lenient", "--delay", "0")
+	assert.Equal(t, []string{`{"n":1}`, `{"n":null}`, `{"n":null}`}, strings.Fields(r.stdout))
+	assert.Contains(t, r.stderr, "Values of n that did not convert: 2")
+}

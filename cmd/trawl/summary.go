@@ -94,6 +94,9 @@ func (s summary) dropped() string {
 // problems tells what went wrong, or looks as if it did.
 func (s summary) problems() {
 	s.failures()
+	for _, what := range slices.Sorted(maps.Keys(s.report.Counts)) {
+		s.say("%s: %s", what, humanize.Comma(int64(s.report.Counts[what])))
+	}
 	for _, selector := range s.report.Unmatched {
 		s.say("Matched nothing: %s", selector)
 	}
