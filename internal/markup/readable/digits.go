@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Apart, Unicode's invisible separator, stands in a [NumberText] between digits
+// Apart is Unicode's invisible separator. In a [NumberText] it stands between digits
 // that may or may not be one number.
 const Apart = "\u2063"
 

@@ -167,7 +167,7 @@ func unknownScale(n numeral) string {
 		return ""
 	}
 	lower := strings.ToLower(word)
-	for _, stem := range [...]string{"illion", "illón", "ilion", "ilyon", "iljo", "iliyo", "illiard", "iliard", "iljard", "tausend", "тысяч", "илли", "ільйон"} { //nolint:misspell // other languages
+	for _, stem := range [...]string{"illion", "illón", "ilion", "ilyon", "iljo", "iliyo", "illiard", "iliard", "iljard", "tausend", "тысяч", "илли", "ільйон"} {
 		if strings.Contains(lower, stem) {
 			return word
 		}
