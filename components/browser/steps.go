@@ -58,24 +58,31 @@ type compiledStep struct {
 	key    rune
 }
 
-func compileSteps(steps []Step) ([]compiledStep, error) {
-	compiled := make([]compiledStep, len(steps))
-	var errs []error
-	for i, step := range steps {
-		c := &compiled[i]
-		c.Step, c.name = step, fmt.Sprintf("step %d (%s)", i+1, strings.TrimSpace(step.action+" "+step.selector))
-		var err error
-		c.target, err = compile(c.name, step.selector)
-		switch {
-		case err != nil:
-		case step.action == "press":
-			if c.key = keyNamed(step.text); c.key == 0 {
-				err = fmt.Errorf("%s: no key is named %q; give one character, or a name such as Enter, Tab, Escape or ArrowDown", c.name, step.text)
-			}
-		case step.selector == "":
-			err = fmt.Errorf("%s needs a selector", c.name)
+// Check reports a bad selector or key.
+func (s Step) Check() error {
+	_, err := s.compile("the step")
+	return err
+}
+
+func (s Step) compile(name string) (c compiledStep, err error) {
+	c.Step, c.name = s, fmt.Sprintf("%s (%s)", name, strings.TrimSpace(s.action+" "+s.selector))
+	c.target, err = compile(c.name, s.selector)
+	switch {
+	case err != nil:
+	case s.action == "press":
+		if c.key = keyNamed(s.text); c.key == 0 {
+			err = fmt.Errorf("%s: no key is named %q; give one character, or a name such as Enter, Tab, Escape or ArrowDown", c.name, s.text)
 		}
-		errs = append(errs, err)
+	case s.selector == "":
+		err = fmt.Errorf("%s needs a selector", c.name)
+	}
+	return c, err
+}
+
+func compileSteps(steps []Step) ([]compiledStep, error) {
+	compiled, errs := make([]compiledStep, len(steps)), make([]error, len(steps))
+	for i, step := range steps {
+		compiled[i], errs[i] = step.compile(fmt.Sprint("step ", i+1))
 	}
 	return compiled, errors.Join(errs...)
 }
