@@ -168,8 +168,14 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 }
 
 func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, err error) {
-	if p.source, err = p.fetchDocument(ctx); err != nil || !s.needsBrowser(p.source) {
-		return p.source, err
+	if p.source, err = p.fetchDocument(ctx); err != nil || p.source == nil {
+		return nil, err
+	}
+	if p.source.Header[ScreenshotHeader] != nil { // a path is not for a server to name
+		p.source.Header = without(p.source.Header, ScreenshotHeader)
+	}
+	if !s.needsBrowser(p.source) {
+		return p.source, nil
 	}
 	return s.render(ctx, p)
 }
@@ -194,7 +200,7 @@ var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 // isPage reports whether resp is a page that a browser would stay on.
 func isPage(resp *components.Response) bool {
-	if resp == nil || resp.StatusCode/100 != 2 || !components.PageContent.Admits(resp.Header.Get("Content-Type")) {
+	if resp.StatusCode/100 != 2 || !components.PageContent.Admits(resp.Header.Get("Content-Type")) {
 		return false
 	}
 	text := strings.TrimSpace(resp.Text())
