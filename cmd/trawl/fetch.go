@@ -26,7 +26,8 @@ func fetchCommand() *cobra.Command {
 		Short: "Show a page as the crawler sees it",
 		Long: `Show a page as the crawler sees it, after robots.txt, retries and redirects.
 
-The body goes to standard output, with text as UTF-8; each hop and its status go to standard error.`,
+The body goes to standard output, with text as UTF-8; each hop and its status go to standard error.
+With --render, so do the addresses from which the page got JSON.`,
 		Args: cobra.ExactArgs(1),
 		Example: `  trawl fetch https://books.example/ > page.html
   trawl fetch https://books.example/ --show-headers > /dev/null
@@ -40,9 +41,13 @@ The body goes to standard output, with text as UTF-8; each hop and its status go
 		if err != nil {
 			return err
 		}
-		resp, err := term.fetch(cmd.Context(), j, args[0])
+		var data pageData
+		resp, err := term.fetch(data.record(cmd.Context()), j, args[0])
 		if err != nil {
 			return err
+		}
+		if !term.quiet {
+			defer data.list(cmd.ErrOrStderr())
 		}
 		if *headers {
 			showHeaders(cmd.ErrOrStderr(), resp.Header)

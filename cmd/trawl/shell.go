@@ -76,7 +76,8 @@ type shell struct {
 	screen  *terminal // if someone is typing at it
 
 	page *components.Response
-	home string // the first URL, whose host alone gets the job's credentials
+	data []*components.Response // the JSON that its scripts got
+	home string                 // the first URL, whose host alone gets the job's credentials
 	each string
 }
 
@@ -163,6 +164,8 @@ func (s *shell) execute(ctx context.Context, line string) error {
 // open goes to a file, if there is one of that name, or else to a URL.
 func (s *shell) open(ctx context.Context, where string) (err error) {
 	var page *components.Response
+	var data pageData
+	ctx = data.record(ctx)
 	onWeb := s.page != nil && strings.HasPrefix(s.page.URL, "http")
 	switch info, absent := os.Stat(where); {
 	case where == "":
@@ -179,7 +182,7 @@ func (s *shell) open(ctx context.Context, where string) (err error) {
 		page, err = s.visit(ctx, where)
 	}
 	if err == nil {
-		s.page = page
+		s.page, s.data = page, data.answers
 	}
 	return err
 }

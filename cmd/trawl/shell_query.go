@@ -11,6 +11,7 @@ import (
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // shownAtPrompt is how many rows an answer has when someone is typing.
@@ -186,9 +187,14 @@ func shorten(text string, columns int) string {
 
 func (s *shell) find(_ context.Context, text string) error {
 	result, err := auto.Find(s.page, text)
-	switch found := len(result.Suggestions) > 0; {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	for _, found := range result.Suggestions {
+		s.suggest("", found)
+	}
+	inData := s.findInData(text)
+	switch found := inData || len(result.Suggestions) > 0; {
 	case !found && result.InScript && s.job.Render == job.RenderAlways:
 		return errors.New("it is only in a script: take it from there with -f 'NAME=script::regexp(PATTERN)'")
 	case !found && result.InScript:
@@ -198,24 +204,40 @@ func (s *shell) find(_ context.Context, text string) error {
 	case !found:
 		return errors.New("it is not in the page")
 	}
-	for _, found := range result.Suggestions {
-		flags, note := found.Layout.String(), ""
-		if found.Layout.Each != "" {
-			note = fmt.Sprintf("in %d of %s: ", len(found.Values), count(found.Blocks, "block"))
-		}
-		if found.Positional {
-			note = "by position, " + note
-		}
-		values := strings.Join(found.Values[:min(len(found.Values), 3)], " | ")
-		if len(found.Values) > 3 {
-			values += " | …"
-		}
-		columns := 100
-		if s.screen != nil {
-			columns = s.screen.width() - 1
-		}
-		say(s.out, bold, "%s", flags)
-		say(s.out, faint, "%s", shorten(printable("    "+note+readable.Fold(values)), columns))
-	}
 	return nil
+}
+
+// findInData prints the command for each answer to the page's scripts that holds text.
+func (s *shell) findInData(text string) (found bool) {
+	for _, answer := range s.data {
+		result, err := auto.Find(answer, text)
+		if err != nil || len(result.Suggestions) == 0 {
+			continue
+		}
+		found = true
+		say(s.out, unstyled, "It is in the JSON from %s, which needs no browser:", weburl.Redact(answer.URL))
+		s.suggest(commandFor(answer.Request)+" ", result.Suggestions[0])
+	}
+	return found
+}
+
+// suggest shows a suggestion's flags, after a command if there is one, and what they give.
+func (s *shell) suggest(command string, found auto.Suggestion) {
+	flags, note := found.Layout.String(), ""
+	if found.Layout.Each != "" {
+		note = fmt.Sprintf("in %d of %s: ", len(found.Values), count(found.Blocks, "block"))
+	}
+	if found.Positional {
+		note = "by position, " + note
+	}
+	values := strings.Join(found.Values[:min(len(found.Values), 3)], " | ")
+	if len(found.Values) > 3 {
+		values += " | …"
+	}
+	columns := 100
+	if s.screen != nil {
+		columns = s.screen.width() - 1
+	}
+	say(s.out, bold, "%s", command+flags)
+	say(s.out, faint, "%s", shorten(printable("    "+note+readable.Fold(values)), columns))
 }

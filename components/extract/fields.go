@@ -24,6 +24,7 @@ func entries() []entry {
 		{Usage{"seed", "the seed that led to the page"}, text, plain(seed)},
 		{Usage{"site", "the seed's host, without www."}, text, plain(site)},
 		{Usage{"html", "the page's source, decoded"}, text, plain(source)},
+		{Usage{"screenshot", "the path of a picture of the page, which a browser takes"}, text, with(header, "Trawl-Screenshot")},
 		{Usage{"const=VALUE", "the same text for every page"}, text, constant},
 		{Usage{"var:COLUMN", "a column of the seed's row in the input table"}, text, variable},
 

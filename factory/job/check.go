@@ -26,9 +26,7 @@ func (j *Job) check() error {
 	if j.Cluster != "" && j.NoStore {
 		errs = append(errs, errors.New("give Job.NoStore or Job.Cluster, not both; the cluster keeps the job's state"))
 	}
-	if j.Login != nil && (j.Login.URL == "" || len(j.Login.Values) == 0) {
-		errs = append(errs, errors.New("login: it needs the url of the form, and its values"))
-	}
+	errs = append(errs, j.checkSteps())
 	var files []string
 	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.Cookies, Path(j.file)}) {
 		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {

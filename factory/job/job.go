@@ -136,14 +136,16 @@ type Fetching struct {
 	Rendering `group:"Pages drawn by scripts"`
 }
 
-// Rendering says how pages are drawn in a browser. WaitFor, Click and Scroll
-// imply [RenderAlways] unless Render is set.
+// Rendering says how pages are drawn in a browser. Steps, WaitFor, Click, Scroll
+// and Screenshots imply [RenderAlways] unless Render is set.
 type Rendering struct {
 	Render        RenderMode `key:"render" option:"browser.Options.Auto" help:"run pages' scripts in Chromium: WHEN is always, or auto for pages whose selectors come back empty"`
+	Steps         []Step     `key:"steps" option:"browser.Options.Steps"`
 	WaitFor       Selector   `key:"wait-for" option:"browser.Options.WaitFor" help:"wait until SELECTOR matches, and fail the page if it never does"`
 	Click         Selector   `key:"click" option:"browser.Options.Click" help:"click SELECTOR until it is gone or the page stops growing"`
 	Scroll        bool       `key:"scroll" option:"browser.Options.Scroll" help:"scroll to the end until the page stops growing"`
 	MaxRepeats    int        `key:"max-repeats" option:"browser.Options.MaxRepeats" help:"click or scroll at most N times on a page (default 100)"`
+	Screenshots   Path       `key:"screenshots" option:"browser.Options.Screenshots" help:"save a picture of each page in DIR; the field screenshot has its path (default screenshots, with that field)"`
 	RenderTimeout *Duration  `key:"render-timeout" option:"browser.Options.Timeout" help:"the DURATION to wait for a page, a click or a scroll at most; 0 for any (default 20s)"`
 	Browser       string     `key:"browser" option:"browser.Options.Path" help:"the PATH of the browser (default Chromium, Chrome or Edge, where installed)"`
 	Tabs          int        `key:"tabs" option:"browser.Options.Tabs" help:"render N pages at once (default 4)"`
@@ -154,6 +156,9 @@ type Login struct {
 	URL    string            `key:"url"`
 	Form   Selector          `key:"form"` // needed only if Values do not tell which
 	Values map[string]string `key:"values"`
+	// Steps are taken in a browser, in place of Form and Values. See [browser.Login].
+	Steps   []Step            `key:"steps"`
+	Headers map[string]string `key:"headers"`
 }
 
 // State says where the job keeps its progress, and what to do with it.

@@ -113,6 +113,8 @@ func (l *loader) fillFromMapping(v reflect.Value, n node) {
 		l.levels(v, n)
 	case []Body:
 		l.form(v, n)
+	case []Step:
+		l.step(v, n)
 	case []Header:
 		l.joined(v, n, ": ")
 	case []Download:

@@ -49,6 +49,17 @@ func (p *printer) value(v reflect.Value, key string) any {
 		for name := range value.Values {
 			value.Values[name] = secret
 		}
+		value.Steps = slices.Clone(value.Steps)
+		for i, step := range value.Steps {
+			if step.Fill != "" {
+				value.Steps[i].With = new(secret)
+			}
+		}
+		return p.settings(reflect.ValueOf(value))
+	case Step:
+		if passwordField.MatchString(string(value.Fill)) {
+			value.With = new(secret)
+		}
 		return p.settings(reflect.ValueOf(value))
 	case []Level:
 		var pairs yaml.MapSlice
@@ -75,7 +86,7 @@ func (p *printer) value(v reflect.Value, key string) any {
 		for _, item := range v.Seq2() {
 			items = append(items, p.value(item, key))
 		}
-		if len(items) == 1 && key != "fields" && key != "routes" {
+		if len(items) == 1 && key != "fields" && key != "routes" && key != "steps" {
 			return items[0]
 		}
 		return items
@@ -140,9 +151,10 @@ var (
 	passwordParam = regexp.MustCompile(`(?i)([?& ](?:ssl)?password=)[^&]*`)
 	publicHeader  = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
 	// secretValue matches a parameter or a JSON member that is named as a secret, up to its value.
-	secretValue = regexp.MustCompile(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
-	notInName   = regexp.MustCompile(`\W`)
-	plainScalar = regexp.MustCompile(`^(\.?[\pL\d/$_])\PC*$`)
+	secretValue   = regexp.MustCompile(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
+	passwordField = regexp.MustCompile(`(?i)pass|pwd|secret|token`)
+	notInName     = regexp.MustCompile(`\W`)
+	plainScalar   = regexp.MustCompile(`^(\.?[\pL\d/$_])\PC*$`)
 )
 
 func (p *printer) conceal(v reflect.Value, key string) string {

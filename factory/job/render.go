@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -33,22 +34,30 @@ func (m *RenderMode) UnmarshalText(text []byte) error {
 }
 
 // effective returns the settings that bear on what a page shows.
-func (r Rendering) effective() Rendering {
-	if r.WaitFor != "" || r.Click != "" || r.Scroll {
+func (j *Job) effective() Rendering {
+	r := j.Rendering
+	if r.Screenshots == "" && slices.ContainsFunc(j.allRoutes(), func(r Route) bool { return slices.ContainsFunc(r.Fields, Field.isScreenshot) }) {
+		r.Screenshots = Path("screenshots").within(filepath.Dir(j.file))
+	}
+	if len(r.Steps) > 0 || r.WaitFor != "" || r.Click != "" || r.Scroll || r.Screenshots != "" {
 		r.Render = cmp.Or(r.Render, RenderAlways)
 	}
 	r.RenderTimeout, r.Browser, r.Tabs = nil, "", 0
 	return r
 }
 
+func (f Field) isScreenshot() bool {
+	return f.Selector == "extract:screenshot" || f.Selector == "" && f.Name == "screenshot"
+}
+
 // rendered puts a browser around s, if the job asks for one.
 func (j *Job) rendered(s components.HTTPSender) components.HTTPSender {
-	mode := j.effective().Render
-	if mode == "" {
+	effect := j.effective()
+	if effect.Render == "" {
 		return s
 	}
 	return browser.Render(s, &browser.Options{
-		Auto: mode == RenderAuto, Missing: j.missing(),
+		Auto: effect.Render == RenderAuto, Missing: j.missing(), Steps: browserSteps(j.Steps), Screenshots: string(effect.Screenshots),
 		WaitFor: string(j.WaitFor), Click: string(j.Click), Scroll: j.Scroll, MaxRepeats: j.MaxRepeats,
 		Timeout: time.Duration(orNone(j.RenderTimeout)), Path: j.Browser, Tabs: j.Tabs,
 	})
@@ -84,7 +93,7 @@ func (j *Job) countMissing(r Reading, p recordParser, resp *components.Response)
 		n += count(!found)
 	}
 	for _, f := range r.Fields {
-		n += count(len(parsed.Items) > 0 && !slices.ContainsFunc(parsed.Items, func(item record) bool {
+		n += count(len(parsed.Items) > 0 && !f.isScreenshot() && !slices.ContainsFunc(parsed.Items, func(item record) bool {
 			return item.Get(f.Name) != nil && item.Get(f.Name) != ""
 		}))
 	}

@@ -3,7 +3,6 @@ package job
 import (
 	"crypto/tls"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/trawl/trawl"
@@ -32,11 +31,7 @@ func (j *Job) sender() components.HTTPSender {
 	}
 
 	if j.Login != nil {
-		values := url.Values{}
-		for name, value := range j.Login.Values {
-			values.Set(name, value)
-		}
-		s = sender.Session(s, sender.FormLogin(j.Login.URL, string(j.Login.Form), values), nil)
+		s = sender.Session(s, j.login(), nil)
 	}
 	s = j.rendered(s) // within the cache, so that a replay needs no browser
 	if j.Cache != "" {
