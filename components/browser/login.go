@@ -39,7 +39,7 @@ type LoginOptions struct {
 // does, or if the page still shows a password field that a step has filled.
 //
 // The session then has the login's cookies, and the Authorization and token
-// headers that the page last sent to its own site, with no browser running.
+// headers that its last page sent to its own site, with no browser running.
 // Pages that are rendered in it also start with the login's storage. opts may be nil.
 func Login(pageURL string, steps []Step, opts *LoginOptions) sender.Login {
 	opts = cmp.Or(opts, &LoginOptions{})
@@ -53,7 +53,7 @@ func Login(pageURL string, steps []Step, opts *LoginOptions) sender.Login {
 			return nil, s.err
 		}
 		p := newPage(s, &components.Request{URL: pageURL}, u)
-		p.login = &loginRecord{tokens: http.Header{}}
+		p.login = &loginRecord{tokens: map[string]http.Header{}}
 		var stored cookies.Storage
 		err = p.inTab(ctx, func(ctx context.Context, w *watcher) (err error) {
 			stored, err = p.logIn(ctx, w)
@@ -62,14 +62,15 @@ func Login(pageURL string, steps []Step, opts *LoginOptions) sender.Login {
 		if err := errors.Join(err, s.Close()); err != nil {
 			return nil, err
 		}
+		header := without(p.login.tokens[p.location().Domain()])
 		for name, template := range opts.Headers {
 			value, err := expand(template, stored)
 			if err != nil {
 				return nil, fmt.Errorf("the header %s: %w", name, err)
 			}
-			p.login.tokens.Set(name, value)
+			header.Set(name, value)
 		}
-		return p.login.tokens, nil
+		return header, nil
 	}
 }
 
@@ -106,8 +107,8 @@ type loginRecord struct {
 	passwords []string // the names of the password fields that steps have filled
 
 	mu      sync.Mutex
-	tokens  http.Header
-	refusal string // the last of a request that was not a GET
+	tokens  map[string]http.Header // by the domain that they were sent to
+	refusal string                 // the last of a request that was not a GET
 }
 
 // noteFill is told the elements that a step is about to fill.
@@ -139,19 +140,21 @@ func fieldName(n *node) string { return cmp.Or(n.attr("name"), n.attr("id")) }
 var tokenHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)auth|token|[cx]srf|session|jwt|api-?key`) })
 
 // note is told each exchange with the page's own site.
-func (l *loginRecord) note(req *components.Request, resp *components.Response) {
+func (l *loginRecord) note(req *components.Request, u weburl.URL, resp *components.Response) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if resp.StatusCode >= http.StatusBadRequest {
 		if req.Method != http.MethodGet {
-			u, _ := weburl.Parse(req.URL)
 			l.refusal = fmt.Sprintf("%s answered %d", u.WithoutQuery(), resp.StatusCode)
 		}
 		return
 	}
+	if l.tokens[u.Domain()] == nil {
+		l.tokens[u.Domain()] = http.Header{}
+	}
 	for name, values := range req.Header {
 		if tokenHeader().MatchString(name) {
-			l.tokens[name] = values
+			l.tokens[u.Domain()][name] = values
 		}
 	}
 }

@@ -168,7 +168,7 @@ func (p *page) send(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 		p.end(&replacement{p.respond(resp.StatusCode, http.Header{"Retry-After": resp.Header["Retry-After"]}, nil)})
 	}
 	if p.login != nil && p.owns(u) {
-		p.login.note(req, resp)
+		p.login.note(req, u, resp)
 	}
 	if static {
 		p.sender.assets.put(req, resp)

@@ -28,7 +28,7 @@ type traffic struct {
 	resumed  time.Time
 	queued   int // requests that stop the clock
 	pending  map[any]pendingRequest
-	asked    map[uint64]bool // hashes of requests, and of their paths
+	asked    map[uint64]int // counts, by the hashes of requests and of their paths
 	state    trafficState
 	failures map[string]failure // by request, so that a good second try clears one
 }
@@ -60,7 +60,7 @@ func newTraffic() *traffic {
 	const slots = 6
 	return &traffic{
 		ownSlots: make(chan struct{}, slots), otherSlots: make(chan struct{}, slots), resumed: time.Now(),
-		pending: map[any]pendingRequest{}, asked: map[uint64]bool{}, failures: map[string]failure{},
+		pending: map[any]pendingRequest{}, asked: map[uint64]int{}, failures: map[string]failure{},
 	}
 }
 
@@ -93,15 +93,16 @@ var cacheBuster = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[?&]((_|t|ts|time|timestamp|r|rand|random|cb|nocache)=)?[\d.]{10,}`)
 })
 
-// classify reports whether the page has made req before, as one that polls does,
+// classify reports whether the page has made req twice before, as one that polls does,
 // and whether it has asked for its path.
 func (t *traffic) classify(req *components.Request, u weburl.URL) (repeat, newPath bool) {
 	whole := maphash.Comparable(hashSeed, [3]string{req.Method, cacheBuster().ReplaceAllString(req.URL, ""), string(req.Body)})
 	path := maphash.String(hashSeed, u.WithoutQuery().String())
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	repeat, newPath = t.asked[whole] || len(t.asked) > maxPatience, !t.asked[path]
-	t.asked[whole], t.asked[path] = true, true
+	repeat, newPath = t.asked[whole] >= 2 || len(t.asked) > maxPatience, t.asked[path] == 0
+	t.asked[whole]++
+	t.asked[path]++
 	return repeat, newPath
 }
 

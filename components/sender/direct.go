@@ -20,24 +20,30 @@ func Direct(s components.HTTPSender) components.HTTPSender {
 	}
 	return components.SendFunc(func(ctx context.Context, req *components.Request) (*components.Response, error) {
 		resp, err := f.inner.Send(cookies.With(ctx, f.jar), req)
-		if err != nil || !isPage(resp) {
-			return resp, err
+		if err == nil {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.direct.note(req, resp)
 		}
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if _, moved := resp.Redirect(); !f.hasLoginPage {
-			f.direct = append(f.direct, &components.Response{Request: req, URL: req.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body})
-			f.hasLoginPage = !moved
-		}
-		return resp, nil
+		return resp, err
 	})
 }
 
-// learnDirect reads the way from a direct login's first request to its login page.
-func (state *loginState) learnDirect(way []*components.Response) {
-	for _, resp := range way {
-		u, _ := weburl.Parse(resp.URL)
-		state.hosts, state.pages = append(state.hosts, u), append(state.pages, u)
+// A directLogin is what has been seen of a login through [Direct].
+type directLogin struct {
+	hosts   []weburl.URL // that gave it a page, or were given a token
+	pages   []weburl.URL // the login page, and what led to it
+	forms   []string
+	hasPage bool
+}
+
+func (d *directLogin) note(req *components.Request, resp *components.Response) {
+	u, _ := weburl.Parse(req.URL)
+	_, moved := resp.Redirect()
+	if isPage(resp) || req.Header.Get("Authorization") != "" {
+		d.hosts = append(d.hosts, u)
 	}
-	state.forms, state.direct = passwordForms(way[len(way)-1]), true
+	if !d.hasPage && (moved || isPage(resp)) {
+		d.pages, d.forms, d.hasPage = append(d.pages, u), passwordForms(resp), !moved
+	}
 }

@@ -29,8 +29,8 @@ func (s *SessionSender) logIn(ctx context.Context) (*loginState, error) {
 		return nil, err
 	}
 	state.learn(f.responses)
-	if len(f.direct) > 0 {
-		state.learnDirect(f.direct)
+	if d := f.direct; len(d.hosts) > 0 {
+		state.hosts, state.pages, state.forms, state.direct = append(state.hosts, d.hosts...), d.pages, d.forms, true
 	}
 	if len(f.responses) == 0 {
 		return state, nil
@@ -68,9 +68,7 @@ type redirectFollower struct {
 
 	mu        sync.Mutex
 	responses []*components.Response
-	// What was got through Direct, up to the login page.
-	direct       []*components.Response
-	hasLoginPage bool
+	direct    directLogin
 }
 
 func (f *redirectFollower) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
