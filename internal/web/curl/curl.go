@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,10 @@ func Parse(line string) (*Command, error) {
 	if len(r.urls) != 1 {
 		return nil, fmt.Errorf("the command has %d URLs, where it needs one", len(r.urls))
 	}
+	namesFile := slices.ContainsFunc(r.data, func(data string) bool { return strings.HasPrefix(data, "@") })
+	if r.joinsFile || namesFile && (len(r.data) > 1 || r.get) {
+		return nil, errors.New("a file may only be the whole body; put its text in the command")
+	}
 	r.URL, r.Body = r.urls[0], strings.Join(r.data, "&")
 	if r.get && r.Body != "" {
 		separator := "?"
@@ -64,6 +69,7 @@ type reader struct {
 	Command
 	urls, data []string
 	get        bool
+	joinsFile  bool // the content of a file is to be a part of the data
 }
 
 func (r *reader) flags() *pflag.FlagSet {
@@ -105,8 +111,15 @@ func (r *reader) flags() *pflag.FlagSet {
 	on("data", "d", data)
 	on("data-ascii", "", data)
 	on("data-binary", "", data)
-	on("data-raw", "", data)
+	on("data-raw", "", func(value string) {
+		if rest, found := strings.CutPrefix(value, "@"); found { // text, which must not come to name a file
+			value = "%40" + rest
+		}
+		data(value)
+	})
 	on("data-urlencode", "", func(value string) {
+		name, _, _ := strings.Cut(value, "=")
+		r.joinsFile = r.joinsFile || strings.Contains(name, "@")
 		if name, content, named := strings.Cut(value, "="); named {
 			data(strings.TrimPrefix(name+"=", "=") + url.QueryEscape(content))
 		} else {

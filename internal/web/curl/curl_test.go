@@ -25,9 +25,16 @@ func TestTheWaysThatCommandsAreCopied(t *testing.T) {
 	assert.Equal(t, &curl.Command{URL: "a.test?a=1&q=x%26y", Headers: []string{"Authorization: Basic bWU6cHc="}}, got)
 }
 
+func TestRawDataNeverNamesAFile(t *testing.T) {
+	got, err := curl.Parse(`curl a.test --data-raw @notes.txt`)
+	require.NoError(t, err)
+	assert.Equal(t, "%40notes.txt", got.Body)
+}
+
 func TestBadCommands(t *testing.T) {
 	for line, want := range map[string]string{
 		`Invoke-WebRequest x`: "start with curl", `curl 'a.test`: "not closed", `curl -F a=hunter2 a.test`: `option "F"`, `curl -s`: "0 URLs",
+		`curl a.test -d a=1 -d @b`: "whole body", `curl a.test --data-urlencode a@b`: "whole body",
 	} {
 		_, err := curl.Parse(line)
 		require.ErrorContains(t, err, want)
