@@ -208,6 +208,7 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 		crawl.Warn(ctx, fmt.Sprintf("sitemap %s: %d of its %d entries have no usable URL", where, bad, entries))
 	} else if entries == 0 && got.Failure == nil {
 		crawl.Warn(ctx, fmt.Sprintf("sitemap %s is empty", where))
+		err = r.fail(u, crawl.Skip(crawl.SkipEmptySource))
 	}
 	return got, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/delivery"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/suspect"
 )
 
 // defaultMaxUnknown is the default of Options.MaxUnknown.
@@ -40,6 +41,19 @@ func (c *Crawler[U]) checksConfig() *checks.Config {
 		}
 	}
 	return config
+}
+
+// newInspector returns the run's inspector, which knows the last good run unless that is not to count.
+func (c *Crawler[U]) newInspector(ctx context.Context, st store.Store, run *store.Run) (*suspect.Inspector, error) {
+	inspector := new(suspect.Inspector)
+	history, ok := st.(store.History)
+	switch {
+	case !ok || run.Last == nil:
+		return inspector, nil
+	case c.opts.Accept:
+		return inspector, inspector.Remember(func(func(*store.Entry, error) bool) {})
+	}
+	return inspector, inspector.Remember(history.Log(ctx, store.LastGood))
 }
 
 // finish judges a run that has reached its end, and has the sink and the store act on that.

@@ -17,6 +17,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/suspect"
 	pagememory "github.com/trawl/trawl/internal/memory"
 )
 
@@ -25,13 +26,14 @@ const commitEvery = 100 * time.Millisecond
 
 // A loop moves one run's seeds, tasks and results between the parts.
 type loop struct {
-	memory   *memory
-	opts     *trawl.Options
-	order    Order
-	tally    *store.Tally
-	control  *control
-	inFlight *inflight.Log
-	deliver  func(*store.Receipt) error
+	memory    *memory
+	opts      *trawl.Options
+	order     Order
+	tally     *store.Tally
+	control   *control
+	inspector *suspect.Inspector
+	inFlight  *inflight.Log
+	deliver   func(*store.Receipt) error
 
 	scheduler   *scheduler.Scheduler
 	committer   *committer.Committer
@@ -51,7 +53,8 @@ func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Confi
 	}
 	hosts, robots := politeness.Parts(shared)
 	pipe := &pipeline.Pipeline{
-		Config: config, Robots: robots, Crawl: l.control, Known: l.committer.Known, EarlierSeeds: l.tally.Seeds,
+		Inspector: l.inspector,
+		Config:    config, Robots: robots, Crawl: l.control, Known: l.committer.Known, EarlierSeeds: l.tally.Seeds,
 		NewPermit: func() pipeline.Permit { return l.scheduler.NewPermit() },
 	}
 	if l.tally.Skipped[crawl.SkipFinished] > 0 { // by an earlier process

@@ -68,10 +68,16 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 		events.committed(receipt)
 		return sink.Deliver(ctx, receipt)
 	}
+	inspector, err := c.newInspector(ctx, st, run)
+	if err != nil {
+		return report, err
+	}
 	if d, ok := st.(driver.Driver); ok {
-		err = d.Drive(ctx, c.work(control, memory, politeness, seeds, deliver))
+		work := c.work(control, memory, politeness, seeds, deliver)
+		work.Inspector = inspector
+		err = d.Drive(ctx, work)
 	} else {
-		loop := &loop{opts: &c.opts, order: c.order, tally: run.Tally, control: control, memory: memory, inFlight: inFlight, deliver: deliver}
+		loop := &loop{opts: &c.opts, inspector: inspector, order: c.order, tally: run.Tally, control: control, memory: memory, inFlight: inFlight, deliver: deliver}
 		report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
 	}
 	if err = errors.Join(err, sink.Flush(ctx)); err != nil {

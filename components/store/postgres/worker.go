@@ -70,7 +70,8 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 	pages, endPages := w.pageContext(ctx)
 	w.pages = pages
 	w.pipeline = &pipeline.Pipeline{
-		Config: work.Pipeline, Robots: &pipeline.RobotsCache{Through: w.shareRobots}, Crawl: work.Crawl,
+		Inspector: work.Inspector,
+		Config:    work.Pipeline, Robots: &pipeline.RobotsCache{Through: w.shareRobots}, Crawl: work.Crawl,
 		NewPermit: w.newPermit, Known: w.known.has,
 		EarlierSeeds: joined.Changes << 32, // a live source is this worker's own, and so are its seeds' numbers
 	}

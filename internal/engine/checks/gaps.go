@@ -47,11 +47,11 @@ type gaps struct {
 
 	anywhere *gap               // seeds of any site may be missing
 	sites    map[string]*gap    // the worst that may have led to other pages
-	shut map[string]*gap // a skipped seed, by site
+	shut     map[string]*gap    // a skipped seed, by site
 	listings map[[2]string]*gap // the worst, by site and listing
 
-	lostReferers map[digest]bool // pages that led to others, and were not read
-	lostSeeds    map[digest]bool // seeds that the run did not have
+	lostReferers map[digest]bool    // pages that led to others, and were not read
+	lostSeeds    map[digest]bool    // seeds that the run did not have
 	ended        map[[2]string]bool // listings whose last page links to one that is missing
 	// missedSeeds holds, by host, the gaps among the seeds, until it is known
 	// whether that host is one of the job's sites.
@@ -79,7 +79,7 @@ func (g *gaps) notePast(e *store.Entry) {
 
 // noteSkippedSeed is given each entry of this run's log.
 func (g *gaps) noteSkippedSeed(e *store.Entry) {
-	if e.Outcome == store.Skipped && e.Task.Request.Depth == 0 && !isLimit(e.Reason) && g.shut[e.Task.Site] == nil {
+	if e.Outcome == store.Skipped && e.Task.Request.Depth == 0 && !isLimit(e.Reason) && !isMissedSeed(e.Reason) && g.shut[e.Task.Site] == nil {
 		g.shut[e.Task.Site] = &gap{url: e.Task.Request.URL, why: "was skipped (" + e.Reason + ")"}
 	}
 }

@@ -82,7 +82,7 @@ type presentPage struct {
 
 func presentOf(e *store.Entry) presentPage {
 	p := presentPage{
-		Site: e.Task.Site, Reason: e.Reason, Items: e.Items, Found: max(e.Look.Found, e.Items), Bytes: e.Bytes, Blank: e.Look.Blank,
+		Site: e.Task.Site, Reason: e.Reason, Items: e.Items, Found: max(e.Look.Found, e.Items), Bytes: e.Size(), Blank: e.Look.Blank,
 		Detail: e.Detail || e.Task.Request.Detail, IsNext: isNext(e),
 	}
 	notFound := e.Status == http.StatusNotFound || e.Status == http.StatusGone
@@ -209,7 +209,7 @@ func (t *pageTable) addPast(e *store.Entry) {
 	}
 	past := pastPage{
 		Site: e.Task.Site, Seed: digestOf(seedOf(e)), Referer: digestOf(req.Referer), IsNext: then.IsNext,
-		Read: then.Status >= read && then.Status != failed, Items: e.Items, Found: then.Found, Bytes: e.Bytes,
+		Read: then.Status >= read && then.Status != failed, Items: e.Items, Found: then.Found, Bytes: then.Bytes,
 	}
 	if req.Seed == "" { // from a store of format 1, which did not keep what led where
 		past.Leads, past.HasNext = true, past.Found > 1

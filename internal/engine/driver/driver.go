@@ -14,6 +14,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/suspect"
 	"github.com/trawl/trawl/internal/memory"
 )
 
@@ -28,9 +29,10 @@ type Driver interface {
 
 // Work is what a driver needs of the crawler.
 type Work struct {
-	Options  *trawl.Options // with their defaults
-	Pipeline *pipeline.Config
-	Crawl    crawl.Engine
+	Inspector *suspect.Inspector
+	Options   *trawl.Options // with their defaults
+	Pipeline  *pipeline.Config
+	Crawl     crawl.Engine
 	// What components have said through Crawl, by Live, Finish and Stop.
 	Live, Finished, Stopped *atomic.Bool
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/suspect"
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
@@ -80,6 +81,7 @@ func (v *visit) reuseCached() error {
 		items[i].Keys = saved.Keys
 	}
 	v.follow(follow)
+	v.result.Look = v.pipeline.Inspector.Unchanged(v.task, suspect.Found(len(items), follow))
 	v.result.Outcome, v.result.Items, v.result.Reused, v.result.Cached = store.Done, items, true, v.task.Cached
 	return nil
 }

@@ -27,6 +27,11 @@ func (v *visit) parse(ctx context.Context, resp *components.Response) error {
 		}
 		err = nil
 	}
+	if err == nil {
+		if err := v.inspect(ctx, resp, parsed); err != nil {
+			return err
+		}
+	}
 	reserve(ctx, len(parsed.Follow), taskCost)
 	v.follow(parsed.Follow)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/suspect"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -91,6 +92,8 @@ type Pipeline struct {
 	// Known reports whether the store is sure to drop a link with this key, as
 	// one that was queued or, if skipped is set, as one that was skipped.
 	Known func(key string, skipped bool) bool
+	// Inspector finds the pages that are suspect.
+	Inspector *suspect.Inspector
 	// EarlierSeeds is how many seeds earlier processes have read in this run.
 	EarlierSeeds int64
 

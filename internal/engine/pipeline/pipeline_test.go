@@ -15,6 +15,7 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/suspect"
 	"github.com/trawl/trawl/internal/web/weburl"
 	"github.com/trawl/trawl/retry"
 )
@@ -54,6 +55,7 @@ func run(t *testing.T, site *componenttest.Sender, parseErr error) (*store.Resul
 	require.NoError(t, err)
 	permit := &openPermit{}
 	p := &pipeline.Pipeline{
+		Inspector: new(suspect.Inspector),
 		Config: &pipeline.Config{
 			Wiring: pipeline.Wiring{Route: func(string, weburl.URL) (pipeline.Route, error) { return route, nil }},
 			Rules:  pipeline.Rules{Scope: scope, MaxDepth: -1, MaxDirectory: -1},

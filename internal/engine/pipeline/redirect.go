@@ -58,6 +58,10 @@ func (v *visit) redirect(target string, status int) error {
 		return nil
 	}
 	hop.Skip = v.pipeline.Config.Rules.skips(v.pipeline.Config.Rules.scope(v.task.Home), hop, to)
+	if hop.Skip == crawl.SkipScope && v.endsListingEarly() {
+		v.result.Next = nil
+		return crawl.Fail(crawl.FailSuspect, fmt.Errorf("the next page of the listing redirects to another site, %s", to.Hostname()))
+	}
 	if err := lostItem(hop.Skip, to); err != nil && v.essential() {
 		v.result.Next = nil
 		return badRedirect(err)

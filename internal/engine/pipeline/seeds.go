@@ -28,6 +28,8 @@ func (p *Pipeline) Seeds(ctx context.Context, source components.Seeds) iter.Seq2
 			var task *store.Task
 			if err == nil {
 				task, err = r.task(req)
+			} else if skipped := skippedSource(err, r.number); skipped != nil {
+				task, err = skipped, nil
 			}
 			if !yield(Seed{task, r.number}, err) {
 				return

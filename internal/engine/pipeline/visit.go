@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 
@@ -44,7 +45,7 @@ func (v *visit) run(ctx context.Context) (err error) {
 
 	v.stage = store.StageSend
 	if err = v.fetcher.checkRobots(ctx, v.route.Sender, req, v.url); err == nil {
-		v.result.Attempts, err = v.fetcher.repeat(ctx, v.attempt)
+		err = v.fetch(ctx)
 	}
 
 	if refusal, ok := errors.AsType[*crawl.Refusal](err); ok && refusal.Skip && !v.essential() {
@@ -108,6 +109,9 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 	case ok || v.route.Accepts(status):
 		return v.parse(ctx, resp)
 	case (status == http.StatusNotFound || status == http.StatusGone) && !v.essential():
+		if v.endsListingEarly() {
+			return crawl.Fail(fault.StatusReason(status), fmt.Errorf("the next page of the listing is missing (HTTP %d)", status))
+		}
 		v.result.Outcome, v.failure = store.Broken, statusError(status)
 	case fault.IsDenial(status):
 		return v.denied(ctx, status)

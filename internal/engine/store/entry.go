@@ -41,6 +41,8 @@ type Look struct {
 	Found int
 	// Blank says what kind of page it is, if nothing was Found.
 	Blank Blank
+	// Size is that of its body when it was last sent, if it answered 304.
+	Size int
 	// Frame is a digest of its markup. A few pages of each site have one.
 	Frame []byte
 }
@@ -55,6 +57,9 @@ const (
 	Framed            // it does
 	SaysEmpty         // it says that there is nothing, or is the site's list with no entry
 )
+
+// Size returns the size of the page's body, or 0 if that is not known.
+func (e *Entry) Size() int { return max(e.Bytes, e.Look.Size) }
 
 // Shrunk reports whether a page that had this size and this many items has lost
 // about as much as they took up. An earlier size of 0 is not known.
@@ -153,6 +158,7 @@ const (
 	flagPayload = 16
 	partFrame   = 32
 	partKeys    = 64
+	partSize    = 128
 )
 
 // An EntryWriter encodes a list of entries, each as its difference from the one before.
@@ -166,7 +172,7 @@ type EntryWriter struct {
 // Add appends e to Data.
 func (w *EntryWriter) Add(e *Entry) {
 	parts := bit(e.Bytes != 0 || e.Look.Found != 0 || e.Look.Blank != 0, partLook) | bit(e.Detail, flagPayload) |
-		bit(len(e.Look.Frame) > 0, partFrame) | bit(len(e.Keys)+len(e.Duplicates) > 0, partKeys)
+		bit(e.Look.Size > 0, partSize) | bit(len(e.Look.Frame) > 0, partFrame) | bit(len(e.Keys)+len(e.Duplicates) > 0, partKeys)
 	url := e.Task.Request.URL
 	b := AppendTask(w.Data, &e.Task, &w.prev)
 	b = wire.Int(b, int(e.Outcome)|parts)
@@ -186,6 +192,9 @@ func (w *EntryWriter) Add(e *Entry) {
 	}
 	if parts&partLook != 0 {
 		b = wire.Int(wire.Int(wire.Int(b, e.Bytes), e.Look.Found), e.Look.Blank)
+	}
+	if parts&partSize != 0 {
+		b = wire.Int(b, e.Look.Size)
 	}
 	if parts&partFrame != 0 {
 		b = wire.Text(b, e.Look.Frame)
@@ -240,6 +249,9 @@ func readEntry(r *wire.Reader, e *Entry) {
 	}
 	if parts&partLook != 0 {
 		e.Bytes, e.Look.Found, e.Look.Blank = r.Int(), r.Int(), Blank(r.Int())
+	}
+	if parts&partSize != 0 {
+		e.Look.Size = r.Int()
 	}
 	if parts&partFrame != 0 {
 		e.Look.Frame = r.Bytes()

@@ -133,7 +133,7 @@ func TestTallyCountsFieldsAndBoundsItsSamples(t *testing.T) {
 
 	require.Len(t, tally.Faults, store.MaxSamples)
 	require.Equal(t, &store.RouteTally{Items: 3, Fields: []store.FieldTally{{Name: "price", Filled: 1, EmptyAt: "https://a/none", Zeros: 1, ZeroAt: "https://a/zero"}}}, tally.Routes[""])
-	require.Equal(t, &store.RouteTally{Items: 1, Fields: []store.FieldTally{{Name: "price", Filled: 1}}}, before.Routes[""])
+	require.Equal(t, &store.RouteTally{Items: 1, Fields: []store.FieldTally{{Name: "price", Filled: 1, Zeros: 1, ZeroAt: "https://a/zero"}}}, before.Routes[""])
 }
 
 func TestPausesKeepTheirStoredName(t *testing.T) {

@@ -2,8 +2,11 @@
 package paging
 
 import (
+	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // pageWords name the number or the position of a page.
@@ -78,3 +81,29 @@ func IsGate(url string) bool {
 	}
 	return false
 }
+
+var linkHeader = sync.OnceValue(func() (s struct{ link, param *regexp.Regexp }) {
+	s.link = regexp.MustCompile(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^",<])*)`)
+	s.param = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;\s]*)`)
+	return s
+})
+
+// NextLink returns the next page that a Link header (RFC 8288) names, or "".
+func NextLink(header http.Header) string {
+	for _, line := range header["Link"] {
+		if !strings.Contains(strings.ToLower(line), "next") {
+			continue
+		}
+		for _, link := range linkHeader().link.FindAllStringSubmatch(line, -1) {
+			for _, param := range linkHeader().param.FindAllStringSubmatch(link[2], -1) {
+				if strings.EqualFold(param[1], "rel") && IsNextRel(strings.Trim(param[2], `"'`)) {
+					return link[1]
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// IsNextRel reports whether a link's rel says that it leads to the next page.
+func IsNextRel(rel string) bool { return slices.Contains(strings.Fields(strings.ToLower(rel)), "next") }
