@@ -61,7 +61,7 @@ func Children(parent components.ResponseParser[components.Record], children []Ch
 			level.link.label = "the link to " + c.Name
 		}
 		if c.Name == "" || c.Link != "" && !level.link.isTemplate() {
-			p.model.addError("child "+c.Name, errors.New("it needs a name, and its link must start with url:"))
+			p.model.addError("child "+c.Name, errors.New("it needs a name, and its link must be a url: template"))
 		} else if names != nil && c.Link != "" {
 			p.model.addError("child "+c.Name, level.link.template.check(names))
 		}

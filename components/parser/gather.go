@@ -2,7 +2,6 @@ package parser
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -44,7 +43,7 @@ func gatherAll(ctx context.Context, lists []*gathering, items []components.Recor
 	_ = group.Wait() // each keeps its own errors
 	for _, g := range lists {
 		list, _ := value.Marshal(append([]components.Record{}, g.children...)) // a record always can be
-		items[g.item][g.field].Value = json.RawMessage(list)
+		items[g.item][g.field].Value = list
 		failed = append(failed, g.failed...)
 	}
 	return failed

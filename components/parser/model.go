@@ -212,12 +212,13 @@ func (m *model) compile(spec Field) *field {
 	if f.list {
 		f.kind = components.JSON
 	}
-	if spec.Pattern != "" {
+	switch {
+	case spec.Pattern != "":
 		f.pattern, err = regexp.Compile(spec.Pattern)
 		m.addError(where, err)
-	} else if spec.Type == "" && f.source.extract != nil {
+	case spec.Type == "" && f.source.extract != nil:
 		f.typ, f.kind = typeAsIs, f.source.extract.Kind
-	} else if spec.Type == "" && f.source.expr != "" {
+	case spec.Type == "" && f.source.expr != "":
 		f.typ = typeAsIs
 	}
 	if d := f.format.Decimal; d != 0 && d != '.' && d != ',' {
