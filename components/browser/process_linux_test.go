@@ -115,7 +115,7 @@ func TestAKilledProgramLeavesNothing(t *testing.T) {
 }
 
 // BenchmarkRender renders the shop's deals in four tabs, and logs the memory in
-// use, with no tab open, after each hundred pages.
+// use after each hundred pages.
 func BenchmarkRender(b *testing.B) {
 	dir := ownTemp(b)
 	url, stop, err := shop.Start("127.0.0.1:0")
@@ -137,7 +137,6 @@ func BenchmarkRender(b *testing.B) {
 		}
 		tabs.Wait()
 		b.StopTimer()
-		time.Sleep(time.Second) // for the last tabs' processes to exit
 		var ours runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&ours)
