@@ -108,10 +108,12 @@ func (c *console) run(j *job.Job) error {
 		c.tell("There is no earlier run to compare with, so --accept changes nothing.")
 	}
 
+	started := time.Now()
 	report, err := runner.Run(c.cmd.Context())
 	stop()
 	end := c.exitFor(report, err)
-	if !report.Began.IsZero() && (!c.quiet || end.status != exitComplete || !report.Good) {
+	isOld := found.Resumed && found.Done > 0 && started.Sub(found.Began) > time.Hour
+	if !report.Began.IsZero() && (!c.quiet || isOld || end.status != exitComplete || !report.Good) {
 		summary{report: report, w: c.cmd.ErrOrStderr(), stacks: c.verbose, job: j, found: found, status: end.status, written: runner.Written()}.print()
 	}
 	return end

@@ -18,6 +18,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/factory/job"
 )
@@ -115,6 +116,13 @@ func textReport(_ context.Context, w *bufio.Writer, stored *storedJob) (err erro
 	fmt.Fprintf(w, "%s: a run begun at %s, %s\n", printable(stored.Name), run.Began.Local().Format(time.DateTime), stored.State())
 	fmt.Fprintf(w, "%s from %s, %s\n", count(run.Items, "item"), count(run.Done, "page"), humanize.Bytes(uint64(run.Bytes)))
 
+	for _, check := range stored.Findings.FailedChecks {
+		fmt.Fprintln(w, "Check failed:", printable(check))
+	}
+	for _, doubt := range stored.Findings.Doubts {
+		fmt.Fprintln(w, "In doubt:", printable(doubt))
+	}
+
 	t := table(w, "OUTCOME", "COUNT", "REASON", "EXAMPLE")
 	for _, o := range stored.Outcomes() {
 		t.row(o.Outcome, o.Count, o.Reason, o.Example)
@@ -137,7 +145,18 @@ func textReport(_ context.Context, w *bufio.Writer, stored *storedJob) (err erro
 	}
 	return errors.Join(err,
 		section(w, "Failures", stored.Failures, func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, withFlags(f.Cause)) }),
+		section(w, "Unknown items", stored.Unknown, func(u ledger.UnknownItem) string { return itemLine(u.Item.Record) + ": " + u.Why }),
 		section(w, "Broken links", stored.BrokenLinks, func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
+}
+
+// itemLine returns the start of an item, to know it by.
+func itemLine(item components.Record) string {
+	const fields = 3
+	var parts []string
+	for _, f := range item[:min(len(item), fields)] {
+		parts = append(parts, fmt.Sprintf("%s=%.60s", f.Name, cell(item, f.Name)))
+	}
+	return strings.Join(parts, " ")
 }
 
 // percent rounds down, so that 100% means every item.
@@ -187,13 +206,14 @@ func section[E any](w io.Writer, title string, seq iter.Seq2[E, error], line fun
 }
 
 func jsonReport(_ context.Context, w *bufio.Writer, stored *storedJob) error {
-	head, err := json.Marshal(map[string]any{"run": stored.Run, "last": stored.Last, "workers": stored.Workers})
+	head, err := json.Marshal(map[string]any{"run": stored.Run, "last": stored.Last, "workers": stored.Workers, "findings": stored.Findings})
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(w, "%s", head[:len(head)-1])
 	defer fmt.Fprintln(w, "}")
-	return errors.Join(jsonList(w, "sites", stored.Sites), jsonList(w, "failures", stored.Failures), jsonList(w, "broken_links", stored.BrokenLinks))
+	return errors.Join(jsonList(w, "sites", stored.Sites), jsonList(w, "failures", stored.Failures), jsonList(w, "broken_links", stored.BrokenLinks),
+		jsonList(w, "unknown_items", stored.Unknown))
 }
 
 // jsonList streams one more member of an object.

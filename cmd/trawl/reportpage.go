@@ -35,6 +35,7 @@ type reportPage struct {
 	Sites       []ledger.Site
 	Failures    []ledger.Failure
 	BrokenLinks []ledger.BrokenLink
+	Unknown     []ledger.UnknownItem
 	Columns     []string
 	Samples     []ledger.Item
 	Periods     []ledger.Period
@@ -48,6 +49,7 @@ func htmlReport(ctx context.Context, w *bufio.Writer, stored *storedJob) (err er
 	p.Periods, err = stored.ledger.Throughput(ctx, min(max(bars, 1), pageBars))
 	p.Sites, p.Samples = first(pageRows, stored.Sites, &err), first(pageSamples, stored.Items, &err)
 	p.Failures, p.BrokenLinks = first(pageRows, stored.Failures, &err), first(pageRows, stored.BrokenLinks, &err)
+	p.Unknown = first(pageRows, stored.Unknown, &err)
 	if err != nil {
 		return err
 	}
@@ -68,6 +70,7 @@ func htmlReport(ctx context.Context, w *bufio.Writer, stored *storedJob) (err er
 		"share":   func(part, whole int64) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1))) },
 		"rate":    func(n int64, seconds float64) string { return humanize.CommafWithDigits(float64(n)/seconds, 1) },
 		"cell":    cell,
+		"item":    itemLine,
 		"flags":   withFlags,
 	}).Parse(reportTemplate)).Execute(w, p)
 }

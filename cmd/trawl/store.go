@@ -28,6 +28,8 @@ type storedJob struct {
 	Failures    iter.Seq2[ledger.Failure, error]
 	BrokenLinks iter.Seq2[ledger.BrokenLink, error]
 	Items       iter.Seq2[ledger.Item, error]
+	Findings    ledger.Findings
+	Unknown     iter.Seq2[ledger.UnknownItem, error]
 
 	ledger storeLedger
 	isFile bool
@@ -114,6 +116,10 @@ func openStoredJob(ctx context.Context, args []string, j *job.Job) (*storedJob, 
 	}
 	l := stored.ledger
 	stored.Sites, stored.Failures, stored.BrokenLinks, stored.Items = l.Sites(ctx), l.Failures(ctx), l.BrokenLinks(ctx), l.Items(ctx)
+	stored.Unknown = l.UnknownItems(ctx)
+	if stored.Findings, err = l.Findings(ctx); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
 	return stored, nil
 }
 

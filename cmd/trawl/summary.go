@@ -109,6 +109,9 @@ func (s summary) problems() {
 	for _, check := range s.report.FailedChecks {
 		s.say("Check failed: %s", check)
 	}
+	for _, doubt := range s.report.Doubts {
+		s.say("In doubt: %s", doubt)
+	}
 }
 
 // variableParts is what sets apart failures that have one cause.
@@ -124,6 +127,9 @@ func (s summary) failures() {
 	}
 	if s.report.FailedFiles > 0 {
 		s.say("%s failed", count(s.report.FailedFiles, "download"))
+	}
+	if s.report.CutShort > 0 {
+		s.say("%s stopped before the end", count(s.report.CutShort, "listing"))
 	}
 	told := map[string]int{}
 	for _, f := range s.report.Failures {
@@ -150,19 +156,19 @@ func (s summary) advice() (lines []string) {
 	if slices.ContainsFunc(s.written, func(name string) bool { return job.Path(name).IsDatabase() }) {
 		unchanged = "The database keeps the rows that it got, but any other earlier output is unchanged"
 	}
+	if kept := s.report.KeptSites; len(kept) > 0 {
+		unchanged = fmt.Sprintf("The earlier files of %s are kept (%s), and the others replaced", count(len(kept), "site"), strings.Join(kept[:min(len(kept), listed)], ", "))
+	}
 	stopped := s.status == exitInterrupted || s.report.Queued > 0
 	switch {
 	case stopped && (store != "" || cluster != ""):
 		return []string{"Run the same command again to resume" + notFresh + "."}
 	case stopped:
 		return nil
-	case s.status == exitCheck:
+	case s.status == exitCheck || len(s.report.KeptSites) > 0:
 		lines = append(lines, unchanged+".")
-		if store != "" && s.job.File() != "" {
-			lines = append(lines, "If the site has a new design: trawl mend "+shellQuote(s.job.File()))
-		}
-		if s.report.Failed == 0 && !s.job.Accept && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
-			lines = append(lines, "If the site has changed for good, run again with --accept.")
+		if !s.job.Accept && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
+			lines = append(lines, "Look at the pages named above. If the site has changed for good, run again with --accept.")
 		}
 	case !s.report.Good && s.report.Done > 0 && len(s.job.Output) > 0:
 		lines = append(lines, unchanged+": only a run with items, and more pages done than failed, replaces it.")
@@ -170,7 +176,7 @@ func (s summary) advice() (lines []string) {
 	if cluster != "" && len(s.job.Output) == 0 && s.report.Items > 0 {
 		lines = append(lines, "For the items: trawl export --cluster URL --job "+cluster+" -o FILE")
 	}
-	if store != "" && s.report.Failed+s.report.FailedItems+s.report.FailedFiles+s.report.Broken > listed {
+	if store != "" && (s.report.Unknown > 0 || s.report.Failed+s.report.FailedItems+s.report.FailedFiles+s.report.Broken > listed) {
 		lines = append(lines, "For the whole list: trawl report "+shellQuote(store))
 	}
 	if store != "" && s.report.Failed > s.report.FailedBy["bad seed"] && s.report.Done > 0 && !s.job.RetryFailed {

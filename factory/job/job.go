@@ -85,9 +85,11 @@ type Outputs struct {
 
 // Checks judge the data.
 type Checks struct {
-	Require  Names `key:"require" option:"trawl.Options.Require" help:"fail the run if an item lacks one of these FIELDS"`
-	MinItems int   `key:"min-items" option:"trawl.Options.MinItems" help:"fail the run if it has fewer than N items"`
-	Accept   bool  `key:"accept" option:"trawl.Options.Accept" help:"take the data though it collapsed against the last good run; a run that just failed so is not fetched again"`
+	Require    Names `key:"require" option:"trawl.Options.Require" help:"fail the run if an item lacks one of these FIELDS"`
+	MinItems   int   `key:"min-items" option:"trawl.Options.MinItems" help:"fail the run if it has fewer than N items"`
+	AllowEmpty bool  `key:"allow-empty" help:"do not fail a first run that finds no items"`
+	MaxUnknown *int  `key:"max-unknown" option:"trawl.Options.MaxUnknown" help:"replace no output if over N percent of the last good run's items were neither seen nor found to be gone (default 10)"`
+	Accept     bool  `key:"accept" option:"trawl.Options.Accept" help:"take the data though it collapsed against the last good run; a run that just failed so is not fetched again"`
 }
 
 // Bounds say which links are followed.

@@ -137,7 +137,7 @@ func (j *Job) options() *trawl.Options {
 		Scope: j.Scope, Allow: j.Allow, Deny: j.Deny, Block: j.Block, IgnoreParams: j.IgnoreParams, DropQuery: j.DropQuery,
 		MaxItems: j.MaxItems, MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
 		MaxDepth: depth(j.MaxDepth), MaxDirectoryDepth: depth(j.MaxDirectoryDepth),
-		Require: j.Require, MinItems: j.MinItems, Accept: j.Accept,
+		Require: j.Require, MinItems: j.minItems(), MaxUnknown: maxUnknown(j.MaxUnknown), Accept: j.Accept,
 		Fresh: j.Fresh, Incremental: j.Incremental, RetryFailed: j.RetryFailed, Key: j.Key,
 	}
 }
@@ -147,4 +147,18 @@ func depth(limit *int) int {
 		return trawl.None
 	}
 	return cmp.Or(*limit, trawl.Zero)
+}
+
+func maxUnknown(percent *int) int {
+	if percent == nil {
+		return 0
+	}
+	return cmp.Or(*percent, trawl.Zero)
+}
+
+func (c *Checks) minItems() int {
+	if c.AllowEmpty {
+		return cmp.Or(c.MinItems, trawl.None)
+	}
+	return c.MinItems
 }
