@@ -214,6 +214,10 @@ func (d *db) notes(ctx context.Context, run int64) iter.Seq2[[]byte, error] {
 // lost connection is an error.
 func (b *backend) SetNotes(ctx context.Context, notes iter.Seq2[[]byte, error]) error {
 	return b.db.wrap(pgx.BeginFunc(ctx, b.db.pool, func(tx pgx.Tx) error {
+		// The notes of a large run may be long in coming.
+		if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '1h'`); err != nil {
+			return err
+		}
 		c := &change{tx: tx, batch: &pgx.Batch{}}
 		c.exec(`SELECT pg_advisory_xact_lock($1)`, b.db.lock(lockNotes))
 		c.exec(`DELETE FROM notes WHERE run = $1`, b.run.No)

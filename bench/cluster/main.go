@@ -1,0 +1,266 @@
+// Cluster measures workers that share a job. It starts PostgreSQL with its
+// default settings, sites on loopback, and each worker as a process. It needs Linux.
+//
+//	go run ./cluster             about a minute; 100,000 pages in the largest job
+//	go run ./cluster -scale 10   the figures of docs/cluster.md; a million pages
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components/store/postgres"
+	"github.com/trawl/trawl/internal/testkit/pgtest"
+)
+
+func main() {
+	var err error
+	if settings := os.Getenv(workerVariable); settings != "" {
+		err = work(settings)
+	} else {
+		err = run()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+type bench struct {
+	server   *pgtest.Server
+	database string
+	scale    float64
+	jobs     int
+}
+
+func run() (err error) {
+	b := &bench{}
+	flag.Float64Var(&b.scale, "scale", 1, "multiplies the pages of the largest job, and lengthens the others")
+	only := flag.String("only", "hosts,site,speed,size,takeover", "the measurements to make")
+	flag.Parse()
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer cancel()
+	if b.server, err = pgtest.Launch(); err != nil {
+		return err
+	}
+	defer b.server.Close()
+	if b.database, err = b.server.NewDatabase(); err != nil {
+		return err
+	}
+	wanted := strings.Split(*only, ",")
+
+	takeover := make(chan error, 1)
+	if slices.Contains(wanted, "takeover") {
+		go func() { takeover <- b.takeover(ctx) }() // it only waits
+	} else {
+		takeover <- nil
+	}
+	for _, m := range []struct {
+		name    string
+		measure func(context.Context) error
+	}{{"hosts", b.manyHosts}, {"site", b.oneSite}, {"speed", b.speed}, {"size", b.size}} {
+		if !slices.Contains(wanted, m.name) {
+			continue
+		}
+		if err := m.measure(ctx); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+	}
+	load, _ := os.ReadFile("/proc/loadavg")
+	fmt.Printf("load average: %.14s\n", load)
+	return <-takeover
+}
+
+func (b *bench) manyHosts(ctx context.Context) error {
+	return b.speedUp(ctx, "256 hosts, 400 ms an answer, default settings", 256, 400*time.Millisecond, job{})
+}
+
+func (b *bench) oneSite(ctx context.Context) error {
+	return b.speedUp(ctx, "1 host, 200 ms an answer, 64 at once on it, 16 at once in a worker", 1, 200*time.Millisecond,
+		job{Concurrency: 16, PerHost: 64, Delay: trawl.None})
+}
+
+func (b *bench) speedUp(ctx context.Context, title string, hosts int, latency time.Duration, j job) error {
+	one, err := b.rate(ctx, hosts, latency, j, 1)
+	if err != nil {
+		return err
+	}
+	four, err := b.rate(ctx, hosts, latency, j, 4)
+	fmt.Printf("%s: 1 worker %.0f pages/s, 4 workers %.0f, %.2f times\n", title, one.perSecond, four.perSecond, four.perSecond/one.perSecond)
+	fmt.Printf("  with 4, CPU a page: %s in the server, %s in the workers\n", four.serverCPU, four.workerCPU)
+	return err
+}
+
+func (b *bench) speed(ctx context.Context) error {
+	r, err := b.rate(ctx, 16, 0, job{Delay: trawl.None}, 2)
+	fmt.Printf("16 hosts that answer at once, no delay: 2 workers %.0f pages/s\n", r.perSecond)
+	fmt.Printf("  CPU a page: %s in the server, %s in the workers\n", r.serverCPU, r.workerCPU)
+	return err
+}
+
+type rate struct {
+	perSecond            float64
+	serverCPU, workerCPU time.Duration // for each page, start included
+}
+
+// rate counts the pages that endless sites answer in a few seconds, once every worker is under way.
+func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j job, n int) (r rate, err error) {
+	s := serve(hosts, latency)
+	defer s.close()
+	b.jobs++
+	j.Database, j.Name, j.Seeds = b.database, fmt.Sprint("rate", b.jobs), s.seeds
+	cpu := b.serverCPU()
+	workers := make([]*worker, n)
+	for i := range workers {
+		if workers[i], err = j.start(ctx); err != nil {
+			return r, err
+		}
+	}
+	for _, w := range workers {
+		if _, err := w.next(); err != nil {
+			return r, err
+		}
+	}
+	time.Sleep(time.Second)
+	began, before := time.Now(), s.pages.Load()
+	time.Sleep(time.Duration((4 + 2*b.scale) * float64(time.Second)))
+	r.perSecond = float64(s.pages.Load()-before) / time.Since(began).Seconds()
+	r.workerCPU, err = stop(workers...)
+	r.workerCPU, r.serverCPU = perPage(r.workerCPU, s.pages.Load()), perPage(b.serverCPU()-cpu, s.pages.Load())
+	return r, err
+}
+
+func perPage(cpu time.Duration, pages int64) time.Duration {
+	return (cpu / time.Duration(max(pages, 1))).Round(time.Microsecond)
+}
+
+// size has one worker do a large job, and another join it at the end.
+func (b *bench) size(ctx context.Context) error {
+	pages := int(100_000 * b.scale)
+	j := job{Database: b.database, Name: "size", Offline: true, Delay: trawl.None, Marks: []int{pages / 10, pages}}
+	for host := range 100 {
+		j.Seeds = append(j.Seeds, fmt.Sprintf("http://host%d.test/0", host))
+	}
+	began, cpu := time.Now(), b.serverCPU()
+	first, err := j.start(ctx)
+	if err != nil {
+		return err
+	}
+	var samples [3]sample
+	for i := range samples {
+		if samples[i], err = first.next(); err != nil {
+			return err
+		}
+	}
+	done := int64(samples[2].Done)
+	fmt.Printf("100 hosts answered by a function, 1 worker: %.0f pages/s, %s of the server's CPU a page\n",
+		float64(done)/time.Since(began).Seconds(), perPage(b.serverCPU()-cpu, done))
+	for _, s := range samples[1:] {
+		fmt.Printf("  at %d pages the worker has %.1f MB of live heap, and holds %.0f MB\n", s.Done, float64(s.Heap)/1e6, float64(s.Held)/1e6)
+	}
+
+	began = time.Now()
+	second, err := j.start(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := second.next(); err != nil {
+		return err
+	}
+	fmt.Printf("  a second worker has committed its first page %s after its start\n", time.Since(began).Round(time.Millisecond))
+	if _, err := stop(first, second); err != nil {
+		return err
+	}
+	return b.printDisk(ctx, postgres.New(j.Database, j.Name, nil).Schema())
+}
+
+func (b *bench) printDisk(ctx context.Context, schema string) error {
+	conn, err := pgx.Connect(ctx, b.database)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	rows, _ := conn.Query(ctx, `SELECT tablename || ' ' || pg_total_relation_size(schemaname || '.' || tablename) / (SELECT count(*) FROM `+schema+`.items)
+		FROM pg_tables WHERE schemaname = $1 AND tablename IN ('seen', 'queue', 'outcomes', 'items') ORDER BY tablename`, schema)
+	sizes, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	fmt.Println("  bytes on disk for each page:", strings.Join(sizes, ", "))
+	return err
+}
+
+// takeover kills the worker that is fetching a page, and waits for the other to ask for it.
+func (b *bench) takeover(ctx context.Context) error {
+	asked := make(chan string, 2)
+	site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/0" {
+			asked <- r.UserAgent()
+			<-r.Context().Done()
+		}
+	}))
+	defer site.Close()
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	j := job{Database: b.database, Name: "takeover", Seeds: []string{site.URL + "/0"}}
+	workers := map[string]*worker{}
+	for range 2 {
+		w, err := j.start(ctx)
+		if err != nil {
+			return err
+		}
+		workers[fmt.Sprint(w.Process.Pid)] = w
+	}
+	next := func() *worker {
+		select {
+		case pid := <-asked:
+			return workers[pid]
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	victim := next()
+	if victim == nil {
+		return errors.New("no worker asked for the page")
+	}
+	time.Sleep(2 * time.Second) // for the other to join
+	killed := time.Now()
+	_ = victim.Process.Kill()
+	_ = victim.Wait()
+	survivor := next()
+	if survivor == nil {
+		return errors.New("the killed worker's page was not taken over")
+	}
+	fmt.Printf("a killed worker's page was taken over after %s\n", time.Since(killed).Round(time.Second))
+	_, err := stop(survivor)
+	return err
+}
+
+// serverCPU returns the CPU time of PostgreSQL's processes, living or not.
+func (b *bench) serverCPU() (total time.Duration) {
+	const tick = 10 * time.Millisecond
+	pid := strconv.Itoa(b.server.PID())
+	children, _ := os.ReadFile("/proc/" + pid + "/task/" + pid + "/children")
+	for _, each := range append(strings.Fields(string(children)), pid) {
+		stat, err := os.ReadFile("/proc/" + each + "/stat")
+		if err != nil {
+			continue
+		}
+		_, rest, _ := strings.Cut(string(stat), ") ")
+		for _, field := range strings.Fields(rest)[11:15] { // user and system, its own and its ended children's
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * tick
+		}
+	}
+	return total
+}
