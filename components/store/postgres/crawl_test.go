@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -18,27 +19,29 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/testkit/pgtest"
 	output "github.com/trawl/trawl/persistence/postgres"
 )
 
 func TestWorkers(t *testing.T) {
 	together(t, map[string]func(*testing.T, string){
-		"share one site within its slots":      shareOneSite,
-		"keep the delay and the Crawl-delay":   keepDelays,
-		"all obey a Retry-After":               obeyRetryAfter,
-		"all give up a host that asks an hour": giveUpHost,
-		"start together on a new database":     startTogether,
-		"run a finished job anew":              runAnew,
-		"retry the failed pages":               retryFailedPages,
-		"keep the limits exactly":              keepLimits,
-		"stop at the time limit":               stopInTime,
-		"stop when a component finishes":       stopWhenFinished,
-		"resume after an interruption":         resumeInterrupted,
-		"each bring live seeds":                bringLiveSeeds,
-		"each send the seeds' passwords":       sendPasswords,
-		"feed their outputs":                   feedOutputs,
-		"need the same settings":               needSameSettings,
+		"share one site within its slots":       shareOneSite,
+		"share the slots of one server's names": shareOneServer,
+		"keep the delay and the Crawl-delay":    keepDelays,
+		"all obey a Retry-After":                obeyRetryAfter,
+		"all give up a host that asks an hour":  giveUpHost,
+		"start together on a new database":      startTogether,
+		"run a finished job anew":               runAnew,
+		"retry the failed pages":                retryFailedPages,
+		"keep the limits exactly":               keepLimits,
+		"stop at the time limit":                stopInTime,
+		"stop when a component finishes":        stopWhenFinished,
+		"resume after an interruption":          resumeInterrupted,
+		"each bring live seeds":                 bringLiveSeeds,
+		"each send the seeds' passwords":        sendPasswords,
+		"feed their outputs":                    feedOutputs,
+		"need the same settings":                needSameSettings,
 	}, pgtest.Start(t, "max_connections=400").URL(t))
 }
 
@@ -53,6 +56,22 @@ func shareOneSite(t *testing.T, database string) {
 	assert.GreaterOrEqual(t, len(s.agents()), 3)
 	assert.LessOrEqual(t, s.mostAtOnce(), 5)
 	assert.Greater(t, s.mostAtOnce(), 2, "more than one worker could")
+}
+
+func shareOneServer(t *testing.T, database string) {
+	s := serve(t, 5, 200*time.Millisecond, nil)
+	j := newJob(t, database)
+	for _, name := range []string{"a", "b", "c", "d"} {
+		j.Seeds = append(j.Seeds, strings.Replace(s.URL, "127.0.0.1", name+".shop.test", 1)+"/0")
+	}
+	j.sender = func() components.HTTPSender {
+		return sender.HTTP(&sender.Options{AllowPrivate: true, Resolve: func(context.Context, string) ([]netip.Addr, error) {
+			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+		}})
+	}
+	j.Options.PerHost, j.Options.Concurrency = 2, 1
+	assert.Equal(t, 20, j.mustRun(t, 4).Items)
+	assert.LessOrEqual(t, s.mostAtOnce(), 2)
 }
 
 // requirePace checks the site's log. A request may reach it late, and so
@@ -322,7 +341,7 @@ func needSameSettings(t *testing.T, database string) {
 	other := *j
 	other.Options.PerHost = 50
 	_, err := other.work(t.Context(), 1)
-	assert.ErrorContains(t, err, "Options.PerHost is 4 for the other workers and 50 for this one")
+	assert.ErrorContains(t, err, "the other workers have Options.PerHost at 4, and this one at 50")
 	other.Options.Job, other.Options.Fresh = "other", true
 	_, err = other.work(t.Context(), 1)
 	assert.ErrorContains(t, err, "other seeds or fields")

@@ -132,6 +132,7 @@ type job struct {
 	Options        trawl.Options `json:"-"`
 
 	parse     func(context.Context, *components.Response) (components.Parsed[page], error)
+	sender    func() components.HTTPSender
 	source    func(worker int) components.Seeds
 	persister func(worker int) components.Persister[page]
 }
@@ -165,7 +166,10 @@ func (j *job) work(ctx context.Context, worker int) (*trawl.Report, error) {
 	}
 	opts := j.Options
 	opts.Store = j.store()
-	client := sender.HTTP(&sender.Options{UserAgent: strconv.Itoa(worker)})
+	var client components.HTTPSender = sender.HTTP(&sender.Options{UserAgent: strconv.Itoa(worker)})
+	if j.sender != nil {
+		client = j.sender()
+	}
 	c, err := factory.New(client, components.ParseFunc(parse), processor.Identity[page](), persister).Pool(&opts)
 	if err != nil {
 		return nil, err

@@ -126,7 +126,7 @@ func (b *backend) agree(ctx context.Context, o *trawl.Options) (*run, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(ours)) {
 			if theirs := c.run.Options[name]; theirs != ours[name] {
-				return fmt.Errorf("Options.%s is %s for the other workers and %s for this one; all need the same", name, theirs, ours[name])
+				return fmt.Errorf("the other workers have Options.%s at %s, and this one at %s; all need the same", name, theirs, ours[name])
 			}
 		}
 		return nil
