@@ -85,7 +85,7 @@ func (s *search) judge(matches []match) *candidate {
 	c := &candidate{matches: matches, digest: strings.Join(digests, "")}
 	c.same = float64(count(s.before.Values, func(d string) bool { return slices.Contains(digests, d) })) / float64(len(s.before.Values))
 	first := matches[0].element
-	if first == nil {
+	if slices.Contains(elementsOf(matches), nil) { // values with no look, as in JSON
 		c.score = 4 * c.same
 		return c
 	}
@@ -159,7 +159,7 @@ func (s *search) onPage() (all []*candidate) {
 	for _, c := range slices.Clone(all) {
 		// If the old values are all here, what stands among them is not wanted.
 		known := slices.DeleteFunc(slices.Clone(c.matches), func(m match) bool {
-			digest, _ := s.target.fingerprint(m)
+			digest := s.target.fingerprint(m)
 			return !slices.Contains(s.before.Values, digest)
 		})
 		if len(known) == s.before.Count && len(c.matches) >= 2*len(known) {

@@ -22,7 +22,7 @@ func (s *search) mendPath() string {
 	var paths []string
 	for _, scope := range scopes {
 		walkJSON(gjson.Parse(scope.Source()), nil, func(path []pathStep, text string) {
-			digest, _ := s.target.fingerprint(match{value: text})
+			digest := s.target.fingerprint(match{value: text})
 			if slices.Contains(s.before.Values, digest) && !slices.Contains(paths, spell(path)) {
 				paths = append(paths, spell(path))
 			}

@@ -176,14 +176,14 @@ func (t target) read(e *element, attr string) string {
 }
 
 // fingerprint returns a short digest of a value, which is the same however a page
-// writes a number or a date. It reports false for a value that the field would
-// not take.
-func (t target) fingerprint(m match) (digest string, fits bool) {
+// writes a number or a date. It returns "" for a value that the field would not
+// take.
+func (t target) fingerprint(m match) string {
 	text := m.value
 	if t.field.Pattern != "" {
 		pattern, err := regexp.Compile(t.field.Pattern)
 		if err != nil || !pattern.MatchString(text) {
-			return "", false
+			return ""
 		}
 		groups := pattern.FindStringSubmatch(text)
 		text = groups[min(1, len(groups)-1)]
@@ -195,19 +195,18 @@ func (t target) fingerprint(m match) (digest string, fits bool) {
 		}
 		value := convertTo(typ, text, format)
 		if value == nil {
-			return "", false
+			return ""
 		}
 		text = fmt.Sprint(value)
 	}
 	h := fnv.New32a()
 	h.Write([]byte(squash(text)))
-	return fmt.Sprintf("%08x", h.Sum32()), true
+	return fmt.Sprintf("%08x", h.Sum32())
 }
 
 func (t target) fingerprints(matches []match) (digests []string) {
 	for _, m := range matches {
-		digest, _ := t.fingerprint(m)
-		digests = append(digests, digest)
+		digests = append(digests, t.fingerprint(m))
 	}
 	return digests
 }

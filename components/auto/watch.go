@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -96,6 +97,12 @@ func (w *Watcher[T]) Parse(ctx context.Context, resp *components.Response) (comp
 func (w *Watcher[T]) examine(ctx context.Context, resp *components.Response, onDetail bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	// The page's items do not depend on this, so no fault in it may cost them.
+	defer func() {
+		if cause := recover(); cause != nil {
+			crawl.Warn(ctx, fmt.Sprint("could not keep what a repair needs: ", cause))
+		}
+	}()
 	if w.renewed == nil {
 		kept, _ := crawl.Recall(ctx, w.key)
 		w.memory, w.renewed = w.readMemory(kept), map[string]bool{}

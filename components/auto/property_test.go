@@ -1,0 +1,65 @@
+package auto_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/auto"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/components/parser"
+)
+
+// anyPage draws tag soup, parts of which repeat.
+func anyPage(t *rapid.T, label string) *components.Response {
+	piece := rapid.SampledFrom([]string{
+		`<div class="card">`, `<div>`, `</div>`, `<ul>`, `<li>`, `</ul>`, `<table>`, `<tr>`, `<td>`, `<th>`, `</table>`, `<dt>`, `<dd>`, `<p>`, `<br>`,
+		`<h1>`, `<h3>`, `</h3>`, `<a href="/#">`, `</a>`, `<b>`, `</b>`, `<del>`, `<span class="price">`, `</span>`, `<img src="/#.png">`, `<i hidden>`, `</i>`,
+		`<x:y"z a="b">`, `<meta content="Green tea #">`, `<script>var a = [{name: "x", n: #}, {}, []]</script>`,
+		`Green tea #`, `Green tea #`, `$#.50`, `Origin:`, `Origin: Uji #`, `2025-01-0#`, ` `,
+	})
+	var body strings.Builder
+	for _, part := range rapid.SliceOfN(rapid.SliceOfN(piece, 0, 12), 1, 4).Draw(t, label) {
+		body.WriteString(thrice(strings.Join(part, "")))
+	}
+	return page("https://shop.test/", body.String())
+}
+
+func TestWhatIsFoundOnAnyPageCanBeRun(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		resp := anyPage(t, "page")
+		if l, err := auto.FindList(resp); err == nil {
+			parsed, err := auto.Parser(nil, nil).Parse(context.Background(), resp)
+			require.NoError(t, err, l)
+			require.NotEmpty(t, parsed.Items, l)
+		}
+		examples := []auto.Example{{Name: "name", Values: []string{"Green tea 1"}}, {Name: "all", Type: "[]text", Values: []string{"Green tea 1", "Green tea 3"}}}
+		if l, err := auto.Learn(resp, examples[:rapid.IntRange(1, 2).Draw(t, "examples")]); err == nil {
+			require.NoError(t, parser.Fields(l.Fields, &parser.Options{Each: l.Each}).Check(), l)
+		}
+		_, err := auto.Find(resp, "tea 2")
+		require.NoError(t, err)
+	})
+}
+
+func TestAnyRedesignGivesProposalsThatCanBeRun(t *testing.T) {
+	fields := []parser.Field{
+		{Name: "name", Selector: "h3, b"}, {Name: "link", Selector: "a::attr(href)"}, {Name: "price", Selector: ".price", Type: "float"},
+		{Name: "all", Selector: "li, td", Type: "[]text"}, {Name: "count", Selector: "count(.//a)"}, {Name: "own", Selector: "p::text"},
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		each := rapid.SampledFrom([]string{"", "div", "html", "a::attr(href)"}).Draw(t, "each")
+		w := auto.Watch("any", parser.Fields(fields, &parser.Options{Each: each, Follow: "a"}))
+		kept, after := memory{}, anyPage(t, "after")
+		_, _ = w.Parse(crawl.WithMemory(context.Background(), kept), anyPage(t, "before")) // items may fail
+		sender := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) { return after, nil })
+		proposals, _ := w.Mend(context.Background(), sender, kept) // nothing may have been kept
+		for _, p := range proposals {
+			require.Equal(t, p.New == "", p.Tag() == "", p.New)
+		}
+	})
+}
