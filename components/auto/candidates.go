@@ -256,6 +256,26 @@ func surest(all []*candidate) []*candidate {
 	return slices.DeleteFunc(all, func(c *candidate) bool { return c.digest != best.digest })
 }
 
+// isInDoubt reports whether something speaks against a candidate that only its
+// look speaks for: witnesses that disagree, or headings among a list's values.
+func (s *search) isInDoubt(c *candidate) bool {
+	if c.same >= 0.5 {
+		return false
+	}
+	if len(c.matches) == 1 {
+		own := s.witnessed[c.digest]
+		rivals := count(slices.Collect(maps.Values(s.witnessed)), func(weight float64) bool { return weight >= own })
+		return own > 0 && own < statedWeight && rivals > 1
+	}
+	isHeading := func(m match) bool {
+		return slices.ContainsFunc(m.element.subtree(), func(e *element) bool {
+			return (e.isHeading() || e.is("b", "strong", "th")) && e.size() == m.element.size()
+		})
+	}
+	headings := count(c.matches, isHeading)
+	return c.column == nil && headings > 0 && 2*headings < len(c.matches)
+}
+
 // overlaps reports whether two candidates are one list, taken more or less widely.
 func (c *candidate) overlaps(other *candidate) bool {
 	if len(c.matches) == 1 {

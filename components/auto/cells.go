@@ -114,7 +114,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 		return
 	}
 	if e.isLink() && isAddress(e.attr("href")) {
-		r.add(linkCell, key, e)
+		r.add(linkCell, r.linkKey(e, key), e)
 	}
 	if e.tag == "img" {
 		r.add(imageCell, key, e)
@@ -133,6 +133,17 @@ func (r rowReader) read(e *element, key string, inText bool) {
 		}
 		r.read(child, childKey, inText || whole || isEmphasis(child) && isInLine(child))
 	}
+}
+
+// linkKey returns the key of a link. In a row of several cells that is its cell,
+// since people who type tables wrap each link in another way.
+func (r rowReader) linkKey(e *element, key string) string {
+	top := r.table.rows[r.row][r.part]
+	if top.tag != "tr" || len(top.children) < 3 {
+		return key
+	}
+	cell := e.closest(func(o *element) bool { return o.parent == top })
+	return strconv.Itoa(r.part) + "td" + strconv.Itoa(cell.nth)
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {

@@ -157,7 +157,7 @@ func (m *mending) mend(searches []*search) string {
 		if s.trace.Look.Tags == nil {
 			return "" // its values were computed, or came from JSON
 		}
-		if same := surest(s.candidates()); same != nil {
+		if same := surest(s.candidates()); same != nil && !s.isInDoubt(same[0]) {
 			wanted[s] = same[0]
 			selectors = append(selectors, s.selector(same))
 		}

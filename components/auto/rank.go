@@ -174,7 +174,8 @@ func isProse(e *element) bool {
 	if e.tag != "p" {
 		return e.isHeading() && e.links == 0 && e.next != nil && e.next.tag == "p" && isProse(e.next)
 	}
-	return len(e.children) == 0 || e.children[0].from-e.from > 8 || e.links == 0 && e.ownSize > e.size()*3/4
+	startsBare := len(e.children) == 0 || e.children[0].from-e.from > 8
+	return startsBare && 4*e.linkSize <= e.size() || e.links == 0 && e.ownSize > e.size()*3/4
 }
 
 func isNamedFurniture(e *element) bool {

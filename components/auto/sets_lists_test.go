@@ -11,7 +11,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/auto"
-	"github.com/trawl/trawl/components/parser"
 )
 
 type listCase struct {
@@ -68,7 +67,7 @@ func TestListsOfRealPages(t *testing.T) {
 		pages++
 		resp := setPage(t, "lists", c.Page, c.URL)
 		layout, err := auto.FindList(resp)
-		parsed, _ := parser.Fields(layout.Fields, &parser.Options{Each: layout.Each}).Parse(t.Context(), resp)
+		parsed, _ := auto.Parser(nil, nil).Parse(t.Context(), resp)
 		assert.True(t, err != nil || len(parsed.Items) > 0, "%s: the selector that was chosen matches nothing", c.ID)
 		found, want := c.found(parsed.Items), float64(len(c.Records))
 		if float64(found) >= 0.9*want && float64(len(parsed.Items)) <= 1.15*want+1 {

@@ -1,0 +1,73 @@
+package auto
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// selector returns what picks a column's cells out of the blocks, or "" if
+// nothing does so reliably, and what the markup calls the cells.
+func (t *table) selector(c *column) (css, name string) {
+	var scopes, wanted []*element
+	for i, row := range t.rows {
+		if c.part < len(row) && (c.cells[i] != nil || !c.essential) {
+			scopes, wanted = append(scopes, row[c.part]), append(wanted, c.cells[i])
+		}
+	}
+	prefix := ""
+	row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
+	for _, sibling := range t.rows[row][1 : c.part+1] {
+		prefix += "+ " + sibling.ownSteps()[0].css + " "
+	}
+	if c.cells[row] == t.rows[row][c.part] {
+		return strings.TrimSpace(cmp.Or(prefix, ":scope")) + c.suffix, ""
+	}
+	for i := range wanted {
+		if wanted[i] == scopes[i] {
+			wanted[i] = nil
+		}
+	}
+	if c.others != nil {
+		all := append(c.filled(), c.others...)
+		slices.SortFunc(all, byIndex)
+		chosen := chooseAll(scopes, all).chain
+		return prefix + chosen.String() + c.suffix, chosen.name()
+	}
+	var alternatives []string
+	for _, choice := range cover(scopes, wanted, c.essential) {
+		alternatives = append(alternatives, prefix+choice.chain.String()+c.suffix)
+		name = cmp.Or(name, choice.chain.name())
+	}
+	return strings.Join(alternatives, ", "), name
+}
+
+// cover returns a selector for the wanted cells, and a second one if the cells
+// of some blocks are written another way, as a price on sale is. Unless the
+// column is essential, it returns none rather than one that takes other values.
+func cover(blocks, wanted []*element, essential bool) []choice {
+	first := chooseFirst(blocks, wanted)
+	rest := make([]*element, len(wanted))
+	wrong := 0
+	for i, block := range blocks {
+		switch got := first.firstIn(block); {
+		case got == nil:
+			rest[i] = wanted[i]
+		case got != wanted[i] && (wanted[i] == nil || got.squashed() != wanted[i].squashed()):
+			wrong++
+		}
+	}
+	if !essential && 4*wrong > len(blocks) {
+		return nil
+	}
+	if cmp.Or(rest...) == nil {
+		return []choice{first}
+	}
+	second := chooseFirst(blocks, rest)
+	for i, block := range blocks {
+		if got := second.firstIn(block); got != nil && (wanted[i] == nil || got.index < wanted[i].index) {
+			return []choice{first}
+		}
+	}
+	return []choice{first, second}
+}
