@@ -83,6 +83,8 @@ func TestMendingRealRedesigns(t *testing.T) {
 	}
 	mended, wrong := float64(verdicts["mended"])/float64(verdicts["all"]), float64(verdicts["wrong"])/float64(verdicts["all"])
 	t.Logf("of %d fields, %.3f mended and %.3f wrong", verdicts["all"], mended, wrong)
-	assert.GreaterOrEqual(t, mended, 0.7)
-	assert.LessOrEqual(t, wrong, 0.08)
+	if !*heldBack { // those sites are only measured
+		assert.GreaterOrEqual(t, mended, 0.75)
+		assert.LessOrEqual(t, wrong, 0.04)
+	}
 }
