@@ -38,7 +38,11 @@ func (t *table) fields() (fields []parser.Field) {
 			f.Pattern, c.name = afterLabel, cmp.Or(c.name, fieldName(label))
 		}
 		c.setType(&f)
-		f.Name = names.Next(cmp.Or(c.name, c.ownName(hint, f.Type)))
+		name := cmp.Or(c.name, c.ownName(hint, f.Type))
+		if isBracketedCount(cmp.Or(c.values...)) && c.name == "" && !strings.Contains(name, "count") {
+			name += "_count" // the (12) beside a rating is no rating
+		}
+		f.Name = names.Next(name)
 		fields = append(fields, f)
 	}
 	return fields
