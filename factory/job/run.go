@@ -138,7 +138,7 @@ func (j *Job) options() *trawl.Options {
 		MaxItems: j.MaxItems, MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
 		MaxDepth: depth(j.MaxDepth), MaxDirectoryDepth: depth(j.MaxDirectoryDepth),
 		Require: j.Require, MinItems: j.minItems(), MaxUnknown: maxUnknown(j.MaxUnknown), Accept: j.Accept,
-		Fresh: j.Fresh, Incremental: j.Incremental, RetryFailed: j.RetryFailed, Key: j.Key,
+		Fresh: j.Fresh, Incremental: j.Incremental, RetryFailed: j.RetryFailed, Key: j.Key, MaxMemory: int64(orNone(j.MaxMemory)),
 	}
 }
 
