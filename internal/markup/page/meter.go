@@ -16,9 +16,12 @@ import (
 )
 
 const (
-	maxAttrs     = 100_000     // in one tag
+	maxAttrs     = 10_000      // in one tag
 	maxBuildTime = time.Minute // some markup takes the parser quadratic time
 )
+
+// minStep is how much a tree may grow, at least, before it is measured again.
+const minStep = 16 << 20
 
 var (
 	errAttrLimit = fmt.Errorf("the page is past the limit of %d attributes in a tag", maxAttrs)
@@ -35,7 +38,7 @@ var builders = make(chan struct{}, runtime.GOMAXPROCS(0))
 //
 // The size of a tree does not follow from that of its page: the parser reopens
 // every unclosed formatting element in each later block. So the meter feeds the
-// parser a tag at a time, keeps a cheap upper bound on what it has built, and
+// parser a little at a time, keeps a cheap upper bound on what it has built, and
 // measures the tree whenever that bound has grown by some megabytes.
 type meter struct {
 	ctx      context.Context
@@ -127,7 +130,7 @@ func (m *meter) finish(nodes ...*html.Node) error {
 	return m.resize(m.finished)
 }
 
-// Read gives the parser the text up to the next ">".
+// Read gives the parser the next piece of the text.
 func (m *meter) Read(p []byte) (int, error) {
 	m.check()
 	if m.err != nil {
@@ -136,19 +139,30 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.text == "" {
 		return 0, io.EOF
 	}
-	piece := m.text[:min(len(m.text), len(p), 4<<10)]
-	if end := strings.IndexByte(piece, '>'); end >= 0 {
-		piece = piece[:end+1]
-	}
+	piece, tags := m.nextPiece(len(p))
 	m.text = m.text[len(piece):]
 	// Two bytes can be an attribute, and a text and a tag can each imply
 	// elements and reopen the formatting ones.
-	m.maxGrowth += int64(len(piece))*memory.AttrSize/2 + 4*(memory.NodeSize+m.parser.formattingSize())
+	m.maxGrowth += int64(len(piece))*memory.AttrSize/2 + int64(tags)*4*(memory.NodeSize+m.parser.formattingSize())
 	return copy(p, piece), nil
 }
 
+// nextPiece returns the text up to the next ">". That is slow, so a tree that is
+// still far from the limit gets a few tags at once, though the formatting
+// elements among them then count only from the next piece.
+func (m *meter) nextPiece(limit int) (piece string, tags int) {
+	if m.finished+m.size < minStep {
+		piece = m.text[:min(len(m.text), limit, 256)]
+		return piece, strings.Count(piece, ">")
+	}
+	piece = m.text[:min(len(m.text), limit, 4<<10)]
+	if end := strings.IndexByte(piece, '>'); end >= 0 {
+		piece = piece[:end+1]
+	}
+	return piece, 1
+}
+
 func (m *meter) check() {
-	const minStep = 16 << 20
 	m.reads++
 	switch {
 	case m.err != nil:

@@ -38,7 +38,7 @@ func readResponse(r *bufio.Reader, out *http.Request, limit int64) (in *http.Res
 		}
 	}
 	in.Request = out
-	_, strictErr := http.ReadResponse(bufio.NewReader(bytes.NewReader(head.read)), out) //nolint:bodyclose // it reads from memory
+	_, strictErr := http.ReadResponse(bufio.NewReader(bytes.NewReader(head.read)), out)
 	body, err = frame(in, r)
 	return in, body, strictErr == nil, err
 }
