@@ -53,7 +53,7 @@ func (p *pool) completeChain(ctx context.Context, x *exchange, err error) *x509.
 		verify.CurrentTime = config.Time()
 	}
 	asked := map[string]bool{}
-	for i := 0; i < len(known); i++ { //nolint:intrange // the list grows meanwhile
+	for i := 0; i < len(known); i++ { // the list grows meanwhile
 		for _, url := range known[i].IssuingCertificateURL {
 			if asked[url] || len(asked) == maxFetches {
 				continue
