@@ -53,10 +53,10 @@ func characters(n *html.Node) string {
 	}, shownText(n))
 }
 
-// cells returns the rows of the tables that have a header and no spans.
+// cells returns the rows of the tables that have a header, and neither span nor nest.
 func cells(doc *html.Node) (rows []string) {
 	for table := range dom.All(doc, atom.Table) {
-		if dom.First(table, atom.Th) == nil || dom.IsLayout(table) || hasSpans(table) {
+		if dom.First(table, atom.Th) == nil || dom.IsLayout(table) || hasSpans(table) || isInTable(table) {
 			continue
 		}
 		for tr := range dom.All(table, atom.Tr) {
@@ -83,14 +83,19 @@ func hasSpans(n *html.Node) bool {
 	return false
 }
 
+func isInTable(n *html.Node) bool {
+	for a := range n.Ancestors() {
+		if a.DataAtom == atom.Table {
+			return true
+		}
+	}
+	return false
+}
+
 // listings returns the blocks of code outside tables, with their white space.
 func listings(doc *html.Node) (all []string) {
 	for pre := range dom.All(doc, atom.Pre) {
-		inTable := false
-		for a := range pre.Ancestors() {
-			inTable = inTable || a.DataAtom == atom.Table
-		}
-		if text := strings.TrimSpace(shownText(pre)); text != "" && !inTable {
+		if text := strings.TrimSpace(shownText(pre)); text != "" && !isInTable(pre) {
 			all = append(all, text)
 		}
 	}

@@ -58,6 +58,8 @@ type converter struct {
 	budget *dom.Budget
 	err    error
 
+	lastPage struct{ href, url string } // of the links with a fragment
+
 	doc  document
 	line paragraph // the text of the block being written
 	mode mode
@@ -170,7 +172,7 @@ func (c *converter) address(href string) string {
 	if href == "" {
 		return ""
 	}
-	url, err := c.resp.Resolve(href)
+	url, err := c.resolve(href)
 	if err != nil {
 		return ""
 	}
@@ -179,6 +181,23 @@ func (c *converter) address(href string) string {
 		return weburl.Redact(url)
 	}
 	return ""
+}
+
+// resolve is Response.Resolve, which is slow for a link with a fragment. A manual has thousands.
+func (c *converter) resolve(href string) (string, error) {
+	page, fragment, found := strings.Cut(href, "#")
+	needsEscape := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("\"<>`", r) }
+	if !found || strings.ContainsFunc(href, needsEscape) {
+		return c.resp.Resolve(href)
+	}
+	if c.lastPage.url == "" || c.lastPage.href != page {
+		url, err := c.resp.Resolve(page)
+		if err != nil {
+			return "", err
+		}
+		c.lastPage.href, c.lastPage.url = page, url
+	}
+	return c.lastPage.url + "#" + fragment, nil
 }
 
 func (c *converter) lineBreak() {

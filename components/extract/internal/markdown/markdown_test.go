@@ -59,12 +59,13 @@ func TestBlocks(t *testing.T) {
 
 func TestInlineMarkup(t *testing.T) {
 	check(t, map[string]string{
-		`10<sup>3</sup> H<sub>2</sub>O`:                   "10<sup>3</sup> H<sub>2</sub>O",
-		`a<b> b</b><b>c </b> <i></i><em><b>d</b></em>`:    "a **bc** ***d***",
-		`<b>Note:</b>text <s>$5</s> <del>6$</del>7`:       "Note:text ~~$5~~ <del>6$</del>7",
-		"<code>a`b</code> <code><a href=/f>f</a>()</code>": "``a`b`` [`f`](https://site.test/f)`()`",
-		`snake_case _x_ R&D, &amp;amp; a -> b`:            `snake_case \_x\_ R&D, \&amp; a -> b`,
-		`Look!<a href="/a_(b)">here</a>`:                  `Look\![here](https://site.test/a_\(b\))`,
+		`10<sup>3</sup> H<sub>2</sub>O`:                                "10<sup>3</sup> H<sub>2</sub>O",
+		`a<b> b</b><b>c </b> <i></i><em><b>d</b></em>`:                 "a **bc** ***d***",
+		`<b>Note:</b>text <s>$5</s> <del>6$</del>7`:                    "Note:text ~~$5~~ <del>6$</del>7",
+		"<code>a`b</code> <code><a href=/f>f</a>()</code>":             "``a`b`` [`f`](https://site.test/f)`()`",
+		`snake_case _x_ R&D, &amp;amp; a -> b`:                         `snake_case \_x\_ R&D, \&amp; a -> b`,
+		`<a href="#a">1</a> <a href="p#b">2</a> <a href="p#c d">3</a>`: "[1](https://site.test/#a) [2](https://site.test/p#b) [3](https://site.test/p#c%20d)",
+		`Look!<a href="/a_(b)">here</a>`:                               `Look\![here](https://site.test/a_\(b\))`,
 	})
 }
 
@@ -91,15 +92,15 @@ func TestFormulas(t *testing.T) {
 func TestCodeLosesItsLineNumbers(t *testing.T) {
 	const want = "```\nif a:\n  b\n```"
 	check(t, map[string]string{
-		"<table class=highlighttable><tr><td class=linenos><div><pre>1\n2</pre></div><td class=code><div><pre>if a:\n  b\n</pre></div></table>":     want,
-		"<pre><code><table><tr><td class=gutter><pre>1\n2</pre><td class=code><pre>if a:\n  b</pre></table></code></pre>":                           want,
-		"<table><tr><td class=gutter><pre><span>1</span><br><span>2</span></pre><td><pre><span>if a:</span><br><span>  b</span></pre></table>":      want,
-		"<table><tr><td class=blob-num data-line-number=1><td class=blob-code>if a:<tr><td class=blob-num><td class=blob-code>  b</table>":          want,
+		"<table class=highlighttable><tr><td class=linenos><div><pre>1\n2</pre></div><td class=code><div><pre>if a:\n  b\n</pre></div></table>":    want,
+		"<pre><code><table><tr><td class=gutter><pre>1\n2</pre><td class=code><pre>if a:\n  b</pre></table></code></pre>":                          want,
+		"<table><tr><td class=gutter><pre><span>1</span><br><span>2</span></pre><td><pre><span>if a:</span><br><span>  b</span></pre></table>":     want,
+		"<table><tr><td class=blob-num data-line-number=1><td class=blob-code>if a:<tr><td class=blob-num><td class=blob-code>  b</table>":         want,
 		"<table><tr><td class=gutter><div>1</div><div>2</div><td class=code><div><div><code>if a:</code></div><div><code>  b</code></div></table>": want,
-		"<pre><span class=linenos>1</span>if a:\n<span class=linenos>2</span>  b<button>Copy</button></pre>":                                        want,
+		"<pre><span class=linenos>1</span>if a:\n<span class=linenos>2</span>  b<button>Copy</button></pre>":                                       want,
 
-		"<div class=highlight-go><pre>```\nx</pre></div>":                  "````go\n```\nx\n````",
-		"<table><tr><td>1<td><code>a</code><tr><td>2<td>b</table>":         "|  |  |\n|---|---|\n| 1 | `a` |\n| 2 | b |",
+		"<div class=highlight-go><pre>```\nx</pre></div>":                   "````go\n```\nx\n````",
+		"<table><tr><td>1<td><code>a</code><tr><td>2<td>b</table>":          "|  |  |\n|---|---|\n| 1 | `a` |\n| 2 | b |",
 		"<table><tr><td>200<td><pre>OK</pre><tr><td>404<td><pre>No</table>": "200\n\n```\nOK\n```\n\n404\n\n```\nNo\n```",
 	})
 }
