@@ -57,9 +57,9 @@ func urlsCommand(crawl bool, cmd *cobra.Command) *cobra.Command {
 func fieldHelp() string {
 	var help strings.Builder
 	help.WriteString(`A SELECTOR is XPath if it starts with /, ./, ( or @, a JSON path after path:, and otherwise CSS,
-with ::text and ::attr(name). A field's TYPE is text, int, float, bool, date, url, html or json for
-the first match, or [] and one of those for every match. A URL may hold [1-100], {a,b} or
-[2025-01-01..2025-01-31].
+with ::text and ::attr(name). A field's TYPE is text, int, float, bool, date, url, html, json, lines
+or markdown for the first match, or [] and one of those for every match.
+A URL may hold [1-100], {a,b} or [2025-01-01..2025-01-31].
 
 Ready-made fields:`)
 	for _, field := range extract.List() {

@@ -30,7 +30,9 @@ func IsDecoration(n *html.Node) bool {
 	return false
 }
 
-func isLeaf(n *html.Node) bool { return n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode }
+func isLeaf(n *html.Node) bool {
+	return n.FirstChild == n.LastChild && n.FirstChild.Type == html.TextNode
+}
 
 // IsNumbering reports whether text has nothing but digits and white space.
 func IsNumbering(text string) bool { return strings.Trim(text, "0123456789 \t\n\u00a0") == "" }

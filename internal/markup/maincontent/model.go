@@ -2,10 +2,10 @@ package maincontent
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"encoding/binary"
 	"fmt"
-	"cmp"
 	"slices"
 	"sync"
 

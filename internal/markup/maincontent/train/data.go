@@ -26,7 +26,7 @@ type example struct {
 	Path          string `json:"page"`
 	Text          string
 
-	manual *manual // if it is from one
+	manual  *manual // if it is from one
 	site    string
 	page    *maincontent.Page
 	labels  []float32 // the share of each block that is in Text

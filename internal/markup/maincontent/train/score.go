@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-"github.com/trawl/trawl/internal/markup/maincontent"
-"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/markup/maincontent"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 func words(text string) []string {
@@ -67,8 +67,8 @@ func report(w io.Writer, title string, examples []*example) {
 			f1 = 2 * shared / (found + wanted)
 		}
 		if e.manual == nil {
-		byKind["all"] = append(byKind["all"], f1)
-}
+			byKind["all"] = append(byKind["all"], f1)
+		}
 		byKind[e.Kind] = append(byKind[e.Kind], f1)
 	}
 	fmt.Fprintf(w, "%s\n  WCXB:", title)
