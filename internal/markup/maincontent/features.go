@@ -20,7 +20,7 @@ func flag(is bool) float32 {
 const MenuScore = -7
 
 // IsMenu reports whether a block is a link in a menu or a footer. That is a
-// third of all blocks, and the model is not asked about them.
+// large share of all blocks, and the model is not asked about them.
 func (p *Page) IsMenu(index int) bool {
 	b := &p.blocks[index]
 	within := p.nodes[b.owner].within

@@ -11,8 +11,8 @@ import (
 )
 
 // Most pages are tidy enough for the excerpter to follow to their end. It then
-// knows where each node goes, and builds the parser's tree in a third of the
-// parser's time.
+// knows where each node goes, and builds the parser's tree in little more than
+// half the parser's time.
 
 // Limits, past which a page is left to the parser and its meter.
 const (
