@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"container/heap"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -168,7 +169,7 @@ type run struct {
 // advance reads a run's next record, and reports whether there is one.
 func (s *Sorter) advance(r *run) bool {
 	keySize, err := binary.ReadUvarint(r.in)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return false
 	}
 	size, badSize := binary.ReadUvarint(r.in)

@@ -72,9 +72,9 @@ func (c *comparison) firstFigures() (job *figures, routes map[string]*figures) {
 	last := c.run.Last
 	routes = map[string]*figures{}
 	for name := range last.Routes {
-		routes[name] = job.after(figuresOf(last, name), loss{})
+		routes[name] = bestAfter(nil, figuresOf(last, name), loss{})
 	}
-	return job.after(figuresOf(last, slices.Sorted(maps.Keys(last.Routes))...), loss{}), routes
+	return bestAfter(nil, figuresOf(last, slices.Sorted(maps.Keys(last.Routes))...), loss{}), routes
 }
 
 // judgeJob compares the whole job, and each of its routes.
@@ -89,7 +89,7 @@ func (c *comparison) judgeJob(next *summary) (alarms []string) {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	now := figuresOf(tally, names...)
 	if !c.config.Partial {
-		alarms = c.last.Job.countAlarm(now, lost, "")
+		alarms = countAlarm(c.last.Job, now, lost, "")
 		if expected := c.last.Job.Items - lost.withdrawn; alarms == nil && now.Items+lost.unknown == 0 && (expected > 0 || foundNothing(tally)) {
 			alarms = []string{fmt.Sprintf("the items fell from %d to 0", c.run.Last.Items)}
 		}
@@ -104,10 +104,10 @@ func (c *comparison) judgeJob(next *summary) (alarms []string) {
 			where = " on route " + name
 		}
 		if best != nil && countRoutes {
-			alarms = append(alarms, best.countAlarm(now, loss{}, where)...)
+			alarms = append(alarms, countAlarm(best, now, loss{}, where)...)
 		}
 		if best != nil {
-			alarms = append(alarms, best.fillAlarms(now, c.sameFields(), where)...)
+			alarms = append(alarms, fillAlarms(best, now, c.sameFields(), where)...)
 		}
 		next.Routes[name] = c.nextBest(best, now, loss{withdrawn: lost.withdrawn})
 	}
@@ -123,7 +123,7 @@ func (c *comparison) nextBest(best, now *figures, lost loss) *figures {
 	if c.config.Accept {
 		best, lost = nil, loss{}
 	}
-	return best.after(now, lost)
+	return bestAfter(best, now, lost)
 }
 
 // siteVerdicts sums up how the sites were judged.
@@ -175,7 +175,7 @@ func (c *comparison) siteAlarms(site siteFigures, lost loss) (alarms []string) {
 	where := " of " + site.name
 	// A limit on the whole job leaves each site another share in every run.
 	if !c.config.Partial && c.gaps.anywhere == nil {
-		alarms = site.best.countAlarm(site.now, lost, where)
+		alarms = countAlarm(site.best, site.now, lost, where)
 	}
-	return slices.Concat(alarms, site.best.fillAlarms(site.now, c.sameFields(), where), site.best.samenessAlarms(site.now, where))
+	return slices.Concat(alarms, fillAlarms(site.best, site.now, c.sameFields(), where), samenessAlarms(site.best, site.now, where))
 }

@@ -143,7 +143,7 @@ type loss struct {
 
 // countAlarm says, if it is so, that the items fell to less than half of the
 // best. Unknown items are judged by themselves, so they count as present.
-func (best *figures) countAlarm(now *figures, lost loss, where string) []string {
+func countAlarm(best, now *figures, lost loss, where string) []string {
 	expected, reached := best.Items-lost.withdrawn, now.Items+lost.unknown
 	fall := expected - reached
 	beyondChance := float64(fall) > significant*math.Sqrt(float64(expected)) || 4*reached < expected && fall >= fewItems
@@ -155,7 +155,7 @@ func (best *figures) countAlarm(now *figures, lost loss, where string) []string 
 
 // fillAlarms says which fields are much less often filled than at best. With
 // sameFields, one that no item has any more counts as empty.
-func (best *figures) fillAlarms(now *figures, sameFields bool, where string) (alarms []string) {
+func fillAlarms(best, now *figures, sameFields bool, where string) (alarms []string) {
 	for _, was := range best.Fields {
 		is := now.field(was.Name)
 		if is.Of == 0 && sameFields && was.Filled == best.Items {
@@ -175,7 +175,7 @@ func (best *figures) fillAlarms(now *figures, sameFields bool, where string) (al
 }
 
 // samenessAlarms says which fields used to vary, and now have one value.
-func (best *figures) samenessAlarms(now *figures, where string) (alarms []string) {
+func samenessAlarms(best, now *figures, where string) (alarms []string) {
 	for _, was := range best.Fields {
 		varied := len(was.Values) == manyValues || int64(len(was.Values)) == was.Filled && was.Filled > 2
 		is := now.field(was.Name)
@@ -204,9 +204,9 @@ func (f field) collapsedTo(filled, of int64) bool {
 
 func (f field) rate() float64 { return float64(f.Filled) / float64(max(f.Of, 1)) }
 
-// after returns the best figures once a good run has joined the recent ones.
+// bestAfter returns the best figures once a good run has joined the recent ones.
 // best may be nil.
-func (best *figures) after(now *figures, lost loss) *figures {
+func bestAfter(best, now *figures, lost loss) *figures {
 	best = cmp.Or(best, &figures{})
 	next := &figures{Items: now.Items + lost.unknown}
 	if expected := best.Items - lost.withdrawn; expected > next.Items && best.Age < recentRuns {

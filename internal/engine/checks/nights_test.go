@@ -1,26 +1,44 @@
 package checks_test
 
 import (
+	"flag"
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/store/postgres"
+	"github.com/trawl/trawl/components/store/sqlite"
+	"github.com/trawl/trawl/internal/testkit/pgtest"
 )
 
 // TestManyNights changes and breaks shops at random, and keeps a copy of their
 // stock by the lists of changes alone.
 func TestManyNights(t *testing.T) {
+	manyNights(t, 8, 12, func(dir string) trawl.Store { return sqlite.New(filepath.Join(dir, "job.trawl")) })
+}
+
+func TestManyNightsOnACluster(t *testing.T) {
+	url := pgtest.Start(t).URL(t)
+	manyNights(t, 1, 3, func(dir string) trawl.Store { return postgres.New(url, "shops"+filepath.Base(dir), nil) })
+}
+
+// manyNights tries some histories of some nights each, or with -rapid.checks, that many.
+func manyNights(t *testing.T, histories, nights int, newStore func(dir string) trawl.Store) {
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		require.NoError(t, checks.Value.Set(strconv.Itoa(histories)))
+		defer func() { require.NoError(t, checks.Value.Set(checks.DefValue)) }()
+	}
 	base := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		if rapid.Uint64().Draw(t, "one in ten, since each takes a dozen runs")%10 != 7 {
-			return
-		}
 		dir, err := os.MkdirTemp(base, "")
 		require.NoError(t, err)
 		var shops []*shop
@@ -30,12 +48,13 @@ func TestManyNights(t *testing.T) {
 			shops = append(shops, newShop(host, rapid.IntRange(2, 7).Draw(t, "per page"), sizes))
 		}
 		j := newJob(t, dir, shops...)
+		j.options.Store = newStore(dir)
 		details := rapid.Bool().Draw(t, "details")
 		if details {
 			j.parser = parser.Struct[product](&parser.Options{Each: ".product", Follow: "a.go", Detail: "a.more"})
 		}
 		mirror := map[string]bool{}
-		for i := range 12 {
+		for i := range nights {
 			broken := false
 			for _, s := range shops {
 				s.mend()

@@ -38,10 +38,10 @@ type product struct {
 // A shop is a made-up site: a home page, categories of some pages each, and a
 // page for each product.
 type shop struct {
-	scheme, host       string
-	categories map[string][]product
-	perPage    int
-	made       int
+	scheme, host string
+	categories   map[string][]product
+	perPage      int
+	made         int
 
 	itemClass string
 	unpriced  bool // every price is 0

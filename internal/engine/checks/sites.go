@@ -63,7 +63,7 @@ func (t *siteTable) all() iter.Seq[siteFigures] {
 		var last figures
 		done := func() bool {
 			if site.best == nil && last.Items > 0 {
-				site.best = site.best.after(&last, loss{})
+				site.best = bestAfter(nil, &last, loss{})
 			}
 			return site.now == nil || yield(site)
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
-// A store keeps the first item with each key, and which comes first depends on
-// timing. Replacements put in its place the one from the page with the shortest
-// URL, or of equally long ones, the first in the alphabet.
+// Replacements make the choice among items with one key independent of timing.
+// A store keeps the first to come. They put in its place the one from the page
+// with the shortest URL, or of equally long ones, the first in the alphabet.
 //
 // A nil *Replacements replaces nothing.
 type Replacements struct {

@@ -109,11 +109,12 @@ func (e *Entry) Failures() (failures []ledger.Failure) {
 			Of: "item", URL: fault.URL, Site: e.Task.Site, Referer: e.Task.Request.Referer,
 			Stage: string(fault.Stage), Cause: fault.Cause, Stack: fault.Stack,
 		}
-		if i == 0 && e.Outcome == Failed {
+		switch {
+		case i == 0 && e.Outcome == Failed:
 			f.Of, f.Reason, f.Status, f.Attempts = "page", e.Reason, e.Status, e.Attempts
-		} else if fault.Stage == StageDownload {
+		case fault.Stage == StageDownload:
 			f.Of, f.Referer = "download", e.Task.Request.URL
-		} else if fault.Stage == StageFollow {
+		case fault.Stage == StageFollow:
 			f.Of = "listing"
 		}
 		failures = append(failures, f)

@@ -38,7 +38,7 @@ var (
 		"no products", "no results", "no items", "no matches", "no matching", "no entries", "no listings", "no posts", "no articles",
 		"no records", "no jobs", "no offers", "no more ", "nothing found", "nothing here", "nothing to show", "category is empty", "out of range", "invalid page",
 		"no longer available", "has been discontinued", "keine produkte", "keine ergebnisse", "keine treffer", "keine artikel",
-		"nicht mehr verfügbar", "aucun produit", "aucun résultat", "no hay productos", "sin resultados", "nessun prodotto",
+		"nicht mehr verfügbar", "aucun produit", "aucun résultat", "no hay producto", "sin resultados", "nessun prodotto",
 		"nessun risultato", "nenhum produto", "geen producten", "geen resultaten", "ничего не найдено",
 	}
 )

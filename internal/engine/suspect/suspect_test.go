@@ -31,7 +31,7 @@ func page(path, body string, items int) *suspect.Page {
 func inspector() *suspect.Inspector {
 	in := new(suspect.Inspector)
 	for i := range 3 {
-		in.Examine(page(fmt.Sprint("/p/", i), framed(fmt.Sprint("Book ", i), "<h1>A book</h1>"), 1))
+		_, _ = in.Examine(page(fmt.Sprint("/p/", i), framed(fmt.Sprint("Book ", i), "<h1>A book</h1>"), 1))
 	}
 	return in
 }
@@ -93,6 +93,6 @@ func BenchmarkASoundPage(b *testing.B) {
 		pages[i] = page(fmt.Sprint("/p/", i), framed(fmt.Sprint("Book ", i), strings.Repeat("<p>It is very good.", 50)), 1)
 	}
 	for i := 0; b.Loop(); i++ {
-		in.Examine(pages[i%len(pages)])
+		_, _ = in.Examine(pages[i%len(pages)])
 	}
 }
