@@ -167,6 +167,9 @@ func (s summary) advice() (lines []string) {
 		return nil
 	case s.status == exitCheck || len(s.report.KeptSites) > 0:
 		lines = append(lines, unchanged+".")
+		if store != "" && s.job.File() != "" {
+			lines = append(lines, "If the site has a new design: trawl mend "+shellQuote(s.job.File()))
+		}
 		if !s.job.Accept && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
 			lines = append(lines, "Look at the pages named above. If the site has changed for good, run again with --accept.")
 		}

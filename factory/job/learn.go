@@ -7,7 +7,8 @@ import (
 	"github.com/trawl/trawl/components/auto"
 )
 
-// Auto, as a job's Each, finds each page's main list; see [auto.Parser].
+// Auto is the Each that finds each page's main list, as [auto.Parser] does, and
+// the Follow that finds the next page.
 const Auto Selector = "auto"
 
 // Learn replaces the job's Reading with one that gives the examples on a page,
