@@ -45,6 +45,7 @@ func entries() []entry {
 		{Usage{"schema", "all objects in JSON-LD, Microdata or RDFa, as a list"}, list, plain(allObjects(readJSONLD, readMicrodata, readRDFa))},
 		{Usage{"schema:PATH", "the first value at a path in any of those three"}, text, valueAt(readJSONLD, readMicrodata, readRDFa)},
 		{Usage{"links", "the addresses that the page links to"}, list, plain(links)},
+		{Usage{"next_page", "the address of a listing's next page"}, text, plain(nextPage)},
 		{Usage{"emails", "the addresses of the page's mailto: links"}, list, plain(contacts("mailto:"))},
 		{Usage{"phones", "the numbers of the page's tel: links"}, list, plain(contacts("tel:"))},
 		{Usage{"cms", "the system that built the page, such as WordPress"}, text, plain(dom.OnTree(cms))},

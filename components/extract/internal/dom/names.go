@@ -1,0 +1,75 @@
+package dom
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+// Names is the words of a class, an id or the like, in lower case, with a space
+// before and after each: "pageNav btn-next" gives " page nav btn next ".
+type Names string
+
+// NamesOf returns the words by which the markup names an element.
+func NamesOf(n *html.Node) Names {
+	words := make([]byte, 1, 64)
+	words[0] = ' '
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "class", "id", "data-testid", "data-test", "data-test-id", "data-qa", "data-role", "data-hook":
+			words = appendWords(words, a.Val)
+		}
+	}
+	return Names(words)
+}
+
+// Split returns the words of one name.
+func Split(name string) Names { return Names(appendWords([]byte{' '}, name)) }
+
+// appendWords cuts a name at all that is no ASCII letter, and where a capital
+// follows a small letter. words must end in a space, as the result does.
+func appendWords(words []byte, name string) []byte {
+	for i := range len(name) {
+		switch c := name[i]; {
+		case isLower(c):
+			words = append(words, c)
+		case 'A' <= c && c <= 'Z':
+			if i > 0 && isLower(name[i-1]) {
+				words = append(words, ' ')
+			}
+			words = append(words, c-'A'+'a')
+		case words[len(words)-1] != ' ':
+			words = append(words, ' ')
+		}
+	}
+	if words[len(words)-1] != ' ' {
+		words = append(words, ' ')
+	}
+	return words
+}
+
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+
+// Has reports whether the names hold any of the parts. A space at an end of a
+// part binds it to a word's edge: " pag" is in "pager", but not in "homepage".
+func (n Names) Has(parts ...string) bool {
+	if len(n) <= 1 {
+		return false
+	}
+	for _, part := range parts {
+		if strings.Contains(string(n), part) {
+			return true
+		}
+	}
+	return false
+}
+
+// HasAttr reports whether n has an attribute, even an empty one.
+func HasAttr(n *html.Node, key string) bool {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,60 @@
+package dom
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Plain returns the words of a text in lower case, with one space between
+// them and no punctuation.
+func Plain(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsMark(r) && !unicode.IsDigit(r)
+	}), " ")
+}
+
+// Phrases is a list of things that a page may say. Its methods take [Plain] text.
+type Phrases struct{ list func() []string }
+
+// NewPhrases takes phrases between commas. They are split on first use.
+func NewPhrases(list string) Phrases {
+	return Phrases{sync.OnceValue(func() []string {
+		phrases := strings.Split(list, ",")
+		for i, phrase := range phrases {
+			phrases[i] = Plain(phrase)
+		}
+		return phrases
+	})}
+}
+
+// Is reports whether the text is one of the phrases.
+func (p Phrases) Is(text string) bool {
+	for _, phrase := range p.list() {
+		if text == phrase {
+			return true
+		}
+	}
+	return false
+}
+
+// In reports whether the text holds one of the phrases as whole words.
+func (p Phrases) In(text string) bool {
+	for _, phrase := range p.list() {
+		before, after, found := strings.Cut(text, phrase)
+		if !found {
+			continue
+		}
+		starts := before == "" || strings.HasSuffix(before, " ")
+		ends := after == "" || after[0] == ' '
+		if starts && ends || strings.ContainsFunc(phrase, isUnspaced) {
+			return true
+		}
+	}
+	return false
+}
+
+// isUnspaced reports whether r is of a script that does not set all words apart.
+func isUnspaced(r rune) bool {
+	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}

@@ -1,0 +1,119 @@
+package pager
+
+import (
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/components/extract/internal/dom"
+)
+
+// An address is a URL, taken apart into the listing and the place within it.
+type address struct {
+	url      string // absolute, with no fragment
+	host     string
+	path     string
+	query    url.Values
+	listing  string // the path without its page number
+	number   int    // of the page or of its first item; -1 if there is none
+	isOffset bool   // number counts items
+	isNamed  bool   // the URL says that number is a page or an offset
+}
+
+var (
+	namedInPath = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)[/_,.;-](?:page|paged|pagina|seite|strona|strana|sayfa|sida|trang|pag|pg|p)[/_=:,-]?(\d{1,5})(?:/|\.\w+$|$)`)
+	})
+	lastInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[/_,-](\d{1,3})(?:/|\.\w+)?$`) })
+	pathEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/*(?:index|default)?(?:\.\w{3,5})?/*$`) })
+)
+
+func parseAddress(absolute string) (a address, ok bool) {
+	absolute, _, _ = strings.Cut(absolute, "#")
+	u, err := url.Parse(absolute)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return address{}, false
+	}
+	a = address{url: absolute, host: strings.TrimPrefix(u.Hostname(), "www."), path: u.Path, query: u.Query(), number: -1}
+	a.readPath()
+	a.readQuery()
+	return a, true
+}
+
+func (a *address) readPath() {
+	at := namedInPath().FindStringSubmatchIndex(a.path)
+	a.isNamed = at != nil
+	if at == nil {
+		at = lastInPath().FindStringSubmatchIndex(a.path)
+	}
+	rest := a.path
+	if at != nil {
+		a.number, _ = strconv.Atoi(a.path[at[2]:at[3]]) // a few digits
+		rest = a.path[:at[0]] + a.path[at[3]:]
+	}
+	a.listing = pathEnding().ReplaceAllString(rest, "")
+}
+
+func (a *address) readQuery() {
+	chosen := ""
+	for key, values := range a.query {
+		number, err := strconv.Atoi(values[0])
+		isPage, isOffset := kindOfParameter(key)
+		if err != nil || number < 0 || !isPage && !isOffset || chosen != "" && chosen < key {
+			continue
+		}
+		chosen = key
+		a.number, a.isOffset, a.isNamed = number, isOffset, true
+		a.listing = pathEnding().ReplaceAllString(a.path, "")
+	}
+}
+
+func kindOfParameter(key string) (isPage, isOffset bool) {
+	words := dom.Split(key)
+	switch {
+	case words.Has("size", "per", " limit ", "count", "total", "max", " id ", "pageid", "pages "):
+		return false, false
+	case words.Has("offset", "start ", "startrow", "startindex", " skip ", " from ", " st ", " first "):
+		return false, true
+	}
+	return words == " p " || words.Has("page", "pagina", " pag ", " pg ", " pn ", " pno ", "seite", "strona", "sayfa"), false
+}
+
+// hasCursor reports whether the query says where to go on from, by other means than a count.
+func (a address) hasCursor() bool {
+	for key := range a.query {
+		if dom.Split(key).Has(" after ", "cursor", " next", " max id ", "page token", "continu") {
+			return true
+		}
+	}
+	return false
+}
+
+// is reports whether both addresses are of one page.
+func (a address) is(b address) bool {
+	return a.host == b.host && strings.TrimRight(a.path, "/") == strings.TrimRight(b.path, "/") && a.query.Encode() == b.query.Encode()
+}
+
+// follows reports whether a is, by its number, the page after from.
+func (a address) follows(from address) bool {
+	switch {
+	case a.number < 0:
+		return false
+	case !a.isNamed && a.number == 2 && a.listing == pathEnding().ReplaceAllString(from.path, ""):
+		return true
+	case a.listing != from.listing:
+		return false
+	case a.isOffset:
+		return a.number > max(from.number, 0)
+	case from.number < 0:
+		return a.number == 2
+	}
+	return a.number == from.number+1
+}
+
+// precedes reports whether a is, by its number, no later than from in the same listing.
+func (a address) precedes(from address) bool {
+	return a.isNamed && from.isNamed && a.isOffset == from.isOffset && a.listing == from.listing && a.number <= from.number
+}

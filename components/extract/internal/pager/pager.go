@@ -1,0 +1,257 @@
+// Package pager finds the link to a listing's next page. Each address gathers
+// evidence from the links to it: what they say, how the markup names them, their
+// place in a row of numbers, and how the address differs from the page's own.
+package pager
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/markup/readable"
+)
+
+// A clue is a kind of evidence. Each counts once for an address, however many links give it.
+type clue uint8
+
+const (
+	declared    clue = iota // rel=next
+	labelled                // by its text or its names
+	numbered                // the number after the current one
+	otherNumber             // any other number of that row
+	placed                  // in a pager
+	addressed               // by its URL
+	article                 // called the next article
+	clues
+)
+
+// enough is the least evidence for a next page.
+const enough = 4
+
+// A candidate is a link that leads to another page.
+type candidate struct {
+	address
+	place   place
+	follows bool // its number is the one after the page's
+}
+
+// A place is what the elements around a link say of it.
+type place struct{ inPager, inWidget, amongArticles, disabled bool }
+
+type search struct {
+	resp       *components.Response
+	page       address
+	isPost     bool // the page is one post of a blog
+	row        []numeral
+	candidates map[*html.Node]*candidate
+	evidence   map[string]*[clues]int
+	order      []string
+}
+
+// Next returns the absolute address of the page after this one, or "".
+func Next(resp *components.Response, doc *html.Node) string {
+	s := search{resp: resp, candidates: map[*html.Node]*candidate{}, evidence: map[string]*[clues]int{}}
+	s.page, _ = parseAddress(resp.URL) // a page from a file has no number
+	if body := dom.First(doc, atom.Body); body != nil {
+		classes := strings.Fields(dom.Attr(body, "class"))
+		s.isPost = slices.Contains(classes, "single") || slices.Contains(classes, "single-post") || slices.Contains(classes, "post-template")
+	}
+	s.walk(doc, nil)
+	s.endRow()
+
+	best, most := "", enough-1
+	for _, url := range s.order {
+		sum := 0
+		for _, weight := range s.evidence[url] {
+			sum += weight
+		}
+		if sum > most {
+			best, most = url, sum
+		}
+	}
+	return best
+}
+
+// IsNext reports whether the value of a rel attribute or parameter holds "next".
+func IsNext(rel string) bool { return slices.Contains(strings.Fields(strings.ToLower(rel)), "next") }
+
+func (s *search) walk(parent, link *html.Node) {
+	for n := range parent.ChildNodes() {
+		switch {
+		case n.Type == html.TextNode:
+			s.readText(n, link)
+		case n.Type != html.ElementNode || readable.IsUnread(n) || n.DataAtom == atom.Select:
+		case link == nil && hrefOf(n) != "":
+			s.readLink(n)
+			s.walk(n, n)
+		default:
+			s.walk(n, link)
+		}
+	}
+}
+
+// hrefOf returns where a link leads, or a button that a script would load from.
+func hrefOf(n *html.Node) string {
+	if n.DataAtom != atom.A && n.DataAtom != atom.Link && n.DataAtom != atom.Button {
+		return ""
+	}
+	for _, key := range [...]string{"href", "data-href", "data-url", "data-next-url", "data-next"} {
+		href := strings.TrimSpace(dom.Attr(n, key))
+		isAddress := key == "href" || strings.ContainsAny(href, "/?")
+		if isAddress && href != "" && href[0] != '#' && !strings.HasPrefix(href, "javascript:") {
+			return href
+		}
+	}
+	return ""
+}
+
+// candidateFor returns nil for a link to this page, or to no web page.
+func (s *search) candidateFor(link *html.Node) *candidate {
+	if c, seen := s.candidates[link]; seen {
+		return c
+	}
+	var c *candidate
+	if absolute, err := s.resp.Resolve(hrefOf(link)); err == nil {
+		if to, ok := parseAddress(absolute); ok && !to.is(s.page) {
+			c = &candidate{address: to, place: placeOf(link), follows: to.follows(s.page)}
+		}
+	}
+	s.candidates[link] = c
+	return c
+}
+
+func placeOf(link *html.Node) (p place) {
+	const levels = 5
+	for n, i := link, 0; n != nil && n.DataAtom != atom.Body && i < levels; n, i = n.Parent, i+1 {
+		names := dom.NamesOf(n) + dom.Split(dom.Attr(n, "aria-label"))
+		p.inPager = p.inPager || names.Has(pagerNames...)
+		p.inWidget = p.inWidget || names.Has(widgetNames...) || dom.HasAttr(n, "data-slide")
+		p.amongArticles = p.amongArticles || names.Has(articleNames...)
+		p.disabled = p.disabled || i < 2 && isDisabled(n)
+	}
+	return p
+}
+
+func isDisabled(n *html.Node) bool {
+	// A class such as disabled:opacity-50 only says how it would look.
+	return dom.Attr(n, "aria-disabled") == "true" || dom.HasAttr(n, "disabled") ||
+		slices.ContainsFunc(strings.Fields(dom.Attr(n, "class")), func(class string) bool { return strings.HasSuffix(class, "disabled") })
+}
+
+func (s *search) readLink(link *html.Node) {
+	isDeclared := IsNext(dom.Attr(link, "rel"))
+	if link.DataAtom == atom.Link && !isDeclared {
+		return
+	}
+	says := labelOf(link)
+	if !isDeclared && (says == unknown || says == saysElsewhere) {
+		return
+	}
+	c := s.candidateFor(link)
+	if c == nil || c.place.disabled {
+		return
+	}
+	staysInListing := c.follows && c.isNamed || c.path == s.page.path && c.isNamed
+	if !staysInListing && (c.place.inWidget || c.place.amongArticles || says == saysElsewhere || s.isPost && !c.follows) {
+		s.credit(c, article, -20)
+	}
+	if isDeclared {
+		s.credit(c, declared, 6)
+	}
+	if c.place.inWidget && !c.isNamed {
+		return
+	}
+	switch says {
+	case saysNextPage:
+		s.credit(c, labelled, 4)
+	case saysNext:
+		s.credit(c, labelled, 3)
+	case saysArrow:
+		s.credit(c, labelled, 2)
+	case saysMore:
+		s.credit(c, labelled, 1)
+	}
+}
+
+// labelOf returns what a link says by its text, else by its attributes and
+// pictures, else by its names.
+func labelOf(link *html.Node) meaning {
+	text := readable.Text(link)
+	says := meaningOf(text)
+	if says > saysArrow || len(text) > maxLabel {
+		return says
+	}
+	names := dom.NamesOf(link)
+	says = max(says, meaningOfAttrs(link))
+	for n := range link.Descendants() {
+		if n.Type == html.ElementNode && dom.Plain(text) == "" {
+			names += dom.NamesOf(n) + dom.Split(pictureName(n))
+			says = max(says, meaningOfAttrs(n))
+		}
+	}
+	if parent := link.Parent; parent.DataAtom == atom.Li || parent.FirstChild == parent.LastChild {
+		names += dom.NamesOf(parent)
+	}
+	switch {
+	case says > saysMore:
+		return says
+	case names.Has(nextPageNames...):
+		return saysNextPage
+	case names.Has(nextNames...) && !names.Has(" prev ", " previous ") && strings.Count(text, " ") < 3:
+		return saysNext
+	case says == saysArrow && names.Has(backNames...):
+		return saysElsewhere
+	case text == "" && names.Has(arrowNames...):
+		return saysArrow
+	}
+	return says
+}
+
+func meaningOfAttrs(n *html.Node) meaning {
+	return max(meaningOf(dom.Attr(n, "aria-label")), meaningOf(dom.Attr(n, "title")), meaningOf(dom.Attr(n, "alt")))
+}
+
+func pictureName(n *html.Node) string {
+	src := dom.Attr(n, "src")
+	if strings.HasPrefix(src, "data:") {
+		return ""
+	}
+	return src[strings.LastIndexByte(src, '/')+1:]
+}
+
+// credit notes one clue for a candidate, with those of its place and its address.
+func (s *search) credit(c *candidate, kind clue, weight int) {
+	found := s.evidence[c.url]
+	if found == nil {
+		found = new([clues]int)
+		found[addressed] = s.weighAddress(c)
+		s.evidence[c.url] = found
+		s.order = append(s.order, c.url)
+	}
+	if weight < 0 || weight > found[kind] {
+		found[kind] = weight
+	}
+	if c.place.inPager {
+		found[placed] = 1
+	}
+}
+
+func (s *search) weighAddress(c *candidate) int {
+	switch {
+	case c.host != s.page.host && !c.isNamed:
+		return -2
+	case c.follows && c.isNamed, c.path == s.page.path && c.hasCursor():
+		return 3
+	case c.follows:
+		return 2
+	case c.precedes(s.page):
+		return -2
+	case c.isNamed, c.path == s.page.path, s.page.listing != "" && strings.HasPrefix(c.path, s.page.listing):
+		return 1
+	}
+	return 0
+}
