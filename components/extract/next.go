@@ -7,6 +7,8 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/pager"
+	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/xmltree"
 )
 
 func nextPage(resp *components.Response) (any, error) {
@@ -16,6 +18,9 @@ func nextPage(resp *components.Response) (any, error) {
 	if !strings.HasPrefix(strings.TrimSpace(resp.Text()), "<") {
 		return nil, nil
 	}
+	if xmltree.IsXML(resp) {
+		return nextInFeed(resp)
+	}
 	doc, err := resp.HTML()
 	if err != nil {
 		return nil, err
@@ -24,6 +29,23 @@ func nextPage(resp *components.Response) (any, error) {
 		return absolute(resp, href), nil
 	}
 	return nil, nil
+}
+
+var relLinks = sync.OnceValues(func() (*selector.Selector, error) { return selector.Compile("a[rel][href], link[rel][href]") })
+
+func nextInFeed(resp *components.Response) (any, error) {
+	links, err := relLinks()
+	if err != nil {
+		return nil, err
+	}
+	found, err := links.Find(resp)
+	for _, link := range found {
+		rel, _ := link.Attr("rel")
+		if href, _ := link.Attr("href"); pager.IsNext(rel) && href != "" && href[0] != '#' {
+			return absolute(resp, xmltree.Rebase(resp.URL, link.Bases(), href)), nil
+		}
+	}
+	return nil, err
 }
 
 var linkHeader = sync.OnceValue(func() (s struct{ link, param *regexp.Regexp }) {

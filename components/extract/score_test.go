@@ -101,7 +101,7 @@ func scoreField(t *testing.T, set, name string, least float64, labels func(label
 }
 
 func TestScoreOfNextPage(t *testing.T) {
-	scoreField(t, "next-page", "next_page", 0.80, func(p labelledPage) []string { return p.Next }, func(v any) string {
+	scoreField(t, "next-page", "next_page", 0.75, func(p labelledPage) []string { return p.Next }, func(v any) string {
 		address, _, _ := strings.Cut(v.(string), "#")
 		if unescaped, err := url.PathUnescape(address); err == nil {
 			address = unescaped

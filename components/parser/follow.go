@@ -10,6 +10,9 @@ import (
 	"github.com/trawl/trawl/components"
 )
 
+// followAuto is the value of [Options.Follow] that follows the ready-made field next_page.
+const followAuto = "auto"
+
 // pages is where a page's pagination leads.
 type pages struct {
 	requests []*components.Request

@@ -120,9 +120,10 @@ func (m *model) source(where, text string) *source {
 	}
 	m.addError(where, err)
 	isLink := where == "follow" || where == "detail"
+	if text == followAuto && where == "follow" {
+		text = "extract:next_page"
+	}
 	switch prefix, rest, _ := strings.Cut(text, ":"); {
-	case text == followAuto && where == "follow":
-		s.extract, m.ownsTree = &nextPage, false
 	case prefix == "url" && isLink && at == nil:
 		s.template, err = parseTemplate(rest)
 	case prefix == "expr" && !isLink && where != "each" && strings.TrimSpace(rest) != "":

@@ -36,7 +36,7 @@ type Options struct {
 	// Follow selects the links to further pages of the same kind, anywhere on
 	// the page. Their requests keep the page's Label. Besides a selector it may be:
 	//
-	//	auto                   the page that a Link header or rel=next names
+	//	auto                   the page that the ready-made field next_page finds
 	//	SELECTOR::param(NAME)  the same request, with the match in its query
 	//	SELECTOR::body(PATH)   the same request, with the match in its body
 	//	url:/more/{id}         a link made of each block's fields
