@@ -2,7 +2,7 @@
 // default settings, sites on loopback, and each worker as a process. It needs Linux.
 //
 //	go run ./cluster             about a minute; 100,000 pages in the largest job
-//	go run ./cluster -scale 10   the figures of docs/cluster.md; a million pages
+//	go run ./cluster -scale 10   longer, and a million pages
 package main
 
 import (
