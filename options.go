@@ -48,6 +48,10 @@ type Options struct {
 	Allow, Deny, Block []string
 	IgnoreParams       []string // parameters that do not make a URL another page
 	DropQuery          bool     // take the query off every link
+	// NoTrapCheck follows links even where pages no longer bring anything new,
+	// and takes every parameter, a session's id too, to make another page.
+	NoTrapCheck bool
+	SkipNoIndex bool // take no items from pages marked noindex; their links are still followed
 
 	// What lies beyond a limit is skipped. There are none by default.
 	MaxItems          int // in the run, exactly

@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/trawl/trawl"
-	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/factory/job"
 )
 
@@ -41,9 +40,6 @@ func (s summary) print() {
 	s.say("%s", s.headline())
 	if s.report.Skipped > 0 {
 		s.say("Skipped %s: %s", count(s.report.Skipped, "link"), byCount(s.report.SkippedBy))
-	}
-	if url := s.report.SkippedAt[crawl.SkipTrap]; url != "" {
-		s.say("  a path that grows without end: %s", url)
 	}
 	if s.report.Broken > 0 {
 		s.say("%s:", count(s.report.Broken, "broken link"))

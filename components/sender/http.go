@@ -129,6 +129,9 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	if err != nil {
 		return nil, err
 	}
+	if isFollowedLink(req) && c.hasCredentials(req, u) && (u.Acts() || isLogout(u)) {
+		return nil, errActs
+	}
 	p := c.acquire()
 	defer p.release()
 	x := &exchange{req: req, url: u, seed: seedOf(req, u)}

@@ -107,6 +107,9 @@ func (s *SessionSender) Send(ctx context.Context, req *components.Request) (*com
 	if s.opts.Logout != nil && s.opts.Logout(req) || s.opts.Logout == nil && state.covers(req, u) && isLogout(u) {
 		return nil, &crawl.Refusal{Reason: crawl.SkipLogout, Skip: true, Err: errors.New("not sent, as it would end the session")}
 	}
+	if isFollowedLink(req) && state.covers(req, u) && u.Acts() {
+		return nil, errActs
+	}
 	resp, expired, err := s.try(ctx, state, req, u)
 	if !expired {
 		return resp, err

@@ -103,6 +103,8 @@ type Bounds struct {
 	NoFollow          bool     `key:"nofollow" help:"leave links that are marked nofollow"`
 	IgnoreParams      Names    `key:"ignore-param" option:"trawl.Options.IgnoreParams" help:"NAMES of parameters that do not make a URL another page"`
 	DropQuery         bool     `key:"drop-query" option:"trawl.Options.DropQuery" help:"take the query off every link"`
+	NoTrapCheck       bool     `key:"no-trap-check" option:"trawl.Options.NoTrapCheck" help:"follow links even where pages no longer bring anything new"`
+	SkipNoIndex       bool     `key:"skip-noindex" option:"trawl.Options.SkipNoIndex" help:"take no items from pages that are marked noindex"`
 	MaxItems          int      `key:"max-items" option:"trawl.Options.MaxItems" help:"stop, as a good run, at N items; 0 for any"`
 	MaxPages          int      `key:"max-pages" option:"trawl.Options.MaxPages" help:"fetch at most N pages; 0 for any"`
 	MaxPagesPerSite   int      `key:"max-pages-per-site" option:"trawl.Options.MaxPagesPerSite" help:"fetch at most N pages for each starting host; 0 for any"`

@@ -135,6 +135,7 @@ func (j *Job) options() *trawl.Options {
 	return &trawl.Options{
 		Concurrency: j.Concurrency, PerHost: j.PerHost, Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots,
 		Scope: j.Scope, Allow: j.Allow, Deny: j.Deny, Block: j.Block, IgnoreParams: j.IgnoreParams, DropQuery: j.DropQuery,
+		NoTrapCheck: j.NoTrapCheck, SkipNoIndex: j.SkipNoIndex,
 		MaxItems: j.MaxItems, MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
 		MaxDepth: depth(j.MaxDepth), MaxDirectoryDepth: depth(j.MaxDirectoryDepth),
 		Require: j.Require, MinItems: j.minItems(), MaxUnknown: maxUnknown(j.MaxUnknown), Accept: j.Accept,

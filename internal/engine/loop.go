@@ -84,6 +84,7 @@ func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Confi
 		receipt, badCommit := l.committer.Commit(batch)
 		err = errors.Join(context.Cause(ctx), l.seeds.err, badCommit, l.deliver(receipt))
 	}
+	pipe.Advise()
 	return l.unfetched(pipe, err != nil), err
 }
 

@@ -73,6 +73,7 @@ func rulesOf(o *trawl.Options, w pipeline.Wiring) (pipeline.Rules, error) {
 	rules := pipeline.Rules{
 		Scope: scope, Allow: compile("allow", o.Allow), Deny: compile("deny", o.Deny),
 		MaxDepth: depth(o.MaxDepth), MaxDirectory: depth(o.MaxDirectoryDepth), IgnoreParams: o.IgnoreParams, DropQuery: o.DropQuery,
+		NoTrapCheck: o.NoTrapCheck, SkipNoIndex: o.SkipNoIndex,
 	}
 	for _, part := range o.Block {
 		if part != "" {

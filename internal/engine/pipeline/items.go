@@ -10,6 +10,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/engine/traps"
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
@@ -37,8 +38,23 @@ func (v *visit) parse(ctx context.Context, resp *components.Response) error {
 	if err != nil {
 		return err
 	}
-	v.process(ctx, parsed)
-	v.cache(resp, parsed.Follow)
+	rules := &v.pipeline.Config.Rules
+	if rules.SkipNoIndex && !v.essential() && traps.IsNoIndex(resp) {
+		v.skip(crawl.SkipNoIndex)
+	} else {
+		v.process(ctx, parsed)
+	}
+	var isCopy, inDoubt bool
+	if rules.checksTraps() {
+		isCopy, inDoubt = v.pipeline.traps.Observe(traps.Page{URL: v.url, Response: resp, Result: &v.result}, v.pipeline.Crawl.Warn)
+	}
+	if isCopy {
+		v.skip(crawl.SkipCopy)
+		v.result.Items, v.result.Next, v.result.Faults = nil, nil, nil
+	}
+	if v.result.Outcome == store.Done && !inDoubt {
+		v.cache(resp, parsed.Follow)
+	}
 	return nil
 }
 

@@ -13,14 +13,16 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-const maxURL = 8 << 10
+const (
+	maxURL         = 8 << 10
+	maxDirectories = 32 // in a link's path
+)
 
 // follow turns a page's requests into tasks.
 func (v *visit) follow(requests []*components.Request) {
 	parent := v.task
 	home := cmp.Or(parent.Home, parent.Request.URL)
 	var inScope func(weburl.URL) bool
-	var trap trap
 	for i, req := range requests {
 		if req == nil {
 			continue
@@ -34,7 +36,7 @@ func (v *visit) follow(requests []*components.Request) {
 			continue
 		}
 		if inScope == nil {
-			inScope, trap = v.pipeline.Config.Rules.scope(home), findTrap(v.url, requests)
+			inScope = v.pipeline.Config.Rules.scope(home)
 		}
 		task := &store.Task{Request: *req, Site: parent.Site, Home: home, SeedNo: parent.SeedNo}
 		r := &task.Request
@@ -42,7 +44,7 @@ func (v *visit) follow(requests []*components.Request) {
 		if r.Vars == nil {
 			r.Vars = parent.Request.Vars
 		}
-		v.applyRules(task, i, inScope, trap)
+		v.applyRules(task, i, inScope)
 		if v.pipeline.Known(task.Key, false) || task.Skip != "" && v.pipeline.Known(task.Key, true) {
 			v.result.SeenLinks++
 		} else {
@@ -52,7 +54,7 @@ func (v *visit) follow(requests []*components.Request) {
 }
 
 // applyRules gives the page's i-th request its address and, if any, its reason to be skipped.
-func (v *visit) applyRules(task *store.Task, i int, inScope func(weburl.URL) bool, trap trap) {
+func (v *visit) applyRules(task *store.Task, i int, inScope func(weburl.URL) bool) {
 	req, rules := &task.Request, &v.pipeline.Config.Rules
 	u, err := weburl.Parse(req.URL)
 	if err != nil {
@@ -86,7 +88,7 @@ func (v *visit) applyRules(task *store.Task, i int, inScope func(weburl.URL) boo
 	case task.Skip != "":
 	case rules.MaxDepth >= 0 && req.Depth > rules.MaxDepth:
 		task.Skip = crawl.SkipDepth
-	case trap.holds(u):
+	case directories(u) > maxDirectories:
 		task.Skip = crawl.SkipTrap
 	}
 }
@@ -115,7 +117,11 @@ func (p *Pipeline) address(task *store.Task, u weburl.URL, parentKey string, pos
 	route := p.hashRoute(req.URL)
 	req.URL = u.String() + route
 	req.Method = cmp.Or(strings.ToUpper(req.Method), http.MethodGet)
-	task.Key = u.Canonical(p.Config.Rules.IgnoreParams) + route
+	if rules := &p.Config.Rules; rules.NoTrapCheck {
+		task.Key = u.Canonical(rules.IgnoreParams) + route
+	} else {
+		task.Key = u.CanonicalWithoutSession(rules.IgnoreParams) + route
+	}
 	if !isPlain(req) {
 		if !req.Again {
 			parentKey, position = "", 0

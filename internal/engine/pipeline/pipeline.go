@@ -12,6 +12,7 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/suspect"
+	"github.com/trawl/trawl/internal/engine/traps"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -97,6 +98,7 @@ type Pipeline struct {
 	// EarlierSeeds is how many seeds earlier processes have read in this run.
 	EarlierSeeds int64
 
+	traps   traps.Detector
 	secrets seedSecrets
 }
 
@@ -119,4 +121,11 @@ func (p *Pipeline) Run(ctx context.Context, task *store.Task, permit Permit) *st
 	result := v.result
 	v.result, v.page = store.Result{}, nil
 	return &result
+}
+
+// Advise warns if much of the crawl went to pages that the user may not want.
+func (p *Pipeline) Advise() {
+	if advice := p.traps.Advice(); advice != "" {
+		p.Crawl.Warn(advice)
+	}
 }

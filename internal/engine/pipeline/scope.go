@@ -22,6 +22,8 @@ type Rules struct {
 	MaxDepth     int      // negative for no limit
 	MaxDirectory int      // negative for no limit
 	IgnoreParams []string
+	NoTrapCheck  bool
+	SkipNoIndex  bool
 	DropQuery    bool
 }
 
@@ -79,6 +81,10 @@ func directoryScope(home weburl.URL, n int) func(weburl.URL) bool {
 }
 
 func directories(u weburl.URL) int { return strings.Count(u.Path(), "/") - 1 }
+
+// checksTraps reports whether endless spaces are to be looked for. Under a limit
+// on depth there are none, and links must keep their order.
+func (r *Rules) checksTraps() bool { return !r.NoTrapCheck && r.MaxDepth < 0 }
 
 func (r *Rules) scope(home string) func(weburl.URL) bool {
 	u, _ := weburl.Parse(home) // it was written from a parsed URL

@@ -42,6 +42,10 @@ func (v *visit) run(ctx context.Context) (err error) {
 		return crawl.Fail("no route", err)
 	}
 	v.result.Route = v.route.Name
+	if reason := v.pipeline.traps.Skips(v.task, v.url, v.pipeline.Crawl.Warn); reason != "" && v.pipeline.Config.Rules.checksTraps() {
+		v.skip(reason)
+		return nil
+	}
 
 	v.stage = store.StageSend
 	if err = v.fetcher.checkRobots(ctx, v.route.Sender, req, v.url); err == nil {

@@ -1,0 +1,238 @@
+package traps
+
+import (
+	"bytes"
+	"fmt"
+	"hash/maphash"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+const (
+	maxSeen     = 100_000   // texts, items and parts of addresses that are remembered
+	maxExamined = 512 << 10 // a larger page is taken to bring something
+)
+
+// content is what a page brings, as hashes that are apart for each site.
+type content struct {
+	texts []uint64 // its runs of text, and the parts of the addresses that it names
+	items []uint64
+	// byItems says that the user asked for a list of items, so that only those count.
+	byItems bool
+	// certain says that it brings something, whatever was seen before.
+	certain bool
+}
+
+// A novelty is the verdict on a page's content.
+type novelty uint8
+
+const (
+	nothingNew novelty = iota
+	sameItems          // it only repeats items
+	somethingNew
+)
+
+// novelty judges content, and remembers it.
+func (d *Detector) novelty(c content) novelty {
+	newText, newItem := d.learn(c.texts), d.learn(c.items)
+	switch {
+	case c.certain || newItem || newText && !c.byItems:
+		return somethingNew
+	case c.byItems:
+		return sameItems
+	}
+	return nothingNew
+}
+
+func (d *Detector) learn(hashes []uint64) (anyNew bool) {
+	for _, h := range hashes {
+		if _, seen := d.seen.get(h, maxSeen); !seen {
+			d.seen.put(h, true, maxSeen)
+			anyNew = true
+		}
+	}
+	return anyNew
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func hash(site, text string) uint64 { return maphash.Comparable(hashSeed, [2]string{site, text}) }
+
+func contentOf(p Page, links []*store.Task, followsAll bool) content {
+	site, items := p.Result.Task.Site, p.Result.Items
+	hasDetails := slices.ContainsFunc(links, func(link *store.Task) bool { return len(link.Request.Payload) > 0 })
+	if hasDetails || len(p.Response.Body) > maxExamined {
+		return content{certain: true}
+	}
+	c := content{byItems: !followsAll && len(items) > 1}
+	// When every link is followed, one item a page is only that page again.
+	if !followsAll || len(items) > 1 {
+		for _, item := range items {
+			c.items = append(c.items, hash(site, itemText(item, &p.Result.Task.Request)))
+		}
+	}
+	echo := echoOf(p.URL, len(links) == 1)
+	texts, pictures := readPage(p.Response)
+	for _, text := range texts {
+		c.texts = append(c.texts, hash(site, strings.Join(echo.strip(text), " ")))
+	}
+	for _, word := range slices.Concat(addressWords(linkURLs(p.Result.Next), echo), addressWords(pictures, echo)) {
+		c.texts = append(c.texts, hash(site, "/"+word))
+	}
+	return c
+}
+
+func linkURLs(links []*store.Task) (urls []string) {
+	for _, link := range links {
+		urls = append(urls, link.Request.URL)
+	}
+	return urls
+}
+
+// itemText spells an item, less what only says where and when it was fetched.
+func itemText(item store.Item, req *components.Request) string {
+	var text strings.Builder
+	for _, f := range row.Of[any]()(item.Value) {
+		at, isTime := f.Value.(time.Time)
+		url, _ := f.Value.(string)
+		if !(isTime && time.Since(at).Abs() < time.Minute || url == req.URL || url == req.Referer || f.Name == "depth") {
+			fmt.Fprintf(&text, "%s=%v\n", f.Name, f.Value)
+		}
+	}
+	return text.String()
+}
+
+// readPage returns a page's runs of text and the addresses of its pictures.
+// Data that is not HTML is cut at its quotes and line ends.
+func readPage(resp *components.Response) (texts, pictures []string) {
+	if !components.PageContent.Admits(resp.Header.Get("Content-Type")) {
+		return strings.FieldsFunc(resp.Text(), func(r rune) bool { return r == '"' || r == '\n' }), nil
+	}
+	tokens := html.NewTokenizer(strings.NewReader(resp.Text()))
+	for inCode := false; ; {
+		switch tokens.Next() {
+		case html.ErrorToken:
+			return texts, pictures
+		case html.TextToken:
+			if text := bytes.TrimSpace(tokens.Text()); len(text) > 0 && !inCode {
+				texts = append(texts, string(text))
+			}
+		case html.StartTagToken, html.SelfClosingTagToken:
+			tag := tokens.Token()
+			inCode = tag.Data == "script" || tag.Data == "style"
+			for _, attr := range tag.Attr {
+				if tag.Data == "img" && strings.HasSuffix(attr.Key, "src") {
+					pictures = append(pictures, attr.Val)
+				}
+			}
+		default:
+			inCode = false
+		}
+	}
+}
+
+// addressWords returns the words by which addresses name their pages: those of
+// the paths, and of parameters called id. A word that all of several have is
+// left out, as it may be a session's.
+func addressWords(urls []string, echo echo) (found []string) {
+	counts := map[string]int{}
+	for _, url := range urls {
+		path, query, _ := strings.Cut(url, "?")
+		for pair := range strings.SplitSeq(query, "&") {
+			if name, value, _ := strings.Cut(pair, "="); isID(name) {
+				path += "/" + value
+			}
+		}
+		path, _, _ = strings.Cut(path, ";")
+		for _, word := range slices.Compact(slices.Sorted(slices.Values(echo.strip(path)))) {
+			counts[word]++
+		}
+	}
+	for word, n := range counts {
+		if n < len(urls) || n == 1 {
+			found = append(found, word)
+		}
+	}
+	return found
+}
+
+func isID(param string) bool {
+	return param == "id" || strings.HasSuffix(param, "_id") && !weburl.IsSessionParam(param)
+}
+
+// An echo is the words and numbers of a page's own address. Every page of an
+// endless space differs in those, so they are nothing new.
+type echo struct {
+	words   map[string]bool
+	numbers []int64
+}
+
+// echoOf returns u's echo. The numbers of its path and its id name a page of
+// their own, unless the page is one of a chain, which leads only to the next.
+func echoOf(u weburl.URL, chain bool) echo {
+	e := echo{words: map[string]bool{}}
+	add := func(text string, withNumbers bool) {
+		for _, word := range words(unescape(text)) {
+			if n, err := strconv.ParseInt(word, 10, 64); err != nil {
+				e.words[word] = true
+			} else if withNumbers {
+				e.numbers = append(e.numbers, n)
+			}
+		}
+	}
+	add(u.Path(), chain)
+	for pair := range strings.SplitSeq(u.Query(), "&") {
+		name, _, _ := strings.Cut(pair, "=")
+		add(pair, chain || !isID(name))
+	}
+	return e
+}
+
+// dates finds dates, clock times and timings, which also differ on every page.
+var dates = sync.OnceValue(func() *regexp.Regexp {
+	const month = `(?:jan|f[eé][bv]|m[aä][ri]|may|a[bpv]r|jui?[nl]|a[ou][gû]|ago|se[pt]|o[ckt]t|nov|d[eéi][cz]|ene)\pL*\.?`
+	return regexp.MustCompile(`(?i)\b(?:\d\d? ?\.? ?)?` + month + `(?: \d\d?\pL*)?,? (?:de )?\d{4}\b` +
+		`|\b\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?:\b|T)|\b(?:\d\d?[-/.]){1,2}\d{4}\b|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\b\d+\.\d{3,}`)
+})
+
+// strip returns the words of text, less dates and the echo. A number near one
+// of the address is a pager's, or that of the page before or after.
+func (e echo) strip(text string) []string {
+	const near = 12
+	if strings.ContainsAny(text, "0123456789") {
+		text = dates().ReplaceAllString(text, " ")
+	}
+	return slices.DeleteFunc(words(text), func(word string) bool {
+		n, err := strconv.ParseInt(word, 10, 64)
+		return e.words[word] || err == nil && slices.ContainsFunc(e.numbers, func(own int64) bool { return max(n-own, own-n) <= near })
+	})
+}
+
+// words cuts text into runs of letters and runs of digits, in lower case.
+func words(text string) (all []string) {
+	for run := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for run != "" {
+			digits := isDigit(rune(run[0]))
+			end := strings.IndexFunc(run, func(r rune) bool { return isDigit(r) != digits })
+			if end < 0 {
+				end = len(run)
+			}
+			all, run = append(all, run[:end]), run[end:]
+		}
+	}
+	return all
+}
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }

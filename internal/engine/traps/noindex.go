@@ -1,0 +1,165 @@
+package traps
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+var robotsMeta = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^<meta\s[^>]*name\s*=\s*["']?robots\b`)
+})
+
+// IsNoIndex reports whether a page asks search engines to leave it out, as the
+// forms, histories and searches of most applications do.
+func IsNoIndex(resp *components.Response) bool {
+	if slices.ContainsFunc(resp.Header["X-Robots-Tag"], func(value string) bool { return strings.HasPrefix(strings.ToLower(value), "noindex") }) {
+		return true
+	}
+	head := resp.Body[:min(len(resp.Body), 16<<10)]
+	// Looking for the rarest letters first is several times quicker.
+	for _, tail := range [][]byte{[]byte("x,"), []byte(`x"`), []byte("X,"), []byte(`X"`)} {
+		for at := 0; ; at++ {
+			i := bytes.Index(head[at:], tail)
+			if i < 0 {
+				break
+			}
+			at += i
+			if at >= 6 && bytes.EqualFold(head[at-6:at], []byte("noinde")) && robotsMeta().Match(head[max(bytes.LastIndexByte(head[:at], '<'), 0):]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+const maxShapes = 256 // of one site
+
+// A shape counts the pages whose addresses have one folder, or a wiki's
+// namespace, and the same parameters.
+type shape struct{ indexed, unindexed int }
+
+func shapeName(address string) string {
+	path, _, _ := strings.Cut(address, "?")
+	last := strings.LastIndexByte(path, '/')
+	_, afterScheme, _ := strings.Cut(path, "://")
+	if _, below, ok := strings.Cut(afterScheme, "/"); ok && strings.Contains(below, ":") {
+		last = len(path) - len(below) + strings.IndexByte(below, ':')
+	}
+	name := path[:last+1]
+	for param := range params(address) {
+		name += "?" + param
+	}
+	return name
+}
+
+func (s *site) noteIndexing(u weburl.URL, noIndex bool) {
+	s.indexable = s.indexable || !noIndex
+	s.hasNoIndex = s.hasNoIndex || noIndex
+	name := shapeName(u.String())
+	counts, known := s.shapes[name]
+	if noIndex {
+		counts.unindexed++
+	} else {
+		counts.indexed++
+	}
+	if known || len(s.shapes) < maxShapes {
+		s.shapes[name] = counts
+	}
+}
+
+// looksLikeContent reports whether most pages with a link's shape were meant to be indexed.
+func (s *site) looksLikeContent(link *store.Task) bool {
+	counts := s.shapes[shapeName(link.Request.URL)]
+	return counts.indexed > counts.unindexed
+}
+
+// putOffMachinery has the links wait that seem to lead to an application's
+// machinery: those that name an action, and those shaped only like noindex pages.
+func (s *site) putOffMachinery(links []*store.Task) {
+	for _, link := range links {
+		namesAction := false
+		for name := range params(link.Request.URL) {
+			namesAction = namesAction || weburl.IsActionParam(name)
+		}
+		if !canWait(link) || !namesAction && !(s.hasNoIndex && s.indexable) {
+			continue
+		}
+		if counts := s.shapes[shapeName(link.Request.URL)]; counts.indexed == 0 && (namesAction || counts.unindexed > 0) {
+			link.Request.Priority = latePriority
+		}
+	}
+}
+
+// A census counts the pages of a crawl that follows every link.
+type census struct {
+	pages, noIndex int
+	byParam        map[string]*paramCount
+}
+
+type paramCount struct{ pages, noIndex int }
+
+func (c *census) add(u weburl.URL, noIndex bool) {
+	c.pages++
+	if noIndex {
+		c.noIndex++
+	}
+	for name := range params(u.String()) {
+		if c.byParam == nil {
+			c.byParam = map[string]*paramCount{}
+		}
+		if c.byParam[name] == nil && len(c.byParam) < 1000 {
+			c.byParam[name] = &paramCount{}
+		}
+		if count := c.byParam[name]; count != nil {
+			count.pages++
+			if noIndex {
+				count.noIndex++
+			}
+		}
+	}
+}
+
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,40}$`) })
+
+// Advice says, if much of the crawl was marked noindex or had one parameter,
+// how to leave those pages out. It is "" otherwise.
+func (d *Detector) Advice() string {
+	const fewPages = 50
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c := &d.census
+	var unindexed, common []string
+	for _, name := range slices.Sorted(maps.Keys(c.byParam)) {
+		count := c.byParam[name]
+		switch {
+		case !plainName().MatchString(name):
+		case count.noIndex == count.pages && 10*count.noIndex >= c.noIndex && c.noIndex < c.pages:
+			unindexed = append(unindexed, name)
+		case 2*count.pages > c.pages && (10*count.pages < 9*c.pages || weburl.IsActionParam(name)):
+			common = append(common, name)
+		}
+	}
+	deny := func(names []string) string { return "trawl.Options.Deny '[?&](" + strings.Join(names, "|") + ")='" }
+	switch {
+	case c.pages < fewPages:
+	case 3*c.noIndex > c.pages && c.noIndex < c.pages:
+		advice := fmt.Sprintf("%d of %d pages are marked noindex; trawl.Options.SkipNoIndex leaves them out", c.noIndex, c.pages)
+		if unindexed != nil {
+			advice += ", and " + deny(unindexed) + " spares fetching many of them"
+		}
+		return advice
+	case common != nil:
+		return fmt.Sprintf("%d of %d pages have the parameter %s; if they are of no use, %s leaves them out",
+			c.byParam[common[0]].pages, c.pages, common[0], deny(common[:1]))
+	}
+	return ""
+}

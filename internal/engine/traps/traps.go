@@ -1,0 +1,263 @@
+// Package traps ends the crawl of endless spaces, such as calendars, facets and
+// paths that grow, and leaves finite ones whole.
+//
+// It judges by what pages bring, not by their addresses. A page that has no new
+// item, text or address is stale, and its links are doubtful: they go to the
+// back of the queue. Addresses that are alike form a family, and once enough of
+// a family's doubtful pages in a row have been stale too, the rest are skipped.
+// A link from a page that brought something is always followed.
+package traps
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+const (
+	// patience is how many ordinary stale pages in a row cut a family off. It
+	// lets a calendar of days, walked both ways, go eight months with no event.
+	patience = 500
+	// A family's first pages are taken on trust, and later only one in so many
+	// is examined, for as long as those bring something.
+	trusted     = 16
+	maxInterval = 32
+
+	maxFamilies = 32 // of one site; the rest are one more
+	maxSites    = 10_000
+)
+
+// The priorities of links that can wait. They are stored with the tasks, so a
+// resumed run still knows its doubtful links.
+const (
+	latePriority     = -1 << 29
+	doubtfulPriority = -1 << 30
+	priorityBand     = 1 << 20 // room for depth and redirects
+)
+
+// A Detector watches the pages of one crawl. The zero value is ready to use,
+// and it is safe for concurrent use.
+type Detector struct {
+	mu     sync.Mutex
+	sites  recent[string, *site]
+	seen   recent[uint64, bool] // texts, items and parts of addresses
+	copies recent[uint64, pageCopy]
+	census census
+}
+
+// A site is what is known of the pages that descend from one seed's host.
+type site struct {
+	families map[string]*family
+	params   map[string]*param
+	shapes   map[string]shape
+
+	indexable, hasNoIndex bool // it has a page without the mark noindex, and one with it
+}
+
+// A family is addresses that are alike.
+type family struct {
+	name string
+	// Of its pages with new links, wait more pass before the next is examined.
+	wait, interval int
+	stale          int // since the last page that brought something, by cost
+	reported       bool
+}
+
+// A Page is a page that was parsed, and what came of it.
+type Page struct {
+	URL      weburl.URL
+	Response *components.Response
+	Result   *store.Result
+}
+
+func (d *Detector) site(name string) *site {
+	s, ok := d.sites.get(name, maxSites)
+	if !ok {
+		s = &site{families: map[string]*family{}, params: map[string]*param{}, shapes: map[string]shape{}}
+		d.sites.put(name, s, maxSites)
+	}
+	return s
+}
+
+func (s *site) familyOf(u weburl.URL) *family {
+	name := familyName(u)
+	if s.families[name] == nil && len(s.families) >= maxFamilies {
+		name = "/…"
+	}
+	if s.families[name] == nil {
+		s.families[name] = &family{name: name, wait: trusted, interval: 1}
+	}
+	return s.families[name]
+}
+
+// familyName keeps of an address its first folder, or else the page that takes its query.
+func familyName(u weburl.URL) string {
+	first, _, inFolder := strings.Cut(u.Path()[1:], "/")
+	switch {
+	case strings.ContainsAny(first, "0123456789"):
+		return "/…"
+	case inFolder:
+		return u.Path()[:len(first)+2]
+	case u.Query() != "":
+		return u.RequestURI()[:len(first)+2]
+	}
+	return "/…"
+}
+
+func isDoubtful(task *store.Task) bool {
+	distance := task.Request.Priority - doubtfulPriority
+	return distance >= 0 && distance < priorityBand && len(task.Request.Payload) == 0
+}
+
+// Skips returns the reason not to fetch a task for u, or "".
+func (d *Detector) Skips(task *store.Task, u weburl.URL, warn func(string)) string {
+	if !isDoubtful(task) && u.Query() == "" {
+		return ""
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s := d.site(task.Site)
+	if d.isCopy(s, task, u) {
+		return crawl.SkipCopy
+	}
+	f := s.familyOf(u)
+	if !isDoubtful(task) || f.stale < patience {
+		return ""
+	}
+	if !f.reported {
+		f.reported = true
+		warn(fmt.Sprintf("stopped following links like %s…, such as %.200s, since those pages no longer bring anything new; "+
+			"trawl.Options.NoTrapCheck follows them all", task.Site+strings.TrimSuffix(f.name, "…"), u))
+	}
+	return crawl.SkipTrap
+}
+
+// Observe judges a page, and puts off its links if they are doubtful. It reports
+// whether the page is only a copy of another, and whether its place in a trap
+// is in doubt, so that a later run must read it again.
+func (d *Detector) Observe(p Page, warn func(string)) (isCopy, inDoubt bool) {
+	task, links := p.Result.Task, newLinks(p.Result)
+	followsAll := task.Request.Expect == components.PageContent || len(links) > 0 && links[0].Request.Expect == components.PageContent
+	if len(task.Request.Payload) > 0 || !followsAll && len(links) == 0 && task.Request.Depth == 0 {
+		return false, false
+	}
+	if d.learnParams(p, links, warn) {
+		return true, true
+	}
+	noIndex := followsAll && IsNoIndex(p.Response)
+
+	d.mu.Lock()
+	s := d.site(task.Site)
+	if followsAll {
+		d.census.add(p.URL, noIndex)
+		s.noteIndexing(p.URL, noIndex)
+		s.putOffMachinery(links)
+	}
+	noIndex = noIndex && s.indexable // a site that marks every page so means nothing by it
+	f := s.familyOf(p.URL)
+	examine := isDoubtful(task) || len(links) > 0 && (noIndex || f.isDue())
+	d.mu.Unlock()
+	if !examine {
+		return false, false
+	}
+
+	var c content
+	if !noIndex {
+		c = contentOf(p, links, followsAll)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	found := d.novelty(c)
+	if found == somethingNew {
+		f.noteNew()
+		if from, err := weburl.Parse(task.Request.Referer); err == nil && isDoubtful(task) {
+			s.familyOf(from).stale = 0 // its page was the way here
+		}
+		return false, isDoubtful(task)
+	}
+	f.wait, f.interval = 0, 1
+	if isDoubtful(task) {
+		f.stale += cost(p, found, noIndex)
+	}
+	if noIndex { // it may still be the first to list the site's real pages
+		links = slices.DeleteFunc(links, s.looksLikeContent)
+	}
+	putOffAll(p.URL, links)
+	return false, true
+}
+
+// newLinks returns the requests of a page that are to be queued.
+func newLinks(result *store.Result) (links []*store.Task) {
+	for _, link := range result.Next {
+		if link.Skip == "" {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// isDue counts a page with new links, and reports whether to examine it.
+func (f *family) isDue() bool {
+	f.wait--
+	return f.wait < 0
+}
+
+func (f *family) noteNew() {
+	f.stale, f.wait = 0, f.interval
+	f.interval = min(2*f.interval, maxInterval)
+}
+
+// putOffAll makes links doubtful. Those that lead down from the page go first,
+// the deepest first, since only the bottom tells a finite tree from an endless one.
+func putOffAll(from weburl.URL, links []*store.Task) {
+	for _, link := range links {
+		if !canWait(link) {
+			continue
+		}
+		link.Request.Priority = doubtfulPriority
+		if to, err := weburl.Parse(link.Request.URL); err == nil && leadsDown(from, to) {
+			link.Request.Priority += strings.Count(to.Path(), "/")
+		}
+	}
+}
+
+// canWait reports whether neither its parser nor an item says when a link is due.
+func canWait(link *store.Task) bool {
+	return len(link.Request.Payload) == 0 && (link.Request.Priority == 0 || link.Request.Priority == latePriority)
+}
+
+// leadsDown reports whether to is a named file or folder within from's folder.
+// Numbers do not count, since calendars and pagers use them without end.
+func leadsDown(from, to weburl.URL) bool {
+	folder, _ := path.Split(from.Path())
+	below, ok := strings.CutPrefix(to.Path(), folder)
+	return ok && to.Query() == "" && strings.Trim(below, "0123456789-/") != "" &&
+		(strings.Contains(below, "/") || folder == from.Path())
+}
+
+// cost says how much of its family's patience a stale page uses up.
+func cost(p Page, found novelty, noIndex bool) int {
+	const (
+		deepFolder = 12  // below which no real tree is still empty
+		longQuery  = 200 // bytes
+	)
+	from, _ := weburl.Parse(p.Result.Task.Request.Referer) // the zero URL leads nowhere
+	switch {
+	case found == sameItems:
+		return patience / 10
+	case strings.Count(p.URL.Path(), "/") > deepFolder, len(p.URL.Query()) > max(longQuery, len(from.Query())):
+		return patience / 25
+	case noIndex:
+		return patience / 100
+	case from.String() != "" && leadsDown(from, p.URL):
+		return 0
+	}
+	return 1
+}
