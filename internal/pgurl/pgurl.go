@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+var parameter = regexp.MustCompile(`[?&][a-z_]+=[^&]*`)
 
 // Parse returns errors that repeat nothing of the URL. In a malformed one,
 // there is no telling which part is the password.
@@ -23,9 +26,14 @@ func Parse(url string) (*pgxpool.Config, error) {
 	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
 		return nil, bad
 	}
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
+	// An @ may stand in a parameter's value. Anywhere else after the host, it ends
+	// a password with a raw /, ? or #.
+	end := strings.IndexAny(rest+"/", "/?#")
+	authority, tail := rest[:end], rest[end:]
+	if strings.Count(authority, "@") > 1 || strings.Contains(parameter.ReplaceAllString(tail, ""), "@") {
 		return nil, bad
 	}
+	rest = authority + strings.ReplaceAll(tail, "@", "%40")
 	config, err := pgxpool.ParseConfig(scheme + "://" + rest)
 	if err != nil {
 		return nil, bad

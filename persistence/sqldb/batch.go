@@ -3,12 +3,10 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/internal/record/value"
 )
 
@@ -77,9 +75,9 @@ func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*co
 		if c == nil {
 			continue
 		}
-		if f.Value != nil && c.changesValue(f) {
-			return nil, nil, fmt.Errorf("column %q holds numbers, and would alter the value %.40q; write to a new table, or give the field the column's type",
-				c.name, row.Text(f))
+		f, err := c.fit(f)
+		if err != nil {
+			return nil, nil, err
 		}
 		columns, args = append(columns, c), append(args, b.param(c, f))
 	}

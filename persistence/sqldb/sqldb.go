@@ -57,6 +57,9 @@ type Database struct {
 	// UpdateFrom says that UPDATE may have a WITH list of VALUES and a FROM
 	// clause. Items with a key are then written many at a time.
 	UpdateFrom bool
+	// NumberAffinity says that, as in SQLite, a column of any type that is not
+	// for text turns a text that looks like a number into one.
+	NumberAffinity bool
 
 	// Lock is a statement that makes other trawl writers wait until the
 	// transaction ends. It is needed unless writers exclude each other anyway.

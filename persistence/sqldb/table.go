@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,27 +30,6 @@ type table struct {
 
 	runID string // empty without a store
 	held  int64
-}
-
-type column struct {
-	name, quoted    string
-	kind            components.Kind // zero if it cannot be retyped
-	prefixed        bool            // an index holds only its start
-	whole, floating bool            // its type is for integers, or for floating point
-}
-
-// changesValue reports whether c would read a value as a number that is written
-// otherwise, as it would the text "007", or an integer beyond its precision.
-func (c *column) changesValue(f components.Field) bool {
-	if kind := row.KindOf(f); !c.whole && !c.floating || kind == components.Float || kind == components.Int && c.whole {
-		return false
-	}
-	text := row.Text(f)
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil && c.whole {
-		return strconv.FormatInt(n, 10) != text
-	}
-	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	return !errors.Is(err, strconv.ErrSyntax) && strconv.FormatFloat(n, 'f', -1, 64) != text
 }
 
 func newTable(db *sql.DB, d Database, opts Options) *table {
@@ -165,8 +143,7 @@ func (t *table) readColumns(ctx context.Context) error {
 	byName := map[string]*column{}
 	for _, typ := range types {
 		c := &column{name: typ.Name(), quoted: t.Quote(typ.Name())}
-		has := func(part string) bool { return strings.Contains(strings.ToUpper(typ.DatabaseTypeName()), part) }
-		c.whole, c.floating = has("INT"), has("REAL") || has("FLOAT") || has("DOUBLE")
+		c.readType(typ, t.NumberAffinity)
 		c.prefixed = t.Indexed != "" && strings.EqualFold(t.Types[components.Text], typ.DatabaseTypeName())
 		for kind, name := range t.Types {
 			if t.ours && strings.EqualFold(name, typ.DatabaseTypeName()) {
@@ -184,8 +161,14 @@ func (t *table) readColumns(ctx context.Context) error {
 }
 
 func (t *table) probe(ctx context.Context) ([]*sql.ColumnType, error) {
-	// Prepared by hand, as a driver's cached statement would outlive the columns.
-	stmt, err := t.db.PrepareContext(ctx, "SELECT * FROM "+t.quoted+" WHERE 1 = 0")
+	// Prepared by hand, as a driver's cached statement would outlive the columns,
+	// and in a transaction, as a pooler may give each its own connection.
+	tx, err := t.db.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback() //nolint:errcheck // it only read
+	stmt, err := tx.PrepareContext(ctx, "SELECT * FROM "+t.quoted+" WHERE 1 = 0")
 	if err != nil {
 		return nil, err
 	}
@@ -228,7 +211,7 @@ func (t *table) retype(ctx context.Context, rows []components.Record) error {
 				if _, err := t.db.ExecContext(ctx, fmt.Sprintf(t.Retype, t.quoted, c.quoted, t.Types[kind])); err != nil {
 					return err
 				}
-				c.kind, c.whole = kind, false
+				c.kind, c.holds = kind, anything
 			}
 		}
 	}

@@ -33,9 +33,10 @@ func New[U any](path string, opts *Options) *sqldb.Persister[U] {
 			return stage.Check(path)
 		},
 		// A column with no type keeps each value as it is given.
-		Types:      map[components.Kind]string{0: "", components.Int: "INTEGER", components.Float: "REAL", components.Bool: "INTEGER"},
-		UpdateFrom: true,
-		Flush:      "PRAGMA wal_checkpoint",
+		Types:          map[components.Kind]string{0: "", components.Int: "INTEGER", components.Float: "REAL", components.Bool: "INTEGER"},
+		UpdateFrom:     true,
+		NumberAffinity: true,
+		Flush:          "PRAGMA wal_checkpoint",
 	}, opts)
 }
 

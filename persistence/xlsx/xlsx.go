@@ -24,22 +24,26 @@ const (
 	maxRows    = 1 << 20
 	maxColumns = 1 << 14
 	maxText    = 32767 // UTF-16 units in a cell
+
+	// maxSheetBytes keeps a sheet's XML, with one more row, under 4 GiB. Beyond
+	// that, archive/zip writes a header that Excel refuses.
+	maxSheetBytes = (1 << 31) - 1
 )
 
 // File writes a workbook to path.
 func File[U any](path string) *persistence.Output[U] { return persistence.File[U](path, AsXLSX()) }
 
 // AsXLSX is the workbook format, for [persistence.Files] and [persistence.Writer].
-func AsXLSX() persistence.Format { return format{sheetRows: maxRows} }
+func AsXLSX() persistence.Format { return format{sheetRows: maxRows, sheetBytes: maxSheetBytes} }
 
-type format struct{ sheetRows int }
+type format struct{ sheetRows, sheetBytes int }
 
 func (format) Layout() persistence.Layout {
 	return persistence.Layout{Shape: persistence.TypedTable, MaxColumns: maxColumns}
 }
 
 func (f format) NewEncoder(ctx context.Context, w *bufio.Writer, columns []persistence.Column) (persistence.Encoder, error) {
-	b := &book{ctx: ctx, zip: zip.NewWriter(w), sheetRows: f.sheetRows}
+	b := &book{ctx: ctx, zip: zip.NewWriter(w), limits: f}
 	b.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
 		return flate.NewWriter(w, flate.DefaultCompression)
 	})
@@ -53,16 +57,16 @@ func (f format) NewEncoder(ctx context.Context, w *bufio.Writer, columns []persi
 // A book streams its sheets into the archive. Spreadsheet libraries build the
 // archive in memory, which a long crawl cannot afford.
 type book struct {
-	ctx       context.Context
-	zip       *zip.Writer
-	sheetRows int
-	columns   []column
-	header    components.Record
+	ctx     context.Context
+	zip     *zip.Writer
+	limits  format
+	columns []column
+	header  components.Record
 
-	sheet  io.Writer
-	sheets int
-	rows   int // in this sheet
-	line   []byte
+	sheet       io.Writer
+	sheets      int
+	rows, bytes int // in this sheet
+	line        []byte
 }
 
 type column struct{ name, letters string }
@@ -83,7 +87,7 @@ const (
 )
 
 func (b *book) beginSheet() (err error) {
-	b.sheets, b.rows = b.sheets+1, 0
+	b.sheets, b.rows, b.bytes = b.sheets+1, 0, 0
 	if b.sheet, err = b.zip.Create(fmt.Sprintf("xl/worksheets/sheet%d.xml", b.sheets)); err != nil {
 		return err
 	}
@@ -99,8 +103,8 @@ func (b *book) beginSheet() (err error) {
 }
 
 func (b *book) Encode(r components.Record) error {
-	if b.rows == b.sheetRows {
-		b.warn("a workbook's sheet holds %d rows, so the items go on in further sheets", b.sheetRows)
+	if b.rows == b.limits.sheetRows || b.bytes >= b.limits.sheetBytes {
+		b.warn("a workbook's sheet holds %d rows or 2 GiB, so the items go on in further sheets", b.limits.sheetRows)
 		if _, err := io.WriteString(b.sheet, sheetEnd); err != nil {
 			return err
 		}
@@ -119,6 +123,7 @@ func (b *book) Encode(r components.Record) error {
 	}
 	line = append(line, "</row>"...)
 	b.line = line
+	b.bytes += len(line)
 	_, err := b.sheet.Write(line)
 	return err
 }

@@ -62,11 +62,13 @@ func TestLongTextIsCutBetweenCharacters(t *testing.T) {
 }
 
 func TestFullSheetGoesOnInAnother(t *testing.T) {
-	book, warnings := write(t, format{sheetRows: 3}, 1, 2, 3, 4)
-	require.Equal(t, []string{"items", "items 2"}, book.GetSheetList())
-	rows, _ := book.GetRows("items 2")
-	assert.Equal(t, [][]string{{"value"}, {"3"}, {"4"}}, rows)
-	assert.Len(t, warnings, 1)
+	for _, limits := range []format{{sheetRows: 3, sheetBytes: maxSheetBytes}, {sheetRows: maxRows, sheetBytes: 170}} {
+		book, warnings := write(t, limits, 1, 2, 3, 4)
+		require.Equal(t, []string{"items", "items 2"}, book.GetSheetList())
+		rows, _ := book.GetRows("items 2")
+		assert.Equal(t, [][]string{{"value"}, {"3"}, {"4"}}, rows)
+		assert.Len(t, warnings, 1)
+	}
 }
 
 func TestColumns(t *testing.T) {
