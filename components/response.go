@@ -26,6 +26,9 @@ type Response struct {
 	Header     http.Header
 	Body       []byte // decompressed
 	FetchedAt  time.Time
+	// Variant is a digest of the request's headers that the Vary header names, as
+	// they were sent. An answer that has a Vary and no Variant is never reused.
+	Variant string
 
 	read atomic.Pointer[page.Page]
 	ctx  atomic.Pointer[context.Context]

@@ -79,7 +79,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		e = exit{exitImpossible, err}
 	}
 	if e.err != nil {
-		text := withFlags(e.err.Error())
+		text := withFlags(weburl.HideSecrets(e.err.Error()))
 		for _, arg := range args { // a URL in the wrong place is quoted as a file's name, or a command's
 			if strings.Contains(arg, "://") {
 				text = strings.ReplaceAll(text, arg, weburl.Redact(arg))

@@ -65,8 +65,9 @@ func reportCommand() *cobra.Command {
 		defer func() { err = errors.Join(err, stored.close()) }()
 
 		write := func(out io.Writer) error {
-			w := bufio.NewWriter(out)
-			return errors.Join(format(cmd.Context(), w, stored), w.Flush())
+			lines := &secretHider{out: out}
+			w := bufio.NewWriter(lines)
+			return errors.Join(format(cmd.Context(), w, stored), w.Flush(), lines.flush())
 		}
 		target := job.Path(*path)
 		if target == "" || isStdout(target) {

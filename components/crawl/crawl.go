@@ -89,6 +89,10 @@ func Finish(ctx context.Context) { engineOf(ctx).Finish() }
 // to the persister as they come, and the run is not compared with the last.
 func Live(ctx context.Context) { engineOf(ctx).Live() }
 
+// Fresh reports whether the user has asked for a run that reuses nothing which
+// an earlier one fetched.
+func Fresh(ctx context.Context) bool { return engineOf(ctx).Fresh() }
+
 // Matched records whether a selector found anything on this page. The report
 // names, by this text, the selectors that never did.
 func Matched(ctx context.Context, selector string, found bool) {

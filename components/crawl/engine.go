@@ -23,6 +23,7 @@ type Engine interface {
 	Stop(err error)
 	Finish()
 	Live()
+	Fresh() bool
 	Matched(selector string, found bool)
 	Count(what string)
 	Unique(owner any, key string) bool
@@ -105,6 +106,9 @@ func (NoEngine) Finish() {}
 
 // Live does nothing.
 func (NoEngine) Live() {}
+
+// Fresh returns false.
+func (NoEngine) Fresh() bool { return false }
 
 // Matched does nothing.
 func (NoEngine) Matched(string, bool) {}

@@ -1,15 +1,15 @@
 package processor
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,8 +35,8 @@ var scripts = []string{".php", ".asp", ".aspx", ".ashx", ".axd", ".jsp", ".cgi",
 // A fileName is what a URL says of its file's name, as in mug-3f9a1c0b7d2e4a65.jpg.
 // The hash is of the whole URL. With no ext, the response decides.
 type fileName struct {
-	stem, ext string
-	media     bool // the URL names something that cannot be a web page
+	stem, hash, ext string // the stem ends in the hash
+	media           bool   // the URL names something that cannot be a web page
 }
 
 func nameOf(u weburl.URL) fileName {
@@ -44,7 +44,15 @@ func nameOf(u weburl.URL) fileName {
 	if decoded, err := url.PathUnescape(base); err == nil {
 		base = decoded
 	}
-	ext := strings.ToLower(path.Ext(base))
+	base, ext := splitName(base)
+	sum := sha256.Sum256([]byte(u.Canonical(nil)))
+	hash := fmt.Sprintf("-%x", sum[:8])
+	return fileName{base + hash, hash, ext, media.OfPath(u.Path()) == media.Other}
+}
+
+// splitName returns a safe base for a name, and its extension if that tells its type.
+func splitName(base string) (_, ext string) {
+	ext = strings.ToLower(path.Ext(base))
 	if len(ext) < 2 || len(ext) > 8 || strings.Trim(ext[1:], "0123456789") == "" ||
 		strings.Trim(ext[1:], "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
 		ext = ""
@@ -60,36 +68,14 @@ func nameOf(u weburl.URL) fileName {
 	if strings.Trim(base, "/.") == "" {
 		base = "file"
 	}
-	sum := sha256.Sum256([]byte(u.Canonical(nil)))
-	stem := fmt.Sprintf("%s-%x", naming.Segment(fmt.Sprintf("%.40s", base)), sum[:8])
-	return fileName{stem, ext, media.OfPath(u.Path()) == media.Other}
-}
-
-// find returns the path of the file if it is in dir.
-func (n fileName) find(dir string) string {
-	stem := filepath.Join(dir, n.stem)
-	exists := func(ext string) bool {
-		_, err := os.Stat(stem + ext)
-		return err == nil
-	}
-	if exists(n.ext) {
-		return stem + n.ext
-	}
-	if n.ext == "" {
-		for _, ext := range extensions {
-			if exists(ext) {
-				return stem + ext
-			}
-		}
-	}
-	return ""
+	return naming.Segment(fmt.Sprintf("%.40s", base)), ext
 }
 
 // complete returns the whole name for a body. It refuses a login or error page
 // that was sent in place of a picture or a document, which would otherwise pass
 // for that file in every later run.
-func (n fileName) complete(contentType string, body io.ReaderAt) (string, error) {
-	kind, _, _ := strings.Cut(contentType, ";")
+func (n fileName) complete(header http.Header, body io.ReaderAt) (string, error) {
+	kind, _, _ := strings.Cut(header.Get("Content-Type"), ";")
 	kind = strings.ToLower(strings.TrimSpace(kind))
 	if n.media && kind == "text/html" {
 		head := make([]byte, 512)
@@ -98,8 +84,12 @@ func (n fileName) complete(contentType string, body io.ReaderAt) (string, error)
 			return "", errors.New("the server sent a web page in place of the file")
 		}
 	}
-	if n.ext == "" {
-		return n.stem + extensions[kind], nil
+	if n.ext != "" {
+		return n.stem + n.ext, nil
 	}
-	return n.stem + n.ext, nil
+	if _, params, err := mime.ParseMediaType(header.Get("Content-Disposition")); err == nil && params["filename"] != "" {
+		base, ext := splitName(path.Base(strings.ReplaceAll(params["filename"], `\`, "/")))
+		return base + n.hash + cmp.Or(ext, extensions[kind]), nil
+	}
+	return n.stem + extensions[kind], nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/reuse"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -23,14 +25,15 @@ const (
 	maxRefetches   = 3    // times that a file is fetched again because another process cleared it away
 )
 
-// A folder holds downloaded files. The files themselves are the record of what
-// was fetched, so memory does not grow and a resumed job knows it too.
+// A folder holds downloaded files. Each has a receipt beside it on the disk, so
+// memory does not grow and a later run can ask whether the file has changed.
 type folder struct {
 	dir   string
 	limit int64
 
 	mu       sync.Mutex
 	opened   time.Time
+	run      string                     // tells the receipts of this run
 	fetching map[fileName]chan struct{} // closed when the fetch ends
 	failed   map[fileName]bool
 }
@@ -62,7 +65,7 @@ func (f *folder) Open(context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	clear(f.failed)
-	f.opened = time.Now()
+	f.opened, f.run = time.Now(), rand.Text()
 	f.removePartials(f.opened.Add(-time.Hour))
 	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
 		return fmt.Errorf("download: %w", err)
@@ -125,12 +128,13 @@ func (f *folder) get(ctx context.Context, url string) (string, error) {
 		return "", err
 	}
 	defer func() { release(failed) }()
-	if path := name.find(f.dir); path != "" {
-		return path, nil
+	held := f.readReceipt(name)
+	if held.Run == f.run && held.File != "" {
+		return filepath.Join(f.dir, held.File), nil
 	}
-	path, err := f.fetch(ctx, u)
+	path, err := f.fetch(ctx, u, held)
 	for try := 0; try < maxRefetches && errors.Is(err, os.ErrNotExist); try++ {
-		path, err = f.fetch(ctx, u)
+		path, err = f.fetch(ctx, u, held)
 	}
 	failed = path == "" && err == nil
 	return path, err
@@ -170,8 +174,9 @@ func (f *folder) claim(ctx context.Context, name fileName) (release func(failed 
 	}, false, nil
 }
 
-// fetch saves a URL's file. It reports a failure to the crawl, and then returns "".
-func (f *folder) fetch(ctx context.Context, u weburl.URL) (string, error) {
+// fetch saves a URL's file, unless the server confirms the one that is held. It
+// reports a failure to the crawl, and then returns "".
+func (f *folder) fetch(ctx context.Context, u weburl.URL, held receipt) (string, error) {
 	url := u.String()
 	if err := os.MkdirAll(f.partial(), 0o777); err != nil {
 		return "", err
@@ -183,15 +188,24 @@ func (f *folder) fetch(ctx context.Context, u weburl.URL) (string, error) {
 	defer os.Remove(file.Name())
 	defer file.Close()
 
-	got, err := crawl.FetchToFile(ctx, &components.Request{URL: url}, file, f.limit)
+	if crawl.Fresh(ctx) {
+		held = receipt{}
+	}
+	got, err := crawl.FetchToFile(ctx, &components.Request{URL: url, Header: held.Validators.Header()}, file, f.limit)
 	if err != nil {
 		return "", err
+	}
+	if resp := got.Response; resp != nil && resp.StatusCode == http.StatusNotModified && held.File != "" {
+		if !reuse.Confirms(resp, held.Variant) {
+			return f.fetch(ctx, u, receipt{})
+		}
+		return filepath.Join(f.dir, held.File), f.writeReceipt(nameOf(u), held)
 	}
 	if got.Failure != nil {
 		crawl.DownloadFailed(ctx, shown(url), got.Failure)
 		return "", nil
 	}
-	name, err := nameOf(u).complete(got.Response.Header.Get("Content-Type"), file)
+	name, err := nameOf(u).complete(got.Response.Header, file)
 	if err != nil {
 		crawl.DownloadFailed(ctx, shown(url), err)
 		return "", nil
@@ -202,7 +216,10 @@ func (f *folder) fetch(ctx context.Context, u weburl.URL) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(f.dir, name)
-	return path, os.Rename(file.Name(), path)
+	if err := os.Rename(file.Name(), path); err != nil {
+		return "", err
+	}
+	return path, f.writeReceipt(nameOf(u), receipt{File: name, Validators: reuse.ValidatorsOf(got.Response), Variant: got.Response.Variant})
 }
 
 // shown is a URL for a message; a data: URL may be a whole picture.

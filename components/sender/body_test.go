@@ -64,7 +64,7 @@ func mirror(t *testing.T) func(coding, body string) *request {
 }
 
 func TestCodingsAreUndone(t *testing.T) {
-	text := strings.Repeat("<p>green tea</p>", 300)
+	text := strings.Repeat("<p>green tea</p>", 300) + "</html>"
 	zipped := pack("gzip", text)
 	var unclosed bytes.Buffer
 	w := gzip.NewWriter(&unclosed)
@@ -77,7 +77,7 @@ func TestCodingsAreUndone(t *testing.T) {
 		"zlib": {"deflate", pack("deflate", text)}, "bare deflate": {"deflate", pack("bare", text)},
 		"stacked": {"gzip, br", pack("br", zipped)}, "no coding": {"UTF-8", text}, "mislabelled": {"gzip", text},
 		"never closed": {"gzip", unclosed.String()}, "wrong sum": {"gzip", zipped[:len(zipped)-8] + "12345678"},
-		"trailing junk": {"gzip", zipped + "<!-- served in 3 ms -->"}, "two members": {"gzip", pack("gzip", text[:9]) + pack("gzip", text[9:])},
+		"trailing junk": {"gzip", zipped + "<!-- served in 3 ms -->"}, "no sum": {"gzip", zipped[:len(zipped)-8]}, "two members": {"gzip", pack("gzip", text[:9]) + pack("gzip", text[9:])},
 	} {
 		assert.Equal(t, text, string(send(t, c, answer(tc[0], tc[1])).Body), name)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/web/reuse"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -137,7 +138,18 @@ const skippedHeader = "Trawl-Skipped"
 // refresh asks the server, and stores what it says. stored may be nil.
 func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u weburl.URL, stored *entry, d *draft) (*components.Response, error) {
 	defer d.discard()
-	resp, err := c.inner.Send(tee(ctx, d, u), conditional(req, stored))
+	var validators reuse.Validators
+	if stored != nil && isGet(req) && !crawl.Fresh(ctx) {
+		validators = reuse.ValidatorsOf(stored.head())
+	}
+	resp, err := c.inner.Send(tee(ctx, d, u), conditional(req, validators))
+	asked := validators != reuse.Validators{}
+	if err == nil && asked && resp.StatusCode == http.StatusNotModified && !reuse.Confirms(resp, stored.variant) {
+		asked = false
+		if err = crawl.WaitForHost(ctx, req); err == nil {
+			resp, err = c.inner.Send(tee(ctx, d, u), conditional(req, reuse.Validators{}))
+		}
+	}
 	if r, ok := errors.AsType[*crawl.Refusal](err); ok && r.Skip {
 		stored.close()
 		skipped := &components.Response{Request: req, StatusCode: http.StatusForbidden, Header: http.Header{skippedHeader: {r.Reason}}}
@@ -148,7 +160,7 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	} else if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode == http.StatusNotModified && stored != nil {
+	if resp.StatusCode == http.StatusNotModified && asked {
 		stored.fetched = time.Now()
 		updated := storable(resp.Header)
 		updated.Del("Content-Type") // servers put their default one on a 304
@@ -158,7 +170,8 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	stored.close() // Windows cannot replace an open file
 	// A new Response, since the inner sender's may be shared.
 	resp = &components.Response{
-		Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt,
+		Request: req, URL: resp.URL, StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body,
+		FetchedAt: resp.FetchedAt, Variant: resp.Variant,
 	}
 	// A file that was downloaded is not lost because a link to it was dropped.
 	if !worthKeeping(resp) || unwanted(resp) && stored != nil && stored.header.Get("Content-Type") == resp.Header.Get("Content-Type") {
@@ -179,21 +192,13 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	return resp, nil
 }
 
-// conditional returns req with the validators of stored in place of any of its
-// own, since a 304 is of use only for the copy that the cache holds.
-func conditional(req *components.Request, stored *entry) *components.Request {
+// conditional returns req with these validators in place of any of its own,
+// since a 304 is of use only for the copy that the cache holds.
+func conditional(req *components.Request, validators reuse.Validators) *components.Request {
 	ask := withHeader(req, nil)
 	ask.Header.Del("If-None-Match")
 	ask.Header.Del("If-Modified-Since")
-	if stored == nil || stored.status != http.StatusOK || !isGet(req) {
-		return ask
-	}
-	if tag := stored.header.Get("Etag"); tag != "" {
-		ask.Header.Set("If-None-Match", tag)
-	}
-	if date := stored.header.Get("Last-Modified"); date != "" {
-		ask.Header.Set("If-Modified-Since", date)
-	}
+	maps.Copy(ask.Header, validators.Header())
 	return ask
 }
 
@@ -217,7 +222,8 @@ func tee(ctx context.Context, d *draft, u weburl.URL) context.Context {
 }
 
 func serve(ctx context.Context, req *components.Request, u weburl.URL, e *entry) (resp *components.Response, err error) {
-	resp = &components.Response{Request: req, URL: u.WithoutUserinfo().String(), StatusCode: e.status, Header: e.header, FetchedAt: e.fetched}
+	resp = e.head()
+	resp.Request, resp.URL = req, u.WithoutUserinfo().String()
 	switch sink := crawl.SinkFrom(ctx); {
 	case unwanted(resp):
 	case sink != nil && e.status/100 == 2:

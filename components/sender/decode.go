@@ -23,7 +23,7 @@ const maxCodings = 4
 // that it has needed, since they are costly to make.
 type decoder struct {
 	in     *bufio.Reader
-	gzip   gzip.Reader
+	gzip   gzip.Reader // for headers only
 	flate  io.Reader
 	brotli *brotli.Reader
 	zstd   *zstd.Decoder
@@ -78,7 +78,7 @@ func (d *decoder) open(r io.Reader, coding string) (_ io.Reader, err error) {
 		}
 		return d.zstd, d.zstd.Reset(d.in)
 	case string(head) == "\x1f\x8b":
-		return &d.gzip, d.gzip.Reset(d.in)
+		return gzipMembers{d}, d.beginMember()
 	case coding == "gzip":
 		return d.in, nil // labelled, but plain
 	}
@@ -86,10 +86,38 @@ func (d *decoder) open(r io.Reader, coding string) (_ io.Reader, err error) {
 	if len(head) == 2 && head[0]&0x8f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
 		_, _ = d.in.Discard(2)
 	}
+	err = d.beginFlate()
+	return d.flate, err
+}
+
+func (d *decoder) beginFlate() error {
 	if d.flate == nil {
 		d.flate = flate.NewReader(d.in)
 	}
-	return d.flate, d.flate.(flate.Resetter).Reset(d.in, nil)
+	return d.flate.(flate.Resetter).Reset(d.in, nil)
+}
+
+func (d *decoder) beginMember() error {
+	if err := d.gzip.Reset(d.in); err != nil {
+		return err
+	}
+	return d.beginFlate()
+}
+
+// gzipMembers reads gzip as browsers do, without regard for the sum after the
+// data or for what follows. Only data that is itself cut short is an error.
+type gzipMembers struct{ d *decoder }
+
+func (g gzipMembers) Read(p []byte) (int, error) {
+	const trailer = 8
+	n, err := g.d.flate.Read(p)
+	if errors.Is(err, io.EOF) {
+		_, _ = g.d.in.Discard(trailer) // it may be missing
+		if next, _ := g.d.in.Peek(3); string(next) == "\x1f\x8b\x08" {
+			err = g.d.beginMember()
+		}
+	}
+	return n, err
 }
 
 func (ds *decoders) release() {
@@ -97,12 +125,6 @@ func (ds *decoders) release() {
 		d.in.Reset(nil)
 		idleDecoders.Put(d)
 	}
-}
-
-// isBadEnding reports whether err is about how compressed data ends: too soon,
-// with a wrong sum, or with more after it. Browsers show such a page.
-func isBadEnding(err error) bool {
-	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader)
 }
 
 func badCoding(err error) error { return &crawl.Refusal{Reason: "content coding", Err: err} }

@@ -60,6 +60,7 @@ type entry struct {
 	status  int
 	header  http.Header
 	fetched time.Time
+	variant string
 	omitted bool // the body was not wanted, so it was not fetched
 }
 
@@ -91,7 +92,13 @@ func (e *entry) readHead() error {
 	e.fetched, errs[1] = time.Parse(time.RFC3339, about.Get("Fetched"))
 	header, errs[2] = r.ReadMIMEHeader()
 	e.header, e.body, e.omitted = http.Header(header), r.R, about.Get("Body") == "omitted"
+	e.variant = about.Get("Variant")
 	return errors.Join(errs[:]...)
+}
+
+// head returns the stored response without its request and body.
+func (e *entry) head() *components.Response {
+	return &components.Response{StatusCode: e.status, Header: e.header, FetchedAt: e.fetched, Variant: e.variant}
 }
 
 func (e *entry) close() {
@@ -119,6 +126,9 @@ func (d *draft) begin(resp *components.Response, u weburl.URL) (_ io.Writer, err
 	fmt.Fprintf(&head, "Trawl-Cache: %s\nRequest: %s %s\nStatus: %d\nFetched: %s\n", entryFormat,
 		cmp.Or(resp.Request.Method, http.MethodGet), redacted(u), resp.StatusCode,
 		cmp.Or(resp.FetchedAt, time.Now()).UTC().Format(time.RFC3339))
+	if resp.Variant != "" {
+		fmt.Fprintf(&head, "Variant: %s\n", resp.Variant)
+	}
 	if unwanted(resp) {
 		head.WriteString("Body: omitted\n")
 	}

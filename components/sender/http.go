@@ -22,6 +22,7 @@ import (
 	"github.com/trawl/trawl/internal/web/guard"
 	"github.com/trawl/trawl/internal/web/lenient"
 	"github.com/trawl/trawl/internal/web/media"
+	"github.com/trawl/trawl/internal/web/reuse"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -171,7 +172,8 @@ func (c *Client) try(untimed context.Context, p *pool, x *exchange, w *workaroun
 
 	req, u := x.req, x.url
 	jar := cookies.For(ctx, placeOf(u), &c.jar)
-	in, err := p.roundTrip(c.request(ctx, req, u, x.seed, jar), x.seed.Hostname())
+	out := c.request(ctx, req, u, x.seed, jar)
+	in, err := p.roundTrip(out, x.seed.Hostname())
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
@@ -184,7 +186,7 @@ func (c *Client) try(untimed context.Context, p *pool, x *exchange, w *workaroun
 	}
 	resp := &components.Response{
 		Request: req, URL: u.WithoutUserinfo().String(),
-		StatusCode: in.StatusCode, Header: in.Header, FetchedAt: time.Now(),
+		StatusCode: in.StatusCode, Header: in.Header, FetchedAt: time.Now(), Variant: reuse.Variant(out.Header, in.Header),
 	}
 	keepLastType(in.Header)
 	c.setCharset(in.Header)
@@ -208,7 +210,7 @@ func (c *Client) receive(ctx context.Context, resp *components.Response, in *htt
 		if err != nil {
 			return err
 		}
-		return copyBody(w, in, func() { timer.Reset(c.opts.Timeout) })
+		return copyBody(w, in, resp.URL, func() { timer.Reset(c.opts.Timeout) })
 	}
 	resp.Body, err = readBody(ctx, in, c.opts.MaxBody)
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // control answers package crawl for what concerns the whole run.
@@ -16,7 +17,8 @@ type control struct {
 	crawl.NoEngine
 	log      *slog.Logger
 	cancel   context.CancelCauseFunc // of the run
-	stopped  atomic.Bool             // by a component, with an error
+	fresh    bool
+	stopped  atomic.Bool // by a component, with an error
 	finished atomic.Bool
 	live     atomic.Bool
 
@@ -31,11 +33,14 @@ func (c *control) Stop(err error) {
 	c.cancel(err)
 }
 
+func (c *control) Fresh() bool { return c.fresh }
+
 func (c *control) Finish() { c.finished.Store(true) }
 
 func (c *control) Live() { c.live.Store(true) }
 
 func (c *control) Warn(message string) {
+	message = weburl.HideSecrets(message)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.Contains(c.warnings, message) {

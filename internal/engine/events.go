@@ -6,6 +6,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 var outcomes = [...]trawl.Outcome{
@@ -49,6 +50,7 @@ func (ev events) skipped(tasks []*store.Task, now trawl.Totals) {
 }
 
 func (ev events) tell(e trawl.Event) {
+	e.URL = weburl.HideSecrets(e.URL)
 	if ev.observer != nil {
 		ev.observer(e)
 	}

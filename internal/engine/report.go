@@ -10,13 +10,56 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 func pageError(f store.Fault) *trawl.PageError {
 	if f.Err == nil { // from before a resume
 		f.Err = errors.New(f.Cause)
 	}
-	return &trawl.PageError{Stage: string(f.Stage), URL: f.URL, Err: f.Err, Stack: f.Stack}
+	return &trawl.PageError{Stage: string(f.Stage), URL: weburl.HideSecrets(f.URL), Err: withoutSecrets(f.Err), Stack: f.Stack}
+}
+
+// withoutSecrets returns err, wrapped if its message has a secret in a URL.
+func withoutSecrets(err error) error {
+	if err == nil {
+		return nil
+	}
+	if message := weburl.HideSecrets(err.Error()); message != err.Error() {
+		return &rewordedError{message, err}
+	}
+	return err
+}
+
+type rewordedError struct {
+	message string
+	cause   error
+}
+
+func (e *rewordedError) Error() string { return e.message }
+
+func (e *rewordedError) Unwrap() error { return e.cause }
+
+// hideSecrets takes the secrets out of the URLs in a report.
+func hideSecrets(r *trawl.Report) {
+	var texts []*string
+	for i := range r.BrokenLinks {
+		texts = append(texts, &r.BrokenLinks[i].URL, &r.BrokenLinks[i].Referer)
+	}
+	for i := range r.Fields {
+		texts = append(texts, &r.Fields[i].EmptyAt)
+	}
+	for _, lines := range [][]string{r.FailedChecks, r.Doubts} {
+		for i := range lines {
+			texts = append(texts, &lines[i])
+		}
+	}
+	for _, text := range texts {
+		*text = weburl.HideSecrets(*text)
+	}
+	for reason, url := range r.SkippedAt {
+		r.SkippedAt[reason] = weburl.HideSecrets(url)
+	}
 }
 
 func totals(run *store.Run) trawl.Totals {

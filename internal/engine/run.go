@@ -25,10 +25,13 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	control := &control{log: c.opts.Logger, cancel: stop}
+	control := &control{log: c.opts.Logger, cancel: stop, fresh: c.opts.Fresh}
 	ctx = crawl.With(crawl.WithMemory(crawl.Detach(ctx), nil), control) // the caller may be a component of another crawl
 	closing := func(end func() error) { err = errors.Join(err, end()) }
-	defer func() { report.Warnings = control.allWarnings() }()
+	defer func() {
+		report.Warnings, err = control.allWarnings(), withoutSecrets(err)
+		hideSecrets(report)
+	}()
 
 	st := c.opts.Store
 	if st == nil {

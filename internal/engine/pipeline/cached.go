@@ -2,75 +2,86 @@ package pipeline
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"time"
+	"slices"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/suspect"
+	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/internal/record/wire"
+	"github.com/trawl/trawl/internal/web/reuse"
 )
 
-// inputs returns a digest of what a page's items depend on, apart from the page itself.
-func (v *visit) inputs() []byte {
+// inputsSize is the length of the digest that a cached page's Output starts with.
+const inputsSize = 8
+
+// inputs returns a digest of what a page's items depend on, apart from the page
+// itself. With place, that includes the way by which the crawl came to it.
+func (v *visit) inputs(variant string, place bool) []byte {
 	req := &v.task.Request
 	data := wire.Text(wire.Text(make([]byte, 0, 128), v.task.Site), req.Payload)
 	if len(req.Vars) > 0 {
 		data = fmt.Appendf(data, "%q", req.Vars)
 	}
+	data = append(data, variant...)
+	if place {
+		data = fmt.Appendf(data, " %d %s", req.Depth, req.Referer)
+	}
 	sum := sha256.Sum256(data)
-	return sum[:8]
+	return sum[:inputsSize]
 }
 
-// validators returns the headers that ask whether the page has changed since
-// it was cached. A cached page that does not apply is dropped.
-func (v *visit) validators(attemptsMade int) http.Header {
-	cached := v.task.Cached
-	if cached == nil || !v.pipeline.Config.ReusePages || attemptsMade > 0 || !bytes.HasPrefix(cached.Output, v.inputs()) {
-		v.task.Cached = nil
-		return nil
+// sendConditionally asks for the page, unless it is as an earlier run cached it.
+// The answer is a 304 only if the cached page can be used.
+func (v *visit) sendConditionally(ctx context.Context, attemptsMade int) (*components.Response, error) {
+	f, req, cached := &v.fetcher, &v.task.Request, v.task.Cached
+	if cached != nil && v.pipeline.Config.ReusePages && attemptsMade == 0 && !v.pipeline.Crawl.Fresh() {
+		conditions := reuse.Validators{ETag: cached.ETag, LastModified: cached.LastModified}.Header()
+		resp, err := f.send(ctx, v.route.Sender, req, v.url, conditions)
+		if err != nil || resp.StatusCode != http.StatusNotModified || v.stillHolds(cached, resp) {
+			return resp, err
+		}
 	}
-	header := http.Header{}
-	if cached.ETag != "" {
-		header.Set("If-None-Match", cached.ETag)
-	}
-	if cached.LastModified != "" {
-		header.Set("If-Modified-Since", cached.LastModified)
-	}
-	return header
+	v.task.Cached = nil
+	return f.send(ctx, v.route.Sender, req, v.url, nil)
+}
+
+// stillHolds reports whether a 304 confirms a cached page. Its variant is among its inputs.
+func (v *visit) stillHolds(cached *store.CachedPage, resp *components.Response) bool {
+	madeFrom := func(place bool) bool { return bytes.HasPrefix(cached.Output, v.inputs(resp.Variant, place)) }
+	return reuse.Confirms(resp, resp.Variant) && (madeFrom(false) || madeFrom(true))
 }
 
 // cache keeps what a faultless page gave, if its server can tell whether it changes.
 func (v *visit) cache(resp *components.Response, follow []*components.Request) {
-	if !v.pipeline.Config.ReusePages || v.sideFetched || len(v.result.Faults) > 0 || resp.StatusCode != http.StatusOK || v.task.Request.Method != http.MethodGet {
+	if !v.pipeline.Config.ReusePages || v.sideFetched || len(v.result.Faults) > 0 || v.task.Request.Method != http.MethodGet {
 		return
 	}
-	cached := &store.CachedPage{ETag: resp.Header.Get("Etag"), LastModified: resp.Header.Get("Last-Modified")}
-	// Within the second that it was served in, a page can change and keep its time.
-	modified, served := httpTime(cached.LastModified), httpTime(resp.Header.Get("Date"))
-	if modified.IsZero() || !served.IsZero() && !served.After(modified) {
-		cached.LastModified = ""
-	}
-	if cached.ETag != "" || cached.LastModified != "" {
-		cached.Output = store.AppendOutput(v.inputs(), v.result.Items, follow)
-		v.result.Cached = cached
+	if validators := reuse.ValidatorsOf(resp); validators != (reuse.Validators{}) {
+		output := store.AppendOutput(v.inputs(resp.Variant, v.itemsTellTheirPlace()), v.result.Items, follow)
+		v.result.Cached = &store.CachedPage{ETag: validators.ETag, LastModified: validators.LastModified, Output: output}
 	}
 }
 
-// httpTime returns the zero time for a header that holds none.
-func httpTime(header string) (t time.Time) {
-	if header != "" {
-		t, _ = http.ParseTime(header)
-	}
-	return t
+// itemsTellTheirPlace reports whether the page's items seem to hold its depth or
+// the page that led to it, which can change while the page does not.
+func (v *visit) itemsTellTheirPlace() bool {
+	req, items := &v.task.Request, v.result.Items
+	return len(items) > 0 && slices.ContainsFunc(row.Of[any]()(items[0].Value), func(f components.Field) bool {
+		n, isInt := f.Value.(int64)
+		text, _ := f.Value.(string)
+		return isInt && n == int64(req.Depth) || text != "" && text == req.Referer
+	})
 }
 
 // reuseCached takes an unchanged page's items and links from the last run.
 func (v *visit) reuseCached() error {
 	v.stage = store.StageParse
-	items, follow, err := store.DecodeOutput(v.task.Cached.Output[len(v.inputs()):])
+	items, follow, err := store.DecodeOutput(v.task.Cached.Output[inputsSize:])
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (f *fetcher) send(ctx context.Context, sender *Sender, req *components.Requ
 	}
 	url := answeredURL(resp, u)
 	if resp.Request != &sent { // not made for this call, so perhaps shared
-		resp = &components.Response{StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt}
+		resp = &components.Response{StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt, Variant: resp.Variant}
 	}
 	sent.Header = req.Header
 	resp.Request, resp.URL = &sent, url

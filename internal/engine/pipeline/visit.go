@@ -66,7 +66,7 @@ func (v *visit) run(ctx context.Context) (err error) {
 func (v *visit) attempt(ctx context.Context, made int) error {
 	f, req := &v.fetcher, &v.task.Request
 	v.stage, v.page = store.StageSend, nil
-	resp, err := f.send(ctx, v.route.Sender, req, v.url, v.validators(made))
+	resp, err := v.sendConditionally(ctx, made)
 	if err == nil {
 		err = reserveBody(ctx, resp)
 	}
