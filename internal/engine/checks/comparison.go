@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/changes"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/extsort"
@@ -93,6 +94,10 @@ func (c *comparison) judge(ctx context.Context, v *Verdict) (err error) {
 // isStanding reports whether the last good run had the limit behind a skip too,
 // and no higher.
 func (c *comparison) isStanding(reason string) bool {
+	switch reason {
+	case crawl.SkipTrap, crawl.SkipCopy, crawl.SkipNoIndex: // which pages these hit varies from run to run
+		return true
+	}
 	limit, isSet := c.config.Limits[reason]
 	if c.last.Version == "" { // a store of format 1 kept no limits
 		return isSet && c.run.Last.Skipped[reason] > 0

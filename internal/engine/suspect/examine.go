@@ -204,14 +204,13 @@ func (x *examination) leadsOn() bool {
 
 // wall finds the pages that say what they are: challenges, logins and consent forms.
 func (x *examination) wall() *Finding {
-	const small = 4 << 10
 	header, body := x.Response.Header, x.Response.Body
 	if len(header["Cf-Mitigated"])+len(header["X-Amzn-Waf-Action"]) > 0 {
 		return &Finding{Why: "the page is a bot check"}
 	}
 	sentToGate := x.req.RedirectedFrom != "" && paging.IsGate(x.Response.URL) && !paging.IsGate(x.req.RedirectedFrom)
 	challenge, login, consent := challengeHeadings.start(x.heading), loginHeadings.start(x.heading), consentHeadings.start(x.heading)
-	marked := len(body) <= small && containsAny(body, "aptcha", "human", "a robot", "your browser", "unusual traffic", "been blocked")
+	marked := x.hasOddSize() && containsAny(body, "aptcha", "human", "a robot", "your browser", "unusual traffic", "been blocked")
 	if !sentToGate && !challenge && !login && !consent && !marked {
 		return nil
 	}
@@ -231,6 +230,18 @@ func (x *examination) wall() *Finding {
 		return &Finding{Why: "the page asks for consent", IsGate: true}
 	}
 	return nil
+}
+
+// hasOddSize reports whether the page is small, and not of its siblings' size.
+// Only such a page is worth searching for a challenge's words.
+func (x *examination) hasOddSize() bool {
+	const small = 4 << 10
+	size := len(x.Response.Body)
+	if size > small {
+		return false
+	}
+	usual := x.siblingSize()
+	return x.found == 0 || usual == 0 || 4*size < 3*usual || size > 2*usual && size < small/4
 }
 
 // isBare reports whether the page's heading is hardly more than a challenge's
