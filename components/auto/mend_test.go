@@ -64,7 +64,7 @@ func TestWhatIsKeptIsSmall(t *testing.T) {
 	w := auto.Watch("teas", parser.Fields([]parser.Field{{Name: "text", Selector: "p"}}, &parser.Options{Each: "div"}))
 	body := strings.Repeat("<div><p>"+strings.Repeat("long ", 200)+"</p></div>", 500)
 	for range 20 {
-		_, err := w.Parse(crawl.WithMemory(t.Context(), kept), page("https://ann:secret@shop.test/", body))
+		_, err := w.Parse(crawl.WithRememberer(t.Context(), kept), page("https://ann:secret@shop.test/", body))
 		require.NoError(t, err)
 	}
 	require.Len(t, kept, 1)
@@ -76,7 +76,7 @@ func TestWhatIsKeptIsSmall(t *testing.T) {
 
 func TestMendNeedsAGoodRunOfTheSameSelectors(t *testing.T) {
 	kept, resp := memory{}, page("https://shop.test/", "<h1>Tea</h1>")
-	_, err := auto.Watch("teas", parser.Fields([]parser.Field{{Name: "name", Selector: "h1"}}, nil)).Parse(crawl.WithMemory(t.Context(), kept), resp)
+	_, err := auto.Watch("teas", parser.Fields([]parser.Field{{Name: "name", Selector: "h1"}}, nil)).Parse(crawl.WithRememberer(t.Context(), kept), resp)
 	require.NoError(t, err)
 	sender := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) { return resp, nil })
 	_, err = auto.Watch("teas", parser.Fields([]parser.Field{{Name: "name", Selector: "h2"}}, nil)).Mend(t.Context(), sender, kept)

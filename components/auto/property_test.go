@@ -55,7 +55,7 @@ func TestAnyRedesignGivesProposalsThatCanBeRun(t *testing.T) {
 		each := rapid.SampledFrom([]string{"", "div", "html", "a::attr(href)"}).Draw(t, "each")
 		w := auto.Watch("any", parser.Fields(fields, &parser.Options{Each: each, Follow: "a"}))
 		kept, after := memory{}, anyPage(t, "after")
-		_, _ = w.Parse(crawl.WithMemory(context.Background(), kept), anyPage(t, "before")) // items may fail
+		_, _ = w.Parse(crawl.WithRememberer(context.Background(), kept), anyPage(t, "before")) // items may fail
 		sender := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) { return after, nil })
 		proposals, _ := w.Mend(context.Background(), sender, kept) // nothing may have been kept
 		for _, p := range proposals {

@@ -27,7 +27,7 @@ func mendAfter(t *testing.T, p components.ResponseParser[components.Record], ver
 	kept, w := memory{}, auto.Watch("test", p)
 	for _, resp := range versions {
 		require.NoError(t, w.Open(t.Context()))
-		_, _ = w.Parse(crawl.WithMemory(t.Context(), kept), resp) // a broken parser may fail
+		_, _ = w.Parse(crawl.WithRememberer(t.Context(), kept), resp) // a broken parser may fail
 	}
 	last := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) {
 		return versions[len(versions)-1], nil

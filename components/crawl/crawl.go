@@ -110,3 +110,13 @@ func Unique(ctx context.Context, owner any, key string) bool { return engineOf(c
 func DownloadFailed(ctx context.Context, url string, err error) {
 	engineOf(ctx).DownloadFailed(url, err)
 }
+
+// Count adds one to the report's count of what, such as "prices that were
+// rounded". It counts with its page, so once even through a crash. A program
+// should have only a few such counts.
+func Count(ctx context.Context, what string) { engineOf(ctx).Count(what) }
+
+// CutShort says that the listing which this page is part of goes on, but that
+// the parser cannot follow it, and why. The page keeps its items. The run counts
+// a failure, and takes nothing that may lie beyond the page for removed.
+func CutShort(ctx context.Context, why string) { engineOf(ctx).CutShort(why) }

@@ -118,3 +118,9 @@ func (NoEngine) Unique(any, string) bool { return false }
 
 // DownloadFailed does nothing.
 func (NoEngine) DownloadFailed(string, error) {}
+
+// Count does nothing.
+func (NoEngine) Count(string) {}
+
+// CutShort does nothing.
+func (NoEngine) CutShort(string) {}

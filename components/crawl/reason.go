@@ -58,3 +58,13 @@ const (
 // FailKillsJob is the reason of a page that was in flight at several deaths of
 // its job, the last time alone.
 const FailKillsJob = "kills the job"
+
+// FailSuspect is the reason of a page that answered, but with something else
+// than it should: a login, a challenge, an error, or nothing like its site.
+const FailSuspect = "suspect page"
+
+// SkipEmptySource is the reason by which seeds say that one of their sources,
+// such as a sitemap, listed nothing. They yield a [components.SeedError] with
+// its URL and the error of [Skip]. That is no failure, but pages that earlier
+// runs had are then not taken for removed.
+const SkipEmptySource = "empty list of seeds"

@@ -135,11 +135,11 @@ func (c *Crawler[U]) RunAndSave(ctx context.Context, seeds components.Seeds) (*t
 	if c.opts.Store != nil {
 		saver.Decode = c.codec.Decode
 	}
-	var sink delivery.Sink = saver
+	var receiver delivery.Receiver = saver
 	if isShared {
-		sink = &delivery.Relay[U]{Saver: saver, Log: shared}
+		receiver = &delivery.Relay[U]{Saver: saver, Log: shared}
 	}
-	report, err := c.run(ctx, seeds, sink)
+	report, err := c.run(ctx, seeds, receiver)
 	return report, errors.Join(err, failuresError(report))
 }
 

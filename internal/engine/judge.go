@@ -24,12 +24,12 @@ const defaultMaxUnknown = 10
 func (c *Crawler[U]) checksConfig() *checks.Config {
 	o := &c.opts
 	config := &checks.Config{
-		Require: o.Require, MinItems: o.MinItems, MaxUnknown: depth(cmp.Or(o.MaxUnknown, defaultMaxUnknown)), Accept: o.Accept,
+		Require: o.Require, MinItems: o.MinItems, MaxUnknown: limitValue(cmp.Or(o.MaxUnknown, defaultMaxUnknown)), Accept: o.Accept,
 		Key: o.Key, FetchTimes: []string{"fetched_at", "expires"}, ListChanges: !components.IsNil(o.Changes),
 		Incremental: o.Incremental, Unordered: c.order == AsFinished && !o.Incremental,
 		Limits: map[string]int{
 			crawl.SkipMaxItems: o.MaxItems, crawl.SkipMaxPages: o.MaxPages, crawl.SkipMaxSitePages: o.MaxPagesPerSite,
-			crawl.SkipDepth: depth(o.MaxDepth) + 1, crawl.SkipDirectoryDepth: depth(o.MaxDirectoryDepth) + 1,
+			crawl.SkipDepth: limitValue(o.MaxDepth) + 1, crawl.SkipDirectoryDepth: limitValue(o.MaxDirectoryDepth) + 1,
 		},
 	}
 	maps.DeleteFunc(config.Limits, func(_ string, limit int) bool { return limit <= 0 })
@@ -51,15 +51,15 @@ func (c *Crawler[U]) newInspector(ctx context.Context, st store.Store, run *stor
 	case !ok || run.Last == nil:
 		return inspector, nil
 	case c.opts.Accept:
-		return inspector, inspector.Remember(func(func(*store.Entry, error) bool) {})
+		return inspector, inspector.LoadLastRun(func(func(*store.Entry, error) bool) {})
 	}
-	return inspector, inspector.Remember(history.Log(ctx, store.LastGood))
+	return inspector, inspector.LoadLastRun(history.Log(ctx, store.LastGood))
 }
 
-// finish judges a run that has reached its end, and has the sink and the store act on that.
-func (c *Crawler[U]) finish(ctx context.Context, st store.Store, run *store.Run, control *control, sink delivery.Sink, report *trawl.Report) error {
+// finish judges a run that has reached its end, and has the receiver and the store act on that.
+func (c *Crawler[U]) finish(ctx context.Context, st store.Store, run *store.Run, control *control, receiver delivery.Receiver, report *trawl.Report) error {
 	fillReport(report, run)
-	_, collects := sink.(delivery.Func)
+	_, collects := receiver.(delivery.Func)
 	// Such a run is not meant to get all that the last one did, and may rightly get nothing.
 	mayBeEmpty := control.live.Load() || control.finished.Load() || report.Known+report.SkippedBy[crawl.SkipKnown] > 0
 	config := c.checksConfig()
@@ -76,7 +76,7 @@ func (c *Crawler[U]) finish(ctx context.Context, st store.Store, run *store.Run,
 	// Sites that are judged one by one have answered for their own failures.
 	mostlyDone := report.Done > report.Failed || report.Failed == 0 || len(judged.KeptSites) > 0
 	good := judged.Passed && (report.Items > 0 || mayBeEmpty) && mostlyDone
-	if report.Changes, err = sink.Finish(ctx, delivery.Verdict{Checks: judged, Good: good}); err != nil {
+	if report.Changes, err = receiver.Finish(ctx, judged, good); err != nil {
 		return err
 	}
 	report.Good = good

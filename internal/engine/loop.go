@@ -18,7 +18,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/suspect"
-	pagememory "github.com/trawl/trawl/internal/memory"
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // commitEvery is the longest that a result waits to be committed.
@@ -26,14 +26,14 @@ const commitEvery = 100 * time.Millisecond
 
 // A loop moves one run's seeds, tasks and results between the parts.
 type loop struct {
-	memory    *memory
-	opts      *trawl.Options
-	order     Order
-	tally     *store.Tally
-	control   *control
-	inspector *suspect.Inspector
-	inFlight  *inflight.Log
-	deliver   func(*store.Receipt) error
+	remembered *rememberer
+	opts       *trawl.Options
+	order      Order
+	tally      *store.Tally
+	control    *control
+	inspector  *suspect.Inspector
+	inFlight   *inflight.Log
+	deliver    func(*store.Receipt) error
 
 	scheduler   *scheduler.Scheduler
 	committer   *committer.Committer
@@ -80,7 +80,7 @@ func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Confi
 	if interrupted {
 		batch := l.seeds.next(0)
 		batch.Results, batch.Pauses = l.scheduler.Collect(true)
-		l.memory.addTo(batch)
+		l.remembered.addTo(batch)
 		receipt, badCommit := l.committer.Commit(batch)
 		err = errors.Join(context.Cause(ctx), l.seeds.err, badCommit, l.deliver(receipt))
 	}
@@ -122,7 +122,7 @@ func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) sch
 		Workers: l.opts.Concurrency, AwaitRobots: !l.opts.IgnoreRobots, LimitOf: limitOf(l.opts, pipe.Config.Wiring),
 		PagesLeft: math.MaxInt64, MaxPagesPerSite: int64(max(l.opts.MaxPagesPerSite, 0)), MaxDepth: pipe.Config.Rules.MaxDepth,
 		OneByOne: l.order == OneByOne, SeedsHeld: l.order == BySeed, Batched: l.opts.Store != nil,
-		ServerOf: pipe.ServerOf, Memory: pagememory.NewBudget(l.opts.MaxMemory),
+		ServerOf: pipe.ServerOf, Memory: memory.NewBudget(l.opts.MaxMemory),
 		Skips: l.skips, Halted: func() bool { return ctx.Err() != nil },
 		Run: func(ctx context.Context, task *store.Task, permit *scheduler.Permit) *store.Result {
 			late := l.control.finished.Load()
@@ -163,7 +163,7 @@ func (l *loop) windDown() {
 }
 
 // repeat takes steps until the crawl is complete, ctx ends or the seeds fail.
-// Its error is the store's or the sink's.
+// Its error is the store's or the receiver's.
 func (l *loop) repeat(ctx context.Context) error {
 	// Not a Ticker: under testing/synctest and the race detector, reading one
 	// that is overdue can crash the Go 1.26 runtime (golang/go#78156).
@@ -200,7 +200,7 @@ func (l *loop) step(ticked bool) (busy bool, err error) {
 	batch := l.seeds.next(l.seedsWanted(len(results) > 0, ticked))
 	batch.Results, batch.Pauses = results, pauses
 	busy = !batch.Empty()
-	l.memory.addTo(batch)
+	l.remembered.addTo(batch)
 
 	receipt, err := l.committer.Commit(batch)
 	l.windDown()

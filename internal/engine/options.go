@@ -16,7 +16,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
-	pagememory "github.com/trawl/trawl/internal/memory"
+	"github.com/trawl/trawl/internal/memory"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -29,7 +29,7 @@ func withDefaults(opts *trawl.Options, order Order) trawl.Options {
 	}
 	o.PerHost = cmp.Or(o.PerHost, 4)
 	o.Delay = cmp.Or(o.Delay, 100*time.Millisecond)
-	o.MaxMemory = cmp.Or(o.MaxMemory, pagememory.DefaultBudget)
+	o.MaxMemory = cmp.Or(o.MaxMemory, memory.DefaultBudget)
 	if o.MaxMemory < 0 {
 		o.MaxMemory = math.MaxInt64
 	}
@@ -72,7 +72,7 @@ func rulesOf(o *trawl.Options, w pipeline.Wiring) (pipeline.Rules, error) {
 	}
 	rules := pipeline.Rules{
 		Scope: scope, Allow: compile("allow", o.Allow), Deny: compile("deny", o.Deny),
-		MaxDepth: depth(o.MaxDepth), MaxDirectory: depth(o.MaxDirectoryDepth), IgnoreParams: o.IgnoreParams, DropQuery: o.DropQuery,
+		MaxDepth: limitValue(o.MaxDepth), MaxDirectory: limitValue(o.MaxDirectoryDepth), IgnoreParams: o.IgnoreParams, DropQuery: o.DropQuery,
 		NoTrapCheck: o.NoTrapCheck, SkipNoIndex: o.SkipNoIndex,
 	}
 	for _, part := range o.Block {
@@ -108,8 +108,8 @@ func checkOptions(o *trawl.Options, order Order) error {
 	return errors.Join(errs...)
 }
 
-// depth returns a limit that may be trawl.Zero, negative for none.
-func depth(limit int) int {
+// limitValue returns the number for an option that may be trawl.Zero, negative for no limit.
+func limitValue(limit int) int {
 	if limit == trawl.Zero {
 		return 0
 	}

@@ -13,12 +13,12 @@ import (
 	"github.com/trawl/trawl/internal/engine/inflight"
 	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/store"
-	pagememory "github.com/trawl/trawl/internal/memory"
+	"github.com/trawl/trawl/internal/memory"
 )
 
-// run is one call of Run, Stream or RunAndSave: it opens the store, the sink
+// run is one call of Run, Stream or RunAndSave: it opens the store, the receiver
 // and the components, crawls, judges the run, and closes them again.
-func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink delivery.Sink) (report *trawl.Report, err error) {
+func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, receiver delivery.Receiver) (report *trawl.Report, err error) {
 	report = &trawl.Report{}
 	if seeds == nil {
 		return report, errors.New("the seeds are nil")
@@ -26,7 +26,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	control := &control{log: c.opts.Logger, cancel: stop, fresh: c.opts.Fresh}
-	ctx = crawl.With(crawl.WithMemory(crawl.Detach(ctx), nil), control) // the caller may be a component of another crawl
+	ctx = crawl.With(crawl.WithRememberer(crawl.Detach(ctx), nil), control) // the caller may be a component of another crawl
 	closing := func(end func() error) { err = errors.Join(err, end()) }
 	defer func() {
 		report.Warnings, err = control.allWarnings(), withoutSecrets(err)
@@ -48,17 +48,17 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 	}
 	defer closing(inFlight.Close)
 	defer fillReport(report, run)
-	memory := newMemory(run)
+	remembered := newRememberer(run)
 	if c.opts.Store != nil {
-		ctx = crawl.WithMemory(ctx, memory)
+		ctx = crawl.WithRememberer(ctx, remembered)
 	}
 	events := events{observer: c.opts.Observer, log: c.opts.Logger, run: run}
 	events.started()
 	warnOfAge(run, control)
 
 	canFail := c.checksConfig().CanFail(run)
-	defer closing(sink.Close)
-	if err := sink.Open(ctx, st, run, func() bool { return canFail && !control.live.Load() }); err != nil {
+	defer closing(receiver.Close)
+	if err := receiver.Open(ctx, st, run, func() bool { return canFail && !control.live.Load() }); err != nil {
 		return report, err
 	}
 	politeness, err := c.openComponents(ctx)
@@ -69,39 +69,39 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, sink deliv
 
 	deliver := func(receipt *store.Receipt) error {
 		events.committed(receipt)
-		return sink.Deliver(ctx, receipt)
+		return receiver.Deliver(ctx, receipt)
 	}
 	inspector, err := c.newInspector(ctx, st, run)
 	if err != nil {
 		return report, err
 	}
 	if d, ok := st.(driver.Driver); ok {
-		work := c.work(control, memory, politeness, seeds, deliver)
+		work := c.work(control, remembered, politeness, seeds, deliver)
 		work.Inspector = inspector
 		err = d.Drive(ctx, work)
 	} else {
-		loop := &loop{opts: &c.opts, inspector: inspector, order: c.order, tally: run.Tally, control: control, memory: memory, inFlight: inFlight, deliver: deliver}
+		loop := &loop{opts: &c.opts, inspector: inspector, order: c.order, tally: run.Tally, control: control, remembered: remembered, inFlight: inFlight, deliver: deliver}
 		report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
 	}
-	if err = errors.Join(err, sink.Flush(ctx)); err != nil {
+	if err = errors.Join(err, receiver.Flush(ctx)); err != nil {
 		return report, err
 	}
-	return report, c.finish(ctx, st, run, control, sink, report)
+	return report, c.finish(ctx, st, run, control, receiver, report)
 }
 
 // work returns what a store needs to run the crawl in place of the loop.
-func (c *Crawler[U]) work(control *control, memory *memory, shared *trawl.Politeness, seeds components.Seeds, deliver func(*store.Receipt) error) *driver.Work {
+func (c *Crawler[U]) work(control *control, remembered *rememberer, shared *trawl.Politeness, seeds components.Seeds, deliver func(*store.Receipt) error) *driver.Work {
 	hosts, _ := politeness.Parts(shared)
 	return &driver.Work{
-		Options: &c.opts, Pipeline: &c.pipeline, Seeds: seeds, Remember: memory.addTo, Deliver: deliver,
+		Options: &c.opts, Pipeline: &c.pipeline, Seeds: seeds, Remember: remembered.addTo, Deliver: deliver,
 		Crawl: control, Live: &control.live, Finished: &control.finished, Stopped: &control.stopped,
-		Memory: pagememory.NewBudget(c.opts.MaxMemory), Hosts: hosts, LimitOf: limitOf(&c.opts, c.pipeline.Wiring),
+		Memory: memory.NewBudget(c.opts.MaxMemory), Hosts: hosts, LimitOf: limitOf(&c.opts, c.pipeline.Wiring),
 	}
 }
 
 // openInFlight returns the run's log of pages in flight, or nil if its store is no file.
 func openInFlight(st store.Store, run *store.Run) (*inflight.Log, error) {
-	if file, ok := st.(interface{ Path() string }); ok {
+	if file, ok := st.(store.File); ok {
 		return inflight.Open(file.Path()+"-inflight", run.ID)
 	}
 	return nil, nil

@@ -44,7 +44,7 @@ type Config struct {
 	NeedsItems bool
 	// Partial says that the run was not meant to meet every item again.
 	Partial bool
-	// Incremental says that no run is, so that items need not be carried over.
+	// Incremental says that every run is partial, so items need not be carried over.
 	Incremental bool
 	// BySite says that the output of one site can be kept while the rest is replaced.
 	BySite bool
@@ -80,7 +80,7 @@ func Judge(ctx context.Context, config *Config, st store.Store, run *store.Run) 
 	v := &Verdict{}
 	history, ok := st.(store.History)
 	if !ok {
-		v.FailedChecks = config.demands(run.Tally, nil)
+		v.FailedChecks = config.unmetRequirements(run.Tally, nil)
 		v.Passed = len(v.FailedChecks) == 0
 		return v, nil
 	}
@@ -117,9 +117,9 @@ func (v *Verdict) Close() {
 	}
 }
 
-// demands says which of the checks that need no earlier run have failed. best
+// unmetRequirements says which of the checks that need no earlier run have failed. best
 // holds the figures of earlier runs, if there are any.
-func (c *Config) demands(now *store.Tally, best *figures) (failed []string) {
+func (c *Config) unmetRequirements(now *store.Tally, best *figures) (failed []string) {
 	switch {
 	case now.Items < int64(c.MinItems):
 		failed = append(failed, fmt.Sprintf("at least %d items are required, but the run has %d", c.MinItems, now.Items))

@@ -44,7 +44,7 @@ func newComparison(config *Config, history store.History, run *store.Run) *compa
 		config: config, history: history, run: run, last: &summary{},
 		lastHeld: map[string]bool{}, losses: map[string]*loss{}, held: map[string]bool{},
 	}
-	c.gaps = newGaps(c.isStanding)
+	c.gaps = newGaps(c.isUsualSkip)
 	if config.ListChanges || len(config.Key) > 0 && run.Last != nil {
 		c.matcher = changes.NewMatcher(config.Key, config.FetchTimes)
 	}
@@ -91,9 +91,9 @@ func (c *comparison) judge(ctx context.Context, v *Verdict) (err error) {
 	return c.saveNotes(ctx, v, next)
 }
 
-// isStanding reports whether the last good run had the limit behind a skip too,
+// isUsualSkip reports whether the last good run had the limit behind a skip too,
 // and no higher.
-func (c *comparison) isStanding(reason string) bool {
+func (c *comparison) isUsualSkip(reason string) bool {
 	switch reason {
 	case crawl.SkipTrap, crawl.SkipCopy, crawl.SkipNoIndex: // which pages these hit varies from run to run
 		return true
@@ -146,7 +146,7 @@ func (c *comparison) loadPages(ctx context.Context) error {
 		c.pages.addPresent(e)
 		c.gaps.noteSkippedSeed(e)
 	}
-	if err := c.gaps.addShutSites(c.history.Log(ctx, store.Current)); err != nil {
+	if err := c.gaps.addUnreadSites(c.history.Log(ctx, store.Current)); err != nil {
 		return err
 	}
 	for p := range c.pages.all() {

@@ -15,7 +15,7 @@ const maxSiteLines = 10
 // figures that the next run is compared with.
 func (c *comparison) decide(v *Verdict, next *summary) {
 	if c.run.Last == nil {
-		v.FailedChecks = c.config.demands(c.run.Tally, nil)
+		v.FailedChecks = c.config.unmetRequirements(c.run.Tally, nil)
 		v.Passed = len(v.FailedChecks) == 0
 		return
 	}
@@ -26,8 +26,8 @@ func (c *comparison) decide(v *Verdict, next *summary) {
 	if c.config.Accept {
 		best = &figures{}
 	}
-	v.FailedChecks = c.config.demands(c.run.Tally, best)
-	demandsMet := len(v.FailedChecks) == 0
+	v.FailedChecks = c.config.unmetRequirements(c.run.Tally, best)
+	requirementsMet := len(v.FailedChecks) == 0
 
 	jobAlarms, sites := c.judgeJob(next), c.judgeSites()
 	v.Unknown = int(c.unknown.all)
@@ -44,7 +44,7 @@ func (c *comparison) decide(v *Verdict, next *summary) {
 		}
 	}
 
-	if c.config.BySite && sites.good > 0 && demandsMet {
+	if c.config.BySite && sites.good > 0 && requirementsMet {
 		v.FailedChecks = append(v.FailedChecks, sites.lines...)
 		v.Passed, v.KeptSites = true, slices.Sorted(maps.Keys(c.held))
 		return

@@ -35,7 +35,7 @@ func (g *gaps) fateOf(p *page, age int) fate {
 	case own != nil && status != cutShort:
 		return behind(own, unknown)
 	case status == skipped && !p.now.Moved:
-		return behind(&gap{url: p.url, why: "was skipped (" + p.now.Reason + ")", excused: g.standing(p.now.Reason)}, unknown)
+		return behind(&gap{url: p.url, why: "was skipped (" + p.now.Reason + ")", excused: g.isUsualSkip(p.now.Reason)}, unknown)
 	case status >= missing && p.lists():
 		return behind(cmp.Or(own, g.listings[listingOf(p.past.Site, p.url)], g.beyondFirstPage(p)), perhapsMoved)
 	case status >= missing:
@@ -43,21 +43,21 @@ func (g *gaps) fateOf(p *page, age int) fate {
 	}
 
 	// No link led to the page, or it has moved.
-	hider := g.sites[p.past.Site]
+	hiding := g.sites[p.past.Site]
 	isSeed, seedIsLost := p.past.Referer == 0, g.lostSeeds[p.past.Seed]
 	if isSeed || seedIsLost {
-		hider = worse(hider, g.anywhere)
+		hiding = worse(hiding, g.anywhere)
 	}
-	if hider != nil && age < hider.age {
-		hider = nil
+	if hiding != nil && age < hiding.age {
+		hiding = nil
 	}
 	switch {
 	case seedIsLost && !g.seedsAreMissing(p.past.Site, age):
 		return fate{kind: withdrawn}
 	case isSeed || g.lostReferers[p.past.Referer]:
-		return behind(hider, unknown)
+		return behind(hiding, unknown)
 	}
-	return behind(hider, perhapsMoved)
+	return behind(hiding, perhapsMoved)
 }
 
 // beyondFirstPage returns the site's gap if p is a seed that leads to a listing,

@@ -42,13 +42,13 @@ func compareBool(a, b bool) int {
 // gaps sums up where a run may have missed items. Its size grows with the
 // trouble that the run had, and not with the run.
 type gaps struct {
-	// standing reports whether the job has always had the limit behind a skip.
-	standing func(reason string) bool
+	// isUsualSkip reports whether the job has always had the limit behind a skip.
+	isUsualSkip func(reason string) bool
 
-	anywhere *gap               // seeds of any site may be missing
-	sites    map[string]*gap    // the worst that may have led to other pages
-	shut     map[string]*gap    // a skipped seed, by site
-	listings map[[2]string]*gap // the worst, by site and listing
+	anywhere     *gap               // seeds of any site may be missing
+	sites        map[string]*gap    // the worst that may have led to other pages
+	skippedSeeds map[string]*gap    // a skipped seed, by site
+	listings     map[[2]string]*gap // the worst, by site and listing
 
 	lostReferers map[digest]bool    // pages that led to others, and were not read
 	lostSeeds    map[digest]bool    // seeds that the run did not have
@@ -62,10 +62,10 @@ type gaps struct {
 	firstSuspect *gap
 }
 
-func newGaps(standing func(string) bool) *gaps {
+func newGaps(isUsualSkip func(string) bool) *gaps {
 	return &gaps{
-		standing: standing, sites: map[string]*gap{}, listings: map[[2]string]*gap{}, ended: map[[2]string]bool{},
-		shut: map[string]*gap{}, lostReferers: map[digest]bool{}, lostSeeds: map[digest]bool{}, missedSeeds: map[string]*gap{},
+		isUsualSkip: isUsualSkip, sites: map[string]*gap{}, listings: map[[2]string]*gap{}, ended: map[[2]string]bool{},
+		skippedSeeds: map[string]*gap{}, lostReferers: map[digest]bool{}, lostSeeds: map[digest]bool{}, missedSeeds: map[string]*gap{},
 	}
 }
 
@@ -79,14 +79,14 @@ func (g *gaps) notePast(e *store.Entry) {
 
 // noteSkippedSeed is given each entry of this run's log.
 func (g *gaps) noteSkippedSeed(e *store.Entry) {
-	if e.Outcome == store.Skipped && e.Task.Request.Depth == 0 && !isLimit(e.Reason) && !isMissedSeed(e.Reason) && g.shut[e.Task.Site] == nil {
-		g.shut[e.Task.Site] = &gap{url: e.Task.Request.URL, why: "was skipped (" + e.Reason + ")"}
+	if e.Outcome == store.Skipped && e.Task.Request.Depth == 0 && !isLimit(e.Reason) && !isMissedSeed(e.Reason) && g.skippedSeeds[e.Task.Site] == nil {
+		g.skippedSeeds[e.Task.Site] = &gap{url: e.Task.Request.URL, why: "was skipped (" + e.Reason + ")"}
 	}
 }
 
-// addShutSites makes a gap of each site where seeds were skipped and nothing was read.
-func (g *gaps) addShutSites(log iter.Seq2[*store.Entry, error]) error {
-	if len(g.shut) == 0 {
+// addUnreadSites makes a gap of each site where seeds were skipped and nothing was read.
+func (g *gaps) addUnreadSites(log iter.Seq2[*store.Entry, error]) error {
+	if len(g.skippedSeeds) == 0 {
 		return nil
 	}
 	for e, err := range log {
@@ -94,10 +94,10 @@ func (g *gaps) addShutSites(log iter.Seq2[*store.Entry, error]) error {
 			return err
 		}
 		if e.Outcome == store.Done {
-			delete(g.shut, e.Task.Site)
+			delete(g.skippedSeeds, e.Task.Site)
 		}
 	}
-	maps.Copy(g.sites, g.shut)
+	maps.Copy(g.sites, g.skippedSeeds)
 	return nil
 }
 
@@ -122,7 +122,7 @@ func (g *gaps) at(p *page) *gap {
 			if now.Moved {
 				skip.why = "redirects to a page that was skipped (" + now.Reason + ")"
 			}
-			skip.excused = skip.excused || g.standing(now.Reason) || now.IsNext && !p.known && !isLimit(now.Reason)
+			skip.excused = skip.excused || g.isUsualSkip(now.Reason) || now.IsNext && !p.known && !isLimit(now.Reason)
 			return skip
 		}
 	case redirected:
@@ -222,7 +222,7 @@ func (g *gaps) addMissedSeeds(found *gap) {
 	g.missedSeeds[host] = worse(g.missedSeeds[host], found)
 }
 
-// placeMissedSeeds lays each gap among the seeds to its site, or if it has none, to all.
+// placeMissedSeeds assigns each gap among the seeds to its site, or if it has none, to all.
 func (g *gaps) placeMissedSeeds(isSite func(string) bool) {
 	for host, found := range g.missedSeeds {
 		if isSite(host) {

@@ -68,7 +68,7 @@ func (c *Committer) Commit(batch *store.Batch) (*store.Receipt, error) {
 }
 
 func (c *Committer) save(batch *store.Batch) (*store.Receipt, error) {
-	if batch.SeedsRead == 0 && len(batch.Results) == 0 && len(batch.Pauses) == 0 && batch.Remembered == nil {
+	if batch.Empty() && batch.Remembered == nil {
 		return &store.Receipt{}, nil
 	}
 	c.seen.filter(batch)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/record/codec"
 )
 
@@ -33,16 +34,16 @@ func rewinders(persister any) (found []components.Rewinder) {
 	return found
 }
 
-// Finish implements [Sink].
-func (s *Saver[U]) Finish(ctx context.Context, verdict Verdict) (changes int, err error) {
-	s.verdict = verdict.Checks
+// Finish implements [Receiver].
+func (s *Saver[U]) Finish(ctx context.Context, verdict *checks.Verdict, good bool) (changes int, err error) {
+	s.verdict = verdict
 	switch {
-	case s.withheld && verdict.Checks.Passed:
+	case s.withheld && verdict.Passed:
 		err = s.release(ctx)
-	case verdict.Good && (verdict.Checks.Replacements != nil || len(verdict.Checks.KeptSites) > 0):
+	case good && (verdict.Replacements != nil || len(verdict.KeptSites) > 0):
 		err = s.correct(ctx)
 	}
-	if err != nil || !verdict.Good {
+	if err != nil || !good {
 		return 0, err
 	}
 	if changes, err = s.listChanges(ctx); err != nil {

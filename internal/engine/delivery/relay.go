@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
@@ -20,7 +21,7 @@ type SharedLog interface {
 	Exclusively(ctx context.Context, wait bool, f func() error) error
 }
 
-// A Relay is the sink of RunAndSave on a [SharedLog]. Items come from every
+// A Relay is the receiver of RunAndSave on a [SharedLog]. Items come from every
 // process, so it feeds the persister from the log alone: databases as the job
 // goes, which each get an item once however many processes feed them, and
 // anything else at the end. The persister may be nil.
@@ -34,7 +35,7 @@ type Relay[U any] struct {
 	failed    bool      // that try did
 }
 
-// Open implements [Sink].
+// Open implements [Receiver].
 func (r *Relay[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error {
 	r.databases = KeepsItems(r.Persister) && !slices.ContainsFunc(components.LayersOf(r.Persister), func(layer any) bool {
 		_, resumes := layer.(components.Resumer)
@@ -44,18 +45,18 @@ func (r *Relay[U]) Open(ctx context.Context, st store.Store, run *store.Run, can
 		r.Persister = discard[U]{}
 	}
 	// Processes that open one database together would race to make its tables.
-	return r.inTurn(ctx, func() error { return r.openOutputs(ctx, st, run, canFail) })
+	return r.exclusively(ctx, func() error { return r.openOutputs(ctx, st, run, canFail) })
 }
 
-// inTurn calls f, and in one process at a time if they may share an output.
-func (r *Relay[U]) inTurn(ctx context.Context, f func() error) error {
+// exclusively calls f, and in one process at a time if they may share an output.
+func (r *Relay[U]) exclusively(ctx context.Context, f func() error) error {
 	if KeepsItems(r.Persister) || KeepsItems(r.Changes) {
 		return r.Log.Exclusively(ctx, true, f)
 	}
 	return f()
 }
 
-// Deliver implements [Sink].
+// Deliver implements [Receiver].
 func (r *Relay[U]) Deliver(ctx context.Context, _ *store.Receipt) error {
 	r.withheld = r.withheld && r.canFail()
 	if !r.databases || r.withheld || r.fed >= r.run.Tally.Items || time.Since(r.fedAt) < max(feedEvery, r.BatchAge) || ctx.Err() != nil {
@@ -79,10 +80,10 @@ func (r *Relay[U]) Deliver(ctx context.Context, _ *store.Receipt) error {
 	return nil
 }
 
-// Finish implements [Sink].
-func (r *Relay[U]) Finish(ctx context.Context, verdict Verdict) (changes int, err error) {
+// Finish implements [Receiver].
+func (r *Relay[U]) Finish(ctx context.Context, verdict *checks.Verdict, good bool) (changes int, err error) {
 	_, nowhere := r.Persister.(discard[U])
-	err = r.inTurn(ctx, func() (err error) {
+	err = r.exclusively(ctx, func() (err error) {
 		if !nowhere && !r.withheld {
 			if err := r.catchUp(ctx); err != nil {
 				return err
@@ -91,7 +92,7 @@ func (r *Relay[U]) Finish(ctx context.Context, verdict Verdict) (changes int, er
 		if err := r.resumeChanges(ctx); err != nil {
 			return err
 		}
-		changes, err = r.Saver.Finish(ctx, verdict)
+		changes, err = r.Saver.Finish(ctx, verdict, good)
 		return err
 	})
 	return changes, err

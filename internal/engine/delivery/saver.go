@@ -20,7 +20,7 @@ const (
 	grace = time.Second
 )
 
-// A Saver is the sink of RunAndSave. It feeds the persister the run's items in
+// A Saver is the receiver of RunAndSave. It feeds the persister the run's items in
 // the order of the store's log: first those that it lacks, then each as it is
 // committed.
 type Saver[U any] struct {
@@ -53,7 +53,7 @@ func (s *Saver[U]) replaySize() int { return cmp.Or(s.BatchSize, replayBatch) }
 
 func (s *Saver[U]) hasLog() bool { return s.Decode != nil }
 
-// Open implements [Sink].
+// Open implements [Receiver].
 func (s *Saver[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error {
 	if err := s.openOutputs(ctx, st, run, canFail); err != nil || s.withheld || !s.hasLog() {
 		return err
@@ -133,7 +133,7 @@ func (s *Saver[U]) checkWrappers(ctx context.Context) error {
 	return nil
 }
 
-// Deliver implements [Sink].
+// Deliver implements [Receiver].
 func (s *Saver[U]) Deliver(ctx context.Context, receipt *store.Receipt) error {
 	if s.withheld && !s.canFail() {
 		s.withheld = false
@@ -159,7 +159,7 @@ func (s *Saver[U]) Deliver(ctx context.Context, receipt *store.Receipt) error {
 	return s.persist(ctx, due)
 }
 
-// Flush implements [Sink].
+// Flush implements [Receiver].
 func (s *Saver[U]) Flush(ctx context.Context) error { return s.persist(ctx, len(s.waiting.items)) }
 
 // persist gives the persister the first n items that wait, unless they are withheld.
@@ -196,5 +196,5 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-// Close implements [Sink].
+// Close implements [Receiver].
 func (s *Saver[U]) Close() error { return s.opened.Close() }

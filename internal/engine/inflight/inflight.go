@@ -43,15 +43,16 @@ type Log struct {
 	file     *os.File
 	start    int64 // of the records
 	watching bool
-	suspects map[int64]suspect // by task ID; never changed
-	turn     sync.RWMutex      // a task that is tried alone holds it alone
+	earlier  map[int64]earlierTask // by task ID; never changed
+	alone    sync.RWMutex          // locked by a task that is tried alone; the others share it
 
 	mu    sync.Mutex
 	free  []int64
 	slots int64
 }
 
-type suspect struct{ slot, deaths int64 }
+// An earlierTask is one that was in flight when an earlier process died.
+type earlierTask struct{ slot, deaths int64 }
 
 // Open reads what an earlier process of the run left at path, and takes the file over.
 func Open(path, runID string) (*Log, error) {
@@ -60,12 +61,12 @@ func Open(path, runID string) (*Log, error) {
 		return nil, err
 	}
 	data := []byte("trawl in flight 1 " + runID + "\n")
-	l := &Log{start: int64(len(data)), suspects: map[int64]suspect{}}
+	l := &Log{start: int64(len(data)), earlier: map[int64]earlierTask{}}
 	old, l.watching = bytes.CutPrefix(old, data)
 	for slot := range slices.Chunk(old, recordSize) {
 		var r record
 		if _, err := binary.Decode(slot, binary.BigEndian, &r); err == nil && l.watching && r.TaskID != 0 {
-			l.suspects[r.TaskID] = suspect{l.slots, r.Deaths}
+			l.earlier[r.TaskID] = earlierTask{l.slots, r.Deaths}
 			l.slots++
 			data = append(data, slot...)
 		}
@@ -91,29 +92,29 @@ func (l *Log) Close() error {
 	return err
 }
 
-// Run calls run for a task, alone if it is a suspect, or fails the task if it is
-// known to kill the job. It calls idle before it waits for other tasks.
+// Run calls run for a task, alone if the job has died with it before, or fails the
+// task if it is known to kill the job. It calls idle before it waits for other tasks.
 func (l *Log) Run(task *store.Task, idle func(), run func() *store.Result) *store.Result {
 	if l == nil || !l.watching {
 		return run()
 	}
-	s, isSuspect := l.suspects[task.ID]
+	s, wasInFlight := l.earlier[task.ID]
 	switch {
 	case s.deaths > aloneAfter: // its record stays, in case the job dies before this is committed
 		cause := store.Fault{Stage: store.StageQueue, URL: task.Request.URL, Cause: errKills.Error(), Err: errKills}
 		return &store.Result{Task: task, Outcome: store.Failed, Reason: crawl.FailKillsJob, Faults: []store.Fault{cause}}
 	case s.deaths == aloneAfter:
 		idle()
-		l.turn.Lock()
-		defer l.turn.Unlock()
+		l.alone.Lock()
+		defer l.alone.Unlock()
 	default:
-		if !l.turn.TryRLock() {
+		if !l.alone.TryRLock() {
 			idle()
-			l.turn.RLock()
+			l.alone.RLock()
 		}
-		defer l.turn.RUnlock()
+		defer l.alone.RUnlock()
 	}
-	if !isSuspect {
+	if !wasInFlight {
 		s.slot = l.takeSlot()
 	}
 	l.write(s.slot, record{task.ID, s.deaths + 1})

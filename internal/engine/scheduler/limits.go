@@ -5,32 +5,32 @@ import (
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
-// A budget is a number of pages that may still be fetched. A task that starts
+// A quota is a number of pages that may still be fetched. A task that starts
 // may turn out to be a redirect or a skip, which costs nothing, so the last few
 // wait until those before them have ended.
-type budget struct {
+type quota struct {
 	reason  string // for skipping what is beyond it
 	left    int64
 	started int64
 	waiting []*hostQueue
-	tasks   int // of a site's budget: taken and not yet committed
+	tasks   int // of a site's quota: taken and not yet committed
 }
 
-func (b *budget) spent() bool { return b.left <= 0 }
+func (b *quota) spent() bool { return b.left <= 0 }
 
 // pageLimits holds the limits on pages, in all and by site.
 type pageLimits struct {
-	all     budget
+	all     quota
 	perSite int64
-	sites   map[string]*budget // of the sites with tasks taken; the store counts the rest
+	sites   map[string]*quota // of the sites with tasks taken; the store counts the rest
 }
 
 func newPageLimits(left, perSite int64) pageLimits {
-	return pageLimits{all: budget{reason: crawl.SkipMaxPages, left: left}, perSite: perSite, sites: map[string]*budget{}}
+	return pageLimits{all: quota{reason: crawl.SkipMaxPages, left: left}, perSite: perSite, sites: map[string]*quota{}}
 }
 
-// of returns the budgets that a task counts against. The second may be nil.
-func (l *pageLimits) of(task *store.Task) [2]*budget { return [2]*budget{&l.all, l.sites[task.Site]} }
+// of returns the quotas that a task counts against. The second may be nil.
+func (l *pageLimits) of(task *store.Task) [2]*quota { return [2]*quota{&l.all, l.sites[task.Site]} }
 
 // add notes a task that was taken. If its site is new, it has had fetched pages.
 func (l *pageLimits) add(task *store.Task, fetched int64) {
@@ -38,7 +38,7 @@ func (l *pageLimits) add(task *store.Task, fetched int64) {
 		return
 	}
 	if l.sites[task.Site] == nil {
-		l.sites[task.Site] = &budget{reason: crawl.SkipMaxSitePages, left: l.perSite - fetched}
+		l.sites[task.Site] = &quota{reason: crawl.SkipMaxSitePages, left: l.perSite - fetched}
 	}
 	l.sites[task.Site].tasks++
 }

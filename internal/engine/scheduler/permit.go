@@ -159,13 +159,13 @@ func (p *Permit) RobotsRead(name string, crawlDelay time.Duration) {
 func (p *Permit) Unanswered(name string, cause error, probe func() error) {
 	const enough = 3
 	var h *host
-	var suspect bool
+	var probeNow bool
 	p.scheduler.update(func() {
 		h = p.scheduler.hosts.named(name)
 		h.pace.unanswered++
-		suspect = h.pace.unanswered == enough && h.pace.givenUp() == nil
+		probeNow = h.pace.unanswered == enough && h.pace.givenUp() == nil
 	})
-	if !suspect || probe() == nil {
+	if !probeNow || probe() == nil {
 		return
 	}
 	p.scheduler.update(func() {

@@ -126,14 +126,14 @@ func (s *Scheduler) takeTasks(source Source, q *hostQueue, n int) error {
 	return nil
 }
 
-// sitePages returns how many pages were fetched of each of the tasks' sites that has no budget yet.
+// sitePages returns how many pages were fetched of each of the tasks' sites that has no quota yet.
 func (s *Scheduler) sitePages(source Source, tasks []*store.Task) (map[string]int64, error) {
 	if s.limits.perSite == 0 {
 		return nil, nil
 	}
 	fetched := map[string]int64{}
 	for _, task := range tasks {
-		// No lock is needed, since only this goroutine adds and removes budgets.
+		// No lock is needed, since only this goroutine adds and removes quotas.
 		if _, asked := fetched[task.Site]; asked || s.limits.sites[task.Site] != nil {
 			continue
 		}

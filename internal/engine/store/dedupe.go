@@ -118,7 +118,7 @@ func (d *Deduper) admitResult(r *Result, room int64) Recorded {
 	case Done:
 		d.admitItems(&recorded, room)
 		if d.Job.Incremental {
-			d.remember(recorded)
+			d.markKept(recorded)
 		}
 	}
 	recorded.Links = d.admitTasks(r.Next, math.MinInt64)

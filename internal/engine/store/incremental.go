@@ -70,9 +70,9 @@ func (d *Deduper) skipIfKnown(t *Task) {
 	}
 }
 
-// remember marks what was kept of a page, for later runs. A detail page on
+// markKept marks what was kept of a page, for later runs. A detail page on
 // which something was lost is left for them to read again.
-func (d *Deduper) remember(r Recorded) {
+func (d *Deduper) markKept(r Recorded) {
 	for _, item := range r.Items {
 		for _, h := range identities(item) {
 			d.markGot(h)

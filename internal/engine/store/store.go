@@ -55,6 +55,13 @@ type Store interface {
 	Close() error
 }
 
+// A File is a Store that is one file. The engine keeps its log of the pages in
+// flight beside it.
+type File interface {
+	Store
+	Path() string
+}
+
 // A Job says what is being run, and how to treat what the store holds.
 type Job struct {
 	// Name identifies what is crawled, Version how it is read, and ItemType

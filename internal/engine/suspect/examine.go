@@ -99,7 +99,7 @@ func (x *examination) read() *outline {
 // are its title or its text.
 func (in *Inspector) examineSingle(x *examination) *Finding {
 	const manyAddresses, surelyTheSites = 3, 200
-	if finding := x.wall(); finding != nil {
+	if finding := x.findGate(); finding != nil {
 		return finding
 	}
 	size := len(x.Response.Body)
@@ -147,7 +147,7 @@ func (x *examination) isShort() bool {
 
 // examineBlank judges a page on which nothing was found.
 func (in *Inspector) examineBlank(x *examination) (store.Blank, *Finding) {
-	if finding := x.wall(); finding != nil {
+	if finding := x.findGate(); finding != nil {
 		return 0, finding
 	}
 	hadItems, leads := x.before.found > 0, x.leadsOn()
@@ -202,8 +202,8 @@ func (x *examination) leadsOn() bool {
 	})
 }
 
-// wall finds the pages that say what they are: challenges, logins and consent forms.
-func (x *examination) wall() *Finding {
+// findGate finds the pages that say what they are: challenges, logins and consent forms.
+func (x *examination) findGate() *Finding {
 	header, body := x.Response.Header, x.Response.Body
 	if len(header["Cf-Mitigated"])+len(header["X-Amzn-Waf-Action"]) > 0 {
 		return &Finding{Why: "the page is a bot check"}

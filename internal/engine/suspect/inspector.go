@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// maxRemembered bounds the pages that are remembered of the last good run.
+	// maxEarlierPages bounds the pages that are remembered of the last good run.
 	// Package checks judges the rest, when the run has ended.
-	maxRemembered = 100_000
-	maxSites      = 20_000
+	maxEarlierPages = 100_000
+	maxSites        = 20_000
 )
 
 // An Inspector examines the pages of one run. The zero value knows no earlier
-// run. After Remember it is safe for concurrent use.
+// run. After LoadLastRun it is safe for concurrent use.
 type Inspector struct {
 	earlier    map[uint64]earlierPage // by the hash of the URL; nil on a first run
 	incomplete bool                   // the last good run had more
@@ -45,8 +45,8 @@ type earlierPage struct {
 
 var seed = maphash.MakeSeed()
 
-// Remember reads the start of the last good run's log.
-func (in *Inspector) Remember(log iter.Seq2[*store.Entry, error]) error {
+// LoadLastRun reads the start of the last good run's log.
+func (in *Inspector) LoadLastRun(log iter.Seq2[*store.Entry, error]) error {
 	in.earlier = map[uint64]earlierPage{}
 	read := 0
 	for e, err := range log {
@@ -54,7 +54,7 @@ func (in *Inspector) Remember(log iter.Seq2[*store.Entry, error]) error {
 			return err
 		}
 		read++
-		if in.incomplete = read > maxRemembered; in.incomplete {
+		if in.incomplete = read > maxEarlierPages; in.incomplete {
 			break
 		}
 		if e.Outcome != store.Done {

@@ -10,9 +10,9 @@ import (
 // maxRemembered bounds the bytes that components keep with a run.
 const maxRemembered = 256 << 10
 
-// A memory is the run's [crawl.Memory]. It starts with what the last good run
+// A rememberer is the run's [crawl.Rememberer]. It starts with what the last good run
 // remembered, and all of it goes to the store whenever it has changed.
-type memory struct {
+type rememberer struct {
 	runID string
 
 	mu      sync.Mutex
@@ -20,8 +20,8 @@ type memory struct {
 	changed bool
 }
 
-func newMemory(run *store.Run) *memory {
-	m := &memory{runID: run.ID, values: map[string]store.Remembered{}}
+func newRememberer(run *store.Run) *rememberer {
+	m := &rememberer{runID: run.ID, values: map[string]store.Remembered{}}
 	if run.Tally.Remembered == nil && run.Last != nil {
 		maps.Copy(m.values, run.Last.Remembered)
 		m.changed = true
@@ -30,7 +30,7 @@ func newMemory(run *store.Run) *memory {
 	return m
 }
 
-func (m *memory) Remember(key, value string) {
+func (m *rememberer) Remember(key, value string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.sizeWith(key, value) > maxRemembered {
@@ -41,7 +41,7 @@ func (m *memory) Remember(key, value string) {
 	}
 }
 
-func (m *memory) sizeWith(key, value string) int {
+func (m *rememberer) sizeWith(key, value string) int {
 	size := len(key) + len(value)
 	for other, r := range m.values {
 		if other != key {
@@ -51,7 +51,7 @@ func (m *memory) sizeWith(key, value string) int {
 	return size
 }
 
-func (m *memory) Recall(key string) (value string, thisRun bool) {
+func (m *rememberer) Recall(key string) (value string, thisRun bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r := m.values[key]
@@ -59,7 +59,7 @@ func (m *memory) Recall(key string) (value string, thisRun bool) {
 }
 
 // addTo puts the values in a batch that has results, if they have changed.
-func (m *memory) addTo(batch *store.Batch) {
+func (m *rememberer) addTo(batch *store.Batch) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.changed && len(batch.Results) > 0 {
