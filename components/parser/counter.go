@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -79,7 +80,7 @@ func (pg *page) countOn(content string) (next pages) {
 		pg.fail(fmt.Errorf("page: %w", err))
 		return next
 	}
-	t.Pages, t.Contents = t.Pages+1, remember(t.Contents, content)
+	t.Pages, t.Contents = t.Pages+1, withDigest(t.Contents, content)
 	t.attach(req, from)
 	return pages{requests: []*components.Request{req}}
 }
@@ -95,7 +96,7 @@ func (pg *page) pastTheEnd() error {
 	if trailOf(pg.request()).Pages > 0 && (status == http.StatusNotFound || strings.Contains(pg.resp.Text(), "invalid_page_number")) {
 		return nil
 	}
-	return statusError(status)
+	return fault.StatusError(status)
 }
 
 func sameHost(a, b string) bool {

@@ -99,7 +99,7 @@ func (pg *page) cursorPage(m match, content string) (next pages) {
 	}
 	req, members, err := pg.cursorRequest(cursor, t.Members)
 	if err == nil {
-		t = trail{Pages: t.Pages + 1, Contents: remember(t.Contents, content), Cursors: remember(t.Cursors, digest), Members: members}
+		t = trail{Pages: t.Pages + 1, Contents: withDigest(t.Contents, content), Cursors: withDigest(t.Cursors, digest), Members: members}
 		t.attach(req, from)
 		if stays {
 			req.Key = strconv.Itoa(t.Pages)

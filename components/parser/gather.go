@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"golang.org/x/sync/errgroup"
 
@@ -77,7 +76,7 @@ func (g *gathering) read(ctx context.Context, req *components.Request) error {
 		return err
 	}
 	if status := resp.StatusCode; status/100 != 2 && !accepts(g.parser, status) {
-		return statusError(status)
+		return fault.StatusError(status)
 	}
 	parsed, err := g.parser.Parse(ctx, resp)
 	for _, next := range parsed.Follow {
@@ -95,9 +94,4 @@ func (g *gathering) read(ctx context.Context, req *components.Request) error {
 	}
 	g.children = append(g.children, parsed.Items...)
 	return nil
-}
-
-func statusError(status int) error {
-	reason := fault.StatusReason(status)
-	return crawl.Fail(reason, errors.New(reason+" "+http.StatusText(status)))
 }

@@ -92,7 +92,7 @@ func (p *itemParser[T]) Accepts(status int) bool {
 	return p.model.counter != nil && mayBeTheEnd(status)
 }
 
-// Fields is for [FieldsOf].
+// Fields implements [FieldLister].
 func (p *itemParser[T]) Fields() (fields components.Record) {
 	for _, f := range p.model.fields {
 		fields = append(fields, components.Field{Name: f.name, Kind: f.valueKind()})
@@ -101,9 +101,9 @@ func (p *itemParser[T]) Fields() (fields components.Record) {
 }
 
 // FieldsOf returns the names and kinds of the fields of a parser's items, or nil
-// if only the data can tell. A parser of records says so by a method Fields.
+// if only the data can tell. A parser of records says so as a [FieldLister].
 func FieldsOf[T any](p components.ResponseParser[T]) components.Record {
-	if lister, ok := p.(interface{ Fields() components.Record }); ok && len(row.Fields[T]()) == 0 {
+	if lister, ok := p.(FieldLister); ok && len(row.Fields[T]()) == 0 {
 		return lister.Fields()
 	}
 	return row.Fields[T]()

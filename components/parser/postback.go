@@ -143,7 +143,7 @@ func (pg *page) postbackPages(pager []postback, content string, next *pages) {
 		next.repeats = true
 		return
 	}
-	t.Pages, t.Contents = t.Pages+1, remember(t.Contents, content)
+	t.Pages, t.Contents = t.Pages+1, withDigest(t.Contents, content)
 	for _, p := range leadingOn(pager, t.Pages+1) {
 		req, err := pg.postbackRequest(p)
 		if err == nil {

@@ -1,5 +1,14 @@
 package parser
 
+import "github.com/trawl/trawl/components"
+
+// A FieldLister is a parser of records that knows their fields before it has
+// read a page. A wrapper must pass Fields on, with [FieldsOf].
+type FieldLister interface {
+	// Fields returns their names and kinds, or nil if only the data can tell.
+	Fields() components.Record
+}
+
 // A Specifier is a parser that can tell the fields and options that it was made
 // from. Those of [Struct] and [Fields] are.
 type Specifier interface {

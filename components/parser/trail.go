@@ -53,9 +53,9 @@ func varsOffTrail(from *components.Request) map[string]string {
 	return vars
 }
 
-// remember adds a digest to a list that keeps its first and its latest: past
+// withDigest adds a digest to a list that keeps its first and its latest: past
 // the end, sites tend to serve their first page or their last.
-func remember(digests []string, digest string) []string {
+func withDigest(digests []string, digest string) []string {
 	if len(digests) == trailLength {
 		return slices.Concat(digests[:1], digests[2:], []string{digest})
 	}

@@ -97,6 +97,10 @@ func (e pageEngine) DownloadFailed(url string, err error) {
 	e.visit.addFault(store.StageDownload, url, err)
 }
 
+func (e pageEngine) CutShort(why string) {
+	e.visit.addFault(store.StageFollow, e.visit.task.Request.URL, errors.New(why))
+}
+
 // A senderEngine answers package crawl during one Send, whose exchanges need
 // the fetcher's permit.
 type senderEngine struct {

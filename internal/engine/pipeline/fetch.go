@@ -98,12 +98,20 @@ func (f *fetcher) repeat(ctx context.Context, attempt func(ctx context.Context, 
 		if !errors.Is(err, components.ErrRetry) || attempts.Made >= attempts.Limit {
 			return attempts.Made, err
 		}
-		f.permit.Idle()
-		select {
-		case <-time.After(attempts.Backoff(attempts.Made)):
-		case <-ctx.Done():
-			return attempts.Made, context.Cause(ctx)
+		if err := f.sleep(ctx, attempts.Backoff(attempts.Made)); err != nil {
+			return attempts.Made, err
 		}
+	}
+}
+
+// sleep waits without a worker or a slot.
+func (f *fetcher) sleep(ctx context.Context, d time.Duration) error {
+	f.permit.Idle()
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

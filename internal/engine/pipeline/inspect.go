@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/suspect"
+	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/paging"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -22,7 +22,7 @@ func (v *visit) inspect(ctx context.Context, resp *components.Response, parsed P
 	const moment = 200 * time.Millisecond
 	look, finding := v.pipeline.Inspector.Examine(&suspect.Page{
 		Task: v.task, Response: resp, Items: parsed.Items + len(v.result.Faults), Follow: parsed.Follow,
-		Wait: func() bool { return v.wait(ctx, moment) == nil },
+		Wait: func() bool { return v.fetcher.sleep(ctx, moment) == nil },
 	})
 	v.result.Look = look
 	req := &v.task.Request
@@ -34,16 +34,6 @@ func (v *visit) inspect(ctx context.Context, resp *components.Response, parsed P
 		return crawl.Skip(crawl.SkipLoginPage)
 	}
 	return finding
-}
-
-func (v *visit) wait(ctx context.Context, d time.Duration) error {
-	v.fetcher.permit.Idle()
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // fetch gets and handles the page. One that is suspect is asked for again, after
@@ -63,7 +53,7 @@ func (v *visit) fetch(ctx context.Context) (err error) {
 	req, inspector := &v.task.Request, v.pipeline.Inspector
 	repeatable := req.Method == http.MethodGet || req.Idempotent
 	for retry := 1; isSuspect && repeatable && retry <= maxRetries && v.result.Attempts < policy.Limit && inspector.WorthRetrying(v.task.Site); retry++ {
-		if err := v.wait(ctx, slower*policy.Backoff(retry)); err != nil {
+		if err := v.fetcher.sleep(ctx, slower*policy.Backoff(retry)); err != nil {
 			return err
 		}
 		v.result.Attempts++
@@ -100,53 +90,8 @@ func (v *visit) fetchAgain(ctx context.Context) error {
 		_, err := v.fetcher.repeat(ctx, v.attempt)
 		return err
 	case resp.StatusCode != http.StatusOK:
-		return statusError(resp.StatusCode)
+		return fault.StatusError(resp.StatusCode)
 	}
 	v.url, v.sideFetched = from, true
 	return v.parse(ctx, resp)
-}
-
-// endsListingEarly reports whether a missing page is the next one of a listing,
-// with no earlier run to tell that the listing ends so.
-func (v *visit) endsListingEarly() bool {
-	req := &v.task.Request
-	return v.pipeline.Inspector.IsFirstRun() && req.Expect == components.TextContent && paging.IsPaged(req.URL)
-}
-
-// noteNextLink cuts the listing short if its Link header names a next page that
-// nothing leads to. Where the seeds name its pages, they may end where they like.
-func (v *visit) noteNextLink(resp *components.Response, follow []*components.Request) {
-	link := paging.NextLink(resp.Header)
-	leadsOn := func(req *components.Request) bool { return req != nil && len(req.Payload) == 0 && !req.Detail }
-	if link == "" || v.result.Look.Found < 2 || slices.ContainsFunc(follow, leadsOn) || v.task.Request.Depth > 0 && v.task.Request.Expect == components.PageContent {
-		return
-	}
-	next, err := v.url.Resolve(link)
-	if err != nil || v.pipeline.Known(next.Canonical(v.pipeline.Config.Rules.IgnoreParams), false) {
-		return
-	}
-	const why = "the listing goes on, by a Link header with rel=next that is not followed"
-	if v.task.Request.Depth == 0 && paging.IsPaged(v.task.Request.URL) {
-		v.pipeline.Crawl.Warn(v.task.Site + ": " + why)
-	} else {
-		v.addFault(store.StageFollow, v.task.Request.URL, errors.New(why+"; set parser.Options.Follow to auto"))
-	}
-}
-
-func (e pageEngine) CutShort(why string) {
-	e.visit.addFault(store.StageFollow, e.visit.task.Request.URL, errors.New(why))
-}
-
-// skippedSource returns the record of a source of seeds that was empty, if that is what err says.
-func skippedSource(err error, number int64) *store.Task {
-	bad, isSeed := errors.AsType[*components.SeedError](err)
-	refusal, isRefusal := errors.AsType[*crawl.Refusal](err)
-	if !isSeed || !isRefusal || refusal.Reason != crawl.SkipEmptySource {
-		return nil
-	}
-	task := &store.Task{Key: refusal.Reason + " " + bad.Where, Request: components.Request{URL: bad.Where}, SeedNo: number, Skip: refusal.Reason}
-	if u, err := weburl.Parse(bad.Where); err == nil {
-		task.Site = u.SitePort()
-	}
-	return task
 }

@@ -129,7 +129,7 @@ func redirected(req *components.Request, from, to weburl.URL, status int) compon
 	}
 	hop.Header = req.Header.Clone()
 	for name := range hop.Header {
-		if describesBody(name) && !keepBody || !describesBody(name) && !mayShare(from, to) && !strings.HasPrefix(name, "Accept") {
+		if describesBody(name) && !keepBody || !describesBody(name) && !weburl.MayShare(from, to) && !strings.HasPrefix(name, "Accept") {
 			delete(hop.Header, name)
 		}
 	}
@@ -138,9 +138,4 @@ func redirected(req *components.Request, from, to weburl.URL, status int) compon
 
 func describesBody(header string) bool {
 	return strings.HasPrefix(http.CanonicalHeaderKey(header), "Content-")
-}
-
-// mayShare reports whether headers meant for one URL may go to another.
-func mayShare(from, to weburl.URL) bool {
-	return weburl.SameHost(from, to) && (from.Scheme() != "https" || to.Scheme() == "https")
 }

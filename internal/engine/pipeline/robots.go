@@ -173,7 +173,7 @@ func (f *fetcher) loadRobots(ctx context.Context, sender *Sender, req *component
 	case err != nil:
 		return nil, fmt.Errorf("fetch robots.txt: %w", err)
 	case resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests:
-		return nil, crawl.Fail(crawl.SkipRobots, fmt.Errorf("robots.txt answers %w, which forbids the whole host", statusError(resp.StatusCode)))
+		return nil, crawl.Fail(crawl.SkipRobots, fmt.Errorf("robots.txt answers %w, which forbids the whole host", fault.StatusError(resp.StatusCode)))
 	case resp.StatusCode >= 300:
 		return nil, nil
 	}

@@ -64,7 +64,7 @@ func (s *seedSecrets) header(number int64, u weburl.URL) http.Header {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	i := sort.Search(len(s.runs), func(i int) bool { return s.runs[i].from > number })
-	if i == 0 || !mayShare(s.runs[i-1].seed, u) {
+	if i == 0 || !weburl.MayShare(s.runs[i-1].seed, u) {
 		return nil
 	}
 	return s.runs[i-1].header

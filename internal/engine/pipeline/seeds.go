@@ -123,3 +123,17 @@ func (r *seedReader) noteMove(seedURL string, asked weburl.URL, answered string)
 		r.movedSeed, r.movedTo = seedURL, final.Origin()+origin.Path()
 	}
 }
+
+// skippedSource returns the record of a source of seeds that was empty, if that is what err says.
+func skippedSource(err error, number int64) *store.Task {
+	bad, isSeed := errors.AsType[*components.SeedError](err)
+	refusal, isRefusal := errors.AsType[*crawl.Refusal](err)
+	if !isSeed || !isRefusal || refusal.Reason != crawl.SkipEmptySource {
+		return nil
+	}
+	task := &store.Task{Key: refusal.Reason + " " + bad.Where, Request: components.Request{URL: bad.Where}, SeedNo: number, Skip: refusal.Reason}
+	if u, err := weburl.Parse(bad.Where); err == nil {
+		task.Site = u.SitePort()
+	}
+	return task
+}

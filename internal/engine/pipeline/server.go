@@ -25,7 +25,7 @@ func (p *Pipeline) ServerOf(ctx context.Context, req *components.Request) string
 
 // denied fails a page that was answered with 401 or 403, and counts it against its host.
 func (v *visit) denied(ctx context.Context, status int) error {
-	f, cause := &v.fetcher, statusError(status)
+	f, cause := &v.fetcher, fault.StatusError(status)
 	f.permit.Denied(v.url.HostPort(), cause, func(url string) bool {
 		u, err := v.url.Resolve(url)
 		probe := &components.Request{Method: http.MethodGet, URL: u.String(), Seed: v.task.Request.Seed}

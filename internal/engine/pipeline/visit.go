@@ -116,11 +116,11 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 		if v.endsListingEarly() {
 			return crawl.Fail(fault.StatusReason(status), fmt.Errorf("the next page of the listing is missing (HTTP %d)", status))
 		}
-		v.result.Outcome, v.failure = store.Broken, statusError(status)
+		v.result.Outcome, v.failure = store.Broken, fault.StatusError(status)
 	case fault.IsDenial(status):
 		return v.denied(ctx, status)
 	default:
-		return statusError(status)
+		return fault.StatusError(status)
 	}
 	return nil
 }
@@ -143,4 +143,15 @@ func (v *visit) addFault(stage store.Stage, url string, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.result.Faults = append(v.result.Faults, f)
+}
+
+// reasonOf names a page's failure in a few words.
+func reasonOf(stage store.Stage, err error) string {
+	if _, ok := errors.AsType[*fault.Panic](err); ok {
+		return "panic"
+	}
+	if _, ok := errors.AsType[*crawl.Refusal](err); ok || stage == store.StageSend {
+		return string(fault.Of(err))
+	}
+	return string(stage) + " error"
 }
