@@ -91,8 +91,8 @@ func (c *comparison) judge(ctx context.Context, v *Verdict) (err error) {
 	return c.saveNotes(ctx, v, next)
 }
 
-// isUsualSkip reports whether the last good run had the limit behind a skip too,
-// and no higher.
+// isUsualSkip reports whether the last good run had the rule behind a skip too
+// or, for a limit, one that was no higher.
 func (c *comparison) isUsualSkip(reason string) bool {
 	switch reason {
 	case crawl.SkipTrap, crawl.SkipCopy, crawl.SkipNoIndex: // which pages these hit varies from run to run

@@ -42,7 +42,7 @@ func compareBool(a, b bool) int {
 // gaps sums up where a run may have missed items. Its size grows with the
 // trouble that the run had, and not with the run.
 type gaps struct {
-	// isUsualSkip reports whether the job has always had the limit behind a skip.
+	// isUsualSkip reports whether the job has always had the rule behind a skip.
 	isUsualSkip func(reason string) bool
 
 	anywhere     *gap               // seeds of any site may be missing
