@@ -3,6 +3,7 @@ package crawl_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/componenttest"
@@ -23,7 +24,7 @@ func Example() {
 		if err != nil {
 			return p, err
 		}
-		if resp.StatusCode != 200 {
+		if resp.StatusCode != http.StatusOK {
 			crawl.Warn(ctx, "no stock figure for "+crawl.Page(ctx).URL)
 			return p, nil
 		}

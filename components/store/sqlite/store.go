@@ -75,7 +75,12 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	resumed := next.chooseRun(ctx, job)
 	next.seen = loadSeen(d)
 	next.hasCache = d.query(`SELECT 1 FROM memo_index LIMIT 1`).first(new(int))
-	if err := d.commit(); err != nil {
+	if d.commit() == nil && !job.Rewritten {
+		// A database knows the run by its ID. Were that only in the write-ahead log,
+		// losing the log would begin another run, and double the rows.
+		d.script(`PRAGMA wal_checkpoint`)
+	}
+	if err := d.err; err != nil {
 		d.close()
 		return nil, err
 	}

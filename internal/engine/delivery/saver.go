@@ -89,7 +89,8 @@ func (s *Saver[U]) catchUp(ctx context.Context) (err error) {
 		}
 	}
 	if logged := s.run.Tally.Items; held > logged {
-		return fmt.Errorf("the output holds %d of this run's items but the store only %d; was the store restored from a copy?", held, logged)
+		return fmt.Errorf("the output holds %d of this run's items but the store only %d; "+
+			"the store was restored from a copy or lost its -wal file, so remove those items and set Options.Fresh", held, logged)
 	}
 	var b batch[U]
 	for logged, err := range s.verdict.Replacements.Apply(s.store.Items(ctx, held), held) {
