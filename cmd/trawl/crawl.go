@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/trawl/trawl/components/archive"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/factory/job"
 )
@@ -79,7 +81,7 @@ func runCommand() *cobra.Command {
 	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		var replaced []string
-		if len(args) > 1 || flags.given("input") {
+		if len(args) > 1 || flags.given("input") && !slices.ContainsFunc(flags["input"].texts, archive.IsArchive) {
 			replaced = []string{"urls", "input"}
 		}
 		j, err := flags.load(args[0], replaced...)

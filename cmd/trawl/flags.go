@@ -95,7 +95,7 @@ func (flags jobFlags) load(path string, unused ...string) (*job.Job, error) {
 	if err == nil {
 		return j, flags.apply(j)
 	}
-	if j, bad := job.Load(path, slices.Concat(unused, requestKeys)...); bad == nil && flags.apply(j) == nil && j.Offline {
+	if j, bad := job.Load(path, slices.Concat(unused, requestKeys)...); bad == nil && flags.apply(j) == nil && (j.Offline || j.ReadsArchive()) {
 		return j, nil
 	}
 	return nil, wrongUsage(err)
@@ -143,6 +143,7 @@ func (flags jobFlags) ineffective(j *job.Job) (errs []error) {
 	need("a database, given with -o", slices.ContainsFunc(j.Output, job.Path.IsDatabase), "table")
 	need("an output with {batch} in its name", writesTo(j, "{batch}"), "batch")
 	need("a .csv or .tsv file, given with -o", writesTo(j, ".csv", ".tsv", ".zip"), "csv-separator", "csv-no-header", "csv-null", "csv-bom", "csv-raw")
+	need("requests, and a job that reads an archive makes none", !j.ReadsArchive(), "archive")
 	need("--click or --scroll", j.Click != "" || j.Scroll, "max-repeats")
 	need("--render", j.Render != "" || j.WaitFor != "" || j.Click != "" || j.Scroll, "render-timeout", "browser", "tabs")
 	for key, n := range map[string]int{"attempts": j.Attempts, "concurrency": j.Concurrency, "per-host": j.PerHost} {

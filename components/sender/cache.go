@@ -14,6 +14,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/web/reuse"
+	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -162,7 +163,7 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	}
 	if resp.StatusCode == http.StatusNotModified && asked {
 		stored.fetched = time.Now()
-		updated := storable(resp.Header)
+		updated := secret.Storable(resp.Header)
 		updated.Del("Content-Type") // servers put their default one on a 304
 		maps.Copy(stored.header, updated)
 		return serve(ctx, req, u, stored)

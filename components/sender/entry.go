@@ -11,12 +11,12 @@ import (
 	"net/textproto"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -133,7 +133,7 @@ func (d *draft) begin(resp *components.Response, u weburl.URL) (_ io.Writer, err
 		head.WriteString("Body: omitted\n")
 	}
 	head.WriteString("\n")
-	_ = storable(resp.Header).Write(&head) // a Builder cannot fail
+	_ = secret.Storable(resp.Header).Write(&head) // a Builder cannot fail
 	_, err = d.file.WriteString(strings.ReplaceAll(head.String(), "\r\n", "\n") + "\n")
 	return d.file, err
 }
@@ -171,24 +171,4 @@ func redacted(u weburl.URL) string {
 		mark = "&"
 	}
 	return text
-}
-
-// storable returns h without credentials, and without what describes one transfer.
-func storable(h http.Header) http.Header {
-	secret := []string{"cookie", "authoriz", "authentic", "auth-", "csrf", "xsrf", "secret", "session", "jwt", "api-key", "apikey"}
-	paging := []string{"next", "page", "contin"}
-	kept := http.Header{}
-	for name, values := range h {
-		lower := strings.ToLower(name)
-		has := func(part string) bool { return strings.Contains(lower, part) }
-		switch {
-		case slices.ContainsFunc(secret, has), has("token") && !slices.ContainsFunc(paging, has),
-			lower == "connection", lower == "keep-alive", lower == "content-length", lower == "content-encoding":
-		case lower == "location":
-			kept.Set(name, weburl.Redact(h.Get(name)))
-		default:
-			kept[name] = values
-		}
-	}
-	return kept
 }

@@ -28,7 +28,7 @@ func (j *Job) check() error {
 	}
 	errs = append(errs, j.checkSteps())
 	var files []string
-	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.Cookies, Path(j.file)}) {
+	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.writtenArchive(), j.Cookies, Path(j.file)}) {
 		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {
 			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))
 		} else if path.isFile() {

@@ -24,7 +24,10 @@ import (
 func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
 	opts = cmp.Or(opts, &Options{})
 	page, one := &responseRecorder{}, *j
-	one.URLs, one.Input = []string{url}, ""
+	one.URLs = []string{url}
+	if !j.ReadsArchive() {
+		one.Input = ""
+	}
 	seed, badBody := seeds.URLs(url), error(nil)
 	if path := one.localPath(url); path != "" {
 		seed = local.Seeds(path)

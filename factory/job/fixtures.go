@@ -48,7 +48,7 @@ func readManifest(dir string) (m manifest, err error) {
 // route that it misses.
 //
 // Earlier fixtures are replaced, and only by a sample with items and no
-// failure. The job's outputs, downloads, cache and store are left alone.
+// failure. The job's outputs, downloads, cache, archive and store are left alone.
 func (j *Job) Record(ctx context.Context, dir string, pages int, opts *Options) (*trawl.Report, error) {
 	m, err := readManifest(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -70,7 +70,7 @@ func (j *Job) Record(ctx context.Context, dir string, pages int, opts *Options) 
 	}
 	defer os.RemoveAll(draft)
 	live := *j
-	live.Cache, live.Offline = "", false
+	live.Cache, live.Offline, live.Archive = "", false, ""
 	_, report, err := j.sample(ctx, sender.Cache(live.sender(), draft, nil), m.Pages, opts)
 	if err != nil {
 		return report, err

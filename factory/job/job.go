@@ -3,6 +3,8 @@
 // from the same public components that a program would use.
 package job
 
+import "github.com/trawl/trawl/components/archive"
+
 // A Job is a whole crawl. Each setting's key is its name in a job file and,
 // where it has help, its flag. The zero value of each is the library's default.
 type Job struct {
@@ -19,13 +21,14 @@ type Job struct {
 	Routes []Route `key:"routes"`
 	Sites  []Site  `key:"sites"`
 
-	file string // that it was loaded from
+	file   string            // that it was loaded from
+	replay *archive.Replayer // of the input, once the job is prepared
 }
 
 // Sources are a job's seeds.
 type Sources struct {
 	URLs         []string `key:"urls"`
-	Input        Path     `key:"input" short:"i" help:"read URLs from a list, a table or a workbook in FILE, or - for standard input"`
+	Input        Path     `key:"input" short:"i" help:"read URLs from a list, a table or a workbook in FILE, or - for standard input; or read pages from a .warc.gz archive"`
 	Sheet        string   `key:"sheet" option:"workbook.Options.Sheet" help:"the NAME of the input's sheet, if several hold URLs"`
 	Column       string   `key:"column" option:"seeds.FileOptions.Column" help:"the NAME of the input's URL column, if it is not plain"`
 	Keep         []string `key:"keep" option:"seeds.FileOptions.Keep" help:"copy this COLUMN of the input into the items"`
@@ -136,6 +139,7 @@ type Fetching struct {
 	Insecure     bool     `key:"insecure" help:"do not verify TLS certificates"`
 	Cache        Path     `key:"cache" help:"keep responses in DIR"`
 	Offline      bool     `key:"offline" option:"sender.CacheOptions.Offline" help:"answer from the cache alone"`
+	Archive      Path     `key:"archive" help:"add every exchange to the web archive FILE, a .warc.gz that -i can read"`
 	Login        *Login   `key:"login"`
 
 	Rendering `group:"Pages drawn by scripts"`

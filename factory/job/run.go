@@ -39,7 +39,11 @@ type Runner struct {
 // writes nothing.
 func (j *Job) Prepare(opts *Options) (*Runner, error) {
 	opts = cmp.Or(opts, &Options{})
+	j = j.withReplayer()
 	seeds, badSeeds := j.seeds()
+	if badSeeds != nil && j.ReadsArchive() { // the sender would say it again
+		return nil, badSeeds
+	}
 	if badSeeds == nil && len(j.Keep) > 0 && !j.followsLinks() {
 		seeds = eachRow(seeds)
 	}
@@ -133,7 +137,7 @@ func (o *Outputs) csv() persistence.CSVOptions {
 // options returns the crawler's options, apart from its store and its listeners.
 func (j *Job) options() *trawl.Options {
 	return &trawl.Options{
-		Concurrency: j.Concurrency, PerHost: j.PerHost, Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots,
+		Concurrency: j.Concurrency, PerHost: j.PerHost, Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots || j.ReadsArchive(),
 		Scope: j.Scope, Allow: j.Allow, Deny: j.Deny, Block: j.Block, IgnoreParams: j.IgnoreParams, DropQuery: j.DropQuery,
 		NoTrapCheck: j.NoTrapCheck, SkipNoIndex: j.SkipNoIndex,
 		MaxItems: j.MaxItems, MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),

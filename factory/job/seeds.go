@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/archive"
 	"github.com/trawl/trawl/components/local"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/components/seeds/workbook"
@@ -35,21 +36,29 @@ func (j *Job) urls() (components.Seeds, error) {
 	switch {
 	case len(s.URLs) == 0 && s.Input == "":
 		return nil, errors.New("no URLs: give some, or a file of them with Job.Input")
-	case (s.Input == "" || s.inputIsLocal()) && (s.Column != "" || len(s.Keep) > 0):
+	case (s.Input == "" || s.inputIsLocal() || s.ReadsArchive()) && (s.Column != "" || len(s.Keep) > 0):
 		return nil, errors.New("Job.Column and Job.Keep need an input, given with Job.Input")
 	case s.Sheet != "" && !s.inputIsWorkbook():
 		return nil, errors.New("Job.Sheet needs an .xlsx file, given with Job.Input")
+	case s.ReadsArchive() && s.streamed():
+		return nil, fmt.Errorf("archive %s is not a regular file", s.Input)
+	case s.ReadsArchive() && len(s.URLs) == 0:
+		all := j.archivedSeeds()
+		return all, firstError(all)
 	}
 	var all []components.Seeds
 	var errs []error
 	for _, typed := range s.URLs {
+		if _, err := os.Stat(typed); err == nil && archive.IsArchive(typed) {
+			return nil, fmt.Errorf("%s is an archive, not a URL; give it with Job.Input", typed)
+		}
 		source := seeds.Glob(typed)
 		if path := j.localPath(typed); path != "" {
 			source = local.Seeds(path)
 		}
 		all, errs = append(all, source), append(errs, firstError(source))
 	}
-	if s.Input != "" {
+	if s.Input != "" && !s.ReadsArchive() {
 		all = append(all, s.input())
 		if !s.streamed() {
 			errs = append(errs, firstError(s.input()))

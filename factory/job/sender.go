@@ -7,6 +7,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/archive"
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/components/sender/cookiefile"
 	"github.com/trawl/trawl/retry"
@@ -14,6 +15,9 @@ import (
 
 // sender builds the job's sender, from the socket outward.
 func (j *Job) sender() components.HTTPSender {
+	if j.ReadsArchive() {
+		return j.replayer()
+	}
 	opts := &sender.Options{
 		Timeout: time.Duration(orNone(j.Timeout)), MaxBody: int64(orNone(j.MaxBody)),
 		UserAgent: j.UserAgent, Proxies: j.Proxies, Charset: j.Charset, AllowPrivate: j.AllowPrivate, Header: http.Header{},
@@ -36,6 +40,9 @@ func (j *Job) sender() components.HTTPSender {
 	s = j.rendered(s) // within the cache, so that a replay needs no browser
 	if j.Cache != "" {
 		s = sender.Cache(s, string(j.Cache), &sender.CacheOptions{Offline: j.Offline})
+	}
+	if j.Archive != "" {
+		s = archive.Record(s, string(j.Archive))
 	}
 	return retry.Wrap(s, retry.Policy{Attempts: j.Attempts})
 }

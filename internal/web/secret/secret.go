@@ -1,0 +1,87 @@
+// Package secret takes credentials out of what is kept on disk. It knows them
+// by their names.
+package secret
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trawl/trawl/internal/web/weburl"
+)
+
+// Storable returns a response's headers without credentials, and without what
+// describes one transfer.
+func Storable(h http.Header) http.Header {
+	kept := http.Header{}
+	for name, values := range h {
+		switch lower := strings.ToLower(name); {
+		case contains(lower, "cookie", "authoriz", "authentic", "auth-", "csrf", "xsrf", "secret", "session", "jwt", "api-key", "apikey"),
+			contains(lower, "token") && !isForPaging(lower),
+			lower == "connection", lower == "keep-alive", lower == "content-length", lower == "content-encoding":
+		case lower == "location":
+			kept.Set(name, weburl.Redact(h.Get(name)))
+		default:
+			kept[name] = values
+		}
+	}
+	return kept
+}
+
+const mark = "REDACTED"
+
+// Each pattern has three groups: all before the value, the name, and the value.
+var (
+	parameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`((?:^|[?&])([\w.%\[\]-]+)=)([^&#\s<>"]+)`) })
+	member    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`("([\w.-]+)"\s*:\s*")((?:[^"\\]|\\.)+)`) })
+)
+
+// Redact replaces the values of the credentials among the parameters of a URL
+// or a form, and among the members of JSON. Doing it twice changes nothing more.
+func Redact(text string) string {
+	if strings.Contains(text, "=") {
+		text = redactMatches(parameter(), text)
+	}
+	if strings.Contains(text, `"`) {
+		text = redactMatches(member(), text)
+	}
+	return text
+}
+
+func redactMatches(pattern *regexp.Regexp, text string) string {
+	return pattern.ReplaceAllStringFunc(text, func(match string) string {
+		groups := pattern.FindStringSubmatch(match)
+		return groups[1] + redactValue(groups[2], groups[3])
+	})
+}
+
+func redactValue(name, value string) string {
+	const shortestToken = 16
+	name = strings.NewReplacer("_", "", "-", "", "[", "", "]", "", "%5b", "", "%5d", "").Replace(strings.ToLower(name))
+	switch {
+	case strings.HasPrefix(value, mark):
+		return value
+	case endsIn(name, "password", "passwd", "pwd", "secret", "apikey", "accesskey", "accesstoken", "authtoken", "apitoken", "refreshtoken"):
+		return mark
+	case endsIn(name, "token", "key", "auth", "authorization", "jwt", "sig", "signature", "credential", "sessionid", "sessid", "appid") &&
+		len(value) >= shortestToken && !isForPaging(name):
+		// It may be no credential but an id, so different ones must stay different.
+		sum := sha256.Sum256([]byte(value))
+		return fmt.Sprintf("%s-%x", mark, sum[:8])
+	}
+	return value
+}
+
+func isForPaging(name string) bool { return contains(name, "next", "page", "contin") }
+
+func contains(name string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+}
+
+func endsIn(name string, endings ...string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}

@@ -1,0 +1,30 @@
+package secret_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trawl/trawl/internal/web/secret"
+)
+
+func TestRedact(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://a.test/?api_key=k1&page=2":             "https://a.test/?api_key=REDACTED&page=2",
+		"user%5Bpassword%5D=p&q=tea":                    "user%5Bpassword%5D=REDACTED&q=tea",
+		`{"q": "tea", "clientSecret": "a\"b"}`:          `{"q": "tea", "clientSecret": "REDACTED"}`,
+		`<https://a.test/?access_token=t>; rel="next"`:  `<https://a.test/?access_token=REDACTED>; rel="next"`,
+		"https://a.test/?key=7&session=2024":            "https://a.test/?key=7&session=2024",
+		"https://a.test/?pageToken=0123456789abcdefghi": "https://a.test/?pageToken=0123456789abcdefghi",
+	} {
+		assert.Equal(t, want, secret.Redact(text))
+		assert.Equal(t, want, secret.Redact(want))
+	}
+}
+
+func TestLongTokensStayDifferent(t *testing.T) {
+	a, b := secret.Redact("?token=0123456789abcdef-a"), secret.Redact("?token=0123456789abcdef-b")
+	assert.NotContains(t, a, "0123456789")
+	assert.NotEqual(t, a, b)
+	assert.Equal(t, a, secret.Redact(a))
+}
