@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +43,10 @@ With no examples, the job takes the page's main list.`,
 		if err != nil {
 			return err
 		}
-		j := &job.Job{Sources: job.Sources{URLs: args}, Pace: given.Pace, Fetching: given.Fetching}
+		j := &job.Job{Sources: job.Sources{URLs: args}, Pace: given.Pace, Fetching: given.Fetching, Sites: given.Sites}
+		if len(given.URLs) == 0 || slices.Contains(given.URLs, args[0]) { // as for fetch, a job file's body is for its own URLs
+			j.Method, j.Data, j.JSON = given.Method, given.Data, given.JSON
+		}
 		if err := term.learn(j, examples); err != nil {
 			return err
 		}
