@@ -100,6 +100,14 @@ func (p *parentParser) Check() error { return errors.Join(p.model.errs...) }
 // Accepts is the parent's, not that of a child whose pages are gathered.
 func (p *parentParser) Accepts(status int) bool { return accepts(p.inner, status) }
 
+// Spec implements [Specifier] for the parent, as Accepts does.
+func (p *parentParser) Spec() (fields []Field, opts Options) {
+	if s, ok := components.Find[Specifier](p.inner); ok {
+		return s.Spec()
+	}
+	return nil, Options{}
+}
+
 func accepts(parser any, status int) bool {
 	a, ok := components.Find[components.StatusAccepter](parser)
 	return ok && a.Accepts(status)

@@ -45,7 +45,8 @@ func (j *Job) Mend(ctx context.Context, opts *Options) ([]Repair, error) {
 	var repairs []Repair
 	outcome := auto.ErrNothingKept
 	for i, r := range j.allRoutes() {
-		w, ok := watched(r, j.parser(r.Reading)).(*auto.Watcher[record])
+		reading, _ := r.withLinkFields()
+		w, ok := watched(r, j.parser(reading)).(*auto.Watcher[record])
 		if !ok {
 			continue
 		}

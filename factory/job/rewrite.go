@@ -68,9 +68,15 @@ func (j *Job) repair(r Repair) bool {
 	reading := &j.Reading
 	if r.route < len(j.Routes) {
 		reading = &j.Routes[r.route].Reading
+	} else if level := j.allRoutes()[r.route].level; level != nil {
+		reading = &level.Reading
 	}
 	if s, ok := map[auto.Part]*Selector{auto.Each: &reading.Each, auto.Follow: &reading.Follow, auto.Detail: &reading.Detail}[r.Part]; ok {
 		*s = Selector(r.New)
+		return true
+	}
+	if i := slices.IndexFunc(reading.Children, func(l Level) bool { return l.linkField() == r.Name }); i >= 0 {
+		reading.Children[i].Link = Selector(r.New)
 		return true
 	}
 	i := slices.IndexFunc(reading.Fields, func(f Field) bool { return f.Name == r.Name })

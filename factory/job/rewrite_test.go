@@ -22,6 +22,7 @@ func TestARepairChangesOnlyItsSelector(t *testing.T) {
 		"its own keys":          {before: "fields:\n  name:\n    selector: h1\n    required: true\n", selector: "b", after: "fields:\n  name:\n    selector: b\n    required: true\n"},
 		"as Windows saves it":   {before: "\ufefffields:\r\n  name: h1\r\n", selector: "b", after: "\ufefffields:\r\n  name: b\r\n"},
 		"a route":               {before: "fields: {name: h1}\nroutes:\n- path: /a\n  fields: {name: h1}\n", selector: "b", after: "fields: {name: h1}\nroutes:\n- path: /a\n  fields: {name: b}\n"},
+		"a level":               {before: "fields: {name: h1}\nchildren:\n  part:\n    fields: {name: h1}\n", selector: "b", after: "fields: {name: h1}\nchildren:\n  part:\n    fields: {name: b}\n"},
 		"a shared anchor":       {before: "fields:\n  other: &s h1\n  name: *s\n", selector: "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
