@@ -133,9 +133,8 @@ func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) sch
 			return result
 		},
 	}
-	if t := l.tally; l.opts.MaxPages > 0 {
-		failed := int64(sum(t.Failed)) - t.Failed[store.ReasonBadSeed]
-		config.PagesLeft = int64(l.opts.MaxPages) - t.Done - t.Broken - failed
+	if l.opts.MaxPages > 0 {
+		config.PagesLeft = int64(l.opts.MaxPages) - l.tally.Fetched()
 	}
 	return config
 }

@@ -121,7 +121,7 @@ func (q *seedQueue) next(n int) *store.Batch {
 	q.received = nil
 	for _, s := range received {
 		if s.bad != nil {
-			batch.BadSeeds = append(batch.BadSeeds, store.Fault{Stage: store.StageSeed, URL: s.bad.Where, Cause: s.bad.Err.Error(), Err: s.bad.Err})
+			batch.AddBadSeed(s.bad)
 		} else {
 			batch.Seeds = append(batch.Seeds, s.task)
 		}

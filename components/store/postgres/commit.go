@@ -17,7 +17,7 @@ func (b *backend) Commit(ctx context.Context, batch *store.Batch) (receipt *stor
 	if err != nil {
 		return nil, err
 	}
-	b.show(saved)
+	b.updateTally(saved)
 	return receipt, nil
 }
 

@@ -222,7 +222,7 @@ func deadlyPage(t *testing.T, database string) {
 		require.NoError(t, err)
 		failures = append(failures, strings.TrimPrefix(f.URL, s.URL)+" "+f.Reason)
 	}
-	assert.Equal(t, []string{"/20 kills workers"}, failures)
+	assert.Equal(t, []string{"/20 kills the job"}, failures)
 }
 
 func serverCrash(t *testing.T, _ string) {

@@ -44,7 +44,7 @@ type gateHost struct {
 	givenUp     *crawl.Refusal
 }
 
-func (h *gateHost) hasNews() bool {
+func (h *gateHost) hasUpdates() bool {
 	return len(h.freed) > 0 || !h.pausedUntil.IsZero() || h.givenUp != nil
 }
 
@@ -116,7 +116,7 @@ func (g *gate) giveUp(host string, cause *crawl.Refusal) {
 	g.update(host, func(h *gateHost) { h.givenUp = cause })
 }
 
-// run asks the server until ctx ends, and then tells it the last news.
+// run asks the server until ctx ends, and then tells it the last updates.
 func (g *gate) run(ctx context.Context) error {
 	for {
 		stopping := ctx.Err() != nil
@@ -142,7 +142,7 @@ func (g *gate) run(ctx context.Context) error {
 // A question is one call of ask_host.
 type question struct {
 	name   string
-	news   gateHost
+	state  gateHost
 	wanted int
 	limit  scheduler.Limit
 
@@ -160,7 +160,7 @@ func (g *gate) questions() (all []*question, wait time.Duration) {
 	for _, name := range slices.Sorted(maps.Keys(g.hosts)) {
 		h := g.hosts[name]
 		switch left := time.Until(h.askAt); {
-		case h.hasNews() || len(h.waiters) > 0 && left <= 0:
+		case h.hasUpdates() || len(h.waiters) > 0 && left <= 0:
 			all = append(all, h.question(name))
 		case len(h.waiters) > 0:
 			wait = min(wait, left)
@@ -172,8 +172,8 @@ func (g *gate) questions() (all []*question, wait time.Duration) {
 }
 
 func (h *gateHost) question(name string) *question {
-	q := &question{name: name, news: *h}
-	q.news.held = append([]int32{}, h.held...)
+	q := &question{name: name, state: *h}
+	q.state.held = append([]int32{}, h.held...)
 	h.freed, h.pausedUntil, h.givenUp = nil, time.Time{}, nil
 	for _, w := range h.waiters {
 		if w.limit != h.waiters[0].limit {
@@ -195,12 +195,12 @@ func (g *gate) ask(ctx context.Context, questions []*question) error {
 			}
 			var giveUpFor time.Duration
 			var cause []string
-			if r := q.news.givenUp; r != nil {
+			if r := q.state.givenUp; r != nil {
 				giveUpFor, cause = r.GiveUpFor, []string{text(r.Reason), text(r.Error())}
 			}
 			batch.Queue(`SELECT * FROM ask_host($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-				q.name, g.session.db.lock("host "+q.name), q.news.freed, max(time.Until(q.news.pausedUntil), 0), giveUpFor, cause,
-				q.wanted, slots, q.news.held, q.limit.Delay,
+				q.name, g.session.db.lock("host "+q.name), q.state.freed, max(time.Until(q.state.pausedUntil), 0), giveUpFor, cause,
+				q.wanted, slots, q.state.held, q.limit.Delay,
 			).QueryRow(func(row pgx.Row) error { return row.Scan(&q.granted, &q.wait, &q.refusal) })
 		}
 		return conn.SendBatch(ctx, batch).Close()

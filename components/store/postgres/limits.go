@@ -22,29 +22,21 @@ func limitsOf(work *driver.Work) pageLimits {
 	}
 }
 
-func fetched(t *store.Tally) int64 {
-	n := t.Done + t.Broken - t.Failed[store.ReasonBadSeed]
-	for _, failed := range t.Failed {
-		n += failed
-	}
-	return n
-}
-
 // reached returns the reason to skip every further task of a run, or "".
 func (l pageLimits) reached(t *store.Tally) string {
 	switch {
 	case l.items > 0 && t.Items >= l.items:
 		return crawl.SkipMaxItems
-	case l.pages > 0 && fetched(t) >= l.pages:
+	case l.pages > 0 && t.Fetched() >= l.pages:
 		return crawl.SkipMaxPages
 	}
 	return ""
 }
 
-// A budget is how near one change finds the limits. A task that is taken may
+// A quota is how near one change finds the limits. A task that is taken may
 // turn out to be a redirect or a skip, which costs nothing, so the last few wait
 // until those before them have ended.
-type budget struct {
+type quota struct {
 	limits     pageLimits
 	reached    string
 	fetched    int64
@@ -54,10 +46,10 @@ type budget struct {
 	shallowest map[string]int // by host: the least depth among its taken tasks
 }
 
-// budget reads what decides whether the candidates may be taken.
-func (c *change) budget(ctx context.Context, limits pageLimits, candidates map[string][]queuedTask) (*budget, error) {
-	b := &budget{
-		limits: limits, reached: limits.reached(c.run.Tally), fetched: fetched(c.run.Tally),
+// quota reads what decides whether the candidates may be taken.
+func (c *change) quota(ctx context.Context, limits pageLimits, candidates map[string][]queuedTask) (*quota, error) {
+	b := &quota{
+		limits: limits, reached: limits.reached(c.run.Tally), fetched: c.run.Tally.Fetched(),
 		siteDone: map[string]int64{}, siteTaken: map[string]int64{}, shallowest: map[string]int{},
 	}
 	if limits.pages == 0 && limits.sitePages == 0 && limits.depth < 0 {
@@ -82,7 +74,7 @@ func (c *change) budget(ctx context.Context, limits pageLimits, candidates map[s
 	return b, c.flush(ctx)
 }
 
-func (b *budget) add(host, site string, depth int, tasks int64) {
+func (b *quota) add(host, site string, depth int, tasks int64) {
 	b.taken += tasks
 	b.siteTaken[site] += tasks
 	if least, ok := b.shallowest[host]; !ok || depth < least {
@@ -91,7 +83,7 @@ func (b *budget) add(host, site string, depth int, tasks int64) {
 }
 
 // skips returns the limit that a task is beyond, or "".
-func (b *budget) skips(t *store.Task) string {
+func (b *quota) skips(t *store.Task) string {
 	if most := b.limits.sitePages; b.reached == "" && most > 0 && b.siteDone[t.Site] >= most {
 		return crawl.SkipMaxSitePages
 	}
@@ -99,7 +91,7 @@ func (b *budget) skips(t *store.Task) string {
 }
 
 // take counts a task as taken, unless it must wait for those that are.
-func (b *budget) take(t *store.Task) bool {
+func (b *quota) take(t *store.Task) bool {
 	l, depth := b.limits, t.Request.Depth
 	least, busy := b.shallowest[t.Host]
 	switch {

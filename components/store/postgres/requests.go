@@ -140,7 +140,7 @@ func (w *worker) handOut(ctx context.Context, c *change, requests []*request) er
 	if err := c.flush(ctx); err != nil {
 		return err
 	}
-	budget, err := c.budget(ctx, w.limits, waiting)
+	quota, err := c.quota(ctx, w.limits, waiting)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (w *worker) handOut(ctx context.Context, c *change, requests []*request) er
 		if !exists[req.slice.ID] { // a worker that took it over has ended it
 			continue
 		}
-		w.fill(req, waiting[host], waits[host], budget)
+		w.fill(req, waiting[host], waits[host], quota)
 		waiting[host] = waiting[host][len(req.tasks):]
 		for _, task := range req.tasks {
 			sliceOf[task.ID] = req.slice.ID
@@ -174,9 +174,9 @@ func (w *worker) handOut(ctx context.Context, c *change, requests []*request) er
 }
 
 // fill gives a request the first of its host's waiting tasks, or else a wait.
-func (w *worker) fill(req *request, waiting []queuedTask, hostWait time.Duration, budget *budget) {
+func (w *worker) fill(req *request, waiting []queuedTask, hostWait time.Duration, quota *quota) {
 	for _, task := range waiting[:min(req.want, len(waiting))] {
-		skip := budget.skips(task.Task)
+		skip := quota.skips(task.Task)
 		if w.timeUp() {
 			skip = crawl.SkipMaxTime
 		}
@@ -185,7 +185,7 @@ func (w *worker) fill(req *request, waiting []queuedTask, hostWait time.Duration
 		case skip != "":
 		case hostWait > longWait:
 			wait = min(hostWait-longWait/2, w.longestSnooze())
-		case !budget.take(task.Task):
+		case !quota.take(task.Task):
 			wait = pollEvery
 		}
 		if wait > 0 {

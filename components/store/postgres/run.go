@@ -278,8 +278,8 @@ func (d *db) runs(ctx context.Context, n int) ([]*run, error) {
 	return column(rows, func(row numbered[*run]) *run { return row.value }), err
 }
 
-// show brings the engine's Tally up to date, unless r is older.
-func (b *backend) show(r *run) {
+// updateTally brings the engine's Tally up to date, unless r is older.
+func (b *backend) updateTally(r *run) {
 	if r.Changes > b.run.Changes {
 		b.run.Changes = r.Changes
 		*b.run.Tally = *r.Tally.Clone()
@@ -305,7 +305,7 @@ func (b *backend) Exclusively(ctx context.Context, wait bool, f func() error) er
 	}
 	r, err := b.latest(ctx)
 	if err == nil {
-		b.show(r)
+		b.updateTally(r)
 		err = f()
 	}
 	return errors.Join(err, b.session.exec(ctx, `SELECT pg_advisory_unlock($1)`, lock))

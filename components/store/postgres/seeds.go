@@ -140,7 +140,7 @@ func (f *seedFeed) gather(incoming <-chan seed) (batch store.Batch, ended bool) 
 			case !ok:
 				return batch, true
 			case s.bad != nil:
-				batch.BadSeeds = append(batch.BadSeeds, store.Fault{Stage: store.StageSeed, URL: s.bad.Where, Cause: s.bad.Err.Error(), Err: s.bad.Err})
+				batch.AddBadSeed(s.bad)
 			default:
 				batch.Seeds = append(batch.Seeds, s.task)
 			}

@@ -24,12 +24,12 @@ const (
 	widenAfter = 100 * time.Millisecond
 )
 
-// A task's deaths rise when a worker dies with it. At suspectDeaths it runs with
-// no other suspect beside it, and only a death during that counts further.
+// A task's deaths rise when a worker dies with it. At aloneDeaths it runs with
+// no other such task beside it, and only a death during that counts further.
 const (
-	suspectDeaths = 2
-	maxDeaths     = 4
-	afterDeath    = `greatest(deaths, least(deaths + 1, 2))`
+	aloneDeaths = 2
+	maxDeaths   = 4
+	afterDeath  = `greatest(deaths, least(deaths + 1, 2))`
 )
 
 // Work implements [river.Worker]. It does not use River's context, which ends
@@ -100,10 +100,10 @@ func (w *worker) runTask(task takenTask) (result *store.Result) {
 	case late && len(task.Request.Payload) == 0:
 		return store.SkippedResult(task.Task, crawl.SkipFinished)
 	case task.deaths >= maxDeaths:
-		return deadly(task.Task)
+		return store.FailedResult(task.Task, crawl.FailKillsJob, errors.New("workers die whenever they work on this page"))
 	case !w.seeds.await(task.SeedNo):
-	case task.deaths >= suspectDeaths:
-		result = w.runSuspect(task.Task)
+	case task.deaths >= aloneDeaths:
+		result = w.runAlone(task.Task)
 	default:
 		result = w.runPipeline(task.Task)
 	}
@@ -137,11 +137,11 @@ func (w *worker) runPipeline(task *store.Task) *store.Result {
 	return result
 }
 
-// runSuspect counts a death against the task beforehand, and takes it back if the worker lives.
-func (w *worker) runSuspect(task *store.Task) *store.Result {
+// runAlone counts a death against the task beforehand, and takes it back if the worker lives.
+func (w *worker) runAlone(task *store.Task) *store.Result {
 	select {
-	case w.suspects <- struct{}{}:
-		defer func() { <-w.suspects }()
+	case w.alone <- struct{}{}:
+		defer func() { <-w.alone }()
 	case <-w.pages.Done():
 		return nil
 	}
@@ -150,10 +150,4 @@ func (w *worker) runSuspect(task *store.Task) *store.Result {
 	result := w.runPipeline(task)
 	w.fail(w.db.exec(w.life, count, task.ID, -1))
 	return result
-}
-
-func deadly(task *store.Task) *store.Result {
-	err := errors.New("workers die whenever they work on this page")
-	fault := store.Fault{Stage: store.StageQueue, URL: task.Request.URL, Cause: err.Error(), Err: err}
-	return &store.Result{Task: task, Outcome: store.Failed, Reason: "kills workers", Faults: []store.Fault{fault}}
 }

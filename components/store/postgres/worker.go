@@ -40,7 +40,7 @@ type worker struct {
 	gate      *gate
 	seeds     *seedFeed
 	known     knownLinks
-	suspects  chan struct{} // held by the one suspect page that is in progress
+	alone     chan struct{} // held by the one page in progress that workers have died with
 
 	requests chan *request
 	receipts chan *store.Receipt
@@ -61,9 +61,9 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 	}
 	w := &worker{
 		backend: b, db: b.db, work: work, gate: newGate(b.session), jobs: map[int64]bool{}, servers: map[string]string{},
-		limits:   limitsOf(work),
-		known:    knownLinks{seed: maphash.MakeSeed(), hashes: make([]atomic.Uint64, 1<<17)},
-		suspects: make(chan struct{}, 1), requests: make(chan *request), receipts: make(chan *store.Receipt, 16),
+		limits: limitsOf(work),
+		known:  knownLinks{seed: maphash.MakeSeed(), hashes: make([]atomic.Uint64, 1<<17)},
+		alone:  make(chan struct{}, 1), requests: make(chan *request), receipts: make(chan *store.Receipt, 16),
 	}
 	w.life, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
@@ -200,7 +200,7 @@ func (w *worker) publish(r *run, receipt *store.Receipt) {
 // deliver hands the receipts to the engine until the worker has ended.
 func (w *worker) deliver(ctx context.Context) (err error) {
 	for receipt := range w.receipts {
-		w.backend.show(w.latest.Load())
+		w.backend.updateTally(w.latest.Load())
 		if err == nil {
 			err = w.work.Deliver(receipt)
 			w.fail(err)

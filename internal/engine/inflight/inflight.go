@@ -101,8 +101,7 @@ func (l *Log) Run(task *store.Task, idle func(), run func() *store.Result) *stor
 	s, wasInFlight := l.earlier[task.ID]
 	switch {
 	case s.deaths > aloneAfter: // its record stays, in case the job dies before this is committed
-		cause := store.Fault{Stage: store.StageQueue, URL: task.Request.URL, Cause: errKills.Error(), Err: errKills}
-		return &store.Result{Task: task, Outcome: store.Failed, Reason: crawl.FailKillsJob, Faults: []store.Fault{cause}}
+		return store.FailedResult(task, crawl.FailKillsJob, errKills)
 	case s.deaths == aloneAfter:
 		idle()
 		l.alone.Lock()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
@@ -27,6 +28,11 @@ type Batch struct {
 // Empty reports whether there is nothing to record.
 func (b *Batch) Empty() bool {
 	return b.SeedsRead == 0 && len(b.Seeds)+len(b.BadSeeds)+len(b.Results)+len(b.Pauses) == 0
+}
+
+// AddBadSeed adds a seed that could not be made into a task.
+func (b *Batch) AddBadSeed(bad *components.SeedError) {
+	b.BadSeeds = append(b.BadSeeds, Fault{Stage: StageSeed, URL: bad.Where, Cause: bad.Err.Error(), Err: bad.Err})
 }
 
 // A Result is everything that came of one task.
@@ -71,11 +77,14 @@ func SkippedResult(task *Task, reason string) *Result {
 	return &Result{Task: task, Outcome: Skipped, Reason: reason}
 }
 
-// ExitedResult returns the result of a task whose goroutine a component ended.
-func ExitedResult(task *Task) *Result {
-	cause := Fault{Stage: StageQueue, URL: task.Request.URL, Cause: fault.ErrExited.Error(), Err: fault.ErrExited}
-	return &Result{Task: task, Outcome: Failed, Reason: "panic", Faults: []Fault{cause}}
+// FailedResult returns the result of a task that failed outside its pipeline.
+func FailedResult(task *Task, reason string, err error) *Result {
+	cause := Fault{Stage: StageQueue, URL: task.Request.URL, Cause: err.Error(), Err: err}
+	return &Result{Task: task, Outcome: Failed, Reason: reason, Faults: []Fault{cause}}
 }
+
+// ExitedResult returns the result of a task whose goroutine a component ended.
+func ExitedResult(task *Task) *Result { return FailedResult(task, "panic", fault.ErrExited) }
 
 // A Receipt says what a store made of a [Batch].
 type Receipt struct {

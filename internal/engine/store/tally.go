@@ -95,6 +95,15 @@ func (t *Tally) Clone() *Tally {
 	return &c
 }
 
+// Fetched returns how many pages count toward the page limits.
+func (t *Tally) Fetched() int64 {
+	n := t.Done + t.Broken - t.Failed[ReasonBadSeed]
+	for _, failed := range t.Failed {
+		n += failed
+	}
+	return n
+}
+
 // Add counts a batch, given what the store made of it.
 func (t *Tally) Add(batch *Batch, receipt *Receipt) {
 	if t.FirstSeed == "" && len(batch.Seeds) > 0 {
