@@ -8,7 +8,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/markup/readable"
-	"github.com/trawl/trawl/internal/record/value"
+	"github.com/trawl/trawl/internal/record/row"
 )
 
 // showTable writes the first few items, with a column for each field. A single
@@ -18,7 +18,7 @@ func showTable(w io.Writer, items []components.Record) {
 	if len(items) == 1 {
 		var rows [][]string
 		for _, f := range items[0] {
-			rows = append(rows, []string{f.Name, cellText(f)})
+			rows = append(rows, []string{f.Name, row.Text(f)})
 		}
 		showRows(w, rows, pageWidth-2*leastWidth, unstyled)
 		return
@@ -28,24 +28,20 @@ func showTable(w io.Writer, items []components.Record) {
 		rows[0] = append(rows[0], f.Name)
 	}
 	for _, item := range items[:min(len(items), shown)] {
-		var row []string
+		var cells []string
 		for _, name := range rows[0] {
 			for _, f := range item {
 				if f.Name == name {
-					row = append(row, cellText(f))
+					cells = append(cells, row.Text(f))
 				}
 			}
 		}
-		rows = append(rows, row)
+		rows = append(rows, cells)
 	}
 	showRows(w, rows, max(pageWidth/max(len(rows[0]), 1), leastWidth), bold)
 	if len(items) > shown {
 		say(w, faint, "… %d in all", len(items))
 	}
-}
-
-func cellText(f components.Field) string {
-	return string(value.AppendText(nil, f.Value, f.Kind == components.Date))
 }
 
 // showRows aligns cells, which it cuts to so many columns.

@@ -206,7 +206,8 @@ func (j *Job) checkLevels() error {
 		if names[r.Label] {
 			problem = "another level has this name"
 		}
-		if names[r.Label] = true; problem != "" {
+		names[r.Label] = true
+		if problem != "" {
 			errs = append(errs, fmt.Errorf("children: %s: %s", r.Label, problem))
 		}
 	}

@@ -162,7 +162,7 @@ type columnKeeper struct {
 
 func (k *columnKeeper) Unwrap() recordParser { return k.inner }
 
-// Fields is for [parser.FieldsOf].
+// Fields implements [parser.FieldLister].
 func (k *columnKeeper) Fields() record {
 	if own := parser.FieldsOf(k.inner); own != nil {
 		return slices.Concat(keptColumns(k.columns), own)

@@ -113,7 +113,7 @@ func count(b bool) int {
 }
 
 // A matchRecorder stands in for the crawl while a page is parsed only to see
-// what it lacks, so that the report does not count it. The job's parsers call nothing else of it.
+// what it lacks, so that the report does not count it.
 type matchRecorder struct {
 	crawl.NoEngine
 	matched map[string]bool
