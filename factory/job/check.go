@@ -29,9 +29,10 @@ func (j *Job) check() error {
 	errs = append(errs, j.checkSteps())
 	var files []string
 	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.writtenArchive(), j.Cookies, Path(j.file)}) {
-		if abs, _ := filepath.Abs(string(path)); path.isFile() && slices.Contains(files, abs) {
+		replaced := path.isFile() || path.isObject()
+		if abs, _ := filepath.Abs(string(path)); replaced && slices.Contains(files, abs) {
 			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))
-		} else if path.isFile() {
+		} else if replaced {
 			files = append(files, abs)
 		}
 	}
@@ -85,7 +86,7 @@ func (j *Job) checkNames() error {
 	fields = append(fields, "site", "path", "batch")
 	for _, target := range j.Output {
 		for _, placeholder := range regexp.MustCompile(`\{([^{}]+)\}`).FindAllStringSubmatch(string(target), -1) {
-			if target.isFile() {
+			if target.isFile() || target.isObject() {
 				need("output", placeholder[1])
 			}
 		}

@@ -73,7 +73,7 @@ type Route struct {
 
 // Outputs say where the items go.
 type Outputs struct {
-	Output       []Path     `key:"output" short:"o" help:"write to FILE, in the format of its extension, or to a postgres:// URL (default JSON Lines on standard output)"`
+	Output       []Path     `key:"output" short:"o" help:"write to FILE, in the format of its extension, or to an s3:// or postgres:// URL (default JSON Lines on standard output)"`
 	Key          Names      `key:"key" option:"trawl.Options.Key output.Options.Key" help:"the FIELDS that make an item the same item: repeats are dropped, and database rows updated"`
 	Ordered      bool       `key:"ordered" help:"keep the items in the order of the URLs"`
 	Download     []Download `key:"download" help:"FIELD=DIR saves the files that a field links to, and adds FIELD_path"`

@@ -48,7 +48,7 @@ func (j *Job) StorePath() string {
 // for its checks, which they would otherwise do in memory. One that asks about
 // its last run gets none, and is refused.
 func (j *Job) needsScratchStore() bool {
-	toServer := slices.ContainsFunc(j.Output, func(target Path) bool { return strings.Contains(string(target), "://") })
+	toServer := slices.ContainsFunc(j.Output, Path.isDatabaseServer)
 	return toServer && (len(j.Require) > 0 || j.MinItems > 0) && !j.NoStore && !j.RetryFailed && j.Changes == ""
 }
 

@@ -25,8 +25,13 @@ type Path string
 // IsDatabase reports whether an output is a database.
 func (p Path) IsDatabase() bool {
 	ext := strings.ToLower(filepath.Ext(string(p)))
-	return strings.Contains(string(p), "://") || ext == ".db" || strings.HasPrefix(ext, ".sqlite")
+	return p.isDatabaseServer() || ext == ".db" || strings.HasPrefix(ext, ".sqlite")
 }
+
+func (p Path) isDatabaseServer() bool { return strings.Contains(string(p), "://") && !p.isObject() }
+
+// isObject reports whether an output is a file in a bucket.
+func (p Path) isObject() bool { return strings.HasPrefix(strings.ToLower(string(p)), "s3://") }
 
 // A Selector is CSS, XPath or a JSON path, as in package selector.
 type Selector string

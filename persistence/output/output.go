@@ -15,6 +15,7 @@ import (
 	"github.com/trawl/trawl/persistence"
 	"github.com/trawl/trawl/persistence/parquet"
 	"github.com/trawl/trawl/persistence/postgres"
+	"github.com/trawl/trawl/persistence/s3"
 	"github.com/trawl/trawl/persistence/sqldb"
 	"github.com/trawl/trawl/persistence/sqlite"
 	"github.com/trawl/trawl/persistence/xlsx"
@@ -39,6 +40,7 @@ type Options struct {
 //	out/{site}.csv        many files; see [persistence.Files]
 //	docs.zip/{path}.md    many files in one archive
 //	sites.zip             short for sites.zip/{site}.csv
+//	s3://bucket/items.csv any of those in a bucket; see [s3.New]
 //	items.db              an SQLite database
 //	postgres://host/db    a PostgreSQL database
 //	-                     JSON Lines on standard output; so is /dev/stdout
@@ -50,12 +52,14 @@ func New[U any](target string, opts *Options) components.Persister[U] {
 		o = *opts
 	}
 	table := &sqldb.Options{Table: o.Table, Key: o.Key}
-	if scheme, _, ok := strings.Cut(target, "://"); ok {
+	scheme, rest, isURL := strings.Cut(target, "://")
+	inBucket := isURL && strings.EqualFold(scheme, "s3")
+	if isURL && !inBucket {
 		if strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql") {
 			return postgres.New[U](target, table)
 		}
 		// The rest may hold a password.
-		return refused[U]{fmt.Errorf("cannot write to a URL that begins with %q; give a file's name or a postgres:// URL", scheme+"://")}
+		return refused[U]{fmt.Errorf("cannot write to a URL that begins with %q; give a file's name, or an s3:// or postgres:// URL", scheme+"://")}
 	}
 	ext, compression := extension(target)
 	many := strings.Contains(target, "{")
@@ -65,11 +69,16 @@ func New[U any](target string, opts *Options) components.Persister[U] {
 	format := o.format(ext)
 	known := format != nil
 	switch {
+	case inBucket && (known || !strings.Contains(strings.TrimSuffix(rest, "/"), "/")): // it refuses a URL with no key
+		return s3.New[U](target, format, &s3.Options{Batch: o.Batch})
 	case target == "-" || target == "/dev/stdout":
 		return persistence.Writer[U](cmp.Or[io.Writer](o.Stdout, os.Stdout), persistence.AsJSONLines())
 	case target == "/dev/null" || target == "/dev/stderr" || strings.HasPrefix(target, "/dev/fd/"):
 		return persistence.JSONLines[U](target)
 	case !known && (ext == ".db" || ext == ".sqlite" || ext == ".sqlite3"):
+		if inBucket {
+			return refused[U]{errors.New("a database cannot be written to S3; give a file format, such as .parquet")}
+		}
 		if many || compression != "" {
 			return refused[U]{fmt.Errorf("cannot write %s: a database can be neither compressed nor named by a template", target)}
 		}
