@@ -13,6 +13,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/web/paging"
 )
 
 // A clue is a kind of evidence. Each counts once for an address, however many links give it.
@@ -75,9 +76,6 @@ func Next(resp *components.Response, doc *html.Node) string {
 	}
 	return best
 }
-
-// IsNext reports whether the value of a rel attribute or parameter holds "next".
-func IsNext(rel string) bool { return slices.Contains(strings.Fields(strings.ToLower(rel)), "next") }
 
 func (s *search) walk(parent, link *html.Node) {
 	for n := range parent.ChildNodes() {
@@ -143,7 +141,7 @@ func isDisabled(n *html.Node) bool {
 }
 
 func (s *search) readLink(link *html.Node) {
-	isDeclared := IsNext(dom.Attr(link, "rel"))
+	isDeclared := paging.IsNextRel(dom.Attr(link, "rel"))
 	if link.DataAtom == atom.Link && !isDeclared {
 		return
 	}
