@@ -78,6 +78,7 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 	w.scheduler = scheduler.New(w.pages, scheduler.Config{
 		Workers: opts.Concurrency, LimitOf: work.LimitOf, ServerOf: w.pipeline.ServerOf, Batched: true,
 	}, work.Hosts)
+	defer w.pipeline.Advise()
 	defer w.scheduler.Close()
 	defer endPages()
 	w.seeds = &seedFeed{worker: w}

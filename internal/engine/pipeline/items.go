@@ -38,21 +38,12 @@ func (v *visit) parse(ctx context.Context, resp *components.Response) error {
 	if err != nil {
 		return err
 	}
-	rules := &v.pipeline.Config.Rules
-	if rules.SkipNoIndex && !v.essential() && traps.IsNoIndex(resp) {
+	if v.pipeline.Config.Rules.SkipNoIndex && !v.essential() && traps.IsNoIndex(resp) {
 		v.skip(crawl.SkipNoIndex)
 	} else {
 		v.process(ctx, parsed)
 	}
-	var isCopy, inDoubt bool
-	if rules.checksTraps() {
-		isCopy, inDoubt = v.pipeline.traps.Observe(traps.Page{URL: v.url, Response: resp, Result: &v.result}, v.pipeline.Crawl.Warn)
-	}
-	if isCopy {
-		v.skip(crawl.SkipCopy)
-		v.result.Items, v.result.Next, v.result.Faults = nil, nil, nil
-	}
-	if v.result.Outcome == store.Done && !inDoubt {
+	if mayBeTrap := v.observeTraps(resp); v.result.Outcome == store.Done && !mayBeTrap {
 		v.cache(resp, parsed.Follow)
 	}
 	return nil

@@ -122,10 +122,3 @@ func (p *Pipeline) Run(ctx context.Context, task *store.Task, permit Permit) *st
 	v.result, v.page = store.Result{}, nil
 	return &result
 }
-
-// Advise warns if much of the crawl went to pages that the user may not want.
-func (p *Pipeline) Advise() {
-	if advice := p.traps.Advice(); advice != "" {
-		p.Crawl.Warn(advice)
-	}
-}

@@ -82,10 +82,6 @@ func directoryScope(home weburl.URL, n int) func(weburl.URL) bool {
 
 func directories(u weburl.URL) int { return strings.Count(u.Path(), "/") - 1 }
 
-// checksTraps reports whether endless spaces are to be looked for. Under a limit
-// on depth there are none, and links must keep their order.
-func (r *Rules) checksTraps() bool { return !r.NoTrapCheck && r.MaxDepth < 0 }
-
 func (r *Rules) scope(home string) func(weburl.URL) bool {
 	u, _ := weburl.Parse(home) // it was written from a parsed URL
 	return r.Scope(u)

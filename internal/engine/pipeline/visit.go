@@ -42,7 +42,7 @@ func (v *visit) run(ctx context.Context) (err error) {
 		return crawl.Fail("no route", err)
 	}
 	v.result.Route = v.route.Name
-	if reason := v.pipeline.traps.Skips(v.task, v.url, v.pipeline.Crawl.Warn); reason != "" && v.pipeline.Config.Rules.checksTraps() {
+	if reason := v.trapSkip(); reason != "" {
 		v.skip(reason)
 		return nil
 	}

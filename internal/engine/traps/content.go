@@ -106,8 +106,10 @@ func itemText(item store.Item, req *components.Request) string {
 	var text strings.Builder
 	for _, f := range row.Of[any]()(item.Value) {
 		at, isTime := f.Value.(time.Time)
-		url, _ := f.Value.(string)
-		if !(isTime && time.Since(at).Abs() < time.Minute || url == req.URL || url == req.Referer || f.Name == "depth") {
+		url, isText := f.Value.(string)
+		isFetchTime := isTime && time.Since(at).Abs() < time.Minute
+		isOwnAddress := isText && (url == req.URL || url == req.Referer)
+		if !isFetchTime && !isOwnAddress && f.Name != "depth" {
 			fmt.Fprintf(&text, "%s=%v\n", f.Name, f.Value)
 		}
 	}

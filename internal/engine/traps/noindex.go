@@ -82,9 +82,9 @@ func (s *site) looksLikeContent(link *store.Task) bool {
 	return counts.indexed > counts.unindexed
 }
 
-// putOffMachinery has the links wait that seem to lead to an application's
-// machinery: those that name an action, and those shaped only like noindex pages.
-func (s *site) putOffMachinery(links []*store.Task) {
+// preferContent has the links wait that seem to lead to no content: those that
+// name an action, and those shaped only like noindex pages.
+func (s *site) preferContent(links []*store.Task) {
 	for _, link := range links {
 		namesAction := false
 		for name := range params(link.Request.URL) {

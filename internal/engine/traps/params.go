@@ -95,20 +95,20 @@ func hasParam(address, name, value string) bool {
 // learnParams compares a page with those whose addresses differ only in a
 // reissued parameter. It reports whether the page is a copy of one.
 func (d *Detector) learnParams(p Page, links []*store.Task, warn func(string)) (isCopy bool) {
-	task, doubted := p.Result.Task, reissuedParams(p.URL, links)
-	if doubted == nil && p.URL.Query() == "" || !isPlainLink(task) || len(p.Response.Body) > maxExamined {
+	task, candidates := p.Result.Task, reissuedParams(p.URL, links)
+	if candidates == nil && p.URL.Query() == "" || !isPlainLink(task) || len(p.Response.Body) > maxExamined {
 		return false
 	}
 	d.mu.Lock()
 	s := d.site(task.Site)
 	for name := range params(p.URL.String()) {
-		if s.param(name).ignorable() && !slices.Contains(doubted, name) {
-			doubted = append(doubted, name)
+		if s.param(name).ignorable() && !slices.Contains(candidates, name) {
+			candidates = append(candidates, name)
 		}
 	}
-	doubted = slices.DeleteFunc(doubted, func(name string) bool { return s.param(name).matters })
+	candidates = slices.DeleteFunc(candidates, func(name string) bool { return s.param(name).matters })
 	d.mu.Unlock()
-	if len(doubted) == 0 {
+	if len(candidates) == 0 {
 		return false
 	}
 
@@ -119,7 +119,7 @@ func (d *Detector) learnParams(p Page, links []*store.Task, warn func(string)) (
 	own := pageCopy{url: hash(task.Site, p.URL.String()), text: hash(task.Site, strings.Join(append(texts, pictures...), "\n"))}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, name := range doubted {
+	for _, name := range candidates {
 		param, key := s.param(name), copyKey(task, p.URL, name)
 		first, seen := d.copies.get(key, maxCopies)
 		switch {

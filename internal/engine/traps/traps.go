@@ -2,9 +2,9 @@
 // paths that grow, and leaves finite ones whole.
 //
 // It judges by what pages bring, not by their addresses. A page that has no new
-// item, text or address is stale, and its links are doubtful: they go to the
+// item, text or address is stale, and its links are postponed: they go to the
 // back of the queue. Addresses that are alike form a family, and once enough of
-// a family's doubtful pages in a row have been stale too, the rest are skipped.
+// a family's postponed pages in a row have been stale too, the rest are skipped.
 // A link from a page that brought something is always followed.
 package traps
 
@@ -35,11 +35,11 @@ const (
 )
 
 // The priorities of links that can wait. They are stored with the tasks, so a
-// resumed run still knows its doubtful links.
+// resumed run still knows its postponed links.
 const (
-	latePriority     = -1 << 29
-	doubtfulPriority = -1 << 30
-	priorityBand     = 1 << 20 // room for depth and redirects
+	latePriority      = -1 << 29
+	postponedPriority = -1 << 30
+	priorityBand      = 1 << 20 // room for depth and redirects
 )
 
 // A Detector watches the pages of one crawl. The zero value is ready to use,
@@ -111,14 +111,14 @@ func familyName(u weburl.URL) string {
 	return "/…"
 }
 
-func isDoubtful(task *store.Task) bool {
-	distance := task.Request.Priority - doubtfulPriority
+func isPostponed(task *store.Task) bool {
+	distance := task.Request.Priority - postponedPriority
 	return distance >= 0 && distance < priorityBand && len(task.Request.Payload) == 0
 }
 
 // Skips returns the reason not to fetch a task for u, or "".
 func (d *Detector) Skips(task *store.Task, u weburl.URL, warn func(string)) string {
-	if !isDoubtful(task) && u.Query() == "" {
+	if !isPostponed(task) && u.Query() == "" {
 		return ""
 	}
 	d.mu.Lock()
@@ -128,7 +128,7 @@ func (d *Detector) Skips(task *store.Task, u weburl.URL, warn func(string)) stri
 		return crawl.SkipCopy
 	}
 	f := s.familyOf(u)
-	if !isDoubtful(task) || f.stale < patience {
+	if !isPostponed(task) || f.stale < patience {
 		return ""
 	}
 	if !f.reported {
@@ -139,10 +139,10 @@ func (d *Detector) Skips(task *store.Task, u weburl.URL, warn func(string)) stri
 	return crawl.SkipTrap
 }
 
-// Observe judges a page, and puts off its links if they are doubtful. It reports
-// whether the page is only a copy of another, and whether its place in a trap
-// is in doubt, so that a later run must read it again.
-func (d *Detector) Observe(p Page, warn func(string)) (isCopy, inDoubt bool) {
+// Observe judges a page, and postpones its links if it is stale. It reports
+// whether the page is only a copy of another, and whether it may be in a trap,
+// so that a later run must read it again.
+func (d *Detector) Observe(p Page, warn func(string)) (isCopy, mayBeTrap bool) {
 	task, links := p.Result.Task, newLinks(p.Result)
 	followsAll := task.Request.Expect == components.PageContent || len(links) > 0 && links[0].Request.Expect == components.PageContent
 	if len(task.Request.Payload) > 0 || !followsAll && len(links) == 0 && task.Request.Depth == 0 {
@@ -158,11 +158,11 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, inDoubt bool) {
 	if followsAll {
 		d.census.add(p.URL, noIndex)
 		s.noteIndexing(p.URL, noIndex)
-		s.putOffMachinery(links)
+		s.preferContent(links)
 	}
 	noIndex = noIndex && s.indexable // a site that marks every page so means nothing by it
 	f := s.familyOf(p.URL)
-	examine := isDoubtful(task) || len(links) > 0 && (noIndex || f.isDue())
+	examine := isPostponed(task) || len(links) > 0 && (noIndex || f.isDue())
 	d.mu.Unlock()
 	if !examine {
 		return false, false
@@ -177,19 +177,19 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, inDoubt bool) {
 	found := d.novelty(c)
 	if found == somethingNew {
 		f.noteNew()
-		if from, err := weburl.Parse(task.Request.Referer); err == nil && isDoubtful(task) {
+		if from, err := weburl.Parse(task.Request.Referer); err == nil && isPostponed(task) {
 			s.familyOf(from).stale = 0 // its page was the way here
 		}
-		return false, isDoubtful(task)
+		return false, isPostponed(task)
 	}
 	f.wait, f.interval = 0, 1
-	if isDoubtful(task) {
+	if isPostponed(task) {
 		f.stale += cost(p, found, noIndex)
 	}
 	if noIndex { // it may still be the first to list the site's real pages
 		links = slices.DeleteFunc(links, s.looksLikeContent)
 	}
-	putOffAll(p.URL, links)
+	postpone(p.URL, links)
 	return false, true
 }
 
@@ -214,14 +214,14 @@ func (f *family) noteNew() {
 	f.interval = min(2*f.interval, maxInterval)
 }
 
-// putOffAll makes links doubtful. Those that lead down from the page go first,
+// postpone sends links to the back of the queue. Those that lead down from the page go first,
 // the deepest first, since only the bottom tells a finite tree from an endless one.
-func putOffAll(from weburl.URL, links []*store.Task) {
+func postpone(from weburl.URL, links []*store.Task) {
 	for _, link := range links {
 		if !canWait(link) {
 			continue
 		}
-		link.Request.Priority = doubtfulPriority
+		link.Request.Priority = postponedPriority
 		if to, err := weburl.Parse(link.Request.URL); err == nil && leadsDown(from, to) {
 			link.Request.Priority += strings.Count(to.Path(), "/")
 		}
