@@ -181,5 +181,5 @@ func TestSecretsInQueriesStayOutOfTheReport(t *testing.T) {
 	_, report, err := crawl(t, w, opts, "https://a.test/?api_key=SECRET")
 	all := fmt.Sprint(err, report.Failures, report.BrokenLinks, report.SkippedAt, report.Fields, report.FailedChecks, events.String())
 	assert.NotContains(t, all, "SECRET")
-	assert.Contains(t, all, "/gone?page=2&access_token=HIDDEN")
+	assert.Contains(t, all, "/gone?page=2&access_token=REDACTED")
 }

@@ -145,7 +145,8 @@ func withAnyKeys(pairs yaml.MapSlice) any {
 // secret stands for a value that is not to be printed.
 const secret = "\x00"
 
-const secretName = `[\w.-]*(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|session(?:[_-]?id)?|signature)|key|auth|sid`
+const secretName = `[\w.-]*(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secret|private|subscription)[_-]?key|session|sess(?:ion)?[_-]?id|signature|credentials?)` +
+	`|key|auth|authorization|sid|sig|jwt|app_?id`
 
 var (
 	passwordParam = regexp.MustCompile(`(?i)([?& ](?:ssl)?password=)[^&]*`)

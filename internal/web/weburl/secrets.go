@@ -20,5 +20,5 @@ func HideSecrets(text string) string {
 	if !strings.ContainsAny(text, "?;") {
 		return text
 	}
-	return secretParam().ReplaceAllString(text, "${1}HIDDEN")
+	return secretParam().ReplaceAllString(text, "${1}REDACTED")
 }
