@@ -17,9 +17,9 @@ import (
 
 // Our own fields of a response record. Other readers ignore them.
 const (
-	roleField     = "Trawl-Role"
-	seedRole      = "seed"     // the crawl started here
-	auxiliaryRole = "download" // a file or a sitemap, and no page
+	roleField    = "Trawl-Role"
+	seedRole     = "seed"     // the crawl started here
+	downloadRole = "download" // a file or a sitemap, and no page
 )
 
 // IsArchive reports whether a file's name is that of an archive: it ends in

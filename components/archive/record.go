@@ -102,7 +102,7 @@ func (r *Recorder) Send(ctx context.Context, req *components.Request) (*componen
 	answer.header.Set("WARC-Concurrent-To", sent.header.Get("WARC-Record-ID"))
 	switch {
 	case crawl.SinkFrom(ctx) != nil:
-		answer.header.Set(roleField, auxiliaryRole)
+		answer.header.Set(roleField, downloadRole)
 	case isSeed(req) && !q.isRobots():
 		answer.header.Set(roleField, seedRole)
 	}

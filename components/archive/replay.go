@@ -73,6 +73,9 @@ func (r *Replayer) Open(ctx context.Context) error {
 	return err
 }
 
+// Close releases what reading has held. The Replayer may be used again.
+func (r *Replayer) Close() error { return r.client.Close() }
+
 // Offline returns true, so that requests are not paced.
 func (r *Replayer) Offline() bool { return true }
 
@@ -98,7 +101,7 @@ func (r *Replayer) Starts() components.Seeds {
 func isPage(class components.Content) func(*capture) bool {
 	return func(c *capture) bool {
 		whole := c.status/100 == 2 && c.status != http.StatusPartialContent && c.query.method != http.MethodHead
-		return whole && c.role != auxiliaryRole && !c.query.isRobots() && class.Admits(c.contentType)
+		return whole && c.role != downloadRole && !c.query.isRobots() && class.Admits(c.contentType)
 	}
 }
 
