@@ -93,7 +93,7 @@ type Options struct {
 	// stands in. Setting a Version also lets a run reuse the items and links of
 	// unchanged pages, so change it whenever a parser or processor changes.
 	Job, Version string
-	Fresh        bool // drop an unfinished run rather than resume it
+	Fresh        bool // drop an unfinished run rather than resume it, and reuse no unchanged page
 	RetryFailed  bool // fetch only the last run's failed pages (not failed items or downloads), and complete its output
 	// Incremental leaves out what the job's earlier incremental runs got, if they
 	// were good: items, by their Unique keys or else by all their fields, and the

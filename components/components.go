@@ -8,10 +8,14 @@
 //
 // # Optional methods
 //
-// Any component may also be a [Checker], an [Opener] or a [Closer]; a sender an
-// [OfflineSender] or a [Renderer]; a parser a [StatusAccepter], a [FailureParser], a [Describer]
-// or a [FetchTimer]; a processor a [ManyProcessor]; and a persister a
-// [Committer], a [Resumer], a [ProvisionalPersister] or a [WrittenReporter].
+// Any component may also be a [Checker], an [Opener] or a [Closer]. Further:
+//
+//   - a sender may be an [OfflineSender], a [Renderer], a [UserAgentSender] or a [ResolvingSender];
+//   - a parser a [StatusAccepter], a [FailureParser], a [Describer] or a [FetchTimer];
+//   - a processor a [ManyProcessor], a [Describer] or a [FetchTimer];
+//   - a persister a [Committer], a [Resumer], a [ProvisionalPersister], a [Rewinder],
+//     a [SitePersister], a [GoneListener] or a [WrittenReporter].
+//
 // Package crawl lets a component reach the running crawl.
 //
 // A component that wraps others has an Unwrap method, which returns the inner

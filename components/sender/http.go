@@ -1,5 +1,6 @@
 // Package sender holds the sender that speaks HTTP, and wrappers for any
-// sender: [Session] keeps a crawl logged in, and [Cache] keeps responses on disk.
+// sender: [Session] keeps a crawl logged in, [Cache] keeps responses on disk,
+// and [Wrap] runs a function of your own around each exchange.
 package sender
 
 import (

@@ -119,7 +119,7 @@ type Bounds struct {
 // Pace says how hard the sites are asked.
 type Pace struct {
 	Concurrency int       `key:"concurrency" option:"trawl.Options.Concurrency" help:"fetch N pages at once in all (default 64)"`
-	PerHost     int       `key:"per-host" option:"trawl.Options.PerHost" help:"make N requests at once to one host (default 4)"`
+	PerHost     int       `key:"per-host" option:"trawl.Options.PerHost" help:"make N requests at once to one server (default 4)"`
 	Delay       *Duration `key:"delay" option:"trawl.Options.Delay" help:"the DURATION between requests to a host; 0 for none (default 100ms)"`
 	Timeout     *Duration `key:"timeout" option:"sender.Options.Timeout" help:"the DURATION of one attempt at most; 0 for any (default 30s)"`
 	Attempts    int       `key:"attempts" option:"retry.Policy.Attempts" help:"try a page N times at most (default 4)"`
@@ -174,7 +174,7 @@ type Login struct {
 type State struct {
 	Store       Path `key:"state" option:"trawl.Options.Store" help:"keep the job's progress in FILE (default OUTPUT.trawl, else JOB.trawl)"`
 	NoStore     bool `key:"no-state" help:"keep no progress: no resuming, and no comparing with the last run"`
-	Fresh       bool `key:"fresh" option:"trawl.Options.Fresh" help:"start anew instead of resuming"`
+	Fresh       bool `key:"fresh" option:"trawl.Options.Fresh" help:"start anew instead of resuming, and fetch unchanged pages and files again"`
 	Incremental bool `key:"incremental" option:"trawl.Options.Incremental" help:"leave out the items, by --key, and the detail pages that earlier runs with this flag got"`
 	RetryFailed bool `key:"retry-failed" option:"trawl.Options.RetryFailed" help:"fetch only the last run's failed pages (not failed items or downloads), and complete its outputs"`
 	Changes     Path `key:"changes" option:"trawl.Options.Changes" help:"write the items added, changed or removed since the last good run to FILE; needs --key"`
