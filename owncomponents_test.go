@@ -354,7 +354,7 @@ func TestKeysFollowItemsThroughAnExpansion(t *testing.T) {
 		}
 		return strings.Split(word, ""), nil
 	})
-	byWord := processor.Unique(func(url string) string { return url[strings.Index(url, "="):] })
+	byWord := processor.Unique(func(url string) string { return url[strings.Index(url, "?")+1:] })
 	byLetter := processor.Unique(func(letter string) string { return letter })
 	for want, p := range map[string]components.DataProcessor[string, string]{
 		"aabbc": processor.Chain(byWord, letters),

@@ -167,7 +167,7 @@ delay: 1h
 `)
 	r := expect(t, exitComplete, "run", "jobs/shop.yaml", "--delay", "0", "-v")
 	assert.Len(t, rows(t, "jobs/out.csv"), 1+8)
-	photos, _ := filepath.Glob("jobs/photos/*")
+	photos, _ := filepath.Glob("jobs/photos/*.svg")
 	assert.Len(t, photos, 1)
 	assert.NotContains(t, r.stderr+read(t, "jobs/out.csv.trawl"), "password="+shop.Password)
 }

@@ -58,7 +58,7 @@ func TestRenderedPagesAreShownAndReplayedWithoutABrowser(t *testing.T) {
 		testenv.Missing(t, "Chromium")
 	}
 	url := serveShop(t) + "/deals"
-	assert.Contains(t, expect(t, exitComplete, "shell", url, "--render", "always", "-c", "find Watering Can").stdout, "--each article")
+	assert.Contains(t, expect(t, exitComplete, "shell", url, "--render", "always", "-c", "find Watering Can").stdout, "--each .product -f 'title=h3 a'")
 
 	write(t, "job.yaml", "urls: "+url+"\nrender: auto\ndelay: 0\neach: article\nfields: [name=h3]\n")
 	expect(t, exitComplete, "check", "job.yaml", "--update")

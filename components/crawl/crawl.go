@@ -79,8 +79,8 @@ func Stop(ctx context.Context, err error) { engineOf(ctx).Stop(err) }
 
 // Finish ends the crawl as a good run, as when it has reached yesterday's
 // articles. The pages in progress are completed, and so are the requests with a
-// payload that were found by then, since an item depends on each. All else is
-// skipped.
+// payload that were found by then, since an item depends on each, with the
+// further pages that complete that item. All else is skipped.
 func Finish(ctx context.Context) { engineOf(ctx).Finish() }
 
 // Live says that the calling seeds cannot be read again, because they come from

@@ -24,10 +24,10 @@ func bodies(t *testing.T, body string) (all []string) {
 
 func TestRangesInABody(t *testing.T) {
 	for body, want := range map[string][]string{
-		`{"page": [1-2], "ids": [1,2]}`:                 {`{"page": 1, "ids": [1,2]}`, `{"page": 2, "ids": [1,2]}`},
-		`{"day":"[2025-01-31..2025-02-01]"}`:            {`{"day":"2025-01-31"}`, `{"day":"2025-02-01"}`},
-		`kind={new,used}&n=[1-1]`:                       {`kind=new&n=1`, `kind=used&n=1`},
-		`{"query":"{items(by: {a:1,b:2}) {id,name}}"}`:  {`{"query":"{items(by: {a:1,b:2}) {id,name}}"}`},
+		`{"page": [1-2], "ids": [1,2]}`:                  {`{"page": 1, "ids": [1,2]}`, `{"page": 2, "ids": [1,2]}`},
+		`{"day":"[2025-01-31..2025-02-01]"}`:             {`{"day":"2025-01-31"}`, `{"day":"2025-02-01"}`},
+		`kind={new,used}&n=[1-1]`:                        {`kind=new&n=1`, `kind=used&n=1`},
+		`{"query":"{items(by: {a:1,b:2}) {id,name}}"}`:   {`{"query":"{items(by: {a:1,b:2}) {id,name}}"}`},
 		`{"pattern":"\[a-z]+", "path": "C:\\x", "a":{}}`: {`{"pattern":"[a-z]+", "path": "C:\\x", "a":{}}`},
 	} {
 		assert.Equal(t, want, bodies(t, body))

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 func shop(w http.ResponseWriter, r *http.Request) {
 	var category, page, item int
 	var kind string
-	fmt.Sscanf(r.URL.RawQuery, "%1s-%d-%d-%d", &kind, &category, &item, &page)
+	_, _ = fmt.Sscanf(r.URL.RawQuery, "%1s-%d-%d-%d", &kind, &category, &item, &page) // the home page has none
 	switch {
 	case r.URL.RawQuery == "p-0-0-2":
 		w.WriteHeader(http.StatusForbidden)

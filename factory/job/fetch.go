@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/local"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
@@ -42,6 +43,8 @@ func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components
 	}
 	_, report, err := c.Run(ctx, firstOf(seed))
 	switch {
+	case report.FailedBy[crawl.FailSuspect] > 0 && page.resp != nil: // the user wants to see it all the same
+		report.Warnings, err = append(report.Warnings, report.Failures[0].Err.Error()), nil
 	case len(report.Failures) > 0:
 		err = report.Failures[0]
 	case err == nil && page.resp == nil:

@@ -128,7 +128,7 @@ func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) sch
 			late := l.control.finished.Load()
 			result := l.inFlight.Run(task, permit.Idle, func() *store.Result { return pipe.Run(ctx, task, permit) })
 			if late {
-				result.SkipLinks(crawl.SkipFinished) // or requests with payloads could go on for ever
+				result.WindDown()
 			}
 			return result
 		},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -96,8 +97,8 @@ func fillReport(r *trawl.Report, run *store.Run) {
 		}
 	}
 	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
-		// Unchanged pages are not parsed, and may be the ones where it matches.
-		if !t.Matched[selector] && (t.Reused == 0 || run.Last != nil && !run.Last.Matched[selector]) {
+		// Unchanged and known pages are not parsed, and may be the ones where it matches.
+		if !t.Matched[selector] && t.Skipped[crawl.SkipKnown] == 0 && (t.Reused == 0 || run.Last != nil && !run.Last.Matched[selector]) {
 			r.Unmatched = append(r.Unmatched, selector)
 		}
 	}

@@ -113,7 +113,7 @@ func (w *worker) runTask(task takenTask) (result *store.Result) {
 	case w.pages.Err() != nil || w.failed.Load():
 		return nil
 	case late && result != nil:
-		result.SkipLinks(crawl.SkipFinished) // or requests with payloads could go on for ever
+		result.WindDown()
 	}
 	return result
 }

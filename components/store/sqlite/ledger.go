@@ -11,11 +11,13 @@ import (
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
-// The types that a [Ledger] shares with the ledgers of other stores.
 type (
-	Site   = ledger.Site
+	// Site is [ledger.Site], which the ledgers of all stores share.
+	Site = ledger.Site
+	// Period is [ledger.Period].
 	Period = ledger.Period
-	Step   = ledger.Step
+	// Step is [ledger.Step].
+	Step = ledger.Step
 )
 
 // A Ledger reads what a store knows of its latest run, finished or not. It

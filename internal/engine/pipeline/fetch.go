@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trawl/trawl/components"
@@ -40,16 +41,33 @@ func (f *fetcher) send(ctx context.Context, sender *Sender, req *components.Requ
 	if err != nil {
 		return nil, err
 	}
-	url := answeredURL(resp, u)
+	url, header := answeredURL(resp, u), withoutAddedParams(resp, u)
 	if resp.Request != &sent { // not made for this call, so perhaps shared
 		resp = &components.Response{StatusCode: resp.StatusCode, Header: resp.Header, Body: resp.Body, FetchedAt: resp.FetchedAt, Variant: resp.Variant}
 	}
 	sent.Header = req.Header
-	resp.Request, resp.URL = &sent, url
+	resp.Request, resp.URL, resp.Header = &sent, url, header
 	if resp.FetchedAt.IsZero() {
 		resp.FetchedAt = time.Now()
 	}
 	return resp, nil
+}
+
+// withoutAddedParams returns resp's header. If a sender added parameters to the
+// URL that was asked, and a redirect repeats them, they are taken out again.
+func withoutAddedParams(resp *components.Response, asked weburl.URL) http.Header {
+	target, query, hasQuery := strings.Cut(resp.Header.Get("Location"), "?")
+	if !hasQuery || resp.URL == asked.String() {
+		return resp.Header
+	}
+	sent, _ := weburl.Parse(resp.URL) // the zero URL has added nothing
+	own, added := strings.Split(asked.Query(), "&"), strings.Split(sent.Query(), "&")
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(param string) bool {
+		return slices.Contains(added, param) && !slices.Contains(own, param)
+	})
+	header := resp.Header.Clone()
+	header.Set("Location", strings.TrimSuffix(target+"?"+strings.Join(kept, "&"), "?"))
+	return header
 }
 
 // answeredURL returns the URL of the page that resp is. That is the one asked

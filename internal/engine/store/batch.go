@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
@@ -62,13 +63,21 @@ type Result struct {
 // Fetched reports whether the result counts toward the page limits.
 func (r *Result) Fetched() bool { return r.Outcome.Fetched() }
 
-// SkipLinks has the result's links recorded but not queued. A redirect goes on.
-func (r *Result) SkipLinks(reason string) {
-	if r.Outcome == Redirected {
+// WindDown is for a page that began after a component had finished the crawl.
+// Its links are skipped, or requests with payloads could go on for ever. A
+// redirect goes on, and so does the one link that carries a half-built item.
+func (r *Result) WindDown() {
+	carriers := 0
+	for _, link := range r.Next {
+		if len(link.Request.Payload) > 0 {
+			carriers++
+		}
+	}
+	if r.Outcome == Redirected || carriers == 1 && len(r.Items)+r.Dropped == 0 {
 		return
 	}
 	for _, link := range r.Next {
-		link.Skip = cmp.Or(link.Skip, reason)
+		link.Skip = cmp.Or(link.Skip, crawl.SkipFinished)
 	}
 }
 

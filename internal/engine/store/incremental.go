@@ -2,9 +2,13 @@ package store
 
 import (
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/record/codec"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
 // CarriedMarks returns the bits for which a mark outlasts its run, if the next
@@ -30,7 +34,7 @@ func hashDetail(t *Task) (h Hash, isDetail bool) {
 // its keys or, if it has none, of all its fields.
 func identities(item Item) []Hash {
 	if len(item.Keys) == 0 {
-		return []Hash{hash('v', string(item.Data))}
+		return []Hash{hash('v', values(item))}
 	}
 	all := make([]Hash, len(item.Keys))
 	for i, key := range item.Keys {
@@ -71,14 +75,35 @@ func (d *Deduper) skipIfKnown(t *Task) {
 }
 
 // markKept marks what was kept of a page, for later runs. A detail page on
-// which something was lost is left for them to read again.
+// which something was lost, or whose item is completed on further pages, is left for them to read again.
 func (d *Deduper) markKept(r Recorded) {
 	for _, item := range r.Items {
 		for _, h := range identities(item) {
 			d.markGot(h)
 		}
 	}
-	if h, ok := hashDetail(r.Result.Task); ok && len(r.Result.Faults) == 0 && r.OverLimit == 0 {
+	if h, ok := hashDetail(r.Result.Task); ok && len(r.Result.Faults) == 0 && r.OverLimit == 0 && !leadsOn(r.Result) {
 		d.markGot(h)
 	}
+}
+
+// leadsOn reports whether a page has links that its parser took for a next step.
+func leadsOn(r *Result) bool {
+	return slices.ContainsFunc(r.Next, func(link *Task) bool { return len(link.Request.Payload) > 0 || link.Request.Label != "" })
+}
+
+// values spells the fields of an item that are filled and say nothing of the
+// fetch, so that a new optional field or a new night makes no other item of it.
+func values(item Item) string {
+	record, err := codec.Record(item.Data)
+	if err != nil {
+		return string(item.Data)
+	}
+	var text []byte
+	for _, f := range record {
+		if f.Value != nil && f.Value != "" && f.Name != "fetched_at" && f.Name != "expires" {
+			text = value.AppendJSON(strconv.AppendQuote(text, f.Name), f.Value, false)
+		}
+	}
+	return string(text)
 }

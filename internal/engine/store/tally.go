@@ -185,7 +185,7 @@ func (t *Tally) addSkip(reason, url string) {
 func (t *Tally) addDone(recorded Recorded) {
 	r, kept := recorded.Result, recorded.Items
 	t.Done++
-	t.Dropped += int64(r.Dropped + recorded.OverLimit)
+	t.Dropped += int64(r.Dropped)
 	t.Known += int64(recorded.Known)
 	if r.Reused {
 		t.Reused++

@@ -90,7 +90,7 @@ func (s *site) preferContent(links []*store.Task) {
 		for name := range params(link.Request.URL) {
 			namesAction = namesAction || weburl.IsActionParam(name)
 		}
-		if !canWait(link) || !namesAction && !(s.hasNoIndex && s.indexable) {
+		if !canWait(link) || !namesAction && (!s.hasNoIndex || !s.indexable) {
 			continue
 		}
 		if counts := s.shapes[shapeName(link.Request.URL)]; counts.indexed == 0 && (namesAction || counts.unindexed > 0) {
