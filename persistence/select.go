@@ -3,6 +3,7 @@ package persistence
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -61,6 +62,37 @@ func (s *selection[U, V]) Commit(ctx context.Context) error { return s.layers.Co
 func (s *selection[U, V]) Close() error { return s.layers.Close() }
 
 func (s *selection[U, V]) Provisional() bool { return components.IsProvisional(s.out) }
+
+// CanRewind reports whether all of out's outputs can start over.
+func (s *selection[U, V]) CanRewind() bool {
+	return !slices.ContainsFunc(s.layers, func(layer any) bool {
+		if r, ok := layer.(components.Rewinder); ok {
+			return !r.CanRewind()
+		}
+		_, resumes := layer.(components.Resumer)
+		return !resumes || len(components.Unwrap(layer)) == 0
+	})
+}
+
+func (s *selection[U, V]) Rewind(ctx context.Context) error {
+	s.given, s.held = 0, 0
+	for _, layer := range s.layers {
+		if r, ok := layer.(components.Rewinder); ok {
+			if err := r.Rewind(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// BySite reports whether all of out's outputs keep their sites apart.
+func (s *selection[U, V]) BySite() bool {
+	return s.CanRewind() && !slices.ContainsFunc(s.layers, func(layer any) bool {
+		p, ok := layer.(components.SitePersister)
+		return len(components.Unwrap(layer)) == 0 && (!ok || !p.BySite())
+	})
+}
 
 func (s *selection[U, V]) Written() (names []string) {
 	for _, layer := range s.layers {
