@@ -28,6 +28,8 @@ type Crawl struct {
 	keys       map[uniqueKey]bool
 	duplicates []string
 	downloads  map[string]error
+	cutShort   []string
+	finished   bool
 	err        error
 }
 
@@ -100,6 +102,18 @@ func (c *Crawl) Duplicates() []string {
 func (c *Crawl) FailedDownloads() map[string]error {
 	defer c.lock()()
 	return maps.Clone(c.downloads)
+}
+
+// CutShort returns the reasons given to [crawl.CutShort].
+func (c *Crawl) CutShort() []string {
+	defer c.lock()()
+	return slices.Clone(c.cutShort)
+}
+
+// Finished reports whether [crawl.Finish] was called.
+func (c *Crawl) Finished() bool {
+	defer c.lock()()
+	return c.finished
 }
 
 // Err returns the first error given to [crawl.Stop], which does nothing more.
@@ -184,4 +198,14 @@ func (e fakeEngine) Unique(owner any, key string) bool {
 func (e fakeEngine) DownloadFailed(url string, err error) {
 	defer e.c.lock()()
 	e.c.downloads[url] = err
+}
+
+func (e fakeEngine) CutShort(why string) {
+	defer e.c.lock()()
+	e.c.cutShort = append(e.c.cutShort, why)
+}
+
+func (e fakeEngine) Finish() {
+	defer e.c.lock()()
+	e.c.finished = true
 }
