@@ -39,7 +39,7 @@ func site(t *testing.T) *httptest.Server {
 		case "/packed": // compressed, and in chunks
 			w.Header().Set("Content-Encoding", "gzip")
 			w.(http.Flusher).Flush()
-			w.Write(packed([]byte("unpacked")))
+			_, _ = w.Write(packed([]byte("unpacked")))
 		case "/moved":
 			http.Redirect(w, r, "/target", http.StatusFound)
 		case "/large":
@@ -60,7 +60,7 @@ func site(t *testing.T) *httptest.Server {
 func packed(data []byte) []byte {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write(data)
+	_, _ = w.Write(data)
 	w.Close()
 	return out.Bytes()
 }

@@ -209,12 +209,15 @@ func (o *Output[U]) Commit(ctx context.Context) error {
 }
 
 func (o *Output[U]) upload(ctx context.Context) error {
+	// Over http the library would sign the body in chunks, which some services store
+	// with their framing. A plain body with its MD5 suits them all.
+	put := minio.PutObjectOptions{DisableContentSha256: true, SendContentMd5: true}
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(8)
 	err := fs.WalkDir(os.DirFS(o.folder()), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			uploads.Go(func() error {
-				_, err := o.client.FPutObject(ctx, o.bucket, o.prefix+name, filepath.Join(o.folder(), name), minio.PutObjectOptions{})
+				_, err := o.client.FPutObject(ctx, o.bucket, o.prefix+name, filepath.Join(o.folder(), name), put)
 				return err
 			})
 		}

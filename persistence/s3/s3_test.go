@@ -1,9 +1,11 @@
 package s3_test
 
 import (
+	"crypto/sha256"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -106,4 +108,13 @@ func TestAProfileGivesTheCredentialsAndTheRegion(t *testing.T) {
 	require.NoError(t, os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), []byte(keys), 0o600))
 	require.NoError(t, filled(t, "s3://bucket/teas.csv").Commit(t.Context()))
 	assert.Regexp(t, `Credential=work-id/\d+/eu-north-1/s3/`, *server.Authorization.Load())
+}
+
+func TestALargeObjectIsUploadedInParts(t *testing.T) {
+	server := s3test.Start(t)
+	name := strings.Repeat("tea", 6<<20)
+	out := s3.New[tea]("s3://bucket/teas.csv", persistence.AsCSV(nil), nil)
+	require.NoError(t, out.Persist(t.Context(), []tea{{name}}))
+	require.NoError(t, out.Commit(t.Context()))
+	assert.Equal(t, sha256.Sum256([]byte("name\n"+name+"\n")), sha256.Sum256([]byte(server.Objects(t)["teas.csv"])))
 }
