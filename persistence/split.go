@@ -184,7 +184,8 @@ func (s *splitSink) create(stem, page string, fill func(w io.Writer, name string
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if suffix = fmt.Sprintf("~%08x", crc32.ChecksumIEEE([]byte(page))); try > 0 {
+		suffix = fmt.Sprintf("~%08x", crc32.ChecksumIEEE([]byte(page)))
+		if try > 0 {
 			suffix += fmt.Sprintf("-%d", s.created+try-1)
 		}
 	}

@@ -149,7 +149,8 @@ func pagePath(page string) string {
 	if ext := path.Ext(file); strings.EqualFold(ext, ".html") || strings.EqualFold(ext, ".htm") {
 		file = strings.TrimSuffix(file, ext)
 	}
-	if file = cmp.Or(file, "index"); query != "" {
+	file = cmp.Or(file, "index")
+	if query != "" {
 		file += "@" + query
 	}
 	elems := append(strings.FieldsFunc(folder, func(r rune) bool { return r == '/' }), file)

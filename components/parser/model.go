@@ -115,7 +115,8 @@ func (m *model) source(where, text string) *source {
 	s := &source{id: len(m.sources), label: strings.TrimPrefix(where, "field ") + " (" + shown + ")" + tbodyHint(text) + extractHint(where, text)}
 	m.sources = append(m.sources, s)
 	text, at, err := cutPlace(text)
-	if s.place = at; at != nil && where != "follow" {
+	s.place = at
+	if at != nil && where != "follow" {
 		err = errMisplacedCursor
 	}
 	m.addError(where, err)
@@ -130,7 +131,8 @@ func (m *model) source(where, text string) *source {
 		s.expr = rest
 	case prefix == "column" && rest != "":
 		name, then, hasThen := strings.Cut(rest, ">>")
-		if s.column = strings.TrimSpace(name); hasThen {
+		s.column = strings.TrimSpace(name)
+		if hasThen {
 			s.selector, err = selector.Compile(then)
 		}
 	case prefix == "extract" && rest != "":

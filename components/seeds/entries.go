@@ -94,7 +94,8 @@ func readList(text *lines, yield func(entry) bool) error {
 			}
 			line = ""
 		}
-		if first = false; !yield(entry{loc: line}) {
+		first = false
+		if !yield(entry{loc: line}) {
 			return nil
 		}
 	}

@@ -130,7 +130,8 @@ func (t *table) request(cells []string) (*components.Request, error) {
 		req.Vars = make(map[string]string, len(t.keep))
 	}
 	for name, i := range t.keep {
-		if req.Vars[name] = cell(cells, i); !utf8.ValidString(req.Vars[name]) {
+		req.Vars[name] = cell(cells, i)
+		if !utf8.ValidString(req.Vars[name]) {
 			return nil, errNotUTF8
 		}
 	}

@@ -97,7 +97,8 @@ func (l *lines) row(i int, sep string) (cells []string, used int) {
 			}
 			cell, rest = rest[:end], rest[end:]
 		}
-		if cells = append(cells, trim(cell)); rest == "" {
+		cells = append(cells, trim(cell))
+		if rest == "" {
 			return cells, used
 		}
 		rest = rest[len(sep):]

@@ -36,7 +36,8 @@ func takeSample(text *lines, sep string, rows int) *sample {
 			continue
 		}
 		if slices.ContainsFunc(r.cells, func(c string) bool { return urlScore(c) > notURL }) && !slices.ContainsFunc(r.cells, isDottedName) {
-			if s.withURLs = append(s.withURLs, r); s.first < 0 {
+			s.withURLs = append(s.withURLs, r)
+			if s.first < 0 {
 				s.first = len(s.rows)
 			}
 		}

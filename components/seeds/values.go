@@ -108,7 +108,8 @@ func Dates(name string, first, last time.Time, opts *DateOptions) Var {
 		previous := ""
 		for n, t := direction, first; t.Compare(last) != direction; n, t = n+direction, o.after(first, n) {
 			if text := t.Format(o.Layout); text != previous {
-				if previous = text; !yield(text) {
+				previous = text
+				if !yield(text) {
 					return
 				}
 			}

@@ -52,7 +52,8 @@ type Expression string
 
 // UnmarshalText checks what can be without knowing the fields.
 func (e *Expression) UnmarshalText(text []byte) (err error) {
-	if *e = Expression(text); len(text) > 0 {
+	*e = Expression(text)
+	if len(text) > 0 {
 		_, err = expression.Compile(string(text), nil)
 	}
 	return err

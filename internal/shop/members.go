@@ -44,7 +44,8 @@ func (m *members) spend(session string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	left, ok := m.left[session]
-	if m.left[session] = left - 1; left <= 1 {
+	m.left[session] = left - 1
+	if left <= 1 {
 		delete(m.left, session)
 	}
 	return ok

@@ -105,10 +105,12 @@ func (b *batch) queue(columns []*column, args []any) error {
 		}
 		b.waiting, b.keys = append(b.waiting[:0], columns...), keys
 	}
-	if b.args = append(b.args, args...); keys == nil {
+	b.args = append(b.args, args...)
+	if keys == nil {
 		return nil
 	}
-	if b.seen[folded] = true; !b.UpdateFrom {
+	b.seen[folded] = true
+	if !b.UpdateFrom {
 		return b.flush()
 	}
 	return nil

@@ -136,7 +136,8 @@ func (t *table) alter(ctx context.Context, rows []components.Record) error {
 // readColumns reads the table's columns, and unassigns any that are gone.
 func (t *table) readColumns(ctx context.Context) error {
 	types, err := t.probe(ctx)
-	if t.columns = nil; err == nil && t.Retype != "" && !t.ours {
+	t.columns = nil
+	if err == nil && t.Retype != "" && !t.ours {
 		_, err := t.count(ctx, madeByUs)
 		t.ours = err == nil
 	}
@@ -153,7 +154,8 @@ func (t *table) readColumns(ctx context.Context) error {
 		t.columns, byName[c.name] = append(t.columns, c), c
 	}
 	for field, c := range t.byField {
-		if t.byField[field] = byName[c.name]; byName[c.name] == nil {
+		t.byField[field] = byName[c.name]
+		if byName[c.name] == nil {
 			delete(t.byField, field)
 		}
 	}

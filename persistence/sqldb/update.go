@@ -147,7 +147,8 @@ func (b *batch) where(value func(cell int) string) string {
 			tests = append(tests, b.indexed(c, name)+" IS NULL")
 			continue
 		}
-		if tests = append(tests, name+" = "+value(cell)); c.prefixed {
+		tests = append(tests, name+" = "+value(cell))
+		if c.prefixed {
 			tests = append(tests, b.indexed(c, name)+" = "+b.indexed(c, value(cell)))
 		}
 	}

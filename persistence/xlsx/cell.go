@@ -68,7 +68,8 @@ func (b *book) appendCell(line []byte, column string, f components.Field) []byte
 func appendText(b []byte, s string) (_ []byte, cut bool) {
 	units := 0
 	for i, r := range s {
-		if units += utf16.RuneLen(r); units > maxText {
+		units += utf16.RuneLen(r)
+		if units > maxText {
 			return b, true
 		}
 		switch {

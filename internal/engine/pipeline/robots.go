@@ -78,7 +78,8 @@ func (c *RobotsCache) file(key robotsKey) (f *robotsFile, isNew bool) {
 	if f == nil {
 		f = c.older[key]
 	}
-	if isNew = f == nil || f.isStale(); isNew {
+	isNew = f == nil || f.isStale()
+	if isNew {
 		old := f
 		f = &robotsFile{ready: make(chan struct{})}
 		if old != nil { // its rules hold if today's cannot be had

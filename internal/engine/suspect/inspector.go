@@ -54,7 +54,8 @@ func (in *Inspector) LoadLastRun(log iter.Seq2[*store.Entry, error]) error {
 			return err
 		}
 		read++
-		if in.incomplete = read > maxEarlierPages; in.incomplete {
+		in.incomplete = read > maxEarlierPages
+		if in.incomplete {
 			break
 		}
 		if e.Outcome != store.Done {

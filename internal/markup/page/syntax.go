@@ -111,7 +111,8 @@ func afterComment(text string) string {
 		if n < 0 {
 			return ""
 		}
-		if i += n; strings.HasSuffix(text[:i], "--") || strings.HasSuffix(text[len("<!--"):i], "--!") {
+		i += n
+		if strings.HasSuffix(text[:i], "--") || strings.HasSuffix(text[len("<!--"):i], "--!") {
 			return text[i+1:]
 		}
 	}
@@ -154,7 +155,8 @@ func atomOf(name string) atom.Atom {
 		return 0
 	}
 	for i := range len(name) {
-		if lower[i] = name[i]; isLetter(name[i]) {
+		lower[i] = name[i]
+		if isLetter(name[i]) {
 			lower[i] |= 0x20
 		}
 	}
@@ -180,7 +182,8 @@ func containsFold(text, word string, rare int) bool {
 			if n < 0 {
 				break
 			}
-			if i += n; text[i-rare]|0x20 == word[0] && hasPrefixFold(text[i-rare:], word) {
+			i += n
+			if text[i-rare]|0x20 == word[0] && hasPrefixFold(text[i-rare:], word) {
 				return true
 			}
 		}

@@ -111,7 +111,8 @@ func readClock(in *cursor, hour int) (c clock, found bool) {
 		c.minute, found = in.twoDigits(in.peek(0).gap)
 	case among(in.peek(0).text, "時 时 시"):
 		in.next++
-		if found = true; in.peek(0).isNumber() && len(in.peek(0).text) <= 2 {
+		found = true
+		if in.peek(0).isNumber() && len(in.peek(0).text) <= 2 {
 			c.minute = in.peek(0).value()
 			in.next++
 		}
@@ -132,7 +133,8 @@ func readClock(in *cursor, hour int) (c clock, found bool) {
 		}
 	}
 	if half := in.meridiem(); half != 0 {
-		if found = true; hour == 12 && half == 'a' {
+		found = true
+		if hour == 12 && half == 'a' {
 			c.hour = 0
 		} else if hour < 12 && half == 'p' {
 			c.hour += 12

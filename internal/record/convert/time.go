@@ -104,7 +104,8 @@ func englishMonths(s string, long bool) string {
 	var b strings.Builder
 	for _, t := range tokenize(s) {
 		if m := monthOf(t.text); m != 0 {
-			if t.text = time.Month(m).String(); !long {
+			t.text = time.Month(m).String()
+			if !long {
 				t.text = t.text[:3]
 			}
 		}
@@ -195,7 +196,8 @@ func namedDay(tokens []token, i, j int) (y, m, d int, cause string) {
 	}
 	between := m != 0
 	for k := i - 1; m == 0 && k >= max(i-2, 0); k-- {
-		if m = monthOf(tokens[k].text); tokens[k].text != "the" {
+		m = monthOf(tokens[k].text)
+		if tokens[k].text != "the" {
 			break
 		}
 	}

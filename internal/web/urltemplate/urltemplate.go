@@ -46,7 +46,8 @@ func Escape(value, keep, before string) (string, error) {
 		if value == "." || value == ".." {
 			return value, fmt.Errorf("%q cannot be a value in a path", value)
 		}
-		if escaped = url.PathEscape(value); keep == "/" {
+		escaped = url.PathEscape(value)
+		if keep == "/" {
 			escaped = strings.ReplaceAll(escaped, "%2F", "/")
 		}
 	case strings.ContainsAny(value, `/\?#@`):
