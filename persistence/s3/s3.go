@@ -140,8 +140,10 @@ func (o *Output[U]) folder() string { return o.dir.Path("objects") }
 // connect tries the access with an upload that it abandons. That needs just the
 // right to write, and makes no object.
 func (o *Output[U]) connect(ctx context.Context) (err error) {
-	if o.client = o.opts.Client; o.client == nil {
-		if o.client, err = clientFromEnvironment(); err != nil {
+	o.client = o.opts.Client
+	if o.client == nil {
+		o.client, err = clientFromEnvironment()
+		if err != nil {
 			return err
 		}
 	}
@@ -185,7 +187,13 @@ func (o *Output[U]) Rewind(ctx context.Context) error {
 	return o.local.Rewind(ctx)
 }
 
-var _ components.Rewinder = (*Output[string])(nil)
+// BySite reports whether the output is open, and has objects of its own for each site.
+func (o *Output[U]) BySite() bool { return o.dir != nil && o.local.BySite() }
+
+var (
+	_ components.Rewinder      = (*Output[string])(nil)
+	_ components.SitePersister = (*Output[string])(nil)
+)
 
 // Commit uploads the files. Each object appears whole. If an upload fails, the
 // files stay on this machine, and the error says where.

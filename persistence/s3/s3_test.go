@@ -61,6 +61,16 @@ func TestTemplates(t *testing.T) {
 	assert.Equal(t, []string{"x/assam/t.csv", "x/sencha/t.csv", "y/all.zip"}, slices.Sorted(maps.Keys(server.Objects(t))))
 }
 
+func TestObjectsNamedBySiteKeepTheSitesApart(t *testing.T) {
+	s3test.Start(t)
+	for url, want := range map[string]bool{"s3://bucket/{site}.csv": true, "s3://bucket/teas.csv": false} {
+		out := s3.New[tea](url, persistence.AsCSV(nil), nil)
+		require.NoError(t, out.Open(t.Context()))
+		assert.Equal(t, want, out.BySite(), url)
+		require.NoError(t, out.Close())
+	}
+}
+
 func TestABadRunLeavesTheBucketAlone(t *testing.T) {
 	server := s3test.Start(t)
 	out := filled(t, "s3://bucket/teas.csv")
