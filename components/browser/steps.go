@@ -70,7 +70,8 @@ func (s Step) compile(name string) (c compiledStep, err error) {
 	switch {
 	case err != nil:
 	case s.action == "press":
-		if c.key = keyNamed(s.text); c.key == 0 {
+		c.key = keyNamed(s.text)
+		if c.key == 0 {
 			err = fmt.Errorf("%s: no key is named %q; give one character, or a name such as Enter, Tab, Escape or ArrowDown", c.name, s.text)
 		}
 	case s.selector == "":
