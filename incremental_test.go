@@ -60,3 +60,31 @@ func TestAnIncrementalJobGetsOnlyWhatIsNew(t *testing.T) {
 	assert.Len(t, rows, 20, "what a bad run got is still new")
 	assert.Equal(t, 46, report.Known)
 }
+
+// A stamper puts the same time in each item of a night, under a name of its own.
+type stamper struct{ night string }
+
+type stamped struct{ URL, Seen string }
+
+func (s stamper) Process(_ context.Context, url string) (stamped, error) {
+	return stamped{url, s.night}, nil
+}
+
+func (stamper) FetchTimes() []string { return []string{"Seen"} }
+
+func TestTheTimeOfTheFetchMakesNoItemNew(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "job")
+	parse := components.ParseFunc(func(_ context.Context, resp *components.Response) (components.Parsed[string], error) {
+		return components.Parsed[string]{Items: []string{resp.URL}}, nil
+	})
+	discard := components.PersistFunc(func(context.Context, []stamped) error { return nil })
+	night := func(name string) *trawl.Report {
+		opts := &trawl.Options{Delay: trawl.None, Incremental: true, Store: sqlite.New(path)}
+		f := factory.New(archive(10), parse, stamper{name}, discard)
+		report, err := build(t, f, "pool", opts).RunAndSave(t.Context(), seeds.URLs("https://a.test/list/0"))
+		require.NoError(t, err)
+		return report
+	}
+	assert.Equal(t, 1, night("Monday").Items)
+	assert.Equal(t, 1, night("Tuesday").Known)
+}

@@ -91,7 +91,8 @@ type Describer interface {
 }
 
 // A FetchTimer is a parser or a processor that puts the time of the fetch into
-// its items. FetchTimes names those fields, which a list of changes leaves out.
+// its items. FetchTimes names those fields, which are left out when
+// items are compared: for a list of changes, and in an incremental run.
 type FetchTimer interface {
 	FetchTimes() []string
 }

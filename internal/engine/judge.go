@@ -25,7 +25,7 @@ func (c *Crawler[U]) checksConfig() *checks.Config {
 	o := &c.opts
 	config := &checks.Config{
 		Require: o.Require, MinItems: o.MinItems, MaxUnknown: limitValue(cmp.Or(o.MaxUnknown, defaultMaxUnknown)), Accept: o.Accept,
-		Key: o.Key, FetchTimes: []string{"fetched_at", "expires"}, ListChanges: !components.IsNil(o.Changes),
+		Key: o.Key, FetchTimes: c.fetchTimes(), ListChanges: !components.IsNil(o.Changes),
 		Incremental: o.Incremental, Unordered: c.order == AsFinished && !o.Incremental,
 		Limits: map[string]int{
 			crawl.SkipMaxItems: o.MaxItems, crawl.SkipMaxPages: o.MaxPages, crawl.SkipMaxSitePages: o.MaxPagesPerSite,
@@ -35,12 +35,18 @@ func (c *Crawler[U]) checksConfig() *checks.Config {
 	maps.DeleteFunc(config.Limits, func(_ string, limit int) bool { return limit <= 0 })
 	job := c.job()
 	config.Version = store.Digests([]string{fmt.Sprint(job.Version, job.ItemType, job.Settings)})[0]
+	return config
+}
+
+// fetchTimes names the fields that differ each time a page is fetched.
+func (c *Crawler[U]) fetchTimes() []string {
+	names := []string{"fetched_at", "expires"}
 	for _, layer := range c.pipeline.Wiring.Layers {
 		if timer, ok := layer.(components.FetchTimer); ok {
-			config.FetchTimes = append(config.FetchTimes, timer.FetchTimes()...)
+			names = append(names, timer.FetchTimes()...)
 		}
 	}
-	return config
+	return names
 }
 
 // newInspector returns the run's inspector, which knows the last good run unless that is not to count.

@@ -116,7 +116,7 @@ func (c *Crawler[U]) job() store.Job {
 	}
 	return store.Job{
 		Name: c.opts.Job, Version: c.opts.Version, ItemType: c.codec.Shape, Settings: store.Digests(settings),
-		Incremental: c.opts.Incremental, MaxItems: int64(max(c.opts.MaxItems, 0)),
+		Incremental: c.opts.Incremental, FetchTimes: c.fetchTimes(), MaxItems: int64(max(c.opts.MaxItems, 0)),
 		Fresh: c.opts.Fresh, RetryFailed: c.opts.RetryFailed, Accept: c.opts.Accept,
 		CountSites: c.opts.MaxPagesPerSite > 0, Rewritten: !delivery.KeepsItems(c.persister),
 	}

@@ -44,7 +44,7 @@ type Marks interface {
 // which items are duplicates.
 type Deduper struct {
 	Marks  Marks
-	Job    Job   // for Incremental and MaxItems
+	Job    Job   // for Incremental, FetchTimes and MaxItems
 	LastID int64 // of the task queued last
 }
 
@@ -79,7 +79,7 @@ func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
 func Hashes(batch *Batch, job Job) []Hash {
 	var all []Hash
 	if job.Incremental {
-		all = incrementalHashes(batch)
+		all = job.incrementalHashes(batch)
 	}
 	for _, t := range batch.Seeds {
 		all = append(all, HashKey(t.Key))
@@ -175,7 +175,7 @@ func (d *Deduper) admitItems(r *Recorded, room int64) {
 	all := r.Result.Items
 	for i, item := range all {
 		switch {
-		case d.Job.Incremental && slices.ContainsFunc(identities(item), d.gotEarlier):
+		case d.Job.Incremental && slices.ContainsFunc(d.Job.identities(item), d.gotEarlier):
 			r.Known++
 		case int64(len(r.Items)) >= room:
 			r.OverLimit++

@@ -32,9 +32,9 @@ func hashDetail(t *Task) (h Hash, isDetail bool) {
 
 // identities returns the hashes by which a later run knows an item: those of
 // its keys or, if it has none, of all its fields.
-func identities(item Item) []Hash {
+func (j *Job) identities(item Item) []Hash {
 	if len(item.Keys) == 0 {
-		return []Hash{hash('v', values(item))}
+		return []Hash{hash('v', values(item, j.FetchTimes))}
 	}
 	all := make([]Hash, len(item.Keys))
 	for i, key := range item.Keys {
@@ -44,7 +44,7 @@ func identities(item Item) []Hash {
 }
 
 // incrementalHashes returns the hashes that an incremental run needs beside the usual.
-func incrementalHashes(batch *Batch) (all []Hash) {
+func (j *Job) incrementalHashes(batch *Batch) (all []Hash) {
 	addDetails := func(tasks ...*Task) {
 		for _, t := range tasks {
 			if h, ok := hashDetail(t); ok {
@@ -57,7 +57,7 @@ func incrementalHashes(batch *Batch) (all []Hash) {
 		addDetails(r.Task)
 		addDetails(r.Next...)
 		for _, item := range r.Items {
-			all = append(all, identities(item)...)
+			all = append(all, j.identities(item)...)
 		}
 	}
 	return all
@@ -78,7 +78,7 @@ func (d *Deduper) skipIfKnown(t *Task) {
 // which something was lost, or whose item is completed on further pages, is left for them to read again.
 func (d *Deduper) markKept(r Recorded) {
 	for _, item := range r.Items {
-		for _, h := range identities(item) {
+		for _, h := range d.Job.identities(item) {
 			d.markGot(h)
 		}
 	}
@@ -94,14 +94,14 @@ func leadsOn(r *Result) bool {
 
 // values spells the fields of an item that are filled and say nothing of the
 // fetch, so that a new optional field or a new night makes no other item of it.
-func values(item Item) string {
+func values(item Item, fetchTimes []string) string {
 	record, err := codec.Record(item.Data)
 	if err != nil {
 		return string(item.Data)
 	}
 	var text []byte
 	for _, f := range record {
-		if f.Value != nil && f.Value != "" && f.Name != "fetched_at" && f.Name != "expires" {
+		if f.Value != nil && f.Value != "" && !slices.Contains(fetchTimes, f.Name) {
 			text = value.AppendJSON(strconv.AppendQuote(text, f.Name), f.Value, false)
 		}
 	}

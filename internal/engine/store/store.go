@@ -74,7 +74,8 @@ type Job struct {
 	// Incremental has the run leave out what earlier good, incremental runs got.
 	// A new run then keeps the marks that [CarriedMarks] names.
 	Incremental bool
-	MaxItems    int64 // beyond which items are dropped; 0 for any number
+	FetchTimes  []string // the fields that do not tell one item from another
+	MaxItems    int64    // beyond which items are dropped; 0 for any number
 
 	Fresh       bool // drop an unfinished run
 	RetryFailed bool // reopen the last run, with its failed pages queued again
