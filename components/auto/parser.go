@@ -73,7 +73,7 @@ const (
 
 func (p *listParser) Check() error { return p.anyList.Check() }
 
-// FetchTimes names the fields that a list of changes leaves out of its comparison.
+// FetchTimes names the fields that differ each time a page is fetched.
 func (p *listParser) FetchTimes() []string { return p.anyList.(components.FetchTimer).FetchTimes() }
 
 func (p *listParser) Parse(ctx context.Context, resp *components.Response) (parsed, error) {

@@ -84,7 +84,7 @@ func (p *itemParser[T]) Check() error { return errors.Join(p.model.errs...) }
 // Describe lets a store notice that a selector has changed.
 func (p *itemParser[T]) Describe() []string { return p.model.described }
 
-// FetchTimes names the fields that a list of changes leaves out of its comparison.
+// FetchTimes names the fields that differ each time a page is fetched.
 func (p *itemParser[T]) FetchTimes() []string { return p.model.fetchTimeFields }
 
 // Accepts lets a parser that counts pages see the answer to one past the last.

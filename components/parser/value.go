@@ -132,7 +132,7 @@ func (f *field) capture(m match, text string) (string, bool) {
 		switch {
 		case at[i] < 0:
 		case f.typ.readAs() == readable.Number:
-			return convert.Widen(text, at[i], at[i+1], f.typ == typeFloat), true
+			return convert.WithDigitsApart(text, at[i], at[i+1], f.typ == typeFloat), true
 		default:
 			return strings.Clone(text[at[i]:at[i+1]]), true
 		}

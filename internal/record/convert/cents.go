@@ -67,9 +67,9 @@ func mayBeNoCents(numeral, digits string) bool {
 	return footnote || power
 }
 
-// Widen returns the part of text from start to end, with the digits next to it
-// that markup set apart from it. A pattern for a number would stop at those.
-func Widen(text string, start, end int, withCents bool) string {
+// WithDigitsApart returns the part of text from start to end, with the digits next
+// to it that markup set apart from it. A pattern for a number would stop at those.
+func WithDigitsApart(text string, start, end int, withCents bool) string {
 	if before, ok := strings.CutSuffix(text[:start], apart); ok {
 		start = len(strings.TrimRightFunc(before, isDigit))
 	}
