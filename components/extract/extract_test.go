@@ -118,7 +118,7 @@ func TestLookupSaysWhatIsWrong(t *testing.T) {
 	for spec, want := range map[string]string{
 		"titel": `did you mean "title"`, "URL": `did you mean "url"`, "header": `did you mean "header:NAME"`,
 		"count:x": `did you mean "count=TERM"`, "meta:": "lacks its NAME", "segment:0": "count from 1", "count=*": "give a word",
-		"jsonld:a..b": "between dots", "price": "give it a selector", "": "no ready-made field",
+		"jsonld:a..b": "between dots", "flavour": "give it a selector", "": "no ready-made field",
 	} {
 		_, err := extract.Lookup(spec)
 		assert.ErrorContains(t, err, want, spec)

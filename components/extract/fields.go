@@ -55,6 +55,15 @@ func entries() []entry {
 		{Usage{"tables", "the page's tables, each a list of rows"}, list, plain(allTables)},
 		{Usage{"visible_text", "all the text that the page shows, a line to a block"}, text, plain(dom.OnTree(visibleText))},
 
+		{Usage{"name", "the name of a product page's product"}, text, ofProduct(productName)},
+		{Usage{"price", "the product's price today"}, components.Float, ofProduct(productPrice)},
+		{Usage{"currency", "the price's currency, such as EUR"}, text, ofProduct(productCurrency)},
+		{Usage{"sku", "the shop's code for the product"}, text, ofProduct(productSKU)},
+		{Usage{"in_stock", "whether the product can be ordered"}, truth, ofProduct(productInStock)},
+		{Usage{"brand", "the product's brand"}, text, ofProduct(productBrand)},
+		{Usage{"gtin", "the product's barcode number: its EAN, UPC or ISBN"}, text, ofProduct(productGTIN)},
+		{Usage{"image", "the address of the product's main picture"}, text, ofProduct(productImage)},
+
 		{Usage: Usage{"text", "the main text, without menus, footers or comments"}},
 		{Usage: Usage{"markdown", "the main content as Markdown, with tables and absolute links"}},
 		{Usage: Usage{"date", "the day of first publication"}},

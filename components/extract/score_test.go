@@ -3,12 +3,14 @@ package extract_test
 import (
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"hash/fnv"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -108,4 +110,42 @@ func TestScoreOfNextPage(t *testing.T) {
 		}
 		return strings.TrimRight(address, "/")
 	})
+}
+
+func TestScoreOfPrice(t *testing.T) {
+	scoreField(t, "products", "price", 0.80, func(p labelledPage) []string { return p.Price }, func(v any) string {
+		price, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(v)), 64)
+		require.NoError(t, err)
+		return fmt.Sprint(price)
+	})
+}
+
+func TestScoreOfSKU(t *testing.T) {
+	scoreField(t, "products", "sku", 0.70, func(p labelledPage) []string { return p.SKU }, func(v any) string { return v.(string) })
+}
+
+func TestScoreOfStock(t *testing.T) {
+	scoreField(t, "products", "in_stock", 0.85, func(p labelledPage) []string { return p.Availability }, func(v any) string {
+		return strconv.FormatBool(v == true || v == "InStock")
+	})
+}
+
+// BenchmarkDetection times the fields on trees that are already built.
+func BenchmarkDetection(b *testing.B) {
+	for set, name := range map[string]string{"next-page": "next_page", "products": "price"} {
+		b.Run(name, func(b *testing.B) {
+			field, err := extract.Lookup(name)
+			require.NoError(b, err)
+			pages := append(labelledPages(b, set, false), labelledPages(b, set, true)...)
+			for i := 0; b.Loop(); i++ {
+				b.StopTimer()
+				resp := pages[i%len(pages)].response()
+				_, err := resp.HTML()
+				require.NoError(b, err)
+				b.StartTimer()
+				_, err = field.Get(resp)
+				require.NoError(b, err)
+			}
+		})
+	}
 }

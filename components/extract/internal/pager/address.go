@@ -36,6 +36,7 @@ func parseAddress(absolute string) (a address, ok bool) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return address{}, false
 	}
+	u.RawQuery = strings.ReplaceAll(u.RawQuery, ";", "&") // as older programs separate parameters
 	a = address{url: absolute, host: strings.TrimPrefix(u.Hostname(), "www."), path: u.Path, query: u.Query(), number: -1}
 	a.readPath()
 	a.readQuery()
@@ -75,10 +76,10 @@ func kindOfParameter(key string) (isPage, isOffset bool) {
 	switch {
 	case words.Has("size", "per", " limit ", "count", "total", "max", " id ", "pageid", "pages "):
 		return false, false
-	case words.Has("offset", "start ", "startrow", "startindex", " skip ", " from ", " st ", " first "):
+	case words.Has("offset", "start ", "startat", "startrow", "startindex", " skip ", " from ", " st ", " first "):
 		return false, true
 	}
-	return words == " p " || words.Has("page", "pagina", " pag ", " pg ", " pn ", " pno ", "seite", "strona", "sayfa"), false
+	return words == " p " || words.Has("page", "pagina", " pag ", "pg ", " pgn ", " pn ", " pno ", "seite", "strona", "sayfa"), false
 }
 
 // hasCursor reports whether the query says where to go on from, by other means than a count.

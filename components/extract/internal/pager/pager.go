@@ -57,10 +57,7 @@ type search struct {
 func Next(resp *components.Response, doc *html.Node) string {
 	s := search{resp: resp, candidates: map[*html.Node]*candidate{}, evidence: map[string]*[clues]int{}}
 	s.page, _ = parseAddress(resp.URL) // a page from a file has no number
-	if body := dom.First(doc, atom.Body); body != nil {
-		classes := strings.Fields(dom.Attr(body, "class"))
-		s.isPost = slices.Contains(classes, "single") || slices.Contains(classes, "single-post") || slices.Contains(classes, "post-template")
-	}
+	s.isPost = isPost(doc)
 	s.walk(doc, nil)
 	s.endRow()
 
@@ -75,6 +72,18 @@ func Next(resp *components.Response, doc *html.Node) string {
 		}
 	}
 	return best
+}
+
+func isPost(doc *html.Node) bool {
+	for n := range dom.All(doc, atom.Meta) {
+		if dom.Attr(n, "property") == "article:published_time" {
+			return true
+		}
+	}
+	body := dom.First(doc, atom.Body)
+	return body != nil && slices.ContainsFunc(strings.Fields(dom.Attr(body, "class")), func(class string) bool {
+		return class == "single" || class == "single-post" || class == "post-template"
+	})
 }
 
 func (s *search) walk(parent, link *html.Node) {
@@ -154,7 +163,7 @@ func (s *search) readLink(link *html.Node) {
 		return
 	}
 	staysInListing := c.follows && c.isNamed || c.path == s.page.path && c.isNamed
-	if !staysInListing && (c.place.inWidget || c.place.amongArticles || says == saysElsewhere || s.isPost && !c.follows) {
+	if !staysInListing && (c.place.inWidget || c.place.amongArticles || says == saysElsewhere || s.isPost && !c.follows && !c.hasCursor()) {
 		s.credit(c, article, -20)
 	}
 	if isDeclared {
@@ -162,6 +171,9 @@ func (s *search) readLink(link *html.Node) {
 	}
 	if c.place.inWidget && !c.isNamed {
 		return
+	}
+	if len(s.row) > 1 { // it follows a row of numbers
+		s.credit(c, placed, 1)
 	}
 	switch says {
 	case saysNextPage:
@@ -248,7 +260,7 @@ func (s *search) weighAddress(c *candidate) int {
 		return 2
 	case c.precedes(s.page):
 		return -2
-	case c.isNamed, c.path == s.page.path, s.page.listing != "" && strings.HasPrefix(c.path, s.page.listing):
+	case c.isNamed, c.path == s.page.path, len(c.query) > 1, s.page.listing != "" && strings.HasPrefix(c.path, s.page.listing):
 		return 1
 	}
 	return 0
