@@ -52,6 +52,7 @@ func TestPriceIsTodays(t *testing.T) {
 		"struck":          heading + `<s>£12.00</s> <span>£9.50</span>`,
 		"named old":       heading + `<span class=old-price>£12.00</span> <span class=price>£9.50</span>`,
 		"called old":      heading + `<p class=price>RRP: £12.00<p class=price>You save £2.50<p class=price>£9.50`,
+		"never replaced":  heading + `<p class=price-original>£9.50</p>`,
 		"raised cents":    heading + `<p class=price><i>£</i>9<sup>50</sup></p>`,
 		"neighbours":      heading + `<ul>` + otherTea + otherTea + `</ul><p class=price>£9.50</p>`,
 		"free delivery":   heading + `<p>Free delivery over £50<p>£9.50</p>`,
@@ -73,10 +74,12 @@ func TestASharedSignNeedsACountry(t *testing.T) {
 
 func TestStock(t *testing.T) {
 	for body, want := range map[string]bool{
-		`<p>In stock (22 available)`:                           true,
-		`<p>Nicht auf Lager`:                                   false,
-		`<p>Sold out</p><button disabled>Add to cart</button>`: false,
-		`<p hidden>Sold out</p>` + buyButton:                   true,
+		`<p>In stock (22 available)`:                                                            true,
+		`<p>Availability: Out of stock</p>` + buyButton:                                         false,
+		`<table><tr><th>In stock<td>0</table>`:                                                  false,
+		`<p>Nicht auf Lager`:                                                                    false,
+		`<p>Sold out</p><button disabled>Add to cart</button>`:                                  false,
+		`<p hidden>Sold out</p>` + buyButton:                                                    true,
 		dataBlock(`{"@type": "Product", "offers": {"availability": "OutOfStock"}}`) + buyButton: false,
 	} {
 		assert.Equal(t, want, valueOn(t, "in_stock", "http://shop.test/", `<h1>Sencha</h1><p class=price>£9.50</p>`+body), body)

@@ -2,8 +2,6 @@ package product
 
 import (
 	"cmp"
-	"net/url"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -17,7 +15,7 @@ import (
 // whether it has a working button to buy with.
 func (p *page) shownStock() (stock Stock, canBuy bool) {
 	const near = 3
-	nearest := float64(near)
+	nearest, isLabelled := float64(near), false
 	for i, t := range p.texts {
 		distance := p.remoteness(t.in)
 		if t.in.isAside || distance > near+1 {
@@ -25,8 +23,15 @@ func (p *page) shownStock() (stock Stock, canBuy bool) {
 		}
 		words := p.plainAt(i)
 		canBuy = canBuy || buyWords.In(words) && !isDisabled(t.in)
-		if said := stockSaid(words); said != StockUnknown && distance < nearest {
-			stock, nearest = said, distance
+		said := stockSaid(words)
+		if said == StockUnknown || distance >= nearest {
+			continue
+		}
+		stock, nearest = said, distance
+		label, _, _ := strings.Cut(t.words, ":")
+		isLabelled = stockLabels.Is(p.plainAt(i-1)) || stockLabels.Is(dom.Plain(label))
+		if answer := p.plainAt(i + 1); inStockWords.Is(words) && (answer == "0" || answer == "no") {
+			stock, isLabelled = OutOfStock, true
 		}
 	}
 	for _, e := range p.elements {
@@ -37,10 +42,11 @@ func (p *page) shownStock() (stock Stock, canBuy bool) {
 		label := dom.Plain(cmp.Or(dom.Attr(e.node, "alt"), dom.Attr(e.node, "value")))
 		canBuy = canBuy || buyWords.In(label) || e.size == 0 && (e.names+dom.Split(dom.Attr(e.node, "name"))).Has(buyNames...)
 	}
-	if canBuy { // "sold out" is then said of one size, or by a badge that a style sheet hides
+	// Beside a working button, a bare "sold out" is of one size, or a badge that a style sheet hides.
+	if canBuy && !isLabelled {
 		return InStock, true
 	}
-	return stock, false
+	return stock, canBuy
 }
 
 func isDisabled(e *element) bool {
@@ -128,49 +134,6 @@ func (p *page) named(names []string, read func(string) string) (value string) {
 		}
 	}
 	return value
-}
-
-// chooseSKU prefers the code that customers see to a declared one that they do
-// not, which is often a database's key.
-func (p *page) chooseSKU(declared string) string {
-	if declared != "" && p.shows(declared) {
-		return declared
-	}
-	return cmp.Or(p.labelled(skuLabels, asCode), p.named(skuNames, asCode), declared)
-}
-
-// shows reports whether a short text about the product holds a code.
-func (p *page) shows(code string) bool {
-	return slices.ContainsFunc(p.texts, func(t text) bool {
-		return !t.in.isAside && len(t.words) < len(code)+40 && strings.Contains(t.words, code)
-	})
-}
-
-// codeInAddress returns a long number that is both in the page's path and in its text.
-func (p *page) codeInAddress() string {
-	const shortest = 5
-	u, err := url.Parse(p.resp.URL)
-	if err != nil {
-		return ""
-	}
-	for _, number := range slices.Backward(strings.FieldsFunc(u.Path, func(r rune) bool { return strings.ContainsRune("/-_.,", r) })) {
-		if len(number) >= shortest && strings.Trim(number, digits) == "" && p.shows(number) {
-			return number
-		}
-	}
-	return ""
-}
-
-// codeInMarkup returns a code that the page keeps near its heading for its own scripts.
-func (p *page) codeInMarkup() string {
-	for _, key := range [...]string{"data-sku", "data-product-sku", "data-product_sku"} {
-		for _, e := range p.elements {
-			if code := dom.Attr(e.node, key); code != "" && !e.isAside && (e.holdsHeading || p.remoteness(e) < 3) {
-				return asCode(code)
-			}
-		}
-	}
-	return ""
 }
 
 // withoutLabel takes "SKU:" or the like off a value.

@@ -17,6 +17,7 @@ import (
 // A page is what a document shows, in order, with the product's heading found.
 type page struct {
 	resp        *components.Response
+	doc         *html.Node
 	format      convert.Format
 	tags        map[string]string // meta tags, by their names in lower case
 	elements    []*element
@@ -46,7 +47,7 @@ type text struct {
 }
 
 func readPage(resp *components.Response, doc *html.Node) *page {
-	p := &page{resp: resp, tags: map[string]string{}}
+	p := &page{resp: resp, doc: doc, tags: map[string]string{}}
 	for n := range dom.All(doc, atom.Meta) {
 		name := strings.ToLower(cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name")))
 		if p.tags[name] == "" {

@@ -15,11 +15,12 @@ import (
 
 // A price is an amount that a page declares or shows.
 type price struct {
-	amount   float64
-	currency string  // as declared
-	sign     string  // as shown
-	score    float64 // the evidence that a shown price is the product's, today
-	isFormer bool
+	amount        float64
+	currency      string  // as declared
+	sign          string  // as shown
+	score         float64 // the evidence that a shown price is the product's, today
+	isFormer      bool
+	isNamedFormer bool // and no more than that
 }
 
 // The scores from which a shown price is believed: where none is declared, and
@@ -31,7 +32,7 @@ const (
 
 // choosePrice returns today's price, and whether the page shows it as such.
 func choosePrice(offers, shown []price) (_ price, isShown bool) {
-	var best, confirmed price
+	var best, confirmed, namedFormer price
 	isFormer := false
 	declared := map[float64]price{}
 	for _, offer := range slices.Backward(offers) {
@@ -39,7 +40,10 @@ func choosePrice(offers, shown []price) (_ price, isShown bool) {
 	}
 	for _, s := range shown {
 		offer, isDeclared := declared[s.amount]
-		if s.isFormer {
+		if s.isNamedFormer && s.score > namedFormer.score {
+			namedFormer = s
+		}
+		if s.isFormer || s.isNamedFormer {
 			isFormer = isFormer || isDeclared && s.score > likely
 			continue
 		}
@@ -54,6 +58,8 @@ func choosePrice(offers, shown []price) (_ price, isShown bool) {
 	switch {
 	case confirmed.amount != 0 && (!isFormer || confirmed.score >= best.score):
 		return confirmed, true
+	case len(offers) == 0 && namedFormer.score >= certain && best.score < certain-1:
+		return namedFormer, true // themes keep the name where no lower price replaces it
 	case best.score >= certain, best.score >= likely && (len(offers) == 0 || isFormer):
 		return best, true
 	}
@@ -90,7 +96,8 @@ func (p *page) shownPrices() (prices []price) {
 			label = before
 		}
 		found := price{amount: value, sign: sign, score: weigh(t.in, label, sign != "", isNamed) - p.remoteness(t.in)}
-		found.isFormer = t.in.isStruck || formerWords.In(label) && !todayWords.In(label) || isNamedFormer(t.in)
+		found.isFormer = t.in.isStruck || formerWords.In(label) && !todayWords.In(label)
+		found.isNamedFormer = !found.isFormer && isNamedFormer(t.in)
 		prices = append(prices, found)
 	}
 	return prices
@@ -163,6 +170,7 @@ func weigh(e *element, label string, hasSign, isNamed bool) (score float64) {
 		{name == atom.H2 || name == atom.H3 || name == atom.Strong || name == atom.B || name == atom.Ins, 0.5},
 		{strings.Count(label, " ") > 3, -2},
 		{otherAmountWords.In(label), -5},
+		{untaxedWords.In(label), -2},
 		{near.Has(otherAmountNames...), -3},
 		{e.hasLink || e.parent.node.DataAtom == atom.A && e.parent.hasLink, -2},
 	} {

@@ -56,7 +56,7 @@ func Read(resp *components.Response, doc *html.Node, objects []gjson.Result) Pro
 	found := Product{
 		Name:  cmp.Or(data.name, p.headingText(), p.tags["og:title"]),
 		Price: price.amount,
-		SKU:   cmp.Or(sku, p.codeInAddress(), data.otherCode, p.labelled(modelLabels, asCode), p.codeInMarkup()),
+		SKU:   cmp.Or(sku, p.codeInAddress(), data.otherCode, p.codeInMarkup(), p.codeInScripts(), p.labelled(modelLabels, asCode), p.keyInAddress()),
 		Brand: cmp.Or(data.brand, p.labelled(brandLabels, asName), p.named(brandNames, asName)),
 		GTIN:  cmp.Or(data.gtin, p.labelled(gtinLabels, asGTIN)),
 		Image: p.absolute(cmp.Or(data.image, p.tags["og:image"], p.mainPicture())),

@@ -22,6 +22,7 @@ var (
 	}
 	buyNames   = []string{"add to cart", "addtocart", "add to basket", "addtobasket", "add to bag", "add cart", "buy button", "btn buy", "btn cart"}
 	skuNames   = []string{" sku ", "product code", "productcode", "item number", "product number", "article number", "product reference", "articul"}
+	keyNames   = []string{"product id", "productid", "products id", "id product", "item id", "itemid", " pid ", "goods id", "goods no", "article id"}
 	brandNames = []string{"product brand ", "product vendor ", "brand name ", "product manufacturer ", "meta vendor "}
 )
 
@@ -34,9 +35,14 @@ var (
 		uvp, statt, vorher, bisher, avant, ancien prix, prix conseillé, antes, pvp recomendado, precio anterior, listino, anziché,
 		adviesprijs, ord pris, før, старая цена, 定価, 原价, 原價`)
 	otherAmountWords = dom.NewPhrases(`save, saving, savings, off, discount, shipping, delivery, postage, orders, over, month, mo, monthly,
-		payments, installments, instalments, points, deposit, coupon, subtotal, ex tax, ex vat, excl, sparen, ersparnis, versandkostenfrei,
+		payments, installments, instalments, points, deposit, coupon, subtotal, sparen, ersparnis, versandkostenfrei,
 		monat, économisez, économie, livraison, mois, ahorra, ahorro, envío, cuotas, mes, economize, frete, juros, risparmi, spedizione,
 		bespaar, korting, verzending, frakt, dostawa, экономия, скидка, доставка, мес, kargo, doprava, poštnina, szállítás, livrare, μεταφορικά, משלוח, شحن, 배송비, 送料, ポイント, 运费`)
+	untaxedWords = dom.NewPhrases(`ex tax, ex vat, exc vat, ex gst, excl, excluding, netto, ohne mwst, exkl, ht, hors taxe, hors taxes, sin iva,
+		sem iva, iva esclusa, bez dph, bez pdv, bez vat, brez ddv, fără tva, fara tva, nettó, kdv hariç, без ндс, без налога, без ддс,
+		χωρίς φπα, 税抜, 税別`)
+	stockLabels = dom.NewPhrases(`availability, stock, stock status, verfügbarkeit, disponibilité, disponibilidad, disponibilidade, disponibilità,
+		beschikbaarheid, dostępność, dostupnost, наличие, доступность`)
 	buyWords = dom.NewPhrases(`add to cart, add to basket, add to bag, add to trolley, add to shopping cart, add to shopping bag, buy now,
 		buy it now, pre order, in den warenkorb, in den einkaufswagen, jetzt kaufen, ajouter au panier, acheter, añadir al carrito,
 		añadir a la cesta, agregar al carrito, comprar, adicionar ao carrinho, aggiungi al carrello, acquista, in winkelwagen,
@@ -67,7 +73,8 @@ var (
 		상품번호, 商品編號, 產品編號, šifra, šifra artikla, šifra proizvoda, šifra izdelka, kataloška številka, kataloški broj, katalogové číslo,
 		kód tovaru, objednávací kód, numer katalogowy, nr katalogowy, nr kat, prekės kodas, kodas, tootekood, preces kods, termékkód,
 		каталожен номер, код на продукта, код продукта, номер товара, קוד מוצר, מקט, رمز المنتج, کد محصول, کد کالا, kode produk,
-		numéro d article, número de artículo, código de producto, cod articolo, cod art, art nummer, produktkod, listing id, web id`)
+		numéro d article, número de artículo, código de producto, cod articolo, cod art, art nummer, produktkod, listing id, web id, id, asin, ad id, artikel, artikel id, artikkelnummer,
+		n de réf, código interno, clave, codice art, kód položky, číslo produktu, nr produktu, ürün no, id товара, номер, 產品編碼, 商品货号, 商品編碼`)
 	modelLabels = dom.NewPhrases(`model, model no, model number, mpn, part, part no, part number, mfr part, mfg part, style, style no,
 		style number, style code, modell, modèle, modelo, modello, herstellernummer, модель, 型番, 型号`)
 	brandLabels = dom.NewPhrases(`brand, brand name, manufacturer, vendor, marke, hersteller, marque, fabricant, marca, fabricante, produttore,
