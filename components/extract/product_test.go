@@ -112,3 +112,17 @@ func TestAChangedResponseIsReadAgain(t *testing.T) {
 		assert.Equal(t, name, got)
 	}
 }
+
+func TestSKUIsFoundWhereShopsKeepIt(t *testing.T) {
+	const page = `<h1>Sencha</h1><p class=price>£9.50</p>` + buyButton
+	for name, body := range map[string]string{
+		"shown, not declared": `<p>Product code: 80417</p>` + dataBlock(`{"@type": "Product", "sku": "9"}`),
+		"a class":             `<span class=sku>80417</span>`,
+		"an attribute":        `<form data-product-sku=80417></form>`,
+		"a script":            `<script>track({"sku": "80417"})</script>`,
+		"the address":         `<input type=hidden name=product_id value=80417>`,
+	} {
+		assert.Equal(t, "80417", valueOn(t, "sku", "http://shop.test/sencha-p80417", page+body), name)
+	}
+	assert.Nil(t, valueOn(t, "sku", "http://shop.test/p/80417", page+`<script>list([{sku: "A1"}, {sku: "B2"}])</script>`))
+}

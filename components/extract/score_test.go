@@ -113,7 +113,7 @@ func TestScoreOfNextPage(t *testing.T) {
 }
 
 func TestScoreOfPrice(t *testing.T) {
-	scoreField(t, "products", "price", 0.80, func(p labelledPage) []string { return p.Price }, func(v any) string {
+	scoreField(t, "products", "price", 0.88, func(p labelledPage) []string { return p.Price }, func(v any) string {
 		price, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(v)), 64)
 		require.NoError(t, err)
 		return fmt.Sprint(price)
@@ -121,11 +121,11 @@ func TestScoreOfPrice(t *testing.T) {
 }
 
 func TestScoreOfSKU(t *testing.T) {
-	scoreField(t, "products", "sku", 0.70, func(p labelledPage) []string { return p.SKU }, func(v any) string { return v.(string) })
+	scoreField(t, "products", "sku", 0.80, func(p labelledPage) []string { return p.SKU }, func(v any) string { return v.(string) })
 }
 
 func TestScoreOfStock(t *testing.T) {
-	scoreField(t, "products", "in_stock", 0.85, func(p labelledPage) []string { return p.Availability }, func(v any) string {
+	scoreField(t, "products", "in_stock", 0.90, func(p labelledPage) []string { return p.Availability }, func(v any) string {
 		return strconv.FormatBool(v == true || v == "InStock")
 	})
 }

@@ -10,6 +10,9 @@ import (
 // before and after each: "pageNav btn-next" gives " page nav btn next ".
 type Names string
 
+// longestName bounds the work on an element, which each one within it may ask for again.
+const longestName = 500
+
 // NamesOf returns the words by which the markup names an element.
 func NamesOf(n *html.Node) Names {
 	words := make([]byte, 1, 64)
@@ -17,14 +20,16 @@ func NamesOf(n *html.Node) Names {
 	for _, a := range n.Attr {
 		switch a.Key {
 		case "class", "id", "data-testid", "data-test", "data-test-id", "data-qa", "data-role", "data-hook":
-			words = appendWords(words, a.Val)
+			words = appendWords(words, a.Val[:min(len(a.Val), longestName)])
 		}
 	}
 	return Names(words)
 }
 
 // Split returns the words of one name.
-func Split(name string) Names { return Names(appendWords([]byte{' '}, name)) }
+func Split(name string) Names {
+	return Names(appendWords([]byte{' '}, name[:min(len(name), longestName)]))
+}
 
 // appendWords cuts a name at all that is no ASCII letter, and where a capital
 // follows a small letter. words must end in a space, as the result does.

@@ -197,8 +197,9 @@ func labelOf(link *html.Node) meaning {
 	}
 	names := dom.NamesOf(link)
 	says = max(says, meaningOfAttrs(link))
-	for n := range link.Descendants() {
-		if n.Type == html.ElementNode && dom.Plain(text) == "" {
+	if dom.Plain(text) == "" {
+		const most = 12 // an icon is made of few nodes
+		for n, i := link.FirstChild, 0; n != nil && i < most; n, i = dom.Next(n, link), i+1 {
 			names += dom.NamesOf(n) + dom.Split(pictureName(n))
 			says = max(says, meaningOfAttrs(n))
 		}

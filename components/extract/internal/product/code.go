@@ -122,8 +122,9 @@ func skuOf(n *html.Node) string {
 	return ""
 }
 
+// skuInScript matches what follows the key.
 var skuInScript = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)sku\\?["']?\s*[:=]\s*\\?["']([\w./ -]{2,40})\\?["']`)
+	return regexp.MustCompile(`^\\?["']?\s*[:=]\s*\\?["']([\w./ -]{2,40})\\?["']`)
 })
 
 // codeInScripts returns the SKU that the page's scripts hold, if they hold only one.
@@ -135,8 +136,8 @@ func (p *page) codeInScripts() string {
 			continue
 		}
 		for _, key := range [...]string{"sku", "Sku", "SKU"} {
-			for rest := script.FirstChild.Data; strings.Contains(rest, key); rest = rest[len(key):] {
-				rest = rest[strings.Index(rest, key):]
+			_, after, _ := strings.Cut(script.FirstChild.Data, key)
+			for rest := range strings.SplitSeq(after, key) {
 				if m := skuInScript().FindStringSubmatch(rest[:min(len(rest), longest)]); m != nil && asCode(m[1]) != "" {
 					codes = append(codes, asCode(m[1]))
 				}

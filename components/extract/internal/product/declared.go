@@ -23,13 +23,14 @@ type declared struct {
 
 	name, currency, sku, brand, gtin, image string
 
-	page *page
-	byID map[string]gjson.Result
+	page   *page
+	byID   map[string]gjson.Result
+	budget int // bytes left to follow references to, since many may lead to one large object
 }
 
 // declaredProduct merges the objects that describe the page's own product.
 func declaredProduct(p *page, objects []gjson.Result) *declared {
-	d := &declared{page: p, byID: map[string]gjson.Result{}}
+	d := &declared{page: p, byID: map[string]gjson.Result{}, budget: 1<<20 + 4*len(p.resp.Body)}
 	var products, offers []gjson.Result
 	for _, object := range objects {
 		if id := object.Get(`\@id`).Str; id != "" {
@@ -122,7 +123,8 @@ func (d *declared) values(object gjson.Result, key string) (values []gjson.Resul
 		return values == nil
 	})
 	for i, v := range values {
-		if target, ok := d.byID[v.Get(`\@id`).Str]; ok && len(target.Raw) > len(v.Raw) {
+		if target, ok := d.byID[v.Get(`\@id`).Str]; ok && len(target.Raw) > len(v.Raw) && d.budget > 0 {
+			d.budget -= len(target.Raw)
 			values[i] = target
 		}
 	}

@@ -123,7 +123,7 @@ func hasDigitInFirstWord(s string) bool {
 func (p *page) named(names []string, read func(string) string) (value string) {
 	nearest := 3.0
 	for _, e := range p.elements {
-		if e.isAside || e.size == 0 || e.size > 60 || p.remoteness(e) >= nearest {
+		if e.isAside || !e.isShort(60) || p.remoteness(e) >= nearest {
 			continue
 		}
 		if !(e.names + dom.Split(dom.Attr(e.node, "itemprop"))).Has(names...) || e.names.Has("label") {

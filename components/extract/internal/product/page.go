@@ -32,6 +32,7 @@ type element struct {
 	names    dom.Names
 	position int // how many texts come before it
 	size     int // bytes of text within it
+	count    int // elements within it
 
 	hasLink, hasPicture, hasDigit bool
 
@@ -88,6 +89,7 @@ func (p *page) add(n *html.Node, parent *element) {
 		}
 	}
 	parent.size += e.size
+	parent.count += e.count + 1
 	parent.hasLink = parent.hasLink || e.hasLink
 	parent.hasPicture = parent.hasPicture || e.hasPicture
 	parent.hasDigit = parent.hasDigit || e.hasDigit
@@ -119,6 +121,9 @@ func isStruck(e *element) bool {
 		strings.Contains(dom.Attr(e.node, "style"), "line-through") || e.names.Has("strike", "line through", "crossed")
 }
 
+// isShort reports whether the element has some text, of at most so many bytes, and is quick to read.
+func (e *element) isShort(most int) bool { return e.size > 0 && e.size <= most && e.count < 100 }
+
 // namesUp returns the names of the element and of those around it, short of the
 // one that also holds the heading.
 func (e *element) namesUp(levels int) (names dom.Names) {
@@ -141,7 +146,7 @@ func (p *page) findHeading(declared string) {
 	for _, e := range p.elements {
 		var score float64
 		switch name := e.node.DataAtom; {
-		case e.size == 0 || e.size > longestName:
+		case !e.isShort(longestName):
 			continue
 		case name == atom.H1:
 			score = topScore

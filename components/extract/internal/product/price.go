@@ -20,7 +20,7 @@ type price struct {
 	sign          string  // as shown
 	score         float64 // the evidence that a shown price is the product's, today
 	isFormer      bool
-	isNamedFormer bool // and no more than that
+	isNamedFormer bool // only its class says so
 }
 
 // The scores from which a shown price is believed: where none is declared, and

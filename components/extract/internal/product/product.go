@@ -85,7 +85,7 @@ func (p *page) absolute(href string) string {
 
 // mainPicture returns the address, as written, of the likeliest picture near the heading.
 func (p *page) mainPicture() (address string) {
-	most := 0.0
+	most, heading := 0.0, p.headingText()
 	for _, e := range p.elements {
 		if e.node.DataAtom != atom.Img || e.isAside {
 			continue
@@ -102,7 +102,7 @@ func (p *page) mainPicture() (address string) {
 		if names.Has("thumb") {
 			score--
 		}
-		score += 3 * likeness(dom.Attr(e.node, "alt"), p.headingText())
+		score += 3 * likeness(dom.Attr(e.node, "alt"), heading)
 		if score > most {
 			address, most = src, score
 		}
