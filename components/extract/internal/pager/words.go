@@ -20,8 +20,6 @@ const (
 )
 
 // What pages say.
-//
-//nolint:misspell // few of the words are English
 var (
 	nextPageWords = dom.NewPhrases(`next page, next results, more results, older posts, older entries, older articles,
 		older stories, older news, previous entries, nächste seite, naechste seite, seite vor, eine seite weiter,

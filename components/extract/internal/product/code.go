@@ -26,8 +26,10 @@ func (p *page) chooseSKU(declared string) string {
 
 // shows reports whether a short text about the product holds a code.
 func (p *page) shows(code string) bool {
+	const shortest = 4 // a shorter code is in other numbers by chance
 	return slices.ContainsFunc(p.texts, func(t text) bool {
-		return !t.in.isAside && len(t.words) < len(code)+40 && strings.Contains(t.words, code)
+		holds := len(code) >= shortest && len(t.words) < len(code)+40 && strings.Contains(t.words, code)
+		return !t.in.isAside && (holds || t.words == code)
 	})
 }
 

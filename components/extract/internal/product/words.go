@@ -27,8 +27,6 @@ var (
 )
 
 // What pages say.
-//
-//nolint:misspell // few of the words are English
 var (
 	priceWords = dom.NewPhrases(`price, preis, prix, precio, prezzo, preço, prijs, pris, hinta, cena, ár, preț, fiyat,
 		цена, ціна, стоимость, τιμή, السعر, מחיר, harga, giá, ราคา, 価格, 价格, 售價, 판매가`)
