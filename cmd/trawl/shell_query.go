@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components/auto"
+	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/markup/readable"
@@ -29,10 +30,21 @@ func (s *shell) query(ctx context.Context, line string) error {
 		return s.items(ctx, "-f "+line)
 	}
 	err := s.list(line, false)
-	if err != nil && !strings.Contains(line, "=") && new(job.Field).UnmarshalText([]byte(line)) == nil {
+	if err != nil && !strings.Contains(line, "=") && new(job.Field).UnmarshalText([]byte(line)) == nil && !s.meansPath(line) {
 		return s.items(ctx, "-f "+line) // a ready-made field
 	}
 	return err
+}
+
+// meansPath reports whether a word such as "name" is more likely a key of the
+// page's JSON than a ready-made field, which has no value there.
+func (s *shell) meansPath(word string) bool {
+	field, err := extract.Lookup(word)
+	if err != nil || s.pathHint(word) == nil {
+		return false
+	}
+	value, _ := field.Get(s.page) // a field that fails has no value
+	return value == nil
 }
 
 // items shows what a line of -f and --each flags gives. A selector there needs no quotes.
