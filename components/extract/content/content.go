@@ -49,7 +49,7 @@ func orWholeFile(ofPage extract.Func, fromPDF func(string) string) extract.Func 
 		var err error
 		switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
 		case isPDF(resp.Body):
-			text, err = pdfText(resp.Body)
+			text, err = pdfText(resp.Context(), resp.Body)
 			text = fromPDF(text)
 		case isBinary(resp):
 			err = fmt.Errorf("the file is %s, which has no text to read; only web pages, plain text and PDFs do", http.DetectContentType(resp.Body))

@@ -29,10 +29,14 @@ func isPDF(body []byte) bool {
 }
 
 // pdfText returns a PDF's text, with a blank line between its pages.
-func pdfText(pdf []byte) (string, error) {
-	pdfReaders() <- struct{}{}
-	defer func() { <-pdfReaders() }()
-	ctx, cancel := context.WithTimeout(context.Background(), pdfTimeout)
+func pdfText(ctx context.Context, pdf []byte) (string, error) {
+	select {
+	case pdfReaders() <- struct{}{}:
+		defer func() { <-pdfReaders() }()
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, pdfTimeout, fmt.Errorf("pdftotext took more than %v to read the PDF", pdfTimeout))
 	defer cancel()
 
 	text, complaints := &boundedBuffer{room: maxPDFText}, &boundedBuffer{room: maxPDFText}
@@ -42,7 +46,7 @@ func pdfText(pdf []byte) (string, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("the page is a PDF, and pdftotext is not installed; install poppler-utils (poppler in Homebrew) to read its text")
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("pdftotext took more than %v to read the PDF", pdfTimeout)
+		return "", context.Cause(ctx)
 	case text.room < 0:
 		return "", fmt.Errorf("the PDF has more than %d MiB of text", maxPDFText>>20)
 	case err != nil:

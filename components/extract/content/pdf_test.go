@@ -1,6 +1,7 @@
 package content_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -47,6 +48,12 @@ func TestAPDFGivesItsText(t *testing.T) {
 	}
 	assert.ErrorContains(t, failure("text", pdf("")), "holds no text")
 	assert.ErrorContains(t, failure("text", page("%PDF-1.2 cut short")), "cannot read the PDF")
+
+	stopped, cancel := context.WithCancel(t.Context())
+	cancel()
+	resp := pdf("Tea")
+	resp.SetContext(stopped)
+	assert.ErrorIs(t, failure("text", resp), context.Canceled)
 }
 
 func TestAPDFFailsWithoutPdftotext(t *testing.T) {
