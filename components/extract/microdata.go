@@ -52,14 +52,11 @@ func readItems(resp *components.Response, doc *html.Node, attrs itemAttributes) 
 	return g
 }
 
-func hasAttr(n *html.Node, name string) bool {
-	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
-}
 
 // appendOutermost appends the items below parent that are no property of another.
 func (r *itemReader) appendOutermost(items []*html.Node, parent *html.Node, inItem bool) []*html.Node {
 	for n := range parent.ChildNodes() {
-		isItem := hasAttr(n, r.attrs.scope)
+		isItem := dom.HasAttr(n, r.attrs.scope)
 		if isItem && (!inItem || dom.Attr(n, r.attrs.property) == "") {
 			items = append(items, n)
 		}
@@ -121,7 +118,7 @@ func (r *itemReader) appendItem(dst []byte, item *html.Node) []byte {
 func (r *itemReader) addProperties(o *object, n *html.Node) {
 	const deepest = 64
 	r.budget--
-	isItem := hasAttr(n, r.attrs.scope)
+	isItem := dom.HasAttr(n, r.attrs.scope)
 	if r.budget < 0 || isItem && (len(r.open) == deepest || slices.Contains(r.open, n)) {
 		return
 	}
