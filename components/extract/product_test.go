@@ -65,6 +65,12 @@ func TestPriceIsTodays(t *testing.T) {
 	}
 }
 
+func TestAScaledPriceIsNotTakenForItsDigits(t *testing.T) {
+	for _, shown := range []string{"$1.2 million", "£450k", "Rs 5 lakh", "¥12万"} {
+		assert.Nil(t, valueOn(t, "price", "http://shop.test/", `<h1>House</h1><p class=price>`+shown+`</p>`+buyButton), shown)
+	}
+}
+
 func TestASharedSignNeedsACountry(t *testing.T) {
 	const body = `<h1>Sencha</h1><p class=price>$9.50</p>` + buyButton
 	assert.Nil(t, valueOn(t, "currency", "http://shop.test/", body))

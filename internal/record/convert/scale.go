@@ -67,6 +67,11 @@ func scaleOf(s string, n numeral, f Format) (power int, err error) {
 	return power, nil
 }
 
+// IsScaled reports whether the text around a number scales it, as in "$1.2 million".
+func IsScaled(before, after string) bool {
+	return scaleWords(numeral{before: before, after: after}, Format{}) != nil
+}
+
 // scaleWords returns the words that scale a number, as in "1.2k" and "3 mil millones".
 func scaleWords(n numeral, f Format) (words []string) {
 	for rest := n.after; len(words) < 3; {

@@ -142,7 +142,7 @@ func cutMoney(words string) (sign, amount, rest string) {
 	spans := numeral().FindAllStringIndex(words, -1)
 	for _, at := range spans {
 		before, number, after := words[:at[0]], strings.NewReplacer(". ", ".", ", ", ",").Replace(words[at[0]:at[1]]), words[at[1]:]
-		if strings.HasPrefix(strings.TrimSpace(after), "%") {
+		if strings.HasPrefix(strings.TrimSpace(after), "%") || convert.IsScaled(before, after) {
 			continue
 		}
 		if sign, before := cutSignAtEnd(before); sign != "" {
