@@ -52,7 +52,6 @@ func readItems(resp *components.Response, doc *html.Node, attrs itemAttributes) 
 	return g
 }
 
-
 // appendOutermost appends the items below parent that are no property of another.
 func (r *itemReader) appendOutermost(items []*html.Node, parent *html.Node, inItem bool) []*html.Node {
 	for n := range parent.ChildNodes() {
@@ -86,7 +85,7 @@ func (r *itemReader) add(o *object, name, value string) {
 func (r *itemReader) appendItem(dst []byte, item *html.Node) []byte {
 	o := &object{values: map[string][]string{}}
 	for name := range strings.FieldsSeq(dom.Attr(item, r.attrs.types)) {
-		r.add(o, "@type", quote(localName(name)))
+		r.add(o, "@type", quote(dom.LocalName(name)))
 	}
 	r.add(o, "@id", quote(dom.Attr(item, r.attrs.id)))
 	r.open = append(r.open, item)
@@ -126,9 +125,9 @@ func (r *itemReader) addProperties(o *object, n *html.Node) {
 		switch {
 		case r.budget < 0, strings.HasPrefix(name, "og:"): // OpenGraph describes the page
 		case isItem:
-			r.add(o, localName(name), string(r.appendItem(nil, n)))
+			r.add(o, dom.LocalName(name), string(r.appendItem(nil, n)))
 		default:
-			r.add(o, localName(name), r.value(n, localName(name)))
+			r.add(o, dom.LocalName(name), r.value(n, dom.LocalName(name)))
 		}
 	}
 	if !isItem && !readable.IsInert(n) {

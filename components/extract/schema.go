@@ -143,13 +143,7 @@ func within(objects []gjson.Result) (inner []gjson.Result) {
 }
 
 func hasType(object gjson.Result, name string) bool {
-	return slices.ContainsFunc(object.Get(`\@type`).Array(), func(t gjson.Result) bool { return t.Str == name || localName(t.Str) == name })
-}
-
-// localName takes the vocabulary off a name such as https://schema.org/Product or schema:name.
-func localName(name string) string {
-	name = strings.TrimRight(name, "/")
-	return name[strings.LastIndexAny(name, "/#:")+1:]
+	return slices.ContainsFunc(object.Get(`\@type`).Array(), func(t gjson.Result) bool { return t.Str == name || dom.LocalName(t.Str) == name })
 }
 
 // find returns the first value at the path, trying each element of a list.

@@ -78,3 +78,9 @@ func HasAttr(n *html.Node, key string) bool {
 	}
 	return false
 }
+
+// LocalName takes the vocabulary off a name such as https://schema.org/Product or schema:name.
+func LocalName(name string) string {
+	name = strings.TrimRight(name, "/")
+	return name[strings.LastIndexAny(name, "/#:")+1:]
+}

@@ -69,13 +69,8 @@ func appendProducts(products []gjson.Result, object gjson.Result, levels int) []
 
 func hasType(object gjson.Result, names ...string) bool {
 	return slices.ContainsFunc(object.Get(`\@type`).Array(), func(t gjson.Result) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(lastPart(t.Str), name) })
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(dom.LocalName(t.Str), name) })
 	})
-}
-
-func lastPart(iri string) string {
-	iri = strings.TrimRight(iri, "/")
-	return iri[strings.LastIndexAny(iri, "/#:")+1:]
 }
 
 // own returns the products that are named as the page is. A listing declares
@@ -188,7 +183,7 @@ func (d *declared) addOffer(offer gjson.Result) {
 	d.addCodes(offer)
 	d.addPrices(offer)
 	for _, spec := range d.values(offer, "priceSpecification") {
-		if kind := lastPart(d.text(spec, "priceType")); kind == "" || kind == "SalePrice" {
+		if kind := dom.LocalName(d.text(spec, "priceType")); kind == "" || kind == "SalePrice" {
 			d.addPrices(spec)
 		}
 	}
@@ -227,7 +222,7 @@ func (d *declared) addTags(p *page) {
 }
 
 func stockOf(availability string) Stock {
-	switch strings.ReplaceAll(dom.Plain(lastPart(availability)), " ", "") {
+	switch strings.ReplaceAll(dom.Plain(dom.LocalName(availability)), " ", "") {
 	case "":
 		return StockUnknown
 	case "instock", "limitedavailability", "onlineonly", "instoreonly", "preorder", "presale", "backorder", "madetoorder", "availablefororder":
