@@ -22,7 +22,7 @@ func isFollowedLink(req *components.Request) bool {
 // authorization that the user gave.
 func (c *Client) hasCredentials(req *components.Request, u weburl.URL) bool {
 	headers := []http.Header{req.Header}
-	if isTrusted(req, u) {
+	if len(c.opts.Header) > 0 && isTrusted(req, u) {
 		headers = append(headers, c.opts.Header)
 	}
 	for _, bound := range c.hostHeaders {

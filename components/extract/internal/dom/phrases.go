@@ -41,13 +41,10 @@ func (p Phrases) Is(text string) bool {
 // In reports whether the text holds one of the phrases as whole words.
 func (p Phrases) In(text string) bool {
 	for _, phrase := range p.list() {
-		before, after, found := strings.Cut(text, phrase)
-		if !found {
+		if !strings.Contains(text, phrase) {
 			continue
 		}
-		starts := before == "" || strings.HasSuffix(before, " ")
-		ends := after == "" || after[0] == ' '
-		if starts && ends || strings.ContainsFunc(phrase, isUnspaced) {
+		if strings.Contains(" "+text+" ", " "+phrase+" ") || strings.ContainsFunc(phrase, isUnspaced) {
 			return true
 		}
 	}
