@@ -84,8 +84,7 @@ func TestChildrenGatheredIntoTheirParent(t *testing.T) {
 		`{"parent_name":"Tea","name":"one","sku":"p1","price":1.5,"reviews":[]}`,
 		`{"parent_name":"Tea","name":"two","sku":"p2","price":2,"reviews":[{"stars":5}]}`,
 		`{"parent_name":"Mugs","name":"two","sku":"p2","price":2,"reviews":[{"stars":5}]}`,
-		`{"parent_name":"Mugs","name":"three","sku":"p3","price":3,"reviews":[{"stars":3}]}`,
-	}, strings.Fields(r.stdout))
+	}, strings.Fields(r.stdout), "p3 is not written with a part of its reviews")
 	assert.Contains(t, r.stderr, "/r/p3?c=a")
 }
 

@@ -144,8 +144,8 @@ func (p *parentParser) Parse(ctx context.Context, resp *components.Response) (co
 		}
 		kept = append(kept, item)
 	}
-	failed = append(failed, gatherAll(ctx, lists, kept)...)
-	parsed.Items = kept
+	whole, notGathered := gatherAll(ctx, lists, kept)
+	parsed.Items, failed = whole, append(failed, notGathered...)
 	if p.opts.Replace {
 		parsed.Items = nil
 	}

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/record/value"
 	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 const (
@@ -25,30 +27,40 @@ type gathering struct {
 	item, field int
 
 	children []components.Record
-	failed   []error
+	failed   []error // of single children
+	err      error   // why the list is not whole
 }
 
-// gatherAll fills in the items' lists, and returns the errors of the children
-// that could not be read.
-func gatherAll(ctx context.Context, lists []*gathering, items []components.Record) (failed []error) {
+// gatherAll fills in the items' lists. An item for which a page could not be
+// read fails, as a part of a list would pass for all of it.
+func gatherAll(ctx context.Context, lists []*gathering, items []components.Record) (whole []components.Record, failed []error) {
 	var group errgroup.Group
 	group.SetLimit(gatherersPerPage)
 	for _, g := range lists {
 		group.Go(func() error {
-			g.run(ctx)
+			g.err = g.run(ctx)
 			return nil
 		})
 	}
 	_ = group.Wait() // each keeps its own errors
+	itemErrs := make([]error, len(items))
 	for _, g := range lists {
+		itemErrs[g.item] = cmp.Or(itemErrs[g.item], g.err)
 		list, _ := value.Marshal(append([]components.Record{}, g.children...)) // a record always can be
 		items[g.item][g.field].Value = list
 		failed = append(failed, g.failed...)
 	}
-	return failed
+	for i, item := range items {
+		if itemErrs[i] != nil {
+			failed = append(failed, itemErrs[i])
+			continue
+		}
+		whole = append(whole, item)
+	}
+	return whole, failed
 }
 
-func (g *gathering) run(ctx context.Context) {
+func (g *gathering) run(ctx context.Context) error {
 	for _, req := range g.queue {
 		req.Label, req.Key = "", "" // no route reads them, and a link back to one is the same page
 	}
@@ -60,14 +72,14 @@ func (g *gathering) run(ctx context.Context) {
 			continue
 		}
 		if len(seen) == maxGatheredPages {
-			crawl.DownloadFailed(ctx, req.URL, fmt.Errorf("one item has more than the limit of %d pages to gather", maxGatheredPages))
-			return
+			return fmt.Errorf("one item has more than the limit of %d pages to gather", maxGatheredPages)
 		}
 		seen[id] = true
-		if err := fault.Guard(func() error { return g.read(ctx, req) }); err != nil && ctx.Err() == nil {
-			crawl.DownloadFailed(ctx, req.URL, err)
+		if err := fault.Guard(func() error { return g.read(ctx, req) }); err != nil {
+			return fmt.Errorf("gathering %s: %w", weburl.Redact(req.URL), err)
 		}
 	}
+	return nil
 }
 
 func (g *gathering) read(ctx context.Context, req *components.Request) error {
