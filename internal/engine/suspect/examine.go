@@ -142,7 +142,8 @@ func (x *examination) siblingSize() (size int) {
 // isShort reports whether the page has too little text to be an article about what it says.
 func (x *examination) isShort() bool {
 	const maxBody, maxText = 1 << 20, 1500
-	return len(x.Response.Body) < maxBody && x.read().textSize < maxText
+	body := x.Response.Body
+	return len(body) < maxBody && (isJSON(body) || !hasText(body, maxText))
 }
 
 // examineBlank judges a page on which nothing was found.
@@ -253,7 +254,7 @@ func (x *examination) isBare() bool {
 		line, _, _ = strings.Cut(line, "|")
 		return slices.Contains(challengeHeadings, strings.TrimRight(line, ".…!? "))
 	}
-	return x.read().textSize < maxText && (isPhrase(title) || isPhrase(h1))
+	return (isPhrase(title) || isPhrase(h1)) && !hasText(x.Response.Body, maxText)
 }
 
 // isUnexpected reports whether a login form stands where something else should be.

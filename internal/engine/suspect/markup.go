@@ -3,6 +3,7 @@ package suspect
 import (
 	"bytes"
 	"hash/crc32"
+	"iter"
 	"slices"
 	"strings"
 
@@ -26,7 +27,6 @@ type outline struct {
 	isJSON   bool
 	features []feature // those at its edges that occur once
 	texts    []text    // the first few that are short enough to be a message
-	textSize int       // of all its texts
 	tags     int
 	password bool   // it has a field for one
 	problem  string // the error that a JSON document states
@@ -71,26 +71,50 @@ func frameOf(body []byte) []feature {
 	return o.features
 }
 
-// addMarkup is no parser: it only cuts at angle brackets, which costs a tenth as much.
+// pieces yields each text of a body with the tag after it, which for the last
+// may be nil. It only cuts at angle brackets, which costs a tenth of parsing.
+func pieces(body []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(words, tag []byte) bool) {
+		for len(body) > 0 {
+			var words, tag []byte
+			words, body, _ = bytes.Cut(body, []byte("<"))
+			if len(body) > 0 {
+				tag, body, _ = bytes.Cut(body, []byte(">"))
+			}
+			if !yield(bytes.TrimSpace(words), tag) {
+				return
+			}
+			switch {
+			case bytes.HasPrefix(tag, []byte("script")):
+				_, body, _ = bytes.Cut(body, []byte("</script>"))
+			case bytes.HasPrefix(tag, []byte("style")):
+				_, body, _ = bytes.Cut(body, []byte("</style>"))
+			}
+		}
+	}
+}
+
+// hasText reports whether markup has at least size bytes of text.
+func hasText(body []byte, size int) bool {
+	for words := range pieces(body) {
+		if size -= len(words); size <= 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (o *outline) addMarkup(body []byte, withTexts bool) {
-	for len(body) > 0 {
-		before, rest, _ := bytes.Cut(body, []byte("<"))
-		o.addText(bytes.TrimSpace(before), withTexts)
-		if len(rest) == 0 {
+	for words, tag := range pieces(body) {
+		o.addText(words, withTexts)
+		if tag == nil {
 			return
 		}
-		var tag []byte
-		tag, body, _ = bytes.Cut(rest, []byte(">"))
 		o.tags++
 		if bytes.IndexByte(tag, '=') >= 0 && containsAny(tag, "class=", "id=", "href=", "src=", "xmlns", "version=") {
 			o.features = append(o.features, featureOf(tag))
 		}
-		switch {
-		case bytes.HasPrefix(tag, []byte("script")):
-			_, body, _ = bytes.Cut(body, []byte("</script>"))
-		case bytes.HasPrefix(tag, []byte("style")):
-			_, body, _ = bytes.Cut(body, []byte("</style>"))
-		case bytes.HasPrefix(tag, []byte("input")) && bytes.Contains(tag, []byte("password")):
+		if bytes.HasPrefix(tag, []byte("input")) && bytes.Contains(tag, []byte("password")) {
 			o.password = true
 		}
 	}
@@ -104,7 +128,6 @@ func (o *outline) addText(words []byte, keep bool) {
 	line, _, _ := bytes.Cut(words, []byte("\n")) // of a table in plain text, its header
 	f := featureOf(line)
 	o.features = append(o.features, f)
-	o.textSize += len(words)
 	if keep && len(o.texts) < maxTexts && len(words) <= maxMessage && bytes.ContainsAny(words, " c") {
 		o.texts = append(o.texts, text{f, strings.ToLower(string(words))})
 	}

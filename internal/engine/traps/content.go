@@ -132,11 +132,12 @@ func readPage(resp *components.Response) (texts, pictures []string) {
 				texts = append(texts, string(text))
 			}
 		case html.StartTagToken, html.SelfClosingTagToken:
-			tag := tokens.Token()
-			inCode = tag.Data == "script" || tag.Data == "style"
-			for _, attr := range tag.Attr {
-				if tag.Data == "img" && strings.HasSuffix(attr.Key, "src") {
-					pictures = append(pictures, attr.Val)
+			name, more := tokens.TagName()
+			inCode = string(name) == "script" || string(name) == "style"
+			for more = more && string(name) == "img"; more; {
+				var key, value []byte
+				if key, value, more = tokens.TagAttr(); bytes.HasSuffix(key, []byte("src")) {
+					pictures = append(pictures, string(value))
 				}
 			}
 		default:
@@ -209,11 +210,22 @@ var dates = sync.OnceValue(func() *regexp.Regexp {
 		`|\b\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?:\b|T)|\b(?:\d\d?[-/.]){1,2}\d{4}\b|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\b\d+\.\d{3,}`)
 })
 
+// mayHoldDate spares most texts the search for [dates], each of which has three
+// digits in a row, or two after a colon.
+func mayHoldDate(text string) bool {
+	for i := 2; i < len(text); i++ {
+		if isDigit(rune(text[i])) && isDigit(rune(text[i-1])) && (isDigit(rune(text[i-2])) || text[i-2] == ':') {
+			return true
+		}
+	}
+	return false
+}
+
 // strip returns the words of text, less dates and the echo. A number near one
 // of the address is a pager's, or that of the page before or after.
 func (e echo) strip(text string) []string {
 	const near = 12
-	if strings.ContainsAny(text, "0123456789") {
+	if mayHoldDate(text) {
 		text = dates().ReplaceAllString(text, " ")
 	}
 	return slices.DeleteFunc(words(text), func(word string) bool {
