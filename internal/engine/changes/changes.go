@@ -4,6 +4,7 @@ package changes
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -104,8 +105,9 @@ func (m *Matcher) Pairs() iter.Seq2[Pair, error] {
 }
 
 // preferred picks one of two items that share a key, whichever page came first.
+// Of two from one run, it picks as [store.Replacements] do.
 func preferred(first, second *Item) *Item {
-	if first == nil || second.Age < first.Age || second.Age == first.Age && second.URL < first.URL {
+	if first == nil || cmp.Or(cmp.Compare(second.Age, first.Age), cmp.Compare(len(second.URL), len(first.URL)), cmp.Compare(second.URL, first.URL)) < 0 {
 		return second
 	}
 	return first
