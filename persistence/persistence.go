@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"reflect"
 	"slices"
 
@@ -82,6 +83,7 @@ type Output[U any] struct {
 	err     error           // the run's first failure
 	items   int
 	written []string
+	later   []iter.Seq[string]
 }
 
 // A schema is a format, and the fields that are known before any item.
@@ -169,7 +171,8 @@ func (o *Output[U]) Open(ctx context.Context) error {
 	if err != nil {
 		return o.wrap(err)
 	}
-	o.sink, o.ctx, o.err, o.items, o.written = s, ctx, nil, 0, nil
+	o.sink, o.ctx, o.err, o.items = s, ctx, nil, 0
+	o.written, o.later = nil, nil
 	return nil
 }
 
@@ -244,6 +247,9 @@ func (o *Output[U]) end(good bool) error {
 	var err error
 	if o.err == nil && (good || o.items > 0) {
 		o.written, err = o.sink.finish(o.ctx, good)
+		if s, ok := o.sink.(*splitSink); ok {
+			o.later = s.laterBatches()
+		}
 	}
 	err = errors.Join(err, o.sink.release())
 	o.sink = nil
@@ -253,6 +259,11 @@ func (o *Output[U]) end(good bool) error {
 // Written returns the file, or the folder of files, that the last run wrote.
 // It is empty for a stream, and when nothing was written.
 func (o *Output[U]) Written() []string { return slices.Clone(o.written) }
+
+// LaterBatches returns, for each series of {batch} files in the last run, the
+// endless names that would have come next, relative to the folder. Whoever copies
+// the files elsewhere removes those there, as an earlier run may have left them.
+func (o *Output[U]) LaterBatches() []iter.Seq[string] { return slices.Clone(o.later) }
 
 func (o *Output[U]) wrap(err error) error {
 	if err == nil {

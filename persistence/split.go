@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -295,17 +296,34 @@ func (s *splitSink) walk(visit func(staged, final string, isDir bool) error) err
 	})
 }
 
+// laterBatches returns, for each series, the names after its last file's.
+func (s *splitSink) laterBatches() (all []iter.Seq[string]) {
+	if !s.has("batch") || s.archive {
+		return nil
+	}
+	for _, files := range s.order {
+		stem, last := files.stem+s.ext, len(files.buckets)
+		all = append(all, func(yield func(string) bool) {
+			for n := last + 1; ; n++ {
+				if !yield(numbered(stem, n)) {
+					return
+				}
+			}
+		})
+	}
+	return all
+}
+
 // dropOldBatches removes the higher batches that a longer run left, since a
 // reader of all the files would otherwise get items twice.
 func (s *splitSink) dropOldBatches(good bool) {
-	if !s.has("batch") {
-		return
-	}
-	for _, files := range s.order {
-		for n, found := len(files.buckets)+1, true; found; n++ {
-			old := filepath.Join(s.root, numbered(files.stem, n)+s.ext)
-			found = os.Remove(partialName(old)) == nil
-			found = good && os.Remove(old) == nil || found
+	for _, names := range s.laterBatches() {
+		for name := range names {
+			old := filepath.Join(s.root, name)
+			found := os.Remove(partialName(old)) == nil
+			if found = good && os.Remove(old) == nil || found; !found {
+				break
+			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -213,7 +214,27 @@ func (o *Output[U]) Commit(ctx context.Context) error {
 	for _, name := range o.localNames() {
 		o.written = append(o.written, o.url(filepath.ToSlash(name)))
 	}
-	return o.release()
+	return errors.Join(o.wrap(o.dropOldBatches(ctx)), o.release())
+}
+
+// dropOldBatches removes the higher batches that a longer run left, since a
+// reader of all the objects would otherwise get items twice.
+func (o *Output[U]) dropOldBatches(ctx context.Context) error {
+	for _, names := range o.local.LaterBatches() {
+		for name := range names {
+			_, err := o.client.StatObject(ctx, o.bucket, o.prefix+name, minio.StatObjectOptions{})
+			if minio.ToErrorResponse(err).StatusCode == http.StatusNotFound {
+				break
+			}
+			if err == nil {
+				err = o.client.RemoveObject(ctx, o.bucket, o.prefix+name, minio.RemoveObjectOptions{})
+			}
+			if err != nil {
+				return fmt.Errorf("the items are uploaded, but an earlier run's %s may remain; {batch} needs the rights to list, get and delete: %w", name, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (o *Output[U]) upload(ctx context.Context) error {

@@ -61,6 +61,17 @@ func TestTemplates(t *testing.T) {
 	assert.Equal(t, []string{"x/assam/t.csv", "x/sencha/t.csv", "y/all.zip"}, slices.Sorted(maps.Keys(server.Objects(t))))
 }
 
+func TestTheHigherBatchesOfALongerRunAreRemoved(t *testing.T) {
+	server := s3test.Start(t)
+	out := s3.New[tea]("s3://bucket/x/{batch}.csv", persistence.AsCSV(nil), &s3.Options{Batch: 1})
+	for _, teas := range [][]tea{{{"assam"}, {"sencha"}, {"oolong"}}, {{"matcha"}}} {
+		require.NoError(t, out.Open(t.Context()))
+		require.NoError(t, out.Persist(t.Context(), teas))
+		require.NoError(t, out.Commit(t.Context()))
+	}
+	assert.Equal(t, map[string]string{"x/00001.csv": "name\nmatcha\n"}, server.Objects(t))
+}
+
 func TestObjectsNamedBySiteKeepTheSitesApart(t *testing.T) {
 	s3test.Start(t)
 	for url, want := range map[string]bool{"s3://bucket/{site}.csv": true, "s3://bucket/teas.csv": false} {
