@@ -32,6 +32,7 @@ func TestWorkers(t *testing.T) {
 		"all obey a Retry-After":                obeyRetryAfter,
 		"all give up a host that asks an hour":  giveUpHost,
 		"start together on a new database":      startTogether,
+		"join a run whose pages are done":       joinLate,
 		"run a finished job anew":               runAnew,
 		"retry the failed pages":                retryFailedPages,
 		"keep the limits exactly":               keepLimits,
@@ -144,19 +145,27 @@ func giveUpHost(t *testing.T, database string) {
 func startTogether(t *testing.T, database string) {
 	s := serve(t, 1, 0, nil)
 	j := newJob(t, database, s)
-	j.Store.JoinWindow, j.Options.Fresh = 10*time.Second, true
+	j.Options.Fresh = true
+	assert.Equal(t, 1, j.mustRun(t, 10).Items)
+	assert.Len(t, s.hits(), 1)
+}
+
+func joinLate(t *testing.T, database string) {
+	s := serve(t, 1, 0, nil)
+	j := newJob(t, database, s)
+	j.Store.JoinWindow, j.Options.Fresh = 25*time.Second, true
 	var workers sync.WaitGroup
-	for i := range 10 {
+	defer workers.Wait()
+	for i := range 2 {
 		workers.Go(func() {
-			time.Sleep(time.Duration(i/8) * time.Second) // two come when the page is done
 			report, err := j.work(t.Context(), i)
 			if assert.NoError(t, err) {
 				assert.Equal(t, 1, report.Items)
 			}
+			assert.Len(t, s.hits(), 1)
 		})
+		eventually(t, func() bool { return len(s.hits()) > 0 })
 	}
-	workers.Wait()
-	assert.Len(t, s.hits(), 1)
 }
 
 func runAnew(t *testing.T, database string) {
