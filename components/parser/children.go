@@ -26,7 +26,7 @@ type Child struct {
 
 	// Gather, if set, reads the child's pages at once, with their pagination and
 	// detail pages, and their items become a list in the parent. Pages are got by
-	// [crawl.Fetch]. One that fails costs only its own items, and those beyond it.
+	// [crawl.Fetch]. If one fails, so does the parent.
 	Gather components.ResponseParser[components.Record]
 }
 
