@@ -103,7 +103,10 @@ func (in *Inspector) examineSingle(x *examination) *Finding {
 		return finding
 	}
 	size := len(x.Response.Body)
-	repeats := in.repeats(x.Task.Site, x.heading, size)
+	repeats := 0
+	if x.Items == 1 { // pages that hand an item on to each other share its heading
+		repeats = in.repeats(x.Task.Site, x.heading, size)
+	}
 	shrank := size < int(x.before.size)/2 || x.before.size == 0 && isDetail(x.req) && size < x.siblingSize()/2
 	// Once a heading has passed so often, a sample of its pages is enough.
 	repeated := len(x.heading) > 1 && repeats >= manyAddresses && (repeats < surelyTheSites || repeats%surelyTheSites == 0 || !in.WorthRetrying(x.Task.Site))

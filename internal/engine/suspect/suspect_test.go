@@ -72,6 +72,18 @@ func TestManyAddressesThatGiveOneForeignPage(t *testing.T) {
 	assert.Equal(t, []bool{false, false, true, true}, found)
 }
 
+func TestTheLastPageOfOneItemIsNoRepeatOfItsOthers(t *testing.T) {
+	in := inspector()
+	for i := range 5 {
+		p := page(fmt.Sprint("/p/7?reviews=", i), fmt.Sprint(`<h1>Tea</h1><p id="review">Good `, i), 1)
+		if i < 4 {
+			p.Items, p.Follow = 0, []*components.Request{{URL: fmt.Sprint("?reviews=", i+1), Payload: []byte("tea")}}
+		}
+		_, finding := in.Examine(p)
+		assert.Nil(t, finding, i)
+	}
+}
+
 func TestKindsOfBlankPage(t *testing.T) {
 	for body, want := range map[string]store.Blank{
 		framed("Tea", "<p>Ei tuotteita"):       store.Framed,
