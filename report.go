@@ -31,7 +31,7 @@ type Report struct {
 	Dropped     int // items that a processor discarded, duplicates included
 	FailedItems int // on pages that are done
 	FailedFiles int // downloads
-	CutShort    int // listings whose pagination stopped before their end
+	CutShort    int // listings that were not read whole
 	Retries     int
 	Known       int // items that an earlier run got, in an incremental job
 	Unchanged   int // pages whose items and links came from the last run
@@ -106,6 +106,9 @@ func (e *PageError) Unwrap() error { return e.Err }
 func (r *Report) String() string {
 	line := fmt.Sprintf("%d items from %d pages in %s: %d failed, %d broken links, %d skipped",
 		r.Items, r.Done, r.Took.Round(time.Millisecond), r.Failed, r.Broken, r.Skipped)
+	if n := r.FailedItems + r.FailedFiles + r.CutShort; n > 0 {
+		line += fmt.Sprintf("; %d errors on pages that are done", n)
+	}
 	if len(r.Unmatched) > 0 {
 		line += "; matched nothing: " + strings.Join(r.Unmatched, ", ")
 	}

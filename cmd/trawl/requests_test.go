@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,4 +137,22 @@ func TestALenientFieldKeepsItsRowAndIsCounted(t *testing.T) {
 	r := expect(t, exitComplete, "scrape", site, "--each", "p", "-f", "n:int=.::lenient", "--delay", "0")
 	assert.Equal(t, []string{`{"n":1}`, `{"n":null}`, `{"n":null}`}, strings.Fields(r.stdout))
 	assert.Contains(t, r.stderr, "Values of n that did not convert: 2")
+}
+
+func TestAMissingPageIsNotTheListingsEnd(t *testing.T) {
+	scrape := func(status int, pages ...string) result {
+		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if page := r.URL.Query().Get("p"); slices.Contains(pages, page) {
+				fmt.Fprintf(w, "<li>a%s<li>b%[1]s", page)
+			} else {
+				http.NotFound(w, r)
+			}
+		})
+		return expect(t, status, "scrape", site, "--page", "p", "--each", "li", "--delay", "0")
+	}
+	assert.Contains(t, scrape(exitComplete, "1", "2").stdout, "b2")
+
+	r := scrape(exitFailures, "1", "2", "4", "5")
+	assert.Contains(t, r.stdout, "b5")
+	assert.Contains(t, r.stderr, "p=4: the listing's page before this one is missing (HTTP 404)")
 }

@@ -125,7 +125,7 @@ func (s summary) failures() {
 		s.say("%s failed", count(s.report.FailedFiles, "download"))
 	}
 	if s.report.CutShort > 0 {
-		s.say("%s stopped before the end", count(s.report.CutShort, "listing"))
+		s.say("%s not read whole", count(s.report.CutShort, "listing"))
 	}
 	told := map[string]int{}
 	for _, f := range s.report.Failures {

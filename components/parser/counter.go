@@ -58,16 +58,24 @@ func (c *counter) set(req *components.Request, n int) error {
 }
 
 // countOn returns the request for the page after this one.
-func (pg *page) countOn(content string) (next pages) {
-	c, from := pg.model.counter, pg.request()
-	t := trailOf(from)
+func (pg *page) countOn(content string) pages {
+	t := trailOf(pg.request())
 	if content == "" {
-		return next
+		return pages{}
 	}
 	if slices.Contains(t.Contents, content) {
 		return pages{repeats: true}
 	}
-	req := pg.sameRequest()
+	if t.AfterMissing {
+		pg.cutShort = "the listing's page before this one is missing (HTTP 404)"
+	}
+	t.Contents, t.AfterMissing = withDigest(t.Contents, content), false
+	return pg.nextNumber(t)
+}
+
+// nextNumber returns the request for the next number, which carries t on.
+func (pg *page) nextNumber(t trail) pages {
+	c, from, req := pg.model.counter, pg.request(), pg.sameRequest()
 	if _, found := c.place(req).get(req); !found && sameHost(from.RedirectedFrom, req.URL) {
 		req.URL = from.RedirectedFrom // as when ?page=2 leads to /page/2/
 	}
@@ -78,9 +86,9 @@ func (pg *page) countOn(content string) (next pages) {
 	}
 	if err := c.set(req, n+c.step); err != nil {
 		pg.fail(fmt.Errorf("page: %w", err))
-		return next
+		return pages{}
 	}
-	t.Pages, t.Contents = t.Pages+1, withDigest(t.Contents, content)
+	t.Pages++
 	t.attach(req, from)
 	return pages{requests: []*components.Request{req}}
 }
@@ -89,14 +97,21 @@ func mayBeTheEnd(status int) bool {
 	return status == http.StatusNotFound || status == http.StatusBadRequest
 }
 
-// pastTheEnd returns nil if the page's status says that the count has passed the
-// last page, as a 404 does and WordPress's 400. Otherwise the page has failed.
-func (pg *page) pastTheEnd() error {
-	status := pg.resp.StatusCode
-	if trailOf(pg.request()).Pages > 0 && (status == http.StatusNotFound || strings.Contains(pg.resp.Text(), "invalid_page_number")) {
-		return nil
+// pastTheEnd handles a status that may say that the count has passed the last
+// page, as a 404 does and WordPress's 400. A 404 may also be a gap in the
+// listing, so one more page is asked for.
+func (pg *page) pastTheEnd() ([]*components.Request, error) {
+	t, status := trailOf(pg.request()), pg.resp.StatusCode
+	switch {
+	case t.Pages == 0:
+	case t.AfterMissing, strings.Contains(pg.resp.Text(), "invalid_page_number"):
+		return nil, nil
+	case status == http.StatusNotFound:
+		t.AfterMissing = true
+		next := pg.nextNumber(t)
+		return next.requests, pg.err
 	}
-	return fault.StatusError(status)
+	return nil, fault.StatusError(status)
 }
 
 func sameHost(a, b string) bool {

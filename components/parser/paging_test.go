@@ -153,6 +153,9 @@ func TestA404EndsCountingButNotAtTheStart(t *testing.T) {
 	_, err := p.Parse(t.Context(), missing)
 	require.ErrorContains(t, err, "404")
 	missing.Request = parse(t, p, page("<li>a")).Follow[0]
+	oneMore := parse(t, p, missing).Follow
+	require.Len(t, oneMore, 1)
+	missing.Request = oneMore[0]
 	assert.Empty(t, parse(t, p, missing))
 }
 

@@ -115,7 +115,8 @@ func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 	}
 	pg := &page{model: p.model, resp: resp}
 	if p.Accepts(resp.StatusCode) {
-		return components.Parsed[T]{}, pg.pastTheEnd()
+		next, err := pg.pastTheEnd()
+		return components.Parsed[T]{Follow: next}, err
 	}
 	defer pg.report(ctx)
 	if values, ok := p.model.listingValues(resp); ok {

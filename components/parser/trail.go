@@ -20,6 +20,8 @@ type trail struct {
 	Contents []string `json:"contents,omitempty"` // digests of the pages' blocks
 	Cursors  []string `json:"cursors,omitempty"`  // digests of the cursors that led to them
 	Members  []string `json:"members,omitempty"`  // the places that the last cursor filled
+
+	AfterMissing bool `json:"after_missing,omitempty"` // the page before answered 404
 }
 
 const (
