@@ -105,6 +105,7 @@ func (pg *page) linkedPages(matches []match, opts LinkOptions, content func() st
 		noFollow = pg.noFollowLinks()
 	}
 	var postbacks []postback
+	picksForms := false
 	batch := newRequestBatch(len(matches), pg.resp, opts.Label, components.TextContent)
 	for _, m := range matches {
 		link, err := pg.followLink(m)
@@ -115,7 +116,12 @@ func (pg *page) linkedPages(matches []match, opts LinkOptions, content func() st
 			}
 		} else if p, ok := pg.postbackOf(m); ok {
 			postbacks = append(postbacks, p)
+		} else if submitsForm(m.node.Element()) {
+			picksForms = true
 		}
+	}
+	if picksForms {
+		postbacks = append(postbacks, pg.pickedForms()...)
 	}
 	next.requests = batch.requests
 	switch {

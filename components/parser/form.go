@@ -154,16 +154,25 @@ func pickForm(doc *html.Node, which string, values url.Values) (*form, *html.Nod
 	if is(picked, "input", "button") && isSubmit(picked) && isDisabled(picked) {
 		return nil, nil, fmt.Errorf("the button `%s` is disabled; select the form, and give the button's name and value", which)
 	}
+	f := formOf(forms, picked)
+	if f == nil {
+		return nil, nil, fmt.Errorf("`%s` matches a <%s> that is in no form", which, picked.Data)
+	}
+	return f, picked, nil
+}
+
+// formOf returns the form that owns, holds or lies in an element, or nil.
+func formOf(forms []*form, n *html.Node) *form {
 	for _, owns := range []func(*form) bool{
-		func(f *form) bool { return slices.Contains(f.controls, picked) },
-		func(f *form) bool { return within(picked, f.element) },
-		func(f *form) bool { return within(f.element, picked) },
+		func(f *form) bool { return slices.Contains(f.controls, n) },
+		func(f *form) bool { return within(n, f.element) },
+		func(f *form) bool { return within(f.element, n) },
 	} {
 		if i := slices.IndexFunc(forms, owns); i >= 0 {
-			return forms[i], picked, nil
+			return forms[i]
 		}
 	}
-	return nil, nil, fmt.Errorf("`%s` matches a <%s> that is in no form", which, picked.Data)
+	return nil
 }
 
 // formWith returns the form that has all the named fields. Of a login and a

@@ -153,10 +153,10 @@ func (s *requestBatch) add(url string) {
 
 // link returns the web page that a match leads to, or "" if it leads to none.
 func (pg *page) link(m match) (string, error) {
-	href := strings.TrimSpace(m.text(typeURL))
+	href, element := strings.TrimSpace(m.text(typeURL)), m.node.Element()
 	switch {
-	case isButton(m.node.Element()) && hasAttr(m.node.Element(), "name") && pg.postbackForm() != nil:
-		return "", nil // its value is its label
+	case isButton(element) && href == strings.TrimSpace(attr(element, "value")) && len(pg.allForms()) > 0:
+		return "", nil // its value is its label, or what it sends
 	case m.node.IsNumber():
 		return "", fmt.Errorf("%s is a number, not a link", href)
 	case href == "", href[0] == '#', href == "false" && m.node.JSON() != nil:

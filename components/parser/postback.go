@@ -17,13 +17,14 @@ import (
 	"github.com/trawl/trawl/components/selector"
 )
 
-// A postback is a link or a button of an ASP.NET page, which submits the page's
-// one form to say that it was clicked.
+// A postback is a link or a button that submits a form. An ASP.NET page has one
+// form for them all, which says which was clicked.
 type postback struct {
 	target, argument string
 	action           string // where the form goes instead, if anywhere
 	button           string // the name of a submit button, in place of the above
 	text             string // as shown
+	form             *form  // an ordinary form with its button pressed, in place of all but text
 }
 
 var postbackCall = sync.OnceValue(func() *regexp.Regexp {
@@ -71,8 +72,39 @@ func (pg *page) postbackOf(m match) (p postback, ok bool) {
 	return p, ok
 }
 
-// postbackForm returns the form that holds an ASP.NET page's state, or nil.
-func (pg *page) postbackForm() *form {
+func submitsForm(n *html.Node) bool { return n != nil && (is(n, "form") || isButton(n)) }
+
+// pickedForms returns the ordinary forms that the follow selector picks, or
+// whose buttons it does. It selects again in the whole tree, since the first
+// matches may lie in an excerpt that lacks the forms' other controls.
+func (pg *page) pickedForms() (picked []postback) {
+	doc, err := pg.resp.HTML()
+	if err != nil {
+		pg.fail(err)
+		return nil
+	}
+	nodes, err := pg.model.follow.selector.All(selector.HTML(doc))
+	pg.fail(err)
+	for _, node := range nodes {
+		element := node.Element()
+		if !submitsForm(element) || isSwitchedOff(element) {
+			continue
+		}
+		owner := formOf(pg.allForms(), element)
+		if owner == nil || owner == pg.postbackForm() {
+			continue
+		}
+		pressed := *owner
+		pressed.button = pressed.pickButton(element, nil)
+		if pressed.button != nil {
+			label := cmp.Or(selector.HTML(pressed.button).Text(), attr(pressed.button, "value"))
+			picked = append(picked, postback{form: &pressed, text: label})
+		}
+	}
+	return picked
+}
+
+func (pg *page) allForms() []*form {
 	if pg.forms == nil {
 		doc, err := pg.resp.HTML()
 		if err != nil {
@@ -81,7 +113,12 @@ func (pg *page) postbackForm() *form {
 		}
 		pg.forms = append([]*form{}, findForms(doc)...)
 	}
-	for _, f := range pg.forms {
+	return pg.forms
+}
+
+// postbackForm returns the form that holds an ASP.NET page's state, or nil.
+func (pg *page) postbackForm() *form {
+	for _, f := range pg.allForms() {
 		if f.control("__VIEWSTATE") != nil || f.control("__EVENTTARGET") != nil {
 			return f
 		}
@@ -117,12 +154,15 @@ func (f form) post(resp *components.Response, p postback, given url.Values) (*co
 }
 
 // postbackRequest is for a link, which only reads and so may be repeated.
-func (pg *page) postbackRequest(p postback) (*components.Request, error) {
-	f := pg.postbackForm()
-	if f == nil {
-		return nil, errors.New("the link is a postback, but the page has no ASP.NET form")
+func (pg *page) postbackRequest(p postback) (req *components.Request, err error) {
+	switch f := pg.postbackForm(); {
+	case p.form != nil:
+		req, err = p.form.request(pg.resp, p.form.entries(nil))
+	case f != nil:
+		req, err = f.post(pg.resp, p, nil)
+	default:
+		err = errors.New("the link is a postback, but the page has no ASP.NET form")
 	}
-	req, err := f.post(pg.resp, p, nil)
 	if err == nil {
 		req.Idempotent = true
 	}
@@ -157,7 +197,11 @@ func (pg *page) visibleText() string {
 	if f := pg.postbackForm(); f != nil {
 		return selector.HTML(f.element).Text()
 	}
-	return ""
+	doc, err := pg.resp.HTML()
+	if err != nil {
+		return ""
+	}
+	return selector.HTML(doc).Text()
 }
 
 // leadingOn picks the links that lead to page n: the one that says so if the
