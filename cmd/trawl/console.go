@@ -127,6 +127,8 @@ func (c *console) announce(j *job.Job, found trawl.Totals) {
 		return
 	case j.Cluster != "":
 		verb = "Joining"
+	case found.Done == 0 && found.Queued == 0: // the last try did not get as far as its seeds
+		return
 	case j.Accept && found.Queued == 0:
 		verb = "Accepting the data of"
 	}

@@ -3,12 +3,10 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components/archive"
-	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/factory/job"
 )
 
@@ -16,7 +14,8 @@ func scrapeCommand() *cobra.Command {
 	return urlsCommand(false, &cobra.Command{
 		Use:   "scrape [URL...]",
 		Short: "Get items from these pages, and from those that --follow picks",
-		Example: `  trawl scrape https://books.example/ --each article --follow 'li.next a' \
+		Example: `  trawl scrape https://books.example/ --each auto --follow auto -o books.xlsx
+  trawl scrape https://books.example/ --each article --follow 'li.next a' \
       -f 'name=h3 a::attr(title)' -f price:float=.price -o books.csv
   trawl scrape 'https://api.example/items?page=[1-20]' --each path:items -o items.xlsx
   trawl scrape -i companies.csv --keep name -f url -f title -f description`,
@@ -35,7 +34,6 @@ func crawlCommand() *cobra.Command {
 
 // urlsCommand completes a command whose job is its arguments and flags.
 func urlsCommand(crawl bool, cmd *cobra.Command) *cobra.Command {
-	cmd.Long = cmd.Short + ".\n\n" + fieldHelp()
 	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
 	printJob := cmd.Flags().Bool("print-job", false, "print these settings as a job file, and do nothing else")
 	cmd.RunE = func(cmd *cobra.Command, urls []string) error {
@@ -54,20 +52,6 @@ func urlsCommand(crawl bool, cmd *cobra.Command) *cobra.Command {
 		return term.run(j)
 	}
 	return cmd
-}
-
-func fieldHelp() string {
-	var help strings.Builder
-	help.WriteString(`A SELECTOR is XPath if it starts with /, ./, ( or @, a JSON path after path:, and otherwise CSS,
-with ::text and ::attr(name). A field's TYPE is text, int, float, bool, date, url, html, json, lines
-or markdown for the first match, or [] and one of those for every match.
-A URL may hold [1-100], {a,b} or [2025-01-01..2025-01-31].
-
-Ready-made fields:`)
-	for _, field := range extract.List() {
-		fmt.Fprintf(&help, "\n  %-18s %s", field.Spec, field.Help)
-	}
-	return help.String()
 }
 
 func runCommand() *cobra.Command {

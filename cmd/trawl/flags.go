@@ -36,42 +36,24 @@ var valueName = regexp.MustCompile(`\b[A-Z][A-Z=]*\b`)
 // addJobFlags gives cmd a flag for each setting that only picks, or for all if
 // only is nil. Its help lists them by group.
 func addJobFlags(cmd *cobra.Command, only func(job.Setting) bool) jobFlags {
-	flags, groups, order := jobFlags{}, map[string]*pflag.FlagSet{}, []string{}
+	flags := jobFlags{}
+	var groups []flagGroup
 	for _, s := range new(job.Job).Settings() {
 		if s.Flag == "" || only != nil && !only(s) {
 			continue
 		}
-		if groups[s.Group] == nil {
-			groups[s.Group] = &pflag.FlagSet{}
-			order = append(order, s.Group)
-		}
 		words := slices.DeleteFunc(valueName.FindAllString(s.Help, -1), func(word string) bool { return word == "CSV" })
 		f := &jobFlag{value: "bool"}
-		flag := groups[s.Group].VarPF(f, s.Flag, s.Shorthand, s.Help)
+		flag := cmd.Flags().VarPF(f, s.Flag, s.Shorthand, s.Help)
 		if s.Kind() == reflect.Bool {
 			flag.NoOptDefVal, flag.DefValue = "true", ""
 		} else {
 			f.value = words[0]
 		}
 		flags[s.Key] = f
-		cmd.Flags().AddFlag(flag)
+		groups = addToGroup(groups, s.Group, flag)
 	}
-
-	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
-		others := &pflag.FlagSet{}
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if _, ours := flag.Value.(*jobFlag); !ours {
-				others.AddFlag(flag)
-			}
-		})
-		groups["Other flags"] = others
-		out := cmd.OutOrStderr()
-		fmt.Fprintf(out, "Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
-		for _, name := range append(order, "Other flags") {
-			fmt.Fprintf(out, "\n%s:\n%s", name, groups[name].FlagUsagesWrapped(100))
-		}
-		return nil
-	})
+	setUsage(cmd, groups)
 	return flags
 }
 

@@ -100,6 +100,7 @@ func rootCommand() *cobra.Command {
 		Short:   "Get data out of websites",
 		Version: components.Version(),
 		Example: `  trawl demo
+  trawl scrape https://books.example/ --each auto --follow auto -o books.xlsx
   trawl scrape https://books.example/ --each article -f name=h3 -f price:float=.price -o books.csv
   trawl crawl https://docs.example/ -o 'docs/{path}.md'`,
 		SilenceErrors: true,
@@ -121,6 +122,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	root.Flags().Bool("version", false, "print the version") // so that -v does not mean it here
+	setRootUsage(root)
 	return root
 }
 
