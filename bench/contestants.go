@@ -24,6 +24,9 @@ type contestant struct {
 	command func(*spec.Job) []string
 }
 
+// contentPeer takes part only where the main content is read.
+const contentPeer = "colly-content"
+
 // build compiles the contestants into bin. Scrapy takes part if its path is given.
 func build(bin, scrapy string) ([]contestant, error) {
 	for _, args := range [][]string{
@@ -43,6 +46,7 @@ func build(bin, scrapy string) ([]contestant, error) {
 		{"library-gogc", always("env", "GOGC=400", filepath.Join(bin, "library"))},
 		{"colly-async", always(colly)},
 		{"colly-queue", always(colly, "queue")},
+		{contentPeer, always(filepath.Join(bin, contentPeer))},
 		{"bare", always(filepath.Join(bin, "bare"))},
 	}
 	spider, err := filepath.Abs("contestants/spider.py")
@@ -78,6 +82,9 @@ func trawlCommand(trawl string, job *spec.Job) []string {
 			args = append(args, "-f", f.Name+":"+f.Type+"="+pick(f.Selector, f.Attr))
 		}
 	}
+	if job.Extra != "" {
+		args = append(args, "-f", job.Extra)
+	}
 	if job.Each.CSS != "" {
 		args = append(args, "--each", pick(job.Each, ""), "--follow", pick(job.Follow, ""))
 	}
@@ -111,27 +118,36 @@ func (c contestant) run(s *stage, job *spec.Job) (took cost, rows []string, err 
 	if _, err := fmt.Sscan(string(out), &took.wall, &took.cpu, &took.peak); err != nil {
 		return took, nil, err
 	}
-	rows, err = readRows(filepath.Join(dir, spec.OutputFile))
+	rows, err = readRows(filepath.Join(dir, spec.OutputFile), 1+len(job.Fields))
 	return took, rows, err
 }
 
 // readRows returns a CSV file's rows, sorted. White space is left out, since
 // trawl folds it and the peers do not. So are rows with nothing but a URL, which
-// parser.Struct does not make.
-func readRows(path string) (rows []string, err error) {
+// parser.Struct does not make, and the job's extra field, which follows the first
+// columns; but a file that has that field must fill it in most rows.
+func readRows(path string, columns int) (rows []string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	lacking := 0
 	for r := csv.NewReader(file); ; {
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
+			if 2*lacking > len(rows) {
+				return nil, fmt.Errorf("%d of %d rows lack the extra field", lacking, len(rows))
+			}
 			slices.Sort(rows)
 			return rows, nil
 		} else if err != nil {
 			return nil, err
 		}
+		if len(cells) > columns && cells[columns] == "" {
+			lacking++
+		}
+		cells = cells[:columns]
 		if strings.Join(cells[1:], "") != "" {
 			rows = append(rows, strings.Join(strings.FieldsFunc(strings.Join(cells, "|"), isBlank), ""))
 		}

@@ -105,6 +105,9 @@ func (o *options) contest(out io.Writer, s *stage, w *work, contestants []contes
 	}
 	var results []*result
 	for _, c := range contestants {
+		if c.name == contentPeer && w.job.Extra != "text" && w.job.Extra != "markdown" {
+			continue
+		}
 		asked := o.only != "" && o.works != "" && (!w.job.Polite || c.name == "no-state") // no peer has trawl's limits
 		if asked || !slices.Contains(w.without, c.name) {
 			results = append(results, &result{contestant: c})

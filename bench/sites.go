@@ -13,6 +13,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
 )
 
 // folder serves the HTML files under dir. Other files are not found, so that
@@ -24,6 +27,10 @@ func folder(dir string) (site, error) {
 			return err
 		}
 		body, err := fs.ReadFile(files, name)
+		if err == nil && !utf8.Valid(body) { // the header says UTF-8, and Colly reads no meta tag
+			encoding, _, _ := charset.DetermineEncoding(body, "")
+			body, err = encoding.NewDecoder().Bytes(body)
+		}
 		responses[(&url.URL{Path: "/" + name}).EscapedPath()] = respond(nil, "", body)
 		return err
 	})

@@ -60,6 +60,10 @@ func allWorks(scale float64) []work {
 		{name: "postgres-title", job: titles, start: manual(postgres), without: slow},
 		{name: "git", job: heads, start: manual("/usr/share/doc/git-doc")},
 		{name: "sqlite", job: heads, start: manual("/usr/share/doc/sqlite3")},
+		apache("selector", "section=div.section h2"),
+		apache("look-back", "section=//p[code]/preceding-sibling::h2"),
+		apache("text", "text"),
+		apache("markdown", "markdown"),
 		listing("listing-css", "css", bareFrame, sized(40)),
 		listing("listing-xpath", "xpath", bareFrame, sized(40)),
 		listing("listing-framed", "css", realFrames, sized(16)),
@@ -96,6 +100,14 @@ func manual(dir string) func(*stage) ([]string, error) {
 		base, err := s.serve("127.0.0.1", answer)
 		return under(base, "/index.html"), err
 	}
+}
+
+// apache is a crawl of Apache's manual in which trawl reads one more field than
+// Colly's two set-ups, which read only the title and h1.
+func apache(shape, extra string) work {
+	job := heads
+	job.Shape, job.Extra = shape, extra
+	return work{name: "apache-" + shape, job: job, start: manual("/usr/share/doc/apache2-doc/manual"), without: []string{"scrapy", "bare"}}
 }
 
 func listing(name, language string, frames func() ([]frame, error), pages int) work {

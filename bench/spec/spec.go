@@ -30,8 +30,9 @@ type Job struct {
 	Follow Selector // or only these
 	Each   Selector // one row for each match, rather than for the page
 	Fields []Field
-	XPath  bool // use the selectors' XPath
-	Polite bool // keep trawl's default limits
+	Extra  string // one more field, as the command's -f takes it, which not every contestant reads
+	XPath  bool   // use the selectors' XPath
+	Polite bool   // keep trawl's default limits
 }
 
 // A Selector is the same choice in both languages.
@@ -99,6 +100,9 @@ func (j *Job) Create() *Output {
 	out, header := &Output{file: file, csv: csv.NewWriter(file)}, []string{"url"}
 	for _, f := range j.Fields {
 		header = append(header, f.Name)
+	}
+	if j.Extra != "" {
+		header = append(header, "extra")
 	}
 	out.Write(header)
 	return out

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/bench/spec"
+	"github.com/trawl/trawl/components/extract/content"
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
@@ -27,6 +28,26 @@ type headed struct {
 	URL   string `json:"url" extract:"url"`
 	Title string `json:"title" css:"title"`
 	H1    string `json:"h1" css:"h1"`
+}
+
+type withSelector struct {
+	headed
+	Section string `json:"section" css:"div.section h2"`
+}
+
+type withLookBack struct {
+	headed
+	Section string `json:"section" xpath:"//p[code]/preceding-sibling::h2"`
+}
+
+type withText struct {
+	headed
+	Text string `json:"text" extract:"text"`
+}
+
+type withMarkdown struct {
+	headed
+	Markdown string `json:"markdown" extract:"markdown"`
 }
 
 type story struct {
@@ -63,6 +84,7 @@ func main() {
 	shapes := map[string]func(*spec.Job) error{
 		"title": crawl[titled], "h1": crawl[headed], "story": crawl[story],
 		"css": crawl[productByCSS], "xpath": crawl[productByXPath],
+		"selector": crawl[withSelector], "look-back": crawl[withLookBack], "text": crawl[withText], "markdown": crawl[withMarkdown],
 	}
 	if err := shapes[job.Shape](job); !errors.Is(err, trawl.ErrPagesFailed) { // the rows tell if any are missing
 		spec.Must(err)
@@ -74,6 +96,7 @@ func crawl[T any](job *spec.Job) error {
 	if job.XPath {
 		where = &parser.Options{Each: job.Each.XPath, Follow: job.Follow.XPath}
 	}
+	where.Extract = content.Fields()
 	p := parser.Struct[T](where)
 	if job.Crawl {
 		p = parser.Links(p, nil)
