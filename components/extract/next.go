@@ -15,7 +15,7 @@ func nextPage(resp *components.Response) (any, error) {
 	if href := paging.NextLink(resp.Header); href != "" {
 		return absolute(resp, href), nil
 	}
-	if !strings.HasPrefix(strings.TrimSpace(resp.Text()), "<") {
+	if !isMarkup(resp) {
 		return nil, nil
 	}
 	if xmltree.IsXML(resp) {
@@ -29,6 +29,14 @@ func nextPage(resp *components.Response) (any, error) {
 		return absolute(resp, href), nil
 	}
 	return nil, nil
+}
+
+// isMarkup reports whether a response starts with a tag, or is HTML with text
+// before its first one, such as a server's warning.
+func isMarkup(resp *components.Response) bool {
+	text := strings.TrimSpace(resp.Text())
+	isJSON := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+	return strings.HasPrefix(text, "<") || !isJSON && strings.Contains(resp.Header.Get("Content-Type"), "html")
 }
 
 var relLinks = sync.OnceValues(func() (*selector.Selector, error) { return selector.Compile("a[rel][href], link[rel][href]") })

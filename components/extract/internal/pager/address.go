@@ -2,10 +2,12 @@ package pager
 
 import (
 	"net/url"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
 )
@@ -22,11 +24,15 @@ type address struct {
 	isNamed  bool   // the URL says that number is a page or an offset
 }
 
+// leastID is the least number that is likelier to name a post than to count pages.
+const leastID = 1000
+
 var (
 	namedInPath = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)[/_,.;-](?:page|paged|pagina|seite|strona|strana|sayfa|sida|trang|pag|pg|p)[/_=:,-]?(\d{1,5})(?:/|\.\w+$|$)`)
 	})
-	lastInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[/_,-](\d{1,3})(?:/|\.\w+)?$`) })
+	lastInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[/_,-]|/index|/default)(\d{1,3})(?:/|\.\w+)?$`) })
+	digits     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
 	pathEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/*(?:index|default)?(?:\.\w{3,5})?/*$`) })
 )
 
@@ -62,7 +68,8 @@ func (a *address) readQuery() {
 	for key, values := range a.query {
 		number, err := strconv.Atoi(values[0])
 		isPage, isOffset := kindOfParameter(key)
-		if err != nil || number < 0 || !isPage && !isOffset || chosen != "" && chosen < key {
+		isPostID := key == "p" && number >= leastID
+		if err != nil || number < 0 || isPostID || !isPage && !isOffset || chosen != "" && chosen < key {
 			continue
 		}
 		chosen = key
@@ -95,6 +102,44 @@ func (a address) hasCursor() bool {
 // is reports whether both addresses are of one page.
 func (a address) is(b address) bool {
 	return a.host == b.host && strings.TrimRight(a.path, "/") == strings.TrimRight(b.path, "/") && a.query.Encode() == b.query.Encode()
+}
+
+// mayContinue reports whether a could be another page of from's listing, rather
+// than another document: it counts something, or keeps the words of from's path.
+func (a address) mayContinue(from address) bool {
+	if a.isNamed || a.hasCursor() {
+		return true
+	}
+	counts := a.number >= 0
+	for key, values := range a.query {
+		number, err := strconv.Atoi(values[0])
+		isID := key == "p" || dom.Split(key).Has(" id ")
+		if isID && values[0] != from.query.Get(key) && err == nil && number >= leastID {
+			return false
+		}
+		counts = counts || err == nil
+	}
+	rest, isBelow := strings.CutPrefix(a.path, from.listing)
+	addsCount := isBelow && len(rest) < 20 && withoutCounts(rest) != rest
+	return counts || addsCount || withoutCounts(a.path) == withoutCounts(from.path)
+}
+
+// withoutCounts drops the numbers that are too short to be ids.
+func withoutCounts(text string) string {
+	return digits().ReplaceAllStringFunc(text, func(number string) string {
+		if value, err := strconv.Atoi(number); err == nil && value < leastID {
+			return ""
+		}
+		return number
+	})
+}
+
+// isHeadline reports whether the path ends in as many words as a headline has.
+func (a address) isHeadline() bool { return strings.Count(path.Base(a.path), "-") >= 6 }
+
+// pattern returns what the links of one pager have in common: all but the digits.
+func (a address) pattern() string {
+	return strings.Join(strings.FieldsFunc(a.url, unicode.IsDigit), "")
 }
 
 // follows reports whether a is, by its number, the page after from.

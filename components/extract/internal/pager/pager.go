@@ -5,6 +5,7 @@ package pager
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -36,8 +37,9 @@ const enough = 4
 // A candidate is a link that leads to another page.
 type candidate struct {
 	address
-	place   place
-	follows bool // its number is the one after the page's
+	place     place
+	follows   bool // its number is the one after the page's
+	continues bool // it may be of the page's listing
 }
 
 // A place is what the elements around a link say of it.
@@ -46,37 +48,67 @@ type place struct{ inPager, inWidget, amongArticles, disabled bool }
 type search struct {
 	resp       *components.Response
 	page       address
-	isPost     bool // the page is one post of a blog
+	isBlog     bool
 	row        []numeral
 	candidates map[*html.Node]*candidate
-	evidence   map[string]*[clues]int
-	order      []string
+	leads      []*lead // in the page's order
+	leadByURL  map[string]*lead
 }
 
 // Next returns the absolute address of the page after this one, or "".
 func Next(resp *components.Response, doc *html.Node) string {
-	s := search{resp: resp, candidates: map[*html.Node]*candidate{}, evidence: map[string]*[clues]int{}}
+	s := search{resp: resp, candidates: map[*html.Node]*candidate{}, leadByURL: map[string]*lead{}}
 	s.page, _ = parseAddress(resp.URL) // a page from a file has no number
-	s.isPost = isPost(doc)
+	s.isBlog = isBlog(doc)
 	s.walk(doc, nil)
 	s.endRow()
 
-	best, most := "", enough-1
-	for _, url := range s.order {
-		sum := 0
-		for _, weight := range s.evidence[url] {
-			sum += weight
-		}
-		if sum > most {
-			best, most = url, sum
-		}
-	}
-	return best
+	return s.best()
 }
 
-func isPost(doc *html.Node) bool {
+// A lead is an address with the evidence for it.
+type lead struct {
+	address
+	weights [clues]int
+}
+
+func (l *lead) weight() (sum int) {
+	for _, weight := range l.weights {
+		sum += weight
+	}
+	return sum
+}
+
+// best returns the address with the most evidence, if that is enough.
+func (s *search) best() string {
+	leads := slices.DeleteFunc(s.leads, func(l *lead) bool { return l.weight() < enough })
+	if len(leads) == 0 {
+		return ""
+	}
+	best := slices.MaxFunc(leads, func(a, b *lead) int { return a.weight() - b.weight() })
+	if best.weights[labelled] > 0 || !best.isNamed {
+		return best.url
+	}
+	// Of two addresses for one page, the one that visitors click keeps their order and filters.
+	for _, l := range leads {
+		if l.weights[labelled] > 0 && l.number == best.number {
+			return l.url
+		}
+	}
+	return best.url
+}
+
+// isBlog reports whether a page is a post, or is made by a program for blogs.
+// There, a link that leaves the listing leads to the next post.
+func isBlog(doc *html.Node) bool {
 	for n := range dom.All(doc, atom.Meta) {
-		if dom.Attr(n, "property") == "article:published_time" {
+		property := dom.Attr(n, "property")
+		if property == "article:published_time" || property == "og:type" && dom.Attr(n, "content") == "article" {
+			return true
+		}
+	}
+	for n := range dom.All(doc, atom.Link) {
+		if strings.Contains(dom.Attr(n, "href"), "/wp-content/") {
 			return true
 		}
 	}
@@ -103,7 +135,8 @@ func (s *search) walk(parent, link *html.Node) {
 
 // hrefOf returns where a link leads, or a button that a script would load from.
 func hrefOf(n *html.Node) string {
-	if n.DataAtom != atom.A && n.DataAtom != atom.Link && n.DataAtom != atom.Button {
+	isLabel := n.FirstChild == n.LastChild && (n.FirstChild == nil || n.FirstChild.Type == html.TextNode)
+	if n.DataAtom != atom.A && n.DataAtom != atom.Link && n.DataAtom != atom.Button && !isLabel {
 		return ""
 	}
 	for _, key := range [...]string{"href", "data-href", "data-url", "data-next-url", "data-next"} {
@@ -125,6 +158,7 @@ func (s *search) candidateFor(link *html.Node) *candidate {
 	if absolute, err := s.resp.Resolve(hrefOf(link)); err == nil {
 		if to, ok := parseAddress(absolute); ok && !to.is(s.page) {
 			c = &candidate{address: to, place: placeOf(link), follows: to.follows(s.page)}
+			c.continues = c.follows || to.mayContinue(s.page)
 		}
 	}
 	s.candidates[link] = c
@@ -156,17 +190,21 @@ func (s *search) readLink(link *html.Node) {
 	}
 	says := labelOf(link)
 	if !isDeclared && (says == unknown || says == saysElsewhere) {
+		s.readAddress(link, says)
 		return
 	}
 	c := s.candidateFor(link)
 	if c == nil || c.place.disabled {
 		return
 	}
-	staysInListing := c.follows && c.isNamed || c.path == s.page.path && c.isNamed
-	if !staysInListing && (c.place.inWidget || c.place.amongArticles || says == saysElsewhere || s.isPost && !c.follows && !c.hasCursor()) {
+	staysInListing := c.isNamed && (c.follows || c.path == s.page.path)
+	if !staysInListing && (c.place.inWidget || c.place.amongArticles || says == saysElsewhere || s.isBlog && !c.continues) {
 		s.credit(c, article, -20)
 	}
-	if isDeclared {
+	switch {
+	case isDeclared && !c.continues && c.isHeadline():
+		s.credit(c, declared, 2)
+	case isDeclared:
 		s.credit(c, declared, 6)
 	}
 	if c.place.inWidget && !c.isNamed {
@@ -175,15 +213,33 @@ func (s *search) readLink(link *html.Node) {
 	if len(s.row) > 1 { // it follows a row of numbers
 		s.credit(c, placed, 1)
 	}
-	switch says {
-	case saysNextPage:
+	// "More" often leads to the start of another listing.
+	goesOn := c.isNamed && (c.listing == s.page.listing || c.number > 1)
+	switch {
+	case says == saysNextPage:
 		s.credit(c, labelled, 4)
-	case saysNext:
+	case says == saysNext, says == saysMore && goesOn:
 		s.credit(c, labelled, 3)
-	case saysArrow:
+	case says == saysArrow, says == saysMore && c.follows:
 		s.credit(c, labelled, 2)
-	case saysMore:
+	case says == saysMore:
 		s.credit(c, labelled, 1)
+	}
+}
+
+// readAddress credits a link that only its address shows to be the next page's:
+// one in an unknown language, or a blog's "Previous", which leads to older posts.
+func (s *search) readAddress(link *html.Node, says meaning) {
+	if says == unknown && !strings.Contains(hrefOf(link), strconv.Itoa(max(s.page.number, 1)+1)) {
+		return // as most links do, without the cost of parsing them
+	}
+	c := s.candidateFor(link)
+	if c == nil || c.place.disabled || !c.isNamed || !c.follows {
+		return
+	}
+	// Some sites number the pages of their menu, as in ?page=2.
+	if says == saysElsewhere || c.place.inPager || len(c.query) == 0 || dom.Plain(readable.Text(link)) == "" {
+		s.credit(c, placed, 1)
 	}
 }
 
@@ -216,7 +272,9 @@ func labelOf(link *html.Node) meaning {
 		return saysNext
 	case says == saysArrow && names.Has(backNames...):
 		return saysElsewhere
-	case text == "" && names.Has(arrowNames...):
+	case names.Has(moreNames...):
+		return saysMore
+	case dom.Plain(text) == "" && names.Has(arrowNames...):
 		return saysArrow
 	}
 	return says
@@ -227,33 +285,35 @@ func meaningOfAttrs(n *html.Node) meaning {
 }
 
 func pictureName(n *html.Node) string {
-	src := dom.Attr(n, "src")
-	if strings.HasPrefix(src, "data:") {
+	const longest = 30 // of an icon's name
+	src, _, _ := strings.Cut(dom.Attr(n, "src"), "?")
+	name := src[strings.LastIndexByte(src, '/')+1:]
+	if len(name) > longest {
 		return ""
 	}
-	return src[strings.LastIndexByte(src, '/')+1:]
+	return name
 }
 
 // credit notes one clue for a candidate, with those of its place and its address.
 func (s *search) credit(c *candidate, kind clue, weight int) {
-	found := s.evidence[c.url]
-	if found == nil {
-		found = new([clues]int)
-		found[addressed] = s.weighAddress(c)
-		s.evidence[c.url] = found
-		s.order = append(s.order, c.url)
+	l := s.leadByURL[c.url]
+	if l == nil {
+		l = &lead{address: c.address}
+		l.weights[addressed] = s.weighAddress(c)
+		s.leadByURL[c.url] = l
+		s.leads = append(s.leads, l)
 	}
-	if weight < 0 || weight > found[kind] {
-		found[kind] = weight
+	if weight < 0 || weight > l.weights[kind] {
+		l.weights[kind] = weight
 	}
 	if c.place.inPager {
-		found[placed] = 1
+		l.weights[placed] = 1
 	}
 }
 
 func (s *search) weighAddress(c *candidate) int {
 	switch {
-	case c.host != s.page.host && !c.isNamed:
+	case c.host != s.page.host && !c.continues:
 		return -2
 	case c.follows && c.isNamed, c.path == s.page.path && c.hasCursor():
 		return 3
@@ -261,7 +321,7 @@ func (s *search) weighAddress(c *candidate) int {
 		return 2
 	case c.precedes(s.page):
 		return -2
-	case c.isNamed, c.path == s.page.path, len(c.query) > 1, s.page.listing != "" && strings.HasPrefix(c.path, s.page.listing):
+	case c.continues:
 		return 1
 	}
 	return 0

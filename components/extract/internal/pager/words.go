@@ -11,8 +11,8 @@ import (
 type meaning uint8
 
 const (
-	unknown meaning = iota
-	saysArrow
+	unknown   meaning = iota
+	saysArrow         // or holds a word for "next" among others
 	saysMore
 	saysNext
 	saysNextPage
@@ -46,6 +46,11 @@ var (
 		toon meer, laad meer, visa fler, ladda fler, vis flere, näytä lisää, pokaż więcej, załaduj więcej, načíst další,
 		zobrazit další, daha fazla, ещё, еще, показати ще, المزيد, xem thêm, muat lebih, 加载更多, 查看更多, 載入更多, もっと見る, さらに表示,
 		더보기, 더 보기`)
+	// pageWords may stand beside a page's number.
+	pageWords = dom.NewPhrases(`page, go to page, goto page, current page, current, you re on page, seite, zur seite,
+		gehe zu seite, aktuelle seite, aller à la page, page courante, página, pagina, ir a la página, vai alla pagina,
+		sida, side, sivu, strona, strana, oldal, sayfa, страница, стр, сторінка, σελίδα, صفحة, صفحه, עמוד, halaman, trang,
+		หน้า, 第页, 第頁, ページ, 페이지`)
 	elsewhereWords = dom.NewPhrases(`prev, previous, back, newer, first, last, end, zurück, vorherige, erste, letzte,
 		ende, précédent, précédente, dernière, dernier, fin, anterior, última, último, precedente, ultima, vorige, laatste,
 		föregående, sista, forrige, poprzednia, ostatnia, předchozí, poslední, önceki, son, назад, предыдущая, последняя,
@@ -66,13 +71,7 @@ func meaningOf(label string) meaning {
 	if label == "" || len(label) > maxLabel {
 		return unknown
 	}
-	// The count in "Next 20" changes nothing.
-	words := dom.Plain(strings.Map(func(r rune) rune {
-		if unicode.IsDigit(r) {
-			return -1
-		}
-		return r
-	}, label))
+	words := wordsOf(label)
 	short := strings.Count(words, " ") < 3
 	switch {
 	case words == "":
@@ -83,14 +82,35 @@ func meaningOf(label string) meaning {
 		return saysElsewhere
 	case nextWords.Is(words), short && strings.HasPrefix(words, "next ") && strings.HasSuffix(words, "s"):
 		return saysNext
-	case short && moreWords.In(words):
+	case strings.Count(words, " ") < 5 && moreWords.In(words):
 		return saysMore
+	case short && nextWords.In(words):
+		return saysArrow
 	}
 	return unknown
 }
 
+// wordsOf returns a label's plain words. The count in "Next 20" changes nothing.
+func wordsOf(label string) string {
+	return dom.Plain(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, label))
+}
+
+// isAboutPages reports whether a text has no words but those for "page".
+func isAboutPages(text string) bool {
+	if len(text) > maxNumeral {
+		return false
+	}
+	words := wordsOf(text)
+	return words == "" || pageWords.Is(words)
+}
+
 func meaningOfArrow(label string) meaning {
-	const forward = ">›»→⇒⟩〉▶►▸❯＞≫⟶➔➜"
+	const forward = ">›»→⇒⟩〉▶►▸❯＞≫⟶➔➜⇨➡⮕▷⏵˃"
 	switch {
 	case !strings.ContainsAny(label, forward):
 		return unknown
@@ -108,8 +128,9 @@ var (
 		"pagin", "pager", "paging", "pagenav", "page nav", "page num", "pagenum", "page link", "pagelink", "page list",
 		"pagelist", " pages ", "page bar", "pagebar", "page item", "pagnation", "blaetter", "seiten",
 	}
-	nextPageNames = []string{"next page", "nextpage", "page next", "pagenext", "nextpostslink", "older link", "load more", "loadmore"}
-	nextNames     = []string{" next", "next ", " nxt ", " forward ", " weiter ", " suivant"}
+	nextPageNames = []string{"next page", "nextpage", "page next", "pagenext", "nextpostslink", "older link"}
+	moreNames     = []string{"load more", "loadmore", "show more", "showmore", "infinite"}
+	nextNames     = []string{"next ", " nextl", " nextb", " nexta", " nxt ", " forward ", " weiter ", " suivant", " siguiente ", " older "}
 	arrowNames    = []string{"angle right", "chevron right", "arrow right", "caret right", "right arrow"}
 	backNames     = []string{" prev ", " previous ", " last ", " first "}
 	currentNames  = []string{" current", " active ", " selected ", " cur ", " curr ", " on ", " sel ", " act ", " now ", " this"}
