@@ -76,8 +76,13 @@ func (p *listParser) Check() error { return p.anyList.Check() }
 // FetchTimes names the fields that differ each time a page is fetched.
 func (p *listParser) FetchTimes() []string { return p.anyList.(components.FetchTimer).FetchTimes() }
 
+// Accepts lets a parser that counts pages see the answer to one past the last.
+func (p *listParser) Accepts(status int) bool {
+	return p.anyList.(components.StatusAccepter).Accepts(status)
+}
+
 func (p *listParser) Parse(ctx context.Context, resp *components.Response) (parsed, error) {
-	if p.Check() != nil || p.opts.Detail != "" && resp.Request != nil && resp.Request.Detail {
+	if p.Check() != nil || p.Accepts(resp.StatusCode) || p.opts.Detail != "" && resp.Request != nil && resp.Request.Detail {
 		return p.anyList.Parse(ctx, resp)
 	}
 	r, err := p.readerFor(ctx, resp)
@@ -99,9 +104,9 @@ func (p *listParser) readerFor(ctx context.Context, resp *components.Response) (
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r := h.byPattern[pattern]
-	if r == nil && p.opts.Follow != "" && resp.Request != nil && resp.Request.Referer != "" {
+	if r == nil && (p.opts.Follow != "" || p.opts.Page != "") && resp.Request != nil && resp.Request.Referer != "" {
 		_, before := addressPattern(resp.Request.Referer)
-		r = h.byPattern[before] // Follow leads to pages of the same kind, even empty ones
+		r = h.byPattern[before] // paging leads to pages of the same kind, even empty ones
 	}
 	if r == nil {
 		if i := slices.IndexFunc(h.readers, func(known *listReader) bool { return known.fits(resp) }); i >= 0 {
