@@ -16,6 +16,14 @@ import (
 // items through a crash, and so must never be ahead of the store.
 func KeepsItems(persister any) bool { return len(resumers(persister)) > 0 }
 
+// onlyDatabases reports whether every innermost layer of a persister has Resume.
+func onlyDatabases(persister any) bool {
+	return KeepsItems(persister) && !slices.ContainsFunc(components.LayersOf(persister), func(layer any) bool {
+		_, resumes := layer.(components.Resumer)
+		return !resumes && len(components.Unwrap(layer)) == 0
+	})
+}
+
 // resumers returns the innermost layers of a persister that have Resume.
 func resumers(persister any) (found []components.Resumer) {
 	for _, layer := range components.LayersOf(persister) {
@@ -55,10 +63,12 @@ func unprotected(persister any) (found []any) {
 type batch[U any] struct {
 	items   []U
 	origins []crawl.Origin
+	bytes   int // of the items added since it was last empty, as the log has them
 }
 
 // add appends an item, which is a U.
-func (b *batch[U]) add(item any, url, site string) {
+func (b *batch[U]) add(item any, size int, url, site string) {
+	b.bytes += size
 	u, _ := item.(U)
 	b.items = append(b.items, u)
 	b.origins = append(b.origins, crawl.Origin{URL: url, Site: site, Item: item})
@@ -72,7 +82,7 @@ func (b *batch[U]) addResults(results []store.Recorded) {
 	b.items, b.origins = slices.Grow(b.items, n), slices.Grow(b.origins, n)
 	for _, r := range results {
 		for _, item := range r.Items {
-			b.add(item.Value, r.Result.Task.Request.URL, r.Result.Task.Site)
+			b.add(item.Value, len(item.Data), r.Result.Task.Request.URL, r.Result.Task.Site)
 		}
 	}
 }

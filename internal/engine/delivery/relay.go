@@ -2,16 +2,12 @@ package delivery
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/engine/store"
 )
-
-// feedEvery is how often a relay gives a database the new items.
-const feedEvery = 500 * time.Millisecond
 
 // A SharedLog is a store to which several processes commit.
 type SharedLog interface {
@@ -29,18 +25,13 @@ type Relay[U any] struct {
 	*Saver[U]
 	Log SharedLog
 
-	databases bool      // the persister is nothing but those
-	fed       int64     // items that it is known to hold
-	fedAt     time.Time // when that was last tried
-	failed    bool      // that try did
+	fed    int64     // items that it is known to hold
+	fedAt  time.Time // when that was last tried
+	failed bool      // that try did
 }
 
 // Open implements [Receiver].
 func (r *Relay[U]) Open(ctx context.Context, st store.Store, run *store.Run, canFail func() bool) error {
-	r.databases = KeepsItems(r.Persister) && !slices.ContainsFunc(components.LayersOf(r.Persister), func(layer any) bool {
-		_, resumes := layer.(components.Resumer)
-		return !resumes && len(components.Unwrap(layer)) == 0
-	})
 	if components.IsNil(r.Persister) {
 		r.Persister = discard[U]{}
 	}

@@ -16,6 +16,12 @@ import (
 const (
 	// replayBatch is how many items that have waited go into one Persist.
 	replayBatch = 1000
+	// A database's transaction costs a sync, and a page of the key's index for
+	// nearly each row unless there are many. So items that are safe in the log
+	// wait for others: ten times as long as the last write took, but no longer
+	// than feedEvery, and only up to feedBytes.
+	feedEvery = 500 * time.Millisecond
+	feedBytes = 4 << 20
 	// grace is how long a persister has, once the crawl is cancelled, to save what was got.
 	grace = time.Second
 )
@@ -40,6 +46,9 @@ type Saver[U any] struct {
 	run     *store.Run
 	opened  components.Layers
 	wrapped []components.Resumer
+	// databases says that the persister is nothing but those, and lastWrite how long they last took.
+	databases bool
+	lastWrite time.Duration
 	// withheld keeps the items back until the checks have passed: in the log
 	// or, with none, in waiting.
 	withheld bool
@@ -50,6 +59,17 @@ type Saver[U any] struct {
 
 // replaySize returns how many items that have waited go into one Persist.
 func (s *Saver[U]) replaySize() int { return cmp.Or(s.BatchSize, replayBatch) }
+
+// gathers reports whether batches are sized for a database.
+func (s *Saver[U]) gathers() bool { return s.databases && s.hasLog() && s.BatchSize == 0 }
+
+// full reports whether a batch from the log should be written.
+func (s *Saver[U]) full(b *batch[U]) bool {
+	if s.gathers() {
+		return b.bytes >= feedBytes
+	}
+	return len(b.items) == s.replaySize()
+}
 
 func (s *Saver[U]) hasLog() bool { return s.Decode != nil }
 
@@ -68,6 +88,7 @@ func (s *Saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 	}
 	s.store, s.run, s.opened = st, run, outputs
 	s.canFail, s.verdict = canFail, &checks.Verdict{}
+	s.databases = onlyDatabases(s.Persister)
 	s.withheld = canFail() && !components.IsProvisional(s.Persister)
 	if !s.hasLog() {
 		return nil
@@ -104,14 +125,14 @@ func (s *Saver[U]) catchUp(ctx context.Context) (err error) {
 		if err != nil {
 			return fmt.Errorf("read a stored item: %w", err)
 		}
-		b.add(item, logged.URL, logged.Site)
-		if len(b.items) == s.replaySize() {
-			if err := b.flush(ctx, s.Persister, s.replaySize()); err != nil {
+		b.add(item, len(logged.Data), logged.URL, logged.Site)
+		if s.full(&b) {
+			if err := b.flush(ctx, s.Persister, len(b.items)); err != nil {
 				return err
 			}
 		}
 	}
-	if err := b.flush(ctx, s.Persister, s.replaySize()); err != nil {
+	if err := b.flush(ctx, s.Persister, len(b.items)); err != nil {
 		return err
 	}
 	return s.checkWrappers(ctx)
@@ -156,6 +177,8 @@ func (s *Saver[U]) Deliver(ctx context.Context, receipt *store.Receipt) error {
 		due -= due % s.BatchSize
 	case s.BatchAge > 0:
 		due = 0
+	case s.gathers() && !s.full(&s.waiting) && time.Since(s.since) < min(10*s.lastWrite, feedEvery):
+		due = 0
 	}
 	return s.persist(ctx, due)
 }
@@ -170,14 +193,14 @@ func (s *Saver[U]) persist(ctx context.Context, n int) error {
 	}
 	ctx, done := withGrace(ctx)
 	defer done()
-	size := cmp.Or(s.BatchSize, n)
+	began, size := time.Now(), cmp.Or(s.BatchSize, n)
 	for ; n > 0; n -= size {
 		if err := s.waiting.flush(ctx, s.Persister, min(size, n)); err != nil {
 			s.waiting = batch[U]{} // nothing may follow a gap
 			return err
 		}
 	}
-	s.since = time.Now()
+	s.since, s.lastWrite = time.Now(), time.Since(began)
 	return s.checkWrappers(ctx)
 }
 
