@@ -54,8 +54,10 @@ func New[U any](url string, opts *Options) *sqldb.Persister[U] {
 		Value:      text,
 		Schemas:    true,
 		UpdateFrom: true,
+		Bulk:       bulk{},
 		Lock:       lock,
 		Indexed:    "left(%s, 200)",
+		TextIndex:  "USING hash (%s)", // quicker than a tree, and the more so under a language's collation
 		Retype:     "ALTER TABLE %s ALTER COLUMN %s TYPE %s",
 	}, opts)
 }
@@ -93,10 +95,14 @@ func column(field string) string {
 
 // text leaves it to the server to read each value as its column's type.
 func text(ctx context.Context, f components.Field) any {
-	s := row.Text(f)
+	return storable(ctx, f.Name, row.Text(f))
+}
+
+// storable returns a field's text as the server can hold it.
+func storable(ctx context.Context, field, s string) string {
 	if strings.IndexByte(s, 0) < 0 && utf8.ValidString(s) {
 		return s
 	}
-	crawl.Warn(ctx, fmt.Sprintf("field %q: PostgreSQL's text cannot hold NUL or bytes that are not UTF-8; they became U+FFFD", f.Name))
+	crawl.Warn(ctx, fmt.Sprintf("field %q: PostgreSQL's text cannot hold NUL or bytes that are not UTF-8; they became U+FFFD", field))
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
 }

@@ -7,35 +7,45 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/record/value"
 )
 
-// maxParams bounds a statement of many rows, below any database's limit.
-const maxParams = 900
+const (
+	// maxParams bounds a statement of many rows, below any database's limit.
+	maxParams = 900
+	// maxBulkCells bounds the rows that go to a [Bulk] together.
+	maxBulkCells = 30_000
+)
 
 // A batch is one transaction's rows.
 type batch struct {
 	*table
 	ctx      context.Context
-	tx       *sql.Tx
+	conn     *sql.Conn
+	tx       *sql.Tx              // on conn
 	prepared map[string]*sql.Stmt // nil for a statement that has run only once
 
 	// Rows that wait to be written together. They have the same columns, and
 	// values for the same parts of the key, but no two have the same key.
+	rows    []components.Record
 	waiting []*column
 	keys    []int // of waiting
-	args    []any
-	seen    map[string]bool
+	seen    map[uint64]bool
 }
 
 // write commits rows, and advances the run's count by items.
-func (t *table) write(ctx context.Context, rows []components.Record, items int) error {
+func (t *table) write(ctx context.Context, rows rowSource, items int) error {
 	// A transaction is short, and one cut off at its commit has no known outcome.
-	tx, err := t.db.BeginTx(context.WithoutCancel(ctx), nil)
+	lasting := context.WithoutCancel(ctx)
+	conn, err := t.db.Conn(lasting)
 	if err != nil {
 		return err
 	}
-	b := &batch{table: t, ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}, seen: map[string]bool{}}
+	defer conn.Close()
+	tx, err := conn.BeginTx(lasting, nil)
+	if err != nil {
+		return err
+	}
+	b := &batch{table: t, ctx: ctx, conn: conn, tx: tx, prepared: map[string]*sql.Stmt{}, seen: map[uint64]bool{}}
 	if err := b.fill(rows, items); err != nil {
 		_ = tx.Rollback() // the first error is the cause
 		return err
@@ -47,7 +57,7 @@ func (t *table) write(ctx context.Context, rows []components.Record, items int) 
 	return nil
 }
 
-func (b *batch) fill(rows []components.Record, items int) (err error) {
+func (b *batch) fill(rows rowSource, items int) error {
 	if b.Lock != "" && len(b.Key) > 0 {
 		if _, err := b.exec(b.Lock); err != nil {
 			return err
@@ -56,22 +66,34 @@ func (b *batch) fill(rows []components.Record, items int) (err error) {
 	if err := b.advance(items); err != nil {
 		return err
 	}
-	var columns []*column
-	var args []any
-	for _, r := range rows {
-		if columns, args, err = b.cells(r, columns[:0], args[:0]); err != nil {
-			return err
-		}
-		if err := b.queue(columns, args); err != nil {
-			return err
-		}
+	if err := rows(b.add); err != nil {
+		return err
 	}
 	return b.flush()
 }
 
-func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*column, []any, error) {
+func (b *batch) add(rows []components.Record) (err error) {
+	var columns []*column
+	for _, r := range rows {
+		if columns, r, err = b.cells(r, columns[:0]); err != nil {
+			return err
+		}
+		if err := b.queue(columns, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cells returns the columns that r has, and its fields as those must be given
+// them. It copies r, which may be the item itself, only if they differ.
+func (b *batch) cells(r components.Record, columns []*column) ([]*column, components.Record, error) {
+	cells, copied := r[:0], false
 	for _, f := range r {
 		c := b.byField[f.Name]
+		if !copied && (c == nil || c.rewrites()) {
+			cells, copied = append(make(components.Record, 0, len(r)), cells...), true
+		}
 		if c == nil {
 			continue
 		}
@@ -79,37 +101,43 @@ func (b *batch) cells(r components.Record, columns []*column, args []any) ([]*co
 		if err != nil {
 			return nil, nil, err
 		}
-		columns, args = append(columns, c), append(args, b.param(c, f))
+		columns = append(columns, c)
+		if copied {
+			cells = append(cells, f)
+		} else {
+			cells = r[:len(columns)]
+		}
 	}
 	if len(columns) == 0 { // an empty item is still a row
-		return append(columns, b.columns[0]), append(args, nil), nil
+		return append(columns, b.columns[0]), components.Record{{}}, nil
 	}
-	return columns, args, nil
+	return columns, cells, nil
 }
 
-func (b *batch) param(c *column, f components.Field) any {
+func (b *batch) param(f components.Field) any {
 	if f.Value == nil {
 		return nil
-	}
-	if c.kind == components.JSON {
-		f.Value = string(value.AppendJSON(nil, f.Value, f.Kind == components.Date))
 	}
 	return b.Value(b.ctx, f)
 }
 
-func (b *batch) queue(columns []*column, args []any) error {
-	keys, folded := b.keyOf(columns, args)
-	if !slices.Equal(columns, b.waiting) || !slices.Equal(keys, b.keys) || b.seen[folded] || len(b.args)+len(args) > maxParams {
+func (b *batch) queue(columns []*column, cells components.Record) error {
+	keys, hash := b.keyOf(columns, cells, make([]int, 0, 4))
+	room := maxParams
+	if b.bulk {
+		room = maxBulkCells
+	}
+	if !slices.Equal(columns, b.waiting) || !slices.Equal(keys, b.keys) || b.seen[hash] || (len(b.rows)+1)*len(cells) > room {
 		if err := b.flush(); err != nil {
 			return err
 		}
-		b.waiting, b.keys = append(b.waiting[:0], columns...), keys
+		b.waiting, b.keys = append(b.waiting[:0], columns...), append(b.keys[:0], keys...)
 	}
-	b.args = append(b.args, args...)
-	if keys == nil {
+	b.rows = append(b.rows, cells)
+	if len(keys) == 0 {
 		return nil
 	}
-	b.seen[folded] = true
+	b.seen[hash] = true
 	if !b.UpdateFrom {
 		return b.flush()
 	}
@@ -117,52 +145,77 @@ func (b *batch) queue(columns []*column, args []any) error {
 }
 
 func (b *batch) flush() (err error) {
-	rows := slices.Collect(slices.Chunk(b.args, max(len(b.waiting), 1)))
-	b.args = b.args[:0]
+	rows := b.rows
+	b.rows = b.rows[:0]
 	clear(b.seen)
-	if len(rows) > 0 && b.keys != nil {
+	if len(rows) > 0 && len(b.keys) > 0 {
 		rows, err = b.update(rows)
 	}
 	if len(rows) == 0 || err != nil {
 		return err
 	}
+	return b.insert(rows)
+}
+
+func (b *batch) insert(rows []components.Record) error {
 	names := make([]string, len(b.waiting))
 	for i, c := range b.waiting {
 		names[i] = c.quoted
 	}
+	if b.bulk && len(rows) > 1 {
+		return b.Bulk.Insert(b.ctx, b.conn, b.quoted, names, rows)
+	}
 	var q strings.Builder
 	q.WriteString("INSERT INTO " + b.quoted + " (" + strings.Join(names, ", ") + ") VALUES (")
-	args := slices.Concat(rows...)
-	for i := range args {
-		if i%len(names) != 0 {
-			q.WriteString(", ")
-		} else if i > 0 {
-			q.WriteString("), (")
+	args := make([]any, 0, len(rows)*len(names))
+	for _, r := range rows {
+		for i, f := range r {
+			if i > 0 {
+				q.WriteString(", ")
+			} else if len(args) > 0 {
+				q.WriteString("), (")
+			}
+			args = append(args, b.param(f))
+			q.WriteString(b.Placeholder(len(args)))
 		}
-		q.WriteString(b.Placeholder(i + 1))
 	}
-	_, err = b.exec(q.String()+")", args...)
+	_, err := b.exec(q.String()+")", args...)
 	return err
 }
 
-// exec runs a statement, prepared from its second use on, and returns how many
-// rows it matched.
-func (b *batch) exec(query string, args ...any) (_ int64, err error) {
+// prepare returns a statement from its second use on, and nil before.
+func (b *batch) prepare(query string) (stmt *sql.Stmt, err error) {
 	stmt, used := b.prepared[query]
 	if used && stmt == nil {
-		if stmt, err = b.tx.PrepareContext(b.ctx, query); err != nil {
-			return 0, err
-		}
+		stmt, err = b.tx.PrepareContext(b.ctx, query)
 	}
 	b.prepared[query] = stmt
+	return stmt, err
+}
+
+// exec runs a statement, and returns how many rows it matched.
+func (b *batch) exec(query string, args ...any) (int64, error) {
 	var result sql.Result
-	if used {
+	stmt, err := b.prepare(query)
+	switch {
+	case stmt != nil:
 		result, err = stmt.ExecContext(b.ctx, args...)
-	} else {
+	case err == nil:
 		result, err = b.tx.ExecContext(b.ctx, query, args...)
 	}
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+func (b *batch) query(query string, args ...any) (*sql.Rows, error) {
+	stmt, err := b.prepare(query)
+	switch {
+	case err != nil:
+		return nil, err
+	case stmt != nil:
+		return stmt.QueryContext(b.ctx, args...)
+	}
+	return b.tx.QueryContext(b.ctx, query, args...)
 }

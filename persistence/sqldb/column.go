@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/record/row"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
 type column struct {
@@ -63,6 +64,9 @@ func (c *column) readType(typ *sql.ColumnType, numberAffinity bool) {
 
 // fit returns a value as c must be given it, or an error if c would alter it.
 func (c *column) fit(f components.Field) (components.Field, error) {
+	if f.Value != nil && c.kind == components.JSON {
+		f.Value = string(value.AppendJSON(nil, f.Value, f.Kind == components.Date))
+	}
 	if f.Value == nil || c.holds == anything {
 		return f, nil
 	}
@@ -87,6 +91,9 @@ func (c *column) fit(f components.Field) (components.Field, error) {
 	return f, nil
 }
 
+// rewrites reports whether fit may return another value than it is given.
+func (c *column) rewrites() bool { return c.kind == components.JSON || c.holds == zonelessTimes }
+
 func timeOf(f components.Field) (at time.Time, ok bool) {
 	if text, isText := f.Value.(string); isText {
 		at, err := time.Parse(time.RFC3339Nano, text)
@@ -105,6 +112,9 @@ func (c *column) altersNumber(f components.Field) bool {
 		return false
 	}
 	text := row.Text(f)
+	if !mayBeNumber(text) {
+		return false
+	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && keepsIntegers {
 		return strconv.FormatInt(n, 10) != text
 	}
@@ -124,4 +134,11 @@ func (c *column) altersNumber(f components.Field) bool {
 		return strconv.FormatFloat(n, 'f', -1, 32) != text
 	}
 	return plain != text
+}
+
+// mayBeNumber spares most text the cost of a failed parse. Numbers include
+// "Inf" and "NaN", and times begin as they do.
+func mayBeNumber(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && strings.IndexByte("0123456789+-.iInN", text[0]) >= 0
 }

@@ -14,6 +14,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -57,6 +58,8 @@ type Database struct {
 	// UpdateFrom says that UPDATE may have a WITH list of VALUES and a FROM
 	// clause. Items with a key are then written many at a time.
 	UpdateFrom bool
+	// Bulk, if set, writes many rows in place of statements that list them.
+	Bulk Bulk
 	// NumberAffinity says that, as in SQLite, a column of any type that is not
 	// for text turns a text that looks like a number into one.
 	NumberAffinity bool
@@ -72,8 +75,24 @@ type Database struct {
 	// Indexed is a format for the part of a text key that is indexed, for a
 	// database that refuses long entries.
 	Indexed string
+	// TextIndex is a format for what follows the table in CREATE INDEX, given the
+	// column, when that is the whole key and is text. It is used with Indexed.
+	TextIndex string
 	// Flush is a statement that runs before the database is closed.
 	Flush string
+}
+
+// A Bulk is a database's own way to take many rows at once. The names that it
+// is given are quoted, and it must store the values that Database.Value would.
+type Bulk interface {
+	// Suits reports whether the other methods do for a table what INSERT and
+	// VALUES would. If not, they are not called.
+	Suits(ctx context.Context, db *sql.DB, table string) bool
+	// Insert adds rows, which have a field for each column, in conn's transaction.
+	Insert(ctx context.Context, conn *sql.Conn, table string, columns []string, rows []components.Record) error
+	// Select returns a query that gives each column's values, in that column's
+	// type, and last the row's number from 1. It is used with UpdateFrom.
+	Select(ctx context.Context, table string, columns []string, values []iter.Seq[components.Field]) (query string, args []any)
 }
 
 // A Persister writes to one table. It can be opened again for another run.
@@ -164,20 +183,8 @@ func (p *Persister[U]) Persist(ctx context.Context, items []U) error {
 	if err := p.ready(ctx); err != nil || len(items) == 0 {
 		return err
 	}
-	rows := make([]components.Record, 0, len(items))
-	for _, item := range items {
-		if !row.Absent(ctx, item) {
-			rows = append(rows, p.row(item))
-		}
-	}
-	if err := p.table.fit(ctx, rows); err != nil {
-		return p.wrap(err)
-	}
-	if err := p.table.ensureExists(ctx, rows); err != nil {
-		return p.wrap(err)
-	}
-	err := p.table.write(ctx, rows, len(items))
-	p.written = p.written || err == nil && len(rows) > 0
+	rows, err := p.write(ctx, items)
+	p.written = p.written || err == nil && rows > 0
 	return p.wrap(err)
 }
 

@@ -152,6 +152,7 @@ func TestPostgres(t *testing.T) {
 		return d
 	}
 	suite(t, fresh)
+	postgresTables(t, fresh)
 	t.Run("replaces NUL, and says so", func(t *testing.T) {
 		d := fresh(t)
 		assert.Len(t, d.save(nil, []record{item("a", "x\x00y\xff", "b", []any{"\x00"})}), 1)
@@ -229,6 +230,10 @@ func suite(t *testing.T, fresh func(*testing.T) database) {
 		"keeps values whose type changes":       changingTypes,
 		"keeps or refuses what a column alters": columnsAlterNothing,
 		"writes a batch and count together":     atomicBatch,
+		"keeps text as text":                    textStaysText,
+		"changes the table late in a batch":     largeBatchChangesTable,
+		"writes none of a large, bad batch":     largeBatchIsAtomic,
+		"keeps the last of a repeated key":      largeBatchRepeatsKeys,
 	} {
 		t.Run(name, func(t *testing.T) { test(fresh(t)) })
 	}

@@ -26,6 +26,7 @@ type table struct {
 	byField     map[string]*column // the ones that fields of this run have claimed
 	untyped     map[string]bool    // fields that have only been null, and found no column
 	ours        bool               // trawl made the table
+	bulk        bool               // Bulk suits the table
 	indexedKeys int                // how many of the key's columns the index has
 
 	runID string // empty without a store
@@ -130,6 +131,7 @@ func (t *table) alter(ctx context.Context, rows []components.Record) error {
 		t.untyped[field.Name] = true
 	}
 	t.index(ctx)
+	t.bulk = t.Bulk != nil && t.Bulk.Suits(ctx, t.db, t.quoted)
 	return nil
 }
 
@@ -243,6 +245,10 @@ func (t *table) index(ctx context.Context) {
 	t.indexedKeys = len(columns)
 	list := strings.Join(columns, ", ")
 	name := fmt.Sprintf("trawl_key_%08x", crc32.ChecksumIEEE([]byte(t.quoted+list)))
+	definition := "(" + list + ")"
+	if c := t.byField[t.Key[0]]; len(t.Key) == 1 && c.prefixed && t.TextIndex != "" {
+		definition = fmt.Sprintf(t.TextIndex, c.quoted)
+	}
 	// A user who may write rows may still not own the table; upserts work regardless.
-	_, _ = t.db.ExecContext(ctx, "CREATE INDEX IF NOT EXISTS "+name+" ON "+t.quoted+" ("+list+")")
+	_, _ = t.db.ExecContext(ctx, "CREATE INDEX IF NOT EXISTS "+name+" ON "+t.quoted+" "+definition)
 }

@@ -2,31 +2,44 @@ package sqldb
 
 import (
 	"fmt"
+	"hash/maphash"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 )
 
-// keyOf returns which of a row's cells hold its key, leaving out the null ones,
-// and a text that is the same for keys that a database may take to be equal.
-func (b *batch) keyOf(columns []*column, args []any) (keys []int, folded string) {
+var keySeed = maphash.MakeSeed()
+
+// keyOf appends to keys which of a row's cells hold its key, leaving out the null
+// ones. The hash is the same for keys that a database may take to be equal.
+func (b *batch) keyOf(columns []*column, cells components.Record, keys []int) (_ []int, hash uint64) {
 	for _, key := range b.Key {
-		if i := slices.Index(columns, b.byField[key]); i >= 0 && args[i] != nil {
-			keys, folded = append(keys, i), folded+foldValue(args[i])+"\x00"
+		if i := slices.Index(columns, b.byField[key]); i >= 0 && cells[i].Value != nil {
+			keys = append(keys, i)
+			hash = 31*hash + maphash.String(keySeed, foldValue(b.param(cells[i])))
 		}
 	}
-	if keys == nil && len(b.Key) > 0 {
+	if len(keys) == 0 && len(b.Key) > 0 {
 		crawl.Warn(b.ctx, fmt.Sprintf("table %q: items with no value for the key (%s) were appended", b.Table, strings.Join(b.Key, ", ")))
 	}
-	return keys, folded
+	return keys, hash
 }
 
 // foldValue drops what a column's type or collation may ignore.
 func foldValue(v any) string {
-	text := strings.TrimSpace(fmt.Sprint(v))
+	text, isText := v.(string)
+	if !isText {
+		text = fmt.Sprint(v)
+	}
+	text = strings.TrimSpace(text)
+	if !mayBeNumber(text) {
+		return strings.ToLower(text)
+	}
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		return strconv.FormatFloat(n, 'g', -1, 64)
 	}
@@ -38,15 +51,15 @@ func foldValue(v any) string {
 
 // update writes rows over those that have their keys, and returns the ones that
 // found none. Unlike ON CONFLICT, this needs no constraint on the table.
-func (b *batch) update(rows [][]any) (fresh [][]any, err error) {
+func (b *batch) update(rows []components.Record) (fresh []components.Record, err error) {
 	if len(rows) == 1 {
 		return b.updateOne(rows[0])
 	}
 	found, err := b.find(rows)
-	if err != nil {
-		return nil, err
+	if err != nil || !slices.Contains(found, true) {
+		return rows, err
 	}
-	var old [][]any
+	var old []components.Record
 	for i, r := range rows {
 		if found[i] {
 			old = append(old, r)
@@ -54,35 +67,33 @@ func (b *batch) update(rows [][]any) (fresh [][]any, err error) {
 			fresh = append(fresh, r)
 		}
 	}
-	if old != nil {
-		all := make([]int, len(b.waiting))
-		for i := range all {
-			all[i] = i
-		}
-		with, args := b.with(old, all)
-		_, err = b.exec(with+b.set(rowsCell)+" FROM trawl_rows"+b.where(rowsCell), args...)
+	all := make([]int, len(b.waiting))
+	for i := range all {
+		all[i] = i
 	}
+	with, args := b.with(old, all)
+	_, err = b.exec(with+b.set(rowsCell)+" FROM trawl_rows"+b.where(rowsCell), args...)
 	return fresh, err
 }
 
 // updateOne needs nothing but standard SQL.
-func (b *batch) updateOne(r []any) (fresh [][]any, err error) {
+func (b *batch) updateOne(r components.Record) (fresh []components.Record, err error) {
 	var args []any
 	param := func(cell int) string {
-		args = append(args, r[cell])
+		args = append(args, b.param(r[cell]))
 		return b.Placeholder(len(args))
 	}
 	query := b.set(param) + b.where(param)
 	if changed, err := b.exec(query, args...); changed > 0 || err != nil {
 		return nil, err
 	}
-	return [][]any{r}, nil
+	return []components.Record{r}, nil
 }
 
 // find reports, for each of rows, whether the table has its key.
-func (b *batch) find(rows [][]any) ([]bool, error) {
+func (b *batch) find(rows []components.Record) ([]bool, error) {
 	with, args := b.with(rows, b.keys)
-	result, err := b.tx.QueryContext(b.ctx, with+"SELECT trawl_rows.n FROM trawl_rows, "+b.quoted+b.where(rowsCell), args...)
+	result, err := b.query(with+"SELECT trawl_rows.n FROM trawl_rows, "+b.quoted+b.where(rowsCell), args...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,32 +104,62 @@ func (b *batch) find(rows [][]any) ([]bool, error) {
 		if err := result.Scan(&n); err != nil {
 			return nil, err
 		}
-		found[n] = true
+		found[n-1] = true
 	}
 	return found, result.Err()
 }
 
 // with returns a clause that makes a table, trawl_rows, of some cells of rows,
-// numbered in n. Its first row is nulls, which match no key but give each
-// parameter the type of its column.
-func (b *batch) with(rows [][]any, cells []int) (clause string, args []any) {
-	var q strings.Builder
-	q.WriteString("WITH trawl_rows (n")
+// numbered from 1 in n.
+func (b *batch) with(rows []components.Record, cells []int) (clause string, args []any) {
+	var names string
 	for _, cell := range cells {
-		q.WriteString(", c" + strconv.Itoa(cell))
+		names += "c" + strconv.Itoa(cell) + ", "
 	}
-	q.WriteString(") AS (VALUES (-1")
-	for _, cell := range cells {
-		q.WriteString(", (SELECT " + b.waiting[cell].quoted + " FROM " + b.quoted + " WHERE 1 = 0)")
+	var query string
+	if b.bulk {
+		query, args = b.bulkRows(rows, cells)
+	} else {
+		query, args = b.values(rows, cells)
 	}
-	for n, r := range rows {
-		q.WriteString("), (" + strconv.Itoa(n))
-		for _, cell := range cells {
-			args = append(args, r[cell])
-			q.WriteString(", " + b.Placeholder(len(args)))
+	return "WITH trawl_rows (" + names + "n) AS (" + query + ") ", args
+}
+
+func (b *batch) bulkRows(rows []components.Record, cells []int) (query string, args []any) {
+	names := make([]string, len(cells))
+	values := make([]iter.Seq[components.Field], len(cells))
+	for i, cell := range cells {
+		names[i] = b.waiting[cell].quoted
+		values[i] = func(yield func(components.Field) bool) {
+			for _, r := range rows {
+				if !yield(r[cell]) {
+					return
+				}
+			}
 		}
 	}
-	return q.String() + ")) ", args
+	return b.Bulk.Select(b.ctx, b.quoted, names, values)
+}
+
+// values begins with a row of nulls, which match no key but give each parameter
+// the type of its column.
+func (b *batch) values(rows []components.Record, cells []int) (query string, args []any) {
+	var q strings.Builder
+	q.WriteString("VALUES (")
+	for _, cell := range cells {
+		q.WriteString("(SELECT " + b.waiting[cell].quoted + " FROM " + b.quoted + " WHERE 1 = 0), ")
+	}
+	q.WriteString("0)")
+	args = make([]any, 0, len(rows)*len(cells))
+	for i, r := range rows {
+		q.WriteString(", (")
+		for _, cell := range cells {
+			args = append(args, b.param(r[cell]))
+			q.WriteString(b.Placeholder(len(args)) + ", ")
+		}
+		q.WriteString(strconv.Itoa(i+1) + ")")
+	}
+	return q.String(), args
 }
 
 // rowsCell is an expression, not a bare column, so that SQLite converts it for a

@@ -25,7 +25,7 @@ type Options = sqldb.Options
 func New[U any](path string, opts *Options) *sqldb.Persister[U] {
 	return sqldb.New[U](sqldb.Database{
 		Name: path,
-		Open: func(ctx context.Context) (*sql.DB, error) { return open(ctx, path) },
+		Open: func(ctx context.Context) (*sql.DB, error) { return open(ctx, path, opts != nil && len(opts.Key) > 0) },
 		Check: func() error {
 			if _, device := stage.Resolve(path); device {
 				return errors.New("a database must be a regular file")
@@ -40,7 +40,7 @@ func New[U any](path string, opts *Options) *sqldb.Persister[U] {
 	}, opts)
 }
 
-func open(ctx context.Context, path string) (*sql.DB, error) {
+func open(ctx context.Context, path string, keyed bool) (*sql.DB, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -49,6 +49,9 @@ func open(ctx context.Context, path string) (*sql.DB, error) {
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"),
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)",
+	}
+	if keyed { // up to 64 MiB of the index stays in memory
+		name.RawQuery += "&_pragma=cache_size(-65536)"
 	}
 	// A new file gets a write-ahead log, so that it can be read during the
 	// crawl. An existing one keeps its owner's choice.
