@@ -16,15 +16,14 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/bench/pgserver"
 	"github.com/trawl/trawl/components/store/postgres"
-	"github.com/trawl/trawl/internal/testkit/pgtest"
 )
 
 func main() {
@@ -40,10 +39,9 @@ func main() {
 }
 
 type bench struct {
-	server   *pgtest.Server
-	database string
-	scale    float64
-	jobs     int
+	server *pgserver.Server
+	scale  float64
+	jobs   int
 }
 
 func run() (err error) {
@@ -53,13 +51,10 @@ func run() (err error) {
 	flag.Parse()
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer cancel()
-	if b.server, err = pgtest.Launch(); err != nil {
+	if b.server, err = pgserver.Start(); err != nil {
 		return err
 	}
 	defer b.server.Close()
-	if b.database, err = b.server.NewDatabase(); err != nil {
-		return err
-	}
 	wanted := strings.Split(*only, ",")
 
 	takeover := make(chan error, 1)
@@ -79,8 +74,7 @@ func run() (err error) {
 			return fmt.Errorf("%s: %w", m.name, err)
 		}
 	}
-	load, _ := os.ReadFile("/proc/loadavg")
-	fmt.Printf("load average: %.14s\n", load)
+	pgserver.PrintLoad()
 	return <-takeover
 }
 
@@ -121,8 +115,8 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 	s := serve(hosts, latency)
 	defer s.close()
 	b.jobs++
-	j.Database, j.Name, j.Seeds = b.database, fmt.Sprint("rate", b.jobs), s.seeds
-	cpu := b.serverCPU()
+	j.Database, j.Name, j.Seeds = b.server.URL, fmt.Sprint("rate", b.jobs), s.seeds
+	cpu := b.server.CPU()
 	workers := make([]*worker, n)
 	for i := range workers {
 		if workers[i], err = j.start(ctx); err != nil {
@@ -139,7 +133,7 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 	time.Sleep(time.Duration((4 + 2*b.scale) * float64(time.Second)))
 	r.perSecond = float64(s.pages.Load()-before) / time.Since(began).Seconds()
 	r.workerCPU, err = stop(workers...)
-	r.workerCPU, r.serverCPU = perPage(r.workerCPU, s.pages.Load()), perPage(b.serverCPU()-cpu, s.pages.Load())
+	r.workerCPU, r.serverCPU = perPage(r.workerCPU, s.pages.Load()), perPage(b.server.CPU()-cpu, s.pages.Load())
 	return r, err
 }
 
@@ -150,11 +144,11 @@ func perPage(cpu time.Duration, pages int64) time.Duration {
 // size has one worker do a large job, and another join it at the end.
 func (b *bench) size(ctx context.Context) error {
 	pages := int(100_000 * b.scale)
-	j := job{Database: b.database, Name: "size", Offline: true, Delay: trawl.None, Marks: []int{pages / 10, pages}}
+	j := job{Database: b.server.URL, Name: "size", Offline: true, Delay: trawl.None, Marks: []int{pages / 10, pages}}
 	for host := range 100 {
 		j.Seeds = append(j.Seeds, fmt.Sprintf("http://host%d.test/0", host))
 	}
-	began, cpu := time.Now(), b.serverCPU()
+	began, cpu := time.Now(), b.server.CPU()
 	first, err := j.start(ctx)
 	if err != nil {
 		return err
@@ -167,7 +161,7 @@ func (b *bench) size(ctx context.Context) error {
 	}
 	done := int64(samples[2].Done)
 	fmt.Printf("100 hosts answered by a function, 1 worker: %.0f pages/s, %s of the server's CPU a page\n",
-		float64(done)/time.Since(began).Seconds(), perPage(b.serverCPU()-cpu, done))
+		float64(done)/time.Since(began).Seconds(), perPage(b.server.CPU()-cpu, done))
 	for _, s := range samples[1:] {
 		fmt.Printf("  at %d pages the worker has %.1f MB of live heap, and holds %.0f MB\n", s.Done, float64(s.Heap)/1e6, float64(s.Held)/1e6)
 	}
@@ -188,7 +182,7 @@ func (b *bench) size(ctx context.Context) error {
 }
 
 func (b *bench) printDisk(ctx context.Context, schema string) error {
-	conn, err := pgx.Connect(ctx, b.database)
+	conn, err := pgx.Connect(ctx, b.server.URL)
 	if err != nil {
 		return err
 	}
@@ -212,7 +206,7 @@ func (b *bench) takeover(ctx context.Context) error {
 	defer site.Close()
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	j := job{Database: b.database, Name: "takeover", Seeds: []string{site.URL + "/0"}}
+	j := job{Database: b.server.URL, Name: "takeover", Seeds: []string{site.URL + "/0"}}
 	workers := map[string]*worker{}
 	for range 2 {
 		w, err := j.start(ctx)
@@ -244,23 +238,4 @@ func (b *bench) takeover(ctx context.Context) error {
 	fmt.Printf("a killed worker's page was taken over after %s\n", time.Since(killed).Round(time.Second))
 	_, err := stop(survivor)
 	return err
-}
-
-// serverCPU returns the CPU time of PostgreSQL's processes, living or not.
-func (b *bench) serverCPU() (total time.Duration) {
-	const tick = 10 * time.Millisecond
-	pid := strconv.Itoa(b.server.PID())
-	children, _ := os.ReadFile("/proc/" + pid + "/task/" + pid + "/children")
-	for _, each := range append(strings.Fields(string(children)), pid) {
-		stat, err := os.ReadFile("/proc/" + each + "/stat")
-		if err != nil {
-			continue
-		}
-		_, rest, _ := strings.Cut(string(stat), ") ")
-		for _, field := range strings.Fields(rest)[11:15] { // user and system, its own and its ended children's
-			ticks, _ := strconv.Atoi(field)
-			total += time.Duration(ticks) * tick
-		}
-	}
-	return total
 }

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trawl/trawl/internal/engine/delivery"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/codec"
+	"github.com/trawl/trawl/persistence/postgres"
+	"github.com/trawl/trawl/persistence/sqldb"
+	"github.com/trawl/trawl/persistence/sqlite"
+)
+
+type product struct {
+	URL   string    `json:"url"`
+	Text  string    `json:"text"`
+	Price float64   `json:"price"`
+	Stock int       `json:"stock"`
+	Sale  bool      `json:"sale"`
+	Added time.Time `json:"added"`
+}
+
+// makePages makes n results. They come from 5,000 sites in turn, so a batch's keys lie all over an index.
+func (b *bench) makePages(n int) (err error) {
+	if b.codec, err = codec.For[product](); err != nil {
+		return err
+	}
+	result := &store.Result{Task: &store.Task{}}
+	for i := range n {
+		item := product{
+			URL:   fmt.Sprintf("https://shop%[1]d.test/%[1]d/%d", i%5000, i),
+			Text:  `A sturdy, "all-weather" product, number ` + strconv.Itoa(i),
+			Price: float64(i%100_000) / 100, Stock: i % 977, Sale: i%3 == 0,
+			Added: time.Unix(int64(19000+i%900)*86400, 0).UTC(),
+		}
+		data, err := b.codec.Encode(item)
+		if err != nil {
+			return err
+		}
+		b.pages = append(b.pages, store.Recorded{Result: result, Items: []store.Item{{Value: item, Data: data}}})
+	}
+	return nil
+}
+
+var byURL = &sqldb.Options{Key: []string{"url"}}
+
+// persist gives p the items through the engine's own delivery, as a crawl with
+// a store does: in commits of 256 pages, an item each. So each transaction also
+// advances the count from which a killed job resumes. The batch is as
+// Options.BatchSize, where 0 leaves it to the engine.
+func (b *bench) persist(ctx context.Context, p *sqldb.Persister[product], batch int) (err error) {
+	saver := &delivery.Saver[product]{Persister: p, BatchSize: batch, Decode: b.codec.Decode}
+	defer func() { err = errors.Join(err, saver.Close()) }()
+	run := &store.Run{ID: rand.Text(), Tally: store.NewTally()}
+	if err := saver.Open(ctx, store.NewMemory(), run, func() bool { return false }); err != nil {
+		return err
+	}
+	for pages := range slices.Chunk(b.pages, 256) {
+		if err := saver.Deliver(ctx, &store.Receipt{Results: pages}); err != nil {
+			return err
+		}
+	}
+	return saver.Flush(ctx)
+}
+
+func (b *bench) postgres(ctx context.Context, batches []int) error {
+	psql := func(commands ...string) (string, error) {
+		args := []string{"--no-psqlrc", "--quiet", "--tuples-only", "--set", "ON_ERROR_STOP=1", b.server.URL}
+		for _, command := range commands {
+			args = append(args, "--command", command)
+		}
+		out, err := exec.CommandContext(ctx, "psql", args...).CombinedOutput()
+		if err != nil {
+			return "", fmt.Errorf("psql: %w: %s", err, out)
+		}
+		return strings.TrimSpace(string(out)), nil
+	}
+	run := func(commands ...string) func() error {
+		return func() error {
+			_, err := psql(commands...)
+			return err
+		}
+	}
+	count := func() (int, error) {
+		out, err := psql("SELECT count(*) FROM items")
+		if err != nil {
+			return 0, err
+		}
+		return strconv.Atoi(out)
+	}
+
+	// The table and the file for \copy are made from trawl's own output.
+	file := filepath.Join(b.folder, "rows.tsv")
+	if err := b.persist(ctx, postgres.New[product](b.server.URL, nil), 0); err != nil {
+		return err
+	}
+	if _, err := psql(`\copy items TO '` + file + `'`); err != nil {
+		return err
+	}
+	base, err := b.measure(load{`psql's \copy`, len(b.pages), run("TRUNCATE items", "CHECKPOINT"), run(`\copy items FROM '` + file + `'`), count}, cost{})
+	if err != nil {
+		return err
+	}
+	for _, batch := range batches {
+		write := func(opts *sqldb.Options) func() error {
+			return func() error { return b.persist(ctx, postgres.New[product](b.server.URL, opts), batch) }
+		}
+		drop := run("DROP TABLE items", "CHECKPOINT")
+		for _, l := range []load{
+			{"PostgreSQL", batch, drop, write(nil), count},
+			{"PostgreSQL, with a key", batch, drop, write(byURL), count},
+			{"PostgreSQL, updating every row", batch, run("VACUUM items", "CHECKPOINT"), write(byURL), count},
+		} {
+			if _, err := b.measure(l, base); err != nil {
+				return err
+			}
+		}
+	}
+	return run("DROP TABLE items", "CHECKPOINT")()
+}
+
+func (b *bench) sqlite(ctx context.Context, batches []int) error {
+	file := filepath.Join(b.folder, "items.db")
+	remove := func() error { return os.RemoveAll(file) }
+	count := func() (rows int, err error) {
+		db, err := sql.Open("sqlite", file)
+		if err != nil {
+			return 0, err
+		}
+		defer db.Close()
+		err = db.QueryRowContext(ctx, "SELECT count(*) FROM items").Scan(&rows)
+		return rows, err
+	}
+	for _, batch := range batches {
+		write := func(opts *sqldb.Options) func() error {
+			return func() error { return b.persist(ctx, sqlite.New[product](file, opts), batch) }
+		}
+		base, err := b.measure(load{"SQLite", batch, remove, write(nil), count}, cost{})
+		if err != nil {
+			return err
+		}
+		for _, l := range []load{
+			{"SQLite, with a key", batch, remove, write(byURL), count},
+			{"SQLite, updating every row", batch, func() error { return nil }, write(byURL), count},
+		} {
+			if _, err := b.measure(l, base); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

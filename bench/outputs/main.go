@@ -1,0 +1,143 @@
+// Outputs times a million rows into PostgreSQL, beside psql's \copy of the same
+// rows, and into SQLite. It starts PostgreSQL with its default settings, and
+// needs Linux and psql.
+//
+//	go run ./outputs
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/trawl/trawl/bench/pgserver"
+	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/record/codec"
+)
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+type bench struct {
+	server *pgserver.Server
+	folder string
+	codec  codec.Codec[product]
+	pages  []store.Recorded
+	rounds int
+}
+
+func run() (err error) {
+	b := &bench{}
+	rows := flag.Int("rows", 1_000_000, "how many rows to write")
+	sizes := flag.String("batches", "0", "the values of Options.BatchSize to try, with commas between; 0 is the default")
+	only := flag.String("only", "postgres,sqlite", "the databases to measure")
+	profile := flag.String("cpuprofile", "", "write this process's CPU profile to a file")
+	flag.IntVar(&b.rounds, "rounds", 1, "how often to measure each, for the median")
+	flag.Parse()
+	var batches []int
+	for size := range strings.SplitSeq(*sizes, ",") {
+		n, err := strconv.Atoi(size)
+		if err != nil || n < 0 {
+			return fmt.Errorf("-batches: %q is not a size", size)
+		}
+		batches = append(batches, n)
+	}
+
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer cancel()
+	if b.folder, err = os.MkdirTemp("", "outputs"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.folder)
+	if b.server, err = pgserver.Start(); err != nil {
+		return err
+	}
+	defer b.server.Close()
+	if err := b.makePages(*rows); err != nil {
+		return err
+	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+
+	defer pgserver.PrintLoad()
+	fmt.Printf("| %d rows | Batch | Seconds | Ratio | CPU: client | server |\n|---|--:|--:|--:|--:|--:|\n", *rows)
+	if strings.Contains(*only, "postgres") {
+		if err := b.postgres(ctx, batches); err != nil {
+			return err
+		}
+	}
+	if strings.Contains(*only, "sqlite") {
+		return b.sqlite(ctx, batches)
+	}
+	return nil
+}
+
+// A cost is what one load of all the rows took.
+type cost struct{ wall, clientCPU, serverCPU time.Duration }
+
+// A load is a way to write all the rows. Only write is timed.
+type load struct {
+	name           string
+	batch          int
+	prepare, write func() error
+	count          func() (rows int, err error)
+}
+
+// measure prints a load's median cost, and its time as a multiple of base's, if there is one.
+func (b *bench) measure(l load, base cost) (cost, error) {
+	costs := make([]cost, b.rounds)
+	for i := range costs {
+		if err := l.prepare(); err != nil {
+			return cost{}, fmt.Errorf("%s: %w", l.name, err)
+		}
+		began, client, server := time.Now(), ownCPU(), b.server.CPU()
+		if err := l.write(); err != nil {
+			return cost{}, fmt.Errorf("%s: %w", l.name, err)
+		}
+		costs[i] = cost{time.Since(began), ownCPU() - client, b.server.CPU() - server}
+		rows, err := l.count()
+		if err != nil {
+			return cost{}, fmt.Errorf("%s: %w", l.name, err)
+		}
+		if rows != len(b.pages) {
+			return cost{}, fmt.Errorf("%s: the table has %d rows, not %d", l.name, rows, len(b.pages))
+		}
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
+	c := costs[len(costs)/2]
+	ratio := c.wall.Seconds() / cmp.Or(base.wall, c.wall).Seconds()
+	fmt.Printf("| %s | %d | %.2f | %.2f | %.2f | %.2f |\n", l.name, l.batch, c.wall.Seconds(), ratio, c.clientCPU.Seconds(), c.serverCPU.Seconds())
+	return c, nil
+}
+
+// ownCPU returns the CPU time of this process and its ended children, such as psql.
+func ownCPU() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // it fails only for another who
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
