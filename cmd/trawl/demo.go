@@ -9,7 +9,7 @@ import (
 	"github.com/trawl/trawl/internal/shop"
 )
 
-// demoPort is where the tutorial and a new job file look for the shop.
+// demoPort is where the guides and a new job file look for the shop.
 const demoPort = 8765
 
 func demoCommand() *cobra.Command {

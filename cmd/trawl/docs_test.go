@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,8 +25,9 @@ func manual(t *testing.T) map[string]string {
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	paths, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	guides, _ := filepath.Glob(filepath.Join(root, "docs", "guides", "*.md"))
 	pages := map[string]string{}
-	for _, path := range append(paths, filepath.Join(root, "README.md")) {
+	for _, path := range slices.Concat(paths, guides, []string{filepath.Join(root, "README.md")}) {
 		pages[path] = read(t, path)
 	}
 	return pages
@@ -75,13 +77,14 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	}
 }
 
-// Each page's commands and job files that name the practice shop are run, in order.
+// Each reference page's commands and job files that name the practice shop are run,
+// in order. TestGuides runs those of the guides.
 func TestCommandsInTheManualWork(t *testing.T) {
 	t.Parallel()
 	documented := fmt.Sprint("http://127.0.0.1:", demoPort)
 	for path, page := range manual(t) {
 		name := filepath.Base(path)
-		if name == "tutorial.md" || !strings.Contains(page, documented) {
+		if isGuide := filepath.Base(filepath.Dir(path)) == "guides"; isGuide || !strings.Contains(page, documented) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -41,7 +41,7 @@ func TestTheCommentedSettingsOfANewJobFileAreValid(t *testing.T) {
 	assert.Contains(t, told, "not cached")
 }
 
-// The tutorial's test builds, tests and runs the module.
+// TestGuides builds, tests and runs the module.
 func TestANewModuleNeedsItsSourceAndOverwritesNothing(t *testing.T) {
 	checkout, err := filepath.Abs("../..")
 	require.NoError(t, err)
