@@ -76,7 +76,11 @@ func (set *queueSet) push(q *hostQueue) {
 func (set *queueSet) pop() *hostQueue {
 	q := set.order[0]
 	set.order[0] = nil
-	set.order = set.order[1:]
+	if len(set.order) == 1 {
+		set.order = set.order[:0] // one busy host comes and goes with every task
+	} else {
+		set.order = set.order[1:]
+	}
 	delete(set.has, q)
 	return q
 }

@@ -229,8 +229,11 @@ func (e echo) strip(text string) []string {
 		text = dates().ReplaceAllString(text, " ")
 	}
 	return slices.DeleteFunc(words(text), func(word string) bool {
+		if e.words[word] || !isDigit(rune(word[0])) {
+			return e.words[word]
+		}
 		n, err := strconv.ParseInt(word, 10, 64)
-		return e.words[word] || err == nil && slices.ContainsFunc(e.numbers, func(own int64) bool { return max(n-own, own-n) <= near })
+		return err == nil && slices.ContainsFunc(e.numbers, func(own int64) bool { return max(n-own, own-n) <= near })
 	})
 }
 

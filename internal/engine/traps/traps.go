@@ -28,7 +28,7 @@ const (
 	// A family's first pages are taken on trust, and later only one in so many
 	// is examined, for as long as those bring something.
 	trusted     = 16
-	maxInterval = 32
+	maxInterval = 128
 
 	maxFamilies = 32 // of one site; the rest are one more
 	maxSites    = 10_000
@@ -211,7 +211,7 @@ func (f *family) isDue() bool {
 
 func (f *family) noteNew() {
 	f.stale, f.wait = 0, f.interval
-	f.interval = min(2*f.interval, maxInterval)
+	f.interval = min(4*f.interval, maxInterval)
 }
 
 // postpone sends links to the back of the queue. Those that lead down from the page go first,

@@ -4,24 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	tdparse "github.com/tdewolff/parse/v2"
-	lex "github.com/tdewolff/parse/v2/html"
 	"golang.org/x/net/html"
 )
 
-// An attrReader reads the attributes of start tags. The tdewolff lexer does it
-// where it agrees with browsers, and rare spellings go to the tokenizer that
-// builds the tree.
+// An attrReader reads the attributes of start tags. It cuts the usual spellings
+// out of the source, and gives any other to the tokenizer that builds the tree.
 type attrReader struct {
 	attrs  []html.Attribute
-	source string         // the tag that attrs are of
-	in     *tdparse.Input // starts with a copy of one tag, since the lexer writes to its input
+	source string // the tag that attrs are of
 }
 
 // read returns the attributes of a whole start tag whose name ends at n: all, or
 // at least the wanted ones. They are valid until the next call.
 func (r *attrReader) read(source string, n int, wanted func(name string) bool) []html.Attribute {
-	attrs, ok := r.lexed(source, n, wanted)
+	attrs, ok := r.plain(source, n, wanted)
 	if !ok {
 		z := newTokenizer(source)
 		z.Next()
@@ -30,15 +26,29 @@ func (r *attrReader) read(source string, n int, wanted func(name string) bool) [
 	return attrs
 }
 
-// lexed is like read, but declines a tag that is not for the lexer.
-func (r *attrReader) lexed(source string, n int, wanted func(name string) bool) ([]html.Attribute, bool) {
-	if source != r.source {
-		r.attrs, r.source = r.attrs[:0], ""
-		if source[n] != '>' && !r.lex(source, n, wanted) {
+// plain is like read, but declines a tag that needs the tokenizer.
+func (r *attrReader) plain(source string, n int, wanted func(name string) bool) ([]html.Attribute, bool) {
+	const most = 64 // each is compared with those before it
+	if source == r.source {
+		return r.attrs, true
+	}
+	r.attrs, r.source = r.attrs[:0], ""
+	for rest := skipSpace(source[n:]); rest != ">" && rest != "/>"; rest = skipSpace(rest) {
+		var a html.Attribute
+		a, rest = cutAttr(rest)
+		if a.Key == "" || len(r.attrs) == most {
 			return nil, false
 		}
-		r.source = source
+		if wanted != nil && !wanted(a.Key) || slices.ContainsFunc(r.attrs, func(b html.Attribute) bool { return b.Key == a.Key }) {
+			continue
+		}
+		value, ok := unescapeAttr(a.Val)
+		if !ok {
+			return nil, false
+		}
+		r.attrs = append(r.attrs, html.Attribute{Key: a.Key, Val: value})
 	}
+	r.source = source
 	return r.attrs, true
 }
 
@@ -48,72 +58,70 @@ func (r *attrReader) forget() {
 	r.source = ""
 }
 
-func (r *attrReader) lex(source string, n int, wanted func(string) bool) bool {
-	if r.in == nil {
-		const longestLexedTag = 4 << 10
-		r.in = tdparse.NewInputBytes(make([]byte, longestLexedTag))
+// cutAttr takes the attribute that the rest of a tag starts with. Its Key is
+// empty unless it is a name, or a name directly followed by "=" and a value.
+func cutAttr(tag string) (a html.Attribute, rest string) {
+	n := 0
+	for n < len(tag) && (isLetterOrDigit(tag[n]) || tag[n] == '-' || tag[n] == ':' || tag[n] == '_') {
+		n++
 	}
-	in := r.in
-	if source[n] == '/' || copy(in.Bytes(), source) < len(source) {
-		return false
+	a.Key, rest = strings.ToLower(tag[:n]), tag[n:]
+	value, hasValue := strings.CutPrefix(rest, "=")
+	switch {
+	case rest == "" || value == "":
+		return html.Attribute{}, ""
+	case !hasValue && endsName(rest[0]):
+		return a, rest
+	case !hasValue || isSpace(value[0]):
+		return html.Attribute{}, ""
+	case value[0] == '"' || value[0] == '\'':
+		a.Val, rest, _ = strings.Cut(value[1:], value[:1])
+		return a, rest
 	}
-	in.Reset()
-	lexer := lex.NewLexer(in)
-	lexer.Next()
-	for {
-		from := in.Offset()
-		if kind, _ := lexer.Next(); kind != lex.AttributeToken {
-			return in.Offset() == len(source)
-		}
-		lexed := lexer.AttrKey()
-		if len(lexed) == 0 || in.Offset() >= len(source) || slices.Contains(lexed, '/') || slices.Contains(lexed, 0) {
-			return false
-		}
-		for isSpace(source[from]) {
-			from++
-		}
-		key := source[from : from+len(lexed)]
-		if key != string(lexed) {
-			key = string(lexed) // the lexer has lowered its case
-		}
-		if wanted != nil && !wanted(key) || slices.ContainsFunc(r.attrs, func(a html.Attribute) bool { return a.Key == key }) {
-			continue
-		}
-		value := source[in.Offset()-len(lexer.AttrVal()) : in.Offset()]
-		if len(value) >= 2 && (value[0] == '"' || value[0] == '\'') {
-			value = value[1 : len(value)-1]
-		}
-		value, ok := unescapeAttr(value)
-		if !ok {
-			return false
-		}
-		r.attrs = append(r.attrs, html.Attribute{Key: key, Val: value})
-	}
+	end := max(strings.IndexAny(value, space+">"), 0)
+	a.Val = value[:end]
+	return a, value[end:]
 }
 
-// unescapeAttr decodes a value whose only ampersands are "&amp;", or start a
-// parameter, as in "?a=1&copy=2", and so stand for themselves.
+func skipSpace(text string) string {
+	for text != "" && isSpace(text[0]) {
+		text = text[1:]
+	}
+	return text
+}
+
+// commonReferences are the character references that templates write, each with its character.
+var (
+	commonReferences = []string{"&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&#39;", "'", "&#039;", "'", "&#x27;", "'"}
+	unescapeCommon   = strings.NewReplacer(commonReferences...)
+)
+
+// unescapeAttr decodes a value whose ampersands all start a common reference or
+// a parameter, as in "?a=1&copy=2", where they stand for themselves.
 func unescapeAttr(value string) (string, bool) {
 	if strings.IndexByte(value, 0) >= 0 || strings.IndexByte(value, '\r') >= 0 {
 		return "", false
 	}
-	_, rest, found := strings.Cut(value, "&")
-	if !found {
+	first := strings.IndexByte(value, '&')
+	if first < 0 {
 		return value, true
 	}
-	for param := range strings.SplitSeq(rest, "&") {
-		if name, _, ok := strings.Cut(param, "="); !strings.HasPrefix(param, "amp;") && (!ok || !isWord(name)) {
+	for i := first; i < len(value); i++ {
+		if value[i] == '&' && !startsParam(value[i+1:]) && !startsCommonReference(value[i:]) {
 			return "", false
 		}
 	}
-	return strings.ReplaceAll(value, "&amp;", "&"), true
+	return unescapeCommon.Replace(value), true
 }
 
-func isWord(s string) bool {
-	for i := range len(s) {
-		if !isLetterOrDigit(s[i]) {
-			return false
-		}
+func startsParam(text string) bool {
+	for text != "" && isLetterOrDigit(text[0]) {
+		text = text[1:]
 	}
-	return true
+	return strings.HasPrefix(text, "=")
+}
+
+func startsCommonReference(text string) bool {
+	reference := text[:strings.IndexByte(text[:min(len(text), len("&#x27;"))], ';')+1]
+	return len(reference) > 1 && slices.Contains(commonReferences, reference)
 }

@@ -179,12 +179,12 @@ func (s *excerpter) writeOpen() {
 }
 
 // write writes a start tag. Reading attributes is half of the parser's work, so
-// in a minimal excerpt those that the lexer can read are saved and left out.
+// in a minimal excerpt the plain ones are saved and left out.
 func (s *excerpter) write(e *element) {
 	var attrs []html.Attribute
 	plain := s.minimal && e.in&inSVG == 0 && len(s.saved.all) < maxSavedAttrs
 	if plain {
-		attrs, plain = s.matcher.attrs.lexed(e.source, 1+len(e.name), nil)
+		attrs, plain = s.matcher.attrs.plain(e.source, 1+len(e.name), nil)
 	}
 	s.saved.add(attrs, e.is&formatting != 0)
 	switch {

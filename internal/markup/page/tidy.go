@@ -34,7 +34,7 @@ func buildTidy(text string) *html.Node {
 	s := excerpters.Get().(*excerpter)
 	defer s.release()
 	s.begin(wholePage, true)
-	s.tree = &tidyTree{doc: doc, top: doc}
+	s.tree = &tidyTree{doc: doc, top: doc, batch: min(strings.Count(text, "<")+impliedElements, largestBatch)}
 	text = unixNewlines(text)
 	if s.readTags(text) < len(text) || s.mode != inBody || s.tree.failed {
 		return nil
@@ -55,16 +55,19 @@ type tidyTree struct {
 	joins    int
 	failed   bool
 
+	batch      int // how many nodes or attributes are allocated at once
 	spareNodes []html.Node
 	spareAttrs []html.Attribute
 }
 
-// spareBatch is how many nodes or attributes are allocated at once.
-const spareBatch = 32
+const (
+	largestBatch    = 64
+	impliedElements = 3 // html, head and body
+)
 
 func (t *tidyTree) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
 	if len(t.spareNodes) == 0 {
-		t.spareNodes = make([]html.Node, spareBatch)
+		t.spareNodes = make([]html.Node, t.batch)
 	}
 	n := &t.spareNodes[0]
 	t.spareNodes = t.spareNodes[1:]
@@ -91,7 +94,7 @@ func (t *tidyTree) open(e *element, reader *attrReader) {
 	n.DataAtom, n.Data = ownName(e.name)
 	if attrs := reader.read(e.source, 1+len(e.name), nil); len(attrs) > 0 {
 		if len(t.spareAttrs) < len(attrs) {
-			t.spareAttrs = make([]html.Attribute, max(len(attrs), spareBatch))
+			t.spareAttrs = make([]html.Attribute, max(len(attrs), t.batch))
 		}
 		n.Attr, t.spareAttrs = t.spareAttrs[:len(attrs):len(attrs)], t.spareAttrs[len(attrs):]
 		for i, a := range attrs {
@@ -199,13 +202,27 @@ func (t *tidyTree) comment(parent *html.Node, source string) {
 	t.add(parent, html.CommentNode, z.Token().Data)
 }
 
+// A doctype is what the parser made of a declaration.
+type doctype struct {
+	source string
+	node   *html.Node
+}
+
+// lastDoctype spares the parser, since a site's pages have the same one.
+var lastDoctype atomic.Pointer[doctype]
+
 func (t *tidyTree) addDoctype(source string) {
-	doc, err := html.Parse(strings.NewReader(source))
-	if err != nil || doc.FirstChild.Type != html.DoctypeNode {
-		t.failed = true
-		return
+	d := lastDoctype.Load()
+	if d == nil || d.source != source {
+		doc, err := html.Parse(strings.NewReader(source))
+		if err != nil || doc.FirstChild.Type != html.DoctypeNode {
+			t.failed = true
+			return
+		}
+		d = &doctype{strings.Clone(source), doc.FirstChild}
+		lastDoctype.Store(d)
 	}
-	t.add(t.doc, html.DoctypeNode, doc.FirstChild.Data).Attr = doc.FirstChild.Attr
+	t.add(t.doc, html.DoctypeNode, d.node.Data).Attr = slices.Clone(d.node.Attr)
 	t.doctype = true
 }
 

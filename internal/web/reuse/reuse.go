@@ -31,14 +31,19 @@ func ValidatorsOf(resp *components.Response) Validators {
 	}
 	// Within the second that it was served in, a page can change and keep its time.
 	modified, unreadable := http.ParseTime(v.LastModified)
-	served, undated := http.ParseTime(resp.Header.Get("Date"))
-	if undated != nil {
-		served = resp.FetchedAt.Truncate(time.Second)
-	}
-	if unreadable != nil || !served.After(modified) {
+	if unreadable != nil || !servedAt(resp).After(modified) {
 		v.LastModified = ""
 	}
 	return v
+}
+
+func servedAt(resp *components.Response) time.Time {
+	if date := resp.Header.Get("Date"); date != "" {
+		if served, err := http.ParseTime(date); err == nil {
+			return served
+		}
+	}
+	return resp.FetchedAt.Truncate(time.Second)
 }
 
 // Header returns the conditions of a request that names v.
