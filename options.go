@@ -18,7 +18,9 @@ const (
 
 // Options are a crawler's settings. The zero value, or nil, is safe and polite.
 type Options struct {
-	Concurrency  int           // pages at once, in all; 64 by default
+	// Concurrency is how many pages are worked on at once, in all. By default it
+	// starts at 64, and grows to 512 while pages take under a second.
+	Concurrency  int
 	PerHost      int           // requests at once to one server; 4 by default
 	Delay        time.Duration // between starts on a host; 100 ms by default
 	IgnoreRobots bool

@@ -80,7 +80,8 @@ func allWorks(scale float64) []work {
 			base, err := s.serve("127.0.0.1", linked(sized(1_000_000)))
 			return under(base, "/page/0"), err
 		}},
-		hosts(sized(500), sized(20)),
+		hosts("hosts", sized(500), sized(20), 100*time.Millisecond),
+		hosts("many-hosts", sized(5000), sized(5), 200*time.Millisecond),
 	}
 }
 
@@ -126,10 +127,10 @@ func listing(name, language string, frames func() ([]frame, error), pages int) w
 
 // hosts is many distant sites, crawled under trawl's default limits. One in
 // twenty is dead, and another throttles.
-func hosts(count, pages int) work {
+func hosts(name string, count, pages int, latency time.Duration) work {
 	const (
-		latency     = 100 * time.Millisecond // and trawl's default delay
-		concurrency = 64                     // trawl's default
+		delay       = 100 * time.Millisecond // trawl's default
+		concurrency = 512                    // the most that trawl's default grows to
 		burst       = 8
 	)
 	job := heads
@@ -138,7 +139,7 @@ func hosts(count, pages int) work {
 	// all the exchanges keep every worker busy, or as a throttling host needs.
 	live, throttling, refusals := count-count/20, (count+10)/20, pages/burst
 	least := max(time.Duration(live*(pages+1)+throttling*refusals)*latency/concurrency,
-		time.Duration(pages+1)*latency+time.Duration(refusals)*time.Second)
+		time.Duration(pages+1)*delay+time.Duration(refusals)*time.Second)
 	start := func(s *stage) (seeds []string, err error) {
 		for i := 0; i < count && err == nil; i++ {
 			var base string
@@ -154,5 +155,5 @@ func hosts(count, pages int) work {
 		}
 		return seeds, err
 	}
-	return work{name: "hosts", job: job, start: start, least: least, without: []string{"no-state", "library-gogc", "colly-async", "colly-queue", "scrapy", "bare"}}
+	return work{name: name, job: job, start: start, least: least, without: []string{"no-state", "library-gogc", "colly-async", "colly-queue", "scrapy", "bare"}}
 }

@@ -118,7 +118,7 @@ type Bounds struct {
 
 // Pace says how hard the sites are asked.
 type Pace struct {
-	Concurrency int       `key:"concurrency" option:"trawl.Options.Concurrency" help:"fetch N pages at once in all (default 64)"`
+	Concurrency int       `key:"concurrency" option:"trawl.Options.Concurrency" help:"fetch N pages at once in all (default 64, growing to 512 while pages are quick)"`
 	PerHost     int       `key:"per-host" option:"trawl.Options.PerHost" help:"make N requests at once to one server (default 4)"`
 	Delay       *Duration `key:"delay" option:"trawl.Options.Delay" help:"the DURATION between requests to a host; 0 for none (default 100ms)"`
 	Timeout     *Duration `key:"timeout" option:"sender.Options.Timeout" help:"the DURATION of one attempt at most; 0 for any (default 30s)"`

@@ -40,11 +40,12 @@ const (
 
 // A Crawler implements [trawl.Crawler].
 type Crawler[U any] struct {
-	opts      trawl.Options // with their defaults
-	order     Order
-	pipeline  pipeline.Config
-	persister components.Persister[U]
-	codec     codec.Codec[U] // set only with a store
+	opts       trawl.Options // with their defaults
+	maxWorkers int
+	order      Order
+	pipeline   pipeline.Config
+	persister  components.Persister[U]
+	codec      codec.Codec[U] // set only with a store
 
 	saving     atomic.Bool
 	mu         sync.Mutex
@@ -54,7 +55,7 @@ type Crawler[U any] struct {
 
 // New returns a crawler, and every mistake in its options and components.
 func New[U any](order Order, wiring pipeline.Wiring, persister components.Persister[U], opts *trawl.Options) (*Crawler[U], error) {
-	c := &Crawler[U]{opts: withDefaults(opts, order), order: order, persister: persister}
+	c := &Crawler[U]{opts: withDefaults(opts, order), maxWorkers: maxWorkersOf(opts, order), order: order, persister: persister}
 	var badType error
 	if c.opts.Store != nil {
 		c.codec, badType = codec.For[U]()

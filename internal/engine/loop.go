@@ -28,6 +28,7 @@ const commitEvery = 100 * time.Millisecond
 type loop struct {
 	remembered *rememberer
 	opts       *trawl.Options
+	maxWorkers int
 	order      Order
 	tally      *store.Tally
 	control    *control
@@ -119,7 +120,8 @@ func (l *loop) unfetched(pipe *pipeline.Pipeline, stoppedEarly bool) (seeds []*c
 
 func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) scheduler.Config {
 	config := scheduler.Config{
-		Workers: l.opts.Concurrency, AwaitRobots: !l.opts.IgnoreRobots, LimitOf: limitOf(l.opts, pipe.Config.Wiring),
+		Workers: l.opts.Concurrency, MaxWorkers: l.maxWorkers,
+		AwaitRobots: !l.opts.IgnoreRobots, LimitOf: limitOf(l.opts, pipe.Config.Wiring),
 		PagesLeft: math.MaxInt64, MaxPagesPerSite: int64(max(l.opts.MaxPagesPerSite, 0)), MaxDepth: pipe.Config.Rules.MaxDepth,
 		OneByOne: l.order == OneByOne, SeedsHeld: l.order == BySeed, Batched: l.opts.Store != nil,
 		ServerOf: pipe.ServerOf, Memory: memory.NewBudget(l.opts.MaxMemory),

@@ -20,10 +20,21 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
+// Unless the user sets Concurrency, it starts at the one and may grow to the other.
+const defaultConcurrency, maxDefaultConcurrency = 64, 512
+
+// maxWorkersOf returns how far the concurrency may grow.
+func maxWorkersOf(opts *trawl.Options, order Order) int {
+	if order == OneByOne || opts != nil && opts.Concurrency != 0 {
+		return 0
+	}
+	return maxDefaultConcurrency
+}
+
 // withDefaults returns a copy of the options with no zero left that means a default.
 func withDefaults(opts *trawl.Options, order Order) trawl.Options {
 	o := *cmp.Or(opts, &trawl.Options{})
-	o.Concurrency = cmp.Or(o.Concurrency, 64)
+	o.Concurrency = cmp.Or(o.Concurrency, defaultConcurrency)
 	if order == OneByOne && o.Concurrency > 0 {
 		o.Concurrency = 1
 	}

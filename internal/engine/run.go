@@ -80,7 +80,10 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, receiver d
 		work.Inspector = inspector
 		err = d.Drive(ctx, work)
 	} else {
-		loop := &loop{opts: &c.opts, inspector: inspector, order: c.order, tally: run.Tally, control: control, remembered: remembered, inFlight: inFlight, deliver: deliver}
+		loop := &loop{
+			opts: &c.opts, maxWorkers: c.maxWorkers, order: c.order, tally: run.Tally, control: control,
+			inspector: inspector, remembered: remembered, inFlight: inFlight, deliver: deliver,
+		}
 		report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
 	}
 	if err = errors.Join(err, receiver.Flush(ctx)); err != nil {

@@ -38,7 +38,7 @@ func (s *Scheduler) backlogFull() bool {
 	if s.config.Batched {
 		return s.backlog.results >= 4*batchResults || s.backlog.bytes >= 4*batchBytes
 	}
-	return s.backlog.results >= 2*s.config.Workers
+	return s.backlog.results >= 2*s.workers.limit
 }
 
 // addResult adds the result of one of q's tasks. It waits for a full batch

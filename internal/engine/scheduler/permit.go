@@ -18,8 +18,8 @@ type Permit struct {
 	from      *hostQueue      // where the task was
 	account   *memory.Account // the task's
 
-	working  bool
-	slow     bool // its worker counts among those of slow hosts
+	working  time.Time // since when it holds a worker; zero if it holds none
+	slow     bool      // its worker counts among those of slow hosts
 	slot     hostSlot
 	exchange exchange
 	began    time.Time     // when its last exchange did
@@ -197,9 +197,9 @@ func (p *Permit) releaseSlot() {
 
 func (p *Permit) releaseAll() {
 	p.releaseSlot()
-	if p.working {
-		p.working = false
-		p.scheduler.working--
+	if !p.working.IsZero() {
+		p.scheduler.workers.release(time.Since(p.working))
+		p.working = time.Time{}
 		if p.slow {
 			p.scheduler.slowHosts.working--
 		}
@@ -246,18 +246,18 @@ func (s *Scheduler) resume(q *hostQueue) {
 // grant gives p a worker and a slot on q's host.
 func (s *Scheduler) grant(q *hostQueue, p *Permit) {
 	pace := &q.host.pace
-	p.working, p.slow = true, !pace.isQuick()
+	p.working, p.slow = time.Now(), !pace.isQuick()
 	if p.slow {
 		s.slowHosts.working++
 	}
-	p.slot = hostSlot{queue: q, at: time.Now(), previous: pace.last}
+	p.slot = hostSlot{queue: q, at: p.working, previous: pace.last}
 	pace.last, pace.delay = p.slot.at, p.limit.Delay
 	if q.host.server != nil {
 		q.host.server.take(&p.slot, pace.gap(p.limit.Delay))
 	}
 	q.slots++
 	q.host.slotsInUse++
-	s.working++
+	s.workers.busy++
 	s.wake(q)
 }
 

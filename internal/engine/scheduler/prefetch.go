@@ -211,7 +211,7 @@ func (s *Scheduler) tasksWanted(q *hostQueue) int {
 // slow host is not left to the end, and beyond that only while workers are
 // idle, so that connections get reused.
 func (s *Scheduler) hostsWanted() int {
-	batch := max(s.config.Workers, 64)
+	batch := max(s.workers.limit, 64)
 	enough := max(batch, 512) // half the connections that a sender keeps
 	p := &s.prefetch
 	idle := s.starved() && p.low.len() == 0

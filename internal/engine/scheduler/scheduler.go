@@ -21,7 +21,9 @@ import (
 
 // Config is a scheduler's settings.
 type Config struct {
-	Workers int
+	// Workers is how many tasks work at once. If MaxWorkers is more, there may be
+	// up to so many while they end quickly.
+	Workers, MaxWorkers int
 	// LimitOf says how hard a request's host may be asked.
 	LimitOf func(*components.Request) Limit
 	// ServerOf, if set, names the server behind a request's host. It is asked
@@ -76,11 +78,11 @@ type Scheduler struct {
 	queues    map[string]*hostQueue
 	resumable queueSet // a task in progress waits for a slot
 	startable queueSet // a task waits to start
-	working   int      // permits that hold a worker
 	running   int      // tasks in progress, with those that wait
 	pauses    []store.Host
 	drained   chan struct{} // closed when the last task ends, if Drain waits
 
+	workers   workers
 	limits    pageLimits
 	prefetch  prefetch
 	backlog   backlog
@@ -92,6 +94,7 @@ func New(ctx context.Context, config Config, hosts *Hosts) *Scheduler {
 	s := &Scheduler{
 		config: config, ctx: ctx, hosts: hosts,
 		attention: make(chan struct{}, 1), idle: make(chan *Permit), queues: map[string]*hostQueue{},
+		workers:  newWorkers(config.Workers, config.MaxWorkers),
 		limits:   newPageLimits(config.PagesLeft, config.MaxPagesPerSite),
 		prefetch: prefetch{moreHosts: true},
 		backlog:  backlog{accounts: map[*store.Result]*memory.Account{}},
@@ -140,7 +143,7 @@ func (s *Scheduler) Exhausted() bool {
 	return s.limits.all.spent() || s.timeUp()
 }
 
-func (s *Scheduler) starved() bool { return s.working < s.config.Workers && !s.congested() }
+func (s *Scheduler) starved() bool { return s.workers.anyFree() && !s.congested() }
 
 func (s *Scheduler) timeUp() bool { return errors.Is(context.Cause(s.ctx), ErrTimeUp) }
 
@@ -149,7 +152,7 @@ func (s *Scheduler) timeUp() bool { return errors.Is(context.Cause(s.ctx), ErrTi
 func (s *Scheduler) congested() bool {
 	const maxWaitingForMemory = 8
 	short := s.config.Memory != nil && s.config.Memory.Waiting() >= maxWaitingForMemory
-	return short || s.backlogFull() || s.running >= max(16*s.config.Workers, 256)
+	return short || s.backlogFull() || s.running >= max(16*s.workers.limit, 256)
 }
 
 func (s *Scheduler) callAttention() {
@@ -208,7 +211,7 @@ func (s *Scheduler) Drain(limit time.Duration) {
 
 // dispatch hands free workers to the hosts in turn, tasks in progress first.
 func (s *Scheduler) dispatch() {
-	for !s.closed && s.working < s.config.Workers {
+	for !s.closed && s.workers.anyFree() {
 		switch {
 		case s.resumable.len() > 0:
 			s.resume(s.resumable.pop())

@@ -170,3 +170,32 @@ func TestAHostThatIsGivenUpIsNotAsked(t *testing.T) {
 		assert.ErrorContains(t, errs[4], "host given up")
 	})
 }
+
+func TestWorkersGrowOnlyWhileTasksAreQuick(t *testing.T) {
+	var hosts []string
+	for i := range 100 {
+		hosts = append(hosts, fmt.Sprint("host", i))
+	}
+	for latency, want := range map[time.Duration]int{200 * time.Millisecond: 32, 3 * time.Second: 8} {
+		synctest.Test(t, func(t *testing.T) {
+			site := newSite()
+			var atOnce, most int
+			count := func(n int) {
+				site.mu.Lock()
+				defer site.mu.Unlock()
+				atOnce += n
+				most = max(most, atOnce)
+			}
+			site.answer = func() *components.Response {
+				count(1)
+				defer count(-1)
+				time.Sleep(latency)
+				return &components.Response{StatusCode: http.StatusOK}
+			}
+			config := site.config(scheduler.Limit{Slots: 1})
+			config.MaxWorkers = 32
+			drive(t, config, new(scheduler.Hosts), tasksFor(4, hosts...), 400)
+			assert.Equal(t, want, most)
+		})
+	}
+}

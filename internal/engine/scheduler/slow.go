@@ -21,7 +21,7 @@ type slowHosts struct {
 func (p *pace) isQuick() bool { return p.answers >= quickAfter && p.latency <= slowLatency }
 
 func (s *Scheduler) slowHostsHaveRoom() bool {
-	return s.slowHosts.working < s.config.Workers-s.config.Workers/8
+	return s.slowHosts.working < s.workers.forSlowHosts()
 }
 
 // mustLeaveRoom reports whether q's next task would take a worker that is kept
@@ -32,6 +32,6 @@ func (s *Scheduler) mustLeaveRoom(q *hostQueue, limit Limit) bool {
 		s.slowHosts.lastQuick = time.Now()
 		return false
 	}
-	contended := s.prefetch.claimed > 1 && s.prefetch.claimed*limit.Slots > s.config.Workers
+	contended := s.prefetch.claimed > 1 && s.prefetch.claimed*limit.Slots > s.workers.limit
 	return contended && !s.slowHostsHaveRoom() && time.Since(s.slowHosts.lastQuick) < quickLately
 }
