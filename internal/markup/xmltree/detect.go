@@ -3,18 +3,17 @@ package xmltree
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/trawl/trawl/components"
 )
 
-var (
-	xmlRoot = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?s:<\?.*?\?>\s*|<!--.*?-->\s*)*<(rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]`)
-	})
-	htmlRoot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(!doctype\s+)?html[\s>]`) })
-)
+// feedRoots are the root elements that make a document XML, whatever it is served as.
+var feedRoots = []string{"rss", "feed", "rdf:RDF", "urlset", "sitemapindex"}
+
+var htmlRoot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(!doctype\s+)?html[\s>]`) })
 
 // IsXML reports whether a response's type or its first bytes say that it is
 // XML, and it is not a web page.
@@ -27,5 +26,22 @@ func IsXML(resp *components.Response) bool {
 		return false
 	}
 	declared := strings.HasSuffix(mediaType, "xml") || mediaType != "text/html" && bytes.HasPrefix(head, []byte("<?xml"))
-	return xmlRoot().Match(head) || declared && !htmlRoot().Match(head)
+	return slices.Contains(feedRoots, string(firstName(head))) || declared && !htmlRoot().Match(head)
+}
+
+// firstName returns the name in the first tag that is no comment or processing instruction.
+func firstName(markup []byte) []byte {
+	const space = " \t\n\r\f"
+	for {
+		switch markup = bytes.TrimLeft(markup, space); {
+		case bytes.HasPrefix(markup, []byte("<?")):
+			_, markup, _ = bytes.Cut(markup, []byte("?>"))
+		case bytes.HasPrefix(markup, []byte("<!--")):
+			_, markup, _ = bytes.Cut(markup, []byte("-->"))
+		case bytes.HasPrefix(markup, []byte("<")):
+			return markup[1:max(bytes.IndexAny(markup, space+">"), 1)]
+		default:
+			return nil
+		}
+	}
 }
