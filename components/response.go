@@ -89,6 +89,11 @@ func (r *Response) Links() ([]Link, error) {
 	return links, nil
 }
 
+// NoIndex reports whether the page asks crawlers not to index it, in a meta
+// element or an X-Robots-Tag header, as the forms, histories and searches of most
+// applications do. It builds no tree.
+func (r *Response) NoIndex() bool { return r.page().Asks("noindex", r.Header["X-Robots-Tag"]) }
+
 // Resolve makes href absolute against the page's base. It keeps the fragment,
 // and takes other schemes, such as mailto.
 func (r *Response) Resolve(href string) (string, error) { return r.page().Resolve(href) }

@@ -10,7 +10,6 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/engine/traps"
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
@@ -38,7 +37,7 @@ func (v *visit) parse(ctx context.Context, resp *components.Response) error {
 	if err != nil {
 		return err
 	}
-	if v.pipeline.Config.Rules.SkipNoIndex && !v.essential() && traps.IsNoIndex(resp) {
+	if v.pipeline.Config.Rules.SkipNoIndex && !v.essential() && resp.NoIndex() {
 		v.skip(crawl.SkipNoIndex)
 	} else {
 		v.process(ctx, parsed)

@@ -1,7 +1,6 @@
 package traps
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
@@ -9,37 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
-
-var robotsMeta = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^<meta\s[^>]*name\s*=\s*["']?robots\b`)
-})
-
-// IsNoIndex reports whether a page asks search engines to leave it out, as the
-// forms, histories and searches of most applications do.
-func IsNoIndex(resp *components.Response) bool {
-	if slices.ContainsFunc(resp.Header["X-Robots-Tag"], func(value string) bool { return strings.HasPrefix(strings.ToLower(value), "noindex") }) {
-		return true
-	}
-	head := resp.Body[:min(len(resp.Body), 16<<10)]
-	// Looking for the rarest letters first is several times quicker.
-	for _, tail := range [][]byte{[]byte("x,"), []byte(`x"`), []byte("X,"), []byte(`X"`)} {
-		for at := 0; ; at++ {
-			i := bytes.Index(head[at:], tail)
-			if i < 0 {
-				break
-			}
-			at += i
-			if at >= 6 && bytes.EqualFold(head[at-6:at], []byte("noinde")) && robotsMeta().Match(head[max(bytes.LastIndexByte(head[:at], '<'), 0):]) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 const maxShapes = 256 // of one site
 

@@ -151,7 +151,7 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, mayBeTrap bool) {
 	if d.learnParams(p, links, warn) {
 		return true, true
 	}
-	noIndex := followsAll && IsNoIndex(p.Response)
+	noIndex := followsAll && p.Response.NoIndex()
 
 	d.mu.Lock()
 	s := d.site(task.Site)

@@ -62,10 +62,17 @@ func (r *attrReader) forget() {
 // empty unless it is a name, or a name directly followed by "=" and a value.
 func cutAttr(tag string) (a html.Attribute, rest string) {
 	n := 0
+	for n < len(tag) && 'a' <= tag[n] && tag[n] <= 'z' {
+		n++
+	}
+	a.Key = tag[:n]
 	for n < len(tag) && (isLetterOrDigit(tag[n]) || tag[n] == '-' || tag[n] == ':' || tag[n] == '_') {
 		n++
 	}
-	a.Key, rest = strings.ToLower(tag[:n]), tag[n:]
+	if n > len(a.Key) {
+		a.Key = strings.ToLower(tag[:n])
+	}
+	rest = tag[n:]
 	value, hasValue := strings.CutPrefix(rest, "=")
 	switch {
 	case rest == "" || value == "":

@@ -24,9 +24,6 @@ const (
 // linkCost is the bytes that a link takes beside its URL, up to the request that follows it.
 const linkCost = 400
 
-// agent is the name by which a page's robots directives may address us.
-const agent = "trawl"
-
 // A Link is somewhere that a page leads.
 type Link struct {
 	URL      string
@@ -35,10 +32,10 @@ type Link struct {
 
 // linkTags are what a page's tags say about where it leads.
 type linkTags struct {
-	base     weburl.URL // zero if the page has no usable URL
-	hrefs    []Link     // as written, less fragments and repeats
-	noFollow bool
-	refresh  string // the content of the first meta refresh
+	base    weburl.URL // zero if the page has no usable URL
+	hrefs   []Link     // as written, less fragments and repeats
+	robots  []string   // the contents of the meta elements for crawlers
+	refresh string     // the content of the first meta refresh
 }
 
 func (p *Page) linkTags() *linkTags {
@@ -74,7 +71,7 @@ func (p *Page) linkTags() *linkTags {
 
 func (o *linkTags) readMeta(t *tag) {
 	if name := t.attr("name"); strings.EqualFold(name, "robots") || strings.EqualFold(name, agent) {
-		o.noFollow = o.noFollow || forbidsFollowing(t.attr("content"))
+		o.robots = append(o.robots, t.attr("content"))
 	}
 	if o.refresh == "" && !t.noscript && strings.EqualFold(t.attr("http-equiv"), "refresh") {
 		o.refresh = t.attr("content")
@@ -121,10 +118,7 @@ func (p *Page) Links(ctx context.Context, robotsTags []string) ([]Link, error) {
 	if err := memory.From(ctx).Reserve(ctx, int64(size+linkCost*len(o.hrefs))); err != nil {
 		return nil, err
 	}
-	noFollow := o.noFollow
-	for _, directives := range robotsTags {
-		noFollow = noFollow || forbidsFollowing(directives)
-	}
+	noFollow := p.Asks("nofollow", robotsTags)
 	links := linkSets.Get().(*linkSet)
 	for _, href := range o.hrefs {
 		if to, err := o.base.Resolve(p.encodeQuery(href.URL)); err == nil {
@@ -208,25 +202,6 @@ func (p *Page) encodeQuery(href string) string {
 		}
 	}
 	return out.String() + href[len(beforeFragment):]
-}
-
-// forbidsFollowing reads robots directives, such as "noindex, nofollow". Those
-// after another crawler's name ("otherbot: nofollow") are not for us.
-func forbidsFollowing(directives string) bool {
-	forUs := true
-	for directive := range strings.SplitSeq(strings.ToLower(directives), ",") {
-		if name, rest, ok := strings.Cut(directive, ":"); ok {
-			name = strings.TrimSpace(name)
-			if strings.HasPrefix(name, "max-") || name == "unavailable_after" || strings.Contains(name, " ") {
-				continue // a directive with a value, or the rest of its date
-			}
-			forUs, directive = name == agent, rest
-		}
-		if forUs && (hasWord(directive, "nofollow") || hasWord(directive, "none")) {
-			return true
-		}
-	}
-	return false
 }
 
 func hasWord(list, word string) bool {
