@@ -334,6 +334,9 @@ func (s *Scheduler) run(p *Permit) {
 
 // finish ends a task. With no result, it stays in the store's queue.
 func (s *Scheduler) finish(p *Permit, result *store.Result) {
+	if result != nil && result.Outcome == store.Done && !p.working.IsZero() {
+		s.workers.pageDone(time.Since(p.working))
+	}
 	p.releaseAll()
 	p.from.running--
 	s.running--
