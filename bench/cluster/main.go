@@ -19,8 +19,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/bench/pgserver"
 	"github.com/trawl/trawl/components/store/postgres"
@@ -39,19 +37,25 @@ func main() {
 }
 
 type bench struct {
-	server *pgserver.Server
-	scale  float64
-	jobs   int
+	server   *pgserver.Server
+	scale    float64
+	profiles string // a folder, or ""
+	jobs     int
 }
 
 func run() (err error) {
 	b := &bench{}
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the pages of the largest job, and lengthens the others")
 	only := flag.String("only", "hosts,site,speed,size,takeover", "the measurements to make")
+	flag.StringVar(&b.profiles, "profile", "", "write the workers' CPU profiles to this folder, and list the server's slowest statements")
 	flag.Parse()
+	var settings []string
+	if b.profiles != "" {
+		settings = append(settings, "shared_preload_libraries=pg_stat_statements")
+	}
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer cancel()
-	if b.server, err = pgserver.Start(); err != nil {
+	if b.server, err = pgserver.Start(settings...); err != nil {
 		return err
 	}
 	defer b.server.Close()
@@ -116,6 +120,7 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 	defer s.close()
 	b.jobs++
 	j.Database, j.Name, j.Seeds = b.server.URL, fmt.Sprint("rate", b.jobs), s.seeds
+	j.Profiles = b.profiles
 	cpu := b.server.CPU()
 	workers := make([]*worker, n)
 	for i := range workers {
@@ -134,7 +139,7 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 	r.perSecond = float64(s.pages.Load()-before) / time.Since(began).Seconds()
 	r.workerCPU, err = stop(workers...)
 	r.workerCPU, r.serverCPU = perPage(r.workerCPU, s.pages.Load()), perPage(b.server.CPU()-cpu, s.pages.Load())
-	return r, err
+	return r, errors.Join(err, b.printStatements(ctx, s.pages.Load()))
 }
 
 func perPage(cpu time.Duration, pages int64) time.Duration {
@@ -182,14 +187,8 @@ func (b *bench) size(ctx context.Context) error {
 }
 
 func (b *bench) printDisk(ctx context.Context, schema string) error {
-	conn, err := pgx.Connect(ctx, b.server.URL)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	rows, _ := conn.Query(ctx, `SELECT tablename || ' ' || pg_total_relation_size(schemaname || '.' || tablename) / (SELECT count(*) FROM `+schema+`.items)
+	sizes, err := b.lines(ctx, `SELECT tablename || ' ' || pg_total_relation_size(schemaname || '.' || tablename) / (SELECT count(*) FROM `+schema+`.items)
 		FROM pg_tables WHERE schemaname = $1 AND tablename IN ('seen', 'queue', 'outcomes', 'items') ORDER BY tablename`, schema)
-	sizes, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	fmt.Println("  bytes on disk for each page:", strings.Join(sizes, ", "))
 	return err
 }

@@ -9,10 +9,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"time"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/bench/pgserver"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/processor"
 	"github.com/trawl/trawl/components/seeds"
@@ -34,6 +36,8 @@ type job struct {
 	Offline bool
 	// Marks are the numbers of pages done in the job at which the worker gives a sample.
 	Marks []int
+	// Profiles, if set, is the folder for the worker's CPU profile.
+	Profiles string
 }
 
 // A sample is what a worker writes at its first page, and at each mark.
@@ -66,6 +70,13 @@ func work(settings string) error {
 	var j job
 	if err := json.Unmarshal([]byte(settings), &j); err != nil {
 		return err
+	}
+	if j.Profiles != "" {
+		stop, err := pgserver.Profile(filepath.Join(j.Profiles, fmt.Sprintf("%s-%d.pprof", j.Name, os.Getpid())))
+		if err != nil {
+			return err
+		}
+		defer stop()
 	}
 	var client components.HTTPSender = sender.HTTP(&sender.Options{UserAgent: fmt.Sprint(os.Getpid()), Timeout: time.Hour})
 	if j.Offline {

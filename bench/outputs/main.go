@@ -13,7 +13,6 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,15 +69,11 @@ func run() (err error) {
 		return err
 	}
 	if *profile != "" {
-		file, err := os.Create(*profile)
+		stop, err := pgserver.Profile(*profile)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+		defer stop()
 	}
 
 	defer pgserver.PrintLoad()

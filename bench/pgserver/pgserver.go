@@ -5,6 +5,7 @@ package pgserver
 import (
 	"fmt"
 	"os"
+	"runtime/pprof"
 	"strconv"
 	"strings"
 	"time"
@@ -18,9 +19,9 @@ type Server struct {
 	process *pgtest.Server
 }
 
-// Start starts a server on loopback. The caller closes it.
-func Start() (*Server, error) {
-	process, err := pgtest.Launch()
+// Start starts a server on loopback. The caller closes it. Each setting is NAME=VALUE.
+func Start(settings ...string) (*Server, error) {
+	process, err := pgtest.Launch(settings...)
 	if err != nil {
 		return nil, err
 	}
@@ -58,4 +59,16 @@ func (s *Server) CPU() (total time.Duration) {
 func PrintLoad() {
 	load, _ := os.ReadFile("/proc/loadavg")
 	fmt.Printf("load average: %.14s\n", load)
+}
+
+// Profile writes this process's CPU profile to a file, until stop is called.
+func Profile(path string) (stop func(), err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		_ = file.Close()
+	}, pprof.StartCPUProfile(file)
 }
