@@ -18,14 +18,14 @@ type Committer struct {
 	ctx   context.Context // never ends, so that a cancelled crawl can still commit
 	store store.Store
 	tally *store.Tally
-	seen  seenCache
+	seen  SeenCache
 	order *seedOrder // nil unless the order of the seeds is kept
 }
 
 // New returns the committer for a run with this tally. With bySeed, all that
 // descends from one seed is committed before anything of the next.
 func New(ctx context.Context, st store.Store, tally *store.Tally, bySeed bool) (*Committer, error) {
-	c := &Committer{ctx: context.WithoutCancel(ctx), store: st, tally: tally}
+	c := &Committer{ctx: context.WithoutCancel(ctx), store: st, tally: tally, seen: SeenCache{MaxBytes: 16 << 20}}
 	if !bySeed {
 		return c, nil
 	}
@@ -82,7 +82,7 @@ func (c *Committer) save(batch *store.Batch) (*store.Receipt, error) {
 // Known reports whether the store is sure to drop a link with this key, as one
 // that was queued or, if skipped is set, as one that was skipped. It is safe
 // for concurrent use.
-func (c *Committer) Known(key string, skipped bool) bool { return c.seen.has(key, skipped) }
+func (c *Committer) Known(key string, skipped bool) bool { return c.seen.Has(key, skipped) }
 
 // SeedsDone returns how many seeds are committed with all that descends from
 // them. It is for a committer that keeps their order.

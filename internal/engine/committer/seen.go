@@ -8,10 +8,12 @@ import (
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
-// A seenCache remembers the most recent keys that went to the store, to spare
+// A SeenCache remembers the most recent keys that went to the store, to spare
 // it the links that every page repeats. The store stays the judge of the rest.
-// It holds 64-bit hashes, in at most 16 MiB.
-type seenCache struct {
+// It holds 64-bit hashes, and is safe for concurrent use.
+type SeenCache struct {
+	MaxBytes int // to which it grows
+
 	mu      sync.RWMutex
 	seed    maphash.Seed
 	buckets []bucket
@@ -21,11 +23,11 @@ type seenCache struct {
 // A bucket is one cache line of hashes, newest first.
 type bucket [8]uint64
 
-const minBuckets, maxBuckets = 1 << 9, 1 << 18
+const minBuckets, bucketBytes = 1 << 9, 64
 
-// has reports whether key is known to be seen or, if skipped is set, to have
+// Has reports whether key is known to be seen or, if skipped is set, to have
 // been skipped.
-func (c *seenCache) has(key string, skipped bool) bool {
+func (c *SeenCache) Has(key string, skipped bool) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.buckets != nil && c.holds(c.hash(key, skipped))
@@ -34,12 +36,9 @@ func (c *seenCache) has(key string, skipped bool) bool {
 // filter takes the known links out of the batch's results, and learns the rest.
 // Keys are learnt in the order of committing, so a link is only ever dropped in
 // favour of one that is saved no later.
-func (c *seenCache) filter(batch *store.Batch) {
+func (c *SeenCache) filter(batch *store.Batch) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.buckets == nil {
-		c.seed, c.buckets = maphash.MakeSeed(), make([]bucket, minBuckets)
-	}
 	for _, task := range batch.Seeds {
 		c.learn(task)
 	}
@@ -52,8 +51,22 @@ func (c *seenCache) filter(batch *store.Batch) {
 	}
 }
 
+// Learn remembers the links of the results that a store has recorded.
+func (c *SeenCache) Learn(receipt *store.Receipt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, recorded := range receipt.Results {
+		for _, task := range recorded.Result.Next {
+			c.learn(task)
+		}
+	}
+}
+
 // learn remembers a task's key, and reports whether it was known.
-func (c *seenCache) learn(task *store.Task) (known bool) {
+func (c *SeenCache) learn(task *store.Task) (known bool) {
+	if c.buckets == nil {
+		c.seed, c.buckets = maphash.MakeSeed(), make([]bucket, minBuckets)
+	}
 	hash := c.hash(task.Key, task.Skip != "")
 	if c.holds(hash) {
 		return true
@@ -62,7 +75,7 @@ func (c *seenCache) learn(task *store.Task) (known bool) {
 	return false
 }
 
-func (c *seenCache) hash(key string, skipped bool) uint64 {
+func (c *SeenCache) hash(key string, skipped bool) uint64 {
 	hash := maphash.String(c.seed, key)
 	if skipped {
 		return ^hash
@@ -70,13 +83,13 @@ func (c *seenCache) hash(key string, skipped bool) uint64 {
 	return hash
 }
 
-func (c *seenCache) bucket(hash uint64) *bucket { return &c.buckets[hash&uint64(len(c.buckets)-1)] }
+func (c *SeenCache) bucket(hash uint64) *bucket { return &c.buckets[hash&uint64(len(c.buckets)-1)] }
 
-func (c *seenCache) holds(hash uint64) bool { return slices.Contains(c.bucket(hash)[:], hash) }
+func (c *SeenCache) holds(hash uint64) bool { return slices.Contains(c.bucket(hash)[:], hash) }
 
-func (c *seenCache) add(hash uint64) {
+func (c *SeenCache) add(hash uint64) {
 	c.added++
-	if c.added > 4*len(c.buckets) && len(c.buckets) < maxBuckets {
+	if c.added > 4*len(c.buckets) && len(c.buckets)*bucketBytes < c.MaxBytes {
 		old := c.buckets
 		c.buckets = make([]bucket, 2*len(old))
 		for i := range old {

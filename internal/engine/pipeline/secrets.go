@@ -59,6 +59,13 @@ func (s *seedSecrets) take(number int64, req *components.Request, u weburl.URL) 
 	}
 }
 
+// HasSecrets reports whether any seed that was read so far had headers or a password.
+func (p *Pipeline) HasSecrets() bool {
+	p.secrets.mu.RLock()
+	defer p.secrets.mu.RUnlock()
+	return len(p.secrets.runs) > 0
+}
+
 // header returns what to add to a request for u that descends from a seed.
 func (s *seedSecrets) header(number int64, u weburl.URL) http.Header {
 	s.mu.RLock()

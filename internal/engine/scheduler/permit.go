@@ -261,6 +261,14 @@ func (s *Scheduler) grant(q *hostQueue, p *Permit) {
 	s.wake(q)
 }
 
+// Gap returns the time to leave between two starts on a host: the user's delay,
+// or the longer one that its robots.txt or its answers call for.
+func (s *Scheduler) Gap(name string, delay time.Duration) time.Duration {
+	s.hosts.mu.Lock()
+	defer s.hosts.mu.Unlock()
+	return s.hosts.named(name).pace.gap(delay)
+}
+
 // Pause leaves a host alone until a time, as it asked of an earlier process.
 func (s *Scheduler) Pause(name string, until time.Time) {
 	s.update(func() { s.hosts.named(name).pace.pause(until) })
