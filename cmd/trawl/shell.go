@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/components/archive"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -218,6 +219,9 @@ func looksLikeFile(name string) bool {
 }
 
 func (s *shell) readFile(ctx context.Context, path string) (page *components.Response, err error) {
+	if archive.IsArchive(path) {
+		return nil, wrongUsage(fmt.Errorf("%s is an archive of many pages; try selectors on it with trawl scrape -i", path))
+	}
 	page = &components.Response{URL: path, StatusCode: http.StatusOK, Header: http.Header{}, Request: &components.Request{URL: path}}
 	if kind := fileTypes[strings.ToLower(filepath.Ext(path))]; kind != "" {
 		page.Header.Set("Content-Type", kind)

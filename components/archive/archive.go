@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 
 	"github.com/trawl/trawl/components"
@@ -22,9 +23,28 @@ const (
 	downloadRole = "download" // a file or a sitemap, and no page
 )
 
-// IsArchive reports whether a file's name is that of an archive: it ends in
-// .warc or .warc.gz, in any letter case.
-func IsArchive(name string) bool {
+// IsArchive reports whether path names an archive: it ends in .warc or .warc.gz,
+// in any letter case, or it is a file that begins with a WARC record, as a
+// download that was renamed to "a.warc (1).gz" does.
+func IsArchive(path string) bool { return hasArchiveName(path) || beginsWithRecord(path) }
+
+func beginsWithRecord(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	s, err := newScanner(file, place{})
+	if err == nil {
+		_, err = s.next()
+	}
+	return err == nil
+}
+
+func hasArchiveName(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".warc")
 }
 

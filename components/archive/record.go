@@ -46,7 +46,7 @@ func (r *Recorder) Check() error {
 	if components.IsNil(r.inner) {
 		return errors.New("archive.Record: the sender is nil")
 	}
-	if !IsArchive(path) {
+	if !hasArchiveName(path) {
 		return fmt.Errorf("archive %q: end its name in .warc.gz or .warc", weburl.Redact(path))
 	}
 	if strings.Contains(path, "://") {
