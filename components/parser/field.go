@@ -135,7 +135,7 @@ func Fields(fields []Field, opts *Options) Parser[components.Record] {
 		return &itemParser[components.Record]{m, m.fillRecord}
 	}
 	if m.opts.Each == "" || m.opts.Detail != "" {
-		m.addError("fields", errors.New("none is given; name some, or take whole blocks with Each and no Detail"))
+		m.addError("fields", errors.New("none is given; name some, or take whole blocks with Options.Each and no Options.Detail"))
 	}
 	return &itemParser[components.Record]{m, wholeRecord}
 }

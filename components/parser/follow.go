@@ -138,13 +138,18 @@ func (pg *page) linkedPages(matches []match, opts LinkOptions, content func() st
 	return next
 }
 
-// noteScripts notes a link that only a browser could follow. One that does
-// nothing is how many last pages show their "next".
+// noteScripts notes a link or a button that only a browser could follow. One that
+// does nothing is how many last pages show their "next", so it counts only on a seed.
 func (pg *page) noteScripts(matches []match) {
 	for _, m := range matches {
+		element := m.node.Element()
+		offeredBySeed := pg.request().Depth == 0 && !isSwitchedOff(element)
+		if element != nil && is(element, "button") && offeredBySeed {
+			pg.cutShort = pg.model.follow.label + " picks a button of no form, which only a browser can click"
+		}
 		script, isScript := strings.CutPrefix(strings.ToLower(strings.TrimSpace(m.text(typeURL))), "javascript:")
 		idle := strings.Trim(strings.Replace(script, "void", "", 1), "0(); ") == ""
-		if isScript && (!idle || pg.request().Depth == 0 && !isSwitchedOff(m.node.Element())) {
+		if isScript && (!idle || offeredBySeed) {
 			pg.cutShort = pg.model.follow.label + " picks a javascript: link, which only a browser can click"
 		}
 	}
