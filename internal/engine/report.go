@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/trawl/trawl"
-	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -82,7 +81,7 @@ func fillReport(r *trawl.Report, run *store.Run) {
 	r.Counts = counts(t.Counts)
 	r.Retries, r.Unchanged, r.Known = int(t.Retries), int(t.Reused), int(t.Known)
 
-	r.Failures, r.BrokenLinks, r.Fields, r.Unmatched = nil, nil, nil, nil
+	r.Failures, r.BrokenLinks, r.Fields = nil, nil, nil
 	for _, f := range t.Faults {
 		r.Failures = append(r.Failures, pageError(f))
 	}
@@ -96,12 +95,7 @@ func fillReport(r *trawl.Report, run *store.Run) {
 			})
 		}
 	}
-	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
-		// Unchanged and known pages are not parsed, and may be the ones where it matches.
-		if !t.Matched[selector] && t.Skipped[crawl.SkipKnown] == 0 && (t.Reused == 0 || run.Last != nil && !run.Last.Matched[selector]) {
-			r.Unmatched = append(r.Unmatched, selector)
-		}
-	}
+	r.Unmatched = t.Unmatched(run.Last)
 }
 
 // failuresError returns the error of a finished run in which something failed, or nil.

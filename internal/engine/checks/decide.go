@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/trawl/trawl/internal/record/wire"
 )
 
@@ -32,7 +34,7 @@ func (c *comparison) decide(v *Verdict, next *summary) {
 	jobAlarms, sites := c.judgeJob(next), c.judgeSites()
 	v.Unknown = int(c.unknown.all)
 	if n := c.gaps.suspects; n > 0 && !c.config.Accept {
-		v.Doubts = append(v.Doubts, fmt.Sprintf("%d of the pages are suspect: %s", n, c.gaps.firstSuspect))
+		v.Doubts = append(v.Doubts, fmt.Sprintf("%s suspect: %s", english.Plural(int(n), "page is", "pages are"), c.gaps.firstSuspect))
 	}
 	tooManyUnknown := c.exceeds(c.unknown.counted, c.earlier)
 	if c.unknown.all > 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/store/ledger"
 )
 
@@ -43,10 +44,22 @@ func Summarise(id string, began, ended time.Time, good bool, t *Tally) ledger.Ru
 			})
 		}
 	}
+	s.Unmatched = append(s.Unmatched, t.Unmatched(nil)...)
+	return s
+}
+
+// Unmatched returns the selectors that matched nothing. Pages that were unchanged
+// or known are not parsed, and may be the ones where a selector matches; last,
+// the tally of the last good run or nil, can rule that out for the former.
+func (t *Tally) Unmatched(last *Tally) (selectors []string) {
+	if t.Skipped[crawl.SkipKnown] > 0 {
+		return nil
+	}
 	for _, selector := range slices.Sorted(maps.Keys(t.Matched)) {
-		if !t.Matched[selector] {
-			s.Unmatched = append(s.Unmatched, selector)
+		mayMatchUnparsed := t.Reused > 0 && (last == nil || last.Matched[selector])
+		if !t.Matched[selector] && !mayMatchUnparsed {
+			selectors = append(selectors, selector)
 		}
 	}
-	return s
+	return selectors
 }
