@@ -177,7 +177,7 @@ func (j *Job) persister(stdout io.Writer) components.Persister[record] {
 		}
 	}
 	if all == nil {
-		return j.Persister(stdout)
+		return j.persisterWith(j.knownColumns(), stdout)
 	}
 	rest := persistence.Select(func(item record) (record, bool) { return item, !apart[levelOf(item)] }, j.Persister(stdout))
 	return persistence.FanOut(append([]components.Persister[record]{rest}, all...)...)
@@ -242,8 +242,10 @@ func (j *Job) levelProblem(r Route) string {
 		return "its key names a field that it lacks"
 	case l.hasOutput() && len(j.outputsOf(l).Output) == 0 && !toStdout:
 		return "a table needs a database among the job's outputs; for a file, give the level an output"
-	case l.hasOutput() && (j.Changes != "" || len(j.Require) > 0):
-		return "its items would be judged with the others by Job.Changes and Job.Require; for the latter, mark fields as required"
+	case l.hasOutput() && j.Changes != "":
+		return "Job.Changes compares one kind of item, and this level's own output makes two; gather the level, or drop its output or table"
+	case l.hasOutput() && len(j.Require) > 0:
+		return "Job.Require checks one kind of item, and this level's own output makes two; mark the fields as required instead"
 	}
 	return ""
 }

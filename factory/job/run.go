@@ -119,7 +119,13 @@ func (r *Runner) Written() (paths []string) {
 // Persister returns the persister that writes to all the outputs or, if there
 // are none, JSON Lines to stdout.
 func (o *Outputs) Persister(stdout io.Writer) components.Persister[components.Record] {
+	return o.persisterWith(nil, stdout)
+}
+
+// persisterWith is Persister with the first columns of a CSV.
+func (o *Outputs) persisterWith(columns []string, stdout io.Writer) components.Persister[record] {
 	opts := &output.Options{Stdout: stdout, Table: o.Table, Key: o.Key, Batch: o.Batch, CSV: o.csv()}
+	opts.CSV.Columns = columns
 	var all []components.Persister[record]
 	for _, target := range o.Output {
 		all = append(all, output.New[record](string(target), opts))
@@ -128,6 +134,19 @@ func (o *Outputs) Persister(stdout io.Writer) components.Persister[components.Re
 		return output.New[record]("-", opts)
 	}
 	return persistence.FanOut(all...)
+}
+
+// knownColumns returns the fields of a job whose good runs may have no items,
+// so that its CSV has a header even then. It is nil if only the data can tell.
+func (j *Job) knownColumns() (names []string) {
+	routes := j.allRoutes()
+	if mayBeEmpty := j.Incremental || j.AllowEmpty; !mayBeEmpty || len(routes) != 1 {
+		return nil
+	}
+	for _, f := range j.fieldsOf(routes[0]) {
+		names = append(names, f.Name)
+	}
+	return names
 }
 
 func (o *Outputs) csv() persistence.CSVOptions {
