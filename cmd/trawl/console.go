@@ -131,6 +131,8 @@ func (c *console) announce(j *job.Job, found trawl.Totals) {
 		return
 	case j.Accept && found.Queued == 0:
 		verb = "Accepting the data of"
+	case j.RetryFailed:
+		verb = "Retrying the failed pages of"
 	}
 	c.tell("%s the job begun at %s: %s done, %d queued.", verb, found.Began.Local().Format(time.DateTime), count(found.Done, "page"), found.Queued)
 }

@@ -242,6 +242,8 @@ func trace(url string, asJSON bool) reportFormat {
 			return err
 		case asJSON:
 			return json.NewEncoder(w).Encode(append([]ledger.Step{}, steps...))
+		case len(steps) == 0 && stored.Run.State == ledger.Unfinished:
+			fmt.Fprintln(w, "The run has not met that URL yet; it is unfinished.")
 		case len(steps) == 0:
 			fmt.Fprintln(w, "The run never met that URL: it was no seed, and no link that was picked for following leads to it.")
 		}

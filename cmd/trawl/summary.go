@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/factory/job"
 )
 
@@ -163,12 +164,7 @@ func (s summary) advice() (lines []string) {
 		return nil
 	case s.status == exitCheck || len(s.report.KeptSites) > 0:
 		lines = append(lines, unchanged+".")
-		if store != "" && s.job.File() != "" {
-			lines = append(lines, "If the site has a new design: trawl mend "+shellQuote(s.job.File()))
-		}
-		if !s.job.Accept && slices.ContainsFunc(s.report.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") }) {
-			lines = append(lines, "Look at the pages named above. If the site has changed for good, run again with --accept.")
-		}
+		lines = append(lines, s.afterFailedChecks()...)
 	case !s.report.Good && s.report.Done > 0 && len(s.job.Output) > 0:
 		lines = append(lines, unchanged+": only a run with items, and more pages done than failed, replaces it.")
 	}
@@ -183,6 +179,31 @@ func (s summary) advice() (lines []string) {
 	}
 	if store != "" && s.report.FailedItems+s.report.FailedFiles > 0 {
 		lines = append(lines, "--retry-failed does not retry failed items or downloads; a new run, without it, does.")
+	}
+	return lines
+}
+
+// afterFailedChecks suggests what fits the likely cause.
+func (s summary) afterFailedChecks() (lines []string) {
+	r := s.report
+	limited := r.SkippedBy[crawl.SkipMaxPages]+r.SkippedBy[crawl.SkipMaxSitePages]+r.SkippedBy[crawl.SkipMaxItems]+r.SkippedBy[crawl.SkipMaxTime] > 0
+	selectorsFail := len(r.Unmatched) > 0 || r.FailedItems > 0
+	pagesMissed := r.Failed > 0 || limited
+	// Any other check compares this run with a good one.
+	compared := slices.ContainsFunc(r.FailedChecks, func(check string) bool { return !strings.Contains(check, " required") })
+
+	if r.Items == 0 && len(r.Unmatched) > 0 && !compared && s.job.Render == "" {
+		lines = append(lines, "Try the selectors with trawl shell URL. If a script draws the page, add --render auto.")
+	}
+	if s.job.StorePath() != "" && s.job.File() != "" && (selectorsFail || !pagesMissed) {
+		lines = append(lines, "If the site has a new design: trawl mend "+shellQuote(s.job.File()))
+	}
+	switch {
+	case s.job.Accept || !compared:
+	case limited && r.Unknown > 0:
+		lines = append(lines, "This run stopped at a limit. If it is to replace the fuller output, run again with --accept.")
+	default:
+		lines = append(lines, "Look at the pages named above. If the site has changed for good, run again with --accept.")
 	}
 	return lines
 }
