@@ -3,8 +3,9 @@ package postgres
 import (
 	"context"
 	"errors"
-	"maps"
+	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,11 @@ import (
 const (
 	// busyWait is how soon a host whose slots are all in use is asked for again.
 	busyWait = 20 * time.Millisecond
+	// For leaseTime after the server has said that a host is ready, a slot that one
+	// exchange has freed goes to the next without asking, unless there is a delay.
+	leaseTime = 100 * time.Millisecond
+	// lingerTime is how long a freed slot waits to be returned with the next question.
+	lingerTime = 10 * time.Millisecond
 	// noSlot is granted on a host that has too many slots to count.
 	noSlot = -1
 )
@@ -28,8 +34,9 @@ type gate struct {
 	session *session
 	wake    chan struct{}
 
-	mu    sync.Mutex
-	hosts map[string]*gateHost
+	mu     sync.Mutex
+	hosts  map[string]*gateHost
+	wakeAt time.Time // when the goroutine will look at them anyway
 }
 
 // A gateHost is this worker's business with one host.
@@ -38,14 +45,52 @@ type gateHost struct {
 	held    []int32
 	askAt   time.Time // asking sooner is no use
 
+	lease      scheduler.Limit // under which freed slots may be used again
+	leaseUntil time.Time
+	freedAt    time.Time
+
 	// What the server has yet to be told.
 	freed       []int32
 	pausedUntil time.Time
 	givenUp     *crawl.Refusal
 }
 
-func (h *gateHost) hasUpdates() bool {
-	return len(h.freed) > 0 || !h.pausedUntil.IsZero() || h.givenUp != nil
+// never is later than any time at which something is due.
+var never = time.Now().Add(math.MaxInt64 / 2)
+
+func (h *gateHost) hasNews() bool { return !h.pausedUntil.IsZero() || h.givenUp != nil }
+
+// due returns when the server must next be asked about the host.
+func (h *gateHost) due() time.Time {
+	switch {
+	case h.hasNews(), len(h.waiters) > 0 && len(h.freed) > 0:
+		return time.Time{}
+	case len(h.waiters) > 0:
+		return h.askAt
+	case len(h.freed) == 0:
+		return never
+	case h.leaseUntil.Sub(h.freedAt) > lingerTime:
+		return h.leaseUntil
+	}
+	return h.freedAt.Add(lingerTime)
+}
+
+// reuse gives the waiters the freed slots that the lease covers.
+func (h *gateHost) reuse() {
+	for len(h.waiters) > 0 && len(h.freed) > 0 && h.waiters[0].limit == h.lease && !h.hasNews() && time.Now().Before(h.leaseUntil) {
+		slot := h.freed[0]
+		h.freed = h.freed[1:]
+		h.grant(slot)
+	}
+}
+
+func (h *gateHost) grant(slot int32) {
+	if slot != noSlot {
+		h.held = append(h.held, slot)
+	}
+	h.waiters[0].slot = slot
+	close(h.waiters[0].done)
+	h.waiters = h.waiters[1:]
 }
 
 type waiter struct {
@@ -59,17 +104,21 @@ func newGate(s *session) *gate {
 	return &gate{session: s, wake: make(chan struct{}, 1), hosts: map[string]*gateHost{}}
 }
 
-// update changes a host under the lock, and has the goroutine look at it.
+// update changes a host under the lock, and has the goroutine look at it in time.
 func (g *gate) update(name string, change func(*gateHost)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.hosts[name] == nil {
 		g.hosts[name] = &gateHost{}
 	}
-	change(g.hosts[name])
-	select {
-	case g.wake <- struct{}{}:
-	default:
+	h := g.hosts[name]
+	change(h)
+	h.reuse()
+	if h.due().Before(g.wakeAt) {
+		select {
+		case g.wake <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -98,7 +147,7 @@ func (g *gate) release(host string, slot int32) {
 func (h *gateHost) free(slot int32) {
 	if slot != noSlot {
 		h.held = slices.DeleteFunc(h.held, func(other int32) bool { return other == slot })
-		h.freed = append(h.freed, slot)
+		h.freed, h.freedAt = append(h.freed, slot), time.Now()
 	}
 }
 
@@ -120,20 +169,20 @@ func (g *gate) giveUp(host string, cause *crawl.Refusal) {
 func (g *gate) run(ctx context.Context) error {
 	for {
 		stopping := ctx.Err() != nil
-		questions, wait := g.questions()
+		questions, next := g.questions()
 		if len(questions) > 0 {
 			if err := g.ask(ctx, questions); err != nil {
 				return err
 			}
 			g.answer(questions)
-			wait = 0
+			next = time.Time{}
 		}
 		if stopping {
 			return nil
 		}
 		select {
 		case <-g.wake:
-		case <-time.After(wait):
+		case <-time.After(time.Until(next)):
 		case <-ctx.Done():
 		}
 	}
@@ -145,35 +194,40 @@ type question struct {
 	state  gateHost
 	wanted int
 	limit  scheduler.Limit
+	asked  time.Time
 
 	granted []int32
 	wait    time.Duration
 	refusal []string // the reason and the message
 }
 
-// questions returns what to ask now, and how long until there may be more. They
-// are in the order of their hosts, so that two workers cannot deadlock on the rows.
-func (g *gate) questions() (all []*question, wait time.Duration) {
+// questions returns what to ask now, and when there will be more. They are in
+// the order of their hosts, so that two workers cannot deadlock on the rows.
+func (g *gate) questions() (all []*question, next time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	wait = time.Hour
-	for _, name := range slices.Sorted(maps.Keys(g.hosts)) {
-		h := g.hosts[name]
-		switch left := time.Until(h.askAt); {
-		case h.hasUpdates() || len(h.waiters) > 0 && left <= 0:
+	now := time.Now()
+	g.wakeAt = never
+	for name, h := range g.hosts {
+		switch due := h.due(); {
+		case !due.After(now):
 			all = append(all, h.question(name))
-		case len(h.waiters) > 0:
-			wait = min(wait, left)
-		case len(h.held) == 0:
+		case due.Before(g.wakeAt):
+			g.wakeAt = due
+		case due.Equal(never) && len(h.held) == 0:
 			delete(g.hosts, name)
 		}
 	}
-	return all, wait
+	slices.SortFunc(all, func(a, b *question) int { return strings.Compare(a.name, b.name) })
+	return all, g.wakeAt
 }
 
 func (h *gateHost) question(name string) *question {
-	q := &question{name: name, state: *h}
+	q := &question{name: name, state: *h, asked: time.Now()}
 	q.state.held = append([]int32{}, h.held...)
+	if h.hasNews() {
+		h.leaseUntil = time.Time{}
+	}
 	h.freed, h.pausedUntil, h.givenUp = nil, time.Time{}, nil
 	for _, w := range h.waiters {
 		if w.limit != h.waiters[0].limit {
@@ -216,6 +270,10 @@ func (g *gate) answer(questions []*question) {
 }
 
 func (h *gateHost) answer(q *question) {
+	h.leaseUntil = time.Time{}
+	if q.wanted > 0 && q.limit.Delay == 0 && q.wait == 0 && q.refusal == nil {
+		h.lease, h.leaseUntil = q.limit, q.asked.Add(leaseTime)
+	}
 	if q.wait == 0 && len(q.granted) < q.wanted {
 		q.wait = busyWait
 	}
@@ -225,12 +283,7 @@ func (h *gateHost) answer(q *question) {
 			h.free(slot)
 			continue
 		}
-		if slot != noSlot {
-			h.held = append(h.held, slot)
-		}
-		h.waiters[0].slot = slot
-		close(h.waiters[0].done)
-		h.waiters = h.waiters[1:]
+		h.grant(slot)
 	}
 	if q.refusal != nil {
 		for _, w := range h.waiters {
@@ -239,4 +292,5 @@ func (h *gateHost) answer(q *question) {
 		}
 		h.waiters = nil
 	}
+	h.reuse()
 }

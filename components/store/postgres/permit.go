@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -21,10 +20,6 @@ type permit struct {
 	pipeline.Permit
 	worker *worker
 	slot   atomic.Pointer[hostSlot]
-
-	// The Crawl-delay of the host whose robots.txt was checked last.
-	robotsHost string
-	crawlDelay time.Duration
 }
 
 type hostSlot struct {
@@ -66,9 +61,7 @@ func (p *permit) acquireSlot(ctx context.Context, host string, req *components.R
 			return slot, err
 		}
 	}
-	if host == p.robotsHost {
-		limit.Delay = max(limit.Delay, p.crawlDelay)
-	}
+	limit.Delay = p.worker.scheduler.Gap(host, limit.Delay)
 	slot.number, err = gate.acquire(ctx, host, limit)
 	return slot, err
 }
@@ -111,11 +104,6 @@ func (p *permit) Release(resp *components.Response, err error) {
 func (p *permit) Idle() {
 	p.releaseSlot()
 	p.Permit.Idle()
-}
-
-func (p *permit) RobotsRead(host string, crawlDelay time.Duration) {
-	p.robotsHost, p.crawlDelay = host, crawlDelay
-	p.Permit.RobotsRead(host, crawlDelay)
 }
 
 func (p *permit) releaseSlot() {

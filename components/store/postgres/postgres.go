@@ -16,6 +16,7 @@ package postgres
 //	gate.go     the hosts' limits across workers; permit.go joins it to the pipeline
 //	worker.go   one process's part in a run; seeds.go, its seeds
 //	slice.go    one River job; requests.go, how it gets tasks and commits results
+//	task.go     one task to its result
 //	ledger.go   reading a job from outside
 
 import (

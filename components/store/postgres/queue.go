@@ -76,10 +76,15 @@ func (c *change) fillLanes(lanes []sliceArgs) {
 		column(lanes, func(s sliceArgs) string { return s.Host }), column(lanes, func(s sliceArgs) int { return s.Lane }))
 }
 
-// widen fills a host's further lanes, but no more than it has tasks waiting.
-func (c *change) widen(host string, lanes int) {
-	c.addSlices(`SELECT $1::text, generate_series(1, count(*)::int)
-		FROM (SELECT FROM queue WHERE host = $1 AND slice IS NULL LIMIT $2) waiting`, host, min(lanes, maxLanes)-1)
+// widen gives each host up to a number of lanes, but no more than it has tasks waiting.
+func (c *change) widen(lanes map[string]int) {
+	if len(lanes) == 0 {
+		return
+	}
+	hosts := slices.Collect(maps.Keys(lanes))
+	c.addSlices(`SELECT u.host, generate_series(1, (SELECT count(*)::int FROM (SELECT FROM queue WHERE host = u.host AND slice IS NULL LIMIT u.n) waiting))
+		FROM unnest($1::text[], $2::int[]) u (host, n) WHERE (SELECT count(*) FROM slices WHERE host = u.host) <= u.n`,
+		hosts, column(hosts, func(host string) int { return min(lanes[host], maxLanes) - 1 }))
 }
 
 // insertJobs gives River the new slices. Every host gets its first lane worked

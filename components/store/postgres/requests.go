@@ -1,9 +1,12 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components/crawl"
@@ -11,6 +14,8 @@ import (
 )
 
 const (
+	// commitEvery is the longest that a request waits for others, while its slice has work.
+	commitEvery = 100 * time.Millisecond
 	// longWait is the longest that a slice keeps its place for a host that is not ready.
 	longWait = time.Second
 	// maxSnooze is the longest that a slice sleeps, since a limit may end its wait.
@@ -23,25 +28,66 @@ type request struct {
 	batch store.Batch
 	slice sliceArgs // zero for seeds
 	first bool      // any tasks that the slice has are a dead worker's
-	want  int       // tasks; 0 ends the slice
+	keep  []int64   // the tasks that it is running or holds; it gives back any others
+	want  int       // further tasks
 	lanes int       // that the host may have; 0 leaves them as they are
 
-	// With neither tasks nor a wait, the slice has ended.
+	// An idle slice that gets neither tasks nor a wait has ended.
 	tasks []takenTask
 	wait  time.Duration
 	done  chan error
 }
+
+func (r *request) idle() bool { return len(r.keep) == 0 }
 
 type takenTask struct {
 	queuedTask
 	skip string // the limit that it is beyond
 }
 
-// submit returns once the request is committed, and has its answer.
-func (w *worker) submit(req *request) error {
+// A requestQueue is the requests that will share the next change.
+type requestQueue struct {
+	mu      sync.Mutex
+	waiting []*request
+	alarm   *time.Timer // rings when they are due
+}
+
+func newRequestQueue() *requestQueue { return &requestQueue{alarm: time.NewTimer(math.MaxInt64)} }
+
+// send has a request committed soon. Its channel then has the error, or nil.
+func (q *requestQueue) send(req *request) {
 	req.done = make(chan error, 1)
-	w.requests <- req
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting) == 0 {
+		q.alarm.Reset(commitEvery)
+	}
+	q.waiting = append(q.waiting, req)
+}
+
+// hurry has a request that was sent wait for no others.
+func (q *requestQueue) hurry(req *request) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if slices.Contains(q.waiting, req) {
+		q.alarm.Reset(0)
+	}
+}
+
+// submit returns once the request is committed.
+func (q *requestQueue) submit(req *request) error {
+	q.send(req)
+	q.hurry(req)
 	return <-req.done
+}
+
+func (q *requestQueue) take() []*request {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.alarm.Stop()
+	taken := q.waiting
+	q.waiting = nil
+	return taken
 }
 
 // commitLoop commits all the requests that wait in one change, so a slow server
@@ -49,21 +95,12 @@ func (w *worker) submit(req *request) error {
 func (w *worker) commitLoop(ctx context.Context) {
 	var failure error
 	for {
-		var requests []*request
 		select {
-		case req := <-w.requests:
-			requests = append(requests, req)
+		case <-w.requests.alarm.C:
 		case <-ctx.Done():
 			return
 		}
-		for more := true; more; {
-			select {
-			case req := <-w.requests:
-				requests = append(requests, req)
-			default:
-				more = false
-			}
-		}
+		requests := w.requests.take()
 		if failure == nil {
 			failure = w.commit(requests)
 			w.fail(failure)
@@ -91,6 +128,7 @@ func (w *worker) commit(requests []*request) error {
 	saved, err := w.backend.change(w.life, func(ctx context.Context, c *change) (err error) {
 		batch.Remembered = c.run.mergeRemembered(ours)
 		c.run.WindingDown = c.run.WindingDown || w.work.Finished.Load()
+		c.run.SeedSecrets = c.run.SeedSecrets || w.pipeline.HasSecrets()
 		if w.work.Live.Load() { // each worker has seeds of its own
 			batch.SeedsRead = c.run.Tally.Seeds + int64(len(batch.Seeds)+len(batch.BadSeeds))
 		}
@@ -100,7 +138,7 @@ func (w *worker) commit(requests []*request) error {
 		return w.handOut(ctx, c, ofSlices)
 	})
 	if err == nil {
-		w.known.learn(receipt)
+		w.known.Learn(receipt)
 		w.publish(saved, receipt)
 	}
 	return err
@@ -121,19 +159,21 @@ func (r *run) mergeRemembered(ours map[string]store.Remembered) map[string]store
 	return all
 }
 
-// handOut takes back the tasks that the slices still have, and answers their requests.
+// handOut takes back the tasks that the slices do not keep, and answers their requests.
 func (w *worker) handOut(ctx context.Context, c *change, requests []*request) error {
 	wanted := map[string]int{}
 	var starting []int64
+	kept := []int64{}
 	for _, req := range requests {
 		wanted[req.slice.Host] += req.want
+		kept = append(kept, req.keep...)
 		if req.first {
 			starting = append(starting, req.slice.ID)
 		}
 	}
 	ids := column(requests, func(req *request) int64 { return req.slice.ID })
 	c.exec(`UPDATE queue SET slice = NULL, deaths = CASE WHEN slice = ANY ($2) THEN `+afterDeath+` ELSE deaths END
-		WHERE slice = ANY ($1)`, ids, starting)
+		WHERE slice = ANY ($1) AND id NOT IN (SELECT unnest($3::bigint[]))`, ids, starting, kept)
 	exists := c.existing(ids)
 	waits := c.hostWaits(slices.Collect(maps.Keys(wanted)))
 	waiting := c.peek(wanted)
@@ -147,55 +187,52 @@ func (w *worker) handOut(ctx context.Context, c *change, requests []*request) er
 
 	sliceOf, lanes := map[int64]int64{}, map[string]int{}
 	var ended []sliceArgs
+	// Those with the least to do come first.
+	slices.SortStableFunc(requests, func(a, b *request) int { return cmp.Compare(len(a.keep), len(b.keep)) })
 	for _, req := range requests {
 		host := req.slice.Host
 		req.tasks, req.wait = nil, 0
 		if !exists[req.slice.ID] { // a worker that took it over has ended it
 			continue
 		}
-		w.fill(req, waiting[host], waits[host], quota)
+		wait := w.fill(req, waiting[host], waits[host], quota)
 		waiting[host] = waiting[host][len(req.tasks):]
 		for _, task := range req.tasks {
 			sliceOf[task.ID] = req.slice.ID
 		}
-		if len(req.tasks) > 0 && req.lanes > 1 {
+		switch busy := len(req.tasks) > 0 || !req.idle(); {
+		case busy && req.lanes > 1:
 			lanes[host] = req.lanes
-		}
-		if len(req.tasks) == 0 && req.wait == 0 {
+		case busy:
+		case wait > 0:
+			req.wait = wait
+		default:
 			ended = append(ended, req.slice)
 		}
 	}
 	c.assign(sliceOf)
 	c.endSlices(ended)
-	for host, n := range lanes {
-		c.widen(host, n)
-	}
+	c.widen(lanes)
 	return nil
 }
 
-// fill gives a request the first of its host's waiting tasks, or else a wait.
-func (w *worker) fill(req *request, waiting []queuedTask, hostWait time.Duration, quota *quota) {
+// fill gives a request the first of its host's waiting tasks. If one must wait, it says how long.
+func (w *worker) fill(req *request, waiting []queuedTask, hostWait time.Duration, quota *quota) time.Duration {
 	for _, task := range waiting[:min(req.want, len(waiting))] {
 		skip := quota.skips(task.Task)
 		if w.timeUp() {
 			skip = crawl.SkipMaxTime
 		}
-		var wait time.Duration
 		switch {
 		case skip != "":
 		case hostWait > longWait:
-			wait = min(hostWait-longWait/2, w.longestSnooze())
+			return min(hostWait-longWait/2, w.longestSnooze())
 		case !quota.take(task.Task):
-			wait = pollEvery
-		}
-		if wait > 0 {
-			if len(req.tasks) == 0 {
-				req.wait = wait
-			}
-			return
+			return pollEvery
 		}
 		req.tasks = append(req.tasks, takenTask{task, skip})
 	}
+	return 0
 }
 
 func (w *worker) longestSnooze() time.Duration {

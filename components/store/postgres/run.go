@@ -29,6 +29,8 @@ type run struct {
 	// are that worker's, which all must share.
 	Opened  time.Time
 	Options map[string]string `json:",omitempty"`
+	// SeedSecrets says that some seed has headers or a password.
+	SeedSecrets bool `json:",omitempty"`
 	// WindingDown says that a component has called crawl.Finish.
 	WindingDown bool `json:",omitempty"`
 }

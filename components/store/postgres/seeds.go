@@ -37,9 +37,12 @@ type seed struct {
 
 func (f *seedFeed) live() bool { return f.worker.work.Live.Load() }
 
-// await waits until this worker has read the seed with a number. It reports
-// whether the worker goes on.
+// await waits until this worker has read the seed with a number or, if no seed
+// has credentials, the first. It reports whether the worker goes on.
 func (f *seedFeed) await(number int64) bool {
+	if !f.worker.latest.Load().SeedSecrets {
+		number = 0
+	}
 	for f.read.Load() <= number && !f.complete.Load() && !f.live() {
 		if !sleep(f.worker.life, seedWait) {
 			return false
@@ -161,5 +164,5 @@ func (f *seedFeed) commit(batch store.Batch) error {
 	}
 	batch.SeedsRead = f.committed.Load() + n
 	defer f.committed.Store(batch.SeedsRead)
-	return f.worker.submit(&request{batch: batch})
+	return f.worker.requests.submit(&request{batch: batch})
 }

@@ -2,35 +2,45 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
 
-	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/memory"
 )
 
 const (
-	// sliceTime is how long a slice goes on before other hosts have their turn.
+	// sliceTime is how long a slice takes tasks before other hosts have their turn.
 	sliceTime = 3 * time.Second
-	// A slice takes about batchTime's worth of tasks at once, up to maxBatch, and
-	// commits their results together.
-	batchTime = 200 * time.Millisecond
-	maxBatch  = 64
+	// A slice holds about aheadTime's worth of tasks, up to maxAhead, so that it
+	// need not wait for the server. It holds none behind a slow page.
+	aheadTime = 4 * commitEvery
+	maxAhead  = 128
+	slowPage  = time.Second
 	// widenAfter is how long a slice runs before its host is worth further lanes.
 	widenAfter = 100 * time.Millisecond
 )
 
-// A task's deaths rise when a worker dies with it. At aloneDeaths it runs with
-// no other such task beside it, and only a death during that counts further.
-const (
-	aloneDeaths = 2
-	maxDeaths   = 4
-	afterDeath  = `greatest(deaths, least(deaths + 1, 2))`
-)
+// A slice is a River job at work. It runs one task at a time, and meanwhile has
+// a request under way that commits the earlier ones and takes the next.
+type slice struct {
+	worker *worker
+	args   sliceArgs
+	began  time.Time
+	lanes  int // that its host may have
+
+	running *store.Task
+	started time.Time // when that did
+	ahead   []takenTask
+	results []*store.Result // that no request has yet
+	done    int
+	took    time.Duration // by the tasks that are done
+
+	pending  *request
+	requests int
+	// due says that the server should hear from the slice, even without a result.
+	due bool
+}
 
 // Work implements [river.Worker]. It does not use River's context, which ends
 // at the job's timeout. It returns nil only once the slice is out of its table,
@@ -38,116 +48,118 @@ const (
 func (w *worker) Work(_ context.Context, job *river.Job[sliceArgs]) error {
 	w.setRunning(job.ID, true)
 	defer w.setRunning(job.ID, false)
-	began := time.Now()
-	req := &request{slice: job.Args, want: 1, first: true}
-	for {
-		if w.life.Err() != nil || time.Since(began) > sliceTime {
-			req.want = 0
-		}
-		if err := w.submit(req); err != nil {
-			return err
-		}
-		switch {
-		case req.wait > 0:
-			return river.JobSnooze(req.wait)
-		case len(req.tasks) == 0:
-			return nil
-		}
-		last := req.tasks[len(req.tasks)-1]
-		start := time.Now()
-		req = &request{slice: job.Args, batch: store.Batch{Results: w.runTasks(req.tasks)}}
-		req.want = batchSize(len(req.batch.Results), time.Since(start))
-		if time.Since(began) > widenAfter {
-			req.lanes = w.work.LimitOf(&last.Request).Slots
-		}
-	}
+	return (&slice{worker: w, args: job.Args, began: time.Now()}).run()
 }
 
 // NextRetry has a rescued slice worked again at once.
 func (w *worker) NextRetry(*river.Job[sliceArgs]) time.Time { return time.Now() }
 
-// batchSize returns how many tasks to take, after some have taken a time.
-func batchSize(done int, took time.Duration) int {
-	fit := int(time.Duration(done) * batchTime / max(took, time.Microsecond))
-	return max(min(fit, 4*done, maxBatch), 1)
-}
-
-// runTasks returns the results of the first tasks. It leaves the rest if those
-// were slow, or the worker is stopped.
-func (w *worker) runTasks(tasks []takenTask) (results []*store.Result) {
-	start := time.Now()
-	for _, task := range tasks {
-		result := w.runTask(task)
-		if result == nil {
-			break
+func (s *slice) run() error {
+	tasks, results := make(chan takenTask), make(chan *store.Result)
+	go s.worker.runTasks(tasks, results)
+	defer close(tasks)
+	widen, slow := time.After(widenAfter), time.NewTimer(slowPage)
+	for {
+		if s.worker.life.Err() != nil || s.isSlow() && len(s.ahead) > 0 {
+			s.giveBack()
 		}
-		results = append(results, result)
-		if time.Since(start) > 2*batchTime || w.life.Err() != nil {
-			break
+		if s.running == nil && len(s.ahead) > 0 {
+			tasks <- s.next()
+			slow.Reset(slowPage)
+		}
+		select {
+		case result := <-results:
+			s.finish(result)
+		case <-widen:
+			s.due = s.lanes > 0
+		case <-slow.C:
+		case err := <-s.ask():
+			req := s.pending
+			s.pending, s.ahead = nil, append(s.ahead, req.tasks...)
+			switch {
+			case err != nil && s.running != nil:
+				<-results // the failure has ended its context
+				return err
+			case err != nil:
+				return err
+			case req.wait > 0:
+				return river.JobSnooze(req.wait)
+			case req.idle() && len(req.tasks) == 0:
+				return nil
+			}
 		}
 	}
-	return results
 }
 
-func (w *worker) timeUp() bool { return errors.Is(context.Cause(w.pages), scheduler.ErrTimeUp) }
+func (s *slice) isSlow() bool { return s.running != nil && time.Since(s.started) >= slowPage }
 
-// runTask returns nil if the worker is stopped before the task has its result.
-func (w *worker) runTask(task takenTask) (result *store.Result) {
-	late := w.work.Finished.Load()
-	switch {
-	case task.skip != "":
-		return store.SkippedResult(task.Task, task.skip)
-	case late && len(task.Request.Payload) == 0:
-		return store.SkippedResult(task.Task, crawl.SkipFinished)
-	case task.deaths >= maxDeaths:
-		return store.FailedResult(task.Task, crawl.FailKillsJob, errors.New("workers die whenever they work on this page"))
-	case !w.seeds.await(task.SeedNo):
-	case task.deaths >= aloneDeaths:
-		result = w.runAlone(task.Task)
-	default:
-		result = w.runPipeline(task.Task)
-	}
-	switch {
-	case w.timeUp(): // what a task gives once its context has ended may be cut short
-		return store.SkippedResult(task.Task, crawl.SkipMaxTime)
-	case w.pages.Err() != nil || w.failed.Load():
-		return nil
-	case late && result != nil:
-		result.WindDown()
-	}
-	return result
+// giveBack has the next request return the tasks that have not started.
+func (s *slice) giveBack() {
+	s.due = s.due || len(s.ahead) > 0
+	s.ahead = nil
 }
 
-// runPipeline gives the task a goroutine, which a component may end.
-func (w *worker) runPipeline(task *store.Task) *store.Result {
-	var result *store.Result
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		permit := w.newPermit()
-		defer permit.Idle()
-		account := w.work.Memory.Open(permit.Idle)
-		defer account.Close()
-		result = w.pipeline.Run(memory.With(w.pages, account), task, permit)
-	}()
-	<-done
-	if result == nil {
-		return store.ExitedResult(task)
-	}
-	return result
+func (s *slice) next() takenTask {
+	task := s.ahead[0]
+	s.ahead = s.ahead[1:]
+	s.running, s.started = task.Task, time.Now()
+	s.lanes = s.worker.work.LimitOf(&task.Request).Slots
+	return task
 }
 
-// runAlone counts a death against the task beforehand, and takes it back if the worker lives.
-func (w *worker) runAlone(task *store.Task) *store.Result {
-	select {
-	case w.alone <- struct{}{}:
-		defer func() { <-w.alone }()
-	case <-w.pages.Done():
+func (s *slice) finish(result *store.Result) {
+	s.running = nil
+	s.done++
+	s.took += time.Since(s.started)
+	if result != nil {
+		s.results = append(s.results, result)
+	}
+}
+
+// ask makes a request, if there is a reason and none is under way. It returns
+// the channel of the one that is, or nil.
+func (s *slice) ask() <-chan error {
+	idle := s.running == nil
+	if s.pending == nil && (idle || s.due || len(s.results) > 0) {
+		s.pending = s.request()
+		s.worker.requests.send(s.pending)
+	}
+	if s.pending == nil {
 		return nil
 	}
-	const count = `UPDATE queue SET deaths = deaths + $2 WHERE id = $1`
-	w.fail(w.db.exec(w.life, count, task.ID, 1))
-	result := w.runPipeline(task)
-	w.fail(w.db.exec(w.life, count, task.ID, -1))
-	return result
+	if idle {
+		s.worker.requests.hurry(s.pending)
+	}
+	return s.pending.done
+}
+
+func (s *slice) request() *request {
+	req := &request{slice: s.args, batch: store.Batch{Results: s.results}, first: s.requests == 0, want: s.wanted()}
+	if s.running != nil {
+		req.keep = append(column(s.ahead, func(t takenTask) int64 { return t.ID }), s.running.ID)
+	}
+	if time.Since(s.began) >= widenAfter {
+		req.lanes = s.lanes
+	}
+	s.results, s.due = nil, false
+	s.requests++
+	return req
+}
+
+// wanted returns how many more tasks to take.
+func (s *slice) wanted() int {
+	if s.worker.life.Err() != nil || time.Since(s.began) > sliceTime || s.isSlow() {
+		return 0
+	}
+	if s.done == 0 {
+		return max(1-len(s.ahead), 0)
+	}
+	var ahead int
+	if each := max(s.took/time.Duration(s.done), time.Microsecond); each < slowPage {
+		ahead = max(min(int(aheadTime/each), 8*s.done, maxAhead), 1)
+	}
+	if s.running == nil {
+		ahead++
+	}
+	return max(ahead-len(s.ahead), 0)
 }

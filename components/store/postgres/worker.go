@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/trawl/trawl"
+	"github.com/trawl/trawl/internal/engine/committer"
 	"github.com/trawl/trawl/internal/engine/driver"
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/scheduler"
@@ -39,10 +39,10 @@ type worker struct {
 	scheduler *scheduler.Scheduler // only for its permits
 	gate      *gate
 	seeds     *seedFeed
-	known     knownLinks
+	known     committer.SeenCache
 	alone     chan struct{} // held by the one page in progress that workers have died with
 
-	requests chan *request
+	requests *requestQueue
 	receipts chan *store.Receipt
 	latest   atomic.Pointer[run]
 	failed   atomic.Bool // set before pages ends, since a result may be the failure's
@@ -62,8 +62,8 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 	w := &worker{
 		backend: b, db: b.db, work: work, gate: newGate(b.session), jobs: map[int64]bool{}, servers: map[string]string{},
 		limits: limitsOf(work),
-		known:  knownLinks{seed: maphash.MakeSeed(), hashes: make([]atomic.Uint64, 1<<17)},
-		alone:  make(chan struct{}, 1), requests: make(chan *request), receipts: make(chan *store.Receipt, 16),
+		known:  committer.SeenCache{MaxBytes: 1 << 20},
+		alone:  make(chan struct{}, 1), requests: newRequestQueue(), receipts: make(chan *store.Receipt, 16),
 	}
 	w.life, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
@@ -72,7 +72,7 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 	w.pipeline = &pipeline.Pipeline{
 		Inspector: work.Inspector,
 		Config:    work.Pipeline, Robots: &pipeline.RobotsCache{Through: w.shareRobots}, Crawl: work.Crawl,
-		NewPermit: w.newPermit, Known: w.known.has,
+		NewPermit: w.newPermit, Known: w.known.Has,
 		EarlierSeeds: joined.Changes << 32, // a live source is this worker's own, and so are its seeds' numbers
 	}
 	w.scheduler = scheduler.New(w.pages, scheduler.Config{
@@ -236,34 +236,5 @@ func (w *worker) setRunning(job int64, running bool) {
 		w.jobs[job] = true
 	} else {
 		delete(w.jobs, job)
-	}
-}
-
-// knownLinks remembers some keys that were committed, in a fixed space, to spare
-// the server the links that every page repeats.
-type knownLinks struct {
-	seed   maphash.Seed
-	hashes []atomic.Uint64
-}
-
-func (k *knownLinks) place(key string, skipped bool) (*atomic.Uint64, uint64) {
-	hash := maphash.String(k.seed, key)
-	if skipped {
-		hash = ^hash
-	}
-	return &k.hashes[hash%uint64(len(k.hashes))], hash
-}
-
-func (k *knownLinks) has(key string, skipped bool) bool {
-	place, hash := k.place(key, skipped)
-	return place.Load() == hash
-}
-
-func (k *knownLinks) learn(receipt *store.Receipt) {
-	for _, recorded := range receipt.Results {
-		for _, task := range recorded.Result.Next {
-			place, hash := k.place(task.Key, task.Skip != "")
-			place.Store(hash)
-		}
 	}
 }
