@@ -109,6 +109,9 @@ func (b *bench) speed(ctx context.Context) error {
 	return err
 }
 
+// warmUp is for the robots.txt files, and the first pages with their many links.
+const warmUp = 3 * time.Second
+
 type rate struct {
 	perSecond            float64
 	serverCPU, workerCPU time.Duration // for each page, start included
@@ -133,10 +136,17 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 			return r, err
 		}
 	}
-	time.Sleep(time.Second)
+	time.Sleep(warmUp)
 	began, before := time.Now(), s.pages.Load()
-	time.Sleep(time.Duration((4 + 2*b.scale) * float64(time.Second)))
+	var seconds []int64
+	for last := before; len(seconds) < int(5+b.scale); last += seconds[len(seconds)-1] {
+		time.Sleep(time.Second)
+		seconds = append(seconds, s.pages.Load()-last)
+	}
 	r.perSecond = float64(s.pages.Load()-before) / time.Since(began).Seconds()
+	if b.profiles != "" {
+		fmt.Println("    pages in each second:", seconds)
+	}
 	r.workerCPU, err = stop(workers...)
 	r.workerCPU, r.serverCPU = perPage(r.workerCPU, s.pages.Load()), perPage(b.server.CPU()-cpu, s.pages.Load())
 	return r, errors.Join(err, b.printStatements(ctx, s.pages.Load()))
