@@ -47,7 +47,7 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 func (q Query) needsOnlyStartTags() bool {
 	p := q.Selector.plan
 	return p != nil && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
-		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText
+		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText || s.output.textNodes
 	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.needsOnlyStartTags() })
 }
 

@@ -173,16 +173,17 @@ func FuzzQueries(f *testing.F) { f.Fuzz(rapid.MakeFuzz(checkSomeQueries)) }
 func TestQueriesGetTheSameFromWhatTheParserMends(t *testing.T) {
 	for page, text := range map[string]string{
 		"<body><template><p>a</p></template><p>b</p><p>c": "p",
-		"<!--rows--><tr><td>a":                            "td",
-		"<b>a</b><template><div></div><td>b":              "td",
-		"<table><caption><p>a<th><p>b":                    "p",
-		"<!DOCTYPE html><basefont></p>":                   "head *",
-		"<p>a</p><a><div><span>b</span></a>":              "div > a > span",
-		"<table><td><i>a</i></td><i>b</i></table>":        "i",
-		"<body><h1>a</h1><p>b</p><body class=x lang=de>":  ".x h1",
-		"<p><b>a</b><i>b</i></p><p>c</p>":                 "i, p:only-child",
-		"<p></p><h1></h1><frameset>":                      "h1",
-		"<p>a<h1>b</h1>" + strings.Repeat("<div>c", 600):  "div",
+		"<p></p><p>a":                                    "p *::text",
+		"<!--rows--><tr><td>a":                           "td",
+		"<b>a</b><template><div></div><td>b":             "td",
+		"<table><caption><p>a<th><p>b":                   "p",
+		"<!DOCTYPE html><basefont></p>":                  "head *",
+		"<p>a</p><a><div><span>b</span></a>":             "div > a > span",
+		"<table><td><i>a</i></td><i>b</i></table>":       "i",
+		"<body><h1>a</h1><p>b</p><body class=x lang=de>": ".x h1",
+		"<p><b>a</b><i>b</i></p><p>c</p>":                "i, p:only-child",
+		"<p></p><h1></h1><frameset>":                     "h1",
+		"<p>a<h1>b</h1>" + strings.Repeat("<div>c", 600): "div",
 	} {
 		checkQueries(t, page, []byte(page), first(text))
 		checkQueries(t, page, []byte(page), every(text))
