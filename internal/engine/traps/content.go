@@ -46,7 +46,7 @@ const (
 
 // novelty judges content, and remembers it.
 func (d *Detector) novelty(c content) novelty {
-	newText, newItem := d.learn(c.texts), d.learn(c.items)
+	newText, newItem := learn(&d.seen, c.texts...), learn(&d.seen, c.items...)
 	switch {
 	case c.certain || newItem || newText && !c.byItems:
 		return somethingNew
@@ -56,10 +56,10 @@ func (d *Detector) novelty(c content) novelty {
 	return nothingNew
 }
 
-func (d *Detector) learn(hashes []uint64) (anyNew bool) {
+func learn(known *recent[uint64, bool], hashes ...uint64) (anyNew bool) {
 	for _, h := range hashes {
-		if _, seen := d.seen.get(h, maxSeen); !seen {
-			d.seen.put(h, true, maxSeen)
+		if _, seen := known.get(h, maxSeen); !seen {
+			known.put(h, true, maxSeen)
 			anyNew = true
 		}
 	}
@@ -70,7 +70,15 @@ var hashSeed = maphash.MakeSeed()
 
 func hash(site, text string) uint64 { return maphash.Comparable(hashSeed, [2]string{site, text}) }
 
-func contentOf(p Page, links []*store.Task, followsAll bool) content {
+// unread returns the texts that no examined page has had in just this spelling,
+// which spares a stale page nearly all of its work.
+func (d *Detector) unread(site string, texts []string) []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.DeleteFunc(texts, func(text string) bool { return !learn(&d.spellings, hash(site, text)) })
+}
+
+func (d *Detector) contentOf(p Page, links []*store.Task, followsAll bool) content {
 	site, items := p.Result.Task.Site, p.Result.Items
 	hasDetails := slices.ContainsFunc(links, func(link *store.Task) bool { return len(link.Request.Payload) > 0 })
 	if hasDetails || len(p.Response.Body) > maxExamined {
@@ -85,7 +93,7 @@ func contentOf(p Page, links []*store.Task, followsAll bool) content {
 	}
 	echo := echoOf(p.URL, len(links) == 1)
 	texts, pictures := readPage(p.Response)
-	for _, text := range texts {
+	for _, text := range d.unread(site, texts) {
 		c.texts = append(c.texts, hash(site, strings.Join(echo.strip(text), " ")))
 	}
 	for _, word := range slices.Concat(addressWords(linkURLs(p.Result.Next), echo), addressWords(pictures, echo)) {

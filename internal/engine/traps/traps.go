@@ -45,11 +45,12 @@ const (
 // A Detector watches the pages of one crawl. The zero value is ready to use,
 // and it is safe for concurrent use.
 type Detector struct {
-	mu     sync.Mutex
-	sites  recent[string, *site]
-	seen   recent[uint64, bool] // texts, items and parts of addresses
-	copies recent[uint64, pageCopy]
-	census census
+	mu        sync.Mutex
+	sites     recent[string, *site]
+	seen      recent[uint64, bool] // texts, items and parts of addresses
+	spellings recent[uint64, bool] // the texts as they stand, with their dates and echoes
+	copies    recent[uint64, pageCopy]
+	census    census
 }
 
 // A site is what is known of the pages that descend from one seed's host.
@@ -170,7 +171,7 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, mayBeTrap bool) {
 
 	var c content
 	if !noIndex {
-		c = contentOf(p, links, followsAll)
+		c = d.contentOf(p, links, followsAll)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
