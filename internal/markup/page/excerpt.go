@@ -18,32 +18,39 @@ func Excerpt(ctx context.Context, text string, filter *Filter) *html.Node {
 	if startsInTable(text) || literal.Is(text) {
 		return nil
 	}
-	s := excerpters.Get().(*excerpter)
-	excerpt, ok := s.excerpt(text, filter)
-	saved := s.saved.clone()
-	s.release()
-	if !ok {
-		return nil
-	}
-	root, err := parse(ctx, excerpt)
-	if err != nil || !saved.restore(root) {
+	m := startMeter(ctx)
+	defer m.pause()
+	root, err := m.buildExcerpt(text, filter)
+	if err != nil || root == nil || m.complete(root) != nil {
 		return nil
 	}
 	return root
 }
 
-// An excerpter tracks a page's open elements, and copies the markup that its
-// filter selects.
+func (m *meter) buildExcerpt(text string, filter *Filter) (*html.Node, error) {
+	s := excerpters.Get().(*excerpter)
+	defer s.release()
+	root, stopped := s.buildTree(text, filter)
+	if root != nil {
+		return root, nil
+	}
+	markup, ok := s.markupUpTo(text, stopped, filter)
+	if !ok {
+		return nil, nil
+	}
+	return withinDepth(m, markup, m.parseWithoutScripts)
+}
+
+// An excerpter tracks a page's open elements, and copies those that its filter
+// selects: into a tree, or else into markup for the parser.
 type excerpter struct {
 	matcher   matcher
 	open      []element // outermost first, from the document itself
 	mode      insertionMode
-	out       []byte
-	saved     savedAttrs
-	copyDepth int  // if not zero, the index in open of the element being copied whole
-	minimal   bool // the parser will not take over, so wrappers and attributes may be left out
+	copyDepth int // if not zero, the index in open of the element being copied whole
 
-	tree *tidyTree // if not nil, all that is read goes into it, and nothing is copied
+	tree *tidyTree // nil if the copy goes to out
+	out  []byte
 }
 
 // An element is an open element: one whose end tag is yet to come.
@@ -63,34 +70,45 @@ func (s *excerpter) release() {
 	const largestReused = 1 << 20
 	clear(s.open[:cap(s.open)]) // they would keep the page alive
 	s.matcher.attrs.forget()
-	s.saved.reset()
 	s.matcher.node, s.tree = html.Node{}, nil
 	if cap(s.out) <= largestReused {
 		excerpters.Put(s)
 	}
 }
 
-func (s *excerpter) begin(filter *Filter, minimal bool) {
+func (s *excerpter) begin(filter *Filter, tree *tidyTree) {
 	s.matcher.filter, s.matcher.goalsMet = filter, 0
-	s.mode, s.minimal = beforeHTML, minimal
-	s.out, s.copyDepth = s.out[:0], 0
-	s.saved.reset()
+	s.mode, s.copyDepth = beforeHTML, 0
+	s.tree, s.out = tree, s.out[:0]
 	s.open = append(s.open[:0], element{is: noText, active: filter.top, handled: true})
 }
 
-// excerpt returns the markup to parse in place of text.
-func (s *excerpter) excerpt(text string, filter *Filter) (excerpt string, ok bool) {
-	s.begin(filter, true)
-	stopped := s.readTags(text)
-	if stopped == len(text) {
-		return string(s.out), true
+// buildTree returns the tree of what filter selects. If the page needs repairs,
+// it returns nil and where they begin.
+func (s *excerpter) buildTree(text string, filter *Filter) (root *html.Node, stopped int) {
+	s.begin(filter, newTidyTree())
+	stopped = s.readTags(text)
+	if stopped < len(text) {
+		return nil, stopped
 	}
-	// The parser must take over, with the same elements open as it would have. It
-	// may rearrange a formatting element, and reads a template by its first tag,
-	// so it gets any such from its start.
-	if s.mode != inBody {
+	endsInTag := strings.Contains(text[max(len(text)-len("<a"), 0):], "<")
+	if s.mode != inBody || s.tree.failed || endsInTag && s.copying() {
+		return nil, 0
+	}
+	return s.tree.doc, stopped
+}
+
+// copying reports whether texts and comments are wanted here.
+func (s *excerpter) copying() bool { return s.copyDepth > 0 || s.matcher.filter == wholePage }
+
+// markupUpTo returns an excerpt of text as far as buildTree got, and all the rest.
+// The parser then has the same elements open there as it would in the whole page.
+func (s *excerpter) markupUpTo(text string, stopped int, filter *Filter) (markup string, ok bool) {
+	if s.mode != inBody || stopped == 0 {
 		return "", false
 	}
+	// The parser may rearrange a formatting element, and reads a template by its
+	// first tag, so it gets any such from its start.
 	for _, e := range s.open {
 		if e.is&formatting != 0 || e.name == "template" {
 			stopped = len(text) - e.fromEnd
@@ -100,7 +118,7 @@ func (s *excerpter) excerpt(text string, filter *Filter) (excerpt string, ok boo
 	if stopped < len(text)/8 || changesHTMLOrBody(text[stopped:]) {
 		return "", false
 	}
-	s.begin(filter, false)
+	s.begin(filter, nil)
 	s.readTags(text[:stopped])
 	s.enterBody()
 	s.writeOpen()
@@ -110,7 +128,7 @@ func (s *excerpter) excerpt(text string, filter *Filter) (excerpt string, ok boo
 // canStop reports whether the goals are met, and no later markup could move what
 // was found.
 func (s *excerpter) canStop() bool {
-	return s.minimal && s.matcher.goalsMet == s.matcher.filter.goals && s.copyDepth == 0 && s.mode == inBody && s.top().in&mayChange == 0
+	return s.tree != nil && s.matcher.goalsMet == s.matcher.filter.goals && s.copyDepth == 0 && s.mode == inBody && s.top().in&mayChange == 0
 }
 
 // changesHTMLOrBody reports whether text may add attributes to the html or body
@@ -139,17 +157,18 @@ func (s *excerpter) push(name, source string, is role) bool {
 	s.open = slices.Grow(s.open, 1)[:depth+1]
 	parent, e := &s.open[depth-1], &s.open[depth]
 	e.name, e.source, e.is, e.in, e.handled = name, source, is, is.nesting(parent.in), false
-	if s.tree != nil {
-		s.tree.open(e, &s.matcher.attrs)
+	filter := s.matcher.filter
+	if filter == wholePage {
+		e.handled, e.wrapper = true, false
+		s.write(e)
 		return depth < deepest && !s.tree.failed
 	}
 	var matched uint64
-	filter := s.matcher.filter
 	e.active = parent.active & filter.deep
 	if parent.active&filter.byFirstLetter[name[0]%32] != 0 {
 		matched = s.matcher.match(e, parent.active)
 	}
-	e.wrapper = s.minimal && s.copyDepth == 0 && is&wrapper != 0 && matched == 0 && parent.active&filter.counted == 0 &&
+	e.wrapper = s.tree != nil && s.copyDepth == 0 && is&wrapper != 0 && matched == 0 && parent.active&filter.counted == 0 &&
 		parent.is&(heading|namedRule) == 0 && (is&itemScope == 0 || parent.in&(inItem|inTerm) == 0)
 	// What a noscript holds is text here, and elements only in the tree.
 	content := matched&filter.content != 0 || is&noscript != 0
@@ -159,7 +178,7 @@ func (s *excerpter) push(name, source string, is role) bool {
 	if s.copyDepth > 0 || matched&filter.keep != 0 || is&root != 0 {
 		s.writeOpen()
 	}
-	return depth < deepest && (!content || is&root == 0)
+	return depth < deepest && (!content || is&root == 0) && (s.tree == nil || !s.tree.failed)
 }
 
 // writeOpen writes the start tags that the open elements still lack.
@@ -178,29 +197,22 @@ func (s *excerpter) writeOpen() {
 	}
 }
 
-// write writes a start tag. Reading attributes is half of the parser's work, so
-// in a minimal excerpt the plain ones are saved and left out.
+// write copies a start tag.
 func (s *excerpter) write(e *element) {
-	var attrs []html.Attribute
-	plain := s.minimal && e.in&inSVG == 0 && len(s.saved.all) < maxSavedAttrs
-	if plain {
-		attrs, plain = s.matcher.attrs.plain(e.source, 1+len(e.name), nil)
-	}
-	s.saved.add(attrs, e.is&formatting != 0)
-	switch {
-	case !plain:
+	if s.tree != nil {
+		s.tree.open(e, &s.matcher.attrs)
+	} else {
 		s.out = append(s.out, e.source...)
-	case e.is&root == 0 || e.name == "body": // the parser supplies html and head
-		s.out = append(append(append(s.out, '<'), e.name...), '>')
 	}
 }
 
 // pop closes the innermost element.
 func (s *excerpter) pop() {
-	if s.tree != nil {
+	switch e := s.top(); {
+	case !e.handled || e.wrapper:
+	case s.tree != nil:
 		s.tree.close()
-	}
-	if e := s.top(); e.handled && !e.wrapper && e.is&(empty|root) == 0 {
+	case e.is&(empty|root) == 0:
 		s.out = append(append(append(s.out, "</"...), e.name...), '>')
 	}
 	s.open = s.open[:len(s.open)-1]
@@ -209,13 +221,13 @@ func (s *excerpter) pop() {
 	}
 }
 
-// copy writes text and comments within an element that is copied whole. If the
-// parser is to take over, it also writes those before <html>, to keep the doctype.
+// copy takes text and comments within an element that is copied whole. The
+// parser also gets those before <html>, to keep the doctype.
 func (s *excerpter) copy(text string) {
-	if s.tree != nil {
+	switch {
+	case s.tree != nil && s.copying():
 		s.tree.take(text, s.top(), s.mode)
-	}
-	if s.copyDepth > 0 || s.mode == beforeHTML && !s.minimal {
+	case s.tree == nil && (s.copying() || s.mode == beforeHTML):
 		s.out = append(s.out, text...)
 	}
 }

@@ -64,7 +64,7 @@ func (s *excerpter) strayText(text string) bool {
 	if text = strings.TrimLeft(text, space); text == "" {
 		return true
 	}
-	if s.top().is&root == 0 && len(s.open) > 1 || text[0] == '&' || text[0] == 0 || s.tree != nil {
+	if s.top().is&root == 0 && len(s.open) > 1 || text[0] == '&' || text[0] == 0 || s.copying() {
 		return false
 	}
 	return s.enterBody()

@@ -13,13 +13,21 @@ import (
 // marker returns a word that no page holds.
 var marker = sync.OnceValue(rand.Text)
 
-// build returns what html.Parse does. Scripts and styles are half of many a
-// page, and the parser would read them byte by byte and copy them three times, so
-// it gets a marker for each long one, and the text is put back in the tree.
+// longScript is the length from which a script or a style is not copied out of its page.
+const longScript = 256
+
+// build returns what html.Parse does.
 func (m *meter) build(text string) (*html.Node, error) {
 	if root := buildTidy(text); root != nil {
 		return root, m.err
 	}
+	return m.parseWithoutScripts(text)
+}
+
+// parseWithoutScripts returns what html.Parse does. Scripts and styles are half
+// of many a page, and the parser would read them byte by byte and copy them three
+// times, so it gets a marker for each long one, and the text is put back in the tree.
+func (m *meter) parseWithoutScripts(text string) (*html.Node, error) {
 	if rest, scripts := cutScripts(text); len(scripts) > 0 {
 		root, err := m.parse(rest)
 		if err != nil || restoreScripts(root, scripts) {
@@ -38,7 +46,6 @@ type script struct {
 // cutScripts takes out what looks like the text of long scripts and styles. It may be
 // wrong about where one starts, which restoreScripts then finds.
 func cutScripts(text string) (rest string, scripts []script) {
-	const shortest = 256
 	var kept []string
 	done := 0
 	for i := 0; ; {
@@ -62,7 +69,7 @@ func cutScripts(text string) (rest string, scripts []script) {
 		n, _ = tagEnd(tag, n)
 		start := i - 1 + n
 		i = start + rawTextEnd(text[start:], name)
-		if raw := text[start:i]; (name == atom.Script || name == atom.Style) && len(raw) >= shortest && !strings.Contains(raw, "\x00") {
+		if raw := text[start:i]; (name == atom.Script || name == atom.Style) && len(raw) >= longScript && !strings.Contains(raw, "\x00") {
 			kept = append(kept, text[done:start], marker(), strconv.Itoa(len(scripts)))
 			scripts, done = append(scripts, script{name, raw}), i
 		}

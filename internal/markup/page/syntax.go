@@ -120,7 +120,22 @@ func afterComment(text string) string {
 
 // rawTextEnd returns where the end tag of a script, a title or the like starts.
 func rawTextEnd(text string, name atom.Atom) int {
-	closing := name.String()
+	end := endTagStart(text, name.String())
+	if name != atom.Script {
+		return end
+	}
+	// A script that writes a script within a comment has its own rules.
+	if i := strings.Index(text[:end], "<!--"); i >= 0 && containsFold(text[i:end], "<script", 2) {
+		z := html.NewTokenizer(io.MultiReader(strings.NewReader("<script>"), strings.NewReader(text[i:])))
+		z.Next()
+		z.Next()
+		return i + len(z.Raw())
+	}
+	return end
+}
+
+// endTagStart returns where the first end tag with a name starts, or else the length of text.
+func endTagStart(text, name string) int {
 	for i := 0; ; i++ {
 		n := strings.IndexByte(text[i:], '<')
 		if n < 0 {
@@ -128,14 +143,7 @@ func rawTextEnd(text string, name atom.Atom) int {
 		}
 		i += n
 		after := text[i+1:]
-		if name == atom.Script && strings.HasPrefix(after, "!--") {
-			// From here on, a script that writes a script has its own rules.
-			z := html.NewTokenizer(io.MultiReader(strings.NewReader("<script>"), strings.NewReader(text[i:])))
-			z.Next()
-			z.Next()
-			return i + len(z.Raw())
-		}
-		if len(after) > len(closing)+1 && after[0] == '/' && hasPrefixFold(after[1:], closing) && endsName(after[len(closing)+1]) {
+		if len(after) > len(name)+1 && after[0] == '/' && hasPrefixFold(after[1:], name) && endsName(after[len(name)+1]) {
 			return i
 		}
 	}

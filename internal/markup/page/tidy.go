@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/internal/memory"
 )
 
 // Most pages are tidy enough for the excerpter to follow to their end. It then
@@ -16,9 +18,8 @@ import (
 
 // Limits, past which a page is left to the parser and its meter.
 const (
-	largestTidyPage = 1 << 20
+	largestTidyTree = 32 << 20
 	longestTidyTag  = 64 << 10
-	mostTidyJoins   = 1000 // of two texts around an ignored tag, each of which copies the first
 )
 
 // wholePage is a filter that no page satisfies before its end.
@@ -26,23 +27,16 @@ var wholePage = &Filter{goals: 1}
 
 // buildTidy returns what html.Parse does, or nil if the page needs repairs.
 func buildTidy(text string) *html.Node {
-	endsInTag := strings.Contains(text[max(len(text)-len("<a"), 0):], "<")
-	if len(text) > largestTidyPage || endsInTag || strings.Contains(text, "\x00") {
-		return nil
-	}
-	doc := &html.Node{Type: html.DocumentNode}
 	s := excerpters.Get().(*excerpter)
 	defer s.release()
-	s.begin(wholePage, true)
-	s.tree = &tidyTree{doc: doc, top: doc, batch: min(strings.Count(text, "<")+impliedElements, largestBatch)}
-	text = unixNewlines(text)
-	if s.readTags(text) < len(text) || s.mode != inBody || s.tree.failed {
-		return nil
-	}
-	return doc
+	root, _ := s.buildTree(text, wholePage)
+	return root
 }
 
 func unixNewlines(text string) string {
+	if strings.IndexByte(text, '\r') < 0 {
+		return text
+	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
@@ -52,23 +46,31 @@ type tidyTree struct {
 	doc, top *html.Node
 	outside  *html.Node // after the body's end tag, where comments go
 	doctype  bool       // one has been read
-	joins    int
+	size     int64      // bytes allocated for nodes, attributes and joined texts
 	failed   bool
 
-	batch      int // how many nodes or attributes are allocated at once
 	spareNodes []html.Node
 	spareAttrs []html.Attribute
 }
 
-const (
-	largestBatch    = 64
-	impliedElements = 3 // html, head and body
-)
+func newTidyTree() *tidyTree {
+	doc := &html.Node{Type: html.DocumentNode}
+	return &tidyTree{doc: doc, top: doc}
+}
+
+// batch returns how many nodes or attributes to allocate at once: more as the tree grows.
+func (t *tidyTree) batch() int { return int(min(8+t.size/memory.NodeSize/4, 128)) }
+
+func (t *tidyTree) grow(bytes int64) {
+	t.size += bytes
+	t.failed = t.failed || t.size > largestTidyTree
+}
 
 func (t *tidyTree) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
 	if len(t.spareNodes) == 0 {
-		t.spareNodes = make([]html.Node, t.batch)
+		t.spareNodes = make([]html.Node, t.batch())
 	}
+	t.grow(memory.NodeSize)
 	n := &t.spareNodes[0]
 	t.spareNodes = t.spareNodes[1:]
 	n.Type, n.Data = kind, data
@@ -94,8 +96,9 @@ func (t *tidyTree) open(e *element, reader *attrReader) {
 	n.DataAtom, n.Data = ownName(e.name)
 	if attrs := reader.read(e.source, 1+len(e.name), nil); len(attrs) > 0 {
 		if len(t.spareAttrs) < len(attrs) {
-			t.spareAttrs = make([]html.Attribute, max(len(attrs), t.batch))
+			t.spareAttrs = make([]html.Attribute, max(len(attrs), t.batch()))
 		}
+		t.grow(memory.AttrSize * int64(len(attrs)))
 		n.Attr, t.spareAttrs = t.spareAttrs[:len(attrs):len(attrs)], t.spareAttrs[len(attrs):]
 		for i, a := range attrs {
 			_, n.Attr[i].Key = ownName(a.Key)
@@ -123,9 +126,14 @@ func (t *tidyTree) take(source string, in *element, mode insertionMode) {
 	if mode == afterHead && parent.DataAtom == atom.Head {
 		parent = parent.Parent
 	}
-	switch {
+	switch source = unixNewlines(source); {
 	case source == "":
+	case t.failed || strings.IndexByte(source, 0) >= 0:
+		t.failed = true
 	case in.is&raw != 0 && in.name != "title" && in.name != "textarea":
+		if len(source) < longScript {
+			source = strings.Clone(source)
+		}
 		t.add(parent, html.TextNode, source)
 	case in.is&raw != 0 || markupStart(source) > 0:
 		if mode >= inHead {
@@ -160,11 +168,9 @@ func (t *tidyTree) text(parent *html.Node, source string) {
 	case text == "":
 	case last == nil || last.Type != html.TextNode:
 		t.add(parent, html.TextNode, text)
-	case t.joins == mostTidyJoins:
-		t.failed = true
-	default:
+	default: // an ignored tag lies between the two
 		last.Data += text
-		t.joins++
+		t.grow(int64(len(last.Data)))
 	}
 }
 

@@ -25,15 +25,20 @@ func parse(ctx context.Context, text string) (*html.Node, error) {
 	}
 	root, err := withinDepth(m, text, m.build)
 	if err == nil {
-		err = m.finish(root)
-	}
-	if err == nil {
-		err = m.openNoscripts(root)
+		err = m.complete(root)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return root, nil
+}
+
+// complete counts a tree that has been built, and adds what its noscript elements hold.
+func (m *meter) complete(root *html.Node) error {
+	if err := m.finish(root); err != nil {
+		return err
+	}
+	return m.openNoscripts(root)
 }
 
 // Fragment parses a piece of HTML, such as a few table rows, within the limits on a tree.
