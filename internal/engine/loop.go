@@ -16,6 +16,7 @@ import (
 	"github.com/trawl/trawl/internal/engine/pipeline"
 	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/scheduler"
+	"github.com/trawl/trawl/internal/engine/seedqueue"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/engine/suspect"
 	"github.com/trawl/trawl/internal/memory"
@@ -38,7 +39,7 @@ type loop struct {
 
 	scheduler   *scheduler.Scheduler
 	committer   *committer.Committer
-	seeds       *seedQueue
+	seeds       *seedqueue.Queue
 	enoughItems atomic.Bool
 	windingDown bool // the scheduler has been told that the rest is skipped
 }
@@ -66,24 +67,24 @@ func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Confi
 	for host, until := range l.tally.Pauses {
 		l.scheduler.Pause(host, until)
 	}
-	l.seeds = &seedQueue{tally: l.tally, live: &l.control.live, steady: l.order == OneByOne, sameFirst: l.opts.Job == ""}
-	l.seeds.start(work, pipe, seeds)
+	l.seeds = &seedqueue.Queue{Tally: l.tally, Live: &l.control.live, Steady: l.order == OneByOne, SameFirst: l.opts.Job == ""}
+	l.seeds.Start(work, pipe, seeds)
 
 	err = l.repeat(ctx)
 	interrupted := err == nil && !l.complete()
-	l.seeds.cancel(nil)
+	l.seeds.Cancel()
 	if interrupted && ctx.Err() != nil && !l.control.stopped.Load() {
 		l.scheduler.Drain(l.opts.Drain)
 	}
 	stopWork()
-	l.seeds.close()
+	l.seeds.Close()
 	l.scheduler.Close()
 	if interrupted {
-		batch := l.seeds.next(0)
+		batch := l.seeds.Next(0)
 		batch.Results, batch.Pauses = l.scheduler.Collect(true)
 		l.remembered.addTo(batch)
 		receipt, badCommit := l.committer.Commit(batch)
-		err = errors.Join(context.Cause(ctx), l.seeds.err, badCommit, l.deliver(receipt))
+		err = errors.Join(context.Cause(ctx), l.seeds.Err(), badCommit, l.deliver(receipt))
 	}
 	pipe.Advise()
 	return l.unfetched(pipe, err != nil), err
@@ -110,7 +111,7 @@ func (l *loop) unfetched(pipe *pipeline.Pipeline, stoppedEarly bool) (seeds []*c
 		tasks = l.committer.QueuedSeeds()
 	}
 	if inMemory || l.control.live.Load() {
-		tasks = append(tasks, l.seeds.uncommitted()...)
+		tasks = append(tasks, l.seeds.Uncommitted()...)
 	}
 	for _, task := range tasks {
 		seeds = append(seeds, pipe.SeedOf(task))
@@ -174,7 +175,7 @@ func (l *loop) repeat(ctx context.Context) error {
 	ticked := false
 	for !l.complete() && ctx.Err() == nil {
 		busy, err := l.step(ticked)
-		if err != nil || l.seeds.err != nil {
+		if err != nil || l.seeds.Err() != nil {
 			return err
 		}
 		ticked = false
@@ -183,8 +184,8 @@ func (l *loop) repeat(ctx context.Context) error {
 		}
 		select {
 		case <-l.scheduler.Attention():
-		case s, ok := <-l.seeds.channel(l.seedsWanted(false, false) > 0 || l.control.live.Load()):
-			l.seeds.receive(s, ok)
+		case s, ok := <-l.seeds.Channel(l.seedsWanted(false, false) > 0 || l.control.live.Load()):
+			l.seeds.Receive(s, ok)
 		case <-ticks:
 			ticked = true
 			ticker.Reset(commitEvery)
@@ -198,18 +199,18 @@ func (l *loop) repeat(ctx context.Context) error {
 // delivers what was committed. It reports whether there was anything to commit.
 func (l *loop) step(ticked bool) (busy bool, err error) {
 	results, pauses := l.scheduler.Collect(ticked)
-	batch := l.seeds.next(l.seedsWanted(len(results) > 0, ticked))
+	batch := l.seeds.Next(l.seedsWanted(len(results) > 0, ticked))
 	batch.Results, batch.Pauses = results, pauses
 	busy = !batch.Empty()
 	l.remembered.addTo(batch)
 
 	receipt, err := l.committer.Commit(batch)
 	l.windDown()
-	l.seeds.committed(receipt)
+	l.seeds.Committed(receipt)
 	l.scheduler.Committed(receipt)
 	// Refilling comes first, so that the workers go on while the persister does.
 	// It waits for the seeds of an earlier process, whose credentials the tasks may need.
-	if err == nil && l.seeds.err == nil && !l.seeds.catchingUp() {
+	if err == nil && l.seeds.Err() == nil && !l.seeds.CatchingUp() {
 		if err = l.scheduler.Refill(l.committer); err != nil {
 			err = fmt.Errorf("read the queue: %w", err)
 		}
@@ -228,20 +229,20 @@ func (l *loop) seedsWanted(afterResult, ticked bool) int {
 		farther = 100_000 // seeds queued, while looking for work for idle workers
 	)
 	switch {
-	case l.seeds.catchingUp():
+	case l.seeds.CatchingUp():
 		return window
 	case l.windingDown || l.scheduler.Exhausted():
-		l.seeds.stop()
+		l.seeds.Stop()
 		return 0
 	case l.control.live.Load():
 		return l.liveSeedsWanted(ticked)
 	case l.order == BySeed:
-		return 8*l.opts.Concurrency - int(l.seeds.read-l.committer.SeedsDone())
+		return 8*l.opts.Concurrency - int(l.seeds.Read()-l.committer.SeedsDone())
 	case l.order == OneByOne && !afterResult && l.tally.Queued > 0:
 		return 0 // seeds join between pages, so that timing cannot change the order
 	case l.tally.Queued < window/2:
 		return window
-	case l.order == AsFinished && ticked && min(l.seeds.queued, l.tally.Queued) < farther && l.scheduler.Starved():
+	case l.order == AsFinished && ticked && min(l.seeds.Queued(), l.tally.Queued) < farther && l.scheduler.Starved():
 		return window
 	}
 	return 0
@@ -258,4 +259,4 @@ func (l *loop) liveSeedsWanted(ticked bool) int {
 }
 
 // complete reports whether every request has its outcome.
-func (l *loop) complete() bool { return l.seeds.complete() && l.tally.Queued == 0 }
+func (l *loop) complete() bool { return l.seeds.Complete() && l.tally.Queued == 0 }

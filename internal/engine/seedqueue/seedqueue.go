@@ -1,4 +1,6 @@
-package engine
+// Package seedqueue reads a crawl's seeds a little ahead of need, and makes
+// batches of them for a store.
+package seedqueue
 
 import (
 	"context"
@@ -15,22 +17,22 @@ import (
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
-// A seedQueue reads the seeds on a goroutine of its own, a little ahead of the
-// loop, which calls all its methods.
-type seedQueue struct {
-	tally     *store.Tally
-	live      *atomic.Bool // the source gives each seed only once
-	steady    bool         // wait long for each seed, so that a busy machine cannot change the order
-	sameFirst bool         // refuse to resume a run that began with another seed
+// A Queue reads the seeds on a goroutine of its own. One other goroutine calls
+// all its methods, Start first and Close last.
+type Queue struct {
+	Tally     *store.Tally // the run's
+	Live      *atomic.Bool // the source gives each seed only once
+	Steady    bool         // wait long for each seed, so that a busy machine cannot change the order
+	SameFirst bool         // refuse to resume a run that began with another seed
 
-	incoming chan seed
+	incoming chan Seed
 	credits  chan struct{} // each lets a live source be asked for one more seed
 	cancel   context.CancelCauseFunc
 	// cancelled says that a cancel, not the source or a limit, ended the seeds.
 	// The goroutine sets it before it closes the channel.
 	cancelled atomic.Bool
 
-	received []seed
+	received []Seed
 	arrived  time.Time // when the last one did
 	read     int64     // seeds given to the store
 	queued   int64     // seeds in the store's queue, roughly
@@ -38,8 +40,8 @@ type seedQueue struct {
 	err      error
 }
 
-// A seed is a task, the failure of one seed, or the error that ends the crawl.
-type seed struct {
+// A Seed is a task, the failure of one seed, or the error that ends the crawl.
+type Seed struct {
 	number int64
 	task   *store.Task
 	bad    *components.SeedError
@@ -48,17 +50,17 @@ type seed struct {
 
 var errEnoughSeeds = errors.New("a limit is reached, so no more seeds are needed")
 
-// start begins reading. Every seed that the source gives is sent on, even once
+// Start begins reading. Every seed that the source gives is sent on, even once
 // ctx has ended, so that none is lost.
-func (q *seedQueue) start(ctx context.Context, pipe *pipeline.Pipeline, source components.Seeds) {
+func (q *Queue) Start(ctx context.Context, pipe *pipeline.Pipeline, source components.Seeds) {
 	const ahead = 1024
 	ctx, q.cancel = context.WithCancelCause(ctx)
-	q.incoming, q.credits, q.arrived = make(chan seed, ahead), make(chan struct{}, ahead), time.Now()
+	q.incoming, q.credits, q.arrived = make(chan Seed, ahead), make(chan struct{}, ahead), time.Now()
 	go func() {
 		err := fault.ErrExited
 		defer func() {
 			if err != nil && ctx.Err() == nil {
-				q.incoming <- seed{err: err}
+				q.incoming <- Seed{err: err}
 			}
 			cause := context.Cause(ctx)
 			q.cancelled.Store(cause != nil && !errors.Is(cause, scheduler.ErrTimeUp) && !errors.Is(cause, errEnoughSeeds))
@@ -68,7 +70,7 @@ func (q *seedQueue) start(ctx context.Context, pipe *pipeline.Pipeline, source c
 	}()
 }
 
-func (q *seedQueue) sendAll(ctx context.Context, seeds iter.Seq2[pipeline.Seed, error]) error {
+func (q *Queue) sendAll(ctx context.Context, seeds iter.Seq2[pipeline.Seed, error]) error {
 	for s, err := range seeds {
 		bad, isBad := errors.AsType[*components.SeedError](err)
 		if err != nil && !isBad {
@@ -77,8 +79,8 @@ func (q *seedQueue) sendAll(ctx context.Context, seeds iter.Seq2[pipeline.Seed, 
 		if isBad && ctx.Err() != nil { // perhaps only because of the cancel
 			return nil
 		}
-		q.incoming <- seed{number: s.Number, task: s.Task, bad: bad}
-		if q.live.Load() {
+		q.incoming <- Seed{number: s.Number, task: s.Task, bad: bad}
+		if q.Live.Load() {
 			select {
 			case <-q.credits:
 			case <-ctx.Done():
@@ -91,15 +93,16 @@ func (q *seedQueue) sendAll(ctx context.Context, seeds iter.Seq2[pipeline.Seed, 
 	return nil
 }
 
-// channel returns the channel to wait on for seeds, or nil if none are wanted.
-func (q *seedQueue) channel(wanted bool) <-chan seed {
+// Channel returns the channel to wait on for seeds, or nil if none are wanted.
+func (q *Queue) Channel(wanted bool) <-chan Seed {
 	if !wanted || q.ended {
 		return nil
 	}
 	return q.incoming
 }
 
-func (q *seedQueue) receive(s seed, ok bool) {
+// Receive takes what came from the channel.
+func (q *Queue) Receive(s Seed, ok bool) {
 	switch {
 	case !ok:
 		q.ended = true
@@ -111,8 +114,8 @@ func (q *seedQueue) receive(s seed, ok bool) {
 	}
 }
 
-// next returns a batch of about n seeds, or of what there is.
-func (q *seedQueue) next(n int) *store.Batch {
+// Next returns a batch of about n seeds, or of what there is.
+func (q *Queue) Next(n int) *store.Batch {
 	q.gather(n)
 	received, batch := q.received, &store.Batch{}
 	if len(received) == 0 || q.err != nil {
@@ -126,7 +129,7 @@ func (q *seedQueue) next(n int) *store.Batch {
 			batch.Seeds = append(batch.Seeds, s.task)
 		}
 	}
-	if first := q.tally.FirstSeed; q.sameFirst && !q.live.Load() && q.read == 0 && first != "" && len(batch.Seeds) > 0 && batch.Seeds[0].Key != first {
+	if first := q.Tally.FirstSeed; q.SameFirst && !q.Live.Load() && q.read == 0 && first != "" && len(batch.Seeds) > 0 && batch.Seeds[0].Key != first {
 		q.ended, q.err = true, fmt.Errorf("it began at %s: %w", first, store.ErrOtherJob)
 		return &store.Batch{}
 	}
@@ -137,16 +140,16 @@ func (q *seedQueue) next(n int) *store.Batch {
 
 // gather receives up to n seeds. It waits a moment for the first ones, so that
 // seeds which come promptly are queued before any link can take their place.
-func (q *seedQueue) gather(n int) {
-	if q.live.Load() {
+func (q *Queue) gather(n int) {
+	if q.Live.Load() {
 		for range min(n, cap(q.credits)) - len(q.received) - len(q.incoming) - len(q.credits) {
 			q.credits <- struct{}{}
 		}
 	}
 	var deadline <-chan struct{}
-	if n > 0 && !q.ended && (q.read == 0 || q.steady) {
+	if n > 0 && !q.ended && (q.read == 0 || q.Steady) {
 		wait := 100 * time.Millisecond
-		if q.steady {
+		if q.Steady {
 			wait = time.Second
 		}
 		limit, cancel := context.WithDeadline(context.Background(), q.arrived.Add(wait))
@@ -156,7 +159,7 @@ func (q *seedQueue) gather(n int) {
 	for len(q.received) < n && !q.ended {
 		select {
 		case s, ok := <-q.incoming:
-			q.receive(s, ok)
+			q.Receive(s, ok)
 			continue
 		default:
 		}
@@ -165,14 +168,15 @@ func (q *seedQueue) gather(n int) {
 		}
 		select {
 		case s, ok := <-q.incoming:
-			q.receive(s, ok)
+			q.Receive(s, ok)
 		case <-deadline:
 			return
 		}
 	}
 }
 
-func (q *seedQueue) committed(receipt *store.Receipt) {
+// Committed counts the seeds that a commit queued or ended.
+func (q *Queue) Committed(receipt *store.Receipt) {
 	q.queued += int64(len(receipt.Seeds.Queued))
 	for _, r := range receipt.Results {
 		if task := r.Result.Task; task.Request.Depth == 0 && task.Hops == 0 {
@@ -181,20 +185,32 @@ func (q *seedQueue) committed(receipt *store.Receipt) {
 	}
 }
 
-// catchingUp reports whether an earlier process read seeds that this one has not.
-func (q *seedQueue) catchingUp() bool { return q.read < q.tally.Seeds && !q.ended && !q.live.Load() }
+// Read returns how many seeds were put in batches.
+func (q *Queue) Read() int64 { return q.read }
 
-// complete reports whether every seed that is needed has been read.
-func (q *seedQueue) complete() bool { return q.ended && q.err == nil && !q.cancelled.Load() }
+// Queued returns roughly how many seeds the store's queue has.
+func (q *Queue) Queued() int64 { return q.queued }
 
-// stop gives up the seeds that are not yet read.
-func (q *seedQueue) stop() {
+// Err returns the error that has ended the seeds, and must end the crawl.
+func (q *Queue) Err() error { return q.err }
+
+// Cancel ends the source's context, before the seeds are complete.
+func (q *Queue) Cancel() { q.cancel(nil) }
+
+// CatchingUp reports whether an earlier process read seeds that this one has not.
+func (q *Queue) CatchingUp() bool { return q.read < q.Tally.Seeds && !q.ended && !q.Live.Load() }
+
+// Complete reports whether every seed that is needed has been read.
+func (q *Queue) Complete() bool { return q.ended && q.err == nil && !q.cancelled.Load() }
+
+// Stop gives up the seeds that are not yet read.
+func (q *Queue) Stop() {
 	q.ended = true
 	q.cancel(errEnoughSeeds)
 }
 
-// close waits for the goroutine, whose context must have ended, and receives what it had read.
-func (q *seedQueue) close() {
+// Close waits for the goroutine, whose context must have ended, and receives what it had read.
+func (q *Queue) Close() {
 	for s := range q.incoming {
 		if s.err == nil {
 			q.received = append(q.received, s)
@@ -202,8 +218,8 @@ func (q *seedQueue) close() {
 	}
 }
 
-// uncommitted returns the seeds that were received and never put in a batch.
-func (q *seedQueue) uncommitted() (tasks []*store.Task) {
+// Uncommitted returns the seeds that were received and never put in a batch.
+func (q *Queue) Uncommitted() (tasks []*store.Task) {
 	for _, s := range q.received {
 		if s.task != nil {
 			tasks = append(tasks, s.task)
