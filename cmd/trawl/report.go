@@ -3,13 +3,11 @@ package main
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"os"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -21,6 +19,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/wholefile"
 )
 
 // A reportFormat writes the report of a job. Its writer keeps any error for later.
@@ -79,36 +78,9 @@ func reportCommand() *cobra.Command {
 		if err := stored.refuseSelf(target); err != nil {
 			return err
 		}
-		return replaceFile(*path, write)
+		return wholefile.Write(*path, write)
 	}
 	return cmd
-}
-
-// replaceFile has write fill a new file, which takes the place of any old one
-// only once it is whole. A pipe or a device is written directly.
-func replaceFile(path string, write func(io.Writer) error) error {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	draft, mode := path+"."+rand.Text()[:8]+".tmp", os.FileMode(0o666)
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		mode = info.Mode().Perm()
-	} else if err == nil {
-		draft = path
-	}
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE, mode)
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	err = errors.Join(write(f), f.Close())
-	if draft == path {
-		return err
-	}
-	defer os.Remove(draft)
-	if err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
 }
 
 func textReport(_ context.Context, w *bufio.Writer, stored *storedJob) (err error) {

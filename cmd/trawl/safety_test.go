@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/internal/wholefile"
 )
 
 func TestReportAndExportDamageNoFile(t *testing.T) {
@@ -26,7 +28,7 @@ func TestReportAndExportDamageNoFile(t *testing.T) {
 		write(t, args[1], read(t, "items.json.trawl"))
 		assert.Contains(t, expect(t, exitUsage, args[0], args[1], "-o", "./"+args[1]).stderr, "the store itself")
 	}
-	require.ErrorIs(t, replaceFile("items.json", func(w io.Writer) error {
+	require.ErrorIs(t, wholefile.Write("items.json", func(w io.Writer) error {
 		fmt.Fprint(w, "half")
 		return io.ErrUnexpectedEOF
 	}), io.ErrUnexpectedEOF)

@@ -3,13 +3,13 @@ package job
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/trawl/trawl/components/auto"
+	"github.com/trawl/trawl/internal/wholefile"
 )
 
 // WriteRepairs puts the new selectors in the job's file, and leaves every other
@@ -30,7 +30,7 @@ func (j *Job) WriteRepairs(repairs []Repair) error {
 			return fmt.Errorf("%s: found no one place for the selector %s, so the file is unchanged; edit it by hand", j.file, r.Old)
 		}
 	}
-	return replaceFile(j.file, text)
+	return wholefile.WriteBytes(j.file, []byte(text))
 }
 
 const byteOrderMark = "\ufeff"
@@ -117,21 +117,4 @@ func replacements(text, old, now string) (all []string) {
 		all = append(all, text[:at]+now+text[at+len(old):])
 	}
 	return all
-}
-
-// replaceFile gives a file new contents, all or nothing, and keeps its mode.
-func replaceFile(path, text string) error {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	temp := path + ".mended"
-	if err := os.WriteFile(temp, []byte(text), info.Mode().Perm()); err != nil {
-		return err
-	}
-	return os.Rename(temp, path)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/recent"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/robots"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -34,8 +35,8 @@ type RobotsCache struct {
 	// Through, if set, gets each file that the cache lacks, by fetch or from elsewhere.
 	Through func(ctx context.Context, origin string, fetch func() (*components.Response, error)) (*components.Response, error)
 
-	mu            sync.Mutex
-	recent, older map[robotsKey]*robotsFile
+	mu    sync.Mutex
+	files recent.Map[robotsKey, *robotsFile]
 }
 
 type robotsKey struct{ origin, userAgent string }
@@ -71,26 +72,16 @@ func (f *robotsFile) isStale() bool {
 func (c *RobotsCache) file(key robotsKey) (f *robotsFile, isNew bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f = c.recent[key]
-	if f != nil && !f.isStale() {
-		return f, false
+	old, found := c.files.Get(key, robotsKept)
+	if found && !old.isStale() {
+		return old, false
 	}
-	if f == nil {
-		f = c.older[key]
+	f = &robotsFile{ready: make(chan struct{})}
+	if found { // its rules hold if today's cannot be had
+		f.rules, f.known = old.rules, old.known
 	}
-	isNew = f == nil || f.isStale()
-	if isNew {
-		old := f
-		f = &robotsFile{ready: make(chan struct{})}
-		if old != nil { // its rules hold if today's cannot be had
-			f.rules, f.known = old.rules, old.known
-		}
-	}
-	if c.recent == nil || len(c.recent) >= robotsKept {
-		c.older, c.recent = c.recent, map[robotsKey]*robotsFile{}
-	}
-	c.recent[key] = f
-	return f, isNew
+	c.files.Put(key, f, robotsKept)
+	return f, true
 }
 
 func (c *RobotsCache) get(ctx context.Context, origin string, fetch func() (*components.Response, error)) (*components.Response, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/recent"
 	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -56,10 +57,10 @@ func (d *Detector) novelty(c content) novelty {
 	return nothingNew
 }
 
-func learn(known *recent[uint64, bool], hashes ...uint64) (anyNew bool) {
+func learn(known *recent.Map[uint64, bool], hashes ...uint64) (anyNew bool) {
 	for _, h := range hashes {
-		if _, seen := known.get(h, maxSeen); !seen {
-			known.put(h, true, maxSeen)
+		if _, seen := known.Get(h, maxSeen); !seen {
+			known.Put(h, true, maxSeen)
 			anyNew = true
 		}
 	}

@@ -121,16 +121,16 @@ func (d *Detector) learnParams(p Page, links []*store.Task, warn func(string)) (
 	defer d.mu.Unlock()
 	for _, name := range candidates {
 		param, key := s.param(name), copyKey(task, p.URL, name)
-		first, seen := d.copies.get(key, maxCopies)
+		first, seen := d.copies.Get(key, maxCopies)
 		switch {
 		case !seen:
-			d.copies.put(key, own, maxCopies)
+			d.copies.Put(key, own, maxCopies)
 		case first.url == own.url:
 		case first.text != own.text:
 			param.matters = true
 		default:
 			isCopy, first.confirmed = task.Request.Depth > 0, true
-			d.copies.put(key, first, maxCopies)
+			d.copies.Put(key, first, maxCopies)
 			if !param.ignorable() && !slices.Contains(param.alike, own.text) {
 				param.alike = append(param.alike, own.text)
 			}
@@ -147,7 +147,7 @@ func (d *Detector) learnParams(p Page, links []*store.Task, warn func(string)) (
 func (d *Detector) isCopy(s *site, task *store.Task, u weburl.URL) bool {
 	for name := range params(u.String()) {
 		if p := s.params[name]; p != nil && p.ignorable() && isPlainLink(task) && task.Request.Depth > 0 {
-			if first, _ := d.copies.get(copyKey(task, u, name), maxCopies); first.confirmed && first.url != hash(task.Site, u.String()) {
+			if first, _ := d.copies.Get(copyKey(task, u, name), maxCopies); first.confirmed && first.url != hash(task.Site, u.String()) {
 				return true
 			}
 		}

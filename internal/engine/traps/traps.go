@@ -18,6 +18,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/recent"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -46,10 +47,10 @@ const (
 // and it is safe for concurrent use.
 type Detector struct {
 	mu        sync.Mutex
-	sites     recent[string, *site]
-	seen      recent[uint64, bool] // texts, items and parts of addresses
-	spellings recent[uint64, bool] // the texts as they stand, with their dates and echoes
-	copies    recent[uint64, pageCopy]
+	sites     recent.Map[string, *site]
+	seen      recent.Map[uint64, bool] // texts, items and parts of addresses
+	spellings recent.Map[uint64, bool] // the texts as they stand, with their dates and echoes
+	copies    recent.Map[uint64, pageCopy]
 	census    census
 }
 
@@ -79,10 +80,10 @@ type Page struct {
 }
 
 func (d *Detector) site(name string) *site {
-	s, ok := d.sites.get(name, maxSites)
+	s, ok := d.sites.Get(name, maxSites)
 	if !ok {
 		s = &site{families: map[string]*family{}, params: map[string]*param{}, shapes: map[string]shape{}}
-		d.sites.put(name, s, maxSites)
+		d.sites.Put(name, s, maxSites)
 	}
 	return s
 }

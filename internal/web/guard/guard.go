@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/recent"
 )
 
 // ErrPrivate is in the chain of every refusal by a Guard.
@@ -28,14 +29,13 @@ type Guard struct {
 	// is not. The peer is then judged once connected, before anything is sent.
 	Connect func(ctx context.Context, network, address string) (net.Conn, error)
 
-	mu sync.Mutex
-	// Two generations of verdicts bound the memory, and keep the hosts in use.
-	recent, older map[string]bool
-	located       map[string]answer // by Locate, for the next look-up
+	mu       sync.Mutex
+	verdicts recent.Map[string, bool] // whether a host is private
+	located  map[string]answer        // by Locate, for the next look-up
 }
 
 const (
-	generation = 50_000
+	verdictsKept = 50_000
 	// Behind a proxy there may be no resolver that answers.
 	lookupTimeout = 3 * time.Second
 )
@@ -53,12 +53,7 @@ func (g *Guard) Known(host string) (private, known bool) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if private, known = g.recent[host]; !known {
-		if private, known = g.older[host]; known {
-			g.set(host, private)
-		}
-	}
-	return private, known
+	return g.verdicts.Get(host, verdictsKept)
 }
 
 // IsPrivate reports whether host has only private addresses. A name that does
@@ -192,20 +187,11 @@ func (g *Guard) lookup(ctx context.Context, host string) (addrs []netip.Addr, er
 func (g *Guard) learn(host string, private bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	was, known := g.recent[host]
-	if !known {
-		was, known = g.older[host]
-	}
+	host = strings.Clone(host)
+	was, known := g.verdicts.Get(host, verdictsKept)
 	private = private && (was || !known)
-	g.set(host, private)
+	g.verdicts.Put(host, private, verdictsKept)
 	return private
-}
-
-func (g *Guard) set(host string, private bool) {
-	if g.recent == nil || len(g.recent) >= generation {
-		g.older, g.recent = g.recent, map[string]bool{}
-	}
-	g.recent[strings.Clone(host)] = private
 }
 
 // dialError gives err the shape by which a failure to connect is known.

@@ -1,0 +1,46 @@
+// Package wholefile replaces a file all at once, or not at all.
+package wholefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Write gives the file at path what write writes, but only once that is whole. It
+// follows a link, and keeps the file's mode. A pipe or a device is written directly.
+func Write(path string, write func(io.Writer) error) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	draft, mode := path+"."+rand.Text()[:8]+".tmp", os.FileMode(0o666)
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		mode = info.Mode().Perm()
+	} else if err == nil {
+		draft = path
+	}
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE, mode)
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+	}
+	err = errors.Join(write(f), f.Close())
+	if draft == path {
+		return err
+	}
+	defer os.Remove(draft)
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+// WriteBytes is [Write] for contents that are at hand.
+func WriteBytes(path string, data []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
