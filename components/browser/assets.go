@@ -3,6 +3,7 @@ package browser
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -70,22 +71,25 @@ func (a *assets) forget() {
 
 var maxAge = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`max-age=(\d{1,9})`) })
 
-// lifetime returns how long a response stays fresh, by RFC 9111, section 4.2.
+// variesByPage matches a Vary header that names what one page sends and another may not.
+var variesByPage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\*|cookie|authorization|referer`) })
+
+// lifetime returns how much longer a response stays fresh, by RFC 9111, section 4.2.
 func lifetime(h http.Header) time.Duration {
 	control := strings.ToLower(strings.Join(h["Cache-Control"], ","))
-	if strings.Contains(control, "no-") || strings.Contains(strings.ToLower(strings.Join(h["Vary"], ",")), "cookie") {
+	if strings.Contains(control, "no-") || slices.ContainsFunc(h["Vary"], variesByPage().MatchString) {
 		return 0
 	}
+	var left time.Duration
 	if m := maxAge().FindStringSubmatch(control); m != nil {
 		seconds, _ := strconv.Atoi(m[1])
-		return min(time.Duration(seconds)*time.Second, maxAssetAge)
-	}
-	if h["Expires"] != nil {
+		age, _ := strconv.ParseUint(h.Get("Age"), 10, 31) // the time already spent in other caches
+		left = time.Duration(seconds-int(age)) * time.Second
+	} else if h["Expires"] != nil {
 		expires, _ := http.ParseTime(h.Get("Expires"))
-		return min(time.Until(expires), maxAssetAge)
+		left = time.Until(expires)
+	} else if modified, err := http.ParseTime(h.Get("Last-Modified")); err == nil {
+		left = time.Since(modified) / 10
 	}
-	if modified, err := http.ParseTime(h.Get("Last-Modified")); err == nil {
-		return min(time.Since(modified)/10, maxAssetAge)
-	}
-	return 0
+	return min(left, maxAssetAge)
 }

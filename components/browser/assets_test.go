@@ -14,4 +14,8 @@ func TestScriptsAreKeptOnlyWhileFresh(t *testing.T) {
 	} {
 		assert.Equal(t, want, lifetime(http.Header{"Cache-Control": {control}}), control)
 	}
+	assert.Equal(t, 20*time.Second, lifetime(http.Header{"Cache-Control": {"max-age=60"}, "Age": {"40"}}))
+	for vary, want := range map[string]time.Duration{"Accept-Encoding, Origin": time.Minute, "*": 0, "Origin, Cookie": 0, "referer": 0} {
+		assert.Equal(t, want, lifetime(http.Header{"Cache-Control": {"max-age=60"}, "Vary": {vary}}), vary)
+	}
 }

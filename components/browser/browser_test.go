@@ -131,6 +131,12 @@ func TestRendering(t *testing.T) {
 		"/busy": drawing(`alert(1); confirm(2); show(await get("/hop", {method: "POST", body: "é"}));
 			new Worker("/worker.js").onmessage = e => show(e.data)`) + `<script src=/app.js></script><img src=/a.png><video src=/a.mp4></video>
 			<style>@font-face {font-family: f; src: url(/a.woff)} body {font-family: f}</style>x`,
+		"/asks": drawing(`for (const ask of [() => Notification.requestPermission(), () => navigator.geolocation.getCurrentPosition(() => {}),
+				() => navigator.credentials.get({password: true}), () => document.body.requestFullscreen(), () => close()]) {
+				Promise.resolve().then(ask).catch(() => {});
+			}
+			setTimeout(() => show([innerWidth, outerWidth, document.visibilityState]), 100)`),
+		"/stale":   drawing("") + `<script src=/stale-script></script>`,
 		"/again":   `<script src=/app.js></script>`,
 		"/late":    drawing(`setTimeout(() => show("late"), 700)`),
 		"/away":    drawing(`location.replace("/elsewhere?a=1")`),
@@ -156,6 +162,13 @@ func TestRendering(t *testing.T) {
 		w.Header().Set("Etag", `"1"`)
 		http.ServeContent(w, r, "", time.Unix(1e9, 0), strings.NewReader("<meta charset=windows-1251>"+drawing("show('\xD7\xE0\xE9')")))
 	})
+	s.HandleFunc("/stale-script", func(w http.ResponseWriter, r *http.Request) {
+		version := fmt.Sprint(s.count("/stale-script") / 2)
+		w.Header().Set("Content-Type", "text/javascript")
+		w.Header().Set("Cache-Control", "max-age=0")
+		w.Header().Set("Etag", `"`+version+`"`)
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader("show("+version+")"))
+	})
 	s.HandleFunc("/jar", func(w http.ResponseWriter, r *http.Request) {
 		w.Header()["Set-Cookie"] = []string{"fresh=3"}
 		if r.URL.RawQuery == "fill" {
@@ -177,6 +190,11 @@ func TestRendering(t *testing.T) {
 		assert.Equal(t, []string{"old=1", "secret=4; mine=2", "mine=2; fresh=3"}, texts(r.get(s.URL+"/cookies"), "p"))
 		assert.Equal(t, "secret=4; mine=2; fresh=3; last=5", r.get(s.URL+"/jar").Text())
 	})
+	t.Run("a script that is not fresh is asked for again", func(t *testing.T) {
+		for _, version := range []string{"0", "1", "1", "2"} {
+			assert.Equal(t, []string{version}, texts(r.get(s.URL+"/stale"), "p"))
+		}
+	})
 	for name, test := range map[string]func(t *testing.T){
 		"all requests go through the inner sender, and only those that matter": func(t *testing.T) {
 			resp, err := r.send(&components.Request{URL: s.URL + "/busy", Header: http.Header{"X-Key": {"k"}}})
@@ -192,6 +210,9 @@ func TestRendering(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, []string{"Чай"}, texts(resp, "p"))
 			assert.Empty(t, resp.Header.Get("Etag")+resp.Header.Get("Last-Modified"))
+		},
+		"a page is in front on a desktop, and may ask for what it likes": func(t *testing.T) {
+			assert.Equal(t, []string{"1280,1280,visible"}, texts(r.get(s.URL+"/asks"), "p"))
 		},
 		"a page that is still empty gets longer": func(t *testing.T) {
 			assert.Equal(t, []string{"late"}, texts(r.get(s.URL+"/late"), "p"))

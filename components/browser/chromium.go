@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -52,22 +53,29 @@ func locate(path string) (string, error) {
 
 // flags are Chromium's switches. chromedp adds no-sandbox for root alone.
 func flags(opts *Options) []string {
-	return []string{
+	all := []string{
 		// No way out: no name or address resolves, and WebRTC may not use UDP.
 		"host-resolver-rules=MAP * ~NOTFOUND", "no-proxy-server", "disable-quic",
 		"webrtc-ip-handling-policy=disable_non_proxied_udp", "force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"disable-background-networking", "disable-component-update", "disable-sync", "block-new-web-contents",
 
-		"headless", "disable-gpu", "mute-audio", "window-size=1280,1024", fmt.Sprint("blink-settings=imagesEnabled=", opts.Screenshots != ""),
-		"no-first-run", "no-default-browser-check", "disable-default-apps", "disable-extensions", "disable-breakpad",
+		"headless", "disable-gpu", "mute-audio", fmt.Sprintf("window-size=%d,%d", tabWidth, tabHeight),
+		fmt.Sprint("blink-settings=imagesEnabled=", opts.Screenshots != ""),
+		"no-first-run", "no-default-browser-check", "disable-field-trial-config", "disable-default-apps", "disable-extensions", "disable-breakpad",
 		"disable-component-extensions-with-background-pages", "disable-dev-shm-usage", "password-store=basic", "use-mock-keychain",
 		"disable-background-timer-throttling", "disable-backgrounding-occluded-windows", "disable-renderer-backgrounding",
 		"disable-features=MediaRouter,WebRtcHideLocalIpsWithMdns,Translate,OptimizationHints,BackForwardCache," +
 			// A page's address is the crawl's to choose, and its frames must share its process to be read.
 			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,HttpsFirstModeV2ForEngagedSites,IsolateSandboxedIframes,OriginKeyedProcessesByDefault,OriginAgentCluster," +
+			// It would build a tab's frame and compositor anew for every page.
+			"RenderDocument," +
 			// Each of these would start a process for every tab.
 			"SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
 	}
+	if needsWindow(opts) {
+		return all
+	}
+	return append(all, windowlessFlags...)
 }
 
 // A chromium is one running browser.
@@ -75,6 +83,8 @@ type chromium struct {
 	ctx     context.Context // ends when the browser does
 	session cdp.Session
 	stop    func() error // ends it, and removes its files; it may be called again
+
+	windowless atomic.Bool // tabs are to be opened without a window
 }
 
 func start(ctx context.Context, opts *Options) (*chromium, error) {
@@ -114,6 +124,7 @@ func start(ctx context.Context, opts *Options) (*chromium, error) {
 	}
 	b := chromedp.FromContext(browserCtx).Browser
 	c.session = b
+	c.windowless.Store(!needsWindow(opts))
 	watchdog.watch(b.Process().Pid)
 	context.AfterFunc(browserCtx, func() { _ = c.stop() }) // Close reports the error
 	return c, nil

@@ -47,7 +47,7 @@ func (b *cookieBridge) watch(ctx context.Context, u weburl.URL) context.Context 
 }
 
 // sync gives the jar what scripts have changed, and then the tab what the jar
-// holds. It runs around each request to u, and fails the page if it fails.
+// holds. It runs before each request to u, and fails the page if it fails.
 func (b *cookieBridge) sync(ctx context.Context, u weburl.URL) (err error) {
 	jar := b.jar.Load()
 	if jar == nil || !b.page.owns(u) {
@@ -62,6 +62,22 @@ func (b *cookieBridge) sync(ctx context.Context, u weburl.URL) (err error) {
 		b.page.end(err)
 	}
 	return err
+}
+
+// syncIfJarChanged is for after an answer, and spares the browser a question if
+// that has set no cookie.
+func (b *cookieBridge) syncIfJarChanged(ctx context.Context, u weburl.URL) error {
+	jar := b.jar.Load()
+	if jar == nil {
+		return nil
+	}
+	b.mu.Lock()
+	changed := b.toPush(jar)
+	b.mu.Unlock()
+	if len(changed) == 0 {
+		return nil
+	}
+	return b.sync(ctx, u)
 }
 
 func (b *cookieBridge) pull(ctx context.Context, jar *cookies.Jar) error {
@@ -85,12 +101,18 @@ func (b *cookieBridge) pull(ctx context.Context, jar *cookies.Jar) error {
 	return nil
 }
 
-func (b *cookieBridge) push(ctx context.Context, jar *cookies.Jar) error {
-	t, wanted := b.page.tab, map[cookieID]cookies.Visible{}
+// toPush returns the cookies to set in the tab.
+func (b *cookieBridge) toPush(jar *cookies.Jar) []cookies.Visible {
+	wanted := map[cookieID]cookies.Visible{}
 	for _, c := range jar.Visible(b.page.location().Hostname()) {
 		wanted[idOf(c)] = c
 	}
-	for _, c := range changes(b.shown, wanted) {
+	return changes(b.shown, wanted)
+}
+
+func (b *cookieBridge) push(ctx context.Context, jar *cookies.Jar) error {
+	t := b.page.tab
+	for _, c := range b.toPush(jar) {
 		out := &network.CookieParam{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure}
 		if strings.Contains(c.Domain, ":") {
 			out.Domain = "[" + c.Domain + "]"

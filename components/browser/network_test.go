@@ -55,12 +55,21 @@ func TestAPageReachesNothingButThroughTheInnerSender(t *testing.T) {
 			attempt(() => navigator.serviceWorker.register("/sw.js"));
 			attempt(() => navigator.sendBeacon(url));
 			attempt(() => open(url));
-			attempt(() => {
-				const peer = window.peer = new RTCPeerConnection({iceServers: [
-					{urls: "stun:" + udp}, {urls: "turn:" + tcp + "?transport=tcp", username: "a", credential: "b"}]});
-				peer.createDataChannel("");
-				return peer.setLocalDescription();
-			});
+			const iceServers = [{urls: "stun:" + udp}, {urls: "turn:" + tcp + "?transport=tcp", username: "a", credential: "b"}];
+			const peers = window.peers = [];
+			for (const realm of [() => window, () => open(""), () => document.body.appendChild(document.createElement("iframe")).contentWindow]) {
+				attempt(async () => {
+					const {RTCPeerConnection} = realm();
+					const [caller, callee] = [new RTCPeerConnection({iceServers}), new RTCPeerConnection];
+					peers.push(caller, callee);
+					attempt(() => callee.setConfiguration({iceServers}));
+					caller.createDataChannel("");
+					await caller.setLocalDescription();
+					await callee.setRemoteDescription(caller.localDescription);
+					await callee.setLocalDescription();
+					await callee.addIceCandidate({sdpMLineIndex: 0, candidate: "candidate:1 1 udp 1 " + udp.replace(":", " ") + " typ host"});
+				});
+			}
 			document.body.insertAdjacentHTML("beforeend", "<iframe src=" + url + "></iframe><object data=" + url + "></object>" +
 				"<iframe sandbox=allow-scripts srcdoc=\"<script>fetch('" + url + "')<\/script>\"></iframe>" +
 				["prefetch", "preconnect", "prerender"].map(rel => "<link rel=" + rel + " href=" + url + ">").join(""));
@@ -72,6 +81,7 @@ func TestAPageReachesNothingButThroughTheInnerSender(t *testing.T) {
 	s.HandleFunc("/who", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Allow-Headers", "*")
+		w.Header().Set("Content-Type", "application/json") // so that it is not rendered
 		if r.URL.RawQuery != "" {
 			w.Header().Set("Set-Cookie", "id="+r.URL.RawQuery)
 		}
@@ -94,11 +104,13 @@ func TestAPageReachesNothingButThroughTheInnerSender(t *testing.T) {
 			return net.Dial(network, strings.TrimPrefix(s.URL, "http://"))
 		},
 	})
-	r := newRig(t, inner, browser.Options{WaitFor: "p"})
-	r.get("http://shop.test/who?shop")
-	r.get("http://other.test/who?other")
-	assert.Equal(t, []string{"failed", "failed", "shop.test id=shop key", "other.test"}, texts(r.get("http://shop.test/"), "p"))
-	assert.Contains(t, r.warned(), "WebSocket")
+	for _, steps := range [][]browser.Step{nil, {browser.Wait("p")}} { // steps give a tab a window
+		r := newRig(t, inner, browser.Options{WaitFor: "p", Steps: steps})
+		r.get("http://shop.test/who?shop")
+		r.get("http://other.test/who?other")
+		assert.Equal(t, []string{"failed", "failed", "shop.test id=shop key", "other.test"}, texts(r.get("http://shop.test/"), "p"))
+		assert.Contains(t, r.warned(), "WebSocket")
+	}
 
 	// A page on loopback is a secure context, which has more ways to try.
 	plain := sender.HTTP(nil)

@@ -89,9 +89,8 @@ func (p *page) fetchDocument(ctx context.Context) (*components.Response, error) 
 // inTab loads the page in a tab, and then calls use with the watcher of that.
 func (p *page) inTab(ctx context.Context, use func(context.Context, *watcher) error) (err error) {
 	crawl.Idle(ctx) // the pages that hold the tabs need the host, and workers
-	// As with scripts, what one seed may reach another may not.
 	seed, _ := weburl.Parse(p.req.Seed)
-	if p.tab, err = p.sender.tabs.get(ctx, seed.Origin()+" "+p.url.Origin()); err != nil {
+	if p.tab, err = p.sender.tabs.get(ctx, tabKey{seed.Origin(), p.url.Origin()}); err != nil {
 		return err
 	}
 	reusable := false
@@ -165,6 +164,8 @@ func (p *page) listen(ctx context.Context, event any) {
 		})
 	case *inspector.EventTargetCrashed:
 		p.end(browserError(errors.New("the tab crashed")))
+	case *cdppage.EventWindowOpen:
+		p.spoiled.Store(true) // the popup would outlive the page, with its storage
 	case *network.EventWebSocketCreated:
 		p.warn(ctx, "pages open a WebSocket, which is not connected; what it would bring is missing")
 
@@ -172,7 +173,7 @@ func (p *page) listen(ctx context.Context, event any) {
 	// script has made is known before the script is seen to be done.
 	case *network.EventRequestWillBeSent:
 		if isAwaited(e) {
-			p.traffic.begin(e.RequestID, pendingRequest{script: e.Type == network.ResourceTypeScript && e.Initiator.Type != network.InitiatorTypeParser})
+			p.traffic.begin(e.RequestID, pendingRequest{})
 		}
 	case *network.EventLoadingFinished:
 		p.traffic.finish(e.RequestID)

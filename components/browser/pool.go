@@ -20,31 +20,45 @@ type pool struct {
 	idle    []*tab    // the longest unused first
 }
 
+// A tabKey says which pages may share a tab. The seed counts since, as with
+// scripts, what one seed may reach another may not.
+type tabKey struct{ seedOrigin, origin string }
+
 // get waits for a tab that has served only pages with this key. The caller must put it back.
-func (p *pool) get(ctx context.Context, key string) (*tab, error) {
+func (p *pool) get(ctx context.Context, key tabKey) (*tab, error) {
 	select {
 	case p.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	t, evicted, err := p.pick(ctx, key)
+	t, err := p.reuseOrOpen(ctx, key)
+	if err != nil {
+		<-p.slots
+	}
+	return t, err
+}
+
+func (p *pool) reuseOrOpen(ctx context.Context, key tabKey) (*tab, error) {
+	running, err := p.browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t, evicted := p.takeIdle(key)
+	if t != nil {
+		return t, nil
+	}
 	if evicted != nil {
 		evicted.close()
 	}
-	if err == nil && t.target == nil {
-		if err = t.open(ctx); err != nil {
-			t.close()
-		}
-	}
-	if err != nil {
-		<-p.slots
+	if t, err = running.openTab(ctx, key.origin, p.opts.Timeout); err != nil {
 		return nil, err
 	}
+	t.key = key
 	return t, nil
 }
 
-// pick returns an idle tab, or else one to open and perhaps one to close in its place.
-func (p *pool) pick(ctx context.Context, key string) (t, evicted *tab, err error) {
+// browser returns the running browser, which it starts if need be.
+func (p *pool) browser(ctx context.Context) (_ *chromium, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.running != nil && p.running.ctx.Err() != nil {
@@ -52,24 +66,29 @@ func (p *pool) pick(ctx context.Context, key string) (t, evicted *tab, err error
 		_ = p.stop() // a folder that cannot be removed is no reason to fail a page
 	}
 	if p.running == nil {
-		if p.running, err = start(ctx, p.opts); err != nil {
-			return nil, nil, err
-		}
+		p.running, err = start(ctx, p.opts)
 	}
+	return p.running, err
+}
+
+// takeIdle returns an idle tab with this key, or else perhaps one to close to make room.
+func (p *pool) takeIdle(key tabKey) (usable, evicted *tab) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	take := func(i int) *tab {
 		t := p.idle[i]
 		p.idle = slices.Delete(p.idle, i, i+1)
 		return t
 	}
 	// A tab remembers scripts, so it lasts no longer than they may be kept.
-	usable := func(t *tab) bool { return t.key == key && time.Since(t.opened) < maxAssetAge }
-	if i := slices.IndexFunc(p.idle, usable); i >= 0 {
-		return take(i), nil, nil
+	isUsable := func(t *tab) bool { return t.key == key && time.Since(t.opened) < maxAssetAge }
+	if i := slices.IndexFunc(p.idle, isUsable); i >= 0 {
+		return take(i), nil
 	}
 	if len(p.idle)+len(p.slots) > cap(p.slots) {
-		evicted = take(0)
+		return nil, take(0)
 	}
-	return &tab{browser: p.running, timeout: p.opts.Timeout, key: key}, evicted, nil
+	return nil, nil
 }
 
 // put takes a tab back. It keeps one that has been emptied, and closes any other.

@@ -97,7 +97,7 @@ func (p *page) navigate(ctx context.Context, e *fetch.EventRequestPaused, to web
 // show makes resp the tab's document, with the cookies that its scripts may see.
 func (p *page) show(ctx context.Context, u weburl.URL, resp *components.Response) *components.Response {
 	p.shown.Store(&document{url: u, resp: resp, charset: charsetOf(resp)})
-	if p.cookies.sync(ctx, u) != nil {
+	if p.cookies.syncIfJarChanged(ctx, u) != nil {
 		return nil
 	}
 	return resp
@@ -160,7 +160,7 @@ func (p *page) send(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 		}
 		return p.sender.inner.Send(p.cookies.watch(ctx, u), req)
 	}), req)
-	if err := cmp.Or(context.Cause(ctx), err, p.cookies.sync(ctx, u)); err != nil {
+	if err := cmp.Or(context.Cause(ctx), err, p.cookies.syncIfJarChanged(ctx, u)); err != nil {
 		return nil, err
 	}
 	if asksToWait(resp) && weburl.SameHost(p.url, u) && p.login == nil {
@@ -240,26 +240,37 @@ func (p *page) classifyFailure(ctx context.Context, u weburl.URL, resp *componen
 	return failure{}
 }
 
+// fulfil answers a request of the browser's with resp.
 func fulfil(e *fetch.EventRequestPaused, resp *components.Response) task {
-	header := without(resp.Header, "Set-Cookie", "Content-Encoding", "Content-Length", "Content-Disposition")
-	out := fetch.FulfillRequestParams{
-		RequestID: e.RequestID, ResponseCode: int64(resp.StatusCode), ResponsePhrase: cmp.Or(http.StatusText(resp.StatusCode), "Unknown"), Body: resp.Body,
+	return func(ctx context.Context, t *tab) error {
+		out := fetch.FulfillRequestParams{
+			RequestID: e.RequestID, ResponseCode: int64(resp.StatusCode), ResponsePhrase: cmp.Or(http.StatusText(resp.StatusCode), "Unknown"), Body: resp.Body,
+		}
+		header := headerForBrowser(e.ResourceType, resp)
+		if t.windowless {
+			header.Set(allowlistHeader, allButWebRTC)
+		}
+		for name, values := range header {
+			for _, value := range values {
+				out.ResponseHeaders = append(out.ResponseHeaders, &fetch.HeaderEntry{Name: name, Value: value})
+			}
+		}
+		return t.do(ctx, onPage(fetch.FulfillRequest, out))
 	}
+}
+
+func headerForBrowser(kind network.ResourceType, resp *components.Response) http.Header {
+	header := without(resp.Header, "Set-Cookie", "Content-Encoding", "Content-Length", "Content-Disposition")
 	// The browser is told the charset that we would read by, so that the text is
 	// the same with it and without. Scripts that state none take their page's.
-	if e.ResourceType == network.ResourceTypeDocument && components.PageContent.Admits(header.Get("Content-Type")) {
-		kind := "text/html"
+	if kind == network.ResourceTypeDocument && components.PageContent.Admits(header.Get("Content-Type")) {
+		mediaType := "text/html"
 		if strings.Contains(header.Get("Content-Type"), "xhtml") {
-			kind = "application/xhtml+xml"
+			mediaType = "application/xhtml+xml"
 		}
-		header.Set("Content-Type", kind+"; charset="+charsetOf(resp))
+		header.Set("Content-Type", mediaType+"; charset="+charsetOf(resp))
 	}
-	for name, values := range header {
-		for _, value := range values {
-			out.ResponseHeaders = append(out.ResponseHeaders, &fetch.HeaderEntry{Name: name, Value: value})
-		}
-	}
-	return onPage(fetch.FulfillRequest, out)
+	return header
 }
 
 func charsetOf(resp *components.Response) string {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp/kb"
 
@@ -103,19 +102,13 @@ func keyNamed(name string) rune {
 
 // takeSteps takes the sender's steps once w's wait is over. It returns the
 // watcher of what the last one began.
-func (p *page) takeSteps(ctx context.Context, w *watcher) (*watcher, error) {
-	if len(p.sender.steps) == 0 {
-		return w, nil
-	}
-	// Several tabs are open, and each must take keys as if it were in front.
-	err := p.tab.do(ctx, onPage(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
+func (p *page) takeSteps(ctx context.Context, w *watcher) (_ *watcher, err error) {
 	for _, step := range p.sender.steps {
-		if err != nil {
+		if w, err = p.takeStep(ctx, w, step); err != nil {
 			return nil, err
 		}
-		w, err = p.takeStep(ctx, w, step)
 	}
-	return w, err
+	return w, nil
 }
 
 func (p *page) takeStep(ctx context.Context, w *watcher, step compiledStep) (*watcher, error) {

@@ -4,17 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/css"
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/fetch"
 	cdplog "github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -23,8 +20,6 @@ import (
 	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
-
-	"github.com/trawl/trawl/components"
 )
 
 // A tab serves one page at a time. It has a profile of its own, in memory, which
@@ -36,8 +31,9 @@ type tab struct {
 	detach  func()
 	timeout time.Duration // of one command
 	opened  time.Time
-	key     string // of the pages that it may serve
+	key     tabKey // of the pages that it may serve
 
+	windowless    bool
 	storageScript cdppage.ScriptIdentifier // gives each document the storage of a login
 
 	mu       sync.Mutex
@@ -48,78 +44,41 @@ type tab struct {
 	handlers sync.WaitGroup
 }
 
-var (
-	errNoAnswer = errors.New("no answer in time")
-	// errRejected marks a command that the browser would not carry out, typically
-	// since its document or element has gone.
-	errRejected = errors.New("command rejected")
-)
+// The size of a tab, in pixels.
+const tabWidth, tabHeight = 1280, 1024
 
-// browserError is the error for a browser that failed, which the next attempt
-// may not meet. The cause stays out of the chain, where a context's error would
-// read as the caller's.
-func browserError(cause error) error {
-	if errors.Is(cause, context.Canceled) {
-		cause = errors.New("it exited")
-	}
-	return fmt.Errorf("the browser failed (%s): %w", cause.Error(), components.ErrRetry)
-}
-
-// call sends one command.
-func call[P, R any](ctx context.Context, t *tab, to cdp.Session, command cdp.Command[P, R], params P) (R, error) {
-	limited, cancel := context.WithTimeoutCause(ctx, t.timeout, errNoAnswer)
-	defer cancel()
-	result, err := cdp.Call(limited, to, command, params)
-	switch _, rejected := errors.AsType[*cdproto.Error](err); {
-	case err == nil:
-		return result, nil
-	case ctx.Err() != nil:
-		return result, context.Cause(ctx)
-	case rejected:
-		return result, fmt.Errorf("%w: %w", errRejected, browserError(err))
-	case limited.Err() != nil:
-		err = errNoAnswer
-	}
-	return result, browserError(err)
-}
-
-// A task is a command whose result is not needed.
-type task func(context.Context, *tab) error
-
-func onPage[P, R any](command cdp.Command[P, R], params P) task {
-	return func(ctx context.Context, t *tab) error {
-		_, err := call(ctx, t, t.target, command, params)
-		return err
-	}
-}
-
-func onBrowser[P, R any](command cdp.Command[P, R], params P) task {
-	return func(ctx context.Context, t *tab) error {
-		_, err := call(ctx, t, t.browser.session, command, params)
-		return err
-	}
-}
-
-// do runs tasks in order, up to the first that fails.
-func (t *tab) do(ctx context.Context, tasks ...task) error {
-	for _, task := range tasks {
-		if err := task(ctx, t); err != nil {
-			return err
+// openTab returns a new tab for pages of origin, without a window if it can.
+func (c *chromium) openTab(ctx context.Context, origin string, timeout time.Duration) (*tab, error) {
+	if c.windowless.Load() {
+		t, err := c.newTab(ctx, timeout, func(t *tab) error { return t.openWindowless(ctx, origin) })
+		switch {
+		case errors.Is(err, errNeedsWindow):
+			c.windowless.Store(false)
+		case !errors.Is(err, errRejected):
+			return t, err
 		}
 	}
-	return nil
+	return c.newTab(ctx, timeout, func(t *tab) error { return t.attach(ctx, chromedp.WithExistingBrowserContext(t.profile)) })
 }
 
-// open makes the tab, which must be closed even after an error.
-func (t *tab) open(ctx context.Context) error {
-	t.opened, t.frames = time.Now(), map[runtime.ExecutionContextID]bool{}
-	made, err := call(ctx, t, t.browser.session, target.CreateBrowserContext, target.CreateBrowserContextParams{})
-	if err != nil {
-		return err
+// newTab makes a profile, and has open make the tab in it.
+func (c *chromium) newTab(ctx context.Context, timeout time.Duration, open func(*tab) error) (*tab, error) {
+	t := &tab{browser: c, timeout: timeout, opened: time.Now(), frames: map[runtime.ExecutionContextID]bool{}}
+	made, err := call(ctx, t, c.session, target.CreateBrowserContext, target.CreateBrowserContextParams{})
+	if err == nil {
+		t.profile = made.BrowserContextID
+		err = open(t)
 	}
-	t.profile = made.BrowserContextID
-	tabCtx, detach := chromedp.NewContext(t.browser.ctx,
-		chromedp.WithExistingBrowserContext(t.profile), chromedp.WithRuntimeDisabled(), chromedp.WithListener(t.listen))
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// attach connects to the tab that which names or makes, and sets it up.
+func (t *tab) attach(ctx context.Context, which chromedp.ContextOption) error {
+	tabCtx, detach := chromedp.NewContext(t.browser.ctx, which, chromedp.WithRuntimeDisabled(), chromedp.WithListener(t.listen))
 	t.detach = detach
 
 	// The context that attaches must last as long as the tab, so it takes no deadline.
@@ -134,11 +93,15 @@ func (t *tab) open(ctx context.Context) error {
 	t.target = chromedp.FromContext(tabCtx).Target
 
 	return t.do(ctx,
-		// chromedp would keep a copy of the tree, which nothing here reads.
+		// chromedp asks for news of the tree and of other tabs, which nothing here reads.
 		onPage(css.Disable, cdp.Empty{}),
 		onPage(dom.Disable, cdp.Empty{}),
 		onPage(cdplog.Disable, cdp.Empty{}),
 		onPage(cdppage.SetLifecycleEventsEnabled, cdppage.SetLifecycleEventsEnabledParams{}),
+		onPage(target.SetDiscoverTargets, target.SetDiscoverTargetsParams{}),
+
+		// Each tab is to run, and to take keys, as if it were in front.
+		onPage(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}),
 		onBrowser(browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: t.profile}),
 		onPage(cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: jsWatch}),
 		onPage(fetch.Enable, fetch.EnableParams{}),
@@ -156,24 +119,18 @@ func (t *tab) setListener(listener func(event any)) {
 func (t *tab) listen(event any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// Should one of these fail, so does the page's next command.
-	start := func(task task) {
-		if !t.closed {
-			t.handlers.Go(func() { _ = task(t.browser.ctx, t) })
-		}
-	}
 	switch e := event.(type) {
 	case *cdppage.EventJavascriptDialogOpening:
-		start(onPage(cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: true}))
+		t.start(onPage(cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: true}))
 	case *fetch.EventRequestPaused:
 		if t.listener == nil {
-			start(abort(e))
+			t.start(abort(e))
 		}
 	case *cdppage.EventFrameAttached:
 		// Only now, since it also has the browser report all that scripts log.
 		if !t.framed {
 			t.framed = true
-			start(onPage(runtime.Enable, cdp.Empty{}))
+			t.start(onPage(runtime.Enable, cdp.Empty{}))
 		}
 	case *runtime.EventExecutionContextCreated:
 		var about struct {
@@ -188,6 +145,14 @@ func (t *tab) listen(event any) {
 	}
 	if t.listener != nil {
 		t.listener(event)
+	}
+}
+
+// start runs a task for a listener, which holds mu and must not wait. Should the
+// task fail, so does the page's next command.
+func (t *tab) start(task task) {
+	if !t.closed {
+		t.handlers.Go(func() { _ = task(t.browser.ctx, t) })
 	}
 }
 
@@ -228,50 +193,4 @@ func (t *tab) close() {
 		t.detach()
 	}
 	t.handlers.Wait()
-}
-
-// evaluate returns the value of a JavaScript expression in the tab's own document.
-func evaluate[T any](ctx context.Context, t *tab, expression string) (T, error) {
-	return evaluateIn[T](ctx, t, 0, expression)
-}
-
-// evaluateInFrames returns an expression's value in each child frame.
-func evaluateInFrames[T any](ctx context.Context, t *tab, expression string) ([]T, error) {
-	t.mu.Lock()
-	frames := slices.Sorted(maps.Keys(t.frames))
-	t.mu.Unlock()
-	var values []T
-	for _, frame := range frames {
-		value, err := evaluateIn[T](ctx, t, frame, expression)
-		switch {
-		case errors.Is(err, errRejected): // it has gone, or may run no scripts
-			t.mu.Lock()
-			delete(t.frames, frame)
-			t.mu.Unlock()
-		case err != nil:
-			return nil, err
-		default:
-			values = append(values, value)
-		}
-	}
-	return values, nil
-}
-
-func evaluateIn[T any](ctx context.Context, t *tab, frame runtime.ExecutionContextID, expression string) (value T, err error) {
-	out, err := call(ctx, t, t.target, runtime.Evaluate,
-		runtime.EvaluateParams{Expression: expression, ContextID: frame, ReturnByValue: new(true), AwaitPromise: new(true)})
-	if err != nil {
-		return value, err
-	}
-	return decodeResult[T](out.Result, out.ExceptionDetails)
-}
-
-func decodeResult[T any](result *runtime.RemoteObject, thrown *runtime.ExceptionDetails) (value T, err error) {
-	if thrown != nil {
-		return value, fmt.Errorf("%w: %w", errRejected, browserError(&chromedp.ExceptionError{ExceptionDetails: thrown}))
-	}
-	if err := json.Unmarshal(result.Value, &value); err != nil {
-		return value, browserError(err)
-	}
-	return value, nil
 }

@@ -37,7 +37,6 @@ type pendingRequest struct {
 	began   time.Duration
 	needed  bool // it is to the page's site, and no repeat of an earlier one
 	newPath bool // and the first to its path
-	script  bool // a script asked for this script, and the load event may not wait for it
 }
 
 // A trafficState sums up a page's requests at one moment.
@@ -47,7 +46,6 @@ type trafficState struct {
 	pending, needed int
 	// When the last request of each kind ended.
 	lastNeeded, lastNewPath time.Duration
-	lastScript              time.Time
 }
 
 // A failure is a request for a script or for data that failed.
@@ -136,9 +134,6 @@ func (t *traffic) finish(id any) {
 	}
 	if r.needed && r.newPath {
 		t.state.lastNewPath = t.clock()
-	}
-	if r.script {
-		t.state.lastScript = time.Now()
 	}
 }
 

@@ -20,6 +20,9 @@ const (
 	maxBusyTime = 3 * time.Second         // of no growth, for a page that never rests
 )
 
+// slowLook is more than one look and its pause take, unless the machine is overloaded.
+const slowLook = 250 * time.Millisecond
+
 // A shape is a cheap measure of a page.
 type shape struct{ Elements, Text int }
 
@@ -49,6 +52,7 @@ type watcher struct {
 	began         time.Duration // requests from before it do not count
 	changed, grew time.Duration
 	largest       shape
+	starved       time.Duration // since the page last got anywhere, the time in which it could not run
 
 	// As of the last look.
 	scripts scriptState
@@ -67,7 +71,7 @@ func (p *page) watch(ctx context.Context) (*watcher, error) {
 	if errors.Is(err, errRejected) { // a new document is on its way
 		err = nil
 	}
-	return &watcher{page: p, began: now, changed: now, grew: now}, err
+	return &watcher{page: p, began: now, changed: now, grew: now, traffic: trafficState{now: now}}, err
 }
 
 // look returns as soon as the page is idle, or after a moment.
@@ -90,6 +94,11 @@ func (w *watcher) look(ctx context.Context) error {
 	if scripts.exceeds(w.largest) {
 		w.largest = shape{max(scripts.Elements, w.largest.Elements), max(scripts.Text, w.largest.Text)}
 		w.grew = traffic.now
+	}
+	if max(w.grew, traffic.lastNewPath) > w.traffic.now {
+		w.starved = 0
+	} else {
+		w.starved += max(traffic.now-w.traffic.now-slowLook, 0)
 	}
 	w.scripts, w.traffic = scripts, traffic
 	w.idle = !scripts.Busy && traffic.pending == 0 && traffic.events == before.events
@@ -129,18 +138,21 @@ func (w *watcher) done(lacking bool) bool {
 		ticking = max(tickingTime, 2*time.Duration(w.scripts.Period)*time.Millisecond)
 	}
 	t := w.traffic
-	// A script is compiled out of sight, between its arrival and its start.
-	compiled := time.Since(t.lastScript) >= quietTime
-	if w.idle && compiled && t.now-w.changed >= quiet && t.now-max(w.grew, t.lastNewPath) >= ticking {
+	if w.idle && t.now-w.changed >= quiet && w.sinceProgress() >= ticking {
 		return true
 	}
 	return w.stalled() && t.needed == 0 && (t.pending == 0 || !lacking)
 }
 
+// sinceProgress returns how long the page has run without growing or getting new data.
+func (w *watcher) sinceProgress() time.Duration {
+	return w.traffic.now - max(w.grew, w.traffic.lastNewPath) - w.starved
+}
+
 // stalled reports whether the page, however busy, has stopped getting anywhere.
 func (w *watcher) stalled() bool {
 	t := w.traffic
-	return t.now-max(w.grew, t.lastNewPath) >= maxBusyTime+quietTime && t.now-t.lastNeeded >= quietTime
+	return w.sinceProgress() >= maxBusyTime+quietTime && t.now-t.lastNeeded >= quietTime
 }
 
 // A goal is what a wait is for.

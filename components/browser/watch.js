@@ -8,6 +8,16 @@
   const channel = new MessageChannel();
   const postMessage = channel.port2.postMessage.bind(channel.port2);
 
+  // Without a window these are 0, which a page may take for a telephone's.
+  window.outerWidth ||= screen.width;
+  window.outerHeight ||= screen.height;
+
+  // Chromium crashes when a frame starts a connection that a header has blocked.
+  if (window !== top) {
+    delete window.RTCPeerConnection;
+    delete window.webkitRTCPeerConnection;
+  }
+
   const pending = new Set();
   const intervals = new Map(); // their periods, by id
   const shadowRoots = new Set(); // of WeakRefs
@@ -62,8 +72,22 @@
     });
   }
   after(window, "requestAnimationFrame", () => void nextFrame(begin()));
-  const whenIdle = requestIdleCallback;
-  after(window, "requestIdleCallback", (_, [, options]) => void whenIdle(begin(), options));
+  // A tab without a window is never told that it is idle, so a timer stands in.
+  const [setWatchedTimer, clearWatchedTimer] = [setTimeout, clearTimeout];
+  window.cancelIdleCallback = id => clearWatchedTimer(id);
+  window.requestIdleCallback = callback => setWatchedTimer(() => {
+    const deadline = now() + 50;
+    callback({didTimeout: false, timeRemaining: () => Math.max(deadline - now(), 0)});
+  }, 10);
+  // A transition would stop all frames until the page had been painted.
+  for (const owner of [Document.prototype, Element.prototype]) {
+    after(owner, "startViewTransition", transition => {
+      const done = begin();
+      transition.updateCallbackDone.then(done, done);
+      transition.ready.catch(() => {});
+      transition.skipTransition();
+    });
+  }
   after(XMLHttpRequest.prototype, "send", (_, __, request) => {
     if (request.readyState === request.OPENED) request.addEventListener("loadend", begin(), {once: true});
   });
