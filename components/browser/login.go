@@ -19,6 +19,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -137,8 +138,6 @@ func isPassword(n *node) bool {
 
 func fieldName(n *node) string { return cmp.Or(n.attr("name"), n.attr("id")) }
 
-var tokenHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)auth|token|[cx]srf|session|jwt|api-?key`) })
-
 // note is told each exchange with the page's own site.
 func (l *loginRecord) note(req *components.Request, u weburl.URL, resp *components.Response) {
 	l.mu.Lock()
@@ -153,7 +152,7 @@ func (l *loginRecord) note(req *components.Request, u weburl.URL, resp *componen
 		l.tokens[u.Domain()] = http.Header{}
 	}
 	for name, values := range req.Header {
-		if tokenHeader().MatchString(name) {
+		if secret.IsHeader(name) {
 			l.tokens[u.Domain()][name] = values
 		}
 	}

@@ -14,15 +14,27 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
+// IsHeader reports whether a header of this name is likely to hold a credential.
+func IsHeader(name string) bool {
+	name = strings.ToLower(name)
+	switch {
+	case contains(name, "cookie", "authoriz", "authoris", "csrf", "xsrf", "secret", "session", "jwt", "api-key", "apikey"):
+		return true
+	case contains(name, "auth") && !contains(name, "author"):
+		return true
+	case contains(name, "token"):
+		return !isForPaging(name)
+	}
+	return endsIn(name, "key") && !isForPaging(name) && !contains(name, "idempotency", "surrogate", "cache")
+}
+
 // Storable returns a response's headers without credentials, and without what
 // describes one transfer.
 func Storable(h http.Header) http.Header {
 	kept := http.Header{}
 	for name, values := range h {
 		switch lower := strings.ToLower(name); {
-		case contains(lower, "cookie", "authoriz", "authentic", "auth-", "csrf", "xsrf", "secret", "session", "jwt", "api-key", "apikey"),
-			contains(lower, "token") && !isForPaging(lower),
-			lower == "connection", lower == "keep-alive", lower == "content-length", lower == "content-encoding":
+		case IsHeader(name), lower == "connection", lower == "keep-alive", lower == "content-length", lower == "content-encoding":
 		case lower == "location":
 			kept.Set(name, weburl.Redact(h.Get(name)))
 		default:

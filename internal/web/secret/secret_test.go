@@ -28,3 +28,12 @@ func TestLongTokensStayDifferent(t *testing.T) {
 	assert.NotEqual(t, a, b)
 	assert.Equal(t, a, secret.Redact(a))
 }
+
+func TestIsHeader(t *testing.T) {
+	for _, name := range []string{"Authorization", "WWW-Authenticate", "X-Auth", "Set-Cookie", "X-XSRF-TOKEN", "X-Api-Key", "Ocp-Apim-Subscription-Key"} {
+		assert.True(t, secret.IsHeader(name), name)
+	}
+	for _, name := range []string{"Accept", "X-Author", "X-Next-Page-Token", "X-Next-Key", "Idempotency-Key", "Surrogate-Key"} {
+		assert.False(t, secret.IsHeader(name), name)
+	}
+}
