@@ -17,9 +17,3 @@ func TestContestantsAgreeOnSmallWorks(t *testing.T) {
 	require.Contains(t, table.String(), "**million**, 1000 items")
 	require.Equal(t, 3, strings.Count(table.String(), "| colly-queue |"))
 }
-
-func TestRowsThatDifferDisagree(t *testing.T) {
-	require.NoError(t, agree([]string{"a", "b"}, []string{"a", "b"}))
-	require.ErrorContains(t, agree([]string{"a", "b"}, []string{"a"}), `[] against ["b"]`)
-	require.ErrorContains(t, agree([]string{"a", "b"}, []string{"a", "a"}), `["a"] against ["b"]`)
-}

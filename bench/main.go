@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/trawl/trawl/bench/contest"
 )
 
 type options struct {
@@ -67,7 +69,7 @@ func (o *options) bench(out io.Writer) error {
 	printHead(out)
 	var errs []error
 	for _, w := range works {
-		if err := o.contest(out, &stage{dir: dir}, &w, contestants); err != nil {
+		if err := o.race(out, &stage{dir: dir}, &w, contestants); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", w.name, err))
 		}
 	}
@@ -93,9 +95,9 @@ func pick[T any](all []T, list string, nameOf func(T) string) (picked []T, err e
 	return picked, nil
 }
 
-// contest runs the contestants in rounds, so that a change in the machine's
+// race runs the contestants in rounds, so that a change in the machine's
 // speed falls on them all. It prints nothing for a work on which they disagree.
-func (o *options) contest(out io.Writer, s *stage, w *work, contestants []contestant) (err error) {
+func (o *options) race(out io.Writer, s *stage, w *work, contestants []contestant) (err error) {
 	defer s.close()
 	if w.job.Seeds, err = w.start(s); errors.Is(err, fs.ErrNotExist) && o.works+o.site == "" {
 		log.Printf("%s is left out: %v", w.name, err)
@@ -129,10 +131,10 @@ func (o *options) contest(out io.Writer, s *stage, w *work, contestants []contes
 			}
 			if want == nil {
 				want = rows
-			} else if err := agree(want, rows); err != nil {
+			} else if err := contest.Agree(want, rows); err != nil {
 				return fmt.Errorf("%s disagrees with %s: %w", r.name, results[0].name, err)
 			}
-			r.runs, r.spent = append(r.runs, took), r.spent+took.wall
+			r.runs, r.spent = append(r.runs, took), r.spent+took.Wall
 		}
 	}
 	printWork(out, w, len(want)-1, results)

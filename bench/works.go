@@ -23,9 +23,8 @@ func field(name, kind, css, xpath, attr string) spec.Field {
 }
 
 var (
-	title  = field("title", "text", "title", "", "")
-	titles = spec.Job{Shape: "title", Crawl: true, Fields: []spec.Field{title}}
-	heads  = spec.Job{Shape: "h1", Crawl: true, Fields: []spec.Field{title, field("h1", "text", "h1", "", "")}}
+	titles = spec.Job{Shape: "title", Crawl: true, Fields: []spec.Field{spec.Title}}
+	heads  = spec.Job{Shape: "h1", Crawl: true, Fields: []spec.Field{spec.Title, field("h1", "text", "h1", "", "")}}
 
 	stories = spec.Job{Shape: "story", Fields: []spec.Field{
 		field("headline", "text", "h1", "", ""),

@@ -45,6 +45,9 @@ type Field struct {
 	Attr string
 }
 
+// Title is the page's title, which trawl has ready-made.
+var Title = Field{Name: "title", Type: "text", Selector: Selector{CSS: "title"}}
+
 // Load reads the job in the working directory.
 func Load() *Job {
 	data, err := os.ReadFile(JobFile)
