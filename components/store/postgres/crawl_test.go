@@ -26,23 +26,29 @@ import (
 
 func TestWorkers(t *testing.T) {
 	together(t, map[string]func(*testing.T, string){
-		"share one site within its slots":       shareOneSite,
-		"share the slots of one server's names": shareOneServer,
-		"keep the delay and the Crawl-delay":    keepDelays,
-		"all obey a Retry-After":                obeyRetryAfter,
-		"all give up a host that asks an hour":  giveUpHost,
-		"start together on a new database":      startTogether,
-		"join a run whose pages are done":       joinLate,
-		"run a finished job anew":               runAnew,
-		"retry the failed pages":                retryFailedPages,
-		"keep the limits exactly":               keepLimits,
-		"stop at the time limit":                stopInTime,
-		"stop when a component finishes":        stopWhenFinished,
-		"resume after an interruption":          resumeInterrupted,
-		"each bring live seeds":                 bringLiveSeeds,
-		"each send the seeds' passwords":        sendPasswords,
-		"feed their outputs":                    feedOutputs,
-		"need the same settings":                needSameSettings,
+		"share one site within its slots":        shareOneSite,
+		"share the slots of one server's names":  shareOneServer,
+		"keep the delay and the Crawl-delay":     keepDelays,
+		"all obey a Retry-After":                 obeyRetryAfter,
+		"all give up a host that asks an hour":   giveUpHost,
+		"start together on a new database":       startTogether,
+		"join a run whose pages are done":        joinLate,
+		"run a finished job anew":                runAnew,
+		"retry the failed pages":                 retryFailedPages,
+		"keep the limits exactly":                keepLimits,
+		"stop at the time limit":                 stopInTime,
+		"stop when a component finishes":         stopWhenFinished,
+		"resume after an interruption":           resumeInterrupted,
+		"each bring live seeds":                  bringLiveSeeds,
+		"each send the seeds' passwords":         sendPasswords,
+		"feed their outputs":                     feedOutputs,
+		"need the same settings":                 needSameSettings,
+		"get only what is new":                   getOnlyNew,
+		"share a host's backoff":                 shareBackoff,
+		"hold nothing behind a slow page":        passSlowPage,
+		"join before they have read all seeds":   joinAheadOfSeeds,
+		"wait for the seeds that have passwords": awaitPasswords,
+		"refuse a live seed with a password":     refuseLivePassword,
 	}, pgtest.Start(t, "max_connections=400").URL(t))
 }
 
@@ -153,19 +159,25 @@ func startTogether(t *testing.T, database string) {
 func joinLate(t *testing.T, database string) {
 	s := serve(t, 1, 0, nil)
 	j := newJob(t, database, s)
-	j.Store.JoinWindow, j.Options.Fresh = 25*time.Second, true
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	for i := range 2 {
-		workers.Go(func() {
-			report, err := j.work(t.Context(), i)
-			if assert.NoError(t, err) {
-				assert.Equal(t, 1, report.Items)
-			}
-			assert.Len(t, s.hits(), 1)
-		})
-		eventually(t, func() bool { return len(s.hits()) > 0 })
-	}
+	j.Options.Fresh = true
+	early := *j
+	early.Store.JoinWindow = time.Hour
+	ctx, cancel := context.WithCancel(t.Context())
+	var first sync.WaitGroup
+	defer first.Wait()
+	defer cancel()
+	var done atomic.Bool
+	early.Options.Observer = func(e trawl.Event) { done.CompareAndSwap(false, e.Outcome == trawl.Done) }
+	first.Go(func() {
+		_, err := early.work(ctx, 0)
+		assert.ErrorIs(t, err, context.Canceled, "it kept the run open")
+	})
+	eventually(t, done.Load)
+	time.Sleep(time.Second) // in which it would have ended the run
+	report, err := j.work(t.Context(), 1)
+	require.NoError(t, err)
+	assert.Equal(t, 1, report.Items)
+	assert.Len(t, s.hits(), 1)
 }
 
 func runAnew(t *testing.T, database string) {

@@ -1,15 +1,14 @@
 package postgres
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/engine/seedqueue"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/web/fault"
 )
 
 const (
@@ -23,16 +22,9 @@ const (
 // A seedFeed gives the store this worker's seeds. Every worker reads them all,
 // for their credentials, which are never stored. The store drops those it has seen.
 type seedFeed struct {
-	worker    *worker
-	read      atomic.Int64
-	committed atomic.Int64
-	complete  atomic.Bool // every seed that is needed is committed
-}
-
-// A seed is a task, or the failure of one seed.
-type seed struct {
-	task *store.Task
-	bad  *components.SeedError
+	worker   *worker
+	read     atomic.Int64
+	complete atomic.Bool // every seed that is needed is committed
 }
 
 func (f *seedFeed) live() bool { return f.worker.work.Live.Load() }
@@ -58,111 +50,70 @@ func (f *seedFeed) needless() bool {
 }
 
 // run commits seeds until there are no more, or they are needless.
-func (f *seedFeed) run() error {
-	ctx, cancel := context.WithCancel(f.worker.life)
-	defer cancel()
-	incoming := make(chan seed, seedBatch)
-	readErr := fault.ErrExited
-	go func() {
-		defer close(incoming)
-		readErr = fault.Guard(func() error { return f.readAll(ctx, incoming) })
-	}()
-
-	var err error
-	for ended := false; !ended; {
-		if f.needless() || err != nil {
-			cancel()
+func (f *seedFeed) run() (err error) {
+	w := f.worker
+	seeds := &seedqueue.Queue{Tally: w.latest.Load().Tally, Live: w.work.Live, SameFirst: w.work.Options.Job == ""}
+	seeds.Start(w.life, w.pipeline, w.work.Seeds)
+	for err == nil && w.life.Err() == nil && !seeds.Complete() {
+		if f.needless() {
+			seeds.Stop()
+			break
 		}
-		if ctx.Err() == nil && f.queueFull() {
-			sleep(ctx, pollEvery)
-			continue
-		}
-		var batch store.Batch
-		batch, ended = f.gather(incoming)
-		if err == nil && (ctx.Err() == nil || f.live()) { // a live seed is not given twice
-			err = f.commit(batch)
-		}
+		err = f.step(seeds)
 	}
-	if readErr != nil && ctx.Err() == nil {
-		return fmt.Errorf("read seeds: %w", readErr)
+	complete := seeds.Complete()
+	seeds.Cancel()
+	seeds.Close()
+	if f.live() { // a live seed is not given twice
+		err = errors.Join(err, f.commit(seeds.Next(0)))
 	}
-	f.complete.Store(err == nil && f.worker.life.Err() == nil)
+	f.complete.Store(complete && err == nil && w.life.Err() == nil)
 	return err
 }
 
-func (f *seedFeed) readAll(ctx context.Context, out chan<- seed) error {
-	for s, err := range f.worker.pipeline.Seeds(ctx, f.worker.work.Seeds) {
-		bad, isBad := errors.AsType[*components.SeedError](err)
-		if err != nil && (!isBad || ctx.Err() != nil) {
-			return err
-		}
-		if err := f.check(s.Task); err != nil {
-			return err
-		}
-		f.read.Add(1)
-		out <- seed{s.Task, bad}
-		// What is read from a live source and not yet committed dies with the worker.
-		for f.live() && f.read.Load()-f.committed.Load() >= int64(f.worker.work.Options.Concurrency) && ctx.Err() == nil {
-			sleep(ctx, seedWait)
-		}
-		if ctx.Err() != nil {
-			break
-		}
+// step commits the seeds that are wanted or, if there are none, waits a moment.
+func (f *seedFeed) step(seeds *seedqueue.Queue) error {
+	wanted := f.wanted()
+	batch := seeds.Next(wanted)
+	if seeds.Err() != nil {
+		return seeds.Err()
+	}
+	f.read.Store(seeds.Read())
+	if !batch.Empty() || seeds.Complete() {
+		return f.commit(batch)
+	}
+	select {
+	case s, ok := <-seeds.Channel(wanted > 0):
+		seeds.Receive(s, ok)
+	case <-time.After(pollEvery):
+	case <-f.worker.life.Done():
 	}
 	return nil
 }
 
-// check refuses a seed that the other workers cannot be in step with.
-func (f *seedFeed) check(task *store.Task) error {
-	w := f.worker
-	switch first := w.latest.Load().Tally.FirstSeed; {
-	case task == nil:
-	case f.live() && len(w.pipeline.SeedOf(task).Header) > len(task.Request.Header):
-		return fmt.Errorf("the live seed %s has headers or a password, which other workers cannot learn; give them to the sender", task.Request.URL)
-	case task.SeedNo == 0 && w.work.Options.Job == "" && first != "" && first != task.Key:
-		return fmt.Errorf("it began at %s: %w", first, store.ErrOtherJob)
+// wanted returns how many seeds to read. Those that another worker has committed
+// already do not wait for room, since tasks may wait for their credentials.
+func (f *seedFeed) wanted() int {
+	switch tally := f.worker.latest.Load().Tally; {
+	case tally.Queued >= seedWindow && (f.live() || f.read.Load() >= tally.Seeds):
+		return 0
+	case f.live(): // what is read from it and not yet committed dies with the worker
+		return f.worker.work.Options.Concurrency
 	}
-	return nil
+	return seedBatch
 }
 
-// queueFull reports whether new seeds should wait. Those that another worker
-// has committed already do not, since tasks may wait for their credentials.
-func (f *seedFeed) queueFull() bool {
-	tally := f.worker.latest.Load().Tally
-	return tally.Queued >= seedWindow && (f.live() || f.committed.Load() >= tally.Seeds)
-}
-
-// gather returns the seeds that come within a moment, so that those which come
-// promptly are queued before any link can take their place.
-func (f *seedFeed) gather(incoming <-chan seed) (batch store.Batch, ended bool) {
-	deadline := time.After(pollEvery)
-	for n := range seedBatch {
-		select {
-		case s, ok := <-incoming:
-			switch {
-			case !ok:
-				return batch, true
-			case s.bad != nil:
-				batch.AddBadSeed(s.bad)
-			default:
-				batch.Seeds = append(batch.Seeds, s.task)
-			}
-		case <-deadline:
-			return batch, false
+// commit commits a batch, less any live seed that other workers could not send.
+func (f *seedFeed) commit(batch *store.Batch) (err error) {
+	batch.Seeds = slices.DeleteFunc(batch.Seeds, func(task *store.Task) bool {
+		secret := f.live() && len(f.worker.pipeline.SeedOf(task).Header) > len(task.Request.Header)
+		if secret {
+			err = fmt.Errorf("the live seed %s has headers or a password, which other workers cannot learn; give them to the sender", task.Request.URL)
 		}
-		if n == 0 && f.live() {
-			deadline = time.After(seedWait)
-		}
+		return secret
+	})
+	if batch.Empty() {
+		return err
 	}
-	return batch, false
-}
-
-func (f *seedFeed) commit(batch store.Batch) error {
-	n := int64(len(batch.Seeds) + len(batch.BadSeeds))
-	if n == 0 {
-		return nil
-	}
-	batch.SeedsRead = f.committed.Load() + n
-	defer f.committed.Store(batch.SeedsRead)
-	return f.worker.requests.submit(&request{batch: batch})
+	return errors.Join(err, f.worker.requests.submit(&request{batch: *batch}))
 }

@@ -58,21 +58,22 @@ func (s *slice) run() error {
 	tasks, results := make(chan takenTask), make(chan *store.Result)
 	go s.worker.runTasks(tasks, results)
 	defer close(tasks)
-	widen, slow := time.After(widenAfter), time.NewTimer(slowPage)
+	// While a page takes long, the slice still looks whether its host needs more lanes.
+	waited := time.NewTimer(slowPage)
 	for {
 		if s.worker.life.Err() != nil || s.isSlow() && len(s.ahead) > 0 {
 			s.giveBack()
 		}
 		if s.running == nil && len(s.ahead) > 0 {
 			tasks <- s.next()
-			slow.Reset(slowPage)
+			waited.Reset(s.patience())
 		}
 		select {
 		case result := <-results:
 			s.finish(result)
-		case <-widen:
-			s.due = s.lanes > 0
-		case <-slow.C:
+		case <-waited.C:
+			s.due = true
+			waited.Reset(slowPage)
 		case err := <-s.ask():
 			req := s.pending
 			s.pending, s.ahead = nil, append(s.ahead, req.tasks...)
@@ -89,6 +90,14 @@ func (s *slice) run() error {
 			}
 		}
 	}
+}
+
+// patience returns how long a page may run before the server hears from the slice.
+func (s *slice) patience() time.Duration {
+	if s.done == 0 {
+		return widenAfter
+	}
+	return slowPage
 }
 
 func (s *slice) isSlow() bool { return s.running != nil && time.Since(s.started) >= slowPage }
