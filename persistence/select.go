@@ -3,6 +3,7 @@ package persistence
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/trawl/trawl/components"
@@ -14,11 +15,37 @@ import (
 // to an output of its own. pick must give the same answer each time it is asked,
 // since a job that resumes asks again; out then gets only what it lacks.
 func Select[U, V any](pick func(U) (V, bool), out components.Persister[V]) components.Persister[U] {
+	if fan, ok := out.(*fanOut[V]); ok && mixes(fan) { // the crawler feeds databases and files differently
+		var each []components.Persister[U]
+		for _, child := range fan.children {
+			each = append(each, Select(pick, child))
+		}
+		return FanOut(each...)
+	}
 	s := &selection[U, V]{pick: pick, out: out, layers: components.LayersOf(out)}
 	if resumer, ok := components.Find[components.Resumer](out); ok {
 		return &resumingSelection[U, V]{selection: s, resumer: resumer}
 	}
 	return s
+}
+
+// outputs counts the innermost layers of a persister that have Resume, and the others.
+func outputs(persister any) (resuming, others int) {
+	for _, layer := range components.LayersOf(persister) {
+		switch _, resumes := layer.(components.Resumer); {
+		case len(components.Unwrap(layer)) > 0:
+		case resumes:
+			resuming++
+		default:
+			others++
+		}
+	}
+	return resuming, others
+}
+
+func mixes(persister any) bool {
+	resuming, others := outputs(persister)
+	return resuming > 0 && others > 0
 }
 
 // Part is [Select] for an item that holds a pointer for each of its types.
@@ -41,8 +68,9 @@ type selection[U, V any] struct {
 	out    components.Persister[V]
 	layers components.Layers
 
-	given int64 // items of the run, picked or not
-	held  int64 // how many of the coming picked items out has already
+	given  int64 // items of the run, picked or not
+	picked int64 // of those
+	held   int64 // picked items that out had when it was last asked
 }
 
 func (s *selection[U, V]) Check() error {
@@ -53,7 +81,7 @@ func (s *selection[U, V]) Check() error {
 }
 
 func (s *selection[U, V]) Open(ctx context.Context) error {
-	s.given, s.held = 0, 0
+	s.given, s.picked, s.held = 0, 0, 0
 	return s.layers.Open(ctx)
 }
 
@@ -75,7 +103,7 @@ func (s *selection[U, V]) CanRewind() bool {
 }
 
 func (s *selection[U, V]) Rewind(ctx context.Context) error {
-	s.given, s.held = 0, 0
+	s.given, s.picked, s.held = 0, 0, 0
 	for _, layer := range s.layers {
 		if r, ok := layer.(components.Rewinder); ok {
 			if err := r.Rewind(ctx); err != nil {
@@ -110,13 +138,14 @@ func (s *selection[U, V]) Persist(ctx context.Context, items []U) error {
 	var parts []V
 	var origins []crawl.Origin
 	all := crawl.Origins(ctx)
+	picked := s.picked
 	for i, item := range items {
-		part, picked := s.pick(item)
-		if !picked {
+		part, ok := s.pick(item)
+		if !ok {
 			continue
 		}
-		if s.held > 0 {
-			s.held--
+		picked++
+		if picked <= s.held {
 			continue
 		}
 		parts = append(parts, part)
@@ -124,11 +153,13 @@ func (s *selection[U, V]) Persist(ctx context.Context, items []U) error {
 			origins = append(origins, crawl.Origin{URL: all[i].URL, Site: all[i].Site, Item: part})
 		}
 	}
-	s.given += int64(len(items))
-	if len(parts) == 0 {
-		return nil
+	if len(parts) > 0 {
+		if err := s.out.Persist(crawl.WithOrigins(ctx, origins), parts); err != nil {
+			return err
+		}
 	}
-	return s.out.Persist(crawl.WithOrigins(ctx, origins), parts)
+	s.given, s.picked = s.given+int64(len(items)), picked
+	return nil
 }
 
 type resumingSelection[U, V any] struct {
@@ -136,11 +167,15 @@ type resumingSelection[U, V any] struct {
 	resumer components.Resumer
 }
 
-// Resume asks for all the run's items, since only reading them tells which
-// ones out holds.
+// Resume asks for all the items that it has not yet been given, since only reading
+// them tells which ones out holds. In a cluster, other workers add to a database
+// between two calls.
 func (s *resumingSelection[U, V]) Resume(ctx context.Context, runID string) (held int64, err error) {
-	if s.given == 0 {
-		s.held, err = s.resumer.Resume(ctx, runID)
+	if _, others := outputs(s.out); s.given > 0 && others > 0 {
+		return s.given, nil // those would not say what they were given
+	}
+	if s.held, err = s.resumer.Resume(ctx, runID); err == nil && s.held < s.picked {
+		err = fmt.Errorf("the output holds %d of the %d items that were selected for it", s.held, s.picked)
 	}
 	return s.given, err
 }

@@ -43,6 +43,7 @@ func TestWorkers(t *testing.T) {
 		"each send the seeds' passwords":         sendPasswords,
 		"feed their outputs":                     feedOutputs,
 		"need the same settings":                 needSameSettings,
+		"feed a table for each type of item":     feedSelections,
 		"get only what is new":                   getOnlyNew,
 		"share a host's backoff":                 shareBackoff,
 		"hold nothing behind a slow page":        passSlowPage,

@@ -18,6 +18,8 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/persistence"
+	output "github.com/trawl/trawl/persistence/postgres"
 )
 
 func getOnlyNew(t *testing.T, database string) {
@@ -161,4 +163,33 @@ func refuseLivePassword(t *testing.T, database string) {
 	require.ErrorContains(t, err, "has headers or a password")
 	assert.NotContains(t, err.Error(), "hush")
 	assert.Empty(t, s.hits())
+}
+
+func feedSelections(t *testing.T, database string) {
+	s := serve(t, 100, 100*time.Millisecond, nil)
+	odd := func(p page) bool { return p.URL[len(p.URL)-1]%2 == 1 }
+	for name, withFile := range map[string]bool{"tables": false, "mixed": true} {
+		j := newJob(t, database, s)
+		j.Name += name
+		j.Options.PerHost = 8
+		var files [2]persistence.Memory[page]
+		j.persister = func(worker int) components.Persister[page] {
+			table := func(part string) components.Persister[page] {
+				return output.New[page](database, &output.Options{Table: name + part})
+			}
+			odds := table("_odd")
+			if withFile {
+				odds = persistence.FanOut(&files[worker], odds)
+			}
+			return persistence.FanOut(
+				persistence.Select(func(p page) (page, bool) { return p, odd(p) }, odds),
+				persistence.Select(func(p page) (page, bool) { return p, !odd(p) }, table("_even")),
+			)
+		}
+		j.mustRun(t, 2)
+		assert.ElementsMatch(t, s.all(), ask[string](t, database, fmt.Sprintf(`SELECT "URL" FROM %[1]s_odd UNION ALL SELECT "URL" FROM %[1]s_even`, name)))
+		for i := 0; withFile && i < len(files); i++ {
+			assert.Len(t, files[i].Items(), 50)
+		}
+	}
 }
