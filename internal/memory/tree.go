@@ -62,3 +62,11 @@ func (t *Tree) Resize(ctx context.Context, size int64, pause func()) error {
 	}
 	return account.Reserve(ctx, more)
 }
+
+// Trim gives back all that is reserved beyond the size of the finished tree.
+func (t *Tree) Trim(ctx context.Context, size int64) {
+	if a := From(ctx); a != nil && size < t.reserved {
+		a.budget.update(func() { a.shrink(max(a.held-(t.reserved-size), 0)) })
+		t.reserved = size
+	}
+}

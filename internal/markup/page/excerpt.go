@@ -18,8 +18,8 @@ func Excerpt(ctx context.Context, text string, filter *Filter) *html.Node {
 	if startsInTable(text) || literal.Is(text) {
 		return nil
 	}
-	m := startMeter(ctx)
-	defer m.pause()
+	m := startMeter(ctx, text)
+	defer m.stop()
 	root, err := m.buildExcerpt(text, filter)
 	if err != nil || root == nil || m.complete(root) != nil {
 		return nil
@@ -30,7 +30,7 @@ func Excerpt(ctx context.Context, text string, filter *Filter) *html.Node {
 func (m *meter) buildExcerpt(text string, filter *Filter) (*html.Node, error) {
 	s := excerpters.Get().(*excerpter)
 	defer s.release()
-	root, stopped := s.buildTree(text, filter)
+	root, stopped := s.buildTree(text, filter, m.step)
 	if root != nil {
 		return root, nil
 	}
@@ -85,8 +85,8 @@ func (s *excerpter) begin(filter *Filter, tree *tidyTree) {
 
 // buildTree returns the tree of what filter selects. If the page needs repairs,
 // it returns nil and where they begin.
-func (s *excerpter) buildTree(text string, filter *Filter) (root *html.Node, stopped int) {
-	s.begin(filter, newTidyTree())
+func (s *excerpter) buildTree(text string, filter *Filter, room int64) (root *html.Node, stopped int) {
+	s.begin(filter, newTidyTree(room))
 	stopped = s.readTags(text)
 	if stopped < len(text) {
 		return nil, stopped

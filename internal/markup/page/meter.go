@@ -20,8 +20,13 @@ const (
 	maxBuildTime = time.Minute // some markup takes the parser quadratic time
 )
 
-// minStep is how much a tree may grow, at least, before it is measured again.
-const minStep = 16 << 20
+// A tree is built in steps, for each of which there is room before it begins. A
+// step is enough for any ordinary page: so many bytes for each of its own.
+const (
+	stepPerByte = 64
+	minStep     = 16 << 10
+	maxStep     = 16 << 20
+)
 
 var (
 	errAttrLimit = fmt.Errorf("the page is past the limit of %d attributes in a tag", maxAttrs)
@@ -39,12 +44,13 @@ var builders = make(chan struct{}, runtime.GOMAXPROCS(0))
 // The size of a tree does not follow from that of its page: the parser reopens
 // every unclosed formatting element in each later block. So the meter feeds the
 // parser a little at a time, keeps a cheap upper bound on what it has built, and
-// measures the tree whenever that bound has grown by some megabytes.
+// measures the tree whenever that bound has grown by a step.
 type meter struct {
 	ctx      context.Context
 	building bool // it holds one of the builders
 	deadline time.Time
 	tree     memory.Tree
+	step     int64 // bytes that the tree may grow by before it is measured again
 	finished int64 // bytes in the parts of the tree that are complete
 	err      error
 
@@ -56,10 +62,19 @@ type meter struct {
 	maxGrowth int64 // since then
 }
 
-func startMeter(ctx context.Context) *meter {
+// startMeter waits until there is a builder and room for text's tree. The meter must be stopped.
+func startMeter(ctx context.Context, text string) *meter {
 	m := &meter{ctx: ctx, deadline: time.Now().Add(maxBuildTime)}
+	m.step = min(minStep+stepPerByte*int64(len(text)), maxStep)
 	m.resume()
+	m.makeRoom(0)
 	return m
+}
+
+// stop gives back the builder, and the room that the tree did not need.
+func (m *meter) stop() {
+	m.pause()
+	m.tree.Trim(m.ctx, m.finished)
 }
 
 func (m *meter) resume() {
@@ -111,6 +126,7 @@ func (m *meter) parseLiteral(text string) (*html.Node, error) {
 	if errors.Is(z.Err(), errAttrLimit) {
 		return nil, errAttrLimit
 	}
+	m.finished = size
 	if err := m.resize(size); err != nil {
 		return nil, err
 	}
@@ -151,7 +167,7 @@ func (m *meter) Read(p []byte) (int, error) {
 // still far from the limit gets a few tags at once, though the formatting
 // elements among them then count only from the next piece.
 func (m *meter) nextPiece(limit int) (piece string, tags int) {
-	if m.finished+m.size < minStep {
+	if m.finished+m.size < maxStep {
 		piece = m.text[:min(len(m.text), limit, 256)]
 		return piece, strings.Count(piece, ">")
 	}
@@ -166,9 +182,9 @@ func (m *meter) check() {
 	m.reads++
 	switch {
 	case m.err != nil:
-	case m.maxGrowth > max(minStep, min(m.size/2, 2*(memory.MaxTree-m.size))):
+	case m.maxGrowth > max(m.step, min(m.size/2, 2*(memory.MaxTree-m.size))):
 		m.size, m.maxGrowth = memory.TreeSize(m.parser.doc), 0
-		m.err = m.resize(m.finished + m.size)
+		m.makeRoom(m.finished + m.size)
 	case m.reads%256 != 0:
 	case m.parser.attrs.tooMany():
 		m.err = errAttrLimit
@@ -177,6 +193,11 @@ func (m *meter) check() {
 	default:
 		m.err = context.Cause(m.ctx)
 	}
+}
+
+// makeRoom reserves a tree of this size and its next step. The meter keeps any error.
+func (m *meter) makeRoom(size int64) {
+	_ = m.resize(max(size, min(size+m.step, memory.MaxTree)))
 }
 
 func (m *meter) resize(size int64) error {

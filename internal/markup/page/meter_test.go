@@ -22,8 +22,8 @@ func numbered(format string, n int) string {
 }
 
 func TestTheParsersStateIsInView(t *testing.T) {
-	m := startMeter(t.Context())
-	defer m.pause()
+	m := startMeter(t.Context(), "")
+	defer m.stop()
 	root, err := m.parse("<b>x<i" + numbered(" a%d", maxAttrs+1))
 	if err == nil {
 		assert.Same(t, root, m.parser.doc)
@@ -67,4 +67,20 @@ func TestATreeIsChargedToItsPage(t *testing.T) {
 	root, err := parse(memory.With(t.Context(), account), strings.Repeat("<p>x", 1000)+"<noscript><p>y</noscript>")
 	require.NoError(t, err)
 	assert.InEpsilon(t, memory.TreeSize(root), account.Held(), 0.01)
+}
+
+func TestNoTreeIsBuiltBeforeThereIsRoomForIt(t *testing.T) {
+	text, budget := strings.Repeat("<i>a</i>", 30_000), memory.NewBudget(1)
+	require.True(t, budget.Open(nil).TryReserve(1))
+	var before, waiting runtime.MemStats
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	account := budget.Open(func() {
+		runtime.ReadMemStats(&waiting)
+		cancel()
+	})
+	runtime.ReadMemStats(&before)
+	_, err := parse(memory.With(ctx, account), text)
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Less(t, waiting.TotalAlloc-before.TotalAlloc, uint64(len(text)))
 }

@@ -18,7 +18,7 @@ const longScript = 256
 
 // build returns what html.Parse does.
 func (m *meter) build(text string) (*html.Node, error) {
-	if root := buildTidy(text); root != nil {
+	if root := buildTidy(text, m.step); root != nil {
 		return root, m.err
 	}
 	return m.parseWithoutScripts(text)

@@ -16,20 +16,18 @@ import (
 // knows where each node goes, and builds the parser's tree in little more than
 // half the parser's time.
 
-// Limits, past which a page is left to the parser and its meter.
-const (
-	largestTidyTree = 32 << 20
-	longestTidyTag  = 64 << 10
-)
+// longestTidyTag is a limit, past which a page is left to the parser and its meter.
+const longestTidyTag = 64 << 10
 
 // wholePage is a filter that no page satisfies before its end.
 var wholePage = &Filter{goals: 1}
 
-// buildTidy returns what html.Parse does, or nil if the page needs repairs.
-func buildTidy(text string) *html.Node {
+// buildTidy returns what html.Parse does, or nil if the page needs repairs or
+// its tree more than room bytes.
+func buildTidy(text string, room int64) *html.Node {
 	s := excerpters.Get().(*excerpter)
 	defer s.release()
-	root, _ := s.buildTree(text, wholePage)
+	root, _ := s.buildTree(text, wholePage, room)
 	return root
 }
 
@@ -43,19 +41,19 @@ func unixNewlines(text string) string {
 // A tidyTree is the tree of what an excerpter has read so far. Like the parser's,
 // it copies its short strings, so that no value keeps the page in memory.
 type tidyTree struct {
-	doc, top *html.Node
-	outside  *html.Node // after the body's end tag, where comments go
-	doctype  bool       // one has been read
-	size     int64      // bytes allocated for nodes, attributes and joined texts
-	failed   bool
+	doc, top   *html.Node
+	outside    *html.Node // after the body's end tag, where comments go
+	doctype    bool       // one has been read
+	size, room int64      // bytes for nodes, attributes and joined texts
+	failed     bool
 
 	spareNodes []html.Node
 	spareAttrs []html.Attribute
 }
 
-func newTidyTree() *tidyTree {
+func newTidyTree(room int64) *tidyTree {
 	doc := &html.Node{Type: html.DocumentNode}
-	return &tidyTree{doc: doc, top: doc}
+	return &tidyTree{doc: doc, top: doc, room: room}
 }
 
 // batch returns how many nodes or attributes to allocate at once: more as the tree grows.
@@ -63,7 +61,7 @@ func (t *tidyTree) batch() int { return int(min(8+t.size/memory.NodeSize/4, 128)
 
 func (t *tidyTree) grow(bytes int64) {
 	t.size += bytes
-	t.failed = t.failed || t.size > largestTidyTree
+	t.failed = t.failed || t.size > t.room
 }
 
 func (t *tidyTree) add(parent *html.Node, kind html.NodeType, data string) *html.Node {

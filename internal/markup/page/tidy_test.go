@@ -31,7 +31,7 @@ func outline(lines []string, n *html.Node, depth int) []string {
 
 // isTidy reports whether buildTidy takes a page, and checks its tree against the parser's.
 func isTidy(t require.TestingT, source, name string) bool {
-	tidy := buildTidy(source)
+	tidy := buildTidy(source, maxStep)
 	if tidy == nil {
 		return false
 	}

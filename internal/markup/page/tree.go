@@ -14,8 +14,8 @@ import (
 )
 
 func parse(ctx context.Context, text string) (*html.Node, error) {
-	m := startMeter(ctx)
-	defer m.pause()
+	m := startMeter(ctx, text)
+	defer m.stop()
 
 	if literal.Is(text) {
 		return m.parseLiteral(text)
@@ -43,8 +43,8 @@ func (m *meter) complete(root *html.Node) error {
 
 // Fragment parses a piece of HTML, such as a few table rows, within the limits on a tree.
 func Fragment(ctx context.Context, text string) ([]*html.Node, error) {
-	m := startMeter(ctx)
-	defer m.pause()
+	m := startMeter(ctx, text)
+	defer m.stop()
 	// A template is the one element that may hold any other.
 	return m.parseFragment(text, &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template})
 }

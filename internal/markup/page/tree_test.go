@@ -24,8 +24,8 @@ func nodes(n *html.Node, depth int, all []string) []string {
 
 func checkBuild(t require.TestingT, name, text string) {
 	want, wantErr := html.Parse(strings.NewReader(text))
-	m := startMeter(context.Background())
-	defer m.pause()
+	m := startMeter(context.Background(), text)
+	defer m.stop()
 	got, err := m.build(text)
 	if require.Equal(t, wantErr, err, name); err == nil {
 		require.Equal(t, nodes(want, 0, nil), nodes(got, 0, nil), name)
