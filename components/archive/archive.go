@@ -23,6 +23,9 @@ const (
 	downloadRole = "download" // a file or a sitemap, and no page
 )
 
+// renderedField marks the answers of a sender that runs pages' scripts.
+const renderedField = "Trawl-Rendered"
+
 // IsArchive reports whether path names an archive: it ends in .warc or .warc.gz,
 // in any letter case, or it is a file that begins with a WARC record, as a
 // download that was renamed to "a.warc (1).gz" does.

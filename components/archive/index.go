@@ -42,14 +42,13 @@ type index struct {
 	captures []*capture // in the order of their first appearance
 	byKey    map[key]*capture
 	revisits int  // records that only point to a body elsewhere
-	routes   bool // some pages differ only in their fragments
+	rendered bool // some pages came through a browser
 }
 
 func (x *index) add(c *capture) {
 	if c.status == http.StatusNotModified {
 		return
 	}
-	x.routes = x.routes || c.query.route != ""
 	k := c.query.key()
 	old := x.byKey[k]
 	if old == nil {
@@ -145,6 +144,7 @@ func (b *indexer) read(r *record) error {
 			return unlessTruncated(r, err)
 		}
 		b.response = m
+		b.index.rendered = b.index.rendered || r.header.Get(renderedField) != "" || q.route != ""
 		b.capture = &capture{
 			query: q, place: r.place, status: status, contentType: strings.Clone(header.Get("Content-Type")), role: r.header.Get(roleField),
 			truncated: r.header.Get("WARC-Truncated") != "" || r.header.Get("WARC-Segment-Number") != "",

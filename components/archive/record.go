@@ -100,6 +100,9 @@ func (r *Recorder) Send(ctx context.Context, req *components.Request) (*componen
 		e.header.Set("WARC-Date", date(cmp.Or(resp.FetchedAt, time.Now())))
 	}
 	answer.header.Set("WARC-Concurrent-To", sent.header.Get("WARC-Record-ID"))
+	if renderer, ok := components.Find[components.Renderer](r.inner); ok && renderer.Renders() {
+		answer.header.Set(renderedField, "true")
+	}
 	switch {
 	case crawl.SinkFrom(ctx) != nil:
 		answer.header.Set(roleField, downloadRole)

@@ -79,10 +79,10 @@ func (r *Replayer) Close() error { return r.client.Close() }
 // Offline returns true, so that requests are not paced.
 func (r *Replayer) Offline() bool { return true }
 
-// Renders reports whether the archive has pages that scripts tell apart by their fragments.
+// Renders reports whether the archive has pages as a browser drew them.
 func (r *Replayer) Renders() bool {
 	x, err := r.index()
-	return err == nil && x.routes
+	return err == nil && x.rendered
 }
 
 // Pages yields the requests for the archive's HTML pages or, if it has none, for

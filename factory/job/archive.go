@@ -1,6 +1,7 @@
 package job
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/trawl/trawl/components"
@@ -38,6 +39,19 @@ func (j *Job) archivedSeeds() components.Seeds {
 		return j.replayer().Starts()
 	}
 	return j.replayer().Pages()
+}
+
+// checkRenderedArchive refuses a job that needs its pages rendered, if its archive
+// has them only as the server sent them.
+func (j *Job) checkRenderedArchive() error {
+	if j.effective().Render == "" || !j.ReadsArchive() {
+		return nil
+	}
+	if r := j.replayer(); r.Check() != nil || r.Renders() { // the sender reports damage
+		return nil
+	}
+	return fmt.Errorf("archive %s was made without a browser, and its pages cannot be rendered afterwards; "+
+		"make it again with Job.Render, or read it with nothing that needs a browser", j.Input)
 }
 
 // writtenArchive returns the archive that the job adds to, or "".

@@ -26,7 +26,7 @@ func (j *Job) check() error {
 	if j.Cluster != "" && j.NoStore {
 		errs = append(errs, errors.New("give Job.NoStore or Job.Cluster, not both; the cluster keeps the job's state"))
 	}
-	errs = append(errs, j.checkSteps())
+	errs = append(errs, j.checkSteps(), j.checkRenderedArchive())
 	var files []string
 	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.writtenArchive(), j.Cookies, Path(j.file)}) {
 		replaced := path.isFile() || path.isObject()

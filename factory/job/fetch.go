@@ -24,7 +24,7 @@ import (
 // If the settings are at fault no request is made, and the report's Began is zero.
 func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
 	opts = cmp.Or(opts, &Options{})
-	page, one := &responseRecorder{}, *j
+	page, one := &responseRecorder{}, *j.withReplayer()
 	one.URLs = []string{url}
 	if !j.ReadsArchive() {
 		one.Input = ""
@@ -38,7 +38,7 @@ func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components
 	c, err := factory.New(one.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
 		Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots, Logger: opts.Logger, Observer: opts.Observer,
 	})
-	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), badBody, firstError(seed), err); err != nil {
+	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), one.checkRenderedArchive(), badBody, firstError(seed), err); err != nil {
 		return nil, &trawl.Report{}, err
 	}
 	_, report, err := c.Run(ctx, firstOf(seed))
