@@ -16,6 +16,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -53,11 +54,8 @@ func (d *pageData) list(w io.Writer) {
 	say(w, faint, "To see which holds a value, open the page in trawl shell with the same flags, and type find VALUE.")
 }
 
-var (
-	// browserHeader matches what any browser sends, and what the flags for a body set.
-	browserHeader = regexp.MustCompile(`^(Sec-.*|Referer|Origin|Priority|Pragma|Cache-Control|Content-Length)$`)
-	secretHeader  = regexp.MustCompile(`(?i)auth|token|[cx]srf|session|jwt|key|secret|cookie`)
-)
+// browserHeader matches what any browser sends, and what the flags for a body set.
+var browserHeader = regexp.MustCompile(`^(Sec-.*|Referer|Origin|Priority|Pragma|Cache-Control|Content-Length)$`)
 
 // commandFor returns the start of the command that makes req with no browser.
 // A header that may be a secret is left to an environment variable.
@@ -84,7 +82,7 @@ func commandFor(req *components.Request) string {
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		switch {
 		case browserHeader.MatchString(name):
-		case secretHeader.MatchString(name):
+		case secret.IsHeader(name):
 			variable := "TRAWL_" + strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString(name, "_"))
 			words = append(words, "-H", shellQuote(name+": ")+`"$`+variable+`"`)
 		default:

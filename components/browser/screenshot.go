@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/wholefile"
 )
 
 // ScreenshotHeader names the header of a rendered response that holds the path
@@ -40,7 +40,11 @@ func (p *page) screenshot(ctx context.Context) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(p.sender.opts.Screenshots, p.screenshotName())
-	if err := writeWhole(path, picture.Data); err != nil {
+	err = os.MkdirAll(p.sender.opts.Screenshots, 0o777)
+	if err == nil {
+		err = wholefile.WriteBytes(path, picture.Data)
+	}
+	if err != nil {
 		return "", crawl.Fail("disk", fmt.Errorf("save the screenshot: %w", err))
 	}
 	return path, nil
@@ -52,17 +56,4 @@ func (p *page) screenshotName() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", p.address, p.req.Key, p.req.Body))
 	words := strings.FieldsFunc(strings.ToLower(p.url.Site()+p.url.Path()), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	return fmt.Sprintf("%.80s-%x.png", strings.Join(words, "-"), sum[:8])
-}
-
-// writeWhole never leaves part of a file at path.
-func writeWhole(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	draft := path + "." + rand.Text() + ".part"
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, data, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
 }
