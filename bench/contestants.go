@@ -16,28 +16,58 @@ type contestant struct {
 // contentPeer takes part only where the main content is read.
 const contentPeer = "colly-content"
 
-// build compiles the contestants into bin. Scrapy takes part if its path is given.
-func build(bin, scrapy string) ([]contestant, error) {
+// earlier starts the names of the contestants that are built from another checkout.
+const earlier = "earlier-"
+
+// build compiles the contestants into bin. Scrapy and an earlier trawl take part if o has their paths.
+func (o *options) build(bin string) ([]contestant, error) {
 	if err := contest.Build(bin, "./contestants/..."); err != nil {
 		return nil, err
 	}
-	always := func(args ...string) func(*spec.Job) []string { return func(*spec.Job) []string { return args } }
-	colly := filepath.Join(bin, "colly")
-	all := []contestant{
-		{"command", func(job *spec.Job) []string { return contest.TrawlCommand(bin, job) }},
-		{"no-state", func(job *spec.Job) []string { return append(contest.TrawlCommand(bin, job), "--no-state") }},
-		{"library", always(filepath.Join(bin, "library"))},
+	all := trawls("", bin)
+	if o.earlier != "" {
+		earlierBin := filepath.Join(bin, "earlier") + string(filepath.Separator)
+		if err := contest.BuildFrom(o.earlier, earlierBin, "./contestants/library"); err != nil {
+			return nil, err
+		}
+		all = append(all, trawls(earlier, earlierBin)...)
+	}
+	all = append(all, []contestant{
 		{"library-gogc", always("env", "GOGC=400", filepath.Join(bin, "library"))},
-		{"colly-async", always(colly)},
-		{"colly-queue", always(colly, "queue")},
+		{"colly-async", always(filepath.Join(bin, "colly"))},
+		{"colly-queue", always(filepath.Join(bin, "colly"), "queue")},
 		{contentPeer, always(filepath.Join(bin, contentPeer))},
 		{"bare", always(filepath.Join(bin, "bare"))},
-	}
+	}...)
 	spider, err := filepath.Abs("contestants/spider.py")
-	if scrapy != "" {
-		all = append(all, contestant{"scrapy", always(scrapy, "runspider", spider)})
+	if o.scrapy != "" {
+		all = append(all, contestant{"scrapy", always(o.scrapy, "runspider", spider)})
 	}
 	return all, err
+}
+
+// trawls returns the contestants that the trawl in bin makes.
+func trawls(prefix, bin string) []contestant {
+	return []contestant{
+		{prefix + "command", func(job *spec.Job) []string { return contest.TrawlCommand(bin, job) }},
+		{prefix + "no-state", func(job *spec.Job) []string { return append(contest.TrawlCommand(bin, job), "--no-state") }},
+		{prefix + "library", always(filepath.Join(bin, "library"))},
+	}
+}
+
+func always(args ...string) func(*spec.Job) []string {
+	return func(*spec.Job) []string { return args }
+}
+
+// canDo reports whether c has a way to do the job.
+func (c contestant) canDo(job *spec.Job) bool {
+	switch c.name {
+	case contentPeer:
+		return job.Extra == "text" || job.Extra == "markdown"
+	case earlier + "library":
+		return job.Extra == "" // its program may not know the field
+	}
+	return true
 }
 
 // run does the job once, and returns the rows.

@@ -23,6 +23,7 @@ import (
 type options struct {
 	works, only  string // names, with commas between; empty for all
 	site, scrapy string
+	earlier      string // a checkout
 	runs         int
 	enough       time.Duration
 	scale        float64
@@ -35,6 +36,7 @@ func main() {
 	flag.StringVar(&o.only, "contestants", "", "the contestants to run, with commas between (default all)")
 	flag.StringVar(&o.site, "site", "", "crawl this `folder` from its index.html, as the works site and site-title")
 	flag.StringVar(&o.scrapy, "scrapy", scrapy, "the `path` of the scrapy command")
+	flag.StringVar(&o.earlier, "earlier", "", "also run the trawl that is checked out in this `folder`, and compare with it")
 	flag.IntVar(&o.runs, "runs", 5, "runs of each contestant on each work")
 	flag.DurationVar(&o.enough, "enough", 4*time.Second, "repeat no contestant that has spent this long on a work")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the size of the generated works")
@@ -59,7 +61,7 @@ func (o *options) bench(out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	contestants, err := build(dir, o.scrapy)
+	contestants, err := o.build(dir)
 	if err != nil {
 		return err
 	}
@@ -107,11 +109,8 @@ func (o *options) race(out io.Writer, s *stage, w *work, contestants []contestan
 	}
 	var results []*result
 	for _, c := range contestants {
-		if c.name == contentPeer && w.job.Extra != "text" && w.job.Extra != "markdown" {
-			continue
-		}
 		asked := o.only != "" && o.works != "" && (!w.job.Polite || c.name == "no-state") // no peer has trawl's limits
-		if asked || !slices.Contains(w.without, c.name) {
+		if c.canDo(&w.job) && (asked || !slices.Contains(w.without, strings.TrimPrefix(c.name, earlier))) {
 			results = append(results, &result{contestant: c})
 		}
 	}

@@ -18,10 +18,13 @@ import (
 
 // Build compiles the command trawl, the program measure and the given packages
 // into bin. The working directory must be the benchmarks' module.
-func Build(bin string, packages ...string) error {
+func Build(bin string, packages ...string) error { return BuildFrom("..", bin, packages...) }
+
+// BuildFrom is [Build] for the sources in a checkout of trawl.
+func BuildFrom(checkout, bin string, packages ...string) error {
 	for _, args := range [][]string{
-		{"build", "-C", "..", "-o", bin, "./cmd/trawl"},
-		append([]string{"build", "-o", bin, "./measure"}, packages...),
+		{"build", "-C", checkout, "-o", bin, "./cmd/trawl"},
+		append([]string{"build", "-C", filepath.Join(checkout, "bench"), "-o", bin, "./measure"}, packages...),
 	} {
 		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("build the contestants, from the bench directory: %w\n%s", err, out)
