@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,8 +31,15 @@ func (f *jobFlag) Set(text string) error {
 	return nil
 }
 
-// valueName finds the word in capitals that a flag's help calls its argument.
-var valueName = regexp.MustCompile(`\b[A-Z][A-Z=]*\b`)
+// valueName returns the first word in capitals, by which a flag's help calls its argument.
+func valueName(help string) string {
+	for word := range strings.FieldsFuncSeq(help, func(r rune) bool { return !unicode.IsLetter(r) && r != '=' }) {
+		if word = strings.Trim(word, "="); word != "" && word != "CSV" && word == strings.ToUpper(word) {
+			return word
+		}
+	}
+	return "VALUE"
+}
 
 // addJobFlags gives cmd a flag for each setting that only picks, or for all if
 // only is nil. Its help lists them by group.
@@ -42,13 +50,12 @@ func addJobFlags(cmd *cobra.Command, only func(job.Setting) bool) jobFlags {
 		if s.Flag == "" || only != nil && !only(s) {
 			continue
 		}
-		words := slices.DeleteFunc(valueName.FindAllString(s.Help, -1), func(word string) bool { return word == "CSV" })
 		f := &jobFlag{value: "bool"}
 		flag := cmd.Flags().VarPF(f, s.Flag, s.Shorthand, s.Help)
 		if s.Kind() == reflect.Bool {
 			flag.NoOptDefVal, flag.DefValue = "true", ""
 		} else {
-			f.value = words[0]
+			f.value = valueName(s.Help)
 		}
 		flags[s.Key] = f
 		groups = addToGroup(groups, s.Group, flag)

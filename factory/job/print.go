@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/goccy/go-yaml"
 
@@ -57,7 +58,7 @@ func (p *printer) value(v reflect.Value, key string) any {
 		}
 		return p.settings(reflect.ValueOf(value))
 	case Step:
-		if passwordField.MatchString(string(value.Fill)) {
+		if passwordField().MatchString(string(value.Fill)) {
 			value.With = new(secret)
 		}
 		return p.settings(reflect.ValueOf(value))
@@ -92,10 +93,10 @@ func (p *printer) value(v reflect.Value, key string) any {
 		return items
 	}
 	text := p.conceal(v, key)
-	if key == "json" && plainScalar.MatchString("a"+text) { // its double quotes stay readable
+	if key == "json" && plainScalar().MatchString("a"+text) { // its double quotes stay readable
 		return source("'" + strings.ReplaceAll(text, "'", "''") + "'")
 	}
-	if !plainScalar.MatchString(text) {
+	if !plainScalar().MatchString(text) {
 		return source(strconv.Quote(text))
 	}
 	return text
@@ -135,7 +136,7 @@ func (s source) MarshalYAML() ([]byte, error) { return s, nil }
 
 // withAnyKeys returns pairs, in JSON's style if one of the keys needs its quotes.
 func withAnyKeys(pairs yaml.MapSlice) any {
-	if !slices.ContainsFunc(pairs, func(pair yaml.MapItem) bool { return !plainScalar.MatchString(fmt.Sprint(pair.Key)) }) {
+	if !slices.ContainsFunc(pairs, func(pair yaml.MapItem) bool { return !plainScalar().MatchString(fmt.Sprint(pair.Key)) }) {
 		return pairs
 	}
 	text, _ := yaml.MarshalWithOptions(pairs, yaml.JSON()) // only scalars and their containers
@@ -149,28 +150,33 @@ const secretName = `[\w.-]*(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secre
 	`|key|auth|authorization|sid|sig|jwt|app_?id`
 
 var (
-	passwordParam = regexp.MustCompile(`(?i)([?& ](?:ssl)?password=)[^&]*`)
-	publicHeader  = regexp.MustCompile(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
+	passwordParam = lazyRegexp(`(?i)([?& ](?:ssl)?password=)[^&]*`)
+	publicHeader  = lazyRegexp(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
 	// secretValue matches a parameter or a JSON member that is named as a secret, up to its value.
-	secretValue   = regexp.MustCompile(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
-	passwordField = regexp.MustCompile(`(?i)pass|pwd|secret|token`)
-	notInName     = regexp.MustCompile(`\W`)
-	plainScalar   = regexp.MustCompile(`^(\.?[\pL\d/$_])\PC*$`)
+	secretValue   = lazyRegexp(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
+	passwordField = lazyRegexp(`(?i)pass|pwd|secret|token`)
+	notInName     = lazyRegexp(`\W`)
+	plainScalar   = lazyRegexp(`^(\.?[\pL\d/$_])\PC*$`)
 )
+
+// lazyRegexp keeps a pattern's compiling out of every program's start-up.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func (p *printer) conceal(v reflect.Value, key string) string {
 	text := strings.ReplaceAll(fmt.Sprint(v), "${", "$${")
 	if h, _ := reflect.TypeAssert[Header](v); slices.Contains([]string{"urls", "data", "json"}, key) || strings.EqualFold(h.Name, "Referer") {
-		text = secretValue.ReplaceAllStringFunc(text, func(pair string) string {
-			m := secretValue.FindStringSubmatch(pair)
+		text = secretValue().ReplaceAllStringFunc(text, func(pair string) string {
+			m := secretValue().FindStringSubmatch(pair)
 			return m[1] + m[4] + p.variable(m[2]+m[5], m[3]+m[6])
 		})
 	}
 	whole := text
-	if h, ok := reflect.TypeAssert[Header](v); ok && !publicHeader.MatchString(h.Name) {
+	if h, ok := reflect.TypeAssert[Header](v); ok && !publicHeader().MatchString(h.Name) {
 		text, key = h.Name+": "+secret, h.Name
-	} else if strings.Contains(text, "://") || key == "proxy" || key == "cluster" || key == "output" && passwordParam.MatchString(text) {
-		text = passwordParam.ReplaceAllString(withoutPassword(text, !slices.Contains([]string{"proxy", "cluster", "output", "changes"}, key)), "${1}"+secret)
+	} else if strings.Contains(text, "://") || key == "proxy" || key == "cluster" || key == "output" && passwordParam().MatchString(text) {
+		text = passwordParam().ReplaceAllString(withoutPassword(text, !slices.Contains([]string{"proxy", "cluster", "output", "changes"}, key)), "${1}"+secret)
 		if text != secret {
 			key += "_password"
 		}
@@ -184,7 +190,7 @@ func (p *printer) conceal(v reflect.Value, key string) string {
 
 // variable returns the reference to a new variable for a secret.
 func (p *printer) variable(key, value string) string {
-	name := "TRAWL_" + strings.ToUpper(notInName.ReplaceAllString(key, "_"))
+	name := "TRAWL_" + strings.ToUpper(notInName().ReplaceAllString(key, "_"))
 	if slices.Contains(p.secrets, name) {
 		name += strconv.Itoa(len(p.secrets) + 1)
 	}

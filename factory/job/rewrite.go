@@ -100,7 +100,7 @@ func (n node) scalars() (texts []string) {
 // quotes, in double quotes and bare. The bare one comes first if it is safe.
 func spellings(text string) []string {
 	all := []string{"'" + strings.ReplaceAll(text, "'", "''") + "'", strconv.Quote(text)}
-	if plainScalar.MatchString(text) {
+	if plainScalar().MatchString(text) {
 		return append([]string{text}, all...)
 	}
 	return append(all, text)
