@@ -24,7 +24,7 @@ var (
 // writeSetOffDigits writes the digits that start a text node, if in plain text
 // they would run into the number before them. It returns the rest of the text.
 func (w *writer) writeSetOffDigits(n *html.Node) (rest string) {
-	if len(w.buf) == 0 {
+	if len(w.buf) == 0 || n.Data == "" || 'A' <= n.Data[0] && n.Data[0] <= 'z' {
 		return n.Data
 	}
 	sign, lead, rest := cutDigits(n.Data)

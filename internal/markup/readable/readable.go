@@ -189,26 +189,58 @@ func (w *writer) word(s string) {
 	w.buf = append(w.buf, s...)
 }
 
+// write adds a text, with its white space folded.
 func (w *writer) write(s string) {
 	start := 0
 	for i := 0; i < len(s); {
-		r, size := rune(s[i]), 1
-		if r > ' ' && r < utf8.RuneSelf {
-			i++
-			continue
+		i += foldedPrefix(s[i:])
+		if i == len(s) {
+			break
 		}
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRuneInString(s[i:])
-		}
-		// Soft hyphens and zero-width spaces only mark where a line may break.
-		if space := unicode.IsSpace(r); space || r == '\u00ad' || r == '\u200b' || r == '\ufeff' {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if space := unicode.IsSpace(r); space || IsBreakHint(r) {
 			w.word(s[start:i])
-			start = i + size
 			if space {
 				w.space()
 			}
+			for i+size < len(s) && space && s[i+size] == ' ' {
+				size++
+			}
+			start = i + size
 		}
 		i += size
 	}
 	w.word(s[start:])
 }
+
+// IsBreakHint reports whether r is a soft hyphen or a zero-width space, which only mark where a line may break.
+func IsBreakHint(r rune) bool { return r == '\u00ad' || r == '\u200b' || r == '\ufeff' }
+
+// foldedPrefix returns how many of the first bytes are words of ASCII with single spaces between them.
+func foldedPrefix(s string) int {
+	if s[0] == ' ' {
+		return 0
+	}
+	// Branching on each space would be slow, since no processor can predict them.
+	i, before := 0, uint8(0)
+	for ; i < len(s) && before+asciiClass[s[i]] < 2; i++ {
+		before = asciiClass[s[i]]
+	}
+	if i > 0 && s[i-1] == ' ' {
+		i--
+	}
+	return i
+}
+
+// asciiClass is 0 for a visible character of ASCII, 1 for a space, and 2 for any other byte.
+var asciiClass = func() (all [256]uint8) {
+	for c := range all {
+		switch {
+		case c == ' ':
+			all[c] = 1
+		case c < ' ' || c >= utf8.RuneSelf:
+			all[c] = 2
+		}
+	}
+	return all
+}()

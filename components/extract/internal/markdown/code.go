@@ -28,12 +28,7 @@ func (c *converter) code(n *html.Node) {
 			c.code(child)
 			c.line.breakLine(c.mode)
 		case child.DataAtom == atom.A:
-			url := c.address(dom.Attr(child, "href"))
-			linked := url != "" && c.line.push(style{kind: link, url: url})
-			c.code(child)
-			if linked {
-				c.line.pop()
-			}
+			c.link(child, (*converter).code)
 		default:
 			c.code(child)
 		}
@@ -48,6 +43,10 @@ func (p *paragraph) breakLine(m mode) {
 }
 
 func (c *converter) codeWords(text string) {
+	if isVerbatim(text) { // as most names are
+		c.line.codeSpan(text)
+		return
+	}
 	if strings.TrimLeftFunc(text, unicode.IsSpace) != text {
 		c.line.space()
 	}

@@ -6,6 +6,7 @@ package markdown
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -14,13 +15,14 @@ import (
 	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/internal/markup/idiom"
 	"github.com/trawl/trawl/internal/markup/readable"
-	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // Of returns n, which is a part of resp's page, as Markdown. A lone text node
 // keeps its lines. Of fails only for tables that span too much.
 func Of(resp *components.Response, n *html.Node) (string, error) {
-	c := converter{resp: resp, budget: dom.NewBudget(len(resp.Body))}
+	c := converters.Get().(*converter)
+	defer c.release()
+	c.resp, c.budget = resp, dom.NewBudget(len(resp.Body))
 	switch {
 	case n.Type == html.TextNode:
 		c.plainText(n.Data)
@@ -58,12 +60,25 @@ type converter struct {
 	budget *dom.Budget
 	err    error
 
-	lastPage struct{ href, url string } // of the links with a fragment
+	pages map[string]string // what resolve made of each link
 
 	doc  document
 	line paragraph // the text of the block being written
 	mode mode
 	list *list // the innermost
+}
+
+var converters = sync.Pool{New: func() any { return &converter{pages: map[string]string{}} }}
+
+// release keeps c's buffers for the next page, unless they are unusually large.
+func (c *converter) release() {
+	const mostPooledBytes = 1 << 20
+	if cap(c.doc.out) > mostPooledBytes {
+		return
+	}
+	clear(c.pages)
+	*c = converter{pages: c.pages, doc: document{out: c.doc.out[:0]}, line: paragraph{buf: c.line.buf[:0], spare: c.line.spare[:0]}}
+	converters.Put(c)
 }
 
 // A mode says what the block being written can hold.
@@ -120,7 +135,7 @@ func (c *converter) element(n *html.Node) {
 	case atom.Sub:
 		c.styled(n, style{kind: subscript})
 	case atom.A:
-		c.link(n)
+		c.link(n, (*converter).children)
 	case atom.Img:
 		c.image(n)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
@@ -141,63 +156,31 @@ func (c *converter) element(n *html.Node) {
 }
 
 func (c *converter) styled(n *html.Node, s style) {
-	if !c.line.push(s) {
-		c.children(n)
-		return
-	}
+	pushed := c.line.push(s)
 	c.children(n)
-	c.line.pop()
+	if pushed {
+		c.line.pop()
+	}
 }
 
-func (c *converter) link(n *html.Node) {
-	if url := c.address(dom.Attr(n, "href")); url != "" {
-		c.styled(n, style{kind: link, url: url})
-	} else {
-		c.children(n)
+// link writes a link, whose content is written by another method.
+func (c *converter) link(n *html.Node, content func(*converter, *html.Node)) {
+	to := c.address(dom.Attr(n, "href"))
+	pushed := to.page != "" && c.line.push(style{kind: link, to: to})
+	content(c, n)
+	if pushed {
+		c.line.pop()
 	}
 }
 
 func (c *converter) image(n *html.Node) {
-	address := readable.Picture(n)
+	source := readable.Picture(n)
 	if n.Parent != nil && n.Parent.DataAtom == atom.Picture {
-		address = readable.Picture(n.Parent)
+		source = readable.Picture(n.Parent)
 	}
-	if url := c.address(address); url != "" {
-		c.line.image(dom.Attr(n, "alt"), url)
+	if to := c.address(source); to.page != "" {
+		c.line.image(dom.Attr(n, "alt"), to)
 	}
-}
-
-// address makes a link absolute, or empty if following it would run a script.
-func (c *converter) address(href string) string {
-	if href == "" {
-		return ""
-	}
-	url, err := c.resolve(href)
-	if err != nil {
-		return ""
-	}
-	switch scheme, _, _ := strings.Cut(url, ":"); scheme {
-	case "http", "https", "ftp", "mailto", "tel":
-		return weburl.Redact(url)
-	}
-	return ""
-}
-
-// resolve is Response.Resolve, which is slow for a link with a fragment. A manual has thousands.
-func (c *converter) resolve(href string) (string, error) {
-	page, fragment, found := strings.Cut(href, "#")
-	needsEscape := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("\"<>`", r) }
-	if !found || strings.ContainsFunc(href, needsEscape) {
-		return c.resp.Resolve(href)
-	}
-	if c.lastPage.url == "" || c.lastPage.href != page {
-		url, err := c.resp.Resolve(page)
-		if err != nil {
-			return "", err
-		}
-		c.lastPage.href, c.lastPage.url = page, url
-	}
-	return c.lastPage.url + "#" + fragment, nil
 }
 
 func (c *converter) lineBreak() {

@@ -44,7 +44,7 @@ const (
 
 type style struct {
 	kind   styleKind
-	url    string
+	to     address
 	opened int // how often, since it may run over several blocks
 	mark   int // the one that opened it
 }
@@ -111,7 +111,7 @@ func (p *paragraph) closeStyles(keep int) {
 		switch s := &p.styles[p.shown-1]; s.kind {
 		case link:
 			if s.opened <= mostLinkedBlocks {
-				p.destination(s.url)
+				p.destination(s.to)
 			}
 		case superscript:
 			p.buf = append(p.buf, "</sup>"...)
@@ -136,12 +136,15 @@ func (p *paragraph) finish() []byte {
 }
 
 // plain marks the bytes that need neither escaping nor folding.
-var plain = func() (all [256]bool) {
+var plain = printableExcept("\\`*_~[]<>&")
+
+// printableExcept marks the visible characters of ASCII, but for some.
+func printableExcept(special string) (all [256]bool) {
 	for c := byte('!'); c < utf8.RuneSelf; c++ {
-		all[c] = !strings.ContainsRune("\\`*_~[]<>&", rune(c))
+		all[c] = !strings.ContainsRune(special, rune(c))
 	}
 	return all
-}()
+}
 
 // text adds a text, with its white space folded.
 func (p *paragraph) text(s string) {
@@ -155,12 +158,17 @@ func (p *paragraph) text(s string) {
 			p.buf = append(p.buf, s[start:i]...)
 			continue
 		}
+		if s[i] == ' ' || s[i] == '\n' {
+			p.space()
+			i++
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(s[i:])
 		i += size
 		switch {
 		case unicode.IsSpace(r):
 			p.space()
-		case r == '\u00ad', r == '\u200b', r == '\ufeff': // these only mark where a line may break
+		case readable.IsBreakHint(r):
 		default:
 			p.begin()
 			p.escape(r, s[:start], s[i:])
@@ -238,26 +246,17 @@ func (p *paragraph) endCode() {
 	p.code = p.code[:0]
 }
 
-func (p *paragraph) image(alt, url string) {
+func (p *paragraph) image(alt string, to address) {
 	p.begin()
 	p.buf = append(p.buf, "!["...)
 	p.text(readable.Fold(alt))
-	p.destination(url)
+	p.destination(to)
 }
 
-func (p *paragraph) destination(url string) {
-	const hex = "0123456789ABCDEF"
+func (p *paragraph) destination(to address) {
 	p.buf = append(p.buf, "]("...)
-	for i := range len(url) {
-		switch c := url[i]; {
-		case c <= ' ', c == '<', c == '>', c == '\\', c == '`', c == '|':
-			p.buf = append(p.buf, '%', hex[c>>4], hex[c&0xf])
-		case c == '(', c == ')', c == '&' && mayEndEntity(url[i+1:]):
-			p.buf = append(p.buf, '\\', c)
-		default:
-			p.buf = append(p.buf, c)
-		}
-	}
+	p.buf = append(p.buf, to.page...)
+	p.buf = append(p.buf, to.fragment...)
 	p.buf = append(p.buf, ')')
 }
 
