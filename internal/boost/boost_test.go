@@ -47,11 +47,10 @@ func TestTrainingIsRepeatable(t *testing.T) {
 	assert.Equal(t, boost.Train(corners(1, 2000), options), boost.Train(corners(1, 2000), options))
 }
 
-func TestAForestCorrectsThePriorByTheWeights(t *testing.T) {
-	const prior = -1
+func TestAForestFollowsTheWeights(t *testing.T) {
 	forest := boost.Train([]boost.Case{
-		{Features: []float32{0}, Label: 1, Weight: 300, Prior: prior},
-		{Features: []float32{0}, Label: 0, Weight: 100, Prior: prior},
+		{Features: []float32{0}, Label: 1, Weight: 300},
+		{Features: []float32{0}, Label: 0, Weight: 100},
 	}, options)
-	assert.InDelta(t, 0.75, boost.Probability(prior+score(forest, 0)), 0.01)
+	assert.InDelta(t, 0.75, boost.Probability(score(forest, 0)), 0.01)
 }

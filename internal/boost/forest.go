@@ -22,7 +22,7 @@ type Tree struct {
 // A Forest is trees whose answers add up.
 type Forest []Tree
 
-// Score returns what the forest adds to the log-odds of a yes.
+// Score returns the log-odds of a yes.
 func (f Forest) Score(row *Row) (sum float32) {
 	// Each step waits for the one before, so four trees are walked side by side.
 	for ; len(f) >= 4; f = f[4:] {

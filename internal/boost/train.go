@@ -11,7 +11,6 @@ type Case struct {
 	Features []float32 // as many in each case
 	Label    float32   // from 0 for no to 1 for yes
 	Weight   float32
-	Prior    float32 // the log-odds that the forest is to correct
 }
 
 // Options say how a forest is grown. None has a default.
@@ -35,9 +34,6 @@ func Train(cases []Case, opts Options) Forest {
 	t := trainer{opts: opts, random: rand.New(rand.NewPCG(1, 2))}
 	t.bin(cases)
 	scores := make([]float32, len(cases))
-	for i, c := range cases {
-		scores[i] = c.Prior
-	}
 	forest := make(Forest, opts.Trees)
 	for i := range forest {
 		t.tree = &forest[i]
@@ -100,10 +96,21 @@ func (t *trainer) bin(cases []Case) {
 	}
 	for i, c := range cases {
 		for f, value := range c.Features {
-			bin, _ := slices.BinarySearch(t.edges[f], value)
-			t.binned[f][i] = uint8(bin)
+			t.binned[f][i] = binOf(value, t.edges[f])
 		}
 	}
+}
+
+// binOf is slices.BinarySearch without its branches, which a processor cannot predict.
+func binOf(value float32, edges []float32) uint8 {
+	bin := 0
+	for step := bins / 2; step > 0; step /= 2 {
+		next := min(bin+step, len(edges))
+		if edges[next-1] < value {
+			bin = next
+		}
+	}
+	return uint8(bin)
 }
 
 func (t *trainer) pickFeatures() {

@@ -16,7 +16,6 @@ import (
 	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/components/extract/internal/markdown"
 	"github.com/trawl/trawl/internal/markup/maincontent"
-	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/web/media"
 )
 
@@ -32,11 +31,11 @@ func Fields() map[string]extract.Field {
 }
 
 func mainText(_ *components.Response, doc *html.Node) (any, error) {
-	return readable.Lines(maincontent.Extract(doc, maincontent.TextOnly)), nil
+	return maincontent.Text(doc), nil
 }
 
 func mainMarkdown(resp *components.Response, doc *html.Node) (any, error) {
-	return markdown.Of(resp, maincontent.Extract(doc, maincontent.Document))
+	return maincontent.Tree(doc, func(content *html.Node) (string, error) { return markdown.Of(resp, content) })
 }
 
 func asText(text string) string { return text }

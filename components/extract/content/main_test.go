@@ -87,6 +87,21 @@ func TestAProductKeepsItsPriceAndSpecifications(t *testing.T) {
 	}
 }
 
+func TestAShopsLabelsDoNotRunTogether(t *testing.T) {
+	shop := `<title>Pumps | Shop</title><link rel=canonical href="https://shop.test/collections/pumps">
+		<script type="application/ld+json">{"@type": "CollectionPage"}</script><h1>Pumps</h1><ul class="collection product-grid">`
+	for i := range 60 {
+		shop += fmt.Sprintf(`<li class="product-card product-%d"><img src="/%[1]d.jpg"><h3 class="product-title"><a href="/products/%[1]d"><span>Acme</span><span>Bilge pump %[1]d</span></a></h3>
+			<div class="price">$1%[1]d.00</div>`, i)
+	}
+	for _, got := range both(t, sites(shop + "</ul>")["large"]) {
+		assert.Contains(t, got, "Acme Bilge pump 7")
+	}
+	for site, source := range sites(`<h1>Trees</h1>` + paragraphs(0, 3) + `<p><span>ast.</span><span>AST</span> is in <b>Java</b><b>Script</b> too. ` + prose) {
+		assert.Contains(t, both(t, source)[0], "ast.AST is in JavaScript too", site)
+	}
+}
+
 func TestHiddenTextIsLeftOut(t *testing.T) {
 	hidden := `<p style="display:none">Unseen words, which are quite as long as the others, and read like them too.</p>
 		<p>The level was <span hidden>unseen</span> high, and it stayed so for the whole of the week.</p>`

@@ -17,8 +17,8 @@ type choice struct {
 	body    *node   // the innermost element that holds nearly all that the model keeps
 }
 
-// Choose says which blocks to keep, given their log-odds of being content.
-func (p *Page) Choose(scores []float32, scope Scope) []bool {
+// choose says which blocks to keep, given their log-odds of being content.
+func (p *Page) choose(scores []float32, scope scope) []bool {
 	if len(scores) == 0 {
 		return nil
 	}
@@ -61,12 +61,12 @@ func (p *Page) isArticle() bool {
 // isPlain reports whether the page has as little markup as a manual's or a home-made one.
 func (p *Page) isPlain() bool {
 	const mostNames = 60
-	return len(p.names) <= mostNames
+	return p.markingNames <= mostNames
 }
 
 func (p *Page) marksOf(block int32) marks { return p.nodes[p.blocks[block].owner].within }
 
-func (p *Page) isThread() bool { return p.declared.forum || !p.isPlain() && p.kind(OfThread) > 0 }
+func (p *Page) isThread() bool { return p.declared.forum || !p.isPlain() && p.kinds[Thread] > 0 }
 
 // favourReplies overrules the model where a thread's replies are marked up as
 // comments, which it has learnt to drop from articles.
@@ -90,7 +90,7 @@ func (p *Page) hasOwnText() bool {
 	if p.isArticle() || p.headline >= 0 && p.marksOf(p.headline)&inArticle != 0 {
 		enough = 2 * sentence
 	}
-	noThread := !p.declared.forum && (p.isPlain() || p.kind(OfThread) < unlikely)
+	noThread := !p.declared.forum && (p.isPlain() || p.kinds[Thread] < unlikely && (p.isArticle() || p.kinds[Article] > 0))
 	return noThread && p.totals[len(p.blocks)].freeProse > enough
 }
 
@@ -122,7 +122,7 @@ func (c *choice) keepLikely() {
 	const rounds = 4
 	var threshold float32
 	strictness := float32(1)
-	if c.page.isArticle() && c.page.kind(OfArticle) > 0 { // there a doubtful block is mostly a teaser
+	if c.page.isArticle() && c.page.kinds[Article] > 0 { // there a doubtful block is mostly a teaser
 		strictness = 1.2
 	}
 	for range rounds {
@@ -161,9 +161,9 @@ func (c *choice) findBody() {
 }
 
 // settleHeadline keeps the headline, but not in an article's bare text.
-func (c *choice) settleHeadline(scope Scope) {
+func (c *choice) settleHeadline(scope scope) {
 	switch p := c.page; {
-	case scope == Document:
+	case scope == document:
 		c.keep[p.headline] = true
 	case p.blocks[p.headline].tag == atom.H1:
 		c.keep[p.headline] = !p.isArticle()

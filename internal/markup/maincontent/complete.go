@@ -50,7 +50,7 @@ func (c *choice) keepPlainPage() {
 }
 
 // keepManual keeps what is free in the body of a manual or a wiki, if that is what the page is.
-func (c *choice) keepManual(scope Scope) {
+func (c *choice) keepManual(scope scope) {
 	const leastChance = 0.15 // in bare text, which is better without long lists of references
 	p := c.page
 	for at := int32(0); int(at) < len(p.nodes); at++ {
@@ -60,7 +60,7 @@ func (c *choice) keepManual(scope Scope) {
 		}
 		if 2*c.keptIn(n.blocks) > c.keptIn(p.nodes[0].blocks) {
 			for i := n.blocks.start; i < n.blocks.end; i++ {
-				c.keep[i] = c.keep[i] || c.isFree(i) && (scope == Document || c.chances[i] > leastChance)
+				c.keep[i] = c.keep[i] || c.isFree(i) && (scope == document || c.marksOf(i)&inList == 0 || c.chances[i] > leastChance)
 			}
 		}
 		at = n.after - 1
@@ -68,7 +68,7 @@ func (c *choice) keepManual(scope Scope) {
 }
 
 // fillGaps keeps the code, the call-outs and the like that stand within kept text.
-func (c *choice) fillGaps(scope Scope) {
+func (c *choice) fillGaps(scope scope) {
 	const reach = 4
 	p := c.page
 	keptOfGroup := make([]int32, len(p.groups))
@@ -83,19 +83,20 @@ func (c *choice) fillGaps(scope Scope) {
 		}
 		b, within := &p.blocks[i], c.marksOf(i)
 		switch {
-		case scope == Document && within&(inFigure|inCaption) != 0, b.tag == atom.Pre:
+		case scope == document && within&(inFigure|inCaption) != 0, b.tag == atom.Pre:
 			c.keep[i] = within&(furniture|inAside|inButton|isHidden|inNoscript) == 0
 		case !c.isFree(i) || b.isLink():
 		case within&inCallout != 0, within&inPanel != 0 && i > 0 && p.blocks[i-1].opensPanel():
 			c.keep[i] = true
 		default:
 			likeKept := 4*keptOfGroup[b.group] > 3*p.groups[b.group].letters
-			c.keep[i] = likeKept && b.first == i && c.keepsAny(p.clamp(i+1, i+1+reach))
+			isBareSentence := b.last == '.' && b.links+b.italic+b.bold == 0
+			c.keep[i] = likeKept && b.first == i && (isBareSentence || c.keepsAny(p.clamp(i+1, i+1+reach)))
 		}
 	}
 }
 
-// keepWholes completes each table, list and quotation of which most is kept.
+// keepWholes completes each table, list and quotation of which most is kept, and each table within the text.
 func (c *choice) keepWholes() {
 	const leastChance = 0.1 // of a div in it
 	p := c.page
@@ -107,7 +108,8 @@ func (c *choice) keepWholes() {
 			continue
 		}
 		isLayout := n.source.DataAtom == atom.Table && n != c.body && n.blocks.covers(c.body.blocks)
-		if isLayout || 2*c.keptIn(n.blocks) <= p.sum(n.blocks).letters() {
+		isMostlyKept := 2*c.keptIn(n.blocks) > p.sum(n.blocks).letters()
+		if isLayout || !isMostlyKept && !c.isTableInText(n) {
 			continue
 		}
 		for i := n.blocks.start; i < n.blocks.end; i++ {
@@ -115,6 +117,13 @@ func (c *choice) keepWholes() {
 		}
 		at = n.after - 1
 	}
+}
+
+// isTableInText reports whether n is a table of values between blocks that are kept.
+func (c *choice) isTableInText(n *node) bool {
+	p, blocks := c.page, n.blocks
+	return n.source.DataAtom == atom.Table && blocks.len() > 1 && p.blocks[blocks.end-1].tag == atom.Tr &&
+		c.keepsAny(p.clamp(blocks.start-2, blocks.start)) && c.keepsAny(p.clamp(blocks.end, blocks.end+2))
 }
 
 // keepProduct keeps a product's name, price and specifications, if the page

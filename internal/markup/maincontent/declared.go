@@ -1,6 +1,7 @@
 package maincontent
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func (d *declared) noteType(kind string) {
 	}
 }
 
-// readSigns notes the words of the page's address, title and types, which tell its kind.
+// readSigns notes the words of the page's address, title, types and headline, and its sizes, which tell its kind.
 func (p *Page) readSigns() {
 	const wordsEach = 12
 	start := len(p.tokens)
@@ -73,48 +74,40 @@ func (p *Page) readSigns() {
 	for _, text := range [...]string{d.address, ending, strings.Join(d.types, " ")} {
 		p.tokens = appendWords(p.tokens, text, len(p.tokens)+wordsEach)
 	}
+	if p.headline >= 0 {
+		p.tokens = append(p.tokens, p.firstWords(&p.blocks[p.headline])...)
+	}
+	p.appendSizes()
 	p.signs = span{int32(start), int32(len(p.tokens))}
 	for i := start; i < len(p.tokens); i++ {
 		p.tokens[i] *= hashPrime // to tell them from the same words in names
 	}
 }
 
-// findHeadline counts the words of the page's title in each block, and picks
-// the heading that is most like it.
-func (p *Page) findHeadline() {
-	const mostWords = 30
-	var title wordSet
-	for _, word := range appendWords(make([]Token, 0, mostWords), p.declared.title, mostWords) {
-		title.add(word)
-	}
-	p.headline = -1
-	var best int32
+// appendSizes adds a token for the order of magnitude of each of the page's measures.
+func (p *Page) appendSizes() {
+	const paragraph = 200 // letters
+	var discussion, buttons, paragraphs int32
 	for i := range p.blocks {
 		b := &p.blocks[i]
-		b.onTopic = title.count(p.tokensOf(b.words))
-		if level := headingLevel(b.tag); level == 0 || level > 3 {
-			continue
+		if b.marks&isDiscussion != 0 {
+			discussion += b.letters
 		}
-		score := 2*b.onTopic - b.words.len() - 2
-		if b.tag == atom.H1 {
-			score = max(score+6, 1)
+		if b.marks&inButton != 0 {
+			buttons++
 		}
-		if score > best {
-			p.headline, best = int32(i), score
+		if b.letters > paragraph {
+			paragraphs++
 		}
 	}
-}
-
-// findSummary picks the longest block that starts as the page's description does.
-func (p *Page) findSummary() {
-	const leastWords = 6
-	start := appendWords(make([]Token, 0, leastWords), p.declared.description, leastWords)
-	p.summary = -1
-	var longest int32
-	for i := range p.blocks {
-		b := &p.blocks[i]
-		if b.letters > longest && b.words.len() >= leastWords && slices.Equal(p.tokensOf(b.words)[:leastWords], start) {
-			p.summary, longest = int32(i), b.letters
-		}
+	whole, list := &p.totals[len(p.blocks)], p.sum(p.nodes[p.longestList].blocks)
+	for i, size := range [...]int32{
+		whole.freeProse / 100, whole.prices, whole.code / 100, whole.linkedHeadings, whole.headings, whole.pictures, paragraphs, buttons,
+		int32(16 * ratio(discussion, whole.letters)), int32(32 * ratio(whole.links, whole.letters)), int32(32 * ratio(whole.echoes, whole.words)),
+		list.prices(), list.linkedHeadings(), list.pictures(), int32(16 * ratio(list.letters(), whole.letters)),
+		int32(strings.Count(p.declared.address, "/")), int32(strings.Count(p.declared.address, "-")),
+	} {
+		magnitude := bits.Len32(uint32(size))
+		p.tokens = append(p.tokens, Token((i+1)<<8|magnitude)*hashPrime)
 	}
 }

@@ -5,7 +5,7 @@ import (
 )
 
 // The model's trees refer to features by their position, so any change in this
-// file or in context.go needs a new model.
+// file or in records.go needs a new model.
 
 func ratio(part, whole int32) float32 { return float32(part) / float32(max(whole, 1)) }
 
@@ -16,24 +16,43 @@ func flag(is bool) float32 {
 	return 0
 }
 
-// MenuScore is the log-odds of a block that [Page.IsMenu].
-const MenuScore = -7
-
-// IsMenu reports whether a block is a link in a menu or a footer. That is a
-// large share of all blocks, and the model is not asked about them.
-func (p *Page) IsMenu(index int) bool {
+// Obvious returns the log-odds of a block that the model need not be asked about.
+// That is a large share of all blocks.
+func (p *Page) Obvious(index int) (score float32, ok bool) {
+	const menuScore, textScore = -7, 5
 	b := &p.blocks[index]
+	switch {
+	case p.isMenuLink(b):
+		return menuScore, true
+	case p.isPlainText(b):
+		return textScore, true
+	}
+	return 0, false
+}
+
+func (p *Page) isMenuLink(b *block) bool {
 	within := p.nodes[b.owner].within
 	return b.isLink() && within&(isNavigation|isFooter) != 0 && (within&inLandmark != 0 || within&(inMain|inArticle) == 0)
 }
 
-// Features appends to row what the model knows of a block before any is judged.
+// isPlainText reports whether a block is a manual's paragraph or is on a plain page,
+// where little is not content, and neither its links nor its markup speak against it.
+func (p *Page) isPlainText(b *block) bool {
+	within := p.nodes[b.owner].within
+	if b.isLink() || within&(setApart|inAside|inForm) != 0 {
+		return false
+	}
+	return p.isPlain() && !p.declared.article || within&inManual != 0 && (b.tag == atom.P || b.tag == atom.Pre)
+}
+
+// Features appends to row what the model knows of a block.
 func (p *Page) Features(row []float32, index int) []float32 {
 	i := int32(index)
 	row = p.textFeatures(row, i)
 	row = p.markupFeatures(row, i)
 	row = p.neighbourFeatures(row, i)
 	row = p.ancestorFeatures(row, i)
+	row = p.recordFeatures(row, i)
 	return p.pageFeatures(row, i)
 }
 
@@ -46,7 +65,8 @@ func (p *Page) textFeatures(row []float32, i int32) []float32 {
 		each*float32(b.capitals), each*float32(b.digits), each*float32(b.stops), each*float32(b.commas), float32(b.currency),
 		flag(b.startsWithLink), flag(b.trailsOff), flag(b.last == '.'), flag(b.last == ':'), flag(b.last == '?'),
 		float32(p.blocks[b.first].copies), float32(i-b.first), b.wording,
-		float32(b.pictures), float32(b.controls), ratio(b.onTopic, b.words.len()),
+		float32(b.pictures), float32(b.controls), ratio(b.inTitle, int32(len(p.firstWords(b)))),
+		ratio(b.onTopic, b.longWords), ratio(b.echoes, b.words.len()-2), ratio(b.longWords, b.words.len()),
 	)
 }
 
@@ -67,7 +87,7 @@ func (p *Page) markupFeatures(row []float32, i int32) []float32 {
 		flag(b.tag == atom.P), flag(b.tag == atom.Div), flag(b.tag == atom.Tr), float32(headingLevel(b.tag)),
 		n.near, n.sum, n.lowest, n.highest, p.opinionOf(i),
 		float32(g.blocks), ratio(g.letters, g.blocks), ratio(g.links, g.letters), ratio(g.prose, p.totals[len(p.blocks)].prose),
-		ratio(g.onTopic, g.words),
+		ratio(g.onTopic, g.longWords), ratio(g.echoes, g.words),
 	)
 }
 
@@ -128,7 +148,7 @@ func (p *Page) ancestorFeatures(row []float32, i int32) []float32 {
 		m := p.sum(n.blocks)
 		row = append(row, float32(n.blocks.len()), ratio(m.letters(), n.blocks.len()), ratio(m.links(), m.letters()),
 			ratio(m.prose(), whole.prose), float32(m.linkedHeadings()), flag(n.blocks.has(p.headline))+2*flag(n.blocks.has(p.summary)),
-			ratio(m.onTopic(), m.words()), ratio(m.pictures(), n.blocks.len()), ratio(m.prices(), n.blocks.len()))
+			ratio(m.onTopic(), m.longWords()), ratio(m.echoes(), m.words()), ratio(m.pictures(), n.blocks.len()), ratio(m.prices(), n.blocks.len()))
 		n = &p.nodes[n.wider]
 	}
 	return row
@@ -156,8 +176,8 @@ func (p *Page) pageFeatures(row []float32, i int32) []float32 {
 		distance(i, densest.blocks), float32(p.nodes[p.blocks[i].owner].depth-densest.depth),
 		ratio(dense.freeProse(), whole.freeProse), ratio(dense.prose(), dense.letters()), ratio(dense.prose(), dense.headings()),
 		float32(whole.freeProse), ratio(whole.freeProse, whole.prose), ratio(whole.prices, int32(len(p.blocks))), ratio(whole.code, whole.letters),
-		float32(len(p.names)), ratio(whole.links, whole.letters), ratio(whole.linkedHeadings, whole.headings),
-		p.kind(OfThread), p.kind(OfCatalogue), p.kind(OfProduct), p.kind(OfArticle),
+		float32(p.markingNames), ratio(whole.links, whole.letters), ratio(whole.linkedHeadings, whole.headings),
+		p.kinds[Thread], p.kinds[Catalogue], p.kinds[Product], p.kinds[Article], p.kinds[Other],
 		flag(p.declared.article), flag(p.declared.product), flag(p.declared.forum), flag(p.declared.index),
 	)
 }

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
-	"github.com/trawl/trawl/internal/boost"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
@@ -28,18 +27,7 @@ func TestAPageIsCutIntoBlocks(t *testing.T) {
 // A model that was trained before the features changed would judge by the wrong ones.
 func TestTheModelFitsTheFeatures(t *testing.T) {
 	page := Read(parse(t, "<p>Tea"))
-	first := page.Features(nil, 0)
-	second := page.Context([]float32{0}).Features(first, 0)
-	last := func(forest boost.Forest) (feature uint8) {
-		for _, tree := range forest {
-			for _, f := range tree.Feature {
-				feature = max(feature, f)
-			}
-		}
-		return feature
-	}
-	assert.Len(t, first, int(last(trained().First))+1)
-	assert.Len(t, second, int(last(trained().Second))+1)
+	assert.Len(t, page.Features(nil, 0), trained().Features)
 
 	file, err := trained().MarshalBinary()
 	require.NoError(t, err)
@@ -48,14 +36,14 @@ func TestTheModelFitsTheFeatures(t *testing.T) {
 
 // The trainer learns from Terms, and the model is asked through Consult.
 func TestTermsAddUpToWhatIsConsulted(t *testing.T) {
-	page := Read(parse(t, `<div class=sidebar><h2>Related posts</h2><ul class="post-list"><li>Read more</ul></div>
+	page := Read(parse(t, `<meta property=og:type content=article><div class=sidebar><h2>Related posts</h2><ul class="post-list"><li>Read more</ul></div>
 		<article class=entry-content><p>It rained for the whole of the week.</article>`))
 	lexicon := trained().Lexicon
 	page.Consult(lexicon)
 	for i := range page.Len() {
 		var sum float32
 		for term, amount := range page.Terms(i) {
-			sum += amount * WeightUnit * float32(lexicon.weights.find(term.Token).value[term.Place])
+			sum += amount * WeightUnit * float32(lexicon.weights.find(term.Token).value[page.likeliestKind()][term.Place])
 		}
 		assert.NotZero(t, sum)
 		assert.InDelta(t, sum, page.opinionOf(int32(i)), 1e-4)
@@ -69,8 +57,10 @@ func TestTheContentIsWordsOfThePageInTheirOrder(t *testing.T) {
 		`<a href="/">`, `<span class="date">`, `<div class="comments">`, `<div class="price">`, `<meta property="og:type" content="article">`)
 	rapid.Check(t, func(t *rapid.T) {
 		doc := parse(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "pieces"), ""))
-		for _, scope := range []Scope{TextOnly, Document} {
-			rest, got := readable.Text(doc), readable.Text(Extract(doc, scope))
+		ofTree, err := Tree(doc, func(content *html.Node) (string, error) { return readable.Text(content), nil })
+		require.NoError(t, err)
+		for _, got := range []string{Text(doc), ofTree} {
+			rest := readable.Text(doc)
 			require.Equal(t, rest == "", got == "")
 			for word := range strings.FieldsSeq(got) {
 				var found bool

@@ -1,6 +1,7 @@
 package maincontent
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type shape struct {
 	capitals, digits          int32
 	stops, commas, currency   int32
 	pieces                    int32 // text nodes
-	hash                      uint32
+	hash                      uint64
 	marks                     marks // those of any of its text
 	startsWithLink, trailsOff bool
 	last                      byte
@@ -34,7 +35,7 @@ const (
 	classDigit
 	classStop
 	classComma
-	inWord
+	classSign // it may end a currency's sign
 
 	classMask = 1<<10 - 1
 )
@@ -43,17 +44,20 @@ var classes = func() (all [256]uint64) {
 	for c := int(' ') + 1; c < len(all); c++ {
 		switch {
 		case c >= 0xe3 && c <= 0xed:
-			all[c] = 3*classLetter | inWord
+			all[c] = 3 * classLetter
 		case c >= 0xc0:
-			all[c] = classLetter | inWord
+			all[c] = classLetter
+		case byte(c) == "€"[2] || byte(c) == "£"[1]:
+			all[c] = classSign
 		case c >= 0x80:
-			all[c] = inWord
+		case c == '$':
+			all[c] = classLetter | classSign
 		case 'A' <= c && c <= 'Z':
-			all[c] = classLetter | inWord | classCapital
+			all[c] = classLetter | classCapital
 		case 'a' <= c && c <= 'z':
-			all[c] = classLetter | inWord
+			all[c] = classLetter
 		case '0' <= c && c <= '9':
-			all[c] = classLetter | inWord | classDigit
+			all[c] = classLetter | classDigit
 		case c == '.' || c == '?' || c == '!':
 			all[c] = classLetter | classStop
 		case c == ',' || c == ';':
@@ -64,6 +68,8 @@ var classes = func() (all [256]uint64) {
 	}
 	return all
 }()
+
+var textSeed = maphash.MakeSeed()
 
 // add counts a piece of text that is not blank.
 func (s *shape) add(text string, within marks) {
@@ -80,6 +86,9 @@ func (s *shape) add(text string, within marks) {
 		s.digits += int32(sum / classDigit & classMask)
 		s.stops += int32(sum / classStop & classMask)
 		s.commas += int32(sum / classComma & classMask)
+		if sum >= classSign && len(text) < sentence && strings.ContainsAny(text, "$€£") {
+			s.currency++
+		}
 	}
 	count := func(letters *int32, m marks) {
 		if within&m != 0 {
@@ -91,17 +100,12 @@ func (s *shape) add(text string, within marks) {
 	count(&s.bold, inBold)
 	count(&s.italic, inItalic)
 	count(&s.code, inCode)
-	if len(text) < sentence && (strings.Contains(text, "$") || strings.Contains(text, "€") || strings.Contains(text, "£")) {
-		s.currency++
-	}
 	if s.pieces == 0 {
 		s.startsWithLink = within&inLink != 0
 	}
 	s.pieces++
 	s.marks |= within
-	for i := range min(len(text), sentence) {
-		s.hash = (s.hash ^ uint32(text[i])) * hashPrime
-	}
+	s.hash = s.hash*hashPrime + maphash.String(textSeed, text)
 	s.trailsOff = strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") || strings.HasSuffix(text, "…]")
 	s.last = text[len(text)-1]
 	if strings.HasSuffix(text, "。") || strings.HasSuffix(text, "”") || s.last == '"' || s.last == '!' {
@@ -111,15 +115,16 @@ func (s *shape) add(text string, within marks) {
 
 // measures add up over blocks.
 type measures struct {
-	letters, links           int32
-	prose                    int32 // letters in long blocks, outside links
-	freeProse                int32 // the part of that which is in no furniture
-	density                  int32 // prose, less links and scraps
-	headings                 int32
-	linkedHeadings           int32
-	prices                   int32
-	code                     int32
-	pictures, words, onTopic int32
+	letters, links               int32
+	prose                        int32 // letters in long blocks, outside links
+	freeProse                    int32 // the part of that which is in no furniture
+	density                      int32 // prose, less links and scraps
+	headings                     int32
+	linkedHeadings               int32
+	prices                       int32
+	code                         int32
+	pictures, longWords, onTopic int32
+	echoes, words                int32
 }
 
 func (m *measures) add(o measures) {
@@ -132,6 +137,8 @@ func (m *measures) add(o measures) {
 	m.code += o.code
 	m.pictures += o.pictures
 	m.words += o.words
+	m.echoes += o.echoes
+	m.longWords += o.longWords
 	m.onTopic += o.onTopic
 }
 
@@ -150,12 +157,14 @@ func (t tally) linkedHeadings() int32 { return t.to.linkedHeadings - t.from.link
 func (t tally) prices() int32         { return t.to.prices - t.from.prices }
 func (t tally) pictures() int32       { return t.to.pictures - t.from.pictures }
 func (t tally) words() int32          { return t.to.words - t.from.words }
+func (t tally) echoes() int32         { return t.to.echoes - t.from.echoes }
+func (t tally) longWords() int32      { return t.to.longWords - t.from.longWords }
 func (t tally) onTopic() int32        { return t.to.onTopic - t.from.onTopic }
 
 func (b *block) measures() measures {
 	m := measures{
 		letters: b.letters, links: b.links + b.anchorLinks, prices: min(b.currency, 1), code: b.code,
-		pictures: b.pictures, words: b.words.len(), onTopic: b.onTopic,
+		pictures: b.pictures, words: b.words.len(), onTopic: b.onTopic, longWords: b.longWords, echoes: b.echoes,
 	}
 	if headingLevel(b.tag) > 0 {
 		m.headings = 1
@@ -177,13 +186,16 @@ func (b *block) measures() measures {
 // measure works out all that depends on the whole page.
 func (p *Page) measure() {
 	p.readWords()
-	p.readSigns()
 	p.findHeadline()
 	p.findSummary()
+	p.findTopic()
+	p.findEchoes()
 	p.total()
 	p.passMarksDown()
 	p.totalFree()
 	p.relateBlocks()
+	p.findRecords()
+	p.readSigns()
 	p.densest = p.bestNode(func(blocks span) float32 {
 		return float32(p.sum(blocks).density())
 	})

@@ -12,31 +12,24 @@ import (
 	"github.com/trawl/trawl/internal/boost"
 )
 
-// A Model judges blocks in two passes: each by itself, and then in the light of
-// what the first pass made of the others.
+// A Model judges blocks: its lexicon their words and names, and its forest all their features.
 type Model struct {
-	Lexicon       Lexicon
-	First, Second boost.Forest
+	Lexicon  Lexicon
+	Forest   boost.Forest
+	Features int // how many the forest was trained on
 }
 
-// Scores returns each block's log-odds of being content.
-func (m *Model) Scores(p *Page) []float32 {
-	p.Consult(m.Lexicon)
+// Scores returns each block's log-odds of being content, once the page has consulted a lexicon.
+func (p *Page) Scores(forest boost.Forest) []float32 {
 	var row boost.Row
 	scores := make([]float32, p.Len())
 	for i := range scores {
-		scores[i] = MenuScore
-		if !p.IsMenu(i) {
+		score, ok := p.Obvious(i)
+		if !ok {
 			p.Features(row[:0], i)
-			scores[i] = m.First.Score(&row)
+			score = forest.Score(&row)
 		}
-	}
-	context := p.Context(scores)
-	for i := range scores {
-		if !context.IsSettled(i) {
-			context.Features(p.Features(row[:0], i), i)
-			scores[i] += m.Second.Score(&row)
-		}
+		scores[i] = score
 	}
 	return scores
 }
@@ -54,8 +47,8 @@ var trained = sync.OnceValue(func() *Model {
 	return m
 })
 
-// A model's file is a header, the lexicon's entries and the two forests.
-type header struct{ Entries, First, Second uint32 }
+// A model's file is a header, the lexicon's entries and the forest.
+type header struct{ Entries, Trees, Features uint32 }
 
 type entry struct {
 	Token   Token
@@ -71,8 +64,8 @@ func (m *Model) MarshalBinary() (data []byte, err error) {
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.Token, b.Token) })
-	h := header{uint32(len(entries)), uint32(len(m.First)), uint32(len(m.Second))}
-	for _, part := range []any{h, entries, m.First, m.Second} {
+	h := header{uint32(len(entries)), uint32(len(m.Forest)), uint32(m.Features)}
+	for _, part := range []any{h, entries, m.Forest} {
 		if data, err = binary.Append(data, binary.LittleEndian, part); err != nil {
 			return nil, fmt.Errorf("write the model: %w", err)
 		}
@@ -88,8 +81,8 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 		return fmt.Errorf("read the model: %w", err)
 	}
 	entries := make([]entry, h.Entries)
-	*m = Model{First: make(boost.Forest, h.First), Second: make(boost.Forest, h.Second)}
-	for _, part := range []any{entries, m.First, m.Second} {
+	*m = Model{Forest: make(boost.Forest, h.Trees), Features: int(h.Features)}
+	for _, part := range []any{entries, m.Forest} {
 		if err := binary.Read(r, binary.LittleEndian, part); err != nil {
 			return fmt.Errorf("read the model: %w", err)
 		}

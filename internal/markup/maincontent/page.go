@@ -19,18 +19,23 @@ type Page struct {
 	groups []group
 	tokens []Token // those of names and blocks
 	names  []name
-	refs   []int32 // each node's names
+	refs   []int32     // each node's names
+	copies []html.Node // of the nodes that are content
 
-	nameIndex  map[string]int32
-	groupIndex map[uint32]int32
-	textIndex  map[uint32]int32 // the first block with a text, by its hash
+	nameIndex   map[string]int32
+	groupIndex  map[uint32]int32
+	textIndex   map[uint64]int32 // the first block with a text, by its hash
+	familySizes map[family]int32
+	runs        [1 << 11]uint64 // a bit for each run of three words that has been met
 
-	declared declared
-	signs    span                       // in tokens
-	kinds    [Places - OfThread]float32 // the log-odds that it is of each
-	summary  int32                      // the block that starts as the page's description does, or -1
-	headline int32                      // the block that is most like the page's title, or -1
-	densest  int32                      // the node whose prose most outweighs its links and scraps
+	declared     declared
+	signs        span           // in tokens
+	kinds        [Kinds]float32 // the log-odds that it is of each
+	summary      int32          // the block that starts as the page's description does, or -1
+	headline     int32          // the block that is most like the page's title, or -1
+	densest      int32          // the node whose prose most outweighs its links and scraps
+	longestList  int32          // the node whose records have the most text
+	markingNames int            // how many of the names are tags, classes and the like
 
 	// While reading:
 	skipsLandmarks     bool
@@ -55,9 +60,12 @@ type node struct {
 	names  span  // in Page.refs
 	path   uint32
 	depth  int32
+	record int32 // the node of the one that it is in, or 0
+	alike  int32 // how many of its siblings are built like it, itself included
 	own    marks // what its own markup says
 	within marks // that, and what its ancestors' does
 	shown  bool  // its markup hides it, but it is judged as if it did not
+	edited bool  // something within it is left out, replaced or shown
 	opinion
 }
 
@@ -72,7 +80,9 @@ type block struct {
 	copies  int32 // in that block, how many others have it
 
 	pictures, controls int32 // between the start of the block before and its own
-	onTopic            int32 // how many of its first words are in the page's title
+	inTitle            int32 // how many of its first words are in the page's title
+	longWords, onTopic int32 // see findTopic
+	echoes             int32 // see findEchoes
 
 	wording, asHeading float32 // what the lexicon makes of its words
 }
@@ -96,7 +106,8 @@ func (p *Page) Len() int { return len(p.blocks) }
 // read fills p, reusing the memory that it has.
 func (p *Page) read(doc *html.Node) {
 	if p.nameIndex == nil {
-		p.nameIndex, p.groupIndex, p.textIndex = map[string]int32{}, map[uint32]int32{}, map[uint32]int32{}
+		p.nameIndex, p.groupIndex = map[string]int32{}, map[uint32]int32{}
+		p.textIndex, p.familySizes = map[uint64]int32{}, map[family]int32{}
 	}
 	for root := range doc.ChildNodes() {
 		for part := range root.ChildNodes() {
@@ -120,6 +131,7 @@ func (p *Page) readBody(body *html.Node) {
 	p.skipsLandmarks = true
 	p.readElement(body, 0, atom.Body)
 	if len(p.blocks) == 0 {
+		clear(p.nodes)
 		p.nodes, p.skipsLandmarks = p.nodes[:0], false
 		p.readElement(body, 0, atom.Body)
 	}
@@ -140,19 +152,6 @@ func isLandmark(n *html.Node, within marks) bool {
 	return true
 }
 
-// reset empties p, and lets go of the document.
-func (p *Page) reset() {
-	clear(p.nodes)
-	clear(p.nameIndex)
-	clear(p.groupIndex)
-	clear(p.textIndex)
-	*p = Page{
-		nodes: p.nodes[:0], blocks: p.blocks[:0], totals: p.totals[:0], groups: p.groups[:0],
-		tokens: p.tokens[:0], names: p.names[:0], refs: p.refs[:0],
-		nameIndex: p.nameIndex, groupIndex: p.groupIndex, textIndex: p.textIndex,
-	}
-}
-
 // readElement adds n and all within it. Its loose text is in a block with this tag.
 func (p *Page) readElement(n *html.Node, parent int32, tag atom.Atom) {
 	at := int32(len(p.nodes))
@@ -164,8 +163,12 @@ func (p *Page) readElement(n *html.Node, parent int32, tag atom.Atom) {
 	if n.FirstChild != nil && e.within&inCode == 0 {
 		p.readMarkup(&e)
 	}
+	if n.DataAtom == atom.Aside && e.within&inManual != 0 { // an abstract or an example
+		e.own = inCallout
+	}
 	isBlock := readable.IsBlock(n) && n.DataAtom != atom.Br || n.DataAtom == atom.Td && holdsBlock(n)
 	if !isBlock && e.own&isHidden != 0 && !holdsBlock(n) {
+		p.nodes[parent].edited = true
 		return // a word for screen readers or for scripts
 	}
 	if !isBlock && e.own&^inline != 0 && (e.within&(inCell|inHeading) != 0 || inSentence(n)) {
@@ -175,13 +178,14 @@ func (p *Page) readElement(n *html.Node, parent int32, tag atom.Atom) {
 		tag = n.DataAtom
 		e.within &^= inCell
 	} else if n.DataAtom == atom.Td || n.DataAtom == atom.Th {
-		e.own |= inCell
+		e.own = e.own&^isAuxiliary | inCell // "date" names a column
 	}
 	splits := e.within&inCode == 0 && (isBlock || endsParagraph(n) || e.own&setApart != 0)
 	if n.DataAtom == atom.Img {
 		p.pictures++
 	}
 	e.shown = e.own&isUnseen != 0
+	e.edited = e.shown
 	e.within |= e.own
 	p.nodes = append(p.nodes, e)
 
@@ -193,11 +197,15 @@ func (p *Page) readElement(n *html.Node, parent int32, tag atom.Atom) {
 		case c.Type != html.ElementNode:
 		case c.DataAtom == atom.Input, c.DataAtom == atom.Select, c.DataAtom == atom.Textarea:
 			p.controls++
+			p.nodes[at].edited = true
 		case p.skipsLandmarks && isLandmark(c, e.within):
 			p.readElement(&html.Node{Type: c.Type, DataAtom: c.DataAtom, Data: c.Data}, at, tag) // it still parts the texts around it
+			p.nodes[at].edited = true
 		case p.readFormula(c, at, tag):
+			p.nodes[at].edited = true
 		case isNeverShown(c):
 			p.declared.note(c)
+			p.nodes[at].edited = true
 		default:
 			p.readElement(c, at, tag)
 		}
@@ -221,9 +229,11 @@ func (p *Page) finish(at int32) {
 	n := &p.nodes[at]
 	n.after = int32(len(p.nodes))
 	n.blocks.end = int32(len(p.blocks))
+	parent := &p.nodes[n.parent]
+	parent.edited = parent.edited || n.edited
 	if n.blocks.start < 0 {
 		n.blocks.start = n.blocks.end
-	} else if parent := &p.nodes[n.parent]; parent.blocks.start < 0 {
+	} else if parent.blocks.start < 0 {
 		parent.blocks.start = n.blocks.start
 	}
 }

@@ -5,20 +5,34 @@ import (
 	"math/bits"
 )
 
-// A Token is the hash of a word, in any case and with any digits.
+// A Token is the hash of a word, in any case and with any digits. Its lowest
+// bit says whether the word is long.
 type Token uint32
+
+// isLong reports whether the word is long enough to be likely to tell a text's subject.
+func (t Token) isLong() bool { return t&1 != 0 }
+
+func (t Token) withLength(bytes int) Token {
+	const long = 5
+	if bytes >= long {
+		return t | 1
+	}
+	return t &^ 1
+}
 
 const (
 	hashBasis = 2166136261 // of FNV-1a
 	hashPrime = 16777619
 )
 
-// folded has each byte as a token takes it.
+// folded has each byte as a token takes it, or 0 if it is no part of a word.
 var folded = func() (all [256]byte) {
 	for c := range all {
-		all[c] = byte(c) | 0x20
-		if '0' <= c && c <= '9' {
+		switch c := byte(c); {
+		case '0' <= c && c <= '9':
 			all[c] = '0'
+		case isASCIILetter(c), c >= 0x80:
+			all[c] = c | 0x20
 		}
 	}
 	return all
@@ -29,18 +43,18 @@ func tokenOf(word string) Token {
 	for i := range len(word) {
 		hash = (hash ^ Token(folded[word[i]])) * hashPrime
 	}
-	return hash
+	return hash.withLength(len(word))
 }
 
 // appendWords appends the tokens of a text's runs of letters and digits, until tokens has this length.
 func appendWords(tokens []Token, text string, length int) []Token {
 	for i := 0; i < len(text) && len(tokens) < length; i++ {
 		start, hash := i, Token(hashBasis)
-		for ; i < len(text) && classes[text[i]]&inWord != 0; i++ {
+		for ; i < len(text) && folded[text[i]] != 0; i++ {
 			hash = (hash ^ Token(folded[text[i]])) * hashPrime
 		}
 		if i > start {
-			tokens = append(tokens, hash)
+			tokens = append(tokens, hash.withLength(i-start))
 		}
 	}
 	return tokens
@@ -97,7 +111,12 @@ func (t table[V]) find(token Token) *slot[V] {
 // A wordSet is a small set of tokens, which now and then claims one that it lacks.
 type wordSet [16]uint64
 
-func (s *wordSet) add(t Token)      { s[t>>28] |= 1 << (t >> 22 % 64) }
+func (s *wordSet) add(tokens []Token) {
+	for _, t := range tokens {
+		s[t>>28] |= 1 << (t >> 22 % 64)
+	}
+}
+
 func (s *wordSet) has(t Token) bool { return s[t>>28]&(1<<(t>>22%64)) != 0 }
 
 func (s *wordSet) count(tokens []Token) (n int32) {

@@ -26,12 +26,14 @@ type example struct {
 	Path          string `json:"page"`
 	Text          string
 
-	manual  *manual // if it is from one
-	site    string
-	page    *maincontent.Page
-	labels  []float32 // the share of each block that is in Text
-	weights []float32 // how much each block matters to the page's score
-	scores  []float32 // from a model that did not learn from this site
+	manual     *manual // if it is from one
+	site       string
+	page       *maincontent.Page
+	importance float32
+	lengths    []float32 // of each block, in words
+	labels     []float32 // the share of each block that is in Text
+	weights    []float32 // how much each block matters to the page's score
+	scores     []float32 // from a model that did not learn from this site
 }
 
 // news is the Kind of the pages of the article benchmark. The others are WCXB's.

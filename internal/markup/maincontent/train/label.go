@@ -19,40 +19,28 @@ func (e *example) label() {
 	a.matchRuns()
 	a.matchShortBlocks(starts)
 
-	// Each page counts the same in the score, so a word of a short text counts for more.
-	const leastWords = 100
-	var found, others float32
-	for _, is := range a.found {
-		if is {
-			found++
-		} else {
-			others++
-		}
-	}
-	perWord := 1 / max(found+leastWords, others/10)
-	if 2*found <= float32(len(a.want)) { // the text is not from this page's markup
-		perWord = 0
-	}
+	found := 0
 	for i := range e.page.Len() {
 		block := a.found[starts[i]:starts[i+1]]
-		var label float32
+		wanted := 0
 		for _, is := range block {
 			if is {
-				label += 1 / float32(len(block))
+				wanted++
 			}
 		}
-		weight := perWord * min(float32(len(block)+1), found/3+leastWords)
-		// The labels of long manuals and threads often stop short or skip passages.
-		const longBlock = 20
-		if label < 0.5 && len(block) > longBlock && (e.Kind == "documentation" || e.Kind == "forum") {
-			weight *= 0.4
-		}
-		if e.Kind == news { // there are few, and people labelled them
-			weight *= 2
-		}
-		e.labels = append(e.labels, label)
-		e.weights = append(e.weights, weight)
+		found += wanted
+		e.lengths = append(e.lengths, float32(len(block)))
+		e.labels = append(e.labels, float32(wanted)/float32(max(len(block), 1)))
 	}
+	switch {
+	case 2*found <= len(a.want): // the text is not from this page's markup
+	case e.Kind == news: // there are few, and people labelled them
+		e.importance = 2
+	default:
+		e.importance = 1
+	}
+	const guessedChance = 0.1 // that a needless block is kept
+	e.weigh(func(block int) float32 { return max(e.labels[block], guessedChance) })
 }
 
 // An alignment pairs the words of a page with those of its wanted text, each at most once.

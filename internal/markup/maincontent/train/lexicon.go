@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/trawl/trawl/internal/boost"
 	"github.com/trawl/trawl/internal/markup/maincontent"
@@ -23,42 +22,48 @@ type termTable struct {
 
 type termCase struct {
 	example       *example
+	kind          maincontent.Kind // the page's, or the one that it is asked to be
 	label, weight float32
-	class         int // 0 for a page, else by the block's length; each has a bias, which the terms should not take on
+	class         int // pageClass, or else by the block's length; each has a bias, which the terms should not take on
 	terms         []termCount
 }
+
+const pageClass = 0
 
 type termCount struct {
 	term   int32
 	amount float32
 }
 
-// pageKinds has, for each sign of a page's kind, the kinds that it stands for.
-var pageKinds = [...][]string{
-	maincontent.OfThread:    {"forum"},
-	maincontent.OfCatalogue: {"collection", "listing"},
-	maincontent.OfProduct:   {"product"},
-	maincontent.OfArticle:   {"article", news},
+func (e *example) kind() maincontent.Kind {
+	switch e.Kind {
+	case "article", news:
+		return maincontent.Article
+	case "forum":
+		return maincontent.Thread
+	case "collection", "listing":
+		return maincontent.Catalogue
+	case "product":
+		return maincontent.Product
+	}
+	return maincontent.Other
 }
 
 func newTermTable(examples []*example) *termTable {
 	t := &termTable{ids: map[maincontent.Term]int32{}}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, e := range examples {
-		texts := e.page.Texts()
-		for i, weight := range e.weights {
-			// Most blocks hardly matter: a few of them stand for the rest.
-			const leastWeight = 0.01
-			if random.Float32()*leastWeight < weight && !e.page.IsMenu(i) {
-				t.add(termCase{example: e, label: e.labels[i], weight: max(weight, leastWeight), class: 1 + bits.Len(uint(len(texts[i])))}, e.page.Terms(i))
-			}
+		const leastWeight = 0.01
+		for i, weight := range e.sample(leastWeight, random) {
+			class := 1 + bits.Len(uint(e.lengths[i]))
+			t.add(termCase{example: e, kind: e.kind(), label: e.labels[i], weight: weight, class: class}, e.page.Terms(i))
 		}
-		for place := maincontent.OfThread; place < maincontent.Places; place++ {
-			c := termCase{example: e, weight: 1}
-			if slices.Contains(pageKinds[place], e.Kind) {
+		for kind := range maincontent.Kinds {
+			c := termCase{example: e, kind: kind, weight: 1, class: pageClass}
+			if kind == e.kind() {
 				c.label = 1
 			}
-			t.add(c, e.page.PageTerms(place))
+			t.add(c, e.page.Signs())
 		}
 	}
 	return t
@@ -99,45 +104,72 @@ func (t *termTable) commonTerms(cases []termCase) []bool {
 	return common
 }
 
-// learn fits a logistic regression, by AdaGrad, to the examples that it may use.
+// A parameter is fitted by AdaGrad.
+type parameter struct{ value, squares float32 }
+
+func (p *parameter) descend(gradient, rate float32) {
+	const damping = 0.003
+	p.squares += gradient * gradient
+	p.value -= rate * gradient / float32(math.Sqrt(float64(p.squares)+damping))
+}
+
+// A term's weight is a part that all kinds of page share, and a part for each kind.
+type termWeight struct {
+	shared parameter
+	byKind [maincontent.Kinds]parameter
+}
+
+func (w *termWeight) on(kind maincontent.Kind) float32 { return w.shared.value + w.byKind[kind].value }
+
+// learn fits a logistic regression to the examples that it may use.
 func (t *termTable) learn(use func(*example) bool) maincontent.Lexicon {
-	const epochs, rate, damping = 4, 0.1, 0.003
+	const epochs, rate, kindRate = 4, 0.1, 0.07
 	var cases []termCase
-	for _, b := range t.cases {
-		if use(b.example) {
-			cases = append(cases, b)
+	for _, c := range t.cases {
+		if use(c.example) {
+			cases = append(cases, c)
 		}
 	}
 	common := t.commonTerms(cases)
-	type parameter struct{ value, squares float32 }
-	descend := func(p *parameter, gradient float32) {
-		p.squares += gradient * gradient
-		p.value -= float32(rate/math.Sqrt(float64(p.squares)+damping)) * gradient
-	}
-	weights := make([]parameter, len(t.terms))
-	var biases [bits.UintSize]parameter
+	weights := make([]termWeight, len(t.terms))
+	var biases [maincontent.Kinds][bits.UintSize]parameter
 	random := rand.New(rand.NewPCG(1, 2))
 	for range epochs {
 		for _, i := range random.Perm(len(cases)) {
-			b := &cases[i]
-			score := biases[b.class].value
-			for _, c := range b.terms {
-				score += c.amount * weights[c.term].value
+			c := &cases[i]
+			bias := &biases[c.kind][c.class]
+			score := bias.value
+			for _, count := range c.terms {
+				score += count.amount * weights[count.term].on(c.kind)
 			}
-			gradient := b.weight * (boost.Probability(score) - b.label)
-			descend(&biases[b.class], gradient)
-			for _, c := range b.terms {
-				if common[c.term] {
-					descend(&weights[c.term], gradient*c.amount)
+			gradient := c.weight * (boost.Probability(score) - c.label)
+			if c.class != pageClass { // the kinds' log-odds are used as they are
+				bias.descend(gradient, rate)
+			}
+			for _, count := range c.terms {
+				switch w := &weights[count.term]; {
+				case !common[count.term]:
+				case c.class == pageClass:
+					w.byKind[c.kind].descend(gradient*count.amount, rate)
+				default:
+					w.shared.descend(gradient*count.amount, rate)
+					w.byKind[c.kind].descend(gradient*count.amount, kindRate)
 				}
 			}
 		}
 	}
+	return t.round(weights)
+}
+
+func (t *termTable) round(weights []termWeight) maincontent.Lexicon {
 	rounded := map[maincontent.Token]maincontent.Weights{}
 	for id, term := range t.terms {
-		if common[id] {
-			entry := rounded[term.Token]
-			entry[term.Place] = int8(min(max(math.Round(float64(weights[id].value/maincontent.WeightUnit)), math.MinInt8), math.MaxInt8))
+		entry := rounded[term.Token]
+		for kind := range maincontent.Kinds {
+			units := math.Round(float64(weights[id].on(kind) / maincontent.WeightUnit))
+			entry[kind][term.Place] = int8(min(max(units, math.MinInt8), math.MaxInt8))
+		}
+		if entry != (maincontent.Weights{}) {
 			rounded[term.Token] = entry
 		}
 	}

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/trawl/trawl/internal/markup/maincontent"
-	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 func words(text string) []string {
@@ -53,7 +50,7 @@ func report(w io.Writer, title string, examples []*example) {
 	byKind := map[string][]float64{}
 	var precision, recall []float64
 	for _, e := range examples {
-		got := e.extracted()
+		got := e.page.Text(e.scores)
 		if e.Kind == news {
 			shared, found, wanted := overlap(got, e.Text, 4)
 			if found > 0 {
@@ -77,8 +74,4 @@ func report(w io.Writer, title string, examples []*example) {
 	}
 	p, r := mean(precision), mean(recall)
 	fmt.Fprintf(w, "\n  article benchmark: %.4f (%d), precision %.3f, recall %.3f\n", 2*p*r/(p+r), len(recall), p, r)
-}
-
-func (e *example) extracted() string {
-	return readable.Lines(e.page.Content(e.scores, maincontent.TextOnly))
 }
