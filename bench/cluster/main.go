@@ -1,11 +1,12 @@
 // Cluster measures workers that share a job. It starts PostgreSQL with its
 // default settings, sites on loopback, and each worker as a process. It needs Linux.
 //
-//	go run ./cluster             about a minute; 100,000 pages in the largest job
-//	go run ./cluster -scale 10   longer, and a million pages
+//	go run ./cluster                            about six minutes
+//	go run ./cluster -pages 100000 -seconds 5   about two
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -37,16 +38,17 @@ func main() {
 }
 
 type bench struct {
-	server   *pgserver.Server
-	scale    float64
-	profiles string // a folder, or ""
-	jobs     int
+	server         *pgserver.Server
+	pages, seconds int
+	profiles       string // a folder, or ""
+	jobs           int
 }
 
 func run() (err error) {
 	b := &bench{}
-	flag.Float64Var(&b.scale, "scale", 1, "multiplies the pages of the largest job, and lengthens the others")
-	only := flag.String("only", "hosts,site,speed,size,takeover", "the measurements to make")
+	flag.IntVar(&b.pages, "pages", 1_000_000, "the pages of the large jobs")
+	flag.IntVar(&b.seconds, "seconds", 10, "how long to count pages for each speed")
+	only := flag.String("only", "hosts,site,speed,size,seeds,takeover", "the measurements to make")
 	flag.StringVar(&b.profiles, "profile", "", "write the workers' CPU profiles to this folder, and list the server's slowest statements")
 	flag.Parse()
 	var settings []string
@@ -70,7 +72,7 @@ func run() (err error) {
 	for _, m := range []struct {
 		name    string
 		measure func(context.Context) error
-	}{{"hosts", b.manyHosts}, {"site", b.oneSite}, {"speed", b.speed}, {"size", b.size}} {
+	}{{"hosts", b.manyHosts}, {"site", b.oneSite}, {"speed", b.speed}, {"size", b.size}, {"seeds", b.manySeeds}} {
 		if !slices.Contains(wanted, m.name) {
 			continue
 		}
@@ -139,7 +141,7 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 	time.Sleep(warmUp)
 	began, before := time.Now(), s.pages.Load()
 	var seconds []int64
-	for last := before; len(seconds) < int(5+b.scale); last += seconds[len(seconds)-1] {
+	for last := before; len(seconds) < b.seconds; last += seconds[len(seconds)-1] {
 		time.Sleep(time.Second)
 		seconds = append(seconds, s.pages.Load()-last)
 	}
@@ -156,32 +158,55 @@ func perPage(cpu time.Duration, pages int64) time.Duration {
 	return (cpu / time.Duration(max(pages, 1))).Round(time.Microsecond)
 }
 
-// size has one worker do a large job, and another join it at the end.
+// size grows a large job from links.
 func (b *bench) size(ctx context.Context) error {
-	pages := int(100_000 * b.scale)
-	j := job{Database: b.server.URL, Name: "size", Offline: true, Delay: trawl.None, Marks: []int{pages / 10, pages}}
+	j := job{Name: "size"}
 	for host := range 100 {
 		j.Seeds = append(j.Seeds, fmt.Sprintf("http://host%d.test/0", host))
+	}
+	if err := b.large(ctx, "100 hosts answered by a function", j); err != nil {
+		return err
+	}
+	return b.printDisk(ctx, postgres.New(b.server.URL, j.Name, nil).Schema())
+}
+
+// manySeeds makes a large job of a list of seeds.
+func (b *bench) manySeeds(ctx context.Context) error {
+	return b.large(ctx, "the same, with every page a seed", job{Name: "seeds", ListedSeeds: 2 * b.pages})
+}
+
+// large has one worker do a large job, and another join it at the end.
+func (b *bench) large(ctx context.Context, title string, j job) error {
+	j.Database, j.Profiles = b.server.URL, b.profiles
+	j.Offline, j.Delay = true, trawl.None
+	// What is in flight varies, so each size has several samples, up to 4% past it.
+	const samples = 5
+	for _, size := range []int{b.pages / 10, b.pages} {
+		for i := range samples {
+			j.Marks = append(j.Marks, size+size*i/100)
+		}
 	}
 	began, cpu := time.Now(), b.server.CPU()
 	first, err := j.start(ctx)
 	if err != nil {
 		return err
 	}
-	var samples [3]sample
-	for i := range samples {
-		if samples[i], err = first.next(); err != nil {
+	all := make([]sample, 1+len(j.Marks))
+	for i := range all {
+		if all[i], err = first.next(); err != nil {
 			return err
 		}
 	}
-	done := int64(samples[2].Done)
-	fmt.Printf("100 hosts answered by a function, 1 worker: %.0f pages/s, %s of the server's CPU a page\n",
-		float64(done)/time.Since(began).Seconds(), perPage(b.server.CPU()-cpu, done))
-	for _, s := range samples[1:] {
+	done := int64(all[len(all)-1].Done)
+	fmt.Printf("%s, 1 worker: %.0f pages/s, %s of the server's CPU a page\n",
+		title, float64(done)/time.Since(began).Seconds(), perPage(b.server.CPU()-cpu, done))
+	for ofSize := range slices.Chunk(all[1:], samples) {
+		slices.SortFunc(ofSize, func(a, b sample) int { return cmp.Compare(a.Heap, b.Heap) })
+		s := ofSize[samples/2]
 		fmt.Printf("  at %d pages the worker has %.1f MB of live heap, and holds %.0f MB\n", s.Done, float64(s.Heap)/1e6, float64(s.Held)/1e6)
 	}
 
-	began = time.Now()
+	began, j.Marks = time.Now(), nil
 	second, err := j.start(ctx)
 	if err != nil {
 		return err
@@ -190,10 +215,8 @@ func (b *bench) size(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("  a second worker has committed its first page %s after its start\n", time.Since(began).Round(time.Millisecond))
-	if _, err := stop(first, second); err != nil {
-		return err
-	}
-	return b.printDisk(ctx, postgres.New(j.Database, j.Name, nil).Schema())
+	_, err = stop(first, second)
+	return errors.Join(err, b.printStatements(ctx, done))
 }
 
 func (b *bench) printDisk(ctx context.Context, schema string) error {

@@ -14,7 +14,10 @@ import (
 // there is work at once, and each of the rest to one new page and two old ones.
 func page(url string) []byte {
 	const width = 100
-	n, _ := strconv.Atoi(path.Base(url))
+	n, err := strconv.Atoi(path.Base(url))
+	if err != nil {
+		return []byte("<p>A page with no links")
+	}
 	body := fmt.Appendf(nil, `<a href="/0">home</a><a href="/%d">back</a><a href="/%d">next</a>`, max(n-width, 0), n+width)
 	for i := 1; n == 0 && i < width; i++ {
 		body = fmt.Appendf(body, `<a href="/%d">more</a>`, i)

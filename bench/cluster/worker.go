@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"os"
 	"os/exec"
@@ -28,8 +29,10 @@ const workerVariable = "TRAWL_BENCH_WORKER"
 
 // A job is what a worker is started with.
 type job struct {
-	Database, Name       string
-	Seeds                []string
+	Database, Name string
+	Seeds          []string
+	// ListedSeeds, if set, is how many seeds to make in place of Seeds. Their pages have no links.
+	ListedSeeds          int
 	Concurrency, PerHost int
 	Delay                time.Duration
 	// Offline has a function answer, in place of the sites.
@@ -97,10 +100,25 @@ func work(settings string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if _, err := c.RunAndSave(ctx, seeds.URLs(j.Seeds...)); ctx.Err() == nil {
+	if _, err := c.RunAndSave(ctx, j.seeds()); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+func (j job) seeds() components.Seeds {
+	if j.ListedSeeds == 0 {
+		return seeds.URLs(j.Seeds...)
+	}
+	return func(context.Context) iter.Seq2[*components.Request, error] {
+		return func(yield func(*components.Request, error) bool) {
+			for n := range j.ListedSeeds {
+				if !yield(&components.Request{URL: fmt.Sprintf("http://host%d.test/listed%d", n%100, n)}, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func writeSample(done int) {

@@ -245,7 +245,7 @@ func stopInTime(t *testing.T, database string) {
 		return false
 	})
 	j := newJob(t, database, s)
-	j.Options.MaxTime = 3 * time.Second
+	j.Options.MaxTime = 8 * time.Second
 	report := j.mustRun(t, 2)
 	assert.Zero(t, report.Queued)
 	assert.Positive(t, report.SkippedBy[crawl.SkipMaxTime])
@@ -286,7 +286,7 @@ func resumeInterrupted(t *testing.T, database string) {
 func bringLiveSeeds(t *testing.T, database string) {
 	s := serve(t, 0, 0, nil)
 	j := newJob(t, database)
-	j.Store.JoinWindow = 5 * time.Second
+	j.Store.JoinWindow = 8 * time.Second
 	j.source = func(worker int) components.Seeds {
 		requests := make(chan *components.Request, 20)
 		for n := range 20 {

@@ -169,7 +169,7 @@ func (g *gate) giveUp(host string, cause *crawl.Refusal) {
 func (g *gate) run(ctx context.Context) error {
 	for {
 		stopping := ctx.Err() != nil
-		questions, next := g.questions()
+		questions, next := g.questions(stopping)
 		if len(questions) > 0 {
 			if err := g.ask(ctx, questions); err != nil {
 				return err
@@ -203,14 +203,14 @@ type question struct {
 
 // questions returns what to ask now, and when there will be more. They are in
 // the order of their hosts, so that two workers cannot deadlock on the rows.
-func (g *gate) questions() (all []*question, next time.Time) {
+func (g *gate) questions(last bool) (all []*question, next time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := time.Now()
 	g.wakeAt = never
 	for name, h := range g.hosts {
 		switch due := h.due(); {
-		case !due.After(now):
+		case !due.After(now), last && len(h.freed) > 0:
 			all = append(all, h.question(name))
 		case due.Before(g.wakeAt):
 			g.wakeAt = due

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components/crawl"
@@ -43,51 +41,6 @@ func (r *request) idle() bool { return len(r.keep) == 0 }
 type takenTask struct {
 	queuedTask
 	skip string // the limit that it is beyond
-}
-
-// A requestQueue is the requests that will share the next change.
-type requestQueue struct {
-	mu      sync.Mutex
-	waiting []*request
-	alarm   *time.Timer // rings when they are due
-}
-
-func newRequestQueue() *requestQueue { return &requestQueue{alarm: time.NewTimer(math.MaxInt64)} }
-
-// send has a request committed soon. Its channel then has the error, or nil.
-func (q *requestQueue) send(req *request) {
-	req.done = make(chan error, 1)
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.waiting) == 0 {
-		q.alarm.Reset(commitEvery)
-	}
-	q.waiting = append(q.waiting, req)
-}
-
-// hurry has a request that was sent wait for no others.
-func (q *requestQueue) hurry(req *request) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if slices.Contains(q.waiting, req) {
-		q.alarm.Reset(0)
-	}
-}
-
-// submit returns once the request is committed.
-func (q *requestQueue) submit(req *request) error {
-	q.send(req)
-	q.hurry(req)
-	return <-req.done
-}
-
-func (q *requestQueue) take() []*request {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.alarm.Stop()
-	taken := q.waiting
-	q.waiting = nil
-	return taken
 }
 
 // commitLoop commits all the requests that wait in one change, so a slow server

@@ -115,5 +115,7 @@ func (f *seedFeed) commit(batch *store.Batch) (err error) {
 	if batch.Empty() {
 		return err
 	}
-	return errors.Join(err, f.worker.requests.submit(&request{batch: *batch}))
+	req := &request{batch: *batch}
+	f.worker.requests.send(req, 0)
+	return errors.Join(err, <-req.done)
 }

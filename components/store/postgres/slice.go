@@ -15,7 +15,7 @@ const (
 	// A slice holds about aheadTime's worth of tasks, up to maxAhead, so that it
 	// need not wait for the server. It holds none behind a slow page.
 	aheadTime = 4 * commitEvery
-	maxAhead  = 128
+	maxAhead  = 32
 	slowPage  = time.Second
 	// widenAfter is how long a slice runs before its host is worth further lanes.
 	widenAfter = 100 * time.Millisecond
@@ -131,7 +131,7 @@ func (s *slice) ask() <-chan error {
 	idle := s.running == nil
 	if s.pending == nil && (idle || s.due || len(s.results) > 0) {
 		s.pending = s.request()
-		s.worker.requests.send(s.pending)
+		s.worker.requests.send(s.pending, s.slack())
 	}
 	if s.pending == nil {
 		return nil
@@ -155,6 +155,17 @@ func (s *slice) request() *request {
 	return req
 }
 
+// pageTime returns how long a task has taken, on average. One must be done.
+func (s *slice) pageTime() time.Duration { return max(s.took/time.Duration(s.done), time.Microsecond) }
+
+// slack returns how long a request may wait, and still be answered before the tasks run out.
+func (s *slice) slack() time.Duration {
+	if s.done == 0 {
+		return commitEvery / 2
+	}
+	return min(s.pageTime()*time.Duration(len(s.ahead)+1)/2, commitEvery)
+}
+
 // wanted returns how many more tasks to take.
 func (s *slice) wanted() int {
 	if s.worker.life.Err() != nil || time.Since(s.began) > sliceTime || s.isSlow() {
@@ -164,7 +175,7 @@ func (s *slice) wanted() int {
 		return max(1-len(s.ahead), 0)
 	}
 	var ahead int
-	if each := max(s.took/time.Duration(s.done), time.Microsecond); each < slowPage {
+	if each := s.pageTime(); each < slowPage {
 		ahead = max(min(int(aheadTime/each), 8*s.done, maxAhead), 1)
 	}
 	if s.running == nil {
