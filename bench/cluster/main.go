@@ -111,9 +111,6 @@ func (b *bench) speed(ctx context.Context) error {
 	return err
 }
 
-// warmUp is for the robots.txt files, and the first pages with their many links.
-const warmUp = 3 * time.Second
-
 type rate struct {
 	perSecond            float64
 	serverCPU, workerCPU time.Duration // for each page, start included
@@ -138,7 +135,11 @@ func (b *bench) rate(ctx context.Context, hosts int, latency time.Duration, j jo
 			return r, err
 		}
 	}
-	time.Sleep(warmUp)
+	// The robots.txt files and the first pages, with their many links, are not counted.
+	for s.begun.Load() < int64(hosts) && ctx.Err() == nil {
+		time.Sleep(100 * time.Millisecond)
+	}
+	time.Sleep(3 * time.Second)
 	began, before := time.Now(), s.pages.Load()
 	var seconds []int64
 	for last := before; len(seconds) < b.seconds; last += seconds[len(seconds)-1] {

@@ -30,6 +30,7 @@ type sites struct {
 	seeds   []string
 	servers []*httptest.Server
 	pages   atomic.Int64
+	begun   atomic.Int64 // the sites that have given their first page
 }
 
 func serve(hosts int, latency time.Duration) *sites {
@@ -44,6 +45,9 @@ func serve(hosts int, latency time.Duration) *sites {
 			w.Header().Set("Content-Type", "text/html")
 			_, _ = w.Write(page(r.URL.Path))
 			s.pages.Add(1)
+			if r.URL.Path == "/0" {
+				s.begun.Add(1)
+			}
 		}))
 		s.servers, s.seeds = append(s.servers, server), append(s.seeds, server.URL+"/0")
 	}

@@ -2,8 +2,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -15,89 +13,17 @@ import (
 	"github.com/trawl/trawl/internal/engine/scheduler"
 )
 
-const (
-	// busyWait is how soon a host whose slots are all in use is asked for again.
-	busyWait = 20 * time.Millisecond
-	// For leaseTime after the server has said that a host is ready, a slot that one
-	// exchange has freed goes to the next without asking, unless there is a delay.
-	leaseTime = 100 * time.Millisecond
-	// lingerTime is how long a freed slot waits to be returned with the next question.
-	lingerTime = 10 * time.Millisecond
-	// noSlot is granted on a host that has too many slots to count.
-	noSlot = -1
-)
-
 // A gate keeps the hosts' limits across all workers. Every exchange waits for
 // it. One goroutine asks the server for all that wait together, through the
 // function ask_host.
 type gate struct {
 	session *session
 	wake    chan struct{}
+	conn    *pgx.Conn // the session's, at the last question
 
 	mu     sync.Mutex
 	hosts  map[string]*gateHost
 	wakeAt time.Time // when the goroutine will look at them anyway
-}
-
-// A gateHost is this worker's business with one host.
-type gateHost struct {
-	waiters []*waiter
-	held    []int32
-	askAt   time.Time // asking sooner is no use
-
-	lease      scheduler.Limit // under which freed slots may be used again
-	leaseUntil time.Time
-	freedAt    time.Time
-
-	// What the server has yet to be told.
-	freed       []int32
-	pausedUntil time.Time
-	givenUp     *crawl.Refusal
-}
-
-// never is later than any time at which something is due.
-var never = time.Now().Add(math.MaxInt64 / 2)
-
-func (h *gateHost) hasNews() bool { return !h.pausedUntil.IsZero() || h.givenUp != nil }
-
-// due returns when the server must next be asked about the host.
-func (h *gateHost) due() time.Time {
-	switch {
-	case h.hasNews(), len(h.waiters) > 0 && len(h.freed) > 0:
-		return time.Time{}
-	case len(h.waiters) > 0:
-		return h.askAt
-	case len(h.freed) == 0:
-		return never
-	case h.leaseUntil.Sub(h.freedAt) > lingerTime:
-		return h.leaseUntil
-	}
-	return h.freedAt.Add(lingerTime)
-}
-
-// reuse gives the waiters the freed slots that the lease covers.
-func (h *gateHost) reuse() {
-	for len(h.waiters) > 0 && len(h.freed) > 0 && h.waiters[0].limit == h.lease && !h.hasNews() && time.Now().Before(h.leaseUntil) {
-		slot := h.freed[0]
-		h.freed = h.freed[1:]
-		h.grant(slot)
-	}
-}
-
-func (h *gateHost) grant(slot int32) {
-	if slot != noSlot {
-		h.held = append(h.held, slot)
-	}
-	h.waiters[0].slot = slot
-	close(h.waiters[0].done)
-	h.waiters = h.waiters[1:]
-}
-
-type waiter struct {
-	limit scheduler.Limit
-	done  chan struct{} // closed once the rest is set
-	slot  int32
-	err   error
 }
 
 func newGate(s *session) *gate {
@@ -144,13 +70,6 @@ func (g *gate) release(host string, slot int32) {
 	}
 }
 
-func (h *gateHost) free(slot int32) {
-	if slot != noSlot {
-		h.held = slices.DeleteFunc(h.held, func(other int32) bool { return other == slot })
-		h.freed, h.freedAt = append(h.freed, slot), time.Now()
-	}
-}
-
 // pause has all workers leave a host alone until a time.
 func (g *gate) pause(host string, until time.Time) {
 	g.update(host, func(h *gateHost) {
@@ -188,19 +107,6 @@ func (g *gate) run(ctx context.Context) error {
 	}
 }
 
-// A question is one call of ask_host.
-type question struct {
-	name   string
-	state  gateHost
-	wanted int
-	limit  scheduler.Limit
-	asked  time.Time
-
-	granted []int32
-	wait    time.Duration
-	refusal []string // the reason and the message
-}
-
 // questions returns what to ask now, and when there will be more. They are in
 // the order of their hosts, so that two workers cannot deadlock on the rows.
 func (g *gate) questions(last bool) (all []*question, next time.Time) {
@@ -222,25 +128,12 @@ func (g *gate) questions(last bool) (all []*question, next time.Time) {
 	return all, g.wakeAt
 }
 
-func (h *gateHost) question(name string) *question {
-	q := &question{name: name, state: *h, asked: time.Now()}
-	q.state.held = append([]int32{}, h.held...)
-	if h.hasNews() {
-		h.leaseUntil = time.Time{}
-	}
-	h.freed, h.pausedUntil, h.givenUp = nil, time.Time{}, nil
-	for _, w := range h.waiters {
-		if w.limit != h.waiters[0].limit {
-			break
-		}
-		q.limit = w.limit
-		q.wanted++
-	}
-	return q
-}
-
 func (g *gate) ask(ctx context.Context, questions []*question) error {
 	return g.session.do(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		if conn != g.conn {
+			g.conn = conn
+			g.noteLostLocks()
+		}
 		batch := &pgx.Batch{}
 		for _, q := range questions {
 			slots := q.limit.Slots
@@ -261,36 +154,19 @@ func (g *gate) ask(ctx context.Context, questions []*question) error {
 	})
 }
 
+// noteLostLocks keeps the slots that were granted on an earlier connection from being used again.
+func (g *gate) noteLostLocks() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, h := range g.hosts {
+		h.lost, h.leaseUntil = slices.Concat(h.held, h.freed), time.Time{}
+	}
+}
+
 func (g *gate) answer(questions []*question) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, q := range questions {
 		g.hosts[q.name].answer(q)
 	}
-}
-
-func (h *gateHost) answer(q *question) {
-	h.leaseUntil = time.Time{}
-	if q.wanted > 0 && q.limit.Delay == 0 && q.wait == 0 && q.refusal == nil {
-		h.lease, h.leaseUntil = q.limit, q.asked.Add(leaseTime)
-	}
-	if q.wait == 0 && len(q.granted) < q.wanted {
-		q.wait = busyWait
-	}
-	h.askAt = time.Now().Add(min(q.wait, time.Second)) // meanwhile another worker may give the host up
-	for _, slot := range q.granted {
-		if len(h.waiters) == 0 || !h.pausedUntil.IsZero() { // nobody wants it now, or a pause came meanwhile
-			h.free(slot)
-			continue
-		}
-		h.grant(slot)
-	}
-	if q.refusal != nil {
-		for _, w := range h.waiters {
-			w.err = crawl.Fail(q.refusal[0], errors.New("host given up: "+q.refusal[1]))
-			close(w.done)
-		}
-		h.waiters = nil
-	}
-	h.reuse()
 }

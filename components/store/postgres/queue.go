@@ -76,14 +76,16 @@ func (c *change) fillLanes(lanes []sliceArgs) {
 		column(lanes, func(s sliceArgs) string { return s.Host }), column(lanes, func(s sliceArgs) int { return s.Lane }))
 }
 
-// widen gives each host up to a number of lanes, but no more than it has tasks waiting.
+// widen gives each host a further lane for each waiting task, up to a number of lanes in all.
 func (c *change) widen(lanes map[string]int) {
 	if len(lanes) == 0 {
 		return
 	}
 	hosts := slices.Collect(maps.Keys(lanes))
-	c.addSlices(`SELECT u.host, generate_series(1, (SELECT count(*)::int FROM (SELECT FROM queue WHERE host = u.host AND slice IS NULL LIMIT u.n) waiting))
-		FROM unnest($1::text[], $2::int[]) u (host, n) WHERE (SELECT count(*) FROM slices WHERE host = u.host) <= u.n`,
+	c.addSlices(`SELECT u.host, lane FROM unnest($1::text[], $2::int[]) u (host, n), LATERAL (
+			SELECT lane FROM generate_series(1, u.n) lane WHERE lane NOT IN (SELECT s.lane FROM slices s WHERE s.host = u.host)
+			LIMIT (SELECT count(*) FROM (SELECT FROM queue WHERE host = u.host AND slice IS NULL LIMIT u.n) waiting)
+		) free`,
 		hosts, column(hosts, func(host string) int { return min(lanes[host], maxLanes) - 1 }))
 }
 

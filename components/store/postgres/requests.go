@@ -38,6 +38,10 @@ type request struct {
 
 func (r *request) idle() bool { return len(r.keep) == 0 }
 
+// spare returns how many waiting tasks a slice that has work must leave. If some
+// lanes held all of a short queue, the others would end.
+func (r *request) spare() int { return (min(r.lanes, maxLanes) + 2) / 4 }
+
 type takenTask struct {
 	queuedTask
 	skip string // the limit that it is beyond
@@ -114,15 +118,19 @@ func (r *run) mergeRemembered(ours map[string]store.Remembered) map[string]store
 
 // handOut takes back the tasks that the slices do not keep, and answers their requests.
 func (w *worker) handOut(ctx context.Context, c *change, requests []*request) error {
-	wanted := map[string]int{}
+	wanted, spare := map[string]int{}, map[string]int{}
 	var starting []int64
 	kept := []int64{}
 	for _, req := range requests {
 		wanted[req.slice.Host] += req.want
+		spare[req.slice.Host] = max(spare[req.slice.Host], req.spare())
 		kept = append(kept, req.keep...)
 		if req.first {
 			starting = append(starting, req.slice.ID)
 		}
+	}
+	for host, n := range spare {
+		wanted[host] += n
 	}
 	ids := column(requests, func(req *request) int64 { return req.slice.ID })
 	c.exec(`UPDATE queue SET slice = NULL, deaths = CASE WHEN slice = ANY ($2) THEN `+afterDeath+` ELSE deaths END
@@ -171,7 +179,11 @@ func (w *worker) handOut(ctx context.Context, c *change, requests []*request) er
 
 // fill gives a request the first of its host's waiting tasks. If one must wait, it says how long.
 func (w *worker) fill(req *request, waiting []queuedTask, hostWait time.Duration, quota *quota) time.Duration {
-	for _, task := range waiting[:min(req.want, len(waiting))] {
+	offered := max(len(waiting)-req.spare(), 0)
+	if req.idle() {
+		offered = max(offered, min(len(waiting), 1))
+	}
+	for _, task := range waiting[:min(req.want, offered)] {
 		skip := quota.skips(task.Task)
 		if w.timeUp() {
 			skip = crawl.SkipMaxTime
