@@ -3,6 +3,7 @@ package parser
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -158,11 +159,17 @@ func (pg *page) first(s *source, in match) (m match, found bool, err error) {
 		return pg.cell(s, in)
 	}
 	v, err := s.extract.Get(pg.resp)
+	if err != nil {
+		if _, noTree := pg.resp.HTML(); errors.Is(err, noTree) {
+			pg.fail(noTree) // the fault is the page's, and not one item's
+		}
+		return m, false, err
+	}
 	if !s.neverEmpty {
 		pg.note(s, v != nil && v != "")
 	}
-	if v == nil || err != nil {
-		return m, false, err
+	if v == nil {
+		return m, false, nil
 	}
 	m, err = matchOf(v)
 	return m, err == nil, err

@@ -1,9 +1,11 @@
 package parser_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/parser"
@@ -78,4 +80,13 @@ func TestAColumnIsReadAsItsCell(t *testing.T) {
 	resp := page(`<table><tr><th>Name<th>Added<th>Note<tr><td><a href=/p/1>Mug</a><td><time datetime=2021-03-04>today</time><td></table>`)
 	p := fields(t, &parser.Options{Each: "rows:table"}, "name=column:Name", "url:url=column:Name", "added:date=column:Added", "note=column:Note")
 	assert.JSONEq(t, `{"name":"Mug","url":"http://shop.test/p/1","added":"2021-03-04","note":null}`, lines(t, parse(t, p, resp).Items))
+}
+
+func TestAPagePastALimitFailsAsAPageWhateverReadsIt(t *testing.T) {
+	type item struct {
+		Text string `extract:"description"`
+	}
+	_, err := parser.Struct[item](nil).Parse(t.Context(), page(strings.Repeat("<div>", 30_000)))
+	require.ErrorContains(t, err, "nesting limit")
+	assert.NotErrorAs(t, err, new(components.ItemErrors))
 }
