@@ -168,6 +168,20 @@ func TestLimitsAndRules(t *testing.T) {
 	j.refused("was skipped (robots.txt)")
 }
 
+func TestItemsThatMoveToANewForbiddenPageAreUnknown(t *testing.T) {
+	for robots, unknown := range map[string]int{"": 1, "User-agent: *\nDisallow: /c/cups?page=2": 0} {
+		s := newShop("a.test", 20, map[string]int{"tea": 40, "cups": 40})
+		j := newJob(t, t.TempDir(), s)
+		s.robots = robots
+		j.quietly()
+		s.categories["tea"] = slices.Insert(s.categories["tea"], 0, s.newProduct())
+		s.robots = "User-agent: *\nDisallow: /c/cups?page=3\nDisallow: /c/tea?page=3\n" + robots
+		n := j.run()
+		j.Equal(unknown, n.Unknown, "unless robots.txt has always cut the site's listings")
+		j.Empty(n.changes["removed"])
+	}
+}
+
 func TestSeeds(t *testing.T) {
 	a, b := newShop("a.test", 20, map[string]int{"tea": 20}), newShop("b.test", 20, map[string]int{"tea": 200})
 	j := newJob(t, t.TempDir(), a, b)

@@ -53,6 +53,7 @@ type gaps struct {
 	lostReferers map[digest]bool    // pages that led to others, and were not read
 	lostSeeds    map[digest]bool    // seeds that the run did not have
 	ended        map[[2]string]bool // listings whose last page links to one that is missing
+	cutBy        map[[2]string]bool // by site and reason: the last good run skipped a listing's next page so
 	// missedSeeds holds, by host, the gaps among the seeds, until it is known
 	// whether that host is one of the job's sites.
 	missedSeeds map[string]*gap
@@ -65,15 +66,19 @@ type gaps struct {
 func newGaps(isUsualSkip func(string) bool) *gaps {
 	return &gaps{
 		isUsualSkip: isUsualSkip, sites: map[string]*gap{}, listings: map[[2]string]*gap{}, ended: map[[2]string]bool{},
+		cutBy:        map[[2]string]bool{},
 		skippedSeeds: map[string]*gap{}, lostReferers: map[digest]bool{}, lostSeeds: map[digest]bool{}, missedSeeds: map[string]*gap{},
 	}
 }
 
-// notePast learns from the last good run's log which listings always end in a
-// link to a page that is missing.
+// notePast learns from the last good run's log how listings always end: in a
+// link to a page that is missing, or to one that a rule skips.
 func (g *gaps) notePast(e *store.Entry) {
-	if e.Outcome == store.Broken && isNext(e) {
+	switch {
+	case e.Outcome == store.Broken && isNext(e):
 		g.ended[listingOf(e.Task.Site, e.Task.Request.URL)] = true
+	case e.Outcome == store.Skipped && isNext(e):
+		g.cutBy[[2]string{e.Task.Site, e.Reason}] = true
 	}
 }
 
@@ -122,7 +127,8 @@ func (g *gaps) at(p *page) *gap {
 			if now.Moved {
 				skip.why = "redirects to a page that was skipped (" + now.Reason + ")"
 			}
-			skip.excused = skip.excused || g.isUsualSkip(now.Reason) || now.IsNext && !p.known && !isLimit(now.Reason)
+			alwaysCut := now.IsNext && !p.known && !isLimit(now.Reason) && g.cutBy[[2]string{now.Site, now.Reason}]
+			skip.excused = skip.excused || g.isUsualSkip(now.Reason) || alwaysCut
 			return skip
 		}
 	case redirected:
