@@ -81,3 +81,9 @@ func TestAnArchiveIsKnownByItsContentUnderAnyName(t *testing.T) {
 		expect(t, exitUsage, "run", "job.yaml", "--archive", renamed)
 	}
 }
+
+func TestUnmatchedLinksAreNamedByTheirLabel(t *testing.T) {
+	url, _ := serveCatalogue(t)
+	write(t, "job.yaml", "urls: "+url+"/\nfields: url\ndelay: 0\nlinks: {product: h3 a}\nroutes: [{label: product, fields: url}]")
+	assert.Contains(t, expect(t, exitComplete, "run", "job.yaml").stderr, "Matched nothing: links product (h3 a)")
+}

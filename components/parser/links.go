@@ -35,6 +35,9 @@ func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[
 	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(&Options{Page: cmp.Or(opts, &LinkOptions{}).Page})}
 	if p.opts.Selector != "" {
 		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
+		if p.opts.Label != "" { // so that the report tells these links from the pagination
+			p.model.follow.label = "links " + p.opts.Label + strings.TrimPrefix(p.model.follow.label, "follow")
+		}
 		p.model.limitParsing()
 	}
 	if p.opts.Page != "" && (p.model.follow == nil || p.model.follow.selector == nil) {
