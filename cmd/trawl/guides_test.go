@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/internal/testkit/pgtest"
-	"github.com/trawl/trawl/internal/testkit/testenv"
 )
 
 // A step is a command of a guide, with what is typed into it and what it shows.
@@ -65,11 +64,6 @@ func TestGuides(t *testing.T) {
 			t.Parallel()
 			page, documented := read(t, path), fmt.Sprint("127.0.0.1:", demoPort)
 			require.NotContains(t, strings.ReplaceAll(page, documented, ""), "127.0.0.1")
-			if strings.Contains(page, "$ curl") {
-				if _, err := exec.LookPath("curl"); err != nil {
-					testenv.Missing(t, "curl")
-				}
-			}
 			if database := "postgres://trawl@db.example/crawls"; strings.Contains(page, database) {
 				page = strings.ReplaceAll(page, database, shellQuote(pgtest.Start(t).URL(t)))
 			}
