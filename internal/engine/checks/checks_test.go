@@ -363,7 +363,7 @@ func TestAFirstRunIsJudgedByItsOwnPages(t *testing.T) {
 	})
 	s.faults["/"] = walls["login"]
 	n := j.run()
-	j.ErrorContains(n.err, "https://a.test/ redirects here, and the page asks for a login")
+	j.ErrorContains(n.err, "https://a.test/: redirected to https://a.test/login: the page asks for a login")
 	j.Zero(n.Items)
 }
 

@@ -46,7 +46,7 @@ func (v *visit) fetch(ctx context.Context) (err error) {
 		return v.attempt(ctx, made)
 	}
 	v.result.Attempts, err = v.fetcher.repeat(ctx, attempt)
-	finding, isSuspect := errors.AsType[*suspect.Finding](err)
+	_, isSuspect := errors.AsType[*suspect.Finding](err)
 	if !isSuspect {
 		return err
 	}
@@ -59,16 +59,16 @@ func (v *visit) fetch(ctx context.Context) (err error) {
 		v.result.Attempts++
 		v.result.Faults, v.task.Cached = nil, nil
 		err = v.fetchAgain(ctx)
-		finding, isSuspect = errors.AsType[*suspect.Finding](err)
+		_, isSuspect = errors.AsType[*suspect.Finding](err)
 	}
 	inspector.Retried(v.task.Site, !isSuspect)
 	switch {
 	case !isSuspect:
 		return err
 	case req.RedirectedFrom != "":
-		return crawl.Fail(crawl.FailSuspect, fmt.Errorf("%s redirects here, and %w", weburl.Redact(req.RedirectedFrom), finding))
+		return crawl.Fail(crawl.FailSuspect, fmt.Errorf("%s redirects here, and %w", weburl.Redact(req.RedirectedFrom), err))
 	}
-	return crawl.Fail(crawl.FailSuspect, finding)
+	return crawl.Fail(crawl.FailSuspect, err)
 }
 
 // fetchAgain asks for the page once more. If a redirect to a gate led to it,

@@ -93,7 +93,10 @@ func (v *visit) handle(ctx context.Context, resp *components.Response) error {
 	status, req := resp.StatusCode, &v.task.Request
 	v.result.Status, v.result.Bytes = status, len(resp.Body)
 	if target, ok := resp.Redirect(); ok {
-		return v.redirect(target+routeAfter(resp), status)
+		if err := v.redirect(target+routeAfter(resp), status); err != nil {
+			return err
+		}
+		return v.failAtGate(ctx)
 	}
 	if resp.URL != v.url.String() {
 		if ended, err := v.followedRedirect(ctx, resp.URL); ended || err != nil {
