@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ type table struct {
 	headers []string     // by cell, if the blocks are rows under a header
 	columns []*column    // in the order met
 	byKey   map[string]*column
+	bodies  map[string]bool // the classes of the elements that hold a text of several paragraphs
 }
 
 // A column is the elements that stand in the same place in each record.
@@ -29,6 +31,8 @@ type column struct {
 	line   *line      // if set, the value is a line of bare text in the cell
 	values []string
 	name   string
+	isBody bool   // each cell is a text of paragraphs
+	series string // what it shares with the columns of a record's further cells of the kind
 	// essential is set if a record without a cell may have the value in some other form.
 	essential bool
 }
@@ -49,6 +53,7 @@ func newTable(g *group) *table {
 	for _, i := range spread(len(g.blocks), maxRows) {
 		t.rows = append(t.rows, g.parts(i))
 	}
+	t.bodies = bodyClasses(t.rows)
 	for row, parts := range t.rows {
 		for part, e := range parts {
 			r := rowReader{table: t, row: row, part: part, last: e.index + len(e.firstElements()), met: map[string]int{}}
@@ -63,6 +68,29 @@ func newTable(g *group) *table {
 		t.dropContainers()
 	}
 	return t
+}
+
+// bodyClasses returns the classes of the elements that have more paragraphs in one
+// record than in another, as the text of a post does.
+func bodyClasses(rows [][]*element) map[string]bool {
+	bodies, usual := map[string]bool{}, map[string]int{}
+	for _, parts := range rows {
+		for _, e := range parts[0].firstElements()[1:] {
+			n := count(e.children, func(child *element) bool { return child.tag == "p" && len(child.classes) == 0 })
+			class := e.mainClass()
+			if n == 0 || class == "" || 2*e.linkSize > e.size() {
+				continue
+			}
+			startsWithTitle := slices.ContainsFunc(e.firstElements(), func(d *element) bool {
+				return d.from == e.from && d.size() > 0 && (d.isHeading() || d.isLink())
+			})
+			if before := usual[class]; before > 0 && before != n && e.size() > 200 && !startsWithTitle {
+				bodies[class] = true
+			}
+			usual[class] = n
+		}
+	}
+	return bodies
 }
 
 // headersOf returns the texts of the header above a table's rows, or nil.
@@ -119,7 +147,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 	if e.tag == "img" {
 		r.add(imageCell, key, e)
 	}
-	whole := isOneValue(e) || r.table.headers != nil && e.parent == top
+	whole := isOneValue(e) || r.table.bodies[e.mainClass()] || r.table.headers != nil && e.parent == top
 	leadsCell := r.table.headers != nil && e.isLink() && 3*e.size() < 2*e.closest(isCell).size()
 	if e.size() > 0 && (leadsCell || !inText && (whole || hasWords(e.ownText()))) {
 		r.add(textCell, key, e)
@@ -128,7 +156,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 		childKey := key + ">" + child.tag
 		if isCell(child) {
 			childKey += strconv.Itoa(child.nth)
-		} else if class := child.mainClass(); class != "" && r.table.headers == nil {
+		} else if class := cmp.Or(child.mainClass(), child.generatedClass()); class != "" && r.table.headers == nil {
 			childKey = strconv.Itoa(r.part) + "." + class
 		}
 		r.read(child, childKey, inText || whole || isEmphasis(child) && isInLine(child))
@@ -152,11 +180,12 @@ func (r rowReader) add(kind cellKind, key string, e *element) {
 		first.others = append(first.others, e)
 		return
 	}
+	series := key
 	r.met[key]++
 	key += "#" + strconv.Itoa(r.met[key]-1)
 	c := r.table.byKey[key]
 	if c == nil {
-		c = &column{kind: kind, part: r.part, cells: make([]*element, len(r.table.rows))}
+		c = &column{kind: kind, part: r.part, series: series, isBody: r.table.bodies[e.mainClass()], cells: make([]*element, len(r.table.rows))}
 		r.table.byKey[key] = c
 		r.table.columns = append(r.table.columns, c)
 	}
@@ -215,6 +244,7 @@ func (c *column) readValues() {
 		read = func(e *element) string { return e.attr("href") }
 	case c.kind == imageCell:
 		read = pictureOf
+	case c.isBody:
 	case slices.ContainsFunc(filled, hasSeparateParts) && !slices.ContainsFunc(filled, isRunningText):
 		c.suffix, read = "::text", (*element).ownText
 	}
@@ -253,6 +283,17 @@ func isRunningText(e *element) bool {
 		}
 	}
 	return pieces > 1 || slices.ContainsFunc(e.children, func(child *element) bool { return isEmphasis(child) && isInLine(child) })
+}
+
+// fullest returns the share of the records that the fullest named column has a value for.
+func (t *table) fullest() float64 {
+	most := 0
+	for _, c := range t.columns {
+		if c.essential || t.headers != nil {
+			most = max(most, len(c.filled()))
+		}
+	}
+	return max(float64(most)/float64(len(t.rows)), 0.5)
 }
 
 func (c *column) filled() []*element {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/internal/naming"
@@ -35,12 +36,14 @@ func (t *table) fields() (fields []parser.Field) {
 			continue
 		}
 		if label := c.cutLabel(); label != "" {
-			f.Pattern, c.name = afterLabel, cmp.Or(c.name, fieldName(label))
+			f.Pattern, c.name = afterLabel, fieldName(label)
+		} else if unit := c.cutUnit(); unit != "" && f.Pattern == "" {
+			f.Pattern, c.name = firstNumber, unit
 		}
 		c.setType(&f)
 		name := cmp.Or(c.name, c.ownName(hint, f.Type))
-		if isBracketedCount(cmp.Or(c.values...)) && c.name == "" && !strings.Contains(name, "count") {
-			name += "_count" // the (12) beside a rating is no rating
+		if (name == "text" || name == "number") && c.name == "" && 2*len(c.filled()) <= len(t.rows) {
+			continue // neither the markup nor most records have a use for it
 		}
 		f.Name = names.Next(name)
 		fields = append(fields, f)
@@ -102,10 +105,13 @@ func (t *table) namedByRoles() (kept []*column) {
 	keep(price, "price")
 	keep(oldPrice, "old_price")
 	keep(t.best(imageCell, imageScore), "image")
+	t.joinSeries(title)
 	for _, c := range t.columns {
 		switch {
 		case len(kept) == maxColumns || c == title || c.kind == imageCell || slices.Contains(kept, c) || t.isNoise(c, kept):
-		case c.kind == textCell && (price == nil || !c.mostly(looksLikePrice)):
+		case price != nil && c.mostly(isBracketedCount):
+			keep(c, "reviews")
+		case c.kind == textCell && (price == nil || !c.isAboutPrice()):
 			keep(c, "")
 		case c.kind == linkCell && c.mostly(isFileLink):
 			keep(c, "file")
@@ -114,6 +120,41 @@ func (t *table) namedByRoles() (kept []*column) {
 		}
 	}
 	return kept
+}
+
+// joinSeries makes one list of the cells that records have more or fewer of, such as
+// authors or bullets, in place of a column for the first, the second and so on.
+func (t *table) joinSeries(title *column) {
+	for _, first := range slices.Clone(t.columns) {
+		if first.kind != textCell || first.line != nil || t.byKey[first.series+"#0"] != first || title != nil && title.series == first.series {
+			continue
+		}
+		isLater := func(c *column) bool { return c != first && c.series == first.series }
+		later := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return !isLater(c) })
+		if len(later) == 0 {
+			continue
+		}
+		e := typical(first.cells)
+		isBullet := e.tag == "li" || e.parent.tag == "li" && e.parent != t.rows[slices.Index(first.cells, e)][first.part]
+		varies := len(later) > 1 && len(later[len(later)-1].filled()) < len(later[0].filled())
+		if !isBullet && (!varies || e.mainClass() == "" && e.tag != "a") || !every(later, first.hasPeersIn) {
+			continue
+		}
+		for _, c := range later {
+			first.others = append(append(first.others, c.filled()...), c.others...)
+		}
+		t.columns = slices.DeleteFunc(t.columns, isLater)
+	}
+}
+
+// hasPeersIn reports whether each cell of a later column is a sibling or a cousin of c's.
+func (c *column) hasPeersIn(later *column) bool {
+	for i, e := range later.cells {
+		if e != nil && (c.cells[i] == nil || c.cells[i].parent.parent != e.parent.parent) {
+			return false
+		}
+	}
+	return true
 }
 
 // best returns the column of a kind with the highest score, or nil if none is
@@ -136,11 +177,14 @@ func (t *table) best(kind cellKind, score func(*column) float64) (best *column) 
 }
 
 func titleScore(c *column) float64 {
-	if c.mostly(looksLikePrice) || c.others != nil {
+	if c.mostly(looksLikePrice) || c.others != nil || c.isBody || typical(c.cells).tag == "time" {
 		return 0
 	}
 	e, length := typical(c.cells), float64(c.meanLength())
 	score := math.Sqrt(min(length, 40)) / max(length/150, 1)
+	if !c.mostly(isMostlyLetters) {
+		score /= 4
+	}
 	if e.isHeading() || e.parent.isHeading() || e.tag == "title" {
 		score *= 2.5
 	}
@@ -164,6 +208,11 @@ func titleScore(c *column) float64 {
 		score /= 4
 	}
 	return score
+}
+
+func isMostlyLetters(text string) bool {
+	runes := []rune(text)
+	return count(runes, unicode.IsLetter) > count(runes, unicode.IsDigit)
 }
 
 func linkScore(c, title *column) float64 {
@@ -204,66 +253,6 @@ func (t *table) inFull(c *column) *column {
 	return full
 }
 
-// isNoise reports whether a column is rare, never changes, numbers the rows, or
-// repeats one that is kept.
-func (t *table) isNoise(c *column, kept []*column) bool {
-	filled := c.filled()
-	if 4*len(filled) < len(t.rows) || c.distinct() == 0 || len(filled) == 1 && len(t.rows) > 2 {
-		return true
-	}
-	// What is the same on this page may differ on the next, if its name says so.
-	if every(filled, func(e *element) bool { return strings.HasSuffix(e.squashed(), ":") }) && c.line == nil {
-		return true // labels
-	}
-	if c.distinct() == 1 && (c.kind != textCell || isLabel(filled[0]) || !hasAny(filled[0].names(), "stock", "availability", "status", "date", "author", "brand", "category", "rating")) {
-		return true
-	}
-	if c.kind == textCell && (c.countsRows() || c.isCallToAction()) {
-		return true
-	}
-	return slices.ContainsFunc(kept, c.repeats)
-}
-
-func (c *column) countsRows() bool {
-	previous := 0
-	for _, value := range c.values {
-		n, err := strconv.Atoi(strings.Trim(value, ".)#: "))
-		if err != nil || n <= previous || previous > 0 && len(c.values) < maxRows && n != previous+1 {
-			return false
-		}
-		previous = n
-	}
-	return len(c.values) > 2 && (len(c.values) < maxRows || strings.HasPrefix(c.values[0], "1"))
-}
-
-// isCallToAction reports whether the cells are links that say what to do, as buttons do.
-func (c *column) isCallToAction() bool {
-	e := typical(c.cells)
-	if hasAny(append(e.names(), e.parent.names()...), "button", "btn", "cta", "cart", "wishlist", "quickview", "compare") {
-		return true
-	}
-	targets := map[string]bool{}
-	for _, cell := range c.filled() {
-		targets[cell.attr("href")] = true
-	}
-	return c.line == nil && len(targets) >= 3*c.distinct() // the same few words for every record's link
-}
-
-// repeats reports whether most of c's values add nothing to another column's.
-func (c *column) repeats(other *column) bool {
-	same := 0
-	for i, value := range c.values {
-		if value == "" || other.values[i] == "" {
-			continue
-		}
-		inside := c.kind == textCell && other.kind == textCell && other.suffix == "" && other.line == nil && other.cells[i].holds(c.cells[i])
-		if inside || squash(value) == squash(other.values[i]) || other.kind == linkCell && len(value) > 12 && strings.Contains(other.values[i], value) {
-			same++
-		}
-	}
-	return 10*same >= 7*len(c.filled())
-}
-
 func (c *column) mostly(test func(string) bool) bool {
 	return 2*count(c.values, test) > len(c.filled())
 }
@@ -278,65 +267,4 @@ func (c *column) isInDataCell(t *table) bool {
 func isFileLink(href string) bool {
 	path, _, _ := strings.Cut(strings.ToLower(href), "?")
 	return slices.Contains([]string{"pdf", "doc", "docx", "xls", "xlsx", "csv", "zip", "mp3", "mp4"}, path[strings.LastIndex(path, ".")+1:])
-}
-
-// cutLabel takes off a label that all of the values start with, and returns it.
-func (c *column) cutLabel() string {
-	first := cmp.Or(c.values...)
-	label, _, found := strings.Cut(first, ": ")
-	hasLabel := func(value string) bool { return value == "" || strings.HasPrefix(value, label+": ") }
-	if !found || c.kind != textCell || c.line != nil || c.name != "" || !patterns().label.MatchString(label) || !every(c.values, hasLabel) {
-		return ""
-	}
-	for i, value := range c.values {
-		c.values[i] = strings.TrimPrefix(value, label+": ")
-	}
-	return label
-}
-
-// ownName names a column by its label, by what its selector calls it, or by its values.
-func (c *column) ownName(hint, typ string) string {
-	e := typical(c.cells)
-	if c.label() != "" {
-		return fieldName(c.label())
-	}
-	for _, label := range []*element{e.prev, cmp.Or(e.children...)} {
-		if c.line == nil && label != nil && isLabel(label) && label.size() < 30 && hasWords(label.text()) && c.allFollow(label) {
-			return fieldName(label.text())
-		}
-	}
-	if c.line == nil {
-		hint = cmp.Or(hint, e.mainClass())
-	}
-	if hint == e.tag && e.node.Namespace == "" {
-		hint = ""
-	}
-	switch telling := slices.DeleteFunc(words(hint), isEmptyWord); {
-	case (typ == "date" || typ == "time") && !hasAny(telling, "published", "updated", "created", "modified", "start", "end"):
-		return "date"
-	case c.mostly(looksLikePrice) && len(telling) == 0:
-		return "price"
-	case len(telling) > 0:
-		return fieldName(strings.Join(telling, " "))
-	case c.meanLength() > 60:
-		return "description"
-	case typ == "int" || typ == "float":
-		return "number"
-	}
-	return "text"
-}
-
-// allFollow reports whether each of the cells comes after, or starts with, the same label.
-func (c *column) allFollow(label *element) bool {
-	return every(c.filled(), func(e *element) bool {
-		return e.prev != nil && e.prev.squashed() == label.squashed() || strings.HasPrefix(e.squashed(), label.squashed())
-	})
-}
-
-// isEmptyWord reports whether a word in a class tells nothing about a value.
-func isEmptyWord(word string) bool {
-	return len(word) < 3 || slices.Contains([]string{
-		"product", "products", "item", "card", "tile", "result", "post", "entry", "list", "grid", "content", "inner", "wrapper", "container",
-		"text", "value", "field", "link", "block", "box", "info", "body", "small", "caption", "typography", "root", "views", "icon", "large",
-	}, word)
 }

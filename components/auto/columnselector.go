@@ -31,11 +31,14 @@ func (t *table) selector(c *column) (css, name string) {
 	if c.others != nil {
 		all := append(c.filled(), c.others...)
 		slices.SortFunc(all, byIndex)
-		chosen := chooseAll(scopes, all).chain
-		return prefix + chosen.String() + c.suffix, chosen.name()
+		chosen := chooseAll(scopes, all)
+		if !c.essential && chosen.loss > lossWrong {
+			return "", ""
+		}
+		return prefix + chosen.chain.String() + c.suffix, chosen.chain.name()
 	}
 	var alternatives []string
-	for _, choice := range cover(scopes, wanted, c.essential) {
+	for _, choice := range c.cover(scopes, wanted) {
 		alternatives = append(alternatives, prefix+choice.chain.String()+c.suffix)
 		name = cmp.Or(name, choice.chain.name())
 	}
@@ -45,7 +48,7 @@ func (t *table) selector(c *column) (css, name string) {
 // cover returns a selector for the wanted cells, and a second one if the cells
 // of some blocks are written another way, as a price on sale is. Unless the
 // column is essential, it returns none rather than one that takes other values.
-func cover(blocks, wanted []*element, essential bool) []choice {
+func (c *column) cover(blocks, wanted []*element) []choice {
 	first := chooseFirst(blocks, wanted)
 	rest := make([]*element, len(wanted))
 	wrong := 0
@@ -53,11 +56,13 @@ func cover(blocks, wanted []*element, essential bool) []choice {
 		switch got := first.firstIn(block); {
 		case got == nil:
 			rest[i] = wanted[i]
+		case wanted[i] == nil && c.name == "price" && !looksLikePrice(got.text()):
+			// Words such as "Sold out" stand in for the price.
 		case got != wanted[i] && (wanted[i] == nil || got.squashed() != wanted[i].squashed()):
 			wrong++
 		}
 	}
-	if !essential && 4*wrong > len(blocks) {
+	if !c.essential && 10*wrong > len(blocks) {
 		return nil
 	}
 	if cmp.Or(rest...) == nil {

@@ -216,7 +216,7 @@ func isHidden(e *element) bool {
 		return true
 	}
 	return slices.ContainsFunc(e.classes, func(class string) bool {
-		return class == "sr-only" || class == "visually-hidden" || class == "visuallyhidden" || class == "screen-reader-text"
+		return class == "sr-only" || strings.HasSuffix(class, "visually-hidden") || class == "visuallyhidden" || strings.Contains(class, "screen-reader")
 	})
 }
 

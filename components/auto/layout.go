@@ -63,11 +63,24 @@ func (l Layout) read(resp *components.Response) ([]components.Record, error) {
 	return result.Items, err
 }
 
+// retyped returns the layout with another type for whole numbers, and with null
+// for a value that does not have its type.
+func (l Layout) retyped(wholeNumbers string) Layout {
+	l.Fields = slices.Clone(l.Fields)
+	for i, f := range l.Fields {
+		l.Fields[i].Lenient = true
+		if f.Type == "int" {
+			l.Fields[i].Type = wholeNumbers
+		}
+	}
+	return l
+}
+
 // untyped returns the layout with text in place of the types that a value can fail to have.
 func (l Layout) untyped() Layout {
 	l.Fields = slices.Clone(l.Fields)
 	for i, f := range l.Fields {
-		if _, guessed := guessedKinds[f.Type]; guessed {
+		if slices.Contains([]string{"int", "float", "bool", "date", "time"}, f.Type) {
 			l.Fields[i].Type = ""
 		}
 	}

@@ -125,7 +125,7 @@ func isWholeLine(n *html.Node) bool {
 func (t *table) dropContainers() {
 	all := slices.Clone(t.columns)
 	t.columns = slices.DeleteFunc(t.columns, func(c *column) bool {
-		if c.kind != textCell || c.line != nil || c.suffix != "" || isOneValue(typical(c.cells)) {
+		if c.kind != textCell || c.line != nil || c.isBody || c.suffix != "" || isOneValue(typical(c.cells)) {
 			return false
 		}
 		whole, covered := 0, 0

@@ -56,19 +56,26 @@ func FindList(resp *components.Response) (Layout, error) {
 }
 
 // mainList returns the best list in the markup and its score, which is 0 if there is none.
-func (d *document) mainList() (Layout, float64) {
+func (d *document) mainList() (best Layout, highest float64) {
 	for _, g := range d.lists() {
-		if g.score < minListScore {
+		if g.score < minListScore || g.score <= highest {
 			break
 		}
 		if g.blocks[0].furniture && g.blocks[0].linkSize == g.blocks[0].size() {
 			continue // a menu
 		}
-		if fields := newTable(g).fields(); len(fields) > 0 {
-			return Layout{Each: g.selector(), Fields: fields}, g.score
+		t := newTable(g)
+		fields := t.fields()
+		if len(fields) == 0 {
+			continue
+		}
+		// A list counts for less if no selector picks just its blocks, or they share no column.
+		each := chooseAll(nil, g.blocks)
+		if score := g.score * t.fullest() / (1 + float64(each.loss)/200); score > highest {
+			best, highest = Layout{Each: each.chain.String(), Fields: fields}, score
 		}
 	}
-	return Layout{}, 0
+	return best, highest
 }
 
 func (g *group) selector() string { return chooseAll(nil, g.blocks).chain.String() }

@@ -26,7 +26,7 @@ var patterns = sync.OnceValue(func() (p struct{ word, label, stem, generated, st
 	p.generated = regexp.MustCompile(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{7}|\d\d\d|\d[A-Za-z]+\d`)
 	p.styling = regexp.MustCompile(`^(clearfix|flex|grid|block|inline|hidden|relative|absolute|container|wrapper|row|col|` +
 		`left|right|center|bold|small|large|rounded|shadow|border|truncate|uppercase|underline|group)$|` +
-		`^([mp][trblxyse]?|[whdu]|xs|sm|md|lg|xl|fw|fs|motion|container|col|text|bg|font|flex|items|justify|align|pull|float|has|no|hidden|rounded|border|max|min|gap|leading|tracking|overflow|space)-|--|\d`)
+		`^([mp][trblxyse]?|[whdu]|xs|sm|md|lg|xl|fw|fs|motion|container|col|text|bg|font|flex|items|justify|align|pull|float|has|no|hidden|rounded|border|max|min|gap|color|size|break|leading|tracking|overflow|space)-|--|\d|-(size|color)-`)
 	p.state = regexp.MustCompile(`(?i)(^|[_-])(active|selected|current|first|last|odd|even|alt|alternate|lazy\w*|loaded|(in|outof)stock)($|[_-])|^(is|category|tag|product_cat|product_tag)-|(odd|even)(row)?$`)
 	return p
 })
@@ -81,6 +81,17 @@ func stemOf(class string) string {
 func (e *element) mainClass() string {
 	for _, class := range e.classes {
 		if e.doc.kindOfName(class) == meaningful {
+			return class
+		}
+	}
+	return ""
+}
+
+// generatedClass returns the first class that a build tool made up for e and its like, or "".
+func (e *element) generatedClass() string {
+	for _, class := range e.classes {
+		// One that ends in a long number is likelier to number a record.
+		if e.doc.kindOfName(class) == generated && len(strings.TrimRight(class, "0123456789")) > len(class)-3 {
 			return class
 		}
 	}

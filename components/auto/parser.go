@@ -184,7 +184,9 @@ func (p *listParser) newReader(d decision) *listReader {
 		r.layout.Fields = p.fields
 		layout.Fields = nil
 	} else {
-		r.untyped = layout.untyped().parser(p.opts)
+		for _, looser := range []Layout{layout.retyped("int"), layout.retyped("float"), layout.untyped()} {
+			r.looser = append(r.looser, looser.parser(p.opts))
+		}
 	}
 	r.typed = r.layout.parser(p.opts)
 	r.announcement = fmt.Sprintf("for pages like %s, chose %s", d.URL, layout)

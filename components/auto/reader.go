@@ -8,14 +8,13 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/parser"
-	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // A listReader reads one kind of page.
 type listReader struct {
 	layout       Layout
 	typed        parser.Parser[components.Record]
-	untyped      parser.Parser[components.Record] // nil if the user gave the types
+	looser       []parser.Parser[components.Record] // for values that lack a guessed type; nil if the user gave the types
 	announcement string
 }
 
@@ -38,59 +37,31 @@ func (r *listReader) fits(resp *components.Response) bool {
 // does not have it is kept as text, and fails no item.
 func (r *listReader) parse(ctx context.Context, resp *components.Response) (parsed, error) {
 	result, err := r.typed.Parse(ctx, resp)
-	if _, inItems := errors.AsType[components.ItemErrors](err); !inItems || r.untyped == nil {
+	if _, inItems := errors.AsType[components.ItemErrors](err); !inItems || r.looser == nil {
 		return result, err
 	}
-	result, err = r.untyped.Parse(ctx, resp)
-	format := convert.Format{Page: &convert.Page{Source: resp}}
-	format.Lang, _ = readyMade(resp, "language").(string)
-	if _, isJSON := readJSON(resp); isJSON {
-		format.Decimal = '.'
-	}
-	for _, item := range result.Items {
-		for i, f := range r.layout.Fields {
-			format.Layout = f.Layout
-			if !retype(&item[i], f.Type, format) {
-				crawl.Warn(ctx, fmt.Sprintf("some values of %s are no %s, and are kept as text", f.Name, f.Type))
-			}
+	// The page has been counted in the crawl's statistics, so these read it outside the crawl.
+	result, err = r.looser[0].Parse(context.Background(), resp)
+	for _, p := range r.looser[1:] {
+		loose, _ := p.Parse(context.Background(), resp) // its errors are those of the first
+		if len(loose.Items) == len(result.Items) {
+			r.fillGaps(ctx, result.Items, loose.Items)
 		}
 	}
 	return result, err
 }
 
-// retype converts a cell of text, and reports false if it has to leave it so.
-func retype(cell *components.Field, typ string, format convert.Format) bool {
-	kind, guessed := guessedKinds[typ]
-	if !guessed {
-		return true
-	}
-	text, _ := cell.Value.(string)
-	var value any
-	var err error
-	switch {
-	case text == "":
-	case kind == components.Bool:
-		value, err = convert.Bool(text, format)
-	case kind == components.Date:
-		value, err = convert.Day(text, format)
-	case kind == components.Time:
-		value, err = convert.Time(text, format)
-	case kind == components.Int:
-		if value, err = convert.Int(text, format); err == nil {
-			break
+// fillGaps gives items the values that only a looser reading of them has.
+func (r *listReader) fillGaps(ctx context.Context, items, loose []components.Record) {
+	for i, item := range items {
+		for j, cell := range loose[i] {
+			if item[j].Value != nil || cell.Value == nil || cell.Value == "" {
+				continue
+			}
+			item[j] = cell
+			if cell.Kind == components.Text {
+				crawl.Warn(ctx, fmt.Sprintf("some values of %s are no %s, and are kept as text", cell.Name, r.layout.Fields[j].Type))
+			}
 		}
-		fallthrough
-	default:
-		kind = components.Float
-		value, err = convert.Float(text, format)
 	}
-	if err == nil {
-		cell.Value, cell.Kind = value, kind
-	}
-	return err == nil
-}
-
-// guessedKinds are the types that a value can fail to have.
-var guessedKinds = map[string]components.Kind{
-	"int": components.Int, "float": components.Float, "bool": components.Bool, "date": components.Date, "time": components.Time,
 }

@@ -13,14 +13,20 @@ import (
 	"github.com/trawl/trawl/internal/record/convert"
 )
 
-// firstNumber picks the lower end of a range of prices.
-const firstNumber = `\d(?:[\d.,]*\d)?`
+// These pick the lower end of a range of prices.
+const (
+	firstNumber     = `\d(?:[\d.,]*\d)?`
+	numberAfterSign = `\p{Sc}\s*(` + firstNumber + `)`
+)
 
-var shapes = sync.OnceValue(func() (s struct{ price, number, plainNumber, date *regexp.Regexp }) {
-	const currency = `(?:\p{Sc}|usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|руб|円|元)`
-	s.price = regexp.MustCompile(`(?i)(?:^|[^\pL])` + currency + ` \d|\p{Sc} ?\d|\d ?(?:,-)? ?` + currency + `(?:$|[^\pL])`)
+var shapes = sync.OnceValue(func() (s struct{ price, number, afterSign, plainNumber, withUnit, filler, date *regexp.Regexp }) {
+	const currency = `(?:\p{Sc}|usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|huf|aed|brl|mxn|zar|грн|лв|руб|円|元)`
+	s.price = regexp.MustCompile(`(?i)(?:^|[^\pL])` + currency + ` \d|(?:\p{Sc}|usd|eur|gbp|лв) ?\d|\d ?(?:,-)? ?` + currency + `(?:$|[^\pL])`)
 	s.number = regexp.MustCompile(firstNumber)
+	s.afterSign = regexp.MustCompile(`^[^\p{Sc}]*\d[^\p{Sc}]*\pL[^\p{Sc}]*` + numberAfterSign)
 	s.plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[., ]\d{3})+)(?:[.,]\d+)?$`)
+	s.withUnit = regexp.MustCompile(`^(\d(?:[\d.,]*\d)?) (\pL{3,}(?: \pL+)?)$`)
+	s.filler = regexp.MustCompile(`^(?:\p{Lu}|\+\d+|(?i:by|on|in|at|and|for|from|of|to))[^\pL\d]*$`)
 	s.date = regexp.MustCompile(`\d{4}|\d\d?[/.]\d\d?[/.]\d\d`)
 	return s
 })
@@ -64,7 +70,25 @@ func (t *table) prices() (current, old *column) {
 		return current, nil
 	}
 	old.readPrices()
+	if !old.exceeds(current) {
+		return current, nil
+	}
 	return current, old
+}
+
+// exceeds reports whether most of a column's prices are above another's, as old ones are.
+func (c *column) exceeds(other *column) bool {
+	amount := func(text string) float64 {
+		n, _ := convert.Float(shapes().number.FindString(text), convert.Format{}) // 0 if in doubt
+		return n
+	}
+	lower := 0
+	for i, value := range c.values {
+		if own := amount(value); own > 0 && own < amount(other.values[i]) {
+			lower++
+		}
+	}
+	return 2*lower <= len(c.filled())
 }
 
 // readPrices takes each cell's own text if that is its price, since a child may
@@ -149,6 +173,10 @@ func (c *column) setType(f *parser.Field) {
 		return !strings.ContainsAny(v, "0123456789") || isFloat(shapes().number.FindString(v), format)
 	}):
 		f.Type, f.Pattern = "float", firstNumber
+		// The first number of "30-day low: $12" is no price.
+		if c.mostly(shapes().afterSign.MatchString) {
+			f.Pattern = numberAfterSign
+		}
 	}
 }
 

@@ -1,0 +1,177 @@
+package auto
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// cutLabel takes off a label that all of the values start with, and returns it.
+func (c *column) cutLabel() string {
+	first := cmp.Or(c.values...)
+	label, _, found := strings.Cut(first, ": ")
+	hasLabel := func(value string) bool { return value == "" || strings.HasPrefix(value, label+": ") }
+	if !found || c.kind != textCell || c.line != nil || c.name != "" || !patterns().label.MatchString(label) || !every(c.values, hasLabel) {
+		return ""
+	}
+	for i, value := range c.values {
+		c.values[i] = strings.TrimPrefix(value, label+": ")
+	}
+	return label
+}
+
+// cutUnit takes off the words that follow a number in all of the values, as in
+// "12 reviews", and returns them as a name.
+func (c *column) cutUnit() (name string) {
+	if c.kind != textCell || c.line != nil || c.name != "" || c.others != nil {
+		return ""
+	}
+	numbers := make([]string, len(c.values))
+	for i, value := range c.values {
+		if value == "" {
+			continue
+		}
+		m := shapes().withUnit.FindStringSubmatch(value)
+		if m == nil || name != "" && stem(fieldName(m[2])) != stem(name) || hasAny(words(m[2]), "ago") {
+			return ""
+		}
+		numbers[i], name = m[1], max(name, fieldName(m[2])) // the plural
+	}
+	c.values = numbers
+	return name
+}
+
+// ownName names a column by its label, by what its markup calls it, or by its values.
+func (c *column) ownName(hint, typ string) string {
+	e := typical(c.cells)
+	if c.label() != "" {
+		return fieldName(c.label())
+	}
+	for _, label := range []*element{e.prev, cmp.Or(e.children...)} {
+		if c.line == nil && label != nil && isLabel(label) && label.size() < 30 && hasWords(label.text()) && c.allFollow(label) {
+			return fieldName(label.text())
+		}
+	}
+	if c.line == nil {
+		hint = cmp.Or(hint, e.mainClass())
+	}
+	if hint == e.tag && e.node.Namespace == "" {
+		hint = ""
+	}
+	telling := e.doc.tellingWords(hint)
+	known, byValues := usualName(telling), c.nameByValues()
+	isNumber := typ == "int" || typ == "float"
+	if isNumber && slices.Contains([]string{"description", "badge", "author"}, known) {
+		known, telling = "", telling[:len(telling)-1]
+	}
+	switch {
+	case (typ == "date" || typ == "time") && !hasAny(telling, "published", "updated", "created", "modified", "start", "end"):
+		return "date"
+	case c.mostly(isBracketedCount) && (known == "" || known == "rating"):
+		return "count" // the (12) beside a rating is no rating
+	case known != "" && (byValues == "" || known == "badge"):
+		return known
+	case byValues != "":
+		return byValues
+	case c.meanLength() > 60 && c.others == nil && hint != e.tag:
+		return "description"
+	case len(telling) > 0:
+		return fieldName(strings.Join(telling, " "))
+	case isNumber:
+		return "number"
+	}
+	return "text"
+}
+
+// nameByValues returns the name for values of a form that tells what they are, or "".
+func (c *column) nameByValues() string {
+	if c.mostly(looksLikePrice) {
+		return "price"
+	}
+	for _, form := range valueForms() {
+		if c.meanLength() < 60 && c.mostly(form.pattern.MatchString) {
+			return form.name
+		}
+	}
+	return ""
+}
+
+type valueForm struct {
+	name    string
+	pattern *regexp.Regexp
+}
+
+var valueForms = sync.OnceValue(func() []valueForm {
+	return []valueForm{
+		{"rating", regexp.MustCompile(`(?i)\d ?(out of|/) ?(5|10)(\.0)?( |$)|^\d\.\d stars`)},
+		{"discount", regexp.MustCompile(`(?i)\d ?% (off|.*saving)|(-|save )\d+ ?%`)},
+		{"availability", regexp.MustCompile(`(?i)\b(in|of) stock|sold out|^available`)},
+		{"author", regexp.MustCompile(`^[Bb]y \p{Lu}`)},
+		{"date", regexp.MustCompile(`(?i)^\w+ \w+ ago$`)},
+		{"site", regexp.MustCompile(`^\(?(https?://)?([a-z\d-]+\.)+[a-z]{2,4}(/\S*)?\)?$`)},
+	}
+})
+
+// usualName returns the common name of the field that a class's words end in, or "".
+func usualName(class []string) string {
+	if len(class) == 0 {
+		return ""
+	}
+	switch last := class[len(class)-1]; last {
+	case "description", "desc", "excerpt", "snippet", "summary", "teaser", "abstract":
+		return "description"
+	case "brand", "vendor", "manufacturer":
+		return "brand"
+	case "author", "byline":
+		return "author"
+	case "availability", "stock", "inventory":
+		return "availability"
+	case "category", "cat":
+		return "category"
+	case "badge", "label", "flag":
+		return "badge"
+	case "authors", "color", "comments", "company", "date", "discount", "duration", "location", "model", "rating", "reviews", "sku", "subtitle", "tag", "tags":
+		return last
+	}
+	if class[0] == "badge" || class[0] == "sku" {
+		return class[0] // the rest says which kind
+	}
+	return ""
+}
+
+// tellingWords returns the words of a class that say what a value is. A first word
+// that many classes share is only the name of a theme or a component.
+func (d *document) tellingWords(class string) []string {
+	const leastRarity = 0.68 // that of a word in seven kinds of element
+	all := words(class)
+	if len(all) > 1 && usualName(all[:1]) == "" && cmp.Or(d.rarity()[stem(all[0])], 1) < leastRarity {
+		all = all[1:]
+	}
+	all = slices.DeleteFunc(all, isEmptyWord)
+	if last := len(all) - 1; last > 0 && (all[last] == "name" || all[last] == "title") {
+		if usualName(all[:last]) != "" {
+			return all[:last] // as in brand-name
+		}
+		return all[last:]
+	}
+	return all
+}
+
+// allFollow reports whether each of the cells comes after, or starts with, the same label.
+func (c *column) allFollow(label *element) bool {
+	return every(c.filled(), func(e *element) bool {
+		return e.prev != nil && e.prev.squashed() == label.squashed() || strings.HasPrefix(e.squashed(), label.squashed())
+	})
+}
+
+// isEmptyWord reports whether a word in a class tells nothing about a value.
+func isEmptyWord(word string) bool {
+	return len(word) < 3 || slices.Contains([]string{
+		"product", "products", "item", "card", "tile", "result", "post", "entry", "list", "grid", "content", "inner", "wrapper", "container",
+		"text", "value", "field", "link", "block", "box", "info", "body", "small", "caption", "typography", "root", "views", "icon", "large",
+		"url", "row", "wrap", "holder", "html", "base", "normal", "medium", "smaller", "bold", "gray", "grey", "muted", "nowrap", "inline", "display",
+		"primary", "secondary", "tertiary", "generic", "header", "footer", "article", "widget", "module", "mobile", "desktop", "undefined",
+	}, word)
+}

@@ -1,0 +1,44 @@
+package auto_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/auto"
+)
+
+func card(inside string) string {
+	return `<div class="card"><h3><a href="/#">Green tea #</a></h3>` + inside + `</div>`
+}
+
+func TestColumnsNeedNoCleaning(t *testing.T) {
+	const price = `<p class="price">$#.50</p>`
+	for name, c := range map[string]struct{ body, second string }{
+		"a number and its unit": {thrice(card(`<p class="x1">#0 Reviews</p>`)), `"reviews":20`},
+		"a theme's names":       {thrice(card(`<p class="river-vendor-name">Estate #</p><p class="feed__excerpt">Grassy #</p>`)), `"brand":"Estate 2","description":"Grassy 2"`},
+		"names from values":     {thrice(card(`<p class="gray">4.# out of 5</p><p class="bold">#0% off</p>`)), `"rating":"4.2 out of 5","discount":"20% off"`},
+		"bullets":               {thrice(card(`<ul class="notes"><li>Grassy #<li>Sweet #</ul>`)), `"notes":["Grassy 2","Sweet 2"]`},
+		"pieces of the price":   {thrice(card(price + `<p class="price-whole">#</p><p class="swatches">+#</p>`)), `"price":2.5`},
+		"a number before an old price": {
+			thrice(card(price + `<p class="was">30-day low: $#9</p>`)), `"price":2.5,"old_price":29`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", c.body)
+			l, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, `{"title":"Green tea 2","url":"https://shop.test/2",`+c.second+`}`, items(t, l, resp)[1], l)
+		})
+	}
+}
+
+func TestAWordAmongPricesLeavesTheirCents(t *testing.T) {
+	body := thrice(card(`<p class="price">$#<span class="cents">99</span></p>`)) + strings.ReplaceAll(card(`<p class="price">Ask us</p>`), "#", "4")
+	parsed, err := auto.Parser(nil, nil).Parse(t.Context(), page("https://shop.test/", body))
+	require.NoError(t, err)
+	require.Len(t, parsed.Items, 4)
+	assert.Equal(t, []any{1.99, "Ask us"}, []any{parsed.Items[0][2].Value, parsed.Items[3][2].Value})
+}
