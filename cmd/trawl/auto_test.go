@@ -13,7 +13,7 @@ func TestEachAutoGivesACleanSheetInBothDesigns(t *testing.T) {
 	url := serveShop(t)
 	for design, header := range map[string][]string{
 		"1": {"title", "url", "price", "image", "availability"},
-		"2": {"title", "url", "price", "image", "status"},
+		"2": {"title", "url", "price", "image", "availability"},
 	} {
 		expect(t, exitComplete, "fetch", url+"/design/"+design)
 		out := filepath.Join(t.TempDir(), "shop.csv")

@@ -69,6 +69,9 @@ is then 4. The file is changed only with --write.`,
 func showRepair(w io.Writer, r job.Repair) {
 	const columns = 100
 	title := cmp.Or(r.Name, string(r.Part))
+	if r.Part == auto.Links {
+		title = "links to " + title
+	}
 	if r.Route != "" {
 		title += " on route " + r.Route
 	}

@@ -98,6 +98,7 @@ func (s *search) judge(matches []match) *candidate {
 	if s.target.isList() || s.view.inBlocks(s.target) {
 		counts := float64(min(len(matches), s.before.Count)) / float64(max(len(matches), s.before.Count))
 		c.score += c.same*(1.5+1.5*counts) + 3*old.sameWords(now) + 0.3*math.Sqrt(counts)
+		c.score -= 1.5 * float64(max(now.Nested-old.Nested, 0)) / 100 // lists, where there were their items
 		if len(matches) > 3 && digests[0] == digests[len(digests)/2] && slices.Equal(digests[:len(digests)/2], digests[len(digests)/2:]) {
 			c.score-- // the list twice over
 		}
@@ -156,6 +157,7 @@ func (s *search) onPage() (all []*candidate) {
 	for _, set := range doc.likeElements() {
 		add(set)
 	}
+	var sections []*candidate
 	for _, c := range slices.Clone(all) {
 		// If the old values are all here, what stands among them is not wanted.
 		known := slices.DeleteFunc(slices.Clone(c.matches), func(m match) bool {
@@ -166,20 +168,29 @@ func (s *search) onPage() (all []*candidate) {
 			add(elementsOf(known))
 		}
 		if c.same < 0.5 && slices.ContainsFunc(all, c.isSectionOf) {
-			c.score -= 0.7
+			sections = append(sections, c)
 		}
+	}
+	for _, c := range sections {
+		c.score -= 0.7
 	}
 	return all
 }
 
-// isSectionOf reports whether c is only some of a list that goes on under another heading.
+// isSectionOf reports whether c is only some of a list, which may go on under another heading.
 func (c *candidate) isSectionOf(whole *candidate) bool {
 	first := c.matches[0].element
-	if len(whole.matches) <= len(c.matches) || whole.score < c.score-0.7 || first.mainClass() == "" {
+	if len(whole.matches) <= len(c.matches) || whole.score < c.score-0.7 {
 		return false
 	}
 	elements := elementsOf(whole.matches)
-	return hasElement(elements, first) && every(elements, func(e *element) bool { return slices.Equal(e.classes, first.classes) })
+	isLike := func(e *element) bool {
+		if first.mainClass() != "" {
+			return slices.Equal(e.classes, first.classes)
+		}
+		return e.mainClass() == "" && e.parent.tag == first.parent.tag && e.parent.parent == first.parent.parent
+	}
+	return hasElement(elements, first) && every(elements, isLike)
 }
 
 // likeElements returns the sets of elements that could be a list field's values.
@@ -263,6 +274,9 @@ func (s *search) isInDoubt(c *candidate) bool {
 		return false
 	}
 	if len(c.matches) == 1 {
+		if s.hasVariant(c.matches[0]) {
+			return true
+		}
 		own := s.witnessed[c.digest]
 		rivals := count(slices.Collect(maps.Values(s.witnessed)), func(weight float64) bool { return weight >= own })
 		return own > 0 && own < statedWeight && rivals > 1
@@ -274,6 +288,26 @@ func (s *search) isInDoubt(c *candidate) bool {
 	}
 	headings := count(c.matches, isHeading)
 	return c.column == nil && headings > 0 && 2*headings < len(c.matches)
+}
+
+// hasVariant reports whether the page words a value a little differently in an
+// element like the old one, and has it as it is in none.
+func (s *search) hasVariant(m match) bool {
+	if m.element == nil || m.attr != "" {
+		return false
+	}
+	value, found := squash(m.value), false
+	pairs := letterPairs(value)
+	for _, e := range s.view.doc.elements {
+		switch isLike := e.tag == s.trace.Look.Tags[0] || m.element.tag == "meta" && e.tag == "h1"; {
+		case !isLike || e.furniture && e.tag != "h1" || e.size() > 2*len(value):
+		case e.squashed() == value:
+			return false
+		case overlap(pairs, letterPairs(e.squashed())) > 0.6:
+			found = true
+		}
+	}
+	return found
 }
 
 // overlaps reports whether two candidates are one list, taken more or less widely.
@@ -293,6 +327,8 @@ func (c *candidate) overlaps(other *candidate) bool {
 	return 2*shared >= min(len(c.matches), len(other.matches))
 }
 
+func isName(s step) bool { return !s.isTag && s.name != "" }
+
 // selector returns the best selector for any of some candidates that have the same values.
 func (s *search) selector(same []*candidate) string {
 	const most = 8
@@ -311,6 +347,10 @@ func (s *search) selector(same []*candidate) string {
 			chosen = place{element: p.element, attr: map[bool]string{true: "src", false: "href"}[p.element.tag == "img"]}.choose(s.target.part == Follow)
 		default:
 			chosen = p.choose(false)
+		}
+		// Values that only their look speaks for should be marked as something.
+		if c.same == 0 && s.target.isList() && (chosen.loss > 0 || chosen.chain.isPositional() || !chosen.chain.some(isName)) {
+			continue
 		}
 		// The next link's place in a pager changes from page to page.
 		if s.target.part == Follow && (chosen.loss > 0 || chosen.chain.isPositional()) {

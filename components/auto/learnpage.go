@@ -119,8 +119,11 @@ func spellList(p place, c choice) string {
 		return css + p.suffix()
 	case e.tag == "tr" && every(c.matches, func(row *element) bool { return row.size() == 0 || row.children[len(row.children)-1].tag == "td" }):
 		return css + ":has(td)" // and so no header
+	case strings.HasSuffix(css, " li") && len(c.chain) == 2 && c.chain[1].example == e.parent.parent && !c.chain.isVague() && len(e.classes)+len(e.parent.classes) == 0:
+		// Writers type a list with bullets on one page, and as paragraphs on the next.
+		return css + ", " + strings.TrimSuffix(css, " li") + ":not(:has(li)) p"
 	case strings.HasSuffix(css, " p") && len(c.chain) == 2 && c.chain[1].example == e.parent && !c.chain.isVague():
-		// Writers type a list as paragraphs on one page, and with bullets on the next.
+		// And the other way round.
 		if every(c.matches, func(m *element) bool { return m.parent == e.parent }) && !slices.ContainsFunc(e.parent.descendants(), func(d *element) bool { return d.tag == "li" }) {
 			holder := strings.TrimSuffix(c.chain[1:].String(), " >")
 			return holder + " > p, " + holder + " li"

@@ -25,6 +25,8 @@ type look struct {
 	// Form has the percentages of the values that start with a digit, have one,
 	// end a sentence, start with a capital, are a price, and start as the first does.
 	Form [6]int `json:"form"`
+	// Nested is the percentage of the values that hold a list or paragraphs of their own.
+	Nested int `json:"nested,omitempty"`
 }
 
 const (
@@ -36,6 +38,7 @@ const (
 func lookOf(elements []*element, values []string) look {
 	l := look{Tags: []string{elements[0].tag}, Context: map[string]int{}}
 	l.addContext(elements[0], len(elements) > 1)
+	l.Nested = 100 * count(elements, holdsSeveral) / len(elements)
 	counts := map[string]int{}
 	var lengths []int
 	for _, value := range values {
@@ -57,6 +60,10 @@ func lookOf(elements []*element, values []string) look {
 	}
 	l.Length, l.Words = median(lengths), heaviest(counts)
 	return l
+}
+
+func holdsSeveral(e *element) bool {
+	return e.is("ul", "ol") || count(e.firstElements()[1:], func(d *element) bool { return d.is("li", "p") && d.size() > 0 }) > 1
 }
 
 func firstWord(text string) string {

@@ -19,7 +19,7 @@ var ErrNothingKept = errors.New("no good run has kept what a repair needs")
 // A Proposal is about one selector that no longer gives what it did.
 type Proposal struct {
 	Part Part
-	Name string // of a field
+	Name string // of a field, or the label of links
 	Old  string
 	// New is the selector to use instead, or "" if the pages leave that in doubt.
 	New string

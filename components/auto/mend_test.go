@@ -31,6 +31,14 @@ func TestWhatIsMended(t *testing.T) {
 			"", "notes:[]text=.notes li", `<div><ul class="notes">` + thrice(`<li>Steep for # minutes.`) + `</ul></div>`,
 			`<ul class="tags"><li>green<li>loose</ul><div class="brewing-notes">` + thrice(`<p>Steep for #0 seconds.</p>`) + `</div>`, []string{".brewing-notes p"},
 		},
+		"the items of a list in sections, and not the sections": {
+			"", "notes:[]text=.notes p", `<div><div class="notes">` + thrice(`<p>Steep the leaves for # minutes, and then pour it all out.</p>`) + `</div></div>`,
+			`<div><div class="brewing-notes">` + strings.Repeat(`<ol>`+thrice(`<li>Steep for #0 seconds.`)+`</ol>`, 3) + `</div></div>`,
+			[]string{".brewing-notes li"},
+		},
+		"not a title that the page words in two ways": {
+			"", "name=h2.name", `<h1>Green Sencha</h1><h2 class="name">Green Sencha</h2>`, `<h1>Black Assam Tea (New!)</h1><h2 class="tea">Black Assam Tea</h2>`, []string{""},
+		},
 		"a selector that now gives something else": {
 			"", "maker=.credit", `<p class="credit">Estate of Uji</p>`, `<p class="credit">Photo 12: a pot of tea on a wooden table, 2025.</p><p class="maker">Estate of Uji</p>`, []string{".maker"},
 		},

@@ -23,6 +23,7 @@ const (
 	Follow Part = "follow"
 	Detail Part = "detail"
 	Field  Part = "field"
+	Links  Part = "links" // those that [parser.Links] gives a label
 )
 
 // A target is one selector of a parser, which may have to be mended.
@@ -43,10 +44,31 @@ func targetsOf(fields []parser.Field, opts parser.Options) (targets []target) {
 	for _, f := range fields[:min(len(fields), most)] {
 		targets = append(targets, target{Field, f})
 	}
-	return slices.DeleteFunc(targets, func(t target) bool {
-		kind, _, _ := strings.Cut(t.field.Selector, ":")
-		return slices.Contains([]string{"", "auto", "rows", "extract", "column", "expr"}, kind) || strings.Contains(t.field.Selector, "::param(")
-	})
+	return slices.DeleteFunc(targets, target.hasNoSelector)
+}
+
+// linkTargetsOf lists the selectors of the labelled links that [parser.Links] adds to a parser.
+func linkTargetsOf[T any](p components.ResponseParser[T]) (targets []target) {
+	for {
+		if specifier, ok := p.(parser.LinkSpecifier); ok {
+			links := specifier.LinkSpec()
+			if links.Label != "" {
+				targets = append(targets, target{Links, parser.Field{Name: links.Label, Selector: links.Selector, Type: "[]url", From: "page"}})
+			}
+		}
+		wrapper, ok := p.(interface {
+			Unwrap() components.ResponseParser[T]
+		})
+		if !ok {
+			return slices.DeleteFunc(targets, target.hasNoSelector)
+		}
+		p = wrapper.Unwrap()
+	}
+}
+
+func (t target) hasNoSelector() bool {
+	kind, _, _ := strings.Cut(t.field.Selector, ":")
+	return slices.Contains([]string{"", "auto", "rows", "extract", "column", "expr", "url"}, kind) || strings.Contains(t.field.Selector, "::param(")
 }
 
 func (t target) key() string { return strings.TrimSpace(string(t.part) + " " + t.field.Name) }

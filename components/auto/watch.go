@@ -44,13 +44,16 @@ const (
 	maxExamined   = 4 // pages of each kind in a run
 )
 
-// Watch wraps a parser made by [parser.Struct] or [parser.Fields]. The name tells
-// it apart from others in the same crawl.
+// Watch wraps a parser made by [parser.Struct], [parser.Fields] or [parser.Links].
+// The name tells it apart from others in the same crawl.
 func Watch[T any](name string, inner components.ResponseParser[T]) *Watcher[T] {
 	w := &Watcher[T]{inner: inner, key: "selectors " + name}
 	if specifier, ok := components.Find[parser.Specifier](inner); ok {
 		fields, opts := specifier.Spec()
 		w.each, w.targets, w.known = opts.Each, targetsOf(fields, opts), true
+	}
+	if links := linkTargetsOf(inner); len(links) > 0 {
+		w.targets, w.known = append(w.targets, links...), true
 	}
 	return w
 }

@@ -16,6 +16,13 @@ type Specifier interface {
 	Spec() ([]Field, Options)
 }
 
+// A LinkSpecifier is a parser that can tell which links it follows. That of [Links] is.
+type LinkSpecifier interface {
+	LinkSpec() LinkOptions
+}
+
+func (p *linkParser[T]) LinkSpec() LinkOptions { return p.opts }
+
 func (p *itemParser[T]) Spec() (fields []Field, opts Options) {
 	for _, f := range p.model.fields {
 		spec := f.spec

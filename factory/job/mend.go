@@ -8,7 +8,6 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/auto"
-	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/store/sqlite"
 )
 
@@ -24,10 +23,11 @@ func (j *Job) File() string { return j.file }
 
 // watched has a route's parser keep what a repair needs, if it has selectors.
 func watched(r Route, p recordParser) recordParser {
-	if _, ok := components.Find[parser.Specifier](p); !ok {
+	w := auto.Watch(r.match().String(), p)
+	if w.Check() != nil {
 		return p
 	}
-	return auto.Watch(r.match().String(), p)
+	return w
 }
 
 // Mend fetches a few of the pages that the job's last good run saw, and returns a

@@ -75,6 +75,10 @@ func (j *Job) repair(r Repair) bool {
 		*s = Selector(r.New)
 		return true
 	}
+	if r.Part == auto.Links {
+		reading.Links[r.Name] = Selector(r.New)
+		return true
+	}
 	if i := slices.IndexFunc(reading.Children, func(l Level) bool { return l.linkField() == r.Name }); i >= 0 {
 		reading.Children[i].Link = Selector(r.New)
 		return true
