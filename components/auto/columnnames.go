@@ -144,9 +144,8 @@ func usualName(class []string) string {
 // tellingWords returns the words of a class that say what a value is. A first word
 // that many classes share is only the name of a theme or a component.
 func (d *document) tellingWords(class string) []string {
-	const leastRarity = 0.68 // that of a word in seven kinds of element
 	all := words(class)
-	if len(all) > 1 && usualName(all[:1]) == "" && cmp.Or(d.rarity()[stem(all[0])], 1) < leastRarity {
+	if len(all) > 1 && usualName(all[:1]) == "" && d.isCommonPrefix(all[0]) {
 		all = all[1:]
 	}
 	all = slices.DeleteFunc(all, isEmptyWord)
@@ -157,6 +156,17 @@ func (d *document) tellingWords(class string) []string {
 		return all[last:]
 	}
 	return all
+}
+
+func (d *document) isCommonPrefix(word string) bool {
+	const many = 7
+	classes := 0
+	for name := range d.nameKinds {
+		if len(name) > len(word) && strings.EqualFold(name[:len(word)], word) {
+			classes++
+		}
+	}
+	return classes >= many
 }
 
 // allFollow reports whether each of the cells comes after, or starts with, the same label.

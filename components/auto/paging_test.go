@@ -45,3 +45,20 @@ func TestCountedPagesEndAtAMissingOne(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, strings.Fields(string(text)), 7)
 }
+
+func BenchmarkLaterPages(b *testing.B) {
+	body := teas(strings.Fields(strings.Repeat("$1.50 $2.50 $3.50 ", 10))...)
+	written, err := auto.FindList(page("https://shop.test/page/1", body))
+	require.NoError(b, err)
+	for name, p := range map[string]parser.Parser[components.Record]{
+		"auto":    auto.Parser(nil, nil),
+		"written": parser.Fields(written.Fields, &parser.Options{Each: written.Each}),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				_, err := p.Parse(b.Context(), page(fmt.Sprint("https://shop.test/page/", i), body))
+				require.NoError(b, err)
+			}
+		})
+	}
+}

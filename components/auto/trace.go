@@ -50,6 +50,9 @@ func (v *view) trace(t target) *trace {
 		return tr
 	}
 	tr.Look = t.lookOf(matches)
+	for _, word := range words(t.field.Name) { // a new design may call the value what the user does
+		tr.Look.Context[stem(word)] = fullWeight
+	}
 	if t.part == Field && !t.isList() && !v.inBlocks(t) {
 		tr.addTwins(matches[0])
 	}
