@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -107,11 +106,26 @@ func (s *search) judge(matches []match) *candidate {
 		}
 	} else {
 		c.score += s.evidenceFor(matches[0], digests[0], c.same)
+		if old.IsSubject && now.IsSubject {
+			c.score += 1.2
+		}
+		if first.closest(isAside) != nil && old.Context["comment"]+old.Context["menu"] == 0 {
+			c.score -= 0.6
+		}
 	}
 	if first.hidden && first.tag != "meta" || first.furniture {
 		c.score -= 0.3
 	}
 	return c
+}
+
+// isCalledSo reports whether the markup calls an element what the user calls the field.
+func (s *search) isCalledSo(e *element) bool {
+	names := e.names()
+	if e.parent.size() == e.size() {
+		names = append(names, e.parent.names()...)
+	}
+	return hasAny(names, words(s.target.field.Name)...)
 }
 
 // evidenceFor scores a single value by what is known of it, apart from its look.
@@ -126,6 +140,9 @@ func (s *search) evidenceFor(m match, digest string, same float64) float64 {
 	score := 2.6*same*telling + 1.4*math.Sqrt(min(s.witnessed[digest], 5))
 	if score == 0 {
 		score = -0.8 // a single value has little form to go by
+		if !s.trace.Look.IsSubject && s.isCalledSo(m.element) {
+			score += 0.6
+		}
 	}
 	if isLabel(m.element) || m.element.tag == "meta" {
 		score -= 0.6
@@ -242,93 +259,6 @@ func (s *search) inBlocks(g *group) (all []*candidate) {
 	return all
 }
 
-// The evidence that a repair needs.
-const (
-	leastScore = 2.2
-	leastLead  = 0.35 // over the best candidate with other values
-)
-
-// surest returns the best candidate, and those with the same values after it. It
-// returns none unless the evidence for them is both strong and one-sided.
-func surest(all []*candidate) []*candidate {
-	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
-	if len(all) == 0 || all[0].score < leastScore {
-		return nil
-	}
-	best := all[0]
-	for _, rival := range all {
-		if best.score-rival.score >= leastLead {
-			break
-		}
-		if rival.digest != best.digest && !best.overlaps(rival) {
-			return nil
-		}
-	}
-	return slices.DeleteFunc(all, func(c *candidate) bool { return c.digest != best.digest })
-}
-
-// isInDoubt reports whether something speaks against a candidate that only its
-// look speaks for: witnesses that disagree, or headings among a list's values.
-func (s *search) isInDoubt(c *candidate) bool {
-	if c.same >= 0.5 {
-		return false
-	}
-	if len(c.matches) == 1 {
-		if s.hasVariant(c.matches[0]) {
-			return true
-		}
-		own := s.witnessed[c.digest]
-		rivals := count(slices.Collect(maps.Values(s.witnessed)), func(weight float64) bool { return weight >= own })
-		return own > 0 && own < statedWeight && rivals > 1
-	}
-	isHeading := func(m match) bool {
-		return slices.ContainsFunc(m.element.subtree(), func(e *element) bool {
-			return (e.isHeading() || e.is("b", "strong", "th")) && e.size() == m.element.size()
-		})
-	}
-	headings := count(c.matches, isHeading)
-	return c.column == nil && headings > 0 && 2*headings < len(c.matches)
-}
-
-// hasVariant reports whether the page words a value a little differently in an
-// element like the old one, and has it as it is in none.
-func (s *search) hasVariant(m match) bool {
-	if m.element == nil || m.attr != "" {
-		return false
-	}
-	value, found := squash(m.value), false
-	pairs := letterPairs(value)
-	for _, e := range s.view.doc.elements {
-		switch isLike := e.tag == s.trace.Look.Tags[0] || m.element.tag == "meta" && e.tag == "h1"; {
-		case !isLike || e.furniture && e.tag != "h1" || e.size() > 2*len(value):
-		case e.squashed() == value:
-			return false
-		case overlap(pairs, letterPairs(e.squashed())) > 0.6:
-			found = true
-		}
-	}
-	return found
-}
-
-// overlaps reports whether two candidates are one list, taken more or less widely.
-func (c *candidate) overlaps(other *candidate) bool {
-	if len(c.matches) == 1 {
-		// The page's title in its head often has the site's name added.
-		return other.matches[0].element != nil && other.matches[0].element.hidden && strings.Contains(other.matches[0].value, c.matches[0].value)
-	}
-	if c.matches[0].element == nil {
-		return false
-	}
-	shared := count(other.matches, func(o match) bool {
-		return slices.ContainsFunc(c.matches, func(m match) bool {
-			return m.element.holds(o.element) || o.element.holds(m.element) || m.value == o.value
-		})
-	})
-	return 2*shared >= min(len(c.matches), len(other.matches))
-}
-
-func isName(s step) bool { return !s.isTag && s.name != "" }
-
 // selector returns the best selector for any of some candidates that have the same values.
 func (s *search) selector(same []*candidate) string {
 	const most = 8
@@ -349,7 +279,7 @@ func (s *search) selector(same []*candidate) string {
 			chosen = p.choose(false)
 		}
 		// Values that only their look speaks for should be marked as something.
-		if c.same == 0 && s.target.isList() && (chosen.loss > 0 || chosen.chain.isPositional() || !chosen.chain.some(isName)) {
+		if c.same == 0 && s.target.isList() && (chosen.loss > 0 || chosen.chain.isPositional() || chosen.chain.isBarePath()) {
 			continue
 		}
 		// The next link's place in a pager changes from page to page.

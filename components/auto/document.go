@@ -22,6 +22,7 @@ type document struct {
 	resp      *components.Response
 	elements  []*element // in document order; the first is the document itself
 	rarities  map[string]float64
+	subject   map[string]bool // the pairs of letters in its heading
 	byNode    map[*html.Node]*element
 	nameKinds map[string]nameKind
 	text      string // all that can be read, as squash gives it

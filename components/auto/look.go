@@ -27,6 +27,8 @@ type look struct {
 	Form [6]int `json:"form"`
 	// Nested is the percentage of the values that hold a list or paragraphs of their own.
 	Nested int `json:"nested,omitempty"`
+	// IsSubject is set for a single value that says much the same as the page's heading.
+	IsSubject bool `json:"is_subject,omitempty"`
 }
 
 const (
@@ -39,6 +41,7 @@ func lookOf(elements []*element, values []string) look {
 	l := look{Tags: []string{elements[0].tag}, Context: map[string]int{}}
 	l.addContext(elements[0], len(elements) > 1)
 	l.Nested = 100 * count(elements, holdsSeveral) / len(elements)
+	l.IsSubject = len(values) == 1 && elements[0].doc.isSubject(values[0])
 	counts := map[string]int{}
 	var lengths []int
 	for _, value := range values {
@@ -60,6 +63,17 @@ func lookOf(elements []*element, values []string) look {
 	}
 	l.Length, l.Words = median(lengths), heaviest(counts)
 	return l
+}
+
+// isSubject reports whether a value is much like the page's first heading that is no logo.
+func (d *document) isSubject(value string) bool {
+	if d.subject == nil {
+		d.subject = map[string]bool{}
+		if i := slices.IndexFunc(d.elements, func(e *element) bool { return e.tag == "h1" && e.size() > 0 && e.images == 0 }); i >= 0 {
+			d.subject = letterPairs(d.elements[i].squashed())
+		}
+	}
+	return overlap(d.subject, letterPairs(squash(value))) > 0.6
 }
 
 func holdsSeveral(e *element) bool {

@@ -284,6 +284,11 @@ func (c chain) isVague() bool {
 	return !c.some(func(s step) bool { return s.cost <= costTag && s.name != "" })
 }
 
+// isBarePath reports whether the selector is a way down through tags, with no name on it.
+func (c chain) isBarePath() bool {
+	return len(c) > 2 && !c.some(func(s step) bool { return !s.isTag && s.name != "" })
+}
+
 func (c chain) cost() (sum int) {
 	for at, part := range c {
 		for i, s := range part.steps {
