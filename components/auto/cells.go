@@ -104,7 +104,7 @@ func headersOf(blocks []*element) (headers []string) {
 		return nil
 	}
 	for _, e := range first.doc.elements[grid.index:first.index] {
-		if e.tag == "tr" && len(e.children) == len(first.children) && len(e.children) > 1 && isHeaderRow(e) {
+		if e.tag == "tr" && len(e.children) == len(first.children) && len(e.children) > 1 && (isHeaderRow(e) || isPlainHeader(e, first)) {
 			headers = nil
 			for _, cell := range e.children {
 				headers = append(headers, cell.text())
@@ -124,6 +124,14 @@ func isHeaderRow(row *element) bool {
 		return cell.size() > 0 && !slices.ContainsFunc(cell.subtree(), isBold)
 	}
 	return row.parent.tag == "thead" || !slices.ContainsFunc(row.children, isPlain) && !strings.ContainsAny(row.squashed(), "0123456789")
+}
+
+// isPlainHeader reports whether a row with no markup of a header is one: it starts
+// the table, and has a few words in each cell where the records have links.
+func isPlainHeader(row, record *element) bool {
+	isCaption := func(cell *element) bool { return cell.size() > 0 && cell.size() < 30 }
+	return row.prev == nil && row.next == record && row.links == 0 && record.links > 0 &&
+		every(row.children, isCaption) && !strings.ContainsAny(row.squashed(), "0123456789")
 }
 
 // A rowReader adds the values of one part of a record to a table.
@@ -155,7 +163,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 	for _, child := range e.children {
 		childKey := key + ">" + child.tag
 		if isCell(child) {
-			childKey += strconv.Itoa(child.nth)
+			childKey += strconv.Itoa(child.column())
 		} else if class := cmp.Or(child.mainClass(), child.generatedClass()); class != "" && r.table.headers == nil {
 			childKey = strconv.Itoa(r.part) + "." + class
 		}
@@ -167,11 +175,11 @@ func (r rowReader) read(e *element, key string, inText bool) {
 // since people who type tables wrap each link in another way.
 func (r rowReader) linkKey(e *element, key string) string {
 	top := r.table.rows[r.row][r.part]
-	if top.tag != "tr" || len(top.children) < 3 {
+	if top.tag != "tr" || len(top.children) < 3 && top.children[0].nthLast == 0 {
 		return key
 	}
 	cell := e.closest(func(o *element) bool { return o.parent == top })
-	return strconv.Itoa(r.part) + "td" + strconv.Itoa(cell.nth)
+	return strconv.Itoa(r.part) + "td" + strconv.Itoa(cell.column())
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {

@@ -13,7 +13,7 @@ func (c *column) cutLabel() string {
 	first := cmp.Or(c.values...)
 	label, _, found := strings.Cut(first, ": ")
 	hasLabel := func(value string) bool { return value == "" || strings.HasPrefix(value, label+": ") }
-	if !found || c.kind != textCell || c.line != nil || c.name != "" || !patterns().label.MatchString(label) || !every(c.values, hasLabel) {
+	if !found || c.kind != textCell || c.line != nil || c.name != "" || !canBeLabel(label) || !every(c.values, hasLabel) {
 		return ""
 	}
 	for i, value := range c.values {

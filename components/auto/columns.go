@@ -61,6 +61,12 @@ func (t *table) namedByHeaders() (kept []*column) {
 		row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
 		block := t.rows[row][0]
 		place := slices.IndexFunc(block.children, func(cell *element) bool { return cell.holds(c.cells[row]) })
+		if c.part > 0 && c.kind == textCell && 2*len(c.filled()) > len(t.rows) && !t.isNoise(c, kept) {
+			kept = append(kept, c) // from a row of details under each record's own
+		}
+		if place >= 0 && block.children[place].nthLast > 0 {
+			place = len(t.headers) - block.children[place].nthLast
+		}
 		if c.part > 0 || place < 0 || place >= len(t.headers) {
 			continue
 		}
@@ -113,7 +119,7 @@ func (t *table) namedByRoles() (kept []*column) {
 			keep(c, "reviews")
 		case c.kind == textCell && (price == nil || !c.isAboutPrice()):
 			keep(c, "")
-		case c.kind == linkCell && c.mostly(isFileLink):
+		case c.kind == linkCell && leadsToFile(typical(c.cells)):
 			keep(c, "file")
 		case c.kind == linkCell && c.isInDataCell(t):
 			keep(c, "url")
@@ -264,7 +270,11 @@ func (c *column) isInDataCell(t *table) bool {
 	return row.tag == "tr" && len(row.children) > 2 && row.links <= len(row.children) && typical(c.cells).size() > 0
 }
 
-func isFileLink(href string) bool {
-	path, _, _ := strings.Cut(strings.ToLower(href), "?")
+// leadsToFile reports whether a link's address or its words say that it is to a document.
+func leadsToFile(link *element) bool {
+	if link.size() < 20 && (strings.Contains(link.squashed(), "pdf") || strings.HasPrefix(link.squashed(), "download")) {
+		return true
+	}
+	path, _, _ := strings.Cut(strings.ToLower(link.attr("href")), "?")
 	return slices.Contains([]string{"pdf", "doc", "docx", "xls", "xlsx", "csv", "zip", "mp3", "mp4"}, path[strings.LastIndex(path, ".")+1:])
 }

@@ -35,6 +35,36 @@ func TestColumnsNeedNoCleaning(t *testing.T) {
 	}
 }
 
+func TestListsThatPeopleType(t *testing.T) {
+	const header = `<table><tr><th>Picked<th>Lot<th>Tea</tr>`
+	row := `<td><a href="/#.pdf">L-#</a><td>Green tea #</tr>`
+	for name, c := range map[string]struct{ body, second string }{
+		"a cell that spans rows": {
+			header + `<tr><td rowspan=4>Spring<td><a href="/0.pdf">L-0</a><td>Black tea</tr>` + thrice(`<tr>`+row),
+			`{"Picked":null,"Lot":"L-1","url":"https://shop.test/1.pdf","Tea":"Green tea 1"}`,
+		},
+		"a row of details": {
+			header + thrice(`<tr><td>Week #`+row+`<tr><td colspan=3 class="notes">Grassy #</tr>`),
+			`{"Picked":"Week 2","Lot":"L-2","url":"https://shop.test/2.pdf","Tea":"Green tea 2","notes":"Grassy 2"}`,
+		},
+		"stripes under a plain header": {
+			`<table><tr><td>Lot<td>Tea</tr>` + thrice(`<tr class="light">`+row+`<tr class="dark">`+strings.ReplaceAll(row, "#", "#0")),
+			`{"Lot":"L-10","url":"https://shop.test/10.pdf","Tea":"Green tea 10"}`,
+		},
+		"paragraphs that end in a document": {
+			thrice(`<p>The harvest of week # was weighed and graded at the estate. <a href="/get?lot=#">Download</a></p>`),
+			`{"title":"The harvest of week 2 was weighed and graded at the estate.","url":"https://shop.test/get?lot=2"}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", menu+c.body)
+			l, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, c.second, items(t, l, resp)[1], l)
+		})
+	}
+}
+
 func TestAWordAmongPricesLeavesTheirCents(t *testing.T) {
 	body := thrice(card(`<p class="price">$#<span class="cents">99</span></p>`)) + strings.ReplaceAll(card(`<p class="price">Ask us</p>`), "#", "4")
 	parsed, err := auto.Parser(nil, nil).Parse(t.Context(), page("https://shop.test/", body))

@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,6 +42,7 @@ type element struct {
 	index, end int // its descendants are doc.elements[index+1:end]
 	depth      int
 	nth        int // its place among the siblings with its tag, from 1
+	nthLast    int // its place from the end of its row, if cells before it may span several rows
 	from, to   int // its text is doc.text[from:to]
 	links      int // in it, itself included
 	images     int
@@ -120,7 +122,27 @@ func (d *document) addChildren(e *element, text *[]byte) {
 			e.linkSize += child.linkSize
 		}
 	}
+	if e.tag == "tbody" && slices.ContainsFunc(e.children, startsWithSpan) {
+		for _, row := range e.children {
+			for i, cell := range row.children {
+				cell.nthLast = len(row.children) - i
+			}
+		}
+	}
 }
+
+// startsWithSpan reports whether a row's first cell is also that of the next row,
+// whose own cells then line up only from the end.
+func startsWithSpan(row *element) bool {
+	if len(row.children) < 3 || row.next == nil || len(row.next.children) >= len(row.children) {
+		return false
+	}
+	spans := func(cell *element) bool { return cell.attr("rowspan") > "1" }
+	return spans(row.children[0]) && !spans(row.children[len(row.children)-1])
+}
+
+// column numbers a cell so that those under one header agree.
+func (e *element) column() int { return cmp.Or(-e.nthLast, e.nth) }
 
 func (d *document) root() *element { return d.elements[0] }
 

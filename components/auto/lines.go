@@ -56,6 +56,9 @@ func (t *table) addLines() {
 func linesOf(parts []*element) func(func(line, *element) bool) {
 	return func(yield func(line, *element) bool) {
 		block, breaks := parts[0], 0
+		if after := block.node.NextSibling; isWords(after) && endsLine(after.NextSibling) && !yield(line{xpath: "./following-sibling::text()[1]"}, block) {
+			return
+		}
 		for _, e := range block.firstElements()[1:] {
 			if e.tag == "br" {
 				breaks++
@@ -89,7 +92,7 @@ func linesAt(e *element, path string, first bool) (lines []line) {
 		if e.size() < 30 && isLabel(e) && isWords(after) && endsLine(after.NextSibling) {
 			label = e.text()
 		}
-		if patterns().label.MatchString(label) && isIdentifier(e.tag) {
+		if canBeLabel(label) && isIdentifier(e.tag) {
 			xpath := fmt.Sprintf(".//%s[normalize-space()=%q]/following-sibling::text()[1]", e.tag, label)
 			return []line{{xpath: xpath, label: label}}
 		}
@@ -107,7 +110,7 @@ func linesAt(e *element, path string, first bool) (lines []line) {
 // lineOf picks a text by its label if it has one, and else by the given path.
 func lineOf(text *html.Node, xpath string) line {
 	label, value, _ := strings.Cut(readable.Fold(text.Data), ": ")
-	if value != "" && patterns().label.MatchString(label) && strings.Contains(text.Data, label+":") && len(words(label)) <= 3 {
+	if value != "" && canBeLabel(label) && strings.Contains(text.Data, label+":") && len(words(label)) <= 3 {
 		return line{xpath: fmt.Sprintf(".//text()[contains(., %q)]", label+":"), pattern: afterLabel, label: label}
 	}
 	return line{xpath: xpath}

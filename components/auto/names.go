@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A nameKind says how much a class or an id tells of its element.
@@ -19,9 +20,7 @@ const (
 	unusable                   // it says what state the element is in, or CSS would need escapes for it
 )
 
-var patterns = sync.OnceValue(func() (p struct{ word, label, stem, generated, styling, state *regexp.Regexp }) {
-	p.word = regexp.MustCompile(`^[A-Za-z][A-Za-z:._ -]{1,39}$`)
-	p.label = regexp.MustCompile(`^[\pL :()./-]{2,30}$`)
+var patterns = sync.OnceValue(func() (p struct{ stem, generated, styling, state *regexp.Regexp }) {
 	p.stem = regexp.MustCompile(`^([A-Za-z][A-Za-z_-]{3,}?__?)([A-Za-z\d-]{5,8})$`)
 	p.generated = regexp.MustCompile(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{7}|\d\d\d|\d[A-Za-z]+\d`)
 	p.styling = regexp.MustCompile(`^(clearfix|flex|grid|block|inline|hidden|relative|absolute|container|wrapper|row|col|` +
@@ -30,6 +29,22 @@ var patterns = sync.OnceValue(func() (p struct{ word, label, stem, generated, st
 	p.state = regexp.MustCompile(`(?i)(^|[_-])(active|selected|current|first|last|odd|even|alt|alternate|lazy\w*|loaded|(in|outof)stock)($|[_-])|^(is|category|tag|product_cat|product_tag)-|(odd|even)(row)?$`)
 	return p
 })
+
+// canBeLabel reports whether a text is a few words with no figures in them.
+func canBeLabel(text string) bool {
+	length := utf8.RuneCountInString(text)
+	return length >= 2 && length <= 30 && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !strings.ContainsRune(" :()./-", r)
+	})
+}
+
+// isPlainWord reports whether an attribute's value is a short name in ASCII letters.
+func isPlainWord(value string) bool {
+	isOther := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !strings.ContainsRune(":._ -", r)
+	}
+	return len(value) >= 2 && len(value) <= 40 && unicode.IsLetter(rune(value[0])) && !strings.ContainsFunc(value, isOther)
+}
 
 // kindOfName classifies a class or an id. Its answers are kept in a document,
 // which meets the same few names over and over.
@@ -83,6 +98,14 @@ func (e *element) mainClass() string {
 		if e.doc.kindOfName(class) == meaningful {
 			return class
 		}
+	}
+	return ""
+}
+
+// partID returns the id of a part of the page, or "" if e has none or only numbers a record with it.
+func (e *element) partID() string {
+	if id := e.attr("id"); id != "" && e.links > 1 && e.doc.kindOfName(id) == meaningful {
+		return id
 	}
 	return ""
 }

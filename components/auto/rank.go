@@ -65,13 +65,14 @@ type survey struct {
 	shapes          []shape
 	texts, targets  map[string]bool // the different ones
 	priced, inProse int
+	documents       int // that lead to a file
 	// For each record: its values, its links, and the text of its longest link and of all of them.
 	values, links, captions, linked []int
 }
 
 func (s *survey) add(g *group, i int) {
 	block, parts := g.blocks[i], g.parts(i)
-	values, links, caption, linked, leads := 0, 0, 0, 0, false
+	values, links, caption, linked, leads, isDocument := 0, 0, 0, 0, false, false
 	for _, part := range parts {
 		linked += part.linkSize
 		for _, e := range part.firstElements() {
@@ -82,6 +83,7 @@ func (s *survey) add(g *group, i int) {
 				continue
 			}
 			links++
+			isDocument = isDocument || leadsToFile(e)
 			caption = max(caption, e.size())
 			if href := e.attr("href"); !leads && !s.targets[href] && href[0] != '#' {
 				s.targets[href], leads = true, true
@@ -95,7 +97,9 @@ func (s *survey) add(g *group, i int) {
 	if hasPrice(text) && block.images > 0 {
 		s.priced++
 	}
-	if isProse(block) {
+	if isDocument {
+		s.documents++
+	} else if isProse(block) {
 		s.inProse++
 	}
 	s.texts[text] = true
@@ -127,16 +131,25 @@ func (g *group) quality() float64 {
 	if tail := g.tails[0]; len(tail) > 0 && len(g.tails[len(g.tails)-1]) <= len(tail) && startsLate(first, tail) {
 		q *= 0.5
 	}
-	q *= math.Sqrt(g.sameClass())
-	if median(s.values) < 2 {
+	if first.tag != "tr" || len(first.children) < 2 { // a row's class is often only its stripe
+		q *= math.Sqrt(g.sameClass())
+	}
+	if first.is("ul", "ol") && !every(g.blocks, func(e *element) bool { return len(e.children) == len(first.children) }) {
+		q *= 0.3 // sections of a list, whose items are the records
+	}
+	areDocuments := share(s.documents) > 0.8
+	if median(s.values) < 2 && !areDocuments {
 		q *= 0.3
 	}
 	if links := median(s.links); links > 8 {
 		q *= 8 / float64(links)
 	}
 	// A menu is all links, and short ones.
-	if median(s.linked) > 80 && s.priced == 0 {
+	if median(s.linked) > 80 && s.priced == 0 && !areDocuments {
 		q *= min(float64(median(s.captions))/40, 1) / math.Sqrt(float64(max(median(s.links), 1)))
+		if first.tag == "li" && first.images == 0 {
+			q *= 0.4
+		}
 	}
 	if first.closest(isNamedFurniture) != nil {
 		q *= 0.4

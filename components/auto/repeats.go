@@ -31,9 +31,9 @@ func (d *document) paths(strict bool) []pathID {
 	for _, e := range d.elements[1:] {
 		k := key{parent: ids[e.parent.index], tag: e.tag}
 		if strict {
-			k.kind = cmp.Or(e.mainClass(), e.attr("size"), e.attr("colspan"))
+			k.kind = cmp.Or(e.mainClass(), e.partID(), e.attr("size"), e.attr("colspan"))
 			if e.tag == "td" {
-				k.column = e.nth
+				k.column = e.column()
 			}
 		}
 		if known[k] == 0 {
@@ -157,10 +157,14 @@ func newGroup(blocks []*element) *group {
 // sameOutline reports whether two siblings look like two records, rather than
 // two parts of one.
 func sameOutline(a, b *element) bool {
-	if a.tag != b.tag || a.mainClass() != b.mainClass() || len(a.children) != len(b.children) || a.is("a") {
+	if a.tag != b.tag || len(a.children) != len(b.children) || a.is("a") {
 		return false
 	}
-	return a.mainClass() != "" && !a.is("tr") || a.links == b.links && a.end-a.index == b.end-b.index
+	isBuiltAlike := a.links == b.links && a.end-a.index == b.end-b.index
+	if a.mainClass() != b.mainClass() {
+		return a.is("tr") && len(a.children) > 1 && a.links > 0 && a.links == b.links // as striped rows are
+	}
+	return a.mainClass() != "" && !a.is("tr") || isBuiltAlike
 }
 
 // parts returns the i'th block and its tail.

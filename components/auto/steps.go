@@ -45,7 +45,7 @@ func (e *element) ownSteps() []step {
 			if cost, ok := e.doc.costOfName(a.Val); ok && cost < costGenerated && !isSlug(a.Val, e) {
 				e.steps = append(e.steps, step{css: "#" + a.Val, name: a.Val, cost: cost, test: attrIs(a.Key, a.Val)})
 			}
-		case slices.Contains(namingAttrs, a.Key) && patterns().word.MatchString(a.Val) && (a.Key != "rel" || !strings.Contains(a.Val, "no")):
+		case slices.Contains(namingAttrs, a.Key) && isPlainWord(a.Val) && (a.Key != "rel" || !strings.Contains(a.Val, "no")):
 			e.steps = append(e.steps, step{css: fmt.Sprintf("[%s=%q]", a.Key, a.Val), name: a.Val, cost: costProperty, test: attrIs(a.Key, a.Val)})
 		case slices.Contains(stylingAttrs, a.Key) && len(a.Val) < 12 && !strings.ContainsFunc(a.Val, needsEscape):
 			e.steps = append(e.steps, step{css: fmt.Sprintf("[%s=%q]", a.Key, a.Val), cost: costStyling, test: attrIs(a.Key, a.Val)})
@@ -127,6 +127,13 @@ func (d *document) costOfName(name string) (cost int, usable bool) {
 // column, which holds as long as a class would.
 func positionStep(e *element) step {
 	s := step{css: fmt.Sprintf(":nth-of-type(%d)", e.nth), cost: costPositional, test: func(o *element) bool { return o.nth == e.nth }}
+	if n := e.nthLast; n > 0 {
+		s.css = fmt.Sprintf(":nth-last-child(%d)", n)
+		s.test = func(o *element) bool {
+			at := len(o.parent.children) - n
+			return at >= 0 && o.parent.children[at] == o
+		}
+	}
 	if e.is("td", "th") {
 		s.cost = costName
 	}
@@ -139,7 +146,7 @@ func captionStep(e *element) (step, bool) {
 		return step{}, false
 	}
 	caption := e.text()
-	if !patterns().label.MatchString(caption) || !strings.Contains(strings.ToLower(rawText(e)), strings.ToLower(caption)) {
+	if !canBeLabel(caption) || !strings.Contains(strings.ToLower(rawText(e)), strings.ToLower(caption)) {
 		return step{}, false
 	}
 	want := e.squashed()

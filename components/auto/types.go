@@ -19,9 +19,12 @@ const (
 	numberAfterSign = `\p{Sc}\s*(` + firstNumber + `)`
 )
 
-var shapes = sync.OnceValue(func() (s struct{ price, number, afterSign, plainNumber, withUnit, filler, date *regexp.Regexp }) {
-	const currency = `(?:\p{Sc}|usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|huf|aed|brl|mxn|zar|грн|лв|руб|円|元)`
-	s.price = regexp.MustCompile(`(?i)(?:^|[^\pL])` + currency + ` \d|(?:\p{Sc}|usd|eur|gbp|лв) ?\d|\d ?(?:,-)? ?` + currency + `(?:$|[^\pL])`)
+var pricePattern = sync.OnceValue(func() *regexp.Regexp {
+	const currency = `(?:\p{Sc}|(?i:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|huf|aed|brl|mxn|zar|грн|лв|руб|円|元))`
+	return regexp.MustCompile(`(?:^|\PL)` + currency + ` \d|(?:\p{Sc}|(?i:usd|eur|gbp|лв)) ?\d|\d ?(?:,-)? ?` + currency + `(?:$|\PL)`)
+})
+
+var shapes = sync.OnceValue(func() (s struct{ number, afterSign, plainNumber, withUnit, filler, date *regexp.Regexp }) {
 	s.number = regexp.MustCompile(firstNumber)
 	s.afterSign = regexp.MustCompile(`^[^\p{Sc}]*\d[^\p{Sc}]*\pL[^\p{Sc}]*` + numberAfterSign)
 	s.plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[., ]\d{3})+)(?:[.,]\d+)?$`)
@@ -36,7 +39,7 @@ func looksLikePrice(text string) bool {
 	if len(text) > 60 || len(text) > 24 && !hasSign || !strings.ContainsAny(text, "0123456789") {
 		return false
 	}
-	return shapes().price.MatchString(text)
+	return pricePattern().MatchString(text)
 }
 
 // prices returns the columns of each block's price and of the price that it
