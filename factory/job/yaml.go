@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -38,8 +39,20 @@ func (n node) errorf(format string, args ...any) error {
 	return fmt.Errorf("%d: %w", n.line, fmt.Errorf(format, args...))
 }
 
+// lineWithNoBreakSpace returns the first line that has one where YAML needs a
+// plain space, in its indent or after a colon, or 0.
+func lineWithNoBreakSpace(text string) int {
+	return 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool {
+		return strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") || strings.Contains(line, ":\u00a0")
+	})
+}
+
 func parseYAML(text string) (node, error) {
 	file, err := parser.ParseBytes([]byte(text), parser.ParseComments)
+	if line := lineWithNoBreakSpace(text); line > 0 && err != nil {
+		return node{}, node{line: line}.errorf(
+			"this line has a no-break space, as text copied from a web page may; replace it with a plain one")
+	}
 	if bad, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own message quotes the file, which may hold a password.
 		return node{}, node{line: bad.GetToken().Position.Line}.errorf(
