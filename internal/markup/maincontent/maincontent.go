@@ -31,7 +31,7 @@ func Text(doc *html.Node) string {
 }
 
 // Tree returns what write makes of a tree of the document's main content, with its
-// headline and pictures. Write must not change the tree, keep it, or call this package.
+// headline and pictures. Write must neither change the tree nor keep it.
 func Tree(doc *html.Node, write func(content *html.Node) (string, error)) (string, error) {
 	p := takePage()
 	defer p.release()

@@ -2,19 +2,12 @@ package maincontent
 
 import "runtime"
 
-// One page is read on each core, since more would finish no sooner and each needs
-// buffers of its own. A sync.Pool would lose those to a crawl's frequent collections.
-var (
-	readers = make(chan struct{}, runtime.GOMAXPROCS(0))
-	idle    = make(chan *Page, cap(readers))
-)
+// idle has Pages whose buffers wait to be reused. A sync.Pool would lose them to
+// a crawl's frequent collections.
+var idle = make(chan *Page, 2*runtime.GOMAXPROCS(0))
 
-// mostPooledNodes is the size of the largest Page that is worth keeping between calls.
-const mostPooledNodes = 1 << 15
-
-// takePage waits for an empty Page, which must be released.
+// takePage returns an empty Page.
 func takePage() *Page {
-	readers <- struct{}{}
 	select {
 	case p := <-idle:
 		return p
@@ -23,12 +16,17 @@ func takePage() *Page {
 	}
 }
 
+// release keeps p for another page, unless it is unusually large or enough are kept.
 func (p *Page) release() {
-	if cap(p.nodes) <= mostPooledNodes {
-		p.reset()
-		idle <- p
+	const mostNodes = 1 << 15
+	if cap(p.nodes) > mostNodes {
+		return
 	}
-	<-readers
+	p.reset()
+	select {
+	case idle <- p:
+	default:
+	}
 }
 
 // reset empties p, and lets go of the document.
