@@ -50,6 +50,22 @@ func TestTermsAddUpToWhatIsConsulted(t *testing.T) {
 	}
 }
 
+func TestBorrowedNodesReadAsCopiedOnesDo(t *testing.T) {
+	pieces := append(strings.Fields(`<p> <div> </div> <h2> </h2> <ul><li> </ul> <table><tr><td> <td> </table> <pre> </pre> <br> <b> </b>
+		<nav> </nav> <select><option> </select> <video> </video> </span> <sup>2</sup> <script>x</script>`),
+		" tea ", "10", " why? ", " Sencha is steamed, not roasted. ", `<span class="sr-only">`, `<div class="tab" hidden>`,
+		`<a class="headerlink">¶</a>`, `<math alttext="x"><mi>y</mi></math>`)
+	rapid.Check(t, func(t *rapid.T) {
+		page := new(Page)
+		scores := page.judge(parse(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "pieces"), "")))
+		borrowed := page.Text(scores)
+		for i := range page.nodes {
+			page.nodes[i].edited = true
+		}
+		require.Equal(t, strings.Fields(page.Text(scores)), strings.Fields(borrowed))
+	})
+}
+
 func TestTheContentIsWordsOfThePageInTheirOrder(t *testing.T) {
 	pieces := append(strings.Fields(`<p> <div> </div> <h1> </h1> <h2> </h2> <ul><li> </ul> <table><tr><td> <td> <tr> </table> <pre> </pre>
 		<br> <img> <nav> </nav> <aside> <button> </button> </a> </span> <figure> <figcaption> <footer>`),

@@ -1,7 +1,7 @@
 package maincontent
 
-// A record is one of several siblings that are built alike and hold several
-// blocks each, such as a product's card, a teaser or a forum's post.
+// leastRecords is how many make a list. A record is one of several siblings that are built
+// alike and hold several blocks each, such as a product's card, a teaser or a forum's post.
 const leastRecords = 3
 
 // A family is the siblings that are built alike.
@@ -43,7 +43,8 @@ func (p *Page) recordFeatures(row []float32, i int32) []float32 {
 	whole := &p.totals[len(p.blocks)]
 	row = append(row, distance(i, longest), ratio(p.sum(longest).letters(), whole.letters))
 	if at == 0 {
-		return append(row, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		var none [12]float32 // as many as a record has below
+		return append(row, none[:]...)
 	}
 	record := &p.nodes[at]
 	list := p.nodes[record.parent].blocks
