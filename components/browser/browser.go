@@ -106,7 +106,7 @@ func Render(inner components.HTTPSender, opts *Options) *Sender {
 	if o.Timeout < 0 {
 		o.Timeout = 1 << 60
 	}
-	s.tabs.opts, s.tabs.slots = o, make(chan struct{}, max(cmp.Or(o.Tabs, 4), 1))
+	s.tabs = pool{opts: o, slots: make(chan struct{}, max(cmp.Or(o.Tabs, 4), 1)), windows: needsWindow(o)}
 	return s
 }
 

@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -52,7 +51,7 @@ func locate(path string) (string, error) {
 }
 
 // flags are Chromium's switches. chromedp adds no-sandbox for root alone.
-func flags(opts *Options) []string {
+func flags(opts *Options, windowless bool) []string {
 	all := []string{
 		// No way out: no name or address resolves, and WebRTC may not use UDP.
 		"host-resolver-rules=MAP * ~NOTFOUND", "no-proxy-server", "disable-quic",
@@ -72,10 +71,10 @@ func flags(opts *Options) []string {
 			// Each of these would start a process for every tab.
 			"SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
 	}
-	if needsWindow(opts) {
-		return all
+	if windowless {
+		all = append(all, windowlessFlags...)
 	}
-	return append(all, windowlessFlags...)
+	return all
 }
 
 // A chromium is one running browser.
@@ -84,10 +83,10 @@ type chromium struct {
 	session cdp.Session
 	stop    func() error // ends it, and removes its files; it may be called again
 
-	windowless atomic.Bool // tabs are to be opened without a window
+	windowless bool // it was started for tabs that have no window
 }
 
-func start(ctx context.Context, opts *Options) (*chromium, error) {
+func start(ctx context.Context, opts *Options, windowless bool) (*chromium, error) {
 	path := opts.Path
 	dir, err := os.MkdirTemp("", "trawl-")
 	if err != nil {
@@ -98,7 +97,7 @@ func start(ctx context.Context, opts *Options) (*chromium, error) {
 		chromedp.ExecPath(path), chromedp.UserDataDir(dir), chromedp.ModifyCmdFunc(isolate),
 		chromedp.Env("TMPDIR="+dir, "XDG_CONFIG_HOME="+dir), // for its socket and its crash reports
 	}
-	for _, flag := range flags(opts) {
+	for _, flag := range flags(opts, windowless) {
 		if name, value, ok := strings.Cut(flag, "="); ok {
 			options = append(options, chromedp.Flag(name, value))
 		} else {
@@ -107,7 +106,7 @@ func start(ctx context.Context, opts *Options) (*chromium, error) {
 	}
 	process, kill := chromedp.NewExecAllocator(context.Background(), options...)
 	browserCtx, _ := chromedp.NewContext(process, chromedp.WithLogf(func(string, ...any) {})) // kill ends it too
-	c := &chromium{ctx: browserCtx, stop: sync.OnceValue(func() error {
+	c := &chromium{ctx: browserCtx, windowless: windowless, stop: sync.OnceValue(func() error {
 		kill()
 		defer watchdog.stop()
 		return remove(dir)
@@ -124,7 +123,6 @@ func start(ctx context.Context, opts *Options) (*chromium, error) {
 	}
 	b := chromedp.FromContext(browserCtx).Browser
 	c.session = b
-	c.windowless.Store(!needsWindow(opts))
 	watchdog.watch(b.Process().Pid)
 	context.AfterFunc(browserCtx, func() { _ = c.stop() }) // Close reports the error
 	return c, nil

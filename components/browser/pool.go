@@ -18,6 +18,7 @@ type pool struct {
 	mu      sync.Mutex
 	running *chromium // nil until a page needs it, and after close
 	idle    []*tab    // the longest unused first
+	windows bool      // each tab has a window
 }
 
 // A tabKey says which pages may share a tab. The seed counts since, as with
@@ -50,11 +51,28 @@ func (p *pool) reuseOrOpen(ctx context.Context, key tabKey) (*tab, error) {
 	if evicted != nil {
 		evicted.close()
 	}
-	if t, err = running.openTab(ctx, key.origin, p.opts.Timeout); err != nil {
-		return nil, err
+	t = &tab{browser: running, timeout: p.opts.Timeout, key: key}
+	if err = t.open(ctx); err == nil {
+		return t, nil
 	}
-	t.key = key
-	return t, nil
+	t.close()
+	if running.windowless && ctx.Err() == nil && p.switchToWindows(running) {
+		return p.reuseOrOpen(ctx, key)
+	}
+	return nil, err
+}
+
+// switchToWindows is told of a browser that failed to open a tab without a window.
+// Unless that has crashed, it is ended, since its switches would make windows
+// slow. The result is whether tabs have windows from now on.
+func (p *pool) switchToWindows(failed *chromium) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running == failed && failed.ctx.Err() == nil {
+		p.windows = true
+		_ = p.stop() // as after a crash
+	}
+	return p.windows
 }
 
 // browser returns the running browser, which it starts if need be.
@@ -66,7 +84,7 @@ func (p *pool) browser(ctx context.Context) (_ *chromium, err error) {
 		_ = p.stop() // a folder that cannot be removed is no reason to fail a page
 	}
 	if p.running == nil {
-		p.running, err = start(ctx, p.opts)
+		p.running, err = start(ctx, p.opts, !p.windows)
 	}
 	return p.running, err
 }

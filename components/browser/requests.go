@@ -247,7 +247,7 @@ func fulfil(e *fetch.EventRequestPaused, resp *components.Response) task {
 			RequestID: e.RequestID, ResponseCode: int64(resp.StatusCode), ResponsePhrase: cmp.Or(http.StatusText(resp.StatusCode), "Unknown"), Body: resp.Body,
 		}
 		header := headerForBrowser(e.ResourceType, resp)
-		if t.windowless {
+		if t.browser.windowless {
 			header.Set(allowlistHeader, allButWebRTC)
 		}
 		for name, values := range header {

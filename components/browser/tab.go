@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 	"time"
 
@@ -33,7 +32,6 @@ type tab struct {
 	opened  time.Time
 	key     tabKey // of the pages that it may serve
 
-	windowless    bool
 	storageScript cdppage.ScriptIdentifier // gives each document the storage of a login
 
 	mu       sync.Mutex
@@ -47,33 +45,18 @@ type tab struct {
 // The size of a tab, in pixels.
 const tabWidth, tabHeight = 1280, 1024
 
-// openTab returns a new tab for pages of origin, without a window if it can.
-func (c *chromium) openTab(ctx context.Context, origin string, timeout time.Duration) (*tab, error) {
-	if c.windowless.Load() {
-		t, err := c.newTab(ctx, timeout, func(t *tab) error { return t.openWindowless(ctx, origin) })
-		switch {
-		case errors.Is(err, errNeedsWindow):
-			c.windowless.Store(false)
-		case !errors.Is(err, errRejected):
-			return t, err
-		}
-	}
-	return c.newTab(ctx, timeout, func(t *tab) error { return t.attach(ctx, chromedp.WithExistingBrowserContext(t.profile)) })
-}
-
-// newTab makes a profile, and has open make the tab in it.
-func (c *chromium) newTab(ctx context.Context, timeout time.Duration, open func(*tab) error) (*tab, error) {
-	t := &tab{browser: c, timeout: timeout, opened: time.Now(), frames: map[runtime.ExecutionContextID]bool{}}
-	made, err := call(ctx, t, c.session, target.CreateBrowserContext, target.CreateBrowserContextParams{})
-	if err == nil {
-		t.profile = made.BrowserContextID
-		err = open(t)
-	}
+// open makes the tab, which must be closed even after an error.
+func (t *tab) open(ctx context.Context) error {
+	t.opened, t.frames = time.Now(), map[runtime.ExecutionContextID]bool{}
+	made, err := call(ctx, t, t.browser.session, target.CreateBrowserContext, target.CreateBrowserContextParams{})
 	if err != nil {
-		t.close()
-		return nil, err
+		return err
 	}
-	return t, nil
+	t.profile = made.BrowserContextID
+	if t.browser.windowless {
+		return t.openWindowless(ctx)
+	}
+	return t.attach(ctx, chromedp.WithExistingBrowserContext(t.profile))
 }
 
 // attach connects to the tab that which names or makes, and sets it up.

@@ -32,10 +32,8 @@ const (
 	allButWebRTC    = `("*://*:*"); redirects=allow; webrtc=block`
 )
 
-var errNeedsWindow = errors.New("this browser needs a window for each tab")
-
-func (t *tab) openWindowless(ctx context.Context, origin string) error {
-	t.windowless = true
+// openWindowless fails in a browser that needs a window for each tab.
+func (t *tab) openWindowless(ctx context.Context) error {
 	made, err := call(ctx, t, t.browser.session, target.CreateTarget,
 		target.CreateTargetParams{URL: "about:blank", BrowserContextID: t.profile, Hidden: new(true), Background: new(true)})
 	if err != nil {
@@ -50,13 +48,13 @@ func (t *tab) openWindowless(ctx context.Context, origin string) error {
 	if err != nil {
 		return err
 	}
-	return t.checkWindowless(ctx, origin)
+	return t.checkWindowless(ctx)
 }
 
 // checkWindowless shows a page of our own, to see that the browser heeds the
-// header and makes frames; not every version does. The page is on origin, so that
-// the process that it starts serves the next.
-func (t *tab) checkWindowless(ctx context.Context, origin string) error {
+// header and makes frames; not every version does. The page is on the tab's
+// origin, so that the process that it starts serves the next.
+func (t *tab) checkWindowless(ctx context.Context) error {
 	// A connection that is blocked drops its servers. This one is never started.
 	const check = `(async () => {
 		const peer = new RTCPeerConnection({iceServers: [{urls: "stun:stun.invalid"}]});
@@ -64,7 +62,7 @@ func (t *tab) checkWindowless(ctx context.Context, origin string) error {
 		peer.close();
 		return blocked && await new Promise(done => {
 			requestAnimationFrame(() => done(true));
-			setTimeout(done, 5000, false);
+			setTimeout(done, 10000, false);
 		});
 	})()`
 	blank := &components.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<!doctype html><body>")}
@@ -74,12 +72,12 @@ func (t *tab) checkWindowless(ctx context.Context, origin string) error {
 		}
 	})
 	defer t.setListener(nil)
-	if err := t.do(ctx, onPage(cdppage.Navigate, cdppage.NavigateParams{URL: origin + "/trawl-between-pages"})); err != nil {
+	if err := t.do(ctx, onPage(cdppage.Navigate, cdppage.NavigateParams{URL: t.key.origin + "/trawl-between-pages"})); err != nil {
 		return err
 	}
 	works, err := evaluate[bool](ctx, t, check)
 	if err == nil && !works {
-		return errNeedsWindow
+		return browserError(errors.New("its tabs need a window"))
 	}
 	return err
 }
