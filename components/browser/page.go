@@ -95,7 +95,7 @@ func (p *page) inTab(ctx context.Context, use func(context.Context, *watcher) er
 	}
 	reusable := false
 	defer func() {
-		p.sender.tabs.put(p.tab, reusable && p.tab.empty(ctx, p.url.Origin()) == nil)
+		p.sender.tabs.put(p.tab, reusable && p.tab.empty(ctx) == nil)
 	}()
 	err = p.run(ctx, use)
 	reusable = err == nil && !p.spoiled.Load()

@@ -83,7 +83,7 @@ func TestAHungBrowserIsEnded(t *testing.T) {
 	s := newSite(t, map[string]string{"/{$}": drawing(`await get("/data"); for (;;);`)})
 	s.HandleFunc("/data", func(http.ResponseWriter, *http.Request) { signalBrowser(dir, syscall.SIGSTOP) })
 	r := newRig(t, sender.HTTP(nil), browser.Options{Timeout: time.Second})
-	for try := 0; try < 10 && s.count("/data") == 0; try++ {
+	for try := 0; try < 3 && s.count("/data") == 0; try++ {
 		require.ErrorIs(t, r.fail(s.URL), components.ErrRetry)
 	}
 	if s.count("/data") == 0 {

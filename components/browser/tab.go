@@ -3,6 +3,9 @@ package browser
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +22,8 @@ import (
 	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
+
+	"github.com/trawl/trawl/components"
 )
 
 // A tab serves one page at a time. It has a profile of its own, in memory, which
@@ -145,17 +150,39 @@ func abort(e *fetch.EventRequestPaused) task {
 	return onPage(fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
 }
 
+// showBlank loads an empty page, whose address watch.js knows. It is on the tab's
+// origin, so that the tab keeps its process. The tab must have no listener.
+func (t *tab) showBlank(ctx context.Context) error {
+	blank := &components.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<!doctype html><body>")}
+	const path = "/trawl-between-pages"
+	t.setListener(func(event any) {
+		switch e, isRequest := event.(*fetch.EventRequestPaused); {
+		case !isRequest:
+		case strings.HasSuffix(e.Request.URL, path):
+			t.start(fulfil(e, blank))
+		default:
+			t.start(abort(e))
+		}
+	})
+	defer t.setListener(nil)
+	went, err := call(ctx, t, t.target, cdppage.Navigate, cdppage.NavigateParams{URL: t.key.origin + path})
+	if err == nil && went.ErrorText != "" {
+		return browserError(errors.New(went.ErrorText))
+	}
+	return err
+}
+
 // empty ends the page's scripts, and removes all that its origin has stored.
-func (t *tab) empty(ctx context.Context, origin string) error {
+func (t *tab) empty(ctx context.Context) error {
 	halted, err := evaluate[bool](ctx, t, jsWatcher+".halt()")
 	if err == nil && !halted { // only leaving is sure to end them, which costs as much as a small page
-		err = t.do(ctx, onPage(cdppage.Navigate, cdppage.NavigateParams{URL: "about:blank"}))
+		err = t.showBlank(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	return t.do(ctx,
-		onPage(storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "all"}),
+		onPage(storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: t.key.origin, StorageTypes: "all"}),
 		onBrowser(storage.ClearCookies, storage.ClearCookiesParams{BrowserContextID: t.profile}),
 	)
 }

@@ -80,10 +80,12 @@ func TestAPageSeesNothingThatAnotherStored(t *testing.T) {
 	s := newSite(t, map[string]string{"/": drawing(`
 		const databases = await indexedDB.databases();
 		show([localStorage.length, sessionStorage.length, databases.length, (await caches.keys()).length, window.name, window.left, document.cookie].join());
-		(onpagehide = () => localStorage.a = sessionStorage.a = window.name = window.left = "x")();
+		const store = onpagehide = () => localStorage.a = sessionStorage.a = window.name = window.left = "x";
+		const unwatched = () => { store(); (window.signal = AbortSignal.timeout(1)).onabort = unwatched };
+		unwatched();
 		document.cookie = "a=1";
 		await caches.open("c");
-		setInterval(onpagehide, 1);
+		setInterval(store, 1);
 		if (location.hash == "#1") await new Promise(done => indexedDB.open("d").onsuccess = done)`),
 		"/popup": drawing(`const popup = open("", "named") ?? {}; show(popup.left ?? "nothing"); popup.left = "x"`)})
 	// Where the sender has no jar, only the tab could pass a cookie on.

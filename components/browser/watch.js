@@ -18,6 +18,15 @@
     delete window.webkitRTCPeerConnection;
   }
 
+  // A script of the last page may have outlived halt, so this one clears up too.
+  const betweenPages = location.origin + "/trawl-between-pages";
+  if (window === top && window.navigation?.activation?.from?.url === betweenPages) clearUp();
+
+  function clearUp() {
+    window.name = "";
+    for (const storage of [sessionStorage, localStorage]) storage.clear();
+  }
+
   const pending = new Set();
   const intervals = new Map(); // their periods, by id
   const shadowRoots = new Set(); // of WeakRefs
@@ -104,6 +113,10 @@
     [window.CacheStorage?.prototype, "has keys match open"],
     [window.Cache?.prototype, "add addAll keys match matchAll put"],
     [window.CookieStore?.prototype, "delete get getAll set"],
+    [IDBFactory.prototype, "databases"],
+    [window.StorageManager?.prototype, "estimate getDirectory persisted"],
+    [window.ServiceWorkerContainer?.prototype, "getRegistration getRegistrations"],
+    [Permissions.prototype, "query"],
     [window.LockManager?.prototype, "request"],
     [Scheduler.prototype, "postTask yield"],
   ]) {
@@ -112,7 +125,7 @@
 
   const loseTrack = () => void (untracked = true);
   for (const name of ["Worker", "SharedWorker", "FileReader"]) onNew(name, loseTrack);
-  after(IDBFactory.prototype, "open", loseTrack);
+  for (const name of ["open", "deleteDatabase"]) after(IDBFactory.prototype, name, loseTrack);
   after(ReadableStream.prototype, Symbol.asyncIterator, loseTrack);
   for (const name of ["IntersectionObserver", "ResizeObserver"]) onNew(name, () => watchesLayout = true);
 
@@ -220,9 +233,8 @@
     const ended = events === before && pending.size === 0 && !untracked && !forgot;
     for (let id = setTimer(() => {}); id > 0; id--) clearTimer(id);
     // From another address, the next page is loaded even if it has this one's.
-    replaceState(null, "", location.origin + "/trawl-between-pages");
-    window.name = "";
-    for (const storage of [sessionStorage, localStorage]) storage.clear();
+    replaceState(null, "", betweenPages);
+    clearUp();
     return ended;
   }
 

@@ -3,15 +3,10 @@ package browser
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/fetch"
-	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
-
-	"github.com/trawl/trawl/components"
 )
 
 // Most of what a page costs in a window is spent on the window and on pixels. A
@@ -51,9 +46,8 @@ func (t *tab) openWindowless(ctx context.Context) error {
 	return t.checkWindowless(ctx)
 }
 
-// checkWindowless shows a page of our own, to see that the browser heeds the
-// header and makes frames; not every version does. The page is on the tab's
-// origin, so that the process that it starts serves the next.
+// checkWindowless sees that the browser heeds the header and makes frames. Not
+// every version does.
 func (t *tab) checkWindowless(ctx context.Context) error {
 	// A connection that is blocked drops its servers. This one is never started.
 	const check = `(async () => {
@@ -65,14 +59,7 @@ func (t *tab) checkWindowless(ctx context.Context) error {
 			setTimeout(done, 10000, false);
 		});
 	})()`
-	blank := &components.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<!doctype html><body>")}
-	t.setListener(func(event any) {
-		if e, ok := event.(*fetch.EventRequestPaused); ok {
-			t.start(fulfil(e, blank))
-		}
-	})
-	defer t.setListener(nil)
-	if err := t.do(ctx, onPage(cdppage.Navigate, cdppage.NavigateParams{URL: t.key.origin + "/trawl-between-pages"})); err != nil {
+	if err := t.showBlank(ctx); err != nil {
 		return err
 	}
 	works, err := evaluate[bool](ctx, t, check)
