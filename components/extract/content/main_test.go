@@ -57,8 +57,8 @@ func TestThePointOfAPageIsKept(t *testing.T) {
 			[]string{"Never wade", "Boil tap water", "Sandbags are free", "Tip", "Keep a torch"},
 		},
 		"code and tables": {
-			`<h2>Levels</h2><pre>level(2)</pre><table><tr><th>Day<th>Metres<tr><td>Mon<td>4.25<tr><td><a href="/tue">Tue</a><td>6.5</table>`,
-			[]string{"Levels", "level(2)", "Metres", "4.25", "Tue"},
+			`<h2>Levels</h2><pre>level(2)</pre><ul><pre><li>level(3)</li></pre></ul><table><tr><th>Day<th>Metres<tr><td>Mon<td>4.25<tr><td><a href="/tue">Tue</a><td>6.5</table>`,
+			[]string{"Levels", "level(2)", "level(3)", "Metres", "4.25", "Tue"},
 		},
 	} {
 		for site, source := range sites(`<h1>Flood</h1>` + paragraphs(0, 4) + c.markup + paragraphs(4, 6)) {

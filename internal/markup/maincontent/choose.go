@@ -30,6 +30,7 @@ func (p *Page) choose(scores []float32, scope scope) []bool {
 	if p.isThread() {
 		c.favourReplies()
 	}
+	c.doubtEchoes()
 	c.ruleOut()
 	c.keepLikely()
 	c.findBody()
@@ -83,15 +84,33 @@ func (c *choice) favourReplies() {
 	}
 }
 
+// doubtEchoes halves the chances of blocks that only repeat earlier words, as a reply's
+// quotation or a copy for small screens does. In an article the first may be the teaser.
+func (c *choice) doubtEchoes() {
+	const leastWords, nearlyAll = 9, 0.95
+	p := c.page
+	if p.isPlain() || p.likeliestKind() == Article {
+		return
+	}
+	for i := range p.blocks {
+		if b := &p.blocks[i]; b.words.len() >= leastWords && b.echoShare() > nearlyAll {
+			c.chances[i] /= 2
+		}
+	}
+}
+
 // hasOwnText reports whether a page has a text apart from its comments, as a thread has not.
 func (p *Page) hasOwnText() bool {
-	const unlikely = -2.5
+	const unlikely, doubtful = -2.5, -1 // log-odds; a plain page gives fewer signs of its kind
 	enough := int32(6 * sentence)
 	if p.isArticle() || p.headline >= 0 && p.marksOf(p.headline)&inArticle != 0 {
 		enough = 2 * sentence
 	}
-	noThread := !p.declared.forum && (p.isPlain() || p.kinds[Thread] < unlikely && (p.isArticle() || p.kinds[Article] > 0))
-	return noThread && p.totals[len(p.blocks)].freeProse > enough
+	noThread := p.kinds[Thread] < unlikely && (p.isArticle() || p.kinds[Article] > 0)
+	if p.isPlain() {
+		noThread = p.kinds[Thread] < doubtful
+	}
+	return noThread && !p.declared.forum && p.totals[len(p.blocks)].freeProse > enough
 }
 
 // ruleOut takes the chances of what is surely not content, on a page that has anything else.
@@ -121,10 +140,8 @@ func (c *choice) ruleOut() {
 func (c *choice) keepLikely() {
 	const rounds = 4
 	var threshold float32
-	strictness := float32(1)
-	if c.page.isArticle() && c.page.kinds[Article] > 0 { // there a doubtful block is mostly a teaser
-		strictness = 1.2
-	}
+	// On some kinds of page a doubtful block is mostly a teaser or a signature.
+	strictness := [Kinds]float32{Article: 1.25, Thread: 1.25, Product: 1.15, Catalogue: 1, Other: 1}[c.page.likeliestKind()]
 	for range rounds {
 		var right, kept, wanted float32
 		for i, chance := range c.chances {

@@ -83,7 +83,7 @@ func (c *choice) fillGaps(scope scope) {
 		}
 		b, within := &p.blocks[i], c.marksOf(i)
 		switch {
-		case scope == document && within&(inFigure|inCaption) != 0, b.tag == atom.Pre:
+		case scope == document && within&(inFigure|inCaption) != 0, b.tag == atom.Pre, within&inCode != 0 && !b.isLink():
 			c.keep[i] = within&(furniture|inAside|inButton|isHidden|inNoscript) == 0
 		case !c.isFree(i) || b.isLink():
 		case within&inCallout != 0, within&inPanel != 0 && i > 0 && p.blocks[i-1].opensPanel():

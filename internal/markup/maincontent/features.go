@@ -66,7 +66,7 @@ func (p *Page) textFeatures(row []float32, i int32) []float32 {
 		flag(b.startsWithLink), flag(b.trailsOff), flag(b.last == '.'), flag(b.last == ':'), flag(b.last == '?'),
 		float32(p.blocks[b.first].copies), float32(i-b.first), b.wording,
 		float32(b.pictures), float32(b.controls), ratio(b.inTitle, int32(len(p.firstWords(b)))),
-		ratio(b.onTopic, b.longWords), ratio(b.echoes, b.words.len()-2), ratio(b.longWords, b.words.len()),
+		ratio(b.onTopic, b.longWords), b.echoShare(), ratio(b.longWords, b.words.len()),
 	)
 }
 

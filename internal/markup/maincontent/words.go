@@ -89,6 +89,9 @@ func (p *Page) findTopic() {
 	}
 }
 
+// echoShare is the share of the block's runs of three words that the page has had before.
+func (b *block) echoShare() float32 { return ratio(b.echoes, b.words.len()-2) }
+
 // findEchoes counts each block's runs of three words that the page has had before, as a quotation's are.
 func (p *Page) findEchoes() {
 	const spread = 2654435761 // Knuth's, to mix the low bits into the high ones
