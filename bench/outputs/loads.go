@@ -57,10 +57,9 @@ var byURL = &sqldb.Options{Key: []string{"url"}}
 
 // persist gives p the items through the engine's own delivery, as a crawl with
 // a store does: in commits of 256 pages, an item each. So each transaction also
-// advances the count from which a killed job resumes. The batch is as
-// Options.BatchSize, where 0 leaves it to the engine.
-func (b *bench) persist(ctx context.Context, p *sqldb.Persister[product], batch int) (err error) {
-	saver := &delivery.Saver[product]{Persister: p, BatchSize: batch, Decode: b.codec.Decode}
+// advances the count from which a killed job resumes.
+func (b *bench) persist(ctx context.Context, p *sqldb.Persister[product]) (err error) {
+	saver := &delivery.Saver[product]{Persister: p, BatchSize: b.batch, Decode: b.codec.Decode}
 	defer func() { err = errors.Join(err, saver.Close()) }()
 	run := &store.Run{ID: rand.Text(), Tally: store.NewTally()}
 	if err := saver.Open(ctx, store.NewMemory(), run, func() bool { return false }); err != nil {
@@ -74,7 +73,7 @@ func (b *bench) persist(ctx context.Context, p *sqldb.Persister[product], batch 
 	return saver.Flush(ctx)
 }
 
-func (b *bench) postgres(ctx context.Context, batches []int) error {
+func (b *bench) postgres(ctx context.Context) error {
 	psql := func(commands ...string) (string, error) {
 		args := []string{"--no-psqlrc", "--quiet", "--tuples-only", "--set", "ON_ERROR_STOP=1", b.server.URL}
 		for _, command := range commands {
@@ -102,35 +101,39 @@ func (b *bench) postgres(ctx context.Context, batches []int) error {
 
 	// The table and the file for \copy are made from trawl's own output.
 	file := filepath.Join(b.folder, "rows.tsv")
-	if err := b.persist(ctx, postgres.New[product](b.server.URL, nil), 0); err != nil {
+	if err := b.persist(ctx, postgres.New[product](b.server.URL, nil)); err != nil {
 		return err
 	}
 	if _, err := psql(`\copy items TO '` + file + `'`); err != nil {
 		return err
 	}
-	base, err := b.measure(load{`psql's \copy`, len(b.pages), run("TRUNCATE items", "CHECKPOINT"), run(`\copy items FROM '` + file + `'`), count}, cost{})
+	copyRows := run(`\copy items FROM '` + file + `'`)
+	base, err := b.measure(load{`psql's \copy`, run("TRUNCATE items", "CHECKPOINT"), copyRows, count}, cost{})
 	if err != nil {
 		return err
 	}
-	for _, batch := range batches {
-		write := func(opts *sqldb.Options) func() error {
-			return func() error { return b.persist(ctx, postgres.New[product](b.server.URL, opts), batch) }
-		}
-		drop := run("DROP TABLE items", "CHECKPOINT")
-		for _, l := range []load{
-			{"PostgreSQL", batch, drop, write(nil), count},
-			{"PostgreSQL, with a key", batch, drop, write(byURL), count},
-			{"PostgreSQL, updating every row", batch, run("VACUUM items", "CHECKPOINT"), write(byURL), count},
-		} {
-			if _, err := b.measure(l, base); err != nil {
-				return err
-			}
+	// This is what the index costs, even if no key is looked up.
+	indexed := run("TRUNCATE items", "CREATE INDEX IF NOT EXISTS by_url ON items USING hash (url)", "CHECKPOINT")
+	if _, err := b.measure(load{`psql's \copy, with the key's index`, indexed, copyRows, count}, base); err != nil {
+		return err
+	}
+	write := func(opts *sqldb.Options) func() error {
+		return func() error { return b.persist(ctx, postgres.New[product](b.server.URL, opts)) }
+	}
+	drop := run("DROP TABLE items", "CHECKPOINT")
+	for _, l := range []load{
+		{"PostgreSQL", drop, write(nil), count},
+		{"PostgreSQL, with a key", drop, write(byURL), count},
+		{"PostgreSQL, updating every row", run("VACUUM items", "CHECKPOINT"), write(byURL), count},
+	} {
+		if _, err := b.measure(l, base); err != nil {
+			return err
 		}
 	}
 	return run("DROP TABLE items", "CHECKPOINT")()
 }
 
-func (b *bench) sqlite(ctx context.Context, batches []int) error {
+func (b *bench) sqlite(ctx context.Context) error {
 	file := filepath.Join(b.folder, "items.db")
 	remove := func() error { return os.RemoveAll(file) }
 	count := func() (rows int, err error) {
@@ -142,21 +145,19 @@ func (b *bench) sqlite(ctx context.Context, batches []int) error {
 		err = db.QueryRowContext(ctx, "SELECT count(*) FROM items").Scan(&rows)
 		return rows, err
 	}
-	for _, batch := range batches {
-		write := func(opts *sqldb.Options) func() error {
-			return func() error { return b.persist(ctx, sqlite.New[product](file, opts), batch) }
-		}
-		base, err := b.measure(load{"SQLite", batch, remove, write(nil), count}, cost{})
-		if err != nil {
+	write := func(opts *sqldb.Options) func() error {
+		return func() error { return b.persist(ctx, sqlite.New[product](file, opts)) }
+	}
+	base, err := b.measure(load{"SQLite", remove, write(nil), count}, cost{})
+	if err != nil {
+		return err
+	}
+	for _, l := range []load{
+		{"SQLite, with a key", remove, write(byURL), count},
+		{"SQLite, updating every row", func() error { return nil }, write(byURL), count},
+	} {
+		if _, err := b.measure(l, base); err != nil {
 			return err
-		}
-		for _, l := range []load{
-			{"SQLite, with a key", batch, remove, write(byURL), count},
-			{"SQLite, updating every row", batch, func() error { return nil }, write(byURL), count},
-		} {
-			if _, err := b.measure(l, base); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

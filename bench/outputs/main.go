@@ -2,7 +2,7 @@
 // rows, and into SQLite. It starts PostgreSQL with its default settings, and
 // needs Linux and psql.
 //
-//	go run ./outputs
+//	go run ./outputs   about three minutes
 package main
 
 import (
@@ -14,7 +14,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -31,29 +30,21 @@ func main() {
 }
 
 type bench struct {
-	server *pgserver.Server
-	folder string
-	codec  codec.Codec[product]
-	pages  []store.Recorded
-	rounds int
+	server        *pgserver.Server
+	folder        string
+	codec         codec.Codec[product]
+	pages         []store.Recorded
+	batch, rounds int
 }
 
 func run() (err error) {
 	b := &bench{}
 	rows := flag.Int("rows", 1_000_000, "how many rows to write")
-	sizes := flag.String("batches", "0", "the values of Options.BatchSize to try, with commas between; 0 is the default")
+	flag.IntVar(&b.batch, "batch", 0, "Options.BatchSize; 0 leaves it to the engine")
 	only := flag.String("only", "postgres,sqlite", "the databases to measure")
 	profile := flag.String("cpuprofile", "", "write this process's CPU profile to a file")
-	flag.IntVar(&b.rounds, "rounds", 1, "how often to measure each, for the median")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often to measure each, for the median")
 	flag.Parse()
-	var batches []int
-	for size := range strings.SplitSeq(*sizes, ",") {
-		n, err := strconv.Atoi(size)
-		if err != nil || n < 0 {
-			return fmt.Errorf("-batches: %q is not a size", size)
-		}
-		batches = append(batches, n)
-	}
 
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer cancel()
@@ -77,14 +68,14 @@ func run() (err error) {
 	}
 
 	defer pgserver.PrintLoad()
-	fmt.Printf("| %d rows | Batch | Seconds | Ratio | CPU: client | server |\n|---|--:|--:|--:|--:|--:|\n", *rows)
+	fmt.Printf("| %d rows | Seconds | Ratio | CPU: client | server |\n|---|--:|--:|--:|--:|\n", *rows)
 	if strings.Contains(*only, "postgres") {
-		if err := b.postgres(ctx, batches); err != nil {
+		if err := b.postgres(ctx); err != nil {
 			return err
 		}
 	}
 	if strings.Contains(*only, "sqlite") {
-		return b.sqlite(ctx, batches)
+		return b.sqlite(ctx)
 	}
 	return nil
 }
@@ -95,7 +86,6 @@ type cost struct{ wall, clientCPU, serverCPU time.Duration }
 // A load is a way to write all the rows. Only write is timed.
 type load struct {
 	name           string
-	batch          int
 	prepare, write func() error
 	count          func() (rows int, err error)
 }
@@ -123,7 +113,7 @@ func (b *bench) measure(l load, base cost) (cost, error) {
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
 	c := costs[len(costs)/2]
 	ratio := c.wall.Seconds() / cmp.Or(base.wall, c.wall).Seconds()
-	fmt.Printf("| %s | %d | %.2f | %.2f | %.2f | %.2f |\n", l.name, l.batch, c.wall.Seconds(), ratio, c.clientCPU.Seconds(), c.serverCPU.Seconds())
+	fmt.Printf("| %s | %.2f | %.2f | %.2f | %.2f |\n", l.name, c.wall.Seconds(), ratio, c.clientCPU.Seconds(), c.serverCPU.Seconds())
 	return c, nil
 }
 

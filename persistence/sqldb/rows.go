@@ -62,7 +62,7 @@ func (p *Persister[U]) rowsAhead(items []U) rowSource {
 		}()
 		defer func() {
 			close(stopped)
-			for range made { //nolint:revive // this waits for the goroutine
+			for range made { // this waits for the goroutine
 			}
 			err = cmp.Or(err, makeErr)
 		}()

@@ -63,7 +63,7 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 		backend: b, db: b.db, work: work, gate: newGate(b.session), jobs: map[int64]bool{}, servers: map[string]string{},
 		limits: limitsOf(work),
 		known:  committer.SeenCache{MaxBytes: 1 << 20},
-		alone:  make(chan struct{}, 1), requests: newRequestQueue(), receipts: make(chan *store.Receipt, 2),
+		alone:  make(chan struct{}, 1), requests: newRequestQueue(), receipts: make(chan *store.Receipt, 4),
 	}
 	w.life, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)

@@ -68,7 +68,8 @@ type batch[U any] struct {
 
 // add appends an item, which is a U.
 func (b *batch[U]) add(item any, size int, url, site string) {
-	b.bytes += size
+	const leastBytes = 64 // that any item takes in memory
+	b.bytes += max(size, leastBytes)
 	u, _ := item.(U)
 	b.items = append(b.items, u)
 	b.origins = append(b.origins, crawl.Origin{URL: url, Site: site, Item: item})
@@ -78,6 +79,9 @@ func (b *batch[U]) addResults(results []store.Recorded) {
 	n := 0
 	for _, r := range results {
 		n += len(r.Items)
+	}
+	if len(b.items)+n > cap(b.items) {
+		n = max(n, len(b.items)) // a large slice would otherwise grow by a quarter at a time
 	}
 	b.items, b.origins = slices.Grow(b.items, n), slices.Grow(b.origins, n)
 	for _, r := range results {
