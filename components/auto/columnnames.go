@@ -23,8 +23,8 @@ func (c *column) cutLabel() string {
 }
 
 // cutUnit takes off the words that follow a number in all of the values, as in
-// "12 reviews", and returns them as a name.
-func (c *column) cutUnit() (name string) {
+// "12 reviews", and returns them.
+func (c *column) cutUnit() (unit string) {
 	if c.kind != textCell || c.line != nil || c.name != "" || c.others != nil {
 		return ""
 	}
@@ -34,13 +34,17 @@ func (c *column) cutUnit() (name string) {
 			continue
 		}
 		m := shapes().withUnit.FindStringSubmatch(value)
-		if m == nil || name != "" && stem(fieldName(m[2])) != stem(name) || hasAny(words(m[2]), "ago") {
+		if m == nil || strings.HasSuffix(m[2], " ago") {
 			return ""
 		}
-		numbers[i], name = m[1], max(name, fieldName(m[2])) // the plural
+		own := strings.ToLower(m[2])
+		if unit != "" && strings.TrimSuffix(own, "s") != strings.TrimSuffix(unit, "s") {
+			return ""
+		}
+		numbers[i], unit = m[1], max(unit, own) // the plural
 	}
 	c.values = numbers
-	return name
+	return unit
 }
 
 // ownName names a column by its label, by what its markup calls it, or by its values.
@@ -87,7 +91,7 @@ func (c *column) ownName(hint, typ string) string {
 
 // nameByValues returns the name for values of a form that tells what they are, or "".
 func (c *column) nameByValues() string {
-	if c.mostly(looksLikePrice) {
+	if 3*count(c.values, looksLikePrice) > len(c.filled()) { // the others may say "Free"
 		return "price"
 	}
 	for _, form := range valueForms() {

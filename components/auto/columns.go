@@ -35,10 +35,14 @@ func (t *table) fields() (fields []parser.Field) {
 		}) {
 			continue
 		}
+		if c.name == "old_price" && !slices.ContainsFunc(fields, func(o parser.Field) bool { return o.Name == "price" }) {
+			continue // alone, it would be taken for the price
+		}
 		if label := c.cutLabel(); label != "" {
 			f.Pattern, c.name = afterLabel, fieldName(label)
-		} else if unit := c.cutUnit(); unit != "" && f.Pattern == "" {
-			f.Pattern, c.name = firstNumber, unit
+		} else if unit := c.cutUnit(); unit != "" {
+			// The unit is in the pattern, so that a later "1.2k reviews" or "2 weeks" is not taken for one of these.
+			f.Pattern, c.name = `(?i)^([\d.,]+) `+strings.TrimSuffix(unit, "s"), fieldName(unit)
 		}
 		c.setType(&f)
 		name := cmp.Or(c.name, c.ownName(hint, f.Type))

@@ -65,6 +65,12 @@ func TestListsThatPeopleType(t *testing.T) {
 	}
 }
 
+func TestANumberWithAnotherUnitIsNotTaken(t *testing.T) {
+	l, err := auto.FindList(page("https://shop.test/", thrice(card(`<p>#0 reviews</p>`))))
+	require.NoError(t, err)
+	assert.Contains(t, items(t, l, page("https://shop.test/", thrice(card(`<p>#.2k reviews</p>`))))[0], `"reviews":null`)
+}
+
 func TestAWordAmongPricesLeavesTheirCents(t *testing.T) {
 	body := thrice(card(`<p class="price">$#<span class="cents">99</span></p>`)) + strings.ReplaceAll(card(`<p class="price">Ask us</p>`), "#", "4")
 	parsed, err := auto.Parser(nil, nil).Parse(t.Context(), page("https://shop.test/", body))

@@ -145,11 +145,11 @@ func isStruck(e, block *element) bool {
 }
 
 func isOldPrice(e, block *element) bool {
-	names := append(e.names(), words(e.text())...)
+	names := append(e.names(), words(e.text()+" "+e.attr("aria-label"))...)
 	if e.parent.size() < 2*e.size() {
 		names = append(names, e.parent.names()...)
 	}
-	return isStruck(e, block) || hasAny(names, "old", "was", "compare", "original", "rrp", "msrp", "strike", "strikethrough", "before", "regular")
+	return isStruck(e, block) || hasAny(names, "old", "was", "compare", "original", "rrp", "msrp", "strike", "strikethrough", "before", "regular", "previous", "crossed", "non")
 }
 
 // setType gives a field the narrowest type that all of the column's values have.

@@ -22,7 +22,7 @@ func TestPagersOfCommonKinds(t *testing.T) {
 		"back in time":         {"/", `<a href="?skip=10">Previous 10</a>`, "/?skip=10"},
 		"previous posts":       {"/page/2/", `<a href=/page/3/>« Previous</a> <a href=/>Next »</a>`, "/page/3/"},
 		"Japanese":             {"/s?b=1", `<a href="?b=11">次の10件 &gt;</a>`, "/s?b=11"},
-		"a word among others":  {"/l?pagina=2", `<a href="?pagina=3">Ver siguientes productos</a>`, "/l?pagina=3"},
+		"a word among others":  {"/l?pagina=2", `<a href="?pagina=3">Ver siguientes ofertas</a>`, "/l?pagina=3"},
 		"an unknown language":  {"/l/page/2", `<a href=/l/page/3>Ukurasa unaofuata</a>`, "/l/page/3"},
 		"other digits":         {"/l?x=b", `<a href="?x=a">۱</a> <b>۲</b> <a href="?x=c">۳</a>`, "/l?x=c"},
 		"worded numbers":       {"/l", `<a href="?page=2">Go to page 2</a> <a href="?page=3">Go to page 3</a>`, "/l?page=2"},
