@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -132,6 +133,11 @@ func withoutCounts(text string) string {
 		}
 		return number
 	})
+}
+
+// hasNumber reports whether a number stands in a text with no other digit beside it.
+func hasNumber(text string, number int) bool {
+	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), strconv.Itoa(number))
 }
 
 // isHeadline reports whether the path ends in as many words as a headline has.

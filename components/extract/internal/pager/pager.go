@@ -5,7 +5,6 @@ package pager
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -230,7 +229,7 @@ func (s *search) readLink(link *html.Node) {
 // readAddress credits a link that only its address shows to be the next page's:
 // one in an unknown language, or a blog's "Previous", which leads to older posts.
 func (s *search) readAddress(link *html.Node, says meaning) {
-	if says == unknown && !strings.Contains(hrefOf(link), strconv.Itoa(max(s.page.number, 1)+1)) {
+	if says == unknown && !hasNumber(hrefOf(link), max(s.page.number, 1)+1) {
 		return // as most links do, without the cost of parsing them
 	}
 	c := s.candidateFor(link)
