@@ -44,7 +44,7 @@ func TestEveryPageThatIsSentToOneLoginFails(t *testing.T) {
 					fmt.Fprintf(w, `<h1>order %s</h1>`, r.URL.Path)
 				}
 			})
-			scrape := []string{"scrape", url + "/[1-8]", "-f", "id=h1", "--delay", "0", "--attempts", "1", "-o", "out.csv"}
+			scrape := []string{"scrape", url + "/[1-8]", "-f", "id=h1", "--concurrency", "1", "--delay", "0", "--attempts", "1", "-o", "out.csv"}
 			assert.Contains(t, expect(t, exitFailures, append(scrape, "-H", "Cookie: session=old")...).stderr, "3 pages failed")
 			expect(t, exitComplete, append(scrape, "-H", "Cookie: session=new", "--retry-failed")...)
 			assert.Len(t, rows(t, "out.csv"), 8)

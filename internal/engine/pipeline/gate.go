@@ -50,6 +50,7 @@ func (v *visit) tryHop(ctx context.Context, hop *store.Task) error {
 	if err != nil {
 		return err
 	}
+	v.fetcher.permit.Idle() // the fetch needs a worker of its own, and there may be only one
 	resp, err := v.pipeline.sideFetch(ctx, v.fetcher.engine, hop.SeedNo, hop.Request.Clone(), to)
 	switch {
 	case err != nil:
