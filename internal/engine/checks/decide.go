@@ -34,7 +34,7 @@ func (c *comparison) decide(v *Verdict, next *summary) {
 	jobAlarms, sites := c.judgeJob(next), c.judgeSites()
 	v.Unknown = int(c.unknown.all)
 	if n := c.gaps.suspects; n > 0 && !c.config.Accept {
-		v.Doubts = append(v.Doubts, fmt.Sprintf("%s suspect: %s", english.Plural(int(n), "page is", "pages are"), c.gaps.firstSuspect))
+		v.Doubts = append(v.Doubts, fmt.Sprintf("%s suspect: %s", english.Plural(n, "page is", "pages are"), c.gaps.firstSuspect))
 	}
 	tooManyUnknown := c.exceeds(c.unknown.counted, c.earlier)
 	if c.unknown.all > 0 {
