@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // SkipNotArchived is the reason for which a link is skipped when the archive
@@ -241,7 +241,7 @@ func readResponse(file *os.File, l *lookup) (*http.Response, error) {
 	return resp, nil
 }
 
-var chunkSize = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[[:xdigit:]]+ *(;|\r?\n)`) })
+var chunkSize = lazy.Regexp(`^[[:xdigit:]]+ *(;|\r?\n)`)
 
 func startsWithChunk(in *bufio.Reader) bool {
 	start, _ := in.Peek(32)

@@ -33,7 +33,7 @@ func (c *column) cutUnit() (unit string) {
 		if value == "" {
 			continue
 		}
-		m := shapes().withUnit.FindStringSubmatch(value)
+		m := numberWithUnit().FindStringSubmatch(value)
 		if m == nil || strings.HasSuffix(m[2], " ago") {
 			return ""
 		}

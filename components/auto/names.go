@@ -2,12 +2,12 @@ package auto
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A nameKind says how much a class or an id tells of its element.
@@ -20,15 +20,14 @@ const (
 	unusable                   // it says what state the element is in, or CSS would need escapes for it
 )
 
-var patterns = sync.OnceValue(func() (p struct{ stem, generated, styling, state *regexp.Regexp }) {
-	p.stem = regexp.MustCompile(`^([A-Za-z][A-Za-z_-]{3,}?__?)([A-Za-z\d-]{5,8})$`)
-	p.generated = regexp.MustCompile(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{7}|\d\d\d|\d[A-Za-z]+\d`)
-	p.styling = regexp.MustCompile(`^(clearfix|flex|grid|block|inline|hidden|relative|absolute|container|wrapper|row|col|` +
+var (
+	namedStem     = lazy.Regexp(`^([A-Za-z][A-Za-z_-]{3,}?__?)([A-Za-z\d-]{5,8})$`)
+	generatedName = lazy.Regexp(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{7}|\d\d\d|\d[A-Za-z]+\d`)
+	stylingName   = lazy.Regexp(`^(clearfix|flex|grid|block|inline|hidden|relative|absolute|container|wrapper|row|col|` +
 		`left|right|center|bold|small|large|rounded|shadow|border|truncate|uppercase|underline|group)$|` +
 		`^([mp][trblxyse]?|[whdu]|xs|sm|md|lg|xl|fw|fs|motion|container|col|text|bg|font|flex|items|justify|align|pull|float|has|no|hidden|rounded|border|max|min|gap|color|size|break|leading|tracking|overflow|space)-|--|\d|-(size|color)-`)
-	p.state = regexp.MustCompile(`(?i)(^|[_-])(active|selected|current|first|last|odd|even|alt|alternate|lazy\w*|loaded|(in|outof)stock)($|[_-])|^(is|category|tag|product_cat|product_tag)-|(odd|even)(row)?$`)
-	return p
-})
+	stateName = lazy.Regexp(`(?i)(^|[_-])(active|selected|current|first|last|odd|even|alt|alternate|lazy\w*|loaded|(in|outof)stock)($|[_-])|^(is|category|tag|product_cat|product_tag)-|(odd|even)(row)?$`)
+)
 
 // canBeLabel reports whether a text is a few words with no figures in them.
 func canBeLabel(text string) bool {
@@ -58,12 +57,12 @@ func (d *document) kindOfName(name string) nameKind {
 }
 
 func classify(name string) nameKind {
-	switch p := patterns(); {
-	case !isIdentifier(name) || p.state.MatchString(name):
+	switch {
+	case !isIdentifier(name) || stateName().MatchString(name):
 		return unusable
-	case p.generated.MatchString(name):
+	case generatedName().MatchString(name):
 		return generated
-	case len(name) < 2 || p.styling.MatchString(name):
+	case len(name) < 2 || stylingName().MatchString(name):
 		return styling
 	}
 	return meaningful
@@ -85,7 +84,7 @@ func stemOf(class string) string {
 	if !strings.Contains(class, "_") {
 		return ""
 	}
-	m := patterns().stem.FindStringSubmatch(class)
+	m := namedStem().FindStringSubmatch(class)
 	if m == nil || !strings.ContainsAny(m[2], "0123456789") && classify(m[2]) != generated {
 		return ""
 	}

@@ -30,7 +30,7 @@ func (t *table) isNoise(c *column, kept []*column) bool {
 // saysNothing reports whether a value is a label, an initial, a word between two
 // others, or the "+3" after a few swatches.
 func saysNothing(value string) bool {
-	return strings.HasSuffix(value, ":") || shapes().filler.MatchString(value)
+	return strings.HasSuffix(value, ":") || fillerWord().MatchString(value)
 }
 
 // isAboutPrice reports whether the cells are prices, or the pieces that one is set in.

@@ -147,7 +147,7 @@ func (p place) pattern(value string) string {
 		after = `\s*` + literal(fields[0])
 	}
 	candidates := []string{before + "(.+?)" + after}
-	if shapes().plainNumber.MatchString(value) {
+	if plainNumber().MatchString(value) {
 		number := "(" + firstNumber + ")"
 		candidates = slices.Insert(candidates, 0, strings.TrimPrefix(before, "^")+number, number+strings.TrimSuffix(after, "$"))
 	}

@@ -1,14 +1,13 @@
 package auto
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/record/convert"
 )
@@ -19,20 +18,18 @@ const (
 	numberAfterSign = `\p{Sc}\s*(` + firstNumber + `)`
 )
 
-var pricePattern = sync.OnceValue(func() *regexp.Regexp {
-	const currency = `(?:\p{Sc}|(?i:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|huf|aed|brl|mxn|zar|грн|лв|руб|円|元))`
-	return regexp.MustCompile(`(?:^|\PL)` + currency + ` \d|(?:\p{Sc}|(?i:usd|eur|gbp|лв)) ?\d|\d ?(?:,-)? ?` + currency + `(?:$|\PL)`)
-})
+const currencyPattern = `(?:\p{Sc}|(?i:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|kr|zł|kč|rs\.?|lei|huf|aed|brl|mxn|zar|грн|лв|руб|円|元))`
 
-var shapes = sync.OnceValue(func() (s struct{ number, afterSign, plainNumber, withUnit, filler, date *regexp.Regexp }) {
-	s.number = regexp.MustCompile(firstNumber)
-	s.afterSign = regexp.MustCompile(`^[^\p{Sc}]*\d[^\p{Sc}]*\pL[^\p{Sc}]*` + numberAfterSign)
-	s.plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[., ]\d{3})+)(?:[.,]\d+)?$`)
-	s.withUnit = regexp.MustCompile(`^(\d(?:[\d.,]*\d)?) (\pL{3,}(?: \pL+)?)$`)
-	s.filler = regexp.MustCompile(`^(?:\p{Lu}|\+\d+|(?i:by|on|in|at|and|for|from|of|to))[^\pL\d]*$`)
-	s.date = regexp.MustCompile(`\d{4}|\d\d?[/.]\d\d?[/.]\d\d`)
-	return s
-})
+var pricePattern = lazy.Regexp(`(?:^|\PL)` + currencyPattern + ` \d|(?:\p{Sc}|(?i:usd|eur|gbp|лв)) ?\d|\d ?(?:,-)? ?` + currencyPattern + `(?:$|\PL)`)
+
+var (
+	anyNumber      = lazy.Regexp(firstNumber)
+	signAfterText  = lazy.Regexp(`^[^\p{Sc}]*\d[^\p{Sc}]*\pL[^\p{Sc}]*` + numberAfterSign)
+	plainNumber    = lazy.Regexp(`^-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[., ]\d{3})+)(?:[.,]\d+)?$`)
+	numberWithUnit = lazy.Regexp(`^(\d(?:[\d.,]*\d)?) (\pL{3,}(?: \pL+)?)$`)
+	fillerWord     = lazy.Regexp(`^(?:\p{Lu}|\+\d+|(?i:by|on|in|at|and|for|from|of|to))[^\pL\d]*$`)
+	dateShape      = lazy.Regexp(`\d{4}|\d\d?[/.]\d\d?[/.]\d\d`)
+)
 
 func looksLikePrice(text string) bool {
 	hasSign := strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
@@ -82,7 +79,7 @@ func (t *table) prices() (current, old *column) {
 // exceeds reports whether most of a column's prices are above another's, as old ones are.
 func (c *column) exceeds(other *column) bool {
 	amount := func(text string) float64 {
-		n, _ := convert.Float(shapes().number.FindString(text), convert.Format{}) // 0 if in doubt
+		n, _ := convert.Float(anyNumber().FindString(text), convert.Format{}) // 0 if in doubt
 		return n
 	}
 	lower := 0
@@ -98,7 +95,7 @@ func (c *column) exceeds(other *column) bool {
 // hold another.
 func (c *column) readPrices() {
 	cells := c.filled()
-	hasTwo := func(e *element) bool { return len(shapes().number.FindAllString(e.text(), 2)) > 1 }
+	hasTwo := func(e *element) bool { return len(anyNumber().FindAllString(e.text(), 2)) > 1 }
 	if slices.ContainsFunc(cells, hasTwo) && every(cells, func(e *element) bool { return looksLikePrice(e.ownText()) && !leavesCents(e) }) {
 		c.suffix = "::text"
 		c.readWith((*element).ownText)
@@ -173,11 +170,11 @@ func (c *column) setType(f *parser.Field) {
 	case slices.ContainsFunc(cells, func(e *element) bool { return readable.NumberText(e.node) != e.text() }):
 		// A pattern would run the cents into the price.
 	case f.Pattern == "" && strings.HasSuffix(c.name, "price") && every(values, func(v string) bool {
-		return !strings.ContainsAny(v, "0123456789") || isFloat(shapes().number.FindString(v), format)
+		return !strings.ContainsAny(v, "0123456789") || isFloat(anyNumber().FindString(v), format)
 	}):
 		f.Type, f.Pattern = "float", firstNumber
 		// The first number of "30-day low: $12" is no price.
-		if c.mostly(shapes().afterSign.MatchString) {
+		if c.mostly(signAfterText().MatchString) {
 			f.Pattern = numberAfterSign
 		}
 	}
@@ -200,7 +197,7 @@ func (c *column) numberTexts() (texts []string) {
 // typeOf returns int, float or date if every value is one, and else "". Dates in
 // figures come with their layout, if the values show which of day and month is first.
 func typeOf(values []string, format convert.Format) (typ, layout string) {
-	if every(values, shapes().plainNumber.MatchString) {
+	if every(values, plainNumber().MatchString) {
 		if every(values, func(v string) bool {
 			_, err := convert.Int(v, format)
 			return err == nil && !strings.HasSuffix(v, ".0") && !strings.HasSuffix(v, ".00")
@@ -239,7 +236,7 @@ func isFloat(text string, format convert.Format) bool {
 
 // isDate reports whether text is a date with its year, and little else.
 func isDate(text string, format convert.Format) bool {
-	if len(text) > 36 || len(words(text)) > 3 || !shapes().date.MatchString(text) {
+	if len(text) > 36 || len(words(text)) > 3 || !dateShape().MatchString(text) {
 		return false
 	}
 	_, err := convert.Time(text, format)

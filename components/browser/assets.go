@@ -2,7 +2,6 @@ package browser
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -69,10 +69,10 @@ func (a *assets) forget() {
 	a.kept, a.bytes = nil, 0
 }
 
-var maxAge = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`max-age=(\d{1,9})`) })
+var maxAge = lazy.Regexp(`max-age=(\d{1,9})`)
 
 // variesByPage matches a Vary header that names what one page sends and another may not.
-var variesByPage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\*|cookie|authorization|referer`) })
+var variesByPage = lazy.Regexp(`(?i)\*|cookie|authorization|referer`)
 
 // lifetime returns how much longer a response stays fresh, by RFC 9111, section 4.2.
 func lifetime(h http.Header) time.Duration {

@@ -11,15 +11,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -196,7 +195,7 @@ func (s *Sender) isComplete(source *components.Response) bool {
 	return (s.click == nil || !matches(s.click, source)) && (s.waitFor == nil || matches(s.waitFor, source)) && s.opts.Missing(source) == 0
 }
 
-var scripts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<script[^>]*|<[a-z][^<>]*\son[a-z]+\s*=`) })
+var scripts = lazy.Regexp(`(?i)<script[^>]*|<[a-z][^<>]*\son[a-z]+\s*=`)
 
 // isPage reports whether resp is a page that a browser would stay on.
 func isPage(resp *components.Response) bool {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -168,7 +168,7 @@ func (l *loginRecord) explain(err error) error {
 	return fmt.Errorf("%w (%s)", err, l.refusal)
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}]+\}`) })
+var placeholder = lazy.Regexp(`\{[^{}]+\}`)
 
 // expand fills in a value of [LoginOptions.Headers].
 func expand(template string, stored cookies.Storage) (value string, err error) {

@@ -2,11 +2,11 @@ package browser
 
 import (
 	"hash/maphash"
-	"regexp"
 	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -87,9 +87,7 @@ func (t *traffic) stopClock() (resume func()) {
 	return sync.OnceFunc(func() { count(-1) })
 }
 
-var cacheBuster = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[?&]((_|t|ts|time|timestamp|r|rand|random|cb|nocache)=)?[\d.]{10,}`)
-})
+var cacheBuster = lazy.Regexp(`(?i)[?&]((_|t|ts|time|timestamp|r|rand|random|cb|nocache)=)?[\d.]{10,}`)
 
 // classify reports whether the page has made req twice before, as one that polls does,
 // and whether it has asked for its path.

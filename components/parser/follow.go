@@ -3,11 +3,10 @@ package parser
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // followAuto is the value of [Options.Follow] that follows the ready-made field next_page.
@@ -167,10 +166,8 @@ func (pg *page) followLink(m match) (string, error) {
 }
 
 var (
-	addressMarks = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^$|^(#|https?:|mailto:|tel:|javascript:)|[/?]|\.[a-z]{2,5}$`)
-	})
-	base64Text = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9+/]{8,}={0,2}$`) })
+	addressMarks = lazy.Regexp(`(?i)^$|^(#|https?:|mailto:|tel:|javascript:)|[/?]|\.[a-z]{2,5}$`)
+	base64Text   = lazy.Regexp(`^[A-Za-z0-9+/]{8,}={0,2}$`)
 )
 
 // isAddress tells a URL, even a relative or an empty one, from a cursor.

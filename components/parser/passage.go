@@ -1,13 +1,12 @@
 package parser
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/markup/xmltree"
 )
@@ -16,7 +15,7 @@ import (
 func (t valueType) isPassage() bool { return t == typeLines || t == typeMarkdown }
 
 // holdsMarkup finds a tag or an entity.
-var holdsMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</\w+>|<(?i:br|p|img)\b[^<>]*>|&#?\w+;`) })
+var holdsMarkup = lazy.Regexp(`</\w+>|<(?i:br|p|img)\b[^<>]*>|&#?\w+;`)
 
 // text returns what a match holds for a field.
 func (pg *page) text(f *field, m match) (string, error) {

@@ -5,16 +5,15 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A postback is a link or a button that submits a form. An ASP.NET page has one
@@ -27,10 +26,9 @@ type postback struct {
 	form             *form  // an ordinary form with its button pressed, in place of all but text
 }
 
-var postbackCall = sync.OnceValue(func() *regexp.Regexp {
-	const text = `\s*\\?['"]([^'"\\]*)\\?['"]\s*`
-	return regexp.MustCompile(`(?:__doPostBack|WebForm_PostBackOptions)\(` + text + `,` + text + `(?:,\s*\w+\s*,` + text + `,` + text + `)?`)
-})
+const scriptArgument = `\s*\\?['"]([^'"\\]*)\\?['"]\s*`
+
+var postbackCall = lazy.Regexp(`(?:__doPostBack|WebForm_PostBackOptions)\(` + scriptArgument + `,` + scriptArgument + `(?:,\s*\w+\s*,` + scriptArgument + `,` + scriptArgument + `)?`)
 
 // scriptedPostback reads the postback that an element's link or click makes.
 func scriptedPostback(href string, element *html.Node) (postback, bool) {

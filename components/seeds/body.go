@@ -3,11 +3,10 @@ package seeds
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // As makes each seed of from a request like the model, with its Method, Header,
@@ -50,7 +49,7 @@ type bodyGroup struct {
 	values     Var
 }
 
-var innermostGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^][{}"]*\]|\{[^][{}"]*\}`) })
+var innermostGroup = lazy.Regexp(`\[[^][{}"]*\]|\{[^][{}"]*\}`)
 
 func groupsIn(body string) (groups []bodyGroup) {
 	for _, at := range innermostGroup().FindAllStringIndex(body, -1) {

@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // Glob is [URLs] for URLs that may hold lists and ranges, much as curl writes
@@ -119,18 +118,18 @@ func globVar(group, before, after string) (Var, bool) {
 	return Var{}, false
 }
 
-var rangeSyntax = sync.OnceValue(func() (s struct{ counted, dates *regexp.Regexp }) {
-	const date = `(\d{4}-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d\b)?)?)?)`
-	s.counted = regexp.MustCompile(`^(?:(\d+)-(\d+)|([a-z])-([a-z])|([A-Z])-([A-Z]))(?::(-?\d+))?$`)
-	s.dates = regexp.MustCompile(`^` + date + `\.\.` + date + `(?::([^:]*)(?::(.*))?)?$`)
-	return s
-})
+const rangeDate = `(\d{4}-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d\b)?)?)?)`
+
+var (
+	countedRange = lazy.Regexp(`^(?:(\d+)-(\d+)|([a-z])-([a-z])|([A-Z])-([A-Z]))(?::(-?\d+))?$`)
+	dateRange    = lazy.Regexp(`^` + rangeDate + `\.\.` + rangeDate + `(?::([^:]*)(?::(.*))?)?$`)
+)
 
 func rangeVar(text string) (Var, bool) {
-	if m := rangeSyntax().dates.FindStringSubmatch(text); m != nil {
+	if m := dateRange().FindStringSubmatch(text); m != nil {
 		return dateVar(m[1], m[2], m[3], m[4]), true
 	}
-	m := rangeSyntax().counted.FindStringSubmatch(text)
+	m := countedRange().FindStringSubmatch(text)
 	if m == nil {
 		return Var{}, false
 	}

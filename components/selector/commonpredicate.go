@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // The commonest XPath predicates are compiled here, since the library takes
@@ -17,8 +19,8 @@ const (
 )
 
 var (
-	equalsSyntax   = lazyRegexp(`^` + valueShape + `\s*=\s*` + literalShape + `$`)
-	containsSyntax = lazyRegexp(`^(contains|starts-with)\(\s*` + valueShape + `\s*,\s*` + literalShape + `\s*\)$`)
+	equalsSyntax   = lazy.Regexp(`^` + valueShape + `\s*=\s*` + literalShape + `$`)
+	containsSyntax = lazy.Regexp(`^(contains|starts-with)\(\s*` + valueShape + `\s*,\s*` + literalShape + `\s*\)$`)
 )
 
 // commonTest returns the test for a common predicate, or nil.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // compileCSS reads a list of selectors, each of which may end in a pseudo-element.
@@ -39,9 +41,9 @@ func compileCSS(text string) (*plan, error) {
 var errComma = errors.New("a comma needs a selector on each side")
 
 var (
-	attrOutput = lazyRegexp(`^::attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
+	attrOutput = lazy.Regexp(`^::attr\(\s*["']?([^\s"'()]+)["']?\s*\)$`)
 	// As in Scrapy, "p ::text" and "p *::text" start from the p itself.
-	anyWithin = lazyRegexp(`[^\s>+~](\s+(\*?))$`)
+	anyWithin = lazy.Regexp(`[^\s>+~](\s+(\*?))$`)
 )
 
 // cutOutput takes ::text or ::attr(name) off the end of a selector.
@@ -92,7 +94,7 @@ func scopedChain(whole piece) (chain, error) {
 
 var errScope = errors.New(":scope must stand alone, at the start")
 
-var cssStep = lazyRegexp(`^\s*([>+~]?)\s*([^\s>+~]+)`)
+var cssStep = lazy.Regexp(`^\s*([>+~]?)\s*([^\s>+~]+)`)
 
 // readChain reads compound selectors and the combinators before them.
 func readChain(rest piece) (c chain, err error) {
@@ -114,8 +116,8 @@ func readChain(rest piece) (c chain, err error) {
 const identShape = `(?:--|-?[a-zA-Z_[:^ascii:]])[\w[:^ascii:]-]*`
 
 var (
-	typeSelector   = lazyRegexp(`^(?:\*\|)?(\*|` + identShape + `)?`)
-	simpleSelector = lazyRegexp(`^(?:\.` + identShape + `|#[\w[:^ascii:]-]+|\[_*\]|:[\w-]+(?:\(_*\))?)`)
+	typeSelector   = lazy.Regexp(`^(?:\*\|)?(\*|` + identShape + `)?`)
+	simpleSelector = lazy.Regexp(`^(?:\.` + identShape + `|#[\w[:^ascii:]-]+|\[_*\]|:[\w-]+(?:\(_*\))?)`)
 )
 
 // readCompound sets what one element must be.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // An attributeTest is a selector such as [type="text" i].
@@ -16,7 +18,7 @@ type attributeTest struct {
 
 const cssWord = `(?:\\(?s:[[:xdigit:]]{1,6}\s?|.)|[^\s"'\\=~|^$*!#\]])+`
 
-var attributeSyntax = lazyRegexp(`^\[\s*(?:\*\|)?(` + cssWord + `)\s*(?:([~|^$*]?=)\s*` +
+var attributeSyntax = lazy.Regexp(`^\[\s*(?:\*\|)?(` + cssWord + `)\s*(?:([~|^$*]?=)\s*` +
 	`(?:"((?s:\\.|[^"\\])*)"|'((?s:\\.|[^'\\])*)'|(` + cssWord + `))\s*([iIsS]?)\s*)?\]$`)
 
 // HTML compares the values of these attributes in any case.
@@ -110,7 +112,7 @@ func hasWord(list, word string) bool {
 
 func isSpace(c byte) bool { return strings.IndexByte(spaces, c) >= 0 }
 
-var anyEscape = lazyRegexp(`\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
+var anyEscape = lazy.Regexp(`\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
 
 func unescapeCSS(text string) string {
 	return anyEscape().ReplaceAllStringFunc(text, func(escape string) string {

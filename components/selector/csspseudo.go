@@ -8,6 +8,8 @@ import (
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // treeParts are the parts of a tree that a test looks at, beyond its own node.
@@ -38,7 +40,7 @@ func (s *step) addCascadia(text string, reads treeParts) error {
 	return err
 }
 
-var positionName = lazyRegexp(`^(first|last|only|nth|nth-last)-(child|of-type)$`)
+var positionName = lazy.Regexp(`^(first|last|only|nth|nth-last)-(child|of-type)$`)
 
 func (s *step) readPseudoClass(name, argument string, called bool) error {
 	text := ":" + name
@@ -139,8 +141,8 @@ func (s *step) readHas(text string, ofChild bool) error {
 }
 
 var (
-	anPlusB = lazyRegexp(`^(?:([+-]?)(\d{0,9})n)?([+-]?\d{1,9})?$`)
-	ofList  = lazyRegexp(`(?is)^(.*?)\s+of\b\s*(.+)$`)
+	anPlusB = lazy.Regexp(`^(?:([+-]?)(\d{0,9})n)?([+-]?\d{1,9})?$`)
+	ofList  = lazy.Regexp(`(?is)^(.*?)\s+of\b\s*(.+)$`)
 )
 
 // readPosition reads :first-child, :nth-last-of-type(2n) and their like.

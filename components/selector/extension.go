@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
-var extensionCall = lazyRegexp(`(?:^|[^\w:@.-])(has-class|re:test|re:replace)\s*\(`)
+var extensionCall = lazy.Regexp(`(?:^|[^\w:@.-])(has-class|re:test|re:replace)\s*\(`)
 
 // expandExtensions spells the functions that Scrapy adds to XPath with the library's own.
 func expandExtensions(text string) (string, error) {
@@ -43,7 +45,7 @@ func expandCall(name string, args []piece) (string, error) {
 	return "", errors.New("write re:test(TEXT, 'PATTERN'), re:test(TEXT, 'PATTERN', 'i') or re:replace(TEXT, 'PATTERN', 'g', 'NEW')")
 }
 
-var groupReference = lazyRegexp(`\\(\d)`)
+var groupReference = lazy.Regexp(`\\(\d)`)
 
 func expandHasClass(classes []piece) (string, error) {
 	var tests []string

@@ -7,6 +7,8 @@ import (
 
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A formula is XPath functions and operators, which the library evaluates. It
@@ -30,9 +32,9 @@ const (
 // These are matched against masked text.
 var (
 	// An operand is a constant or a union, and the operator after it.
-	operandSyntax = lazyRegexp(`^([\s-]*)(?:('_*'|"_*"|\d+\.?\d*|\.\d+)|(` + pathShape + `(?:\s*\|\s*` + pathShape + `)*))\s*([,+*=-]|[<>!]=?|and|or|div|mod|$)`)
-	callSyntax    = lazyRegexp(`^(?:[a-z]+:)?([a-z-]*)\s*\((_*)\)$`)
-	simplePath    = lazyRegexp(`^(\.|(\./)?([a-zA-Z][\w-]*/)*(@?([a-zA-Z][\w-]*|\*)|text\(\)))$`)
+	operandSyntax = lazy.Regexp(`^([\s-]*)(?:('_*'|"_*"|\d+\.?\d*|\.\d+)|(` + pathShape + `(?:\s*\|\s*` + pathShape + `)*))\s*([,+*=-]|[<>!]=?|and|or|div|mod|$)`)
+	callSyntax    = lazy.Regexp(`^(?:[a-z]+:)?([a-z-]*)\s*\((_*)\)$`)
+	simplePath    = lazy.Regexp(`^(\.|(\./)?([a-zA-Z][\w-]*/)*(@?([a-zA-Z][\w-]*|\*)|text\(\)))$`)
 )
 
 // cutCall splits a function call, or an expression in brackets, whose name is empty.

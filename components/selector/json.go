@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/loosejson"
 )
 
@@ -27,7 +28,7 @@ func JSON(text string) (Node, error) {
 	return Node{kind: jsonValue, text: text}, nil
 }
 
-var jsonPathSyntax = lazyRegexp(`^\$($|[.\[])|^\.|[^.|:,{]\[`)
+var jsonPathSyntax = lazy.Regexp(`^\$($|[.\[])|^\.|[^.|:,{]\[`)
 
 // checkPath refuses the notations of JSONPath and jq, which gjson would take
 // for keys and never find.

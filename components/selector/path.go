@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/antchfx/xpath"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A union is XPath paths joined by |. The library runs them a step at a time.
@@ -109,8 +111,8 @@ func (p locationPath) annotate() {
 }
 
 var (
-	stepSyntax     = lazyRegexp(`^(?:(@)|([a-z-]+)\s*::)?\s*([^\s\[(]*\s*(?:\(_*\))?)\s*((?:\[_*\]\s*)*)$`)
-	nodeTestSyntax = lazyRegexp(`^([^(]+|(node|text|comment)\(\))$`)
+	stepSyntax     = lazy.Regexp(`^(?:(@)|([a-z-]+)\s*::)?\s*([^\s\[(]*\s*(?:\(_*\))?)\s*((?:\[_*\]\s*)*)$`)
+	nodeTestSyntax = lazy.Regexp(`^([^(]+|(node|text|comment)\(\))$`)
 )
 
 func compileStep(p piece, needs *dependencies) (s *pathStep, nodeTest string, err error) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // plainPlan returns the plan for a valid XPath expression that is a plain path
@@ -22,8 +24,8 @@ func plainPlan(text string) *plan {
 }
 
 var (
-	plainStep = lazyRegexp(`^(following-sibling::)?(\*|text\(\)|[a-zA-Z][\w.-]*(?::[a-zA-Z][\w.-]*)?)((?:\[_+\])*)$`)
-	plainAttr = lazyRegexp(`^@[a-zA-Z][\w-]*(:[a-zA-Z][\w-]*)?$`)
+	plainStep = lazy.Regexp(`^(following-sibling::)?(\*|text\(\)|[a-zA-Z][\w.-]*(?::[a-zA-Z][\w.-]*)?)((?:\[_+\])*)$`)
+	plainAttr = lazy.Regexp(`^@[a-zA-Z][\w-]*(:[a-zA-Z][\w-]*)?$`)
 )
 
 func plainChain(path piece) (chain []step, out output, ok bool) {
@@ -86,9 +88,9 @@ func (s *step) addPredicate(text string) bool {
 }
 
 var (
-	index        = lazyRegexp(`^(\d{1,9}|last\(\)\s*-\s*\d{1,9})$`)
-	positionTest = lazyRegexp(`^position\(\)\s*(?:mod\s+([1-9]\d{0,8})\s*)?([<>!]?=|[<>])\s*(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
-	disjunction  = lazyRegexp(`\bor\b`)
+	index        = lazy.Regexp(`^(\d{1,9}|last\(\)\s*-\s*\d{1,9})$`)
+	positionTest = lazy.Regexp(`^position\(\)\s*(?:mod\s+([1-9]\d{0,8})\s*)?([<>!]?=|[<>])\s*(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
+	disjunction  = lazy.Regexp(`\bor\b`)
 )
 
 // addPositions takes an index, or tests of position() and of the node that are
@@ -128,9 +130,9 @@ func (s *step) addPositions(text string) bool {
 	return true
 }
 
-var attrPredicate = lazyRegexp(`^(?:(?:contains|starts-with)\(\s*)?@[\w-]+\s*(?:[=,]\s*` + literalShape + `\s*\)?)?$`)
+var attrPredicate = lazy.Regexp(`^(?:(?:contains|starts-with)\(\s*)?@[\w-]+\s*(?:[=,]\s*` + literalShape + `\s*\)?)?$`)
 
-var quotedWord = lazyRegexp(`["']([\w-]+)`)
+var quotedWord = lazy.Regexp(`["']([\w-]+)`)
 
 // nodeTest returns the test for a predicate that the step is to take, or nil.
 func (s *step) nodeTest(text string) test {

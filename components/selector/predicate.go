@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/antchfx/xpath"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A predicate keeps the nodes that pass its test, or else a range of positions.
@@ -39,7 +41,7 @@ func (p predicate) filter(c evalContext, nodes []xpathNode, backward bool) (kept
 	return kept
 }
 
-var windowSyntax = lazyRegexp(`^(?:position\(\)\s*([<>]=?|=)\s*)?(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
+var windowSyntax = lazy.Regexp(`^(?:position\(\)\s*([<>]=?|=)\s*)?(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
 
 func compilePredicate(text string) (predicate, dependencies, error) {
 	if m := windowSyntax().FindStringSubmatch(text); m != nil {

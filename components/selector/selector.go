@@ -9,12 +9,11 @@ package selector
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A Language is a kind of selector, named as its prefix is.
@@ -71,7 +70,7 @@ func Compile(text string) (*Selector, error) {
 	return s, nil
 }
 
-var xpathStart = lazyRegexp(`^([/(@]|\.\.?(/|$)|(re:)?[a-z-]+\(|((ancestor|descendant)(-or-self)?|(following|preceding)(-sibling)?|parent|child|self)::)`)
+var xpathStart = lazy.Regexp(`^([/(@]|\.\.?(/|$)|(re:)?[a-z-]+\(|((ancestor|descendant)(-or-self)?|(following|preceding)(-sibling)?|parent|child|self)::)`)
 
 func language(text string) (Language, string) {
 	for _, l := range []Language{CSS, XPath, Path} {
@@ -192,9 +191,4 @@ func (s *Selector) search(in Node, first bool, yield func(Node) bool) (err error
 		s.expr.search(in, first, yield)
 	}
 	return nil
-}
-
-// lazyRegexp keeps compiling out of the program's start.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // mask returns text with all that is quoted, escaped or within brackets
@@ -48,7 +50,7 @@ func mask(text string, l Language) (string, error) {
 }
 
 // A hexadecimal escape takes the space after it.
-var escape = lazyRegexp(`^\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
+var escape = lazy.Regexp(`^\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
 
 func checkBrackets(text string, l Language) error {
 	_, err := mask(text, l)

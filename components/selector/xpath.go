@@ -9,6 +9,8 @@ import (
 
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // An expression is XPath that the library runs: paths, or else a formula.
@@ -49,7 +51,7 @@ func (s *Selector) compileXPath() error {
 	return s.expr.compile(p)
 }
 
-var literal = lazyRegexp(`'[^']*'|"[^"]*"`)
+var literal = lazy.Regexp(`'[^']*'|"[^"]*"`)
 
 func (e *expression) compile(p piece) (err error) {
 	if name, args, _ := cutCall(p); (name == "string" || name == "normalize-space") && isUnion(args) {

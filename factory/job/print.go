@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -150,19 +149,14 @@ const secretName = `[\w.-]*(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secre
 	`|key|auth|authorization|sid|sig|jwt|app_?id`
 
 var (
-	passwordParam = lazyRegexp(`(?i)([?& ](?:ssl)?password=)[^&]*`)
-	publicHeader  = lazyRegexp(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
+	passwordParam = lazy.Regexp(`(?i)([?& ](?:ssl)?password=)[^&]*`)
+	publicHeader  = lazy.Regexp(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
 	// secretValue matches a parameter or a JSON member that is named as a secret, up to its value.
-	secretValue   = lazyRegexp(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
-	passwordField = lazyRegexp(`(?i)pass|pwd|secret|token`)
-	notInName     = lazyRegexp(`\W`)
-	plainScalar   = lazyRegexp(`^(\.?[\pL\d/$_])\PC*$`)
+	secretValue   = lazy.Regexp(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
+	passwordField = lazy.Regexp(`(?i)pass|pwd|secret|token`)
+	notInName     = lazy.Regexp(`\W`)
+	plainScalar   = lazy.Regexp(`^(\.?[\pL\d/$_])\PC*$`)
 )
-
-// lazyRegexp keeps a pattern's compiling out of every program's start-up.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func (p *printer) conceal(v reflect.Value, key string) string {
 	text := strings.ReplaceAll(fmt.Sprint(v), "${", "$${")

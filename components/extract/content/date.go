@@ -2,9 +2,7 @@ package content
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/html"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/record/convert"
 )
@@ -78,29 +77,33 @@ func dayOf(t time.Time) time.Time {
 // searchPage offers the dates in the page's address and body.
 func (d *dateSearch) searchPage(resp *components.Response, doc *html.Node) {
 	for _, address := range []string{resp.URL, lookup(resp, "canonical"), lookup(resp, "og:url")} {
-		if m := patterns().address.FindStringSubmatch(address); m != nil {
+		if m := dateInAddress().FindStringSubmatch(address); m != nil {
 			d.offer(inAddress, strings.ReplaceAll(m[1], "_", "-"))
 		}
 	}
 	d.search(doc, announced)
 }
 
-var patterns = sync.OnceValue(func() (p struct{ address, script, text *regexp.Regexp }) {
-	const year, day, month = `(?:19|20)\d\d`, `\d\d?(?:\.|st|nd|rd|th|er|º)?`, `\pL{3,12}\.?`
-	p.address = regexp.MustCompile(`[/_-](` + year + `(?:/\d\d?/\d\d?|-\d\d-\d\d|_\d\d_\d\d|[01]\d[0-3]\d))(?:[/_.-]|$)`)
-	p.script = regexp.MustCompile(`^(?i:ublish|ubdate|ublication)\w*\\?["']?\s*[:=]\s*\\?["']([^"'\\]{8,40})`)
-	p.text = regexp.MustCompile(year + `(?:[-/.]\d\d?[-/.]|\s?[年년]\s?\d\d?\s?[月월]\s?)\d\d?` +
-		`|\b\d\d?[-/.] ?\d\d?[-/.] ?` + year + `\b|\b\d\d[/.]\d\d[/.]\d\d\b` +
-		`|\b` + day + `[ -]?(?:de |of )?` + month + `,?[ -](?:de )?` + year + `|` + month + ` ` + day + `,? ` + year)
-	return p
-})
+const (
+	yearPattern  = `(?:19|20)\d\d`
+	dayPattern   = `\d\d?(?:\.|st|nd|rd|th|er|º)?`
+	monthPattern = `\pL{3,12}\.?`
+)
+
+var (
+	dateInAddress = lazy.Regexp(`[/_-](` + yearPattern + `(?:/\d\d?/\d\d?|-\d\d-\d\d|_\d\d_\d\d|[01]\d[0-3]\d))(?:[/_.-]|$)`)
+	dateInScript  = lazy.Regexp(`^(?i:ublish|ubdate|ublication)\w*\\?["']?\s*[:=]\s*\\?["']([^"'\\]{8,40})`)
+	dateInText    = lazy.Regexp(yearPattern + `(?:[-/.]\d\d?[-/.]|\s?[年년]\s?\d\d?\s?[月월]\s?)\d\d?` +
+		`|\b\d\d?[-/.] ?\d\d?[-/.] ?` + yearPattern + `\b|\b\d\d[/.]\d\d[/.]\d\d\b` +
+		`|\b` + dayPattern + `[ -]?(?:de |of )?` + monthPattern + `,?[ -](?:de )?` + yearPattern + `|` + monthPattern + ` ` + dayPattern + `,? ` + yearPattern)
+)
 
 // offer takes the date in text if its clue is the best yet and it is plausible.
 func (d *dateSearch) offer(c clue, text string) {
 	if c <= d.clue || text == "" || d.take(c, text) {
 		return
 	}
-	for _, found := range patterns().text.FindAllString(text, 3) {
+	for _, found := range dateInText().FindAllString(text, 3) {
 		if d.take(c, found) {
 			return
 		}
@@ -214,7 +217,7 @@ func (d *dateSearch) searchScript(code string) {
 		if i < 0 {
 			return
 		}
-		if m := patterns().script.FindStringSubmatch(code[i:min(i+100, len(code))]); m != nil {
+		if m := dateInScript().FindStringSubmatch(code[i:min(i+100, len(code))]); m != nil {
 			d.offer(inScript, m[1])
 		}
 		code = code[i+1:]

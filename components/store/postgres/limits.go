@@ -48,18 +48,18 @@ type quota struct {
 
 // quota reads what decides whether the candidates may be taken.
 func (c *change) quota(ctx context.Context, limits pageLimits, candidates map[string][]queuedTask) (*quota, error) {
-	b := &quota{
+	q := &quota{
 		limits: limits, reached: limits.reached(c.run.Tally), fetched: c.run.Tally.Fetched(),
 		siteDone: map[string]int64{}, siteTaken: map[string]int64{}, shallowest: map[string]int{},
 	}
 	if limits.pages == 0 && limits.sitePages == 0 && limits.depth < 0 {
-		return b, nil
+		return q, nil
 	}
 	var host, site string
 	var depth int
 	var n int64
 	c.query(`SELECT host, site, min(depth), count(*) FROM queue WHERE slice IS NOT NULL GROUP BY host, site`).into(func() error {
-		b.add(host, site, depth, n)
+		q.add(host, site, depth, n)
 		return nil
 	}, &host, &site, &depth, &n)
 
@@ -68,40 +68,40 @@ func (c *change) quota(ctx context.Context, limits pageLimits, candidates map[st
 		sites = append(sites, column(tasks, func(t queuedTask) string { return text(t.Site) })...)
 	}
 	c.query(`SELECT site, pages FROM sites WHERE site = ANY ($1)`, sites).into(func() error {
-		b.siteDone[site] = n
+		q.siteDone[site] = n
 		return nil
 	}, &site, &n)
-	return b, c.flush(ctx)
+	return q, c.flush(ctx)
 }
 
-func (b *quota) add(host, site string, depth int, tasks int64) {
-	b.taken += tasks
-	b.siteTaken[site] += tasks
-	if least, ok := b.shallowest[host]; !ok || depth < least {
-		b.shallowest[host] = depth
+func (q *quota) add(host, site string, depth int, tasks int64) {
+	q.taken += tasks
+	q.siteTaken[site] += tasks
+	if least, ok := q.shallowest[host]; !ok || depth < least {
+		q.shallowest[host] = depth
 	}
 }
 
 // skips returns the limit that a task is beyond, or "".
-func (b *quota) skips(t *store.Task) string {
-	if most := b.limits.sitePages; b.reached == "" && most > 0 && b.siteDone[t.Site] >= most {
+func (q *quota) skips(t *store.Task) string {
+	if most := q.limits.sitePages; q.reached == "" && most > 0 && q.siteDone[t.Site] >= most {
 		return crawl.SkipMaxSitePages
 	}
-	return b.reached
+	return q.reached
 }
 
 // take counts a task as taken, unless it must wait for those that are.
-func (b *quota) take(t *store.Task) bool {
-	l, depth := b.limits, t.Request.Depth
-	least, busy := b.shallowest[t.Host]
+func (q *quota) take(t *store.Task) bool {
+	l, depth := q.limits, t.Request.Depth
+	least, busy := q.shallowest[t.Host]
 	switch {
-	case l.pages > 0 && b.fetched+b.taken >= l.pages:
+	case l.pages > 0 && q.fetched+q.taken >= l.pages:
 		return false
-	case l.sitePages > 0 && b.siteDone[t.Site]+b.siteTaken[t.Site] >= l.sitePages:
+	case l.sitePages > 0 && q.siteDone[t.Site]+q.siteTaken[t.Site] >= l.sitePages:
 		return false
 	case busy && least < depth && depth < l.depth:
 		return false // a link first found by a longer way would cut off the pages beyond it
 	}
-	b.add(t.Host, t.Site, depth, 1)
+	q.add(t.Host, t.Site, depth, 1)
 	return true
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // A permit is this process's own permit, which counts its workers and learns
-// from the hosts' answers, with a slot from the gate added for each exchange.
+// from the hosts' answers, with a slot from the limiter added for each exchange.
 type permit struct {
 	pipeline.Permit
 	worker *worker
@@ -54,15 +54,15 @@ func (p *permit) Acquire(ctx context.Context, host string, req *components.Reque
 // acquireSlot returns what it has got, even with an error. The host comes last,
 // so that nothing delays the exchange once its turn has come.
 func (p *permit) acquireSlot(ctx context.Context, host string, req *components.Request) (slot *hostSlot, err error) {
-	gate, limit := p.worker.gate, p.worker.work.LimitOf(req)
+	limiter, limit := p.worker.limiter, p.worker.work.LimitOf(req)
 	slot = &hostSlot{host: host, number: noSlot, server: p.worker.sharedServer(ctx, host, req), serverNumber: noSlot}
 	if slot.server != "" {
-		if slot.serverNumber, err = gate.acquire(ctx, slot.server, limit); err != nil {
+		if slot.serverNumber, err = limiter.acquire(ctx, slot.server, limit); err != nil {
 			return slot, err
 		}
 	}
 	limit.Delay = p.worker.scheduler.Gap(host, limit.Delay)
-	slot.number, err = gate.acquire(ctx, host, limit)
+	slot.number, err = limiter.acquire(ctx, host, limit)
 	return slot, err
 }
 
@@ -92,11 +92,11 @@ func (p *permit) Release(resp *components.Response, err error) {
 	p.Permit.Release(resp, err)
 	_, pauses := p.worker.scheduler.Collect(false)
 	for _, host := range pauses {
-		p.worker.gate.pause(host.Name, host.NotBefore)
+		p.worker.limiter.pause(host.Name, host.NotBefore)
 	}
 	refusal, refused := errors.AsType[*crawl.Refusal](err)
 	if held := p.slot.Load(); held != nil && refused && refusal.GiveUpFor > 0 {
-		p.worker.gate.giveUp(held.host, refusal)
+		p.worker.limiter.giveUp(held.host, refusal)
 	}
 	p.releaseSlot()
 }
@@ -108,8 +108,8 @@ func (p *permit) Idle() {
 
 func (p *permit) releaseSlot() {
 	if held := p.slot.Swap(nil); held != nil {
-		p.worker.gate.release(held.host, held.number)
-		p.worker.gate.release(held.server, held.serverNumber)
+		p.worker.limiter.release(held.host, held.number)
+		p.worker.limiter.release(held.server, held.serverNumber)
 	}
 }
 

@@ -8,17 +8,17 @@ package postgres
 
 // The package, from the bottom up:
 //
-//	db.go       connections, and trying again; schema.go, the tables
-//	run.go      how runs begin and end
-//	change.go   the one transaction at a time that changes a job
-//	commit.go   results into the tables; log.go, outcomes and items
-//	queue.go    slices of the hosts' queues; limits.go, the limits on pages
-//	gate.go     the hosts' limits across workers; gatehost.go, one host's
-//	permit.go   joins the gate to the pipeline
-//	worker.go   one process's part in a run; seeds.go, its seeds
-//	slice.go    one River job; task.go, one task to its result
-//	requests.go how slices get tasks and commit results; requestqueue.go, when
-//	ledger.go   reading a job from outside
+//	db.go        connections, and trying again; schema.go, the tables
+//	run.go       how runs begin and end
+//	change.go    the one transaction at a time that changes a job
+//	commit.go    results into the tables; log.go, outcomes and items
+//	queue.go     slices of the hosts' queues; limits.go, the limits on pages
+//	limiter.go   the hosts' limits across workers; limitedhost.go, one host's
+//	permit.go    joins the limiter to the pipeline
+//	worker.go    one process's part in a run; seeds.go, its seeds
+//	slice.go     one River job; task.go, one task to its result
+//	requests.go  how slices get tasks and commit results; requestqueue.go, when
+//	ledger.go    reading a job from outside
 
 import (
 	"cmp"

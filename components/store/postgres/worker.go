@@ -22,7 +22,7 @@ import (
 )
 
 // A worker is this process's part in a run. River runs its slices, each on a
-// goroutine. One more goroutine commits their results, one asks the gate, two
+// goroutine. One more goroutine commits their results, one asks the limiter, two
 // handle the seeds, and one tells River that the slices are alive.
 type worker struct {
 	river.WorkerDefaults[sliceArgs]
@@ -37,7 +37,7 @@ type worker struct {
 
 	pipeline  *pipeline.Pipeline
 	scheduler *scheduler.Scheduler // only for its permits
-	gate      *gate
+	limiter   *limiter
 	seeds     *seedFeed
 	known     committer.SeenCache
 	alone     chan struct{} // held by the one page in progress that workers have died with
@@ -60,7 +60,7 @@ func (b *backend) Drive(ctx context.Context, work *driver.Work) error {
 		return err
 	}
 	w := &worker{
-		backend: b, db: b.db, work: work, gate: newGate(b.session), jobs: map[int64]bool{}, servers: map[string]string{},
+		backend: b, db: b.db, work: work, limiter: newLimiter(b.session), jobs: map[int64]bool{}, servers: map[string]string{},
 		limits: limitsOf(work),
 		known:  committer.SeenCache{MaxBytes: 1 << 20},
 		alone:  make(chan struct{}, 1), requests: newRequestQueue(), receipts: make(chan *store.Receipt, 4),
@@ -160,7 +160,7 @@ func (w *worker) run() error {
 	defer support.Wait()
 	supporting, endSupport := context.WithCancel(context.WithoutCancel(w.life))
 	defer endSupport()
-	support.Go(func() { w.fail(w.gate.run(supporting)) })
+	support.Go(func() { w.fail(w.limiter.run(supporting)) })
 	support.Go(func() { w.commitLoop(supporting) })
 	support.Go(func() { w.keepJobsAlive(supporting) })
 	defer seeds.Wait()

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -16,6 +14,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/recent"
 	"github.com/trawl/trawl/internal/record/row"
 	"github.com/trawl/trawl/internal/web/weburl"
@@ -212,12 +211,11 @@ func echoOf(u weburl.URL, chain bool) echo {
 	return e
 }
 
+const monthName = `(?:jan|f[eé][bv]|m[aä][ri]|may|a[bpv]r|jui?[nl]|a[ou][gû]|ago|se[pt]|o[ckt]t|nov|d[eéi][cz]|ene)\pL*\.?`
+
 // dates finds dates, clock times and timings, which also differ on every page.
-var dates = sync.OnceValue(func() *regexp.Regexp {
-	const month = `(?:jan|f[eé][bv]|m[aä][ri]|may|a[bpv]r|jui?[nl]|a[ou][gû]|ago|se[pt]|o[ckt]t|nov|d[eéi][cz]|ene)\pL*\.?`
-	return regexp.MustCompile(`(?i)\b(?:\d\d? ?\.? ?)?` + month + `(?: \d\d?\pL*)?,? (?:de )?\d{4}\b` +
-		`|\b\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?:\b|T)|\b(?:\d\d?[-/.]){1,2}\d{4}\b|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\b\d+\.\d{3,}`)
-})
+var dates = lazy.Regexp(`(?i)\b(?:\d\d? ?\.? ?)?` + monthName + `(?: \d\d?\pL*)?,? (?:de )?\d{4}\b` +
+	`|\b\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?:\b|T)|\b(?:\d\d?[-/.]){1,2}\d{4}\b|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\b\d+\.\d{3,}`)
 
 // mayHoldDate spares most texts the search for [dates], each of which has three
 // digits in a row, or two after a colon.

@@ -3,12 +3,11 @@ package traps
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/trawl/trawl/internal/engine/store"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -99,7 +98,7 @@ func (c *census) add(u weburl.URL, noIndex bool) {
 	}
 }
 
-var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,40}$`) })
+var plainName = lazy.Regexp(`^[\w-]{1,40}$`)
 
 // Advice says, if much of the crawl was marked noindex or had one parameter,
 // how to leave those pages out. It is "" otherwise.

@@ -2,11 +2,11 @@ package literal
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A Writer writes a document, node by node.
@@ -73,8 +73,8 @@ func (w *Writer) Comment(text string) { w.out.WriteString("<!--" + textEscaper.R
 func (w *Writer) Markup(markup string) { w.out.WriteString(markup) }
 
 var (
-	codeEndTag     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)</(script|style)`) })
-	scriptStartTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(script[\s/>])`) })
+	codeEndTag     = lazy.Regexp(`(?i)</(script|style)`)
+	scriptStartTag = lazy.Regexp(`(?i)<(script[\s/>])`)
 )
 
 // escapeCode respells what would move the end of a script or a style, in a way

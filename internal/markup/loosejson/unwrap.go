@@ -6,20 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 var (
 	// A guard keeps other sites from running a response as a script.
-	guard = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\)\]\}'?,?|(while\s*\((1|true)\)|for\s*\(;;\)|throw [^;]{1,80});|\{\}\s*&&|&&&START&&&|\]\)\}while\(1\);</x>)`)
-	})
+	guard = lazy.Regexp(`^(\)\]\}'?,?|(while\s*\((1|true)\)|for\s*\(;;\)|throw [^;]{1,80});|\{\}\s*&&|&&&START&&&|\]\)\}while\(1\);</x>)`)
 	// As in callback(…), typeof cb === "function" && cb(…) and var data = ….
-	callOrAssignment = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?s:/\*.*?\*/\s*|//[^\n]*\n\s*)*([^\n<{]{1,200}&&\s*|try\s*\{\s*|(var|let|const)\s+)?[\w$.\[\]"']*\s*[(=]`)
-	})
+	callOrAssignment = lazy.Regexp(`^(?s:/\*.*?\*/\s*|//[^\n]*\n\s*)*([^\n<{]{1,200}&&\s*|try\s*\{\s*|(var|let|const)\s+)?[\w$.\[\]"']*\s*[(=]`)
 )
 
 // Unwrap returns the JSON in a response that is not JSON as it stands. It takes

@@ -2,18 +2,17 @@ package xmltree
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // feedRoots are the root elements that make a document XML, whatever it is served as.
 var feedRoots = []string{"rss", "feed", "rdf:RDF", "urlset", "sitemapindex"}
 
-var htmlRoot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(!doctype\s+)?html[\s>]`) })
+var htmlRoot = lazy.Regexp(`(?i)<(!doctype\s+)?html[\s>]`)
 
 // IsXML reports whether a response's type or its first bytes say that it is
 // XML, and it is not a web page.

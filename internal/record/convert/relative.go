@@ -3,13 +3,14 @@ package convert
 import (
 	"cmp"
 	_ "embed"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 //go:embed relative.txt
@@ -49,7 +50,7 @@ func plainPhrase(s string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(s)), " "), "’", "'")
 }
 
-var smallNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d{1,4}`) })
+var smallNumber = lazy.Regexp(`\d{1,4}`)
 
 // readRelative reads a text that holds no whole date, as readTime does.
 func readRelative(s, text string, f Format, exactClock bool) (time.Time, error) {

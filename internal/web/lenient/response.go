@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
@@ -27,7 +26,7 @@ func malformed(format string, args ...any) error {
 }
 
 // statusLine allows a few stray bytes before it, any letter case, and no status.
-var statusLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^.{0,4}?HTTP\S*\s*(\d*)`) })
+var statusLine = lazy.Regexp(`(?i)^.{0,4}?HTTP\S*\s*(\d*)`)
 
 // readResponse reads the head of the final answer to out, and returns its body apart.
 func readResponse(r *bufio.Reader, out *http.Request, limit int64) (in *http.Response, body io.Reader, wellFormed bool, err error) {

@@ -3,10 +3,10 @@ package paging
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // pageWords name the number or the position of a page.
@@ -82,11 +82,10 @@ func IsGate(url string) bool {
 	return false
 }
 
-var linkHeader = sync.OnceValue(func() (s struct{ link, param *regexp.Regexp }) {
-	s.link = regexp.MustCompile(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^",<])*)`)
-	s.param = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;\s]*)`)
-	return s
-})
+var (
+	headerLink = lazy.Regexp(`<([^>]*)>((?:"(?:\\.|[^"\\])*"|[^",<])*)`)
+	linkParam  = lazy.Regexp(`;\s*([^\s=;]+)\s*=\s*("(?:\\.|[^"\\])*"|[^;\s]*)`)
+)
 
 // NextLink returns the next page that a Link header (RFC 8288) names, or "".
 func NextLink(header http.Header) string {
@@ -94,8 +93,8 @@ func NextLink(header http.Header) string {
 		if !strings.Contains(strings.ToLower(line), "next") {
 			continue
 		}
-		for _, link := range linkHeader().link.FindAllStringSubmatch(line, -1) {
-			for _, param := range linkHeader().param.FindAllStringSubmatch(link[2], -1) {
+		for _, link := range headerLink().FindAllStringSubmatch(line, -1) {
+			for _, param := range linkParam().FindAllStringSubmatch(link[2], -1) {
 				if strings.EqualFold(param[1], "rel") && IsNextRel(strings.Trim(param[2], `"'`)) {
 					return link[1]
 				}

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -48,8 +48,8 @@ const mark = "REDACTED"
 
 // Each pattern has three groups: all before the value, the name, and the value.
 var (
-	parameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`((?:^|[?&])([\w.%\[\]-]+)=)([^&#\s<>"]+)`) })
-	member    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`("([\w.-]+)"\s*:\s*")((?:[^"\\]|\\.)+)`) })
+	parameter = lazy.Regexp(`((?:^|[?&])([\w.%\[\]-]+)=)([^&#\s<>"]+)`)
+	member    = lazy.Regexp(`("([\w.-]+)"\s*:\s*")((?:[^"\\]|\\.)+)`)
 )
 
 // Redact replaces the values of the credentials among the parameters of a URL

@@ -1,10 +1,10 @@
 package weburl
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // sessionParams are the names under which web frameworks put a session's id in links.
@@ -17,7 +17,7 @@ var sessionParams = []string{
 func IsSessionParam(name string) bool { return named(name, sessionParams) }
 
 // aspSession is the first segment of a path that holds ASP.NET's session, such as /(S(abc))/.
-var aspSession = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/\((?:[AFSX]\([\w-]*\))+\)/`) })
+var aspSession = lazy.Regexp(`/\((?:[AFSX]\([\w-]*\))+\)/`)
 
 // CanonicalWithoutSession is [URL.Canonical], less any session's id that is known as one.
 func (u URL) CanonicalWithoutSession(ignoreParams []string) string {

@@ -1,10 +1,10 @@
 package weburl
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A query parameter is secret if its name has one of the endings, or is one of the names.
@@ -18,10 +18,9 @@ var (
 
 // secretParam finds a secret parameter, even in an address that is escaped
 // within another. Its value ends as it would in prose, JSON or HTML.
-var secretParam = sync.OnceValue(func() *regexp.Regexp {
-	name := `[\w.-]*(?:` + strings.Join(secretEndings, "|") + `)|` + strings.Join(secretNames, "|")
-	return regexp.MustCompile(`(?i)((?:[?&;]|\\u0026|%3F|%26)(?:` + name + `)(?:=|%3D))[^&\s"'<>\\]*[^&\s"'<>\\:,.)]`)
-})
+var secretParam = lazy.Regexp(`(?i)((?:[?&;]|\\u0026|%3F|%26)` +
+	`(?:[\w.-]*(?:` + strings.Join(secretEndings, "|") + `)|` + strings.Join(secretNames, "|") + `)` +
+	`(?:=|%3D))[^&\s"'<>\\]*[^&\s"'<>\\:,.)]`)
 
 // HideSecrets returns a message or a URL without the values of query parameters
 // such as api_key and token.

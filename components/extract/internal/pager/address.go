@@ -3,14 +3,13 @@ package pager
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // An address is a URL, taken apart into the listing and the place within it.
@@ -29,12 +28,10 @@ type address struct {
 const leastID = 1000
 
 var (
-	namedInPath = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)[/_,.;-](?:page|paged|pagina|seite|strona|strana|sayfa|sida|trang|pag|pg|p)[/_=:,-]?(\d{1,5})(?:/|\.\w+$|$)`)
-	})
-	lastInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[/_,-]|/index|/default)(\d{1,3})(?:/|\.\w+)?$`) })
-	digits     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
-	pathEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/*(?:index|default)?(?:\.\w{3,5})?/*$`) })
+	namedInPath = lazy.Regexp(`(?i)[/_,.;-](?:page|paged|pagina|seite|strona|strana|sayfa|sida|trang|pag|pg|p)[/_=:,-]?(\d{1,5})(?:/|\.\w+$|$)`)
+	lastInPath  = lazy.Regexp(`(?:[/_,-]|/index|/default)(\d{1,3})(?:/|\.\w+)?$`)
+	digits      = lazy.Regexp(`\d+`)
+	pathEnding  = lazy.Regexp(`/*(?:index|default)?(?:\.\w{3,5})?/*$`)
 )
 
 func parseAddress(absolute string) (a address, ok bool) {

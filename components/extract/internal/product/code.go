@@ -3,15 +3,14 @@ package product
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
@@ -125,9 +124,7 @@ func skuOf(n *html.Node) string {
 }
 
 // skuInScript matches what follows the key.
-var skuInScript = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\\?["']?\s*[:=]\s*\\?["']([\w./ -]{2,40})\\?["']`)
-})
+var skuInScript = lazy.Regexp(`^\\?["']?\s*[:=]\s*\\?["']([\w./ -]{2,40})\\?["']`)
 
 // codeInScripts returns the SKU that the page's scripts hold, if they hold only one.
 func (p *page) codeInScripts() string {

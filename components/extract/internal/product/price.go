@@ -1,14 +1,13 @@
 package product
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/record/convert"
 )
@@ -133,7 +132,7 @@ func (p *page) wholeNumber(t text) (whole *element, words string) {
 
 const numeralPattern = `\d+(?:[.,'’] ?\d+| \d{3}\b)*(?:[.,]?[⁰¹²³⁴-⁹]{2}|[.,][-–])?`
 
-var numeral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(numeralPattern) })
+var numeral = lazy.Regexp(numeralPattern)
 
 // cutMoney finds the first number with a currency's sign beside it, and returns
 // that sign, the text to read the amount from and the words around them. With

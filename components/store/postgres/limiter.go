@@ -13,50 +13,50 @@ import (
 	"github.com/trawl/trawl/internal/engine/scheduler"
 )
 
-// A gate keeps the hosts' limits across all workers. Every exchange waits for
+// A limiter keeps the hosts' limits across all workers. Every exchange waits for
 // it. One goroutine asks the server for all that wait together, through the
 // function ask_host.
-type gate struct {
+type limiter struct {
 	session *session
 	wake    chan struct{}
 	conn    *pgx.Conn // the session's, at the last question
 
 	mu     sync.Mutex
-	hosts  map[string]*gateHost
+	hosts  map[string]*limitedHost
 	wakeAt time.Time // when the goroutine will look at them anyway
 }
 
-func newGate(s *session) *gate {
-	return &gate{session: s, wake: make(chan struct{}, 1), hosts: map[string]*gateHost{}}
+func newLimiter(s *session) *limiter {
+	return &limiter{session: s, wake: make(chan struct{}, 1), hosts: map[string]*limitedHost{}}
 }
 
 // update changes a host under the lock, and has the goroutine look at it in time.
-func (g *gate) update(name string, change func(*gateHost)) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.hosts[name] == nil {
-		g.hosts[name] = &gateHost{}
+func (l *limiter) update(name string, change func(*limitedHost)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.hosts[name] == nil {
+		l.hosts[name] = &limitedHost{}
 	}
-	h := g.hosts[name]
+	h := l.hosts[name]
 	change(h)
 	h.reuse()
-	if h.due().Before(g.wakeAt) {
+	if h.due().Before(l.wakeAt) {
 		select {
-		case g.wake <- struct{}{}:
+		case l.wake <- struct{}{}:
 		default:
 		}
 	}
 }
 
 // acquire waits until the host may be asked, and returns the slot to release afterwards.
-func (g *gate) acquire(ctx context.Context, host string, limit scheduler.Limit) (int32, error) {
+func (l *limiter) acquire(ctx context.Context, host string, limit scheduler.Limit) (int32, error) {
 	w := &waiter{limit: limit, done: make(chan struct{}), slot: noSlot}
-	g.update(host, func(h *gateHost) { h.waiters = append(h.waiters, w) })
+	l.update(host, func(h *limitedHost) { h.waiters = append(h.waiters, w) })
 	select {
 	case <-w.done:
 		return w.slot, w.err
 	case <-ctx.Done():
-		g.update(host, func(h *gateHost) {
+		l.update(host, func(h *limitedHost) {
 			h.waiters = slices.DeleteFunc(h.waiters, func(other *waiter) bool { return other == w })
 			h.free(w.slot) // in case it was granted just now
 		})
@@ -64,15 +64,15 @@ func (g *gate) acquire(ctx context.Context, host string, limit scheduler.Limit) 
 	}
 }
 
-func (g *gate) release(host string, slot int32) {
+func (l *limiter) release(host string, slot int32) {
 	if slot != noSlot {
-		g.update(host, func(h *gateHost) { h.free(slot) })
+		l.update(host, func(h *limitedHost) { h.free(slot) })
 	}
 }
 
 // pause has all workers leave a host alone until a time.
-func (g *gate) pause(host string, until time.Time) {
-	g.update(host, func(h *gateHost) {
+func (l *limiter) pause(host string, until time.Time) {
+	l.update(host, func(h *limitedHost) {
 		if until.After(h.pausedUntil) {
 			h.pausedUntil = until
 		}
@@ -80,27 +80,27 @@ func (g *gate) pause(host string, until time.Time) {
 }
 
 // giveUp has all workers fail the pages of a host that asks for too long a wait.
-func (g *gate) giveUp(host string, cause *crawl.Refusal) {
-	g.update(host, func(h *gateHost) { h.givenUp = cause })
+func (l *limiter) giveUp(host string, cause *crawl.Refusal) {
+	l.update(host, func(h *limitedHost) { h.givenUp = cause })
 }
 
 // run asks the server until ctx ends, and then tells it the last updates.
-func (g *gate) run(ctx context.Context) error {
+func (l *limiter) run(ctx context.Context) error {
 	for {
 		stopping := ctx.Err() != nil
-		questions, next := g.questions(stopping)
+		questions, next := l.questions(stopping)
 		if len(questions) > 0 {
-			if err := g.ask(ctx, questions); err != nil {
+			if err := l.ask(ctx, questions); err != nil {
 				return err
 			}
-			g.answer(questions)
+			l.answer(questions)
 			next = time.Time{}
 		}
 		if stopping {
 			return nil
 		}
 		select {
-		case <-g.wake:
+		case <-l.wake:
 		case <-time.After(time.Until(next)):
 		case <-ctx.Done():
 		}
@@ -109,30 +109,30 @@ func (g *gate) run(ctx context.Context) error {
 
 // questions returns what to ask now, and when there will be more. They are in
 // the order of their hosts, so that two workers cannot deadlock on the rows.
-func (g *gate) questions(last bool) (all []*question, next time.Time) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (l *limiter) questions(last bool) (all []*question, next time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	now := time.Now()
-	g.wakeAt = never
-	for name, h := range g.hosts {
+	l.wakeAt = never
+	for name, h := range l.hosts {
 		switch due := h.due(); {
 		case !due.After(now), last && len(h.freed) > 0:
 			all = append(all, h.question(name))
-		case due.Before(g.wakeAt):
-			g.wakeAt = due
+		case due.Before(l.wakeAt):
+			l.wakeAt = due
 		case due.Equal(never) && len(h.held) == 0:
-			delete(g.hosts, name)
+			delete(l.hosts, name)
 		}
 	}
 	slices.SortFunc(all, func(a, b *question) int { return strings.Compare(a.name, b.name) })
-	return all, g.wakeAt
+	return all, l.wakeAt
 }
 
-func (g *gate) ask(ctx context.Context, questions []*question) error {
-	return g.session.do(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		if conn != g.conn {
-			g.conn = conn
-			g.noteLostLocks()
+func (l *limiter) ask(ctx context.Context, questions []*question) error {
+	return l.session.do(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		if conn != l.conn {
+			l.conn = conn
+			l.noteLostLocks()
 		}
 		batch := &pgx.Batch{}
 		for _, q := range questions {
@@ -146,7 +146,7 @@ func (g *gate) ask(ctx context.Context, questions []*question) error {
 				giveUpFor, cause = r.GiveUpFor, []string{text(r.Reason), text(r.Error())}
 			}
 			batch.Queue(`SELECT * FROM ask_host($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-				q.name, g.session.db.lock("host "+q.name), q.state.freed, max(time.Until(q.state.pausedUntil), 0), giveUpFor, cause,
+				q.name, l.session.db.lock("host "+q.name), q.state.freed, max(time.Until(q.state.pausedUntil), 0), giveUpFor, cause,
 				q.wanted, slots, q.state.held, q.limit.Delay,
 			).QueryRow(func(row pgx.Row) error { return row.Scan(&q.granted, &q.wait, &q.refusal) })
 		}
@@ -155,18 +155,18 @@ func (g *gate) ask(ctx context.Context, questions []*question) error {
 }
 
 // noteLostLocks keeps the slots that were granted on an earlier connection from being used again.
-func (g *gate) noteLostLocks() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, h := range g.hosts {
-		h.lost, h.leaseUntil = slices.Concat(h.held, h.freed), time.Time{}
+func (l *limiter) noteLostLocks() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, h := range l.hosts {
+		h.lost, h.reuseUntil = slices.Concat(h.held, h.freed), time.Time{}
 	}
 }
 
-func (g *gate) answer(questions []*question) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (l *limiter) answer(questions []*question) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for _, q := range questions {
-		g.hosts[q.name].answer(q)
+		l.hosts[q.name].answer(q)
 	}
 }

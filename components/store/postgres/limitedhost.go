@@ -13,25 +13,25 @@ import (
 const (
 	// busyWait is how soon a host whose slots are all in use is asked for again.
 	busyWait = 20 * time.Millisecond
-	// For leaseTime after the server has said that a host is ready, a slot that one
+	// For reuseTime after the server has said that a host is ready, a slot that one
 	// exchange has freed goes to the next without asking, unless there is a delay.
-	leaseTime = 100 * time.Millisecond
+	reuseTime = 100 * time.Millisecond
 	// lingerTime is how long a freed slot waits to be returned with the next question.
 	lingerTime = 10 * time.Millisecond
 	// noSlot is granted on a host that has too many slots to count.
 	noSlot = -1
 )
 
-// A gateHost is this worker's business with one host.
-type gateHost struct {
+// A limitedHost is this worker's business with one host.
+type limitedHost struct {
 	waiters []*waiter
 	held    []int32
 	askAt   time.Time // asking sooner is no use
 
-	lease      scheduler.Limit // under which freed slots may be used again
-	leaseUntil time.Time
+	reuseLimit scheduler.Limit // under which freed slots may be used again
+	reuseUntil time.Time
 	freedAt    time.Time
-	lost       []int32 // held or freed, but no longer locked; there is no lease meanwhile
+	lost       []int32 // held or freed, but no longer locked; none is used again meanwhile
 
 	// What the server has yet to be told.
 	freed       []int32
@@ -42,10 +42,10 @@ type gateHost struct {
 // never is later than any time at which something is due.
 var never = time.Now().Add(math.MaxInt64 / 2)
 
-func (h *gateHost) hasNews() bool { return !h.pausedUntil.IsZero() || h.givenUp != nil }
+func (h *limitedHost) hasNews() bool { return !h.pausedUntil.IsZero() || h.givenUp != nil }
 
 // due returns when the server must next be asked about the host.
-func (h *gateHost) due() time.Time {
+func (h *limitedHost) due() time.Time {
 	switch {
 	case h.hasNews(), len(h.waiters) > 0 && len(h.freed) > 0:
 		return time.Time{}
@@ -53,22 +53,22 @@ func (h *gateHost) due() time.Time {
 		return h.askAt
 	case len(h.freed) == 0:
 		return never
-	case h.leaseUntil.Sub(h.freedAt) > lingerTime:
-		return h.leaseUntil
+	case h.reuseUntil.Sub(h.freedAt) > lingerTime:
+		return h.reuseUntil
 	}
 	return h.freedAt.Add(lingerTime)
 }
 
-// reuse gives the waiters the freed slots that the lease covers.
-func (h *gateHost) reuse() {
-	for len(h.waiters) > 0 && len(h.freed) > 0 && h.waiters[0].limit == h.lease && !h.hasNews() && time.Now().Before(h.leaseUntil) {
+// reuse gives the waiters the freed slots that need no question to the server.
+func (h *limitedHost) reuse() {
+	for len(h.waiters) > 0 && len(h.freed) > 0 && h.waiters[0].limit == h.reuseLimit && !h.hasNews() && time.Now().Before(h.reuseUntil) {
 		slot := h.freed[0]
 		h.freed = h.freed[1:]
 		h.grant(slot)
 	}
 }
 
-func (h *gateHost) grant(slot int32) {
+func (h *limitedHost) grant(slot int32) {
 	if slot != noSlot {
 		h.held = append(h.held, slot)
 	}
@@ -84,7 +84,7 @@ type waiter struct {
 	err   error
 }
 
-func (h *gateHost) free(slot int32) {
+func (h *limitedHost) free(slot int32) {
 	if slot != noSlot {
 		h.held = slices.DeleteFunc(h.held, func(other int32) bool { return other == slot })
 		h.freed, h.freedAt = append(h.freed, slot), time.Now()
@@ -94,7 +94,7 @@ func (h *gateHost) free(slot int32) {
 // A question is one call of ask_host.
 type question struct {
 	name   string
-	state  gateHost
+	state  limitedHost
 	wanted int
 	limit  scheduler.Limit
 	asked  time.Time
@@ -104,11 +104,11 @@ type question struct {
 	refusal []string // the reason and the message
 }
 
-func (h *gateHost) question(name string) *question {
+func (h *limitedHost) question(name string) *question {
 	q := &question{name: name, state: *h, asked: time.Now()}
 	q.state.held = append([]int32{}, h.held...)
 	if h.hasNews() {
-		h.leaseUntil = time.Time{}
+		h.reuseUntil = time.Time{}
 	}
 	h.lost = slices.DeleteFunc(h.lost, func(slot int32) bool { return slices.Contains(h.freed, slot) })
 	h.freed, h.pausedUntil, h.givenUp = nil, time.Time{}, nil
@@ -122,10 +122,10 @@ func (h *gateHost) question(name string) *question {
 	return q
 }
 
-func (h *gateHost) answer(q *question) {
-	h.leaseUntil = time.Time{}
+func (h *limitedHost) answer(q *question) {
+	h.reuseUntil = time.Time{}
 	if q.wanted > 0 && q.limit.Delay == 0 && q.wait == 0 && q.refusal == nil && len(h.lost) == 0 {
-		h.lease, h.leaseUntil = q.limit, q.asked.Add(leaseTime)
+		h.reuseLimit, h.reuseUntil = q.limit, q.asked.Add(reuseTime)
 	}
 	if q.wait == 0 && len(q.granted) < q.wanted {
 		q.wait = busyWait
