@@ -58,13 +58,16 @@ type element struct {
 	shownText *string // cached by squashed
 }
 
-func readDocument(resp *components.Response) (*document, error) {
-	root, err := selector.Markup(resp)
+// A markupReader is [selector.Markup], or one that [selector.MarkupFor] returns.
+type markupReader func(*components.Response) (selector.Node, error)
+
+func readDocument(resp *components.Response, read markupReader) (*document, error) {
+	root, err := read(resp)
 	if err != nil {
 		return nil, err
 	}
 	d := &document{resp: resp, nameKinds: map[string]nameKind{}}
-	text := make([]byte, 0, len(resp.Body)/8)
+	var text []byte
 	d.add(root.Element(), nil, &text)
 	d.text = string(text)
 	return d, nil
@@ -170,8 +173,10 @@ func appendSquashed(to []byte, text string) []byte {
 	for _, r := range text {
 		switch {
 		case r <= ' ':
+		case 'A' <= r && r <= 'Z':
+			to = append(to, byte(r)+'a'-'A')
 		case r < unicode.MaxASCII:
-			to = append(to, byte(unicode.ToLower(r)))
+			to = append(to, byte(r))
 		case !unicode.IsSpace(r) && r != '\u00ad' && r != '\u200b' && r != '\ufeff':
 			to = append(to, string(unicode.ToLower(r))...)
 		}

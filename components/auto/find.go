@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/selector"
 )
 
 // A Suggestion is a layout of one field that was run on the page, and gave the value.
@@ -47,7 +48,7 @@ func Find(resp *components.Response, text string) (found Findings, err error) {
 	if source, ok := readJSON(resp); ok {
 		guesses = guessPaths(source, text, "")
 	} else {
-		doc, err := readDocument(resp)
+		doc, err := readDocument(resp, selector.Markup)
 		if err != nil {
 			return found, err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/selector"
 )
 
 // Learn returns the layout that gives the examples on a page, and their like on
@@ -27,7 +28,7 @@ func Learn(resp *components.Response, examples []Example) (Layout, error) {
 	if source, ok := readJSON(resp); ok {
 		return learnJSON(source, examples, "")
 	}
-	doc, err := readDocument(resp)
+	doc, err := readDocument(resp, selector.Markup)
 	if err != nil {
 		return Layout{}, err
 	}

@@ -39,7 +39,7 @@ func FindList(resp *components.Response) (Layout, error) {
 		}
 		return Layout{}, ErrNoList
 	}
-	doc, err := readDocument(resp)
+	doc, err := readDocument(resp, selector.Markup)
 	if err != nil {
 		return Layout{}, err
 	}

@@ -132,7 +132,7 @@ func (m *mending) view(ctx context.Context, url string) (*view, error) {
 		if resp.StatusCode/100 != 2 {
 			return nil, fmt.Errorf("%s now answers %d %s", url, resp.StatusCode, http.StatusText(resp.StatusCode))
 		}
-		m.views[url], err = newView(resp)
+		m.views[url], err = newView(resp, selector.Markup)
 		return m.views[url], err
 	}
 	return nil, fmt.Errorf("%s redirects more than %d times", url, maxRedirects)

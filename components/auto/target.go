@@ -93,17 +93,31 @@ type view struct {
 	blocks []selector.Node // nil if the page is the one block
 }
 
-func newView(resp *components.Response) (v *view, err error) {
+func newView(resp *components.Response, read markupReader) (v *view, err error) {
 	v = &view{resp: resp}
 	if source, ok := readJSON(resp); ok {
 		v.root, err = selector.JSON(source)
 		return v, err
 	}
-	if v.doc, err = readDocument(resp); err != nil {
+	if v.doc, err = readDocument(resp, read); err != nil {
 		return nil, err
 	}
 	v.root = selector.HTML(v.doc.root().node)
 	return v, nil
+}
+
+// excerptFor returns a reader of no more than the targets' matches, which is
+// enough for their values.
+func excerptFor(targets []target) markupReader {
+	var queries []selector.Query
+	for _, t := range targets {
+		s, err := selector.Compile(t.field.Selector)
+		if err != nil {
+			return selector.Markup
+		}
+		queries = append(queries, selector.Query{Selector: s, All: t.isList() || t.field.Pattern != ""})
+	}
+	return selector.MarkupFor(queries...)
 }
 
 // maxMatches is how many of a list's values are looked at.

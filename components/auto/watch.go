@@ -14,6 +14,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/components/selector"
 )
 
 // A Watcher is a parser that keeps with each run what [Watcher.Mend] needs: for
@@ -114,12 +115,9 @@ func (w *Watcher[T]) examine(ctx context.Context, resp *components.Response, onD
 	if len(wanted) == 0 {
 		return
 	}
-	v, err := newView(resp)
+	v, err := w.viewFor(wanted, resp, onDetail)
 	if err != nil {
 		return
-	}
-	if w.each != "" && !onDetail {
-		v.useBlocks(w.each)
 	}
 	for _, t := range wanted {
 		old, now := w.memory.Traces[t.key()], v.trace(t)
@@ -136,6 +134,23 @@ func (w *Watcher[T]) examine(ctx context.Context, resp *components.Response, onD
 	}
 	data, _ := json.Marshal(w.memory) // only strings, numbers and their containers
 	crawl.Remember(ctx, w.key, string(data))
+}
+
+// viewFor reads as little of a page as the wanted targets need. Only a target's
+// first sighting in a run describes its surroundings.
+func (w *Watcher[T]) viewFor(wanted []target, resp *components.Response, onDetail bool) (*view, error) {
+	if w.each != "" && !onDetail {
+		v, err := newView(resp, selector.Markup)
+		if err == nil {
+			v.useBlocks(w.each)
+		}
+		return v, err
+	}
+	v, err := newView(resp, excerptFor(wanted))
+	if err != nil || !slices.ContainsFunc(wanted, func(t target) bool { return !w.renewed[t.key()] && len(v.matches(t)) > 0 }) {
+		return v, err
+	}
+	return newView(resp, selector.Markup)
 }
 
 // wants reports whether a target is read from a kind of page, and still lacks sightings.

@@ -78,6 +78,31 @@ func (d *Detector) unread(site string, texts []string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return !learn(&d.spellings, hash(site, text)) })
 }
 
+// hashTexts returns the hashes of texts without their echo. It stops once the page
+// is plainly new, as a long article is after its first lines.
+func (d *Detector) hashTexts(site string, texts []string, echo echo) (hashes []uint64) {
+	const plainlyNew = 32
+	unseen := map[uint64]bool{}
+	for _, text := range texts {
+		h := hash(site, strings.Join(echo.strip(text), " "))
+		hashes = append(hashes, h)
+		if !d.hasSeen(h) {
+			unseen[h] = true
+		}
+		if len(unseen) == plainlyNew {
+			break
+		}
+	}
+	return hashes
+}
+
+func (d *Detector) hasSeen(h uint64) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	_, seen := d.seen.Get(h, maxSeen)
+	return seen
+}
+
 func (d *Detector) contentOf(p Page, links []*store.Task, followsAll bool) content {
 	site, items := p.Result.Task.Site, p.Result.Items
 	hasDetails := slices.ContainsFunc(links, func(link *store.Task) bool { return len(link.Request.Payload) > 0 })
@@ -93,9 +118,7 @@ func (d *Detector) contentOf(p Page, links []*store.Task, followsAll bool) conte
 	}
 	echo := echoOf(p.URL, len(links) == 1)
 	texts, pictures := readPage(p.Response)
-	for _, text := range d.unread(site, texts) {
-		c.texts = append(c.texts, hash(site, strings.Join(echo.strip(text), " ")))
-	}
+	c.texts = d.hashTexts(site, d.unread(site, texts), echo)
 	for _, word := range slices.Concat(addressWords(linkURLs(p.Result.Next), echo), addressWords(pictures, echo)) {
 		c.texts = append(c.texts, hash(site, "/"+word))
 	}
@@ -217,13 +240,20 @@ const monthName = `(?:jan|f[eé][bv]|m[aä][ri]|may|a[bpv]r|jui?[nl]|a[ou][gû]|
 var dates = lazy.Regexp(`(?i)\b(?:\d\d? ?\.? ?)?` + monthName + `(?: \d\d?\pL*)?,? (?:de )?\d{4}\b` +
 	`|\b\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?:\b|T)|\b(?:\d\d?[-/.]){1,2}\d{4}\b|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\b\d+\.\d{3,}`)
 
-// mayHoldDate spares most texts the search for [dates], each of which has three
-// digits in a row, or two after a colon.
+// mayHoldDate spares most texts the search for [dates], each of which has a year,
+// minutes after a colon, or three decimals.
 func mayHoldDate(text string) bool {
-	for i := 2; i < len(text); i++ {
-		if isDigit(rune(text[i])) && isDigit(rune(text[i-1])) && (isDigit(rune(text[i-2])) || text[i-2] == ':') {
+	digits := 0 // in a row, up to here
+	for i := range len(text) + 1 {
+		if i < len(text) && isDigit(rune(text[i])) {
+			digits++
+			continue
+		}
+		before := text[:i-digits]
+		if digits == 4 || digits >= 2 && strings.HasSuffix(before, ":") || digits >= 3 && strings.HasSuffix(before, ".") {
 			return true
 		}
+		digits = 0
 	}
 	return false
 }
