@@ -104,33 +104,28 @@ func (b *bench) postgres(ctx context.Context) error {
 	if err := b.persist(ctx, postgres.New[product](b.server.URL, nil)); err != nil {
 		return err
 	}
-	if _, err := psql(`\copy items TO '` + file + `'`); err != nil {
+	if _, err := psql(`\copy items TO '`+file+`'`, "CREATE TABLE shape (LIKE items)"); err != nil {
 		return err
 	}
+	const (
+		drop   = "DROP TABLE items"
+		create = "CREATE TABLE items (LIKE shape)"
+		index  = "CREATE INDEX ON items USING hash (url)"
+		settle = "CHECKPOINT"
+	)
 	copyRows := run(`\copy items FROM '` + file + `'`)
-	base, err := b.measure(load{`psql's \copy`, run("TRUNCATE items", "CHECKPOINT"), copyRows, count}, cost{})
-	if err != nil {
-		return err
-	}
-	// This is what the index costs, even if no key is looked up.
-	indexed := run("TRUNCATE items", "CREATE INDEX IF NOT EXISTS by_url ON items USING hash (url)", "CHECKPOINT")
-	if _, err := b.measure(load{`psql's \copy, with the key's index`, indexed, copyRows, count}, base); err != nil {
-		return err
-	}
 	write := func(opts *sqldb.Options) func() error {
 		return func() error { return b.persist(ctx, postgres.New[product](b.server.URL, opts)) }
 	}
-	drop := run("DROP TABLE items", "CHECKPOINT")
-	for _, l := range []load{
-		{"PostgreSQL", drop, write(nil), count},
-		{"PostgreSQL, with a key", drop, write(byURL), count},
-		{"PostgreSQL, updating every row", run("VACUUM items", "CHECKPOINT"), write(byURL), count},
-	} {
-		if _, err := b.measure(l, base); err != nil {
-			return err
-		}
-	}
-	return run("DROP TABLE items", "CHECKPOINT")()
+	err := b.compare(
+		load{`psql's \copy`, run(drop, create, settle), copyRows, count},
+		// This is what the index costs, even if no key is looked up.
+		load{`psql's \copy, with the key's index`, run(drop, create, index, settle), copyRows, count},
+		load{"PostgreSQL", run(drop, settle), write(nil), count},
+		load{"PostgreSQL, with a key", run(drop, settle), write(byURL), count},
+		load{"PostgreSQL, updating every row", run("VACUUM items", settle), write(byURL), count},
+	)
+	return errors.Join(err, run(drop, settle)())
 }
 
 func (b *bench) sqlite(ctx context.Context) error {
@@ -148,17 +143,9 @@ func (b *bench) sqlite(ctx context.Context) error {
 	write := func(opts *sqldb.Options) func() error {
 		return func() error { return b.persist(ctx, sqlite.New[product](file, opts)) }
 	}
-	base, err := b.measure(load{"SQLite", remove, write(nil), count}, cost{})
-	if err != nil {
-		return err
-	}
-	for _, l := range []load{
-		{"SQLite, with a key", remove, write(byURL), count},
-		{"SQLite, updating every row", func() error { return nil }, write(byURL), count},
-	} {
-		if _, err := b.measure(l, base); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.compare(
+		load{"SQLite", remove, write(nil), count},
+		load{"SQLite, with a key", remove, write(byURL), count},
+		load{"SQLite, updating every row", func() error { return nil }, write(byURL), count},
+	)
 }

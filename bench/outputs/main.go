@@ -2,7 +2,7 @@
 // rows, and into SQLite. It starts PostgreSQL with its default settings, and
 // needs Linux and psql.
 //
-//	go run ./outputs   about three minutes
+//	go run ./outputs   about four minutes
 package main
 
 import (
@@ -43,7 +43,7 @@ func run() (err error) {
 	flag.IntVar(&b.batch, "batch", 0, "Options.BatchSize; 0 leaves it to the engine")
 	only := flag.String("only", "postgres,sqlite", "the databases to measure")
 	profile := flag.String("cpuprofile", "", "write this process's CPU profile to a file")
-	flag.IntVar(&b.rounds, "rounds", 3, "how often to measure each, for the median")
+	flag.IntVar(&b.rounds, "rounds", 5, "how often to measure each, for the median")
 	flag.Parse()
 
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -90,31 +90,48 @@ type load struct {
 	count          func() (rows int, err error)
 }
 
-// measure prints a load's median cost, and its time as a multiple of base's, if there is one.
-func (b *bench) measure(l load, base cost) (cost, error) {
-	costs := make([]cost, b.rounds)
-	for i := range costs {
-		if err := l.prepare(); err != nil {
-			return cost{}, fmt.Errorf("%s: %w", l.name, err)
-		}
-		began, client, server := time.Now(), ownCPU(), b.server.CPU()
-		if err := l.write(); err != nil {
-			return cost{}, fmt.Errorf("%s: %w", l.name, err)
-		}
-		costs[i] = cost{time.Since(began), ownCPU() - client, b.server.CPU() - server}
-		rows, err := l.count()
-		if err != nil {
-			return cost{}, fmt.Errorf("%s: %w", l.name, err)
-		}
-		if rows != len(b.pages) {
-			return cost{}, fmt.Errorf("%s: the table has %d rows, not %d", l.name, rows, len(b.pages))
+// compare has the loads take turns, so that a change in the machine's speed falls on
+// them all. It prints each one's median cost, and its time as a multiple of the first's.
+func (b *bench) compare(loads ...load) error {
+	costs := make([][]cost, len(loads))
+	for range max(b.rounds, 1) {
+		for i, l := range loads {
+			c, err := b.measure(l)
+			if err != nil {
+				return fmt.Errorf("%s: %w", l.name, err)
+			}
+			costs[i] = append(costs[i], c)
 		}
 	}
+	base := median(costs[0])
+	for i, l := range loads {
+		c := median(costs[i])
+		fmt.Printf("| %s | %.2f | %.2f | %.2f | %.2f |\n",
+			l.name, c.wall.Seconds(), c.wall.Seconds()/base.wall.Seconds(), c.clientCPU.Seconds(), c.serverCPU.Seconds())
+	}
+	return nil
+}
+
+func median(costs []cost) cost {
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
-	c := costs[len(costs)/2]
-	ratio := c.wall.Seconds() / cmp.Or(base.wall, c.wall).Seconds()
-	fmt.Printf("| %s | %.2f | %.2f | %.2f | %.2f |\n", l.name, c.wall.Seconds(), ratio, c.clientCPU.Seconds(), c.serverCPU.Seconds())
-	return c, nil
+	return costs[len(costs)/2]
+}
+
+func (b *bench) measure(l load) (cost, error) {
+	if err := l.prepare(); err != nil {
+		return cost{}, err
+	}
+	syscall.Sync() // so that no load pays for the writes of the one before
+	began, client, server := time.Now(), ownCPU(), b.server.CPU()
+	if err := l.write(); err != nil {
+		return cost{}, err
+	}
+	c := cost{time.Since(began), ownCPU() - client, b.server.CPU() - server}
+	rows, err := l.count()
+	if err == nil && rows != len(b.pages) {
+		err = fmt.Errorf("the table has %d rows, not %d", rows, len(b.pages))
+	}
+	return c, err
 }
 
 // ownCPU returns the CPU time of this process and its ended children, such as psql.

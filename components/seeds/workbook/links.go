@@ -7,13 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-var linkFormula = regexp.MustCompile(`(?i)^=?HYPERLINK\(\s*"([^"]*)"\s*[,;)]`)
+var linkFormula = lazy.Regexp(`(?i)^=?HYPERLINK\(\s*"([^"]*)"\s*[,;)]`)
 
 // linksOf returns the web addresses that a sheet's cells link to, by the cells'
 // names. It reads the file itself, since excelize searches all of a sheet's
@@ -34,8 +34,8 @@ func linksOf(file, sheetName string) (map[string]string, error) {
 			cell = attribute(e, "r")
 		case "f":
 			var formula string
-			if d.DecodeElement(&formula, &e) == nil && linkFormula.MatchString(formula) {
-				target = linkFormula.FindStringSubmatch(formula)[1]
+			if d.DecodeElement(&formula, &e) == nil && linkFormula().MatchString(formula) {
+				target = linkFormula().FindStringSubmatch(formula)[1]
 			}
 		case "hyperlink":
 			cell, _, _ = strings.Cut(attribute(e, "ref"), ":")
