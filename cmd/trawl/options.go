@@ -3,11 +3,11 @@ package main
 import (
 	"cmp"
 	"log/slog"
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // flagOf maps each library option to the flag that fills it. An option is there
@@ -19,7 +19,7 @@ var flagOf = sync.OnceValue(func() map[string]string {
 			continue
 		}
 		for _, option := range s.Options {
-			short := packageName.ReplaceAllString(option, "")
+			short := packageName().ReplaceAllString(option, "")
 			flags[option] = "--" + s.Flag
 			flags[short] = cmp.Or(flags[short], flags[option])
 		}
@@ -28,15 +28,15 @@ var flagOf = sync.OnceValue(func() map[string]string {
 })
 
 var (
-	packageName = regexp.MustCompile(`^[a-z]+\.`)
+	packageName = lazy.Regexp(`^[a-z]+\.`)
 	// A message's words. Quoted text and URLs are one each, and so stay as they are.
-	messageWord = regexp.MustCompile(`"(\\.|[^"\\])*"|\S+://\S*|[\w./-]+`)
+	messageWord = lazy.Regexp(`"(\\.|[^"\\])*"|\S+://\S*|[\w./-]+`)
 )
 
 // withFlags rewrites an error or a warning of the library's, which names
 // options, so that it names the flags that fill them.
 func withFlags(message string) string {
-	return messageWord.ReplaceAllStringFunc(message, func(word string) string {
+	return messageWord().ReplaceAllStringFunc(message, func(word string) string {
 		option := strings.TrimRight(word, ".")
 		return cmp.Or(flagOf()[option], option) + word[len(option):]
 	})

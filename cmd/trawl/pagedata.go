@@ -16,6 +16,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -55,7 +56,7 @@ func (d *pageData) list(w io.Writer) {
 }
 
 // browserHeader matches what any browser sends, and what the flags for a body set.
-var browserHeader = regexp.MustCompile(`^(Sec-.*|Referer|Origin|Priority|Pragma|Cache-Control|Content-Length)$`)
+var browserHeader = lazy.Regexp(`^(Sec-.*|Referer|Origin|Priority|Pragma|Cache-Control|Content-Length)$`)
 
 // commandFor returns the start of the command that makes req with no browser.
 // A header that may be a secret is left to an environment variable.
@@ -81,7 +82,7 @@ func commandFor(req *components.Request) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		switch {
-		case browserHeader.MatchString(name):
+		case browserHeader().MatchString(name):
 		case secret.IsHeader(name):
 			variable := "TRAWL_" + strings.ToUpper(regexp.MustCompile(`\W`).ReplaceAllString(name, "_"))
 			words = append(words, "-H", shellQuote(name+": ")+`"$`+variable+`"`)

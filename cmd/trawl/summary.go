@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // listed is how many examples of each kind the summary gives.
@@ -112,7 +112,7 @@ func (s summary) problems() {
 }
 
 // variableParts is what sets apart failures that have one cause.
-var variableParts = regexp.MustCompile(`"(\\.|[^"])*"|item \d+: |host given up: `)
+var variableParts = lazy.Regexp(`"(\\.|[^"])*"|item \d+: |host given up: `)
 
 // failures lists the first failure of each cause.
 func (s summary) failures() {
@@ -130,7 +130,7 @@ func (s summary) failures() {
 	}
 	told := map[string]int{}
 	for _, f := range s.report.Failures {
-		cause := variableParts.ReplaceAllString(f.Err.Error(), "")
+		cause := variableParts().ReplaceAllString(f.Err.Error(), "")
 		told[cause]++
 		if told[cause] > 1 || len(told) > listed {
 			continue

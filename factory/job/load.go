@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/naming"
 )
 
@@ -261,12 +261,12 @@ func (l *loader) fields(v reflect.Value, n node) {
 	}
 }
 
-var variable = regexp.MustCompile(`\$\$\{|\$\{\w+\}`)
+var variable = lazy.Regexp(`\$\$\{|\$\{\w+\}`)
 
 // set reads a scalar into v.
 func (l *loader) set(v reflect.Value, n node) {
 	var unset []string
-	text := variable.ReplaceAllStringFunc(n.text, func(match string) string {
+	text := variable().ReplaceAllStringFunc(n.text, func(match string) string {
 		if match == "$${" {
 			return "${"
 		}

@@ -3,7 +3,6 @@ package job
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A node is a YAML value with its aliases resolved. A scalar stays as it was
@@ -151,13 +152,13 @@ func (c *converter) pairs(from []*ast.MappingValueNode) (pairs []node, err error
 	return pairs, nil
 }
 
-var tight = regexp.MustCompile(`\s#[^\s#].*`)
+var tight = lazy.Regexp(`\s#[^\s#].*`)
 
 // tightComment returns the comment that follows value on a line, if it looks
 // like CSS: YAML reads "div #price" as "div".
 func (c *converter) tightComment(line int, value string) string {
 	text := c.lines[min(max(line, 1), len(c.lines))-1]
-	if at := tight.FindStringIndex(text); at != nil && strings.HasSuffix(strings.TrimSpace(text[:at[0]]), value) {
+	if at := tight().FindStringIndex(text); at != nil && strings.HasSuffix(strings.TrimSpace(text[:at[0]]), value) {
 		return text[at[0]+1:]
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +12,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
-var parameter = regexp.MustCompile(`[?&][a-z_]+=[^&]*`)
+var parameter = lazy.Regexp(`[?&][a-z_]+=[^&]*`)
 
 // Parse returns errors that repeat nothing of the URL. In a malformed one,
 // there is no telling which part is the password.
@@ -30,7 +31,7 @@ func Parse(url string) (*pgxpool.Config, error) {
 	// a password with a raw /, ? or #.
 	end := strings.IndexAny(rest+"/", "/?#")
 	authority, tail := rest[:end], rest[end:]
-	if strings.Count(authority, "@") > 1 || strings.Contains(parameter.ReplaceAllString(tail, ""), "@") {
+	if strings.Count(authority, "@") > 1 || strings.Contains(parameter().ReplaceAllString(tail, ""), "@") {
 		return nil, bad
 	}
 	rest = authority + strings.ReplaceAll(tail, "@", "%40")

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -98,14 +98,14 @@ func (s *fileSender) load() error {
 
 func isBlank(r rune) bool { return r <= ' ' || r == '\u00a0' || r == '\ufeff' }
 
-var spaces = regexp.MustCompile(`\s+`)
+var spaces = lazy.Regexp(`\s+`)
 
 // columnsOf splits a line at its tabs, or at the spaces that pasting has made of
 // them. The last column, the value, may be missing.
 func columnsOf(line string) []string {
 	columns := strings.Split(line, "\t")
 	if len(columns) < 6 {
-		columns = spaces.Split(line, 7)
+		columns = spaces().Split(line, 7)
 	}
 	if len(columns) == 6 {
 		columns = append(columns, "")

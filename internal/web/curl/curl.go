@@ -9,13 +9,14 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mattn/go-shellwords"
 	"github.com/spf13/pflag"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A Command is the request that a curl command makes.
@@ -143,10 +144,10 @@ func (r *reader) flags() *pflag.FlagSet {
 
 var (
 	// quoting matches each piece of a line that a POSIX shell quotes or escapes.
-	quoting     = regexp.MustCompile(`(?s)\\.|'[^']*'|\$'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"`)
-	ansiEscape  = regexp.MustCompile(`\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-3][0-7]{2}|.)`)
-	quoteEscape = regexp.MustCompile("\\\\(?:([\"\\\\$`])|\n)")
-	cmdEscape   = regexp.MustCompile(`(?s)\^\n|\^(.)`)
+	quoting     = lazy.Regexp(`(?s)\\.|'[^']*'|\$'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"`)
+	ansiEscape  = lazy.Regexp(`\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-3][0-7]{2}|.)`)
+	quoteEscape = lazy.Regexp("\\\\(?:([\"\\\\$`])|\n)")
+	cmdEscape   = lazy.Regexp(`(?s)\^\n|\^(.)`)
 )
 
 // split returns a line's words. The library knows neither $'…' nor that "\n" is
@@ -154,14 +155,14 @@ var (
 func split(line string) ([]string, error) {
 	line = strings.TrimPrefix(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(line)), "$ ")
 	if strings.Contains(line, ` ^"`) || strings.Contains(line, " ^\n") {
-		line = cmdEscape.ReplaceAllString(line, "$1")
+		line = cmdEscape().ReplaceAllString(line, "$1")
 	}
-	line = quoting.ReplaceAllStringFunc(line, func(piece string) string {
+	line = quoting().ReplaceAllStringFunc(line, func(piece string) string {
 		switch piece[0] {
 		case '$':
-			piece = ansiEscape.ReplaceAllStringFunc(piece[2:len(piece)-1], unescape)
+			piece = ansiEscape().ReplaceAllStringFunc(piece[2:len(piece)-1], unescape)
 		case '"':
-			piece = quoteEscape.ReplaceAllString(piece[1:len(piece)-1], "$1")
+			piece = quoteEscape().ReplaceAllString(piece[1:len(piece)-1], "$1")
 		default:
 			return piece
 		}
