@@ -42,7 +42,8 @@ type memory struct {
 
 const (
 	memoryVersion = 1
-	maxExamined   = 4 // pages of each kind in a run
+	maxExamined   = 4       // pages of each kind in a run
+	maxPageSize   = 4 << 20 // a larger page would take too long to describe
 )
 
 // Watch wraps a parser made by [parser.Struct], [parser.Fields] or [parser.Links].
@@ -84,7 +85,8 @@ func (w *Watcher[T]) Open(context.Context) error {
 func (w *Watcher[T]) Parse(ctx context.Context, resp *components.Response) (components.Parsed[T], error) {
 	result, err := w.inner.Parse(ctx, resp)
 	req := resp.Request
-	if len(w.targets) == 0 || !crawl.CanRemember(ctx) || req != nil && req.Method != "" && req.Method != http.MethodGet {
+	isGet := req == nil || req.Method == "" || req.Method == http.MethodGet
+	if len(w.targets) == 0 || !crawl.CanRemember(ctx) || !isGet || len(resp.Body) > maxPageSize {
 		return result, err
 	}
 	onDetail, examined := req != nil && req.Detail, &w.examined[0]

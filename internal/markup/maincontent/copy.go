@@ -1,8 +1,6 @@
 package maincontent
 
 import (
-	"slices"
-
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -16,7 +14,7 @@ func (p *Page) content(scores []float32, scope scope) *html.Node {
 		return root
 	}
 	clear(p.copies)
-	p.copies = slices.Grow(p.copies[:0], 2*len(p.nodes)) // each text may get a space
+	p.copies = p.copies[:0]
 	c := copier{page: p, scope: scope, kept: make([]int32, len(scores)+1), lastText: space}
 	c.partsLabels = !p.isPlain() && max(p.kinds[Catalogue], p.kinds[Product]) > 0
 	for i, keep := range p.choose(scores, scope) {
@@ -115,9 +113,13 @@ func (c *copier) keepsTextless(n *node) bool {
 }
 
 func (c *copier) add(source, parent *html.Node) *html.Node {
-	at := len(c.page.copies)
-	c.page.copies = c.page.copies[:at+1]
-	n := &c.page.copies[at]
+	const leastRoom, mostRoom = 256, 1 << 15
+	p := c.page
+	if len(p.copies) == cap(p.copies) { // the nodes so far must stay where they are
+		p.copies = make([]html.Node, 0, min(2*cap(p.copies)+leastRoom, mostRoom))
+	}
+	p.copies = p.copies[:len(p.copies)+1]
+	n := &p.copies[len(p.copies)-1]
 	n.Type, n.DataAtom, n.Data = source.Type, source.DataAtom, source.Data
 	parent.AppendChild(n)
 	return n

@@ -27,7 +27,7 @@ const (
 func Text(doc *html.Node) string {
 	p := takePage()
 	defer p.release()
-	return p.Text(p.judge(doc))
+	return readable.Lines(p.find(doc, textOnly))
 }
 
 // Tree returns what write makes of a tree of the document's main content, with its
@@ -35,15 +35,19 @@ func Text(doc *html.Node) string {
 func Tree(doc *html.Node, write func(content *html.Node) (string, error)) (string, error) {
 	p := takePage()
 	defer p.release()
-	return write(p.content(p.judge(doc), document))
+	return write(p.find(doc, document))
 }
 
-// judge reads a document into p, and returns the scores of its blocks.
-func (p *Page) judge(doc *html.Node) []float32 {
-	model := trained()
+// find reads a document into p, and returns a tree of its main content. That is
+// all of a document that is too large to judge.
+func (p *Page) find(doc *html.Node, scope scope) *html.Node {
 	p.read(doc)
+	if p.isTooLarge() {
+		return p.nodes[0].source // the body
+	}
+	model := trained()
 	p.Consult(model.Lexicon)
-	return p.Scores(model.Forest)
+	return p.content(p.Scores(model.Forest), scope)
 }
 
 // Text returns the text of the blocks that these scores speak for.

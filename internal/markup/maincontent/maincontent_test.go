@@ -56,8 +56,9 @@ func TestBorrowedNodesReadAsCopiedOnesDo(t *testing.T) {
 		" tea ", "10", " why? ", " Sencha is steamed, not roasted. ", `<span class="sr-only">`, `<div class="tab" hidden>`,
 		`<a class="headerlink">¶</a>`, `<math alttext="x"><mi>y</mi></math>`)
 	rapid.Check(t, func(t *rapid.T) {
-		page := new(Page)
-		scores := page.judge(parse(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "pieces"), "")))
+		page := Read(parse(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "pieces"), "")))
+		page.Consult(trained().Lexicon)
+		scores := page.Scores(trained().Forest)
 		borrowed := page.Text(scores)
 		for i := range page.nodes {
 			page.nodes[i].edited = true
@@ -85,4 +86,10 @@ func TestTheContentIsWordsOfThePageInTheirOrder(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAPageTooLargeToJudgeComesWhole(t *testing.T) {
+	const paragraphs = 250_000
+	text := Text(parse(t, "<title>Log</title><nav>Home</nav>"+strings.Repeat("<p>line", paragraphs)+"<p>end"))
+	assert.True(t, text == "Home\n"+strings.Repeat("line\n", paragraphs)+"end")
 }

@@ -20,7 +20,7 @@ type Page struct {
 	tokens []Token // those of names and blocks
 	names  []name
 	refs   []int32     // each node's names
-	copies []html.Node // of the nodes that are content
+	copies []html.Node // the latest of those made of the nodes that are content
 
 	nameIndex   map[string]int32
 	groupIndex  map[uint32]int32
@@ -102,6 +102,13 @@ func Read(doc *html.Node) *Page {
 
 // Len returns the number of blocks.
 func (p *Page) Len() int { return len(p.blocks) }
+
+// isTooLarge reports whether reading has stopped short of the page's end. Judging
+// takes three times the memory of the tree, which no budget counts.
+func (p *Page) isTooLarge() bool {
+	const maxNodes = 400_000
+	return len(p.nodes) >= maxNodes
+}
 
 // read fills p, reusing the memory that it has.
 func (p *Page) read(doc *html.Node) {
@@ -190,7 +197,7 @@ func (p *Page) readElement(n *html.Node, parent int32, tag atom.Atom) {
 	p.nodes = append(p.nodes, e)
 
 	p.inBlock = p.inBlock && !splits
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
+	for c := n.FirstChild; c != nil && !p.isTooLarge(); c = c.NextSibling {
 		switch {
 		case c.Type == html.TextNode:
 			p.readText(c, at, tag)
