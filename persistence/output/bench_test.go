@@ -4,49 +4,31 @@ import (
 	"path/filepath"
 	"runtime/metrics"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/trawl/trawl/components"
-	"github.com/trawl/trawl/internal/testkit/pgtest"
 	"github.com/trawl/trawl/persistence/output"
 )
 
-// BenchmarkOutput writes one item for each operation, in batches of 200 unless
-// its name says otherwise. One called -again
-// first fills the table, untimed. Peak memory is the process's,
-// so run one at a time.
+// BenchmarkOutput writes one item for each operation, in batches of 200. Peak
+// memory is the process's, so run one at a time.
 func BenchmarkOutput(b *testing.B) {
 	for name, target := range map[string]string{
 		"csv": "a.csv", "json": "a.json", "jsonl": "a.jsonl", "xml": "a.xml", "xlsx": "a.xlsx", "parquet": "a.parquet",
 		"gzip": "a.jsonl.gz", "zstd": "a.jsonl.zst", "sites": "{site}.csv", "zip": "a.zip", "batches": "{batch}.jsonl",
-		"pages": "{path}.txt", "pages-csv": "{path}.csv", "sqlite": "a.db", "sqlite-key": "a.db", "sqlite-single": "a.db",
-		"postgres": "", "postgres-key": "", "postgres-single": "", "sqlite-again": "a.db", "postgres-again": "",
+		"pages": "{path}.txt", "pages-csv": "{path}.csv",
 	} {
 		b.Run(name, func(b *testing.B) {
-			where, opts, size := filepath.Join(folder(b), target), &output.Options{}, 200
-			if target == "" {
-				where = pgtest.Start(b).URL(b)
-			}
-			if strings.HasSuffix(name, "-key") {
-				opts.Key = []string{"url"}
-			}
-			if strings.HasSuffix(name, "-single") {
-				size = 1
-			}
-			if strings.HasSuffix(name, "-again") {
-				opts.Key = []string{"url"}
-				measure(b, output.New[components.Record](where, opts), size)
-			}
-			measure(b, output.New[components.Record](where, opts), size)
+			measure(b, output.New[components.Record](filepath.Join(folder(b), target), nil))
 		})
 	}
 }
 
-func measure(b *testing.B, p components.Persister[components.Record], size int) {
+func measure(b *testing.B, p components.Persister[components.Record]) {
+	const size = 200
 	all := components.LayersOf(p)
 	b.ReportAllocs()
 	b.ResetTimer()
