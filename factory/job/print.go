@@ -145,8 +145,8 @@ func withAnyKeys(pairs yaml.MapSlice) any {
 // secret stands for a value that is not to be printed.
 const secret = "\x00"
 
-const secretName = `[\w.-]*(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secret|private|subscription)[_-]?key|session|sess(?:ion)?[_-]?id|signature|credentials?)` +
-	`|key|auth|authorization|sid|sig|jwt|app_?id`
+const secretName = `[\w.-]*(?:passw(?:or)?d|passphrase|pwd|secret|token|(?:api|access|secret|private|subscription)[_-]?key|session|sess(?:ion)?[_-]?id|signature|credentials?)` +
+	`|pass|key|auth|authorization|sid|sig|jwt|app_?id`
 
 var (
 	passwordParam = lazy.Regexp(`(?i)([?& ](?:ssl)?password=)[^&]*`)

@@ -72,14 +72,16 @@ func redactMatches(pattern *regexp.Regexp, text string) string {
 }
 
 func redactValue(name, value string) string {
-	const shortestToken = 16
+	const shortestToken, shortestPassword = 16, 4
 	name = strings.NewReplacer("_", "", "-", "", "[", "", "]", "", "%5b", "", "%5d", "").Replace(strings.ToLower(name))
 	switch {
 	case strings.HasPrefix(value, mark):
 		return value
-	case endsIn(name, "password", "passwd", "pwd", "secret", "apikey", "accesskey", "accesstoken", "authtoken", "apitoken", "refreshtoken"):
+	case name == "pass" && len(value) >= shortestPassword: // a shorter one counts something
 		return mark
-	case endsIn(name, "token", "key", "auth", "authorization", "jwt", "sig", "signature", "credential", "sessionid", "sessid", "appid") &&
+	case endsIn(name, "password", "passwd", "passphrase", "pwd", "secret", "apikey", "accesskey", "accesstoken", "authtoken", "apitoken", "refreshtoken"):
+		return mark
+	case endsIn(name, "token", "key", "auth", "authorization", "jwt", "sig", "signature", "credential", "credentials", "sessionid", "sessid", "appid") &&
 		len(value) >= shortestToken && !isForPaging(name):
 		// It may be no credential but an id, so different ones must stay different.
 		sum := sha256.Sum256([]byte(value))

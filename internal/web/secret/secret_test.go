@@ -11,6 +11,8 @@ import (
 func TestRedact(t *testing.T) {
 	for text, want := range map[string]string{
 		"https://a.test/?api_key=k1&page=2":             "https://a.test/?api_key=REDACTED&page=2",
+		"user=ann&pass=hunter2":                         "user=ann&pass=REDACTED",
+		"https://a.test/?pass=2&bypass=never":           "https://a.test/?pass=2&bypass=never",
 		"user%5Bpassword%5D=p&q=tea":                    "user%5Bpassword%5D=REDACTED&q=tea",
 		`{"q": "tea", "clientSecret": "a\"b"}`:          `{"q": "tea", "clientSecret": "REDACTED"}`,
 		`<https://a.test/?access_token=t>; rel="next"`:  `<https://a.test/?access_token=REDACTED>; rel="next"`,

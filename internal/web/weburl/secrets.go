@@ -10,7 +10,7 @@ import (
 // A query parameter is secret if its name has one of the endings, or is one of the names.
 var (
 	secretEndings = []string{
-		"key", "token", "secret", "password", "passwd", "signature", "credential", "credentials",
+		"key", "token", "secret", "password", "passwd", "passphrase", "signature", "credential", "credentials",
 		"sessid", "sess_id", "sessionid", "session_id",
 	}
 	secretNames = []string{"pass", "pwd", "auth", "authorization", "sig", "jwt", "appid", "app_id"}
