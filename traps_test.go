@@ -122,15 +122,15 @@ func TestEndlessSpacesEndByThemselves(t *testing.T) {
 		web  *web
 		most int
 	}{
-		"days": {calendar(), 700},
+		"days": {calendar(), 1600},
 		"months by their number": {generated(func(u *url.URL) string {
 			n := number(u, "m")
 			return epoch.AddDate(0, n, 0).Format("<h1>January 2006</h1>") + fmt.Sprintf(`<a href="/cal?m=%d">&lt;</a><a href="/cal?m=%d">&gt;</a>`, n-1, n+1)
-		}), 700},
+		}), 1600},
 		"empty pages": {generated(func(u *url.URL) string {
 			return fmt.Sprintf(`<h1>Page %d</h1>No results<a href="/list?page=%d">next</a><i>made at %s</i>`,
 				number(u, "page"), number(u, "page")+1, time.Now().Format("15:04:05.000000"))
-		}), 700},
+		}), 1600},
 		"facets": {generated(func(u *url.URL) string {
 			body := "<h1>Chosen: " + u.RawQuery + "</h1>"
 			for i := range 30 {
@@ -146,7 +146,7 @@ func TestEndlessSpacesEndByThemselves(t *testing.T) {
 		"a query that grows": {generated(func(u *url.URL) string {
 			return `<a href="/login?back=` + url.QueryEscape(u.RequestURI()) + `">log in</a>`
 		}), 100},
-		"a path that grows": {generated(func(*url.URL) string { return `<a href=a/>a</a><a href=b/x.html>b</a><a href=about.html>about</a>` }), 700},
+		"a path that grows": {generated(func(*url.URL) string { return `<a href=a/>a</a><a href=b/x.html>b</a><a href=about.html>about</a>` }), 1600},
 	} {
 		t.Run(name, func(t *testing.T) {
 			items, report := crawlToItsEnd(t, c.web, "/")
@@ -187,6 +187,24 @@ func TestFiniteSpacesAreReadWhole(t *testing.T) {
 	t.Run("a calendar with few events", func(t *testing.T) {
 		items, _ := crawlToItsEnd(t, calendar(130, 250, 400, 560, 700), "/")
 		assert.Contains(t, items, epoch.AddDate(0, 0, 700).Format("http://s.test/calendar/2006/01/02"))
+	})
+	t.Run("a calendar whose way forward has a slow page", func(t *testing.T) {
+		w, past := calendar(130), make(chan struct{})
+		answer := w.answer
+		w.answer = func(req *components.Request, attempt int) (*components.Response, error) {
+			switch req.URL {
+			case epoch.AddDate(0, 0, -450).Format("http://s.test/calendar/2006/01/02"):
+				close(past)
+			case epoch.AddDate(0, 0, 30).Format("http://s.test/calendar/2006/01/02"):
+				select {
+				case <-past:
+				case <-time.After(10 * time.Second):
+				}
+			}
+			return answer(req, attempt)
+		}
+		items, _ := crawlToItsEnd(t, w, "/")
+		assert.Contains(t, items, epoch.AddDate(0, 0, 130).Format("http://s.test/calendar/2006/01/02"))
 	})
 	t.Run("pictures with no text", func(t *testing.T) {
 		items, _ := crawlToItsEnd(t, generated(func(u *url.URL) string {

@@ -69,6 +69,8 @@ type family struct {
 	// Of its pages with new links, wait more pass before the next is examined.
 	wait, interval int
 	stale          int // since the last page that brought something, by cost
+	newDepth       int // of that page
+	staleDepth     int // of the deepest stale page
 	reported       bool
 }
 
@@ -130,7 +132,7 @@ func (d *Detector) Skips(task *store.Task, u weburl.URL, warn func(string)) stri
 		return crawl.SkipCopy
 	}
 	f := s.familyOf(u)
-	if !isPostponed(task) || f.stale < patience {
+	if !isPostponed(task) || !f.endsAt(task.Request.Depth) {
 		return ""
 	}
 	if !f.reported {
@@ -178,7 +180,7 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, mayBeTrap bool) {
 	defer d.mu.Unlock()
 	found := d.novelty(c)
 	if found == somethingNew {
-		f.noteNew()
+		f.noteNew(task.Request.Depth)
 		if from, err := weburl.Parse(task.Request.Referer); err == nil && isPostponed(task) {
 			s.familyOf(from).stale = 0 // its page was the way here
 		}
@@ -187,6 +189,7 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, mayBeTrap bool) {
 	f.wait, f.interval = 0, 1
 	if isPostponed(task) {
 		f.stale += cost(p, found, noIndex)
+		f.staleDepth = max(f.staleDepth, task.Request.Depth)
 	}
 	if noIndex { // it may still be the first to list the site's real pages
 		links = slices.DeleteFunc(links, s.looksLikeContent)
@@ -211,8 +214,19 @@ func (f *family) isDue() bool {
 	return f.wait < 0
 }
 
-func (f *family) noteNew() {
-	f.stale, f.wait = 0, f.interval
+// endsAt reports whether to cut off a postponed link of this depth. A calendar is two
+// chains, and one may use up the patience while the other waits for a slow page. So a
+// chain that has not had its half goes on.
+func (f *family) endsAt(depth int) bool {
+	hasChains := f.staleDepth >= patience/4
+	if hasChains && depth < f.newDepth+patience/2 {
+		return f.stale >= 2*patience
+	}
+	return f.stale >= patience
+}
+
+func (f *family) noteNew(depth int) {
+	f.stale, f.wait, f.newDepth = 0, f.interval, depth
 	f.interval = min(4*f.interval, maxInterval)
 }
 
