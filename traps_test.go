@@ -122,15 +122,15 @@ func TestEndlessSpacesEndByThemselves(t *testing.T) {
 		web  *web
 		most int
 	}{
-		"days": {calendar(), 1600},
+		"days": {calendar(), 700},
 		"months by their number": {generated(func(u *url.URL) string {
 			n := number(u, "m")
 			return epoch.AddDate(0, n, 0).Format("<h1>January 2006</h1>") + fmt.Sprintf(`<a href="/cal?m=%d">&lt;</a><a href="/cal?m=%d">&gt;</a>`, n-1, n+1)
-		}), 1600},
+		}), 700},
 		"empty pages": {generated(func(u *url.URL) string {
 			return fmt.Sprintf(`<h1>Page %d</h1>No results<a href="/list?page=%d">next</a><i>made at %s</i>`,
 				number(u, "page"), number(u, "page")+1, time.Now().Format("15:04:05.000000"))
-		}), 1600},
+		}), 700},
 		"facets": {generated(func(u *url.URL) string {
 			body := "<h1>Chosen: " + u.RawQuery + "</h1>"
 			for i := range 30 {
@@ -146,11 +146,16 @@ func TestEndlessSpacesEndByThemselves(t *testing.T) {
 		"a query that grows": {generated(func(u *url.URL) string {
 			return `<a href="/login?back=` + url.QueryEscape(u.RequestURI()) + `">log in</a>`
 		}), 100},
-		"a path that grows": {generated(func(*url.URL) string { return `<a href=a/>a</a><a href=b/x.html>b</a><a href=about.html>about</a>` }), 1600},
+		"a path that grows": {generated(func(*url.URL) string { return `<a href=a/>a</a><a href=b/x.html>b</a><a href=about.html>about</a>` }), 700},
 	} {
 		t.Run(name, func(t *testing.T) {
-			items, report := crawlToItsEnd(t, c.web, "/")
+			items, _, err := crawl(t, c.web, &trawl.Options{Delay: trawl.None, MaxPages: trapLimit, Concurrency: 1}, "http://s.test/")
+			require.NoError(t, err)
 			assert.Less(t, len(items), c.most)
+
+			// With many pages at once, one that is slow lets the others run further.
+			items, report := crawlToItsEnd(t, c.web, "/")
+			assert.Less(t, len(items), c.most+900)
 			require.NotEmpty(t, report.Warnings)
 			assert.Regexp(t, `links like s.test/.*such as http://s.test/.*NoTrapCheck`, report.Warnings[0])
 		})

@@ -214,12 +214,12 @@ func (f *family) isDue() bool {
 	return f.wait < 0
 }
 
-// endsAt reports whether to cut off a postponed link of this depth. A calendar is two
-// chains, and one may use up the patience while the other waits for a slow page. So a
-// chain that has not had its half goes on.
+// endsAt reports whether to cut off a postponed link of this depth. A calendar is walked
+// forwards and backwards, and one way may use up the patience while the other waits for a
+// slow page. So a link that is still near the last new page gets twice the patience.
 func (f *family) endsAt(depth int) bool {
-	hasChains := f.staleDepth >= patience/4
-	if hasChains && depth < f.newDepth+patience/2 {
+	hasLongChains := f.staleDepth >= patience/4
+	if hasLongChains && depth < f.newDepth+patience/2 {
 		return f.stale >= 2*patience
 	}
 	return f.stale >= patience
