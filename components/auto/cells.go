@@ -17,22 +17,24 @@ type table struct {
 	rows    [][]*element // each block, then its tail
 	headers []string     // by cell, if the blocks are rows under a header
 	columns []*column    // in the order met
+	section *column      // the heading over each record, if they come in sections
 	byKey   map[string]*column
 	bodies  map[string]bool // the classes of the elements that hold a text of several paragraphs
 }
 
 // A column is the elements that stand in the same place in each record.
 type column struct {
-	kind   cellKind
-	part   int        // 0 for the block, or else which element of its tail
-	cells  []*element // by row; nil where the record has none
-	others []*element // the further cells of a row, if they make a list, as tags do
-	suffix string     // picks the value out of a cell, as ::text does
-	line   *line      // if set, the value is a line of bare text in the cell
-	values []string
-	name   string
-	isBody bool   // each cell is a text of paragraphs
-	series string // what it shares with the columns of a record's further cells of the kind
+	kind    cellKind
+	part    int        // 0 for the block, or else which element of its tail
+	cells   []*element // by row; nil where the record has none
+	others  []*element // the further cells of a row, if they make a list, as tags do
+	suffix  string     // picks the value out of a cell, as ::text does
+	pattern string     // picks it out of that text
+	line    *line      // if set, the value is a line of bare text in the cell
+	values  []string
+	name    string
+	isBody  bool   // each cell is a text of paragraphs
+	series  string // what it shares with the columns of a record's further cells of the kind
 	// essential is set if a record without a cell may have the value in some other form.
 	essential bool
 }
@@ -53,7 +55,7 @@ func newTable(g *group) *table {
 	for _, i := range spread(len(g.blocks), maxRows) {
 		t.rows = append(t.rows, g.parts(i))
 	}
-	t.bodies = bodyClasses(t.rows)
+	t.bodies, t.section = bodyClasses(t.rows), g.sectionColumn()
 	for row, parts := range t.rows {
 		for part, e := range parts {
 			r := rowReader{table: t, row: row, part: part, last: e.index + len(e.firstElements()), met: map[string]int{}}
@@ -93,47 +95,6 @@ func bodyClasses(rows [][]*element) map[string]bool {
 	return bodies
 }
 
-// headersOf returns the texts of the header above a table's rows, or nil.
-func headersOf(blocks []*element) (headers []string) {
-	first := blocks[0]
-	if first.tag != "tr" {
-		return nil
-	}
-	grid := first.closest(func(e *element) bool { return e.tag == "table" })
-	if grid == nil {
-		return nil
-	}
-	for _, e := range first.doc.elements[grid.index:first.index] {
-		if e.tag == "tr" && len(e.children) == len(first.children) && len(e.children) > 1 && (isHeaderRow(e) || isPlainHeader(e, first)) {
-			headers = nil
-			for _, cell := range e.children {
-				headers = append(headers, cell.text())
-			}
-		}
-	}
-	return headers
-}
-
-// isHeaderRow reports whether a row's cells are headers, or are all set in bold.
-func isHeaderRow(row *element) bool {
-	if row.tag != "tr" || row.size() == 0 {
-		return false
-	}
-	isPlain := func(cell *element) bool {
-		isBold := func(e *element) bool { return e.is("th", "b", "strong") && e.size() == cell.size() }
-		return cell.size() > 0 && !slices.ContainsFunc(cell.subtree(), isBold)
-	}
-	return row.parent.tag == "thead" || !slices.ContainsFunc(row.children, isPlain) && !strings.ContainsAny(row.squashed(), "0123456789")
-}
-
-// isPlainHeader reports whether a row with no markup of a header is one: it starts
-// the table, and has a few words in each cell where the records have links.
-func isPlainHeader(row, record *element) bool {
-	isCaption := func(cell *element) bool { return cell.size() > 0 && cell.size() < 30 }
-	return row.prev == nil && row.next == record && row.links == 0 && record.links > 0 &&
-		every(row.children, isCaption) && !strings.ContainsAny(row.squashed(), "0123456789")
-}
-
 // A rowReader adds the values of one part of a record to a table.
 type rowReader struct {
 	table     *table
@@ -146,23 +107,26 @@ type rowReader struct {
 // records. If inText is set, its text is part of a value already.
 func (r rowReader) read(e *element, key string, inText bool) {
 	top := r.table.rows[r.row][r.part]
-	if e != top && isHidden(e) || isControl(e) || e.index > r.last {
+	if e != top && isHidden(e) || e.index > r.last {
 		return
 	}
-	if e.isLink() && isAddress(e.attr("href")) {
-		r.add(linkCell, r.linkKey(e, key), e)
+	if to, ok := leadOf(e); ok {
+		r.add(linkCell, r.linkKey(e, key)+to.suffix, e)
+	}
+	if isControl(e) {
+		return
 	}
 	if e.tag == "img" {
 		r.add(imageCell, key, e)
 	}
 	whole := isOneValue(e) || r.table.bodies[e.mainClass()] || r.table.headers != nil && e.parent == top
-	leadsCell := r.table.headers != nil && e.isLink() && 3*e.size() < 2*e.closest(isCell).size()
+	leadsCell := r.table.headers != nil && e != top && e.isLink() && 3*e.size() < 2*e.within(top).size()
 	if e.size() > 0 && (leadsCell || !inText && (whole || hasWords(e.ownText()))) {
 		r.add(textCell, key, e)
 	}
 	for _, child := range e.children {
 		childKey := key + ">" + child.tag
-		if isCell(child) {
+		if isCell(child) || r.table.headers != nil && e == top {
 			childKey += strconv.Itoa(child.column())
 		} else if class := cmp.Or(child.mainClass(), child.generatedClass()); class != "" && r.table.headers == nil {
 			childKey = strconv.Itoa(r.part) + "." + class
@@ -175,11 +139,10 @@ func (r rowReader) read(e *element, key string, inText bool) {
 // since people who type tables wrap each link in another way.
 func (r rowReader) linkKey(e *element, key string) string {
 	top := r.table.rows[r.row][r.part]
-	if top.tag != "tr" || len(top.children) < 3 && top.children[0].nthLast == 0 {
+	if top.tag != "tr" || e == top || len(top.children) < 3 && top.children[0].nthLast == 0 {
 		return key
 	}
-	cell := e.closest(func(o *element) bool { return o.parent == top })
-	return strconv.Itoa(r.part) + "td" + strconv.Itoa(cell.column())
+	return strconv.Itoa(r.part) + "td" + strconv.Itoa(e.within(top).column())
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {
@@ -208,15 +171,24 @@ func isListed(first, e *element) bool {
 	return first.parent == e.parent && e.is("li", "a") && e.mainClass() != "" && slices.Equal(first.classes, e.classes)
 }
 
-func isCell(e *element) bool { return e.is("td", "th") || e.parent == nil }
+func isCell(e *element) bool { return e.is("td", "th") }
 
 // isInLine reports whether bare words stand right beside e.
 func isInLine(e *element) bool {
 	return isWords(e.node.PrevSibling) || isWords(e.node.NextSibling)
 }
 
+// isControl reports whether e's text only says what a click does. A button that
+// unfolds a record has its title, and a label with no field may hold any value.
 func isControl(e *element) bool {
-	return e.is("button", "input", "textarea", "label") || e.attr("role") == "button" && e.size() < 30 && !e.isLink()
+	switch e.tag {
+	case "button":
+		unfolds := e.attr("aria-expanded")+e.attr("data-toggle")+e.attr("data-bs-toggle") != "" || e.parent.isHeading()
+		return !unfolds || e.size() < 12
+	case "label":
+		return e.attr("for") != "" || slices.ContainsFunc(e.children, isControl)
+	}
+	return e.is("input", "textarea") || e.attr("role") == "button" && e.size() < 30 && !e.isLink()
 }
 
 func isEmphasis(e *element) bool {
@@ -235,11 +207,6 @@ func isOneValue(e *element) bool {
 	return !hasBlocks && (parts < 2 || e.ownSize > 0)
 }
 
-func isAddress(href string) bool {
-	href = strings.ToLower(strings.TrimSpace(href))
-	return href != "" && href[0] != '#' && !strings.HasPrefix(href, "javascript:") && !strings.HasPrefix(href, "data:")
-}
-
 func hasWords(text string) bool {
 	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
@@ -249,7 +216,12 @@ func (c *column) readValues() {
 	read := (*element).text
 	switch filled := c.filled(); {
 	case c.kind == linkCell:
-		read = func(e *element) string { return e.attr("href") }
+		first, _ := leadOf(filled[0])
+		c.suffix, c.pattern = first.suffix, first.pattern
+		read = func(e *element) string {
+			to, _ := leadOf(e)
+			return to.address
+		}
 	case c.kind == imageCell:
 		read = pictureOf
 	case c.isBody:

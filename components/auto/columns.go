@@ -21,6 +21,9 @@ func (t *table) fields() (fields []parser.Field) {
 	if len(columns) == 0 {
 		columns = t.namedByRoles()
 	}
+	if t.section != nil && !t.isNoise(t.section, columns) {
+		columns = append(columns, t.section)
+	}
 	names := naming.Columns{}
 	for _, c := range columns {
 		var f parser.Field
@@ -29,6 +32,7 @@ func (t *table) fields() (fields []parser.Field) {
 			f.Selector, f.Pattern = c.line.xpath, c.line.pattern
 		} else {
 			f.Selector, hint = t.selector(c)
+			f.Pattern = c.pattern
 		}
 		if f.Selector == "" || slices.ContainsFunc(fields, func(o parser.Field) bool {
 			return o.Selector == f.Selector && (o.Type == "url") == (c.kind != textCell)
@@ -71,12 +75,15 @@ func (t *table) namedByHeaders() (kept []*column) {
 		if place >= 0 && block.children[place].nthLast > 0 {
 			place = len(t.headers) - block.children[place].nthLast
 		}
-		if c.part > 0 || place < 0 || place >= len(t.headers) {
+		if c.part > 0 || place < 0 && c.kind != linkCell || place >= len(t.headers) {
 			continue
 		}
-		header := plainName(t.headers[place])
+		header := ""
+		if place >= 0 {
+			header = plainName(t.headers[place])
+		}
 		switch {
-		case c.kind == textCell && !isCell(c.cells[row]):
+		case c.kind == textCell && c.cells[row].parent != block:
 			if c.distinct() < 2 || 2*len(c.filled()) < len(t.rows) {
 				continue
 			}
@@ -272,13 +279,4 @@ func (c *column) mostly(test func(string) bool) bool {
 func (c *column) isInDataCell(t *table) bool {
 	row := t.rows[0][0]
 	return row.tag == "tr" && len(row.children) > 2 && row.links <= len(row.children) && typical(c.cells).size() > 0
-}
-
-// leadsToFile reports whether a link's address or its words say that it is to a document.
-func leadsToFile(link *element) bool {
-	if link.size() < 20 && (strings.Contains(link.squashed(), "pdf") || strings.HasPrefix(link.squashed(), "download")) {
-		return true
-	}
-	path, _, _ := strings.Cut(strings.ToLower(link.attr("href")), "?")
-	return slices.Contains([]string{"pdf", "doc", "docx", "xls", "xlsx", "csv", "zip", "mp3", "mp4"}, path[strings.LastIndex(path, ".")+1:])
 }

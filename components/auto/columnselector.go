@@ -56,6 +56,7 @@ func (c *column) cover(blocks, wanted []*element) []choice {
 		switch got := first.firstIn(block); {
 		case got == nil:
 			rest[i] = wanted[i]
+		case wanted[i] == nil && c.kind == textCell && got.size() == 0:
 		case wanted[i] == nil && c.name == "price" && !looksLikePrice(got.text()):
 			// Words such as "Sold out" stand in for the price.
 		case got != wanted[i] && (wanted[i] == nil || got.squashed() != wanted[i].squashed()):

@@ -22,8 +22,9 @@ const maxDepth = 200
 type document struct {
 	resp      *components.Response
 	elements  []*element // in document order; the first is the document itself
+	heading   *element   // the first h1 that is no logo, or nil
 	rarities  map[string]float64
-	subject   map[string]bool // the pairs of letters in its heading
+	subject   map[string]bool // the pairs of letters in that
 	byNode    map[*html.Node]*element
 	nameKinds map[string]nameKind
 	text      string // all that can be read, as squash gives it
@@ -70,6 +71,9 @@ func readDocument(resp *components.Response, read markupReader) (*document, erro
 	var text []byte
 	d.add(root.Element(), nil, &text)
 	d.text = string(text)
+	if i := slices.IndexFunc(d.elements, func(e *element) bool { return e.tag == "h1" && e.size() > 0 && e.images == 0 }); i >= 0 {
+		d.heading = d.elements[i]
+	}
 	return d, nil
 }
 
@@ -237,6 +241,11 @@ func (e *element) closest(test func(*element) bool) *element {
 		e = e.parent
 	}
 	return e
+}
+
+// within returns the child of an ancestor that e is, or lies in.
+func (e *element) within(ancestor *element) *element {
+	return e.closest(func(o *element) bool { return o.parent == ancestor })
 }
 
 func isHidden(e *element) bool {

@@ -37,9 +37,12 @@ func layout(t testing.TB, each string, fields ...string) auto.Layout {
 }
 
 // thrice repeats a block, with 1, 2 and 3 for its #.
-func thrice(block string) (all string) {
-	for _, n := range "123" {
-		all += strings.ReplaceAll(block, "#", string(n))
+func thrice(block string) string { return numbered(block, "1", "2", "3") }
+
+// numbered repeats a block, with each of the numbers in place of its #.
+func numbered(block string, numbers ...string) (all string) {
+	for _, n := range numbers {
+		all += strings.ReplaceAll(block, "#", n)
 	}
 	return all
 }

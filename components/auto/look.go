@@ -69,8 +69,8 @@ func lookOf(elements []*element, values []string) look {
 func (d *document) isSubject(value string) bool {
 	if d.subject == nil {
 		d.subject = map[string]bool{}
-		if i := slices.IndexFunc(d.elements, func(e *element) bool { return e.tag == "h1" && e.size() > 0 && e.images == 0 }); i >= 0 {
-			d.subject = letterPairs(d.elements[i].squashed())
+		if d.heading != nil {
+			d.subject = letterPairs(d.heading.squashed())
 		}
 	}
 	return overlap(d.subject, letterPairs(squash(value))) > 0.6

@@ -58,7 +58,7 @@ func (c *column) countsRows() bool {
 // isCallToAction reports whether the cells are links that say what to do, as buttons do.
 func (c *column) isCallToAction() bool {
 	e := typical(c.cells)
-	if hasAny(append(e.names(), e.parent.names()...), "button", "btn", "cta", "cart", "wishlist", "quickview", "compare") {
+	if hasAny(append(e.names(), e.parent.names()...), "button", "btn", "cta", "cart", "wishlist", "quickview", "compare") && (e.tag != "button" || 2*c.distinct() < len(c.filled())) {
 		return true
 	}
 	targets := map[string]bool{}

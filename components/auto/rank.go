@@ -12,7 +12,7 @@ func (d *document) lists() []*group {
 	const examined, refined = 40, 8
 	var groups []*group
 	for _, set := range d.repeats() {
-		if first := set[0]; !first.is("td", "th", "option", "head", "body", "img") || first.is("td") && len(first.descendants()) > 3 {
+		if canBeBlocks(set) {
 			g := newGroup(set)
 			g.score = g.bulk()
 			groups = append(groups, g)
@@ -22,14 +22,39 @@ func (d *document) lists() []*group {
 	for _, g := range groups {
 		g.score *= g.quality()
 	}
-	groups = highest(groups, refined)
-	for i, g := range groups {
-		if blocks := lookalikes(g.blocks); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
-			groups[i] = newGroup(blocks)
-			groups[i].score = groups[i].bulk() * groups[i].quality()
+	groups = highest(groups, examined)
+	var likeliest []*group
+	for _, g := range groups[:min(len(groups), refined)] {
+		// The records of a list in sections are as likely as the sections seemed.
+		if i := slices.IndexFunc(groups, g.areSectionsOf); i >= 0 {
+			records := *groups[i].refined()
+			records.score = max(records.score, g.score)
+			g = &records
+		} else {
+			g = g.refined()
 		}
+		likeliest = append(likeliest, g)
 	}
-	return slices.CompactFunc(highest(groups, refined), func(a, b *group) bool { return slices.Equal(a.blocks, b.blocks) })
+	return slices.CompactFunc(highest(likeliest, refined), func(a, b *group) bool { return slices.Equal(a.blocks, b.blocks) })
+}
+
+// refined returns the group without its strays, and with the records that it had missed.
+func (g *group) refined() *group {
+	if blocks := lookalikes(g.withoutAdverts()); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
+		g = newGroup(blocks)
+		g.score = g.bulk() * g.quality()
+	}
+	return g
+}
+
+// canBeBlocks reports whether a set's elements may each hold a record. A table's
+// cells do only if they are made of parts.
+func canBeBlocks(set []*element) bool {
+	if set[0].tag == "td" {
+		isCard := func(e *element) bool { return e.links > 0 && e.linkSize < e.size() && len(e.children) > 1 }
+		return len(set[0].descendants()) > 3 || every(set, isCard)
+	}
+	return !set[0].is("th", "option", "head", "body", "img")
 }
 
 func highest(groups []*group, n int) []*group {
@@ -70,6 +95,14 @@ type survey struct {
 	values, links, captions, linked []int
 }
 
+func (g *group) survey() survey {
+	s := survey{texts: map[string]bool{}, targets: map[string]bool{}}
+	for _, i := range spread(len(g.blocks), 16) {
+		s.add(g, i)
+	}
+	return s
+}
+
 func (s *survey) add(g *group, i int) {
 	block, parts := g.blocks[i], g.parts(i)
 	values, links, caption, linked, leads, isDocument := 0, 0, 0, 0, false, false
@@ -79,13 +112,14 @@ func (s *survey) add(g *group, i int) {
 			if e.ownSize > 0 && !isEmphasis(e) || e.tag == "img" {
 				values++
 			}
-			if !e.isLink() {
+			to, isLead := leadOf(e)
+			if !isLead && !e.isLink() {
 				continue
 			}
 			links++
 			isDocument = isDocument || leadsToFile(e)
 			caption = max(caption, e.size())
-			if href := e.attr("href"); !leads && !s.targets[href] && href[0] != '#' {
+			if href := cmp.Or(to.address, e.attr("href")); !leads && !s.targets[href] && href[0] != '#' {
 				s.targets[href], leads = true, true
 			}
 		}
@@ -111,16 +145,20 @@ func (s *survey) add(g *group, i int) {
 // quality says how much a group's blocks look like records: alike in structure,
 // different in content, of several parts, and each leading somewhere.
 func (g *group) quality() float64 {
-	s := survey{texts: map[string]bool{}, targets: map[string]bool{}}
-	for _, i := range spread(len(g.blocks), 16) {
-		s.add(g, i)
-	}
+	s := g.survey()
 	share := func(n int) float64 { return float64(n) / float64(len(s.shapes)) }
 	first := g.blocks[0]
-	q := math.Pow(likeness(s.shapes), 2) * share(len(s.texts))
-	if headersOf(g.blocks) != nil {
+	alike := likeness(s.shapes)
+	if g.areTypedAlike() {
+		alike = max(alike, 0.9)
+	}
+	q := alike * alike * share(len(s.texts)) * g.nearnessToHeading()
+	switch {
+	case headersOf(g.blocks) != nil:
 		q *= 1 + share(len(s.targets))
-	} else {
+	case isDataRow(first):
+		q *= 0.5 + 0.5*share(len(s.targets))
+	default:
 		q *= 0.2 + 0.8*math.Pow(share(len(s.targets)), 2)
 	}
 	q *= 1 + 3*math.Pow(share(s.priced), 3)
@@ -157,6 +195,19 @@ func (g *group) quality() float64 {
 	return q
 }
 
+// nearnessToHeading returns a factor from 1 up for a list that shares a part of
+// the page with its h1: the smaller that part, the greater.
+func (g *group) nearnessToHeading() float64 {
+	const most = 2
+	first, last := g.blocks[0], g.blocks[len(g.blocks)-1]
+	heading := first.doc.heading
+	if heading == nil || heading.index >= first.end {
+		return 1
+	}
+	part := last.closest(func(e *element) bool { return e.holds(heading) })
+	return min(float64(len(first.doc.text))/float64(part.size()), most)
+}
+
 // sameClass returns the share of the blocks that have the commonest class, or none.
 func (g *group) sameClass() float64 {
 	places, counts, most := spread(len(g.blocks), maxRows), map[string]int{}, 0
@@ -186,6 +237,9 @@ func startsLate(first *element, tail []*element) bool {
 func isProse(e *element) bool {
 	if e.tag != "p" {
 		return e.isHeading() && e.links == 0 && e.next != nil && e.next.tag == "p" && isProse(e.next)
+	}
+	if last := len(e.children) - 1; e.links == 1 && e.children[last].links == 1 && e.children[last].to == e.to {
+		return false // a description, and then its link
 	}
 	startsBare := len(e.children) == 0 || e.children[0].from-e.from > 8
 	return startsBare && 4*e.linkSize <= e.size() || e.links == 0 && e.ownSize > e.size()*3/4

@@ -133,7 +133,7 @@ const maxTail = 12
 
 func newGroup(blocks []*element) *group {
 	g := &group{blocks: blocks, tails: make([][]*element, len(blocks)), sizes: make([]int, len(blocks))}
-	longest := 0
+	longest, isHeading := 0, headingsAmong(blocks)
 	for i, block := range blocks {
 		var following *element
 		limit := longest // nothing marks the end of the last tail
@@ -141,11 +141,11 @@ func newGroup(blocks []*element) *group {
 			following, limit = blocks[i+1], maxTail
 		}
 		end, stop := block.to, block.next
-		for ; stop != nil && stop != following && len(g.tails[i]) < limit && !sameOutline(stop, block); stop = stop.next {
+		for ; stop != nil && stop != following && len(g.tails[i]) < limit && !sameOutline(stop, block) && !isHeading(stop); stop = stop.next {
 			g.tails[i] = append(g.tails[i], stop)
 			end = stop.to
 		}
-		if stop != nil && stop == following {
+		if stop != nil && (stop == following || isHeading(stop)) {
 			end = stop.from // with the bare text before it
 			longest = len(g.tails[i])
 		}

@@ -42,6 +42,23 @@ func likeness(shapes []shape) float64 {
 	return sum / float64(len(shapes)-1)
 }
 
+// areTypedAlike reports whether the blocks are bullets, rows or paragraphs that
+// follow each other, with as many cells and links. People who type those wrap
+// their words in other markup each time, so that shapes say little.
+func (g *group) areTypedAlike() bool {
+	places := spread(len(g.blocks), maxRows)
+	model := g.blocks[len(g.blocks)/2]
+	fitting := count(places, func(i int) bool { return len(g.tails[i]) == 0 && isTypedLike(g.blocks[i], model) })
+	return 10*fitting >= 9*len(places)
+}
+
+func isTypedLike(e, model *element) bool {
+	hasWords := e.size() > e.linkSize
+	return e.is("li", "p", "tr") && e.tag == model.tag && e.links > 0 && e.links == model.links && e.images == model.images &&
+		hasWords == (model.size() > model.linkSize) && (e.tag != "tr" || len(e.children) == len(model.children)) &&
+		e.size() < 8*model.size() && model.size() < 8*e.size() && e.parent == model.parent
+}
+
 // usualShape returns the parts that most of the blocks have.
 func usualShape(blocks []*element) shape {
 	places := spread(len(blocks), 24)
@@ -94,7 +111,7 @@ func newModel(blocks []*element) model {
 	m := model{example: blocks[len(blocks)/2], shape: usualShape(blocks)}
 	m.hasLinks = 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
 	n := len(m.example.children)
-	if m.example.tag == "tr" && n > 3 && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
+	if m.example.tag == "tr" && (n > 3 || headersOf(blocks) != nil) && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
 		m.cells = n
 	}
 	return m
@@ -111,6 +128,9 @@ func (m model) admits(e *element, isBlock bool) bool {
 	}
 	if m.cells > 0 { // a row is a record by its cells, whatever they hold
 		return e.size() > 0 && (len(e.children) == m.cells || isBlock && 2*len(e.children) > m.cells)
+	}
+	if isTypedLike(e, m.example) {
+		return true
 	}
 	lacksLink := m.hasLinks && e.links == 0
 	if !isBlock && (len(m.shape) < 3 || lacksLink) {

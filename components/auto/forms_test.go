@@ -1,0 +1,96 @@
+package auto_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/auto"
+)
+
+// A form is a way to lay a list out, with how many items it has and the last of them.
+type form struct {
+	body  string
+	items int
+	last  string
+}
+
+func checkForms(t *testing.T, forms map[string]form) {
+	t.Helper()
+	for name, f := range forms {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", menu+f.body)
+			l, err := auto.FindList(resp)
+			require.NoError(t, err)
+			got := items(t, l, resp)
+			require.Len(t, got, f.items, l)
+			assert.Equal(t, f.last, got[len(got)-1], l)
+		})
+	}
+}
+
+func TestRecordsInSectionsHaveTheirHeading(t *testing.T) {
+	sections := func(heading, record, end string) string {
+		return numbered(heading, "Spring") + numbered(record, "1", "2", "3") + end +
+			numbered(heading, "Summer") + numbered(record, "4", "5") + end +
+			numbered(heading, "Autumn") + numbered(record, "6", "7", "8", "9") + end
+	}
+	const bullet = `<li><a href="/#">Green tea from garden #</a> <span class="grade">Grade A#</span></li>`
+	const last = `{"title":"Green tea from garden 9","url":"https://shop.test/9","grade":"Grade A9","section":"Autumn"}`
+	checkForms(t, map[string]form{
+		"headings between lists": {sections(`<h2>#</h2><ul>`, bullet, `</ul>`), 9, last},
+		"a box for each section": {sections(`<div class="season"><h2>#</h2><ul>`, bullet, `</ul></div>`), 9, last},
+		"rows that are headings": {
+			`<table><tr><th>Lot<th>Tea</tr>` + sections(`<tr><td colspan=2>#</tr>`, `<tr><td><a href="/#.pdf">L-#</a><td>Green tea #</tr>`, ``), 9,
+			`{"Lot":"L-9","url":"https://shop.test/9.pdf","Tea":"Green tea 9","section":"Autumn"}`,
+		},
+	})
+}
+
+func TestHeadersThatAreNotInTheTable(t *testing.T) {
+	const last = `{"Lot":"L-3","url":"https://shop.test/3","Tea":"Green tea 3","Garden":"Hill 3"}`
+	checkForms(t, map[string]form{
+		"a header in a table of its own": {
+			`<div><table><tr><th>Lot<th>Tea<th>Garden</table></div><div><table>` +
+				thrice(`<tr><td><a href="/#">L-#</a><td>Green tea #<td>Hill #</tr>`) + `</table></div>`, 3, last,
+		},
+		"boxes laid out as a table": {
+			`<div role="table"><div role="row">` + numbered(`<div role="columnheader">#</div>`, "Lot", "Tea", "Garden") + `</div>` +
+				thrice(`<div role="row"><div><a href="/#">L-#</a></div><div>Green tea #</div><div>Hill #</div></div>`) + `</div>`, 3, last,
+		},
+	})
+}
+
+func TestAddressesThatAreNotInLinks(t *testing.T) {
+	rows := func(row string) string { return `<table><tr><th>Lot<th>Tea</tr>` + thrice(row) + `</table>` }
+	const last = `{"url":"https://shop.test/lots/3","Lot":"L-3","Tea":"Green tea from garden 3"}`
+	checkForms(t, map[string]form{
+		"a row with data-href": {rows(`<tr data-href="/lots/#"><td>L-#<td>Green tea from garden #</tr>`), 3, last},
+		"a row with a script":  {rows(`<tr onclick="location.href='/lots/#'"><td>L-#<td>Green tea from garden #</tr>`), 3, last},
+		"a link that opens a window": {
+			rows(`<tr><td><a href="javascript:window.open('/lots/#')">L-#</a><td>Green tea from garden #</tr>`), 3,
+			`{"Lot":"L-3","url":"https://shop.test/lots/3","Tea":"Green tea from garden 3"}`,
+		},
+		"a recording": {
+			thrice(`<div class="talk"><h3>How to brew green tea, part #</h3><audio><source src="/#.mp3"></audio></div>`), 3,
+			`{"title":"How to brew green tea, part 3","url":"https://shop.test/3.mp3"}`,
+		},
+	})
+}
+
+func TestWhatIsARecord(t *testing.T) {
+	const result = `<li><a href="/#">Green tea from garden #</a><p>Picked by hand in week #.</p></li>`
+	checkForms(t, map[string]form{
+		"no advert": {
+			`<div><h3>Sponsored links</h3><ul>` + numbered(result, "7", "8") + `</ul><h3>Results</h3><ul>` + thrice(result) +
+				`</ul><h3>Sponsored links</h3><ul>` + numbered(result, "9") + `</ul></div>`, 3,
+			`{"title":"Green tea from garden 3","url":"https://shop.test/3","text":"Picked by hand in week 3."}`,
+		},
+		"a row of bullets, and not each bullet": {
+			thrice(`<ul class="topic"><li class="bbp-topic-title"><a href="/t/#">How long to brew green tea #</a></li><li class="bbp-replies">#0</li>` +
+				`<li class="bbp-topic-author"><a href="/u/#">Member number #</a></li></ul>`), 3,
+			`{"title":"How long to brew green tea 3","url":"https://shop.test/t/3","bbp_replies":30,"author":"Member number 3"}`,
+		},
+	})
+}
