@@ -19,6 +19,8 @@ type goal struct {
 	unwanted func(*element) bool
 	// byCaption lets the selector quote the example's own text.
 	byCaption bool
+	// isList says that all the matches are read, and that other pages have more or fewer.
+	isList bool
 	// name, if set, is what the user calls the value. Markup that says the same is likelier meant.
 	name string
 }
@@ -154,7 +156,7 @@ func (g goal) refinements(from choice) (all []chain) {
 			}
 		}
 	}
-	if before := top.example.prev; before != nil && !top.example.is("th", "dt") && g.canLabel(before) {
+	if before := top.example.prev; before != nil && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
 		if caption, ok := captionStep(before); ok {
 			prepend(compound{[]step{before.ownSteps()[0], caption}, " + ", before})
 		}
@@ -174,18 +176,39 @@ func (g goal) refinements(from choice) (all []chain) {
 				prepend(part)
 			}
 		}
-		// A list or a section is often known only by the heading before it.
-		if up.prev != nil && g.canLabel(up.prev) && far < 3 {
-			if caption, ok := captionStep(up.prev); ok {
-				caption.cost += costTag // anything may come between the two
-				holder := compound{up.ownSteps()[:1], " ", up}
-				all = append(all, append(slices.Clip(c), holder, compound{[]step{up.prev.ownSteps()[0], caption}, " + ", up.prev}))
+		if far < 3 {
+			for _, label := range g.labelsOver(up, len(from.matches)) {
+				all = append(all, append(slices.Clip(c), compound{up.ownSteps()[:1], " ", up}, label))
 			}
 		}
 		if from.loss > 0 && (up.nth > 1 || up.next != nil) {
 			prepend(compound{[]step{up.ownSteps()[0], positionStep(up)}, " ", up})
 		}
 		up = up.parent
+	}
+	return all
+}
+
+// labelsOver returns the ways to name a list or a section by the words before it,
+// which are often all that it is known by.
+func (g goal) labelsOver(e *element, matches int) (all []compound) {
+	const (
+		farthest    = 4   // siblings, such as an introduction or a subheading
+		mostMatches = 500 // to look through all earlier siblings for
+	)
+	before := e.prev
+	for far := 0; far < farthest && before != nil; far, before = far+1, before.prev {
+		caption, ok := captionStep(before)
+		if !ok || !g.canLabel(before) {
+			continue
+		}
+		// Under a heading, another page may have the list in several parts.
+		if g.isList && before.isHeading() && matches <= mostMatches {
+			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag - 1)}, " ~ ", before})
+		}
+		if far == 0 {
+			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag)}, " + ", before}) // anything may come between the two
+		}
 	}
 	return all
 }

@@ -94,3 +94,17 @@ func TestBadExamples(t *testing.T) {
 	_, err := learn(t, `<h1>Tea</h1><p>Pot</p>`, "name=Tea", "name=Pot")
 	assert.ErrorContains(t, err, "name:[]text")
 }
+
+func TestAListIsLearntByTheHeadingOverIt(t *testing.T) {
+	const facts = `<ul><li>2 hours<li>Easy</ul>`
+	first := page("https://site.test/1", facts+`<h2>Tools</h2><ul><li>Saw<li>File<li>Vice</ul><h2>Steps</h2><ol><li>Cut<li>Smooth</ol>`)
+	l, err := auto.Learn(first, []auto.Example{{Name: "tools", Type: "[]text", Values: []string{"Saw", "Vice"}}})
+	require.NoError(t, err)
+	for name, tools := range map[string]string{
+		"at another level": `<h3>Tools</h3><ul><li>Drill<li>Brush</ul>`,
+		"in two parts":     `<h2>Tools</h2><p>To build:</p><ul><li>Drill</ul><p>To paint:</p><ul><li>Brush</ul>`,
+	} {
+		second := page("https://site.test/2", facts+tools+`<h2>Steps</h2><ol><li>Drill<li>Paint</ol>`)
+		assert.Equal(t, []string{`{"tools":["Drill","Brush"]}`}, items(t, l, second), "%s: %s", name, l)
+	}
+}

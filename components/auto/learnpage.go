@@ -139,7 +139,7 @@ const lossWrong = 100
 // of the places of each other value. A region, if given, is known to hold the list.
 func (p place) chooseList(values [][]place, region *element) choice {
 	doc := p.element.doc
-	g := goal{example: p.element, name: p.field, pool: doc.within(nil)}
+	g := goal{example: p.element, name: p.field, pool: doc.within(nil), isList: true}
 	g.loss = func(matches []*element) (loss int) {
 		var given []*element // the matches that are examples
 		for _, places := range values {

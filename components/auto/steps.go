@@ -16,6 +16,11 @@ type step struct {
 	isTag bool
 }
 
+func (s step) dearer(by int) step {
+	s.cost += by
+	return s
+}
+
 // The costs of steps.
 const (
 	costProperty   = 1 // an attribute that names its element for programs
@@ -28,7 +33,7 @@ const (
 )
 
 // namingAttrs say what an element is, for programs.
-var namingAttrs = []string{"itemprop", "data-testid", "data-test", "property", "name", "rel"}
+var namingAttrs = []string{"itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-cy", "property", "name", "rel"}
 
 // stylingAttrs tell elements apart on pages that have no classes.
 var stylingAttrs = []string{"role", "width", "size", "color", "bgcolor", "valign", "align", "colspan", "cellpadding", "target", "type"}
@@ -82,6 +87,16 @@ func tagStep(tag string) step {
 		s.cost = costName + 1
 	case "div", "span", "p", "a", "b", "i", "em", "strong", "font", "li", "ul", "ol", "td", "tbody", "body", "html":
 		s.cost, s.name = costCommonTag, ""
+	}
+	return s
+}
+
+// headingStep tests for e's tag, or for any level of subheading if it is one,
+// since writers do not keep to a level.
+func headingStep(e *element) step {
+	s, isSubheading := e.ownSteps()[0], func(o *element) bool { return o.is("h2", "h3", "h4") }
+	if isSubheading(e) && len(e.classes) == 0 {
+		s.css, s.test = ":is(h2, h3, h4)", isSubheading
 	}
 	return s
 }
@@ -249,6 +264,11 @@ func (c chain) match(e *element) (matched, hopeless bool) {
 		return rest.match(e.parent)
 	case " + ":
 		return rest.match(e.prev)
+	case " ~ ":
+		for before := e.prev; before != nil && !matched; before = before.prev {
+			matched, _ = rest.match(before)
+		}
+		return matched, false
 	}
 	for up := e.parent; up != nil; up = up.parent {
 		if matched, hopeless = rest.match(up); matched || hopeless {
