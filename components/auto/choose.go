@@ -214,9 +214,9 @@ func (g goal) labelsOver(e *element, matches int) (all []compound) {
 }
 
 // canLabel reports whether e is likely to say the same on other pages. A heading
-// is not if it is the page's own, a link, or part of a record.
+// is not if it is the page's own, in its title, a link, or part of a record.
 func (g goal) canLabel(e *element) bool {
-	return isLabel(e) || e.isHeading() && e.tag != "h1" && e.links == 0 && g.blocks == nil
+	return isLabel(e) || e.isHeading() && e.tag != "h1" && e.links == 0 && g.blocks == nil && !e.doc.isInTitle(e)
 }
 
 // scope is the start of a selector for a child of the block.
@@ -234,6 +234,9 @@ func (g goal) qualifiers(from choice) []step {
 	}
 	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
 		steps = append(steps, caption)
+	}
+	if label, ok := ownLabelStep(top.example); ok && g.blocks == nil && g.unwanted == nil && !g.isList {
+		steps = append(steps, label)
 	}
 	if g.unwanted == nil || len(from.chain) > 1 {
 		return steps

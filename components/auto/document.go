@@ -23,6 +23,7 @@ type document struct {
 	resp      *components.Response
 	elements  []*element // in document order; the first is the document itself
 	heading   *element   // the first h1 that is no logo, or nil
+	title     *element   // or nil
 	rarities  map[string]float64
 	subject   map[string]bool // the pairs of letters in that
 	byNode    map[*html.Node]*element
@@ -71,10 +72,22 @@ func readDocument(resp *components.Response, read markupReader) (*document, erro
 	var text []byte
 	d.add(root.Element(), nil, &text)
 	d.text = string(text)
-	if i := slices.IndexFunc(d.elements, func(e *element) bool { return e.tag == "h1" && e.size() > 0 && e.images == 0 }); i >= 0 {
-		d.heading = d.elements[i]
-	}
+	d.heading = d.first(func(e *element) bool { return e.tag == "h1" && e.size() > 0 && e.images == 0 })
+	d.title = d.first(func(e *element) bool { return e.tag == "title" })
 	return d, nil
+}
+
+// first returns the first element that passes a test, or nil.
+func (d *document) first(test func(*element) bool) *element {
+	if i := slices.IndexFunc(d.elements, test); i >= 0 {
+		return d.elements[i]
+	}
+	return nil
+}
+
+// isInTitle reports whether e's text is a good part of the page's title.
+func (d *document) isInTitle(e *element) bool {
+	return d.title != nil && 4*e.size() > d.title.size() && strings.Contains(d.title.squashed(), e.squashed())
 }
 
 func (d *document) add(n *html.Node, parent *element, text *[]byte) *element {

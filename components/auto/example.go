@@ -111,16 +111,7 @@ func overlap[K comparable](a, b map[K]bool) float64 {
 func (d *document) placesOf(e Example, value string) ([]place, error) {
 	places := slices.DeleteFunc(d.places(value), func(p place) bool { return p.partial && p.pattern(value) == "" })
 	if want := convertTo(e.elementType(), value, convert.Format{Decimal: '.'}); want != nil {
-		var typed []place
-		for _, el := range d.elements[1:] {
-			if el.size() > 60 || !strings.ContainsAny(el.squashed(), "0123456789") || len(typed) == maxPlaces {
-				continue
-			}
-			if convertTo(e.elementType(), readable.NumberText(el.node), convert.Format{Lang: selector.HTML(el.node).Lang()}) == want {
-				typed = append(typed, place{element: el})
-			}
-		}
-		places = append(typed, places...)
+		places = append(d.typedPlaces(e.elementType(), want), places...)
 	}
 	for i := range places {
 		places[i].field = e.Name
@@ -135,6 +126,32 @@ func (d *document) placesOf(e Example, value string) ([]place, error) {
 		}
 	}
 	return nil, &MissingError{e.Name, value, nearest(value, texts)}
+}
+
+// typedPlaces returns the elements that have a number or a time, the likeliest
+// first. A box around one counts for less, since it has more on other pages,
+// such as an old price.
+func (d *document) typedPlaces(typ string, want any) (places []place) {
+	const longest, longestUnit, costOfBox, costOfWords = 60, 8, 5, 20
+	for _, e := range d.elements[1:] {
+		if e.size() > longest || !strings.ContainsAny(e.squashed(), "0123456789") || len(places) == 2*maxPlaces {
+			continue
+		}
+		if convertTo(typ, readable.NumberText(e.node), convert.Format{Lang: selector.HTML(e.node).Lang()}) != want {
+			continue
+		}
+		for i, box := range places {
+			if box.element.holds(e) {
+				places[i].slack = costOfBox * min(e.depth-box.element.depth, 3)
+				if box.element.size() > e.size()+longestUnit {
+					places[i].slack += costOfWords
+				}
+			}
+		}
+		places = append(places, place{element: e})
+	}
+	slices.SortStableFunc(places, func(a, b place) int { return a.slack - b.slack })
+	return places
 }
 
 // convertTo returns the number or the time in a text, or nil if it has none or

@@ -108,3 +108,52 @@ func TestAListIsLearntByTheHeadingOverIt(t *testing.T) {
 		assert.Equal(t, []string{`{"tools":["Drill","Brush"]}`}, items(t, l, second), "%s: %s", name, l)
 	}
 }
+
+// A page has more than a value around it, and the next page has something else there.
+func TestWhatIsLearntHoldsOnAPageThatDiffers(t *testing.T) {
+	for name, c := range map[string]struct{ first, example, second, want string }{
+		"a box that gains an old price": {
+			`<div id="buy"><p><span class="now">$5.50</span></p></div>`, "cost:float=5.5",
+			`<div id="buy"><p><s>$9.00</s> <span class="now">$7.00</span></p></div>`, `{"cost":7}`,
+		},
+		"bullets with labels": {
+			`<ul class="facts"><li><b>Maker:</b> Acme<li><b>Code:</b> A17<li><b>Size:</b> Large</ul>`, "code=A17",
+			`<ul class="facts"><li><b>Code:</b> B4<li><b>Size:</b> Small</ul>`, `{"code":"B4"}`,
+		},
+		"a table of properties in parts": {
+			`<div class="part"><table><tr><th>Maker<td>Acme</table></div><div class="part"><table><tr><th>Code<td>A17</table></div>`, "code=A17",
+			`<div class="part"><table><tr><th>Maker<td>Apex<tr><th>Code<td>B4</table></div>`, `{"code":"B4"}`,
+		},
+		"a code after a name in an address": {
+			`<link rel="canonical" href="/green-tea-ab12-x3.html">`, "code=AB12-X3",
+			`<link rel="canonical" href="/iron-kettle-c7-y19.html">`, `{"code":"c7-y19"}`,
+		},
+		"a code under a key": {
+			`<link rel="canonical" href="/green-tea?id=48213&from=1">`, "code=48213",
+			`<link rel="canonical" href="/iron-kettle?id=77&from=2">`, `{"code":"77"}`,
+		},
+		"a code before a name": {
+			`<p class="ref">AB12 Green tea</p>`, "code=AB12", `<p class="ref">C7-1 Iron kettle</p>`, `{"code":"C7-1"}`,
+		},
+		"a number that is also the start of another": {
+			`<p class="note">Sizes 5.5 to 9, pack of 5 here</p>`, "pack=5", `<p class="note">Sizes 3.5 to 9, pack of 12 here</p>`, `{"pack":"12"}`,
+		},
+		"a heading that is the product's name": {
+			`<title>Green tea | Shop</title><p>Welcome</p><div class="top"><h4>Green tea</h4><p>From Uji</p><p>In tins</p></div>`, "origin=From Uji",
+			`<title>Kettle | Shop</title><p>Welcome</p><div class="top"><h4>Kettle</h4><p>From Iwate</p><p>In a box</p></div>`, `{"origin":"From Iwate"}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := learn(t, c.first, c.example)
+			require.NoError(t, err)
+			assert.Equal(t, []string{c.want}, items(t, l, page("https://shop.test/", c.second)), l)
+		})
+	}
+}
+
+func TestParagraphsBetweenTheExamplesAreNotPassedOver(t *testing.T) {
+	body := `<p>Menu</p><article><p>First</p><section>` + thrice(`<p>Part #</p>`) + `</section><p>Last</p></article>`
+	l, err := learn(t, body, "body:[]text=First", "body=Last")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`{"body":["First","Part 1","Part 2","Part 3","Last"]}`}, items(t, l, page("https://shop.test/", body)), l)
+}

@@ -20,7 +20,7 @@ func (l lesson) asList() (Layout, bool) {
 	}
 	// A lesser list is meant only if nothing else picks the value.
 	p := l.places[lead][0][0]
-	if alone := p.choose(false); alone.loss > 0 || alone.chain.isPositional() || l.fromSeveralItems() {
+	if !l.standsAlone(lead) || l.fromSeveralItems() {
 		groups = append(groups, groupsAround(p.element)...)
 	}
 	for _, g := range groups {
@@ -31,6 +31,18 @@ func (l lesson) asList() (Layout, bool) {
 		}
 	}
 	return Layout{}, false
+}
+
+// standsAlone reports whether a selector picks an example's value by name, and nothing else.
+func (l lesson) standsAlone(i int) bool {
+	places := l.places[i][0]
+	return slices.ContainsFunc(places, func(p place) bool {
+		if p.cost() > places[0].cost() {
+			return false
+		}
+		alone := p.choose(false)
+		return alone.loss == 0 && !alone.chain.isPositional()
+	})
 }
 
 func (l lesson) fromSeveralItems() bool {
@@ -44,7 +56,7 @@ func (l lesson) bestRecord(g *group) (best record, chosen []*place, ok bool) {
 	most, onlyHere := 0, l.fromSeveralItems()
 	for i, e := range l.examples {
 		places := l.places[i][0]
-		isElsewhere := func(p place) bool { return p.cost() < 4 && g.blockOf(p.element) < 0 }
+		isElsewhere := func(p place) bool { return p.cost() <= max(3, places[0].cost()) && g.blockOf(p.element) < 0 }
 		onlyHere = onlyHere || !e.isList() && !slices.ContainsFunc(places, isElsewhere) && g.blockOf(places[0].element) >= 0
 		for _, p := range places {
 			block := g.blockOf(p.element)
@@ -88,13 +100,25 @@ func isDetailOfPage(r record, e *element) bool {
 	if heading := e.closest(func(o *element) bool { return o.tag == "h1" }); heading != nil {
 		return len(r.column(heading).filled()) < 2
 	}
-	block := r.table.rows[r.row][0]
-	if len(block.children) != 2 || !isLabel(block.children[0]) || block.children[0].holds(e) {
+	label := labelOf(e)
+	if label == nil || !r.table.rows[r.row][0].holds(label) {
 		return false
 	}
-	labels := r.column(block.children[0])
+	labels := r.column(label)
 	labels.readWith((*element).text)
 	return labels.distinct() > 1
+}
+
+// labelOf returns the label that shares an element with a value and nothing else, or nil.
+func labelOf(value *element) *element {
+	if len(value.children) == 1 && value.ownSize > 0 && value.children[0].from == value.from && isLabel(value.children[0]) {
+		return value.children[0]
+	}
+	pair := value.closest(func(e *element) bool { return e.prev != nil && isLabel(e.prev) || e.parent == nil })
+	if pair.parent == nil || len(pair.parent.children) != 2 {
+		return nil
+	}
+	return pair.prev
 }
 
 func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {

@@ -190,7 +190,22 @@ func strayLoss(matches, given []*element, twice bool) (loss int) {
 	if twice {
 		loss = 20 // as when the page has the list once for phones and once for desks
 	}
+	if passesOverMost(matches, first, last) {
+		loss += 20
+	}
 	return loss + 22*before + 22*after + 16*unlike + 8*empty
+}
+
+// passesOverMost reports whether most paragraphs between two are no matches, as
+// when a text has its later parts in sections.
+func passesOverMost(matches []*element, first, last *element) bool {
+	if first.tag != "p" {
+		return false
+	}
+	isPassedOver := func(e *element) bool {
+		return e.tag == "p" && e.size() > 0 && slices.Equal(e.classes, first.classes) && !hasElement(matches, e)
+	}
+	return count(first.doc.elements[first.index:last.index], isPassedOver) > len(matches)
 }
 
 // inOneRun reports whether e continues the list that an example is in, with no

@@ -2,7 +2,6 @@ package auto
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ type place struct {
 	attr    string
 	ownText bool
 	partial bool   // the value is only a part of what is there
+	slack   int    // the cost of what the element has around a number or a date
 	field   string // the name that the user gives the value, if any
 }
 
@@ -64,7 +64,7 @@ func (p place) cost() (cost int) {
 	if p.element.closest(isAside) != nil {
 		cost += 10
 	}
-	return cost
+	return cost + p.slack
 }
 
 // isAside reports whether e is a menu or a comment, which may repeat a page's
@@ -128,40 +128,6 @@ func (d *document) isAddressOf(name, href, url string) bool {
 	}
 	resolved, err := d.resp.Resolve(href)
 	return err == nil && resolved == url
-}
-
-// pattern returns the regular expression that cuts a value out of a place that
-// has more, by the word or mark on each side of it. It returns "" if none does.
-func (p place) pattern(value string) string {
-	text := p.text()
-	value = readable.Fold(value)
-	at := regexp.MustCompile("(?i)" + regexp.QuoteMeta(value)).FindStringIndex(text)
-	if at == nil || p.attr != "" && len(text) > 4*len(value)+100 {
-		return ""
-	}
-	before, after := "^", "$"
-	if fields := strings.Fields(text[:at[0]]); len(fields) > 0 {
-		before = literal(fields[len(fields)-1]) + `\s*`
-	}
-	if fields := strings.Fields(text[at[1]:]); len(fields) > 0 {
-		after = `\s*` + literal(fields[0])
-	}
-	candidates := []string{before + "(.+?)" + after}
-	if plainNumber().MatchString(value) {
-		number := "(" + firstNumber + ")"
-		candidates = slices.Insert(candidates, 0, strings.TrimPrefix(before, "^")+number, number+strings.TrimSuffix(after, "$"))
-	}
-	for _, pattern := range candidates {
-		if m := regexp.MustCompile(pattern).FindStringSubmatch(text); m != nil && squash(m[1]) == squash(value) {
-			return pattern
-		}
-	}
-	return ""
-}
-
-// literal matches a word, with any number in place of its numbers.
-func literal(word string) string {
-	return regexp.MustCompile(`\d+`).ReplaceAllLiteralString(regexp.QuoteMeta(word), `\d+`)
 }
 
 // choose returns the best selector whose first match on the page has the place's value.

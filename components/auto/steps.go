@@ -160,11 +160,23 @@ func captionStep(e *element) (step, bool) {
 	if e.size() == 0 || e.size() > 60 {
 		return step{}, false
 	}
-	caption := e.text()
+	return containsStep(e, e.text())
+}
+
+// ownLabelStep tests for the label that e's text starts with, as in "Weight: 2 kg".
+func ownLabelStep(e *element) (step, bool) {
+	if e.size() > 200 || strings.Count(e.squashed(), ":") != 1 {
+		return step{}, false
+	}
+	label, _, _ := strings.Cut(e.text(), ":")
+	return containsStep(e, label+":")
+}
+
+func containsStep(e *element, caption string) (step, bool) {
 	if !canBeLabel(caption) || !strings.Contains(strings.ToLower(rawText(e)), strings.ToLower(caption)) {
 		return step{}, false
 	}
-	want := e.squashed()
+	want := squash(caption)
 	test := func(o *element) bool { return strings.Contains(o.squashed(), want) }
 	return step{css: fmt.Sprintf(":contains(%q)", caption), name: caption, cost: costName, test: test}, true
 }
