@@ -213,8 +213,10 @@ func hasWords(text string) bool {
 
 // readValues settles which part of its cells a column takes, and reads it.
 func (c *column) readValues() {
-	read := (*element).text
-	switch filled := c.filled(); {
+	read, filled := (*element).text, c.filled()
+	// One class may be on a record's text and on its title too.
+	c.isBody = c.isBody && 2*count(filled, isOneValue) < len(filled)
+	switch {
 	case c.kind == linkCell:
 		first, _ := leadOf(filled[0])
 		c.suffix, c.pattern = first.suffix, first.pattern

@@ -2,11 +2,9 @@ package auto
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/internal/naming"
@@ -116,7 +114,7 @@ func (t *table) namedByRoles() (kept []*column) {
 		}
 	}
 	price, oldPrice := t.prices()
-	title := t.best(textCell, titleScore)
+	title := t.title()
 	keep(t.inFull(title), "title")
 	keep(t.best(linkCell, func(c *column) float64 { return linkScore(c, title) }), "url")
 	keep(price, "price")
@@ -193,45 +191,6 @@ func (t *table) best(kind cellKind, score func(*column) float64) (best *column) 
 	return best
 }
 
-func titleScore(c *column) float64 {
-	if c.mostly(looksLikePrice) || c.others != nil || c.isBody || typical(c.cells).tag == "time" {
-		return 0
-	}
-	e, length := typical(c.cells), float64(c.meanLength())
-	score := math.Sqrt(min(length, 40)) / max(length/150, 1)
-	if !c.mostly(isMostlyLetters) {
-		score /= 4
-	}
-	if e.isHeading() || e.parent.isHeading() || e.tag == "title" {
-		score *= 2.5
-	}
-	if hasAny(append(e.names(), e.parent.names()...), "title", "name", "headline", "heading") {
-		score *= 2
-	}
-	switch {
-	case c.label() != "":
-		score /= 2
-	case c.line != nil && strings.Contains(c.line.xpath, "preceding"):
-		score *= 1.5 // the record's first line
-	case c.line != nil:
-	case e.closest((*element).isLink) != nil || e.linkSize == e.size():
-		score *= 3
-	case e.linkSize > 0:
-		score /= 2 // it holds the title
-	case e.is("b", "strong"):
-		score *= 1.5
-	}
-	if c.mostly(func(text string) bool { return strings.Contains(text, "://") || strings.HasPrefix(text, "www.") }) {
-		score /= 4
-	}
-	return score
-}
-
-func isMostlyLetters(text string) bool {
-	runes := []rune(text)
-	return count(runes, unicode.IsLetter) > count(runes, unicode.IsDigit)
-}
-
 func linkScore(c, title *column) float64 {
 	for i, link := range c.cells {
 		if title != nil && link != nil && title.cells[i] != nil && (link.holds(title.cells[i]) || title.cells[i].holds(link)) {
@@ -249,27 +208,6 @@ func imageScore(c *column) float64 {
 	return 1
 }
 
-// inFull returns a column of titles with those that the page cuts short taken
-// whole from their title attributes, if they have them.
-func (t *table) inFull(c *column) *column {
-	if c == nil || c.line != nil || !slices.ContainsFunc(c.values, func(v string) bool { return strings.HasSuffix(v, "...") || strings.HasSuffix(v, "…") }) {
-		return c
-	}
-	full := &column{part: c.part, suffix: "::attr(title)", cells: make([]*element, len(c.cells)), values: make([]string, len(c.cells))}
-	for i, e := range c.cells {
-		if e == nil {
-			continue
-		}
-		start := squash(strings.TrimRight(c.values[i], ".…"))
-		at := slices.IndexFunc(e.subtree(), func(d *element) bool { return strings.HasPrefix(squash(d.attr("title")), start) })
-		if at < 0 {
-			return c
-		}
-		full.cells[i], full.values[i] = e.subtree()[at], e.subtree()[at].attr("title")
-	}
-	return full
-}
-
 func (c *column) mostly(test func(string) bool) bool {
 	return 2*count(c.values, test) > len(c.filled())
 }
@@ -278,5 +216,5 @@ func (c *column) mostly(test func(string) bool) bool {
 // table with no classes, where nothing tells which link is the record's.
 func (c *column) isInDataCell(t *table) bool {
 	row := t.rows[0][0]
-	return row.tag == "tr" && len(row.children) > 2 && row.links <= len(row.children) && typical(c.cells).size() > 0
+	return c.part == 0 && row.tag == "tr" && len(row.children) > 2 && row.links <= len(row.children) && typical(c.cells).size() > 0
 }

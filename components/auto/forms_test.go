@@ -1,6 +1,7 @@
 package auto_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -91,6 +92,50 @@ func TestWhatIsARecord(t *testing.T) {
 			thrice(`<ul class="topic"><li class="bbp-topic-title"><a href="/t/#">How long to brew green tea #</a></li><li class="bbp-replies">#0</li>` +
 				`<li class="bbp-topic-author"><a href="/u/#">Member number #</a></li></ul>`), 3,
 			`{"title":"How long to brew green tea 3","url":"https://shop.test/t/3","bbp_replies":30,"author":"Member number 3"}`,
+		},
+	})
+}
+
+func TestLongLists(t *testing.T) {
+	each := func(n int, block string) (all string) {
+		for i := range n {
+			all += numbered(block, strconv.Itoa(i+1))
+		}
+		return all
+	}
+	const card = `<div class="tea"><a href="/#"><img src="/#.jpg"></a><h3><a href="/#">Green tea #</a></h3></div>`
+	checkForms(t, map[string]form{
+		"two rows for each record": {
+			`<table>` + each(30, `<tr class="story"><td>#.<td><a href="/vote/#"></a><td><a href="/#">What happened to the green tea of garden #</a></tr>`+
+				`<tr><td colspan=2><td><a class="author" href="/u/#">Grower #</a> <a href="/hide/#">hide</a> <a href="/talk/#">discuss</a></tr><tr></tr>`) + `</table>`,
+			30, `{"title":"What happened to the green tea of garden 30","url":"https://shop.test/30","author":"Grower 30"}`,
+		},
+		"a list that is there twice": {
+			`<div id="grid">` + each(24, card) + `</div><div id="rows">` + each(24, card) + `</div>`,
+			24, `{"title":"Green tea 24","url":"https://shop.test/24","image":"https://shop.test/24.jpg"}`,
+		},
+		"an index of short links": {
+			`<ul>` + each(150, `<li><a href="/#">Tea #</a>`) + `</ul>` +
+				thrice(`<p><a href="/about/#">How we choose the teas, part #</a> has more on that.</p>`),
+			150, `{"title":"Tea 150","url":"https://shop.test/150"}`,
+		},
+	})
+}
+
+func TestWhatIsATitle(t *testing.T) {
+	checkForms(t, map[string]form{
+		"the name that the address repeats": {
+			thrice(`<div class="tea"><a href="/green-tea-#"><span class="label">Green tea #</span></a><a href="/green-tea-#"><span class="teaser">Shop for green tea # now</span></a><p class="price">$#.50</p></div>`),
+			3, `{"title":"Green tea 3","url":"https://shop.test/green-tea-3","price":3.5,"text":"Shop for green tea 3 now"}`,
+		},
+		"headings of two levels": {
+			numbered(`<div class="story"><h2>The harvest of week #</h2><a href="/#">Read more</a></div>`, "1", "2", "3", "4") +
+				numbered(`<div class="story"><h3>The harvest of week #</h3><a href="/#">Read more</a></div>`, "5"),
+			5, `{"title":"The harvest of week 5","url":"https://shop.test/5"}`,
+		},
+		"a name that only the picture has": {
+			thrice(`<div class="tea"><a href="/green-tea-#"><img src="/#.jpg" alt="Green tea #"></a><p class="size">Tin of #00 g</p></div>`),
+			3, `{"title":"Green tea 3","url":"https://shop.test/green-tea-3","image":"https://shop.test/3.jpg","size":"Tin of 300 g"}`,
 		},
 	})
 }

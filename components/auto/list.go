@@ -61,8 +61,8 @@ func (d *document) mainList() (best Layout, highest float64) {
 		if g.score < minListScore || g.score <= highest {
 			break
 		}
-		if g.blocks[0].furniture && g.blocks[0].linkSize == g.blocks[0].size() {
-			continue // a menu
+		if g.isMenu() {
+			continue
 		}
 		t := newTable(g)
 		fields := t.fields()

@@ -24,7 +24,8 @@ var (
 	namedStem     = lazy.Regexp(`^([A-Za-z][A-Za-z_-]{3,}?__?)([A-Za-z\d-]{5,8})$`)
 	generatedName = lazy.Regexp(`^(css|sc|jsx|svelte|ng|emotion)-|[a-z][A-Z]{2,}[a-z]|[A-Z][a-z]?[A-Z][a-z]?[A-Z]|^[a-z]{1,2}[A-Z]|[a-z][A-Z]$|[b-df-hj-np-tv-xz]{7}|\d\d\d|\d[A-Za-z]+\d`)
 	stylingName   = lazy.Regexp(`^(clearfix|flex|grid|block|inline|hidden|relative|absolute|container|wrapper|row|col|` +
-		`left|right|center|bold|small|large|rounded|shadow|border|truncate|uppercase|underline|group)$|` +
+		`left|right|center|bold|small|large|rounded|shadow|border|truncate|uppercase|underline|group|transition|transform|isolate|grow|shrink)$|` +
+		`^(transition|ease|animate|aspect|cursor|pointer|whitespace|outline|shadow)-|^object-(cover|contain)|` +
 		`^([mp][trblxyse]?|[whdu]|xs|sm|md|lg|xl|fw|fs|motion|container|col|text|bg|font|flex|items|justify|align|pull|float|has|no|hidden|rounded|border|max|min|gap|color|size|break|leading|tracking|overflow|space)-|--|\d|-(size|color)-`)
 	stateName = lazy.Regexp(`(?i)(^|[_-])(active|selected|current|first|last|odd|even|alt|alternate|lazy\w*|loaded|(in|outof)stock)($|[_-])|^(is|category|tag|product_cat|product_tag)-|(odd|even)(row)?$`)
 )

@@ -170,11 +170,12 @@ func sameOutline(a, b *element) bool {
 // parts returns the i'th block and its tail.
 func (g *group) parts(i int) []*element { return append([]*element{g.blocks[i]}, g.tails[i]...) }
 
-// spread returns up to n places in a list, evenly apart.
+// spread returns up to n places from all over a list. They are not evenly apart,
+// or they could miss every second block.
 func spread(length, n int) []int {
 	places := make([]int, min(length, n))
 	for i := range places {
-		places[i] = i * length / len(places)
+		places[i] = i*length/len(places) + i%(length/len(places))
 	}
 	return places
 }

@@ -91,7 +91,7 @@ func (g *group) startsWith(e *element) bool { return hasElement(g.blocks, e) }
 // leadApart reports whether nearly all records have a text and a link of their own.
 func (g *group) leadApart() bool {
 	s := g.survey()
-	return 10*min(len(s.texts), len(s.targets)) >= 9*len(s.shapes) && likeness(s.shapes) > 0.6
+	return 10*min(len(s.texts), len(s.targets)) >= 9*len(s.shapes) && likeness(s.shapes) > 0.75
 }
 
 // headings returns the heading that stands between each record and the one before, or nil.
