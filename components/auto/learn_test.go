@@ -157,3 +157,22 @@ func TestParagraphsBetweenTheExamplesAreNotPassedOver(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{`{"body":["First","Part 1","Part 2","Part 3","Last"]}`}, items(t, l, page("https://shop.test/", body)), l)
 }
+
+func TestWhatBelongsToALearntList(t *testing.T) {
+	for name, c := range map[string]struct{ body, first, last, want string }{
+		"headings that the page has elsewhere too": {
+			`<div><h4 class="name">Frame</h4><p>Oak</p></div><div class="steps"><h4 class="name">Frame</h4><p class="step">Cut</p><p class="step">Glue</p></div>`,
+			"Frame", "Glue", `{"all":["Frame","Cut","Glue"]}`,
+		},
+		"rows, and no header between them": {
+			`<table class="parts"><tr><td>2<td>legs<tr><th colspan=2>Top<tr><td>1<td>board</table>`,
+			"2 legs", "1 board", `{"all":["2 legs","1 board"]}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := learn(t, c.body, "all:[]text="+c.first, "all="+c.last)
+			require.NoError(t, err)
+			assert.Equal(t, []string{c.want}, items(t, l, page("https://shop.test/", c.body)), l)
+		})
+	}
+}

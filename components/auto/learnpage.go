@@ -80,7 +80,7 @@ func listSelector(texts []string, values [][]place) (first place, css string, ok
 		whole = append(whole, slices.DeleteFunc(slices.Clone(places), func(p place) bool { return p.partial }))
 	}
 	if p, c, ok := cheapest(whole[0], func(p place) choice { return p.chooseList(whole, nil) }); ok {
-		return p, spellList(p, c), true
+		return p, spellList(p, c, whole), true
 	}
 	if every(whole, func(places []place) bool { return len(places) > 0 }) {
 		return mixedListSelector(whole)
@@ -95,11 +95,12 @@ func listSelector(texts []string, values [][]place) (first place, css string, ok
 // mixedListSelector is for a list whose values are of different kinds, such as
 // headings and paragraphs. It joins a selector for each.
 func mixedListSelector(values [][]place) (first place, css string, ok bool) {
-	first = values[0][0]
-	last := values[len(values)-1][0].element
-	region := first.element.closest(func(e *element) bool { return e.holds(last) })
+	first, region := nearestPlaces(values[0], values[len(values)-1])
 	var alternatives []string
 	for _, places := range values {
+		if inside := slices.DeleteFunc(slices.Clone(places), func(p place) bool { return !region.holds(p.element) }); len(inside) > 0 {
+			places = inside
+		}
 		p, c, ok := cheapest(places, func(p place) choice { return p.chooseList([][]place{places}, region) })
 		if !ok || p.suffix() != first.suffix() {
 			return first, "", false
@@ -111,13 +112,27 @@ func mixedListSelector(values [][]place) (first place, css string, ok bool) {
 	return first, strings.Join(alternatives, ", "), true
 }
 
+// nearestPlaces returns the place of a list's first value that is nearest to
+// one of its last, and the element that holds both.
+func nearestPlaces(firsts, lasts []place) (first place, region *element) {
+	for _, p := range firsts {
+		for _, last := range lasts {
+			both := p.element.closest(func(e *element) bool { return e.holds(last.element) })
+			if region == nil || p.suffix() == first.suffix() && both.size() < region.size() {
+				first, region = p, both
+			}
+		}
+	}
+	return first, region
+}
+
 // spellList widens or narrows a list's selector for what other pages are likely to have.
-func spellList(p place, c choice) string {
+func spellList(p place, c choice, values [][]place) string {
 	css := c.chain.String()
 	switch e := p.element; {
 	case p.suffix() != "":
 		return css + p.suffix()
-	case e.tag == "tr" && every(c.matches, func(row *element) bool { return row.size() == 0 || row.children[len(row.children)-1].tag == "td" }):
+	case e.tag == "tr" && every(values, func(places []place) bool { return slices.ContainsFunc(places, isRowOfValues) }):
 		return css + ":has(td)" // and so no header
 	case strings.HasSuffix(css, " li") && len(c.chain) == 2 && c.chain[1].example == e.parent.parent && !c.chain.isVague() && len(e.classes)+len(e.parent.classes) == 0:
 		// Writers type a list with bullets on one page, and as paragraphs on the next.
@@ -130,6 +145,10 @@ func spellList(p place, c choice) string {
 		}
 	}
 	return css
+}
+
+func isRowOfValues(p place) bool {
+	return p.element.tag == "tr" && slices.ContainsFunc(p.element.children, func(cell *element) bool { return cell.tag == "td" })
 }
 
 // lossWrong is the least loss of a selector that does not give the example.
