@@ -164,6 +164,9 @@ func TestWhatBelongsToALearntList(t *testing.T) {
 			`<div><h4 class="name">Frame</h4><p>Oak</p></div><div class="steps"><h4 class="name">Frame</h4><p class="step">Cut</p><p class="step">Glue</p></div>`,
 			"Frame", "Glue", `{"all":["Frame","Cut","Glue"]}`,
 		},
+		"paragraphs, and no blank one": {
+			`<div class="method"><p>Cut</p><p>&nbsp;</p><p>Glue<br>well</p><p>Paint</p></div>`, "Cut", "Paint", `{"all":["Cut","Glue well","Paint"]}`,
+		},
 		"rows, and no header between them": {
 			`<table class="parts"><tr><td>2<td>legs<tr><th colspan=2>Top<tr><td>1<td>board</table>`,
 			"2 legs", "1 board", `{"all":["2 legs","1 board"]}`,

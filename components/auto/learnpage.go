@@ -35,7 +35,14 @@ func (l lesson) onPage(i int) (parser.Field, bool) {
 		return e.field(p, c.chain.String()+p.suffix()), ok
 	}
 	p, css, ok := listSelector(e.Values, values)
-	return e.field(p, css), ok
+	f := e.field(p, css)
+	// Writers space their text with blank paragraphs and headings. In a list that a
+	// template makes, a blank keeps the place of a value.
+	isWritten := p.element.tag == "p" && len(p.element.classes) == 0 || strings.Contains(css, ", ")
+	if isWritten && e.elementType() == "text" && p.suffix() == "" && !p.partial {
+		f.Pattern = ".+"
+	}
+	return f, ok
 }
 
 // cheapest returns the place with the best selector, and whether any gives the value.
