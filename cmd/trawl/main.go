@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -79,7 +80,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		e = exit{exitImpossible, err}
 	}
 	if e.err != nil {
-		text := withFlags(weburl.HideSecrets(e.err.Error()))
+		text := withFlags(secret.Hide(e.err.Error()))
 		for _, arg := range args { // a URL in the wrong place is quoted as a file's name, or a command's
 			if strings.Contains(arg, "://") {
 				text = strings.ReplaceAll(text, arg, weburl.Redact(arg))

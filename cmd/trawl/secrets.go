@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/trawl/trawl/internal/web/weburl"
+	"github.com/trawl/trawl/internal/web/secret"
 )
 
 // A secretHider passes on what is written to it, a line at a time, without the
@@ -25,7 +25,7 @@ func (h *secretHider) Write(p []byte) (n int, err error) {
 }
 
 func (h *secretHider) flush() error {
-	_, err := io.WriteString(h.out, weburl.HideSecrets(string(h.pending)))
+	_, err := io.WriteString(h.out, secret.Hide(string(h.pending)))
 	h.pending = h.pending[:0]
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -47,18 +48,18 @@ func (p *printer) value(v reflect.Value, key string) any {
 	case Login:
 		value.Values = maps.Clone(value.Values)
 		for name := range value.Values {
-			value.Values[name] = secret
+			value.Values[name] = concealed
 		}
 		value.Steps = slices.Clone(value.Steps)
 		for i, step := range value.Steps {
 			if step.Fill != "" {
-				value.Steps[i].With = new(secret)
+				value.Steps[i].With = new(concealed)
 			}
 		}
 		return p.settings(reflect.ValueOf(value))
 	case Step:
 		if passwordField().MatchString(string(value.Fill)) {
-			value.With = new(secret)
+			value.With = new(concealed)
 		}
 		return p.settings(reflect.ValueOf(value))
 	case []Level:
@@ -142,17 +143,14 @@ func withAnyKeys(pairs yaml.MapSlice) any {
 	return source(text)
 }
 
-// secret stands for a value that is not to be printed.
-const secret = "\x00"
-
-const secretName = `[\w.-]*(?:passw(?:or)?d|passphrase|pwd|secret|token|(?:api|access|secret|private|subscription)[_-]?key|session|sess(?:ion)?[_-]?id|signature|credentials?)` +
-	`|pass|key|auth|authorization|sid|sig|jwt|app_?id`
+// concealed stands for a value that is not to be printed.
+const concealed = "\x00"
 
 var (
 	passwordParam = lazy.Regexp(`(?i)([?& ](?:ssl)?password=)[^&]*`)
 	publicHeader  = lazy.Regexp(`(?i)^(Accept.*|Content-.*|Referer|Origin|User-Agent|X-Requested-With|Sec-.*|Cache-Control|Pragma|Priority|DNT|Upgrade-Insecure-Requests)$`)
 	// secretValue matches a parameter or a JSON member that is named as a secret, up to its value.
-	secretValue   = lazy.Regexp(`(?i)((?:^|[?&])(` + secretName + `)=)([^&#]+)|("(` + secretName + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
+	secretValue   = lazy.Regexp(`(?i)((?:^|[?&])(` + secret.NamePattern + `)=)([^&#]+)|("(` + secret.NamePattern + `)"\s*:\s*")((?:\\.|[^"\\])+)`)
 	passwordField = lazy.Regexp(`(?i)pass|pwd|secret|token`)
 	notInName     = lazy.Regexp(`\W`)
 	plainScalar   = lazy.Regexp(`^(\.?[\pL\d/$_])\PC*$`)
@@ -168,18 +166,18 @@ func (p *printer) conceal(v reflect.Value, key string) string {
 	}
 	whole := text
 	if h, ok := reflect.TypeAssert[Header](v); ok && !publicHeader().MatchString(h.Name) {
-		text, key = h.Name+": "+secret, h.Name
+		text, key = h.Name+": "+concealed, h.Name
 	} else if strings.Contains(text, "://") || key == "proxy" || key == "cluster" || key == "output" && passwordParam().MatchString(text) {
-		text = passwordParam().ReplaceAllString(withoutPassword(text, !slices.Contains([]string{"proxy", "cluster", "output", "changes"}, key)), "${1}"+secret)
-		if text != secret {
+		text = passwordParam().ReplaceAllString(withoutPassword(text, !slices.Contains([]string{"proxy", "cluster", "output", "changes"}, key)), "${1}"+concealed)
+		if text != concealed {
 			key += "_password"
 		}
 	}
-	before, after, found := strings.Cut(text, secret)
+	before, after, found := strings.Cut(text, concealed)
 	if !found {
 		return text
 	}
-	return strings.ReplaceAll(text, secret, p.variable(key, strings.TrimSuffix(strings.TrimPrefix(whole, before), after)))
+	return strings.ReplaceAll(text, concealed, p.variable(key, strings.TrimSuffix(strings.TrimPrefix(whole, before), after)))
 }
 
 // variable returns the reference to a new variable for a secret.
@@ -189,13 +187,13 @@ func (p *printer) variable(key, value string) string {
 		name += strconv.Itoa(len(p.secrets) + 1)
 	}
 	p.secrets = append(p.secrets, name)
-	if value != secret {
+	if value != concealed {
 		p.values[name] = strings.ReplaceAll(value, "$${", "${")
 	}
 	return "${" + name + "}"
 }
 
-// withoutPassword puts secret in place of a URL's password, or of a token that
+// withoutPassword puts concealed in place of a URL's password, or of a token that
 // stands alone. Only a page's URL may have an @ after its host.
 func withoutPassword(url string, page bool) string {
 	start, at := 0, strings.LastIndexByte(url, '@')
@@ -209,7 +207,7 @@ func withoutPassword(url string, page bool) string {
 	case at < start || at >= len(url):
 		return url
 	case strings.Contains(url[start:at], "://"): // a list of servers
-		return secret
+		return concealed
 	}
-	return url[:start+strings.IndexByte(url[start:at], ':')+1] + secret + url[at:]
+	return url[:start+strings.IndexByte(url[start:at], ':')+1] + concealed + url[at:]
 }

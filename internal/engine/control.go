@@ -9,7 +9,7 @@ import (
 
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/web/weburl"
+	"github.com/trawl/trawl/internal/web/secret"
 )
 
 // control answers package crawl for what concerns the whole run.
@@ -40,7 +40,7 @@ func (c *control) Finish() { c.finished.Store(true) }
 func (c *control) Live() { c.live.Store(true) }
 
 func (c *control) Warn(message string) {
-	message = weburl.HideSecrets(message)
+	message = secret.Hide(message)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.Contains(c.warnings, message) {

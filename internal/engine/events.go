@@ -6,7 +6,7 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/web/weburl"
+	"github.com/trawl/trawl/internal/web/secret"
 )
 
 var outcomes = [...]trawl.Outcome{
@@ -50,7 +50,7 @@ func (ev events) skipped(tasks []*store.Task, now trawl.Totals) {
 }
 
 func (ev events) tell(e trawl.Event) {
-	e.URL = weburl.HideSecrets(e.URL)
+	e.URL = secret.Hide(e.URL)
 	if ev.observer != nil {
 		ev.observer(e)
 	}

@@ -10,14 +10,14 @@ import (
 
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/web/weburl"
+	"github.com/trawl/trawl/internal/web/secret"
 )
 
 func pageError(f store.Fault) *trawl.PageError {
 	if f.Err == nil { // from before a resume
 		f.Err = errors.New(f.Cause)
 	}
-	return &trawl.PageError{Stage: string(f.Stage), URL: weburl.HideSecrets(f.URL), Err: withoutSecrets(f.Err), Stack: f.Stack}
+	return &trawl.PageError{Stage: string(f.Stage), URL: secret.Hide(f.URL), Err: withoutSecrets(f.Err), Stack: f.Stack}
 }
 
 // withoutSecrets returns err, wrapped if its message has a secret in a URL.
@@ -25,7 +25,7 @@ func withoutSecrets(err error) error {
 	if err == nil {
 		return nil
 	}
-	if message := weburl.HideSecrets(err.Error()); message != err.Error() {
+	if message := secret.Hide(err.Error()); message != err.Error() {
 		return &rewordedError{message, err}
 	}
 	return err
@@ -55,10 +55,10 @@ func hideSecrets(r *trawl.Report) {
 		}
 	}
 	for _, text := range texts {
-		*text = weburl.HideSecrets(*text)
+		*text = secret.Hide(*text)
 	}
 	for reason, url := range r.SkippedAt {
-		r.SkippedAt[reason] = weburl.HideSecrets(url)
+		r.SkippedAt[reason] = secret.Hide(url)
 	}
 }
 

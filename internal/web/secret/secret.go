@@ -1,5 +1,5 @@
-// Package secret takes credentials out of what is kept on disk. It knows them
-// by their names.
+// Package secret takes credentials out of messages and of what is kept on disk.
+// It knows them by their names.
 package secret
 
 import (
@@ -25,7 +25,7 @@ func IsHeader(name string) bool {
 	case contains(name, "token"):
 		return !isForPaging(name)
 	}
-	return endsIn(name, "key") && !isForPaging(name) && !contains(name, "idempotency", "surrogate", "cache")
+	return strings.HasSuffix(name, "key") && !isForPaging(name) && !contains(name, "idempotency", "surrogate", "cache")
 }
 
 // Storable returns a response's headers without credentials, and without what
@@ -73,16 +73,15 @@ func redactMatches(pattern *regexp.Regexp, text string) string {
 
 func redactValue(name, value string) string {
 	const shortestToken, shortestPassword = 16, 4
-	name = strings.NewReplacer("_", "", "-", "", "[", "", "]", "", "%5b", "", "%5d", "").Replace(strings.ToLower(name))
+	name = strings.NewReplacer("[", "", "]", "", "%5b", "", "%5d", "", "%", "").Replace(strings.ToLower(name))
 	switch {
 	case strings.HasPrefix(value, mark):
 		return value
 	case name == "pass" && len(value) >= shortestPassword: // a shorter one counts something
 		return mark
-	case endsIn(name, "password", "passwd", "passphrase", "pwd", "secret", "apikey", "accesskey", "accesstoken", "authtoken", "apitoken", "refreshtoken"):
+	case isSure().MatchString(name):
 		return mark
-	case endsIn(name, "token", "key", "auth", "authorization", "jwt", "sig", "signature", "credential", "credentials", "sessionid", "sessid", "appid") &&
-		len(value) >= shortestToken && !isForPaging(name):
+	case len(value) >= shortestToken && isPossible().MatchString(name) && !isForPaging(name):
 		// It may be no credential but an id, so different ones must stay different.
 		sum := sha256.Sum256([]byte(value))
 		return fmt.Sprintf("%s-%x", mark, sum[:8])
@@ -94,8 +93,4 @@ func isForPaging(name string) bool { return contains(name, "next", "page", "cont
 
 func contains(name string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
-}
-
-func endsIn(name string, endings ...string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

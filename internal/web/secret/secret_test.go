@@ -1,6 +1,7 @@
 package secret_test
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,5 +38,22 @@ func TestIsHeader(t *testing.T) {
 	}
 	for _, name := range []string{"Accept", "X-Author", "X-Next-Page-Token", "X-Next-Key", "Idempotency-Key", "Surrogate-Key"} {
 		assert.False(t, secret.IsHeader(name), name)
+	}
+}
+
+func TestMessagesArchivesAndJobFilesKnowTheSameNames(t *testing.T) {
+	const value = "0123456789abcdef"
+	inJobFile := regexp.MustCompile(`(?i)^(?:` + secret.NamePattern + `)$`)
+	for _, name := range []string{"password", "Private-Key", "apiKey", "client_secret", "session", "sid", "PHPSESSID", "X-Amz-Signature", "appid", "jwt"} {
+		url := "https://a.test/?q=tea&" + name + "=" + value
+		assert.Equal(t, "GET https://a.test/?q=tea&"+name+"=REDACTED: refused", secret.Hide("GET "+url+": refused"))
+		assert.NotContains(t, secret.Redact(url), value)
+		assert.Regexp(t, inJobFile, name)
+	}
+	for _, name := range []string{"q", "author", "design", "inside", "keyword"} {
+		url := "https://a.test/?" + name + "=" + value
+		assert.Equal(t, url, secret.Hide(url))
+		assert.Equal(t, url, secret.Redact(url))
+		assert.NotRegexp(t, inJobFile, name)
 	}
 }
