@@ -28,6 +28,11 @@ func LayersOf(components ...any) Layers {
 	return layers
 }
 
+// Innermost returns the layers that wrap no other, such as the files and databases of a persister.
+func (l Layers) Innermost() Layers {
+	return slices.DeleteFunc(slices.Clone(l), func(layer any) bool { return len(Unwrap(layer)) > 0 })
+}
+
 // Unwrap returns the components that c wraps directly, by its Unwrap method.
 func Unwrap(c any) (inner []any) {
 	if IsNil(c) {

@@ -31,12 +31,10 @@ func Select[U, V any](pick func(U) (V, bool), out components.Persister[V]) compo
 
 // outputs counts the innermost layers of a persister that have Resume, and the others.
 func outputs(persister any) (resuming, others int) {
-	for _, layer := range components.LayersOf(persister) {
-		switch _, resumes := layer.(components.Resumer); {
-		case len(components.Unwrap(layer)) > 0:
-		case resumes:
+	for _, layer := range components.LayersOf(persister).Innermost() {
+		if _, resumes := layer.(components.Resumer); resumes {
 			resuming++
-		default:
+		} else {
 			others++
 		}
 	}

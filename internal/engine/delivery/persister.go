@@ -16,18 +16,15 @@ import (
 // items through a crash, and so must never be ahead of the store.
 func KeepsItems(persister any) bool { return len(resumers(persister)) > 0 }
 
-// onlyDatabases reports whether every innermost layer of a persister has Resume.
-func onlyDatabases(persister any) bool {
-	return KeepsItems(persister) && !slices.ContainsFunc(components.LayersOf(persister), func(layer any) bool {
-		_, resumes := layer.(components.Resumer)
-		return !resumes && len(components.Unwrap(layer)) == 0
-	})
+// allResume reports whether every innermost layer of a persister is a [components.Resumer].
+func allResume(persister any) bool {
+	return KeepsItems(persister) && len(resumers(persister)) == len(components.LayersOf(persister).Innermost())
 }
 
 // resumers returns the innermost layers of a persister that have Resume.
 func resumers(persister any) (found []components.Resumer) {
-	for _, layer := range components.LayersOf(persister) {
-		if r, ok := layer.(components.Resumer); ok && len(components.Unwrap(layer)) == 0 {
+	for _, layer := range components.LayersOf(persister).Innermost() {
+		if r, ok := layer.(components.Resumer); ok {
 			found = append(found, r)
 		}
 	}

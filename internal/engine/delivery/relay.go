@@ -50,7 +50,7 @@ func (r *Relay[U]) exclusively(ctx context.Context, f func() error) error {
 // Deliver implements [Receiver].
 func (r *Relay[U]) Deliver(ctx context.Context, _ *store.Receipt) error {
 	r.withheld = r.withheld && r.canFail()
-	if !r.databases || r.withheld || r.fed >= r.run.Tally.Items || time.Since(r.fedAt) < max(feedEvery, r.BatchAge) || ctx.Err() != nil {
+	if !r.allResume || r.withheld || r.fed >= r.run.Tally.Items || time.Since(r.fedAt) < max(feedEvery, r.BatchAge) || ctx.Err() != nil {
 		return nil
 	}
 	err := r.Log.Exclusively(ctx, false, func() error {

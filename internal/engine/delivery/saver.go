@@ -46,8 +46,9 @@ type Saver[U any] struct {
 	run     *store.Run
 	opened  components.Layers
 	wrapped []components.Resumer
-	// databases says that the persister is nothing but those, and lastWrite how long they last took.
-	databases bool
+	// allResume says that every output keeps its items and can tell how many, as
+	// a database does. lastWrite is how long they last took.
+	allResume bool
 	lastWrite time.Duration
 	// withheld keeps the items back until the checks have passed: in the log
 	// or, with none, in waiting.
@@ -61,7 +62,7 @@ type Saver[U any] struct {
 func (s *Saver[U]) replaySize() int { return cmp.Or(s.BatchSize, replayBatch) }
 
 // gathers reports whether batches are sized for a database.
-func (s *Saver[U]) gathers() bool { return s.databases && s.hasLog() && s.BatchSize == 0 }
+func (s *Saver[U]) gathers() bool { return s.allResume && s.hasLog() && s.BatchSize == 0 }
 
 // full reports whether a batch from the log should be written.
 func (s *Saver[U]) full(b *batch[U]) bool {
@@ -88,7 +89,7 @@ func (s *Saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 	}
 	s.store, s.run, s.opened = st, run, outputs
 	s.canFail, s.verdict = canFail, &checks.Verdict{}
-	s.databases = onlyDatabases(s.Persister)
+	s.allResume = allResume(s.Persister)
 	s.withheld = canFail() && !components.IsProvisional(s.Persister)
 	if !s.hasLog() {
 		return nil
