@@ -169,21 +169,13 @@ type spool struct {
 }
 
 func (s *spool) tee(ctx context.Context) context.Context {
-	sink := crawl.SinkFrom(ctx)
-	if sink == nil {
-		return ctx
-	}
-	return crawl.WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
-		w, err := sink(resp)
-		if err != nil {
-			return nil, err
-		}
+	return crawl.TeeSink(ctx, func(*components.Response) (_ io.Writer, err error) {
 		s.remove()
 		if s.file, err = os.CreateTemp("", "trawl-archive-"); err != nil {
 			return nil, crawl.Fail("archive", err)
 		}
 		_ = os.Remove(s.file.Name()) // where an open file can be removed, not even a crash leaves it behind
-		return io.MultiWriter(w, s), nil
+		return s, nil
 	})
 }
 

@@ -238,15 +238,7 @@ func (e *element) firstElements() []*element {
 }
 
 // ownText returns the text that ::text gives.
-func (e *element) ownText() string {
-	var parts []string
-	for n := range e.node.ChildNodes() {
-		if n.Type == html.TextNode {
-			parts = append(parts, n.Data)
-		}
-	}
-	return readable.Fold(strings.Join(parts, " "))
-}
+func (e *element) ownText() string { return readable.OwnText(e.node) }
 
 // closest returns e or its nearest ancestor that passes a test, or nil.
 func (e *element) closest(test func(*element) bool) *element {

@@ -26,3 +26,24 @@ func SinkFrom(ctx context.Context) Sink {
 	sink, _ := ctx.Value(sinkKey{}).(Sink)
 	return sink
 }
+
+// TeeSink returns a context in which a body that goes to ctx's sink also goes to
+// another, as a sender that keeps a copy needs. That one may return a nil writer
+// to pass a response over. If ctx has no sink, nothing is streamed.
+func TeeSink(ctx context.Context, also Sink) context.Context {
+	sink := SinkFrom(ctx)
+	if sink == nil {
+		return ctx
+	}
+	return WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
+		w, err := sink(resp)
+		if err != nil {
+			return nil, err
+		}
+		other, err := also(resp)
+		if err != nil || other == nil {
+			return w, err
+		}
+		return io.MultiWriter(w, other), nil
+	})
+}

@@ -192,14 +192,3 @@ func appendTexts(texts []Node, n *html.Node) []Node {
 	}
 	return texts
 }
-
-// ownText returns the text directly in n, without that of its child elements.
-func ownText(n *html.Node) string {
-	var parts []string
-	for c := range n.ChildNodes() {
-		if c.Type == html.TextNode {
-			parts = append(parts, c.Data)
-		}
-	}
-	return readable.Fold(strings.Join(parts, " "))
-}

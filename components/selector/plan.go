@@ -253,7 +253,7 @@ func (o output) emit(n *html.Node, yield func(Node) bool) bool {
 		}
 		return true
 	case o.ownText:
-		own := ownText(n)
+		own := readable.OwnText(n)
 		return own == "" || yield(Node{kind: characters, tree: n, text: own})
 	case o.textNodes:
 		return yield(Node{kind: element, tree: n, textNodes: true})

@@ -205,20 +205,12 @@ func conditional(req *components.Request, validators reuse.Validators) *componen
 
 // tee has a download written to d as well as to its sink.
 func tee(ctx context.Context, d *draft, u weburl.URL) context.Context {
-	sink := crawl.SinkFrom(ctx)
-	if sink == nil {
-		return ctx
-	}
-	return crawl.WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
-		w, err := sink(resp)
-		if err != nil {
-			return nil, err
-		}
+	return crawl.TeeSink(ctx, func(resp *components.Response) (io.Writer, error) {
 		file, err := d.begin(resp, u)
 		if err != nil {
 			return nil, cacheError(err)
 		}
-		return io.MultiWriter(w, file), nil
+		return file, nil
 	})
 }
 

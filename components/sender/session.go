@@ -236,17 +236,12 @@ func loginError(err error) error { return &crawl.Refusal{Reason: "login", Err: e
 type bodyPrefix struct{ data []byte }
 
 func (b *bodyPrefix) watch(ctx context.Context) context.Context {
-	sink := crawl.SinkFrom(ctx)
-	if sink == nil {
-		return ctx
-	}
-	return crawl.WithSink(ctx, func(resp *components.Response) (io.Writer, error) {
+	return crawl.TeeSink(ctx, func(resp *components.Response) (w io.Writer, _ error) {
 		b.data = nil
-		w, err := sink(resp)
-		if err == nil && isPage(resp) {
-			w = io.MultiWriter(w, b)
+		if isPage(resp) {
+			w = b
 		}
-		return w, err
+		return w, nil
 	})
 }
 

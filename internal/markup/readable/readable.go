@@ -20,6 +20,17 @@ import (
 // with the tree.
 func Text(n *html.Node) string { return text(n, writer{blockGap: ' '}) }
 
+// OwnText returns the text directly in n, without that of its child elements.
+func OwnText(n *html.Node) string {
+	var parts []string
+	for c := range n.ChildNodes() {
+		if c.Type == html.TextNode {
+			parts = append(parts, c.Data)
+		}
+	}
+	return Fold(strings.Join(parts, " "))
+}
+
 // NumberText is [Text] for reading a number. Where markup sets a number's last
 // two digits apart, it raises them if they are marked as cents, and else puts
 // [Apart] before them.
