@@ -123,6 +123,9 @@ func usualName(class []string) string {
 	if len(class) == 0 {
 		return ""
 	}
+	if class[0] == "badge" || class[0] == "sku" {
+		return class[0] // the rest says which kind
+	}
 	switch last := class[len(class)-1]; last {
 	case "description", "desc", "excerpt", "snippet", "summary", "teaser", "abstract":
 		return "description"
@@ -138,9 +141,6 @@ func usualName(class []string) string {
 		return "badge"
 	case "authors", "color", "comments", "company", "date", "discount", "duration", "location", "model", "rating", "reviews", "sku", "subtitle", "tag", "tags":
 		return last
-	}
-	if class[0] == "badge" || class[0] == "sku" {
-		return class[0] // the rest says which kind
 	}
 	return ""
 }

@@ -48,6 +48,9 @@ func (t *table) fields() (fields []parser.Field) {
 		}
 		c.setType(&f)
 		name := cmp.Or(c.name, c.ownName(hint, f.Type))
+		if name == "number" && f.Type == "int" && len(fields) > 0 && fields[len(fields)-1].Name == "rating" {
+			name = "reviews"
+		}
 		if (name == "text" || name == "number") && c.name == "" && 2*len(c.filled()) <= len(t.rows) {
 			continue // neither the markup nor most records have a use for it
 		}

@@ -17,11 +17,15 @@ func card(inside string) string {
 func TestColumnsNeedNoCleaning(t *testing.T) {
 	const price = `<p class="price">$#.50</p>`
 	for name, c := range map[string]struct{ body, second string }{
-		"a number and its unit": {thrice(card(`<p class="x1">#0 Reviews</p>`)), `"reviews":20`},
-		"a theme's names":       {thrice(card(`<p class="river-vendor-name">Estate #</p><p class="feed__excerpt">Grassy #</p>`)), `"brand":"Estate 2","description":"Grassy 2"`},
-		"names from values":     {thrice(card(`<p class="gray">4.# out of 5</p><p class="bold">#0% off</p>`)), `"rating":"4.2 out of 5","discount":"20% off"`},
-		"bullets":               {thrice(card(`<ul class="notes"><li>Grassy #<li>Sweet #</ul>`)), `"notes":["Grassy 2","Sweet 2"]`},
-		"pieces of the price":   {thrice(card(price + `<p class="price-whole">#</p><p class="swatches">+#</p>`)), `"price":2.5`},
+		"a number and its unit":      {thrice(card(`<p class="x1">#0 Reviews</p>`)), `"reviews":20`},
+		"a theme's names":            {thrice(card(`<p class="river-vendor-name">Estate #</p><p class="feed__excerpt">Grassy #</p>`)), `"brand":"Estate 2","description":"Grassy 2"`},
+		"names from values":          {thrice(card(`<p class="gray">4.# out of 5</p><p class="bold">#0% off</p>`)), `"rating":"4.2 out of 5","discount":"20% off"`},
+		"bullets":                    {thrice(card(`<ul class="notes"><li>Grassy #<li>Sweet #</ul>`)), `"notes":["Grassy 2","Sweet 2"]`},
+		"pieces of the price":        {thrice(card(price + `<p class="price-whole">#</p><p class="swatches">+#</p>`)), `"price":2.5`},
+		"a value again, in brackets": {thrice(card(`<p class="discount">-#0%</p><p class="phone">(-#0%)</p>`)), `"discount":"-20%"`},
+		"the title again, in a call": {thrice(card(price + `<p class="hover">Shop Green tea # ></p>`)), `"price":2.5`},
+		"a number after a rating":    {thrice(card(`<p>4.# out of 5</p><p>#70</p>`)), `"rating":"4.2 out of 5","reviews":270`},
+		"a label of three words":     {thrice(card(`<p>Number of reviews: #0</p><b class="badge-brand">Our own</b>`)), `"reviews":20`},
 		"a number before an old price": {
 			thrice(card(price + `<p class="was">30-day low: $#9</p>`)), `"price":2.5,"old_price":29`,
 		},

@@ -152,7 +152,11 @@ func words(text string) (all []string) {
 // fieldName makes a name of the last words of a class, a key or a label.
 func fieldName(hint string) string {
 	all := words(hint)
-	return cmp.Or(strings.Join(all[max(len(all)-2, 0):], "_"), "value")
+	all = all[max(len(all)-2, 0):]
+	if len(all) == 2 && all[0] == "of" {
+		all = all[1:] // as in "Number of reviews"
+	}
+	return cmp.Or(strings.Join(all, "_"), "value")
 }
 
 // plainName returns a header or a key without the signs that a field's name cannot have.

@@ -17,14 +17,19 @@ func (t *table) isNoise(c *column, kept []*column) bool {
 	if c.kind == textCell && c.mostly(saysNothing) {
 		return true
 	}
-	// What is the same on this page may differ on the next, if its name says so.
-	if c.distinct() == 1 && (c.kind != textCell || isLabel(filled[0]) || !hasAny(filled[0].names(), "stock", "availability", "status", "date", "author", "brand", "category")) {
+	if c.distinct() == 1 && (c.kind != textCell || !mayVary(filled[0])) {
 		return true
 	}
 	if c.kind == textCell && (c.countsRows() || c.isCallToAction()) {
 		return true
 	}
 	return slices.ContainsFunc(kept, c.repeats)
+}
+
+// mayVary reports whether a cell's name says that its value, which is the same
+// all over this page, may be another on the next.
+func mayVary(e *element) bool {
+	return !isLabel(e) && hasAny(e.names(), "stock", "availability", "status", "date", "author", "brand", "category") && !hasAny(e.names(), "badge")
 }
 
 // saysNothing reports whether a value is a label, an initial, a word between two
@@ -78,7 +83,9 @@ func (c *column) repeats(other *column) bool {
 		inside := c.kind == textCell && other.kind == textCell && other.suffix == "" && other.line == nil && other.cells[i].holds(c.cells[i])
 		own, others := squash(value), squash(other.values[i])
 		isPart := len(own) > 12 && strings.Contains(others, own) && (other.kind == linkCell || 2*len(own) > len(others))
-		if inside || own == others || isPart {
+		// Brackets around a value add nothing, nor does a word such as "Shop" before a title.
+		isFramed := strings.Trim(own, "()[]") == others || other.name == "title" && len(others) > 6 && len(own) < len(others)+8 && strings.Contains(own, others)
+		if inside || own == others || isPart || isFramed {
 			same++
 		}
 	}
