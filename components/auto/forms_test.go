@@ -110,6 +110,10 @@ func TestLongLists(t *testing.T) {
 				`<tr><td colspan=2><td><a class="author" href="/u/#">Grower #</a> <a href="/hide/#">hide</a> <a href="/talk/#">discuss</a></tr><tr></tr>`) + `</table>`,
 			30, `{"title":"What happened to the green tea of garden 30","url":"https://shop.test/30","author":"Grower 30"}`,
 		},
+		"sections of one length": {
+			`<table><tr><th>Lot<th>Tea</tr>` + each(60, `<tr><td colspan=2>Week #</tr>`+`<tr><td><a href="/#a.pdf">K-#</a><td>Black tea #</tr><tr><td><a href="/#.pdf">L-#</a><td>Green tea #</tr>`) + `</table>`,
+			120, `{"Lot":"L-60","url":"https://shop.test/60.pdf","Tea":"Green tea 60","section":"Week 60"}`,
+		},
 		"a list that is there twice": {
 			`<div id="grid">` + each(24, card) + `</div><div id="rows">` + each(24, card) + `</div>`,
 			24, `{"title":"Green tea 24","url":"https://shop.test/24","image":"https://shop.test/24.jpg"}`,

@@ -93,6 +93,8 @@ func TestBadExamples(t *testing.T) {
 	}
 	_, err := learn(t, `<h1>Tea</h1><p>Pot</p>`, "name=Tea", "name=Pot")
 	assert.ErrorContains(t, err, "name:[]text")
+	_, err = learn(t, `<h1>Green tea, in tins</h1><p>An iron pot</p>`, "all:[]text=Green tea", "all=iron")
+	assert.ErrorContains(t, err, "no one selector")
 }
 
 func TestAListIsLearntByTheHeadingOverIt(t *testing.T) {

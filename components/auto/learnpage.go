@@ -35,6 +35,9 @@ func (l lesson) onPage(i int) (parser.Field, bool) {
 		return e.field(p, c.chain.String()+p.suffix()), ok
 	}
 	p, css, ok := listSelector(e.Values, values)
+	if !ok {
+		return parser.Field{}, false
+	}
 	f := e.field(p, css)
 	// Writers space their text with blank paragraphs and headings. In a list that a
 	// template makes, a blank keeps the place of a value.
@@ -42,7 +45,7 @@ func (l lesson) onPage(i int) (parser.Field, bool) {
 	if isWritten && e.elementType() == "text" && p.suffix() == "" && !p.partial {
 		f.Pattern = ".+"
 	}
-	return f, ok
+	return f, true
 }
 
 // cheapest returns the place with the best selector, and whether any gives the value.

@@ -171,11 +171,11 @@ func sameOutline(a, b *element) bool {
 func (g *group) parts(i int) []*element { return append([]*element{g.blocks[i]}, g.tails[i]...) }
 
 // spread returns up to n places from all over a list. They are not evenly apart,
-// or they could miss every second block.
+// or they could all fall on one kind of block in a pattern that repeats.
 func spread(length, n int) []int {
 	places := make([]int, min(length, n))
 	for i := range places {
-		places[i] = i*length/len(places) + i%(length/len(places))
+		places[i] = i*length/len(places) + i*i%(length/len(places))
 	}
 	return places
 }

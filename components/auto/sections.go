@@ -88,10 +88,16 @@ func (g *group) contentsOf(parts []*element) (c contents, ok bool) {
 
 func (g *group) startsWith(e *element) bool { return hasElement(g.blocks, e) }
 
-// leadApart reports whether nearly all records have a text and a link of their own.
+// leadApart reports whether nearly all records have a text and a link of their
+// own, and are like their neighbours.
 func (g *group) leadApart() bool {
+	const neighbours = 8
+	var shapes []shape
+	for i := range min(len(g.blocks), neighbours) {
+		shapes = append(shapes, shapeOf(g.parts(i)...))
+	}
 	s := g.survey()
-	return 10*min(len(s.texts), len(s.targets)) >= 9*len(s.shapes) && likeness(s.shapes) > 0.75
+	return 10*min(len(s.texts), len(s.targets)) >= 9*len(s.shapes) && likeness(shapes) > 0.7
 }
 
 // headings returns the heading that stands between each record and the one before, or nil.
@@ -131,23 +137,29 @@ func (g *group) sectionColumn() *column {
 	if sections < 2 || sections == len(over) {
 		return nil
 	}
-	c, places := &column{name: "section"}, spread(len(g.blocks), maxRows)
-	for _, i := range places {
+	c := &column{name: "section"}
+	for _, i := range spread(len(g.blocks), maxRows) {
 		c.cells = append(c.cells, over[i])
 	}
 	c.readWith((*element).text)
 	for _, test := range []string{"", "[not(.//a)]", "[not(.//a)][b or strong]", "[count(*)=1]"} {
 		xpath := "./preceding::" + over[0].tag + test + "[1]"
-		findsHeading := func(i int) bool {
-			found := findAll(xpath, selector.HTML(g.blocks[i].node))
-			return len(found) == 1 && found[0].Element() == over[i].node
-		}
-		if c.distinct() > 1 && every(places, findsHeading) {
+		if c.distinct() > 1 && g.reaches(xpath, over) {
 			c.line = &line{xpath: xpath}
 			return c
 		}
 	}
 	return nil
+}
+
+// reaches reports whether a path leads from each block to an element of its own.
+// Of a long list, the first blocks and a sample of the rest are tried.
+func (g *group) reaches(xpath string, wanted []*element) bool {
+	tried := append(spread(min(len(g.blocks), maxRows), maxRows), spread(len(g.blocks), maxRows)...)
+	return every(tried, func(i int) bool {
+		found := findAll(xpath, selector.HTML(g.blocks[i].node))
+		return len(found) == 1 && found[0].Element() == wanted[i].node
+	})
 }
 
 // withoutAdverts returns a group's blocks, less those of any section that its heading calls advertising.
