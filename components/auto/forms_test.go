@@ -88,6 +88,10 @@ func TestWhatIsARecord(t *testing.T) {
 				`</ul><h3>Sponsored links</h3><ul>` + numbered(result, "9") + `</ul></div>`, 3,
 			`{"title":"Green tea from garden 3","url":"https://shop.test/3","text":"Picked by hand in week 3."}`,
 		},
+		"each cell of a grid": {
+			`<table>` + thrice(`<tr>`+numbered(`<td><a href="/#">Green tea from garden #</a><p class="grade">Grade A#</p></td>`, "#1", "#2", "#3")) + `</table>`, 9,
+			`{"title":"Green tea from garden 33","url":"https://shop.test/33","grade":"Grade A33"}`,
+		},
 		"a row of bullets, and not each bullet": {
 			thrice(`<ul class="topic"><li class="bbp-topic-title"><a href="/t/#">How long to brew green tea #</a></li><li class="bbp-replies">#0</li>` +
 				`<li class="bbp-topic-author"><a href="/u/#">Member number #</a></li></ul>`), 3,

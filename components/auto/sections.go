@@ -55,7 +55,7 @@ func (g *group) areSectionsOf(records *group) bool {
 		lengths[c.records], whole = true, whole+g.sizes[i]
 	}
 	underHeadings := 2*total.otherValues > len(g.blocks) && len(lengths) > 1
-	sideBySide := total.otherValues == 0 && records.blocks[0].is("td", "li") && len(records.tails[0]) == 0
+	sideBySide := total.otherValues == 0 && records.areCards()
 	holdMost := total.records > len(g.blocks) && 5*total.records >= 4*len(records.blocks)
 	return (underHeadings || sideBySide) && holdMost && 2*total.size > whole && records.leadApart()
 }
@@ -88,16 +88,25 @@ func (g *group) contentsOf(parts []*element) (c contents, ok bool) {
 
 func (g *group) startsWith(e *element) bool { return hasElement(g.blocks, e) }
 
-// leadApart reports whether nearly all records have a text and a link of their
-// own, and are like their neighbours.
+// leadApart reports whether nearly all records have a text and a link of their own.
 func (g *group) leadApart() bool {
-	const neighbours = 8
-	var shapes []shape
-	for i := range min(len(g.blocks), neighbours) {
-		shapes = append(shapes, shapeOf(g.parts(i)...))
-	}
 	s := g.survey()
-	return 10*min(len(s.texts), len(s.targets)) >= 9*len(s.shapes) && likeness(shapes) > 0.7
+	return 10*min(len(s.texts), len(s.targets)) >= 9*len(s.shapes) && likeness(s.shapes) > 0.6
+}
+
+// areCards reports whether cells or bullets are each like the next, rather than
+// the parts of a record that their row is.
+func (g *group) areCards() bool {
+	const neighbours = 8
+	first := g.blocks[0]
+	var shapes []shape
+	for _, block := range g.blocks[:min(len(g.blocks), neighbours)] {
+		if block.links > 2*first.links || first.links > 2*block.links {
+			return false
+		}
+		shapes = append(shapes, shapeOf(block))
+	}
+	return first.is("td", "li") && len(g.tails[0]) == 0 && likeness(shapes) > 0.8
 }
 
 // headings returns the heading that stands between each record and the one before, or nil.
