@@ -73,7 +73,10 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		if replaced != nil {
-			j.URLs = args[1:]
+			j.URLs = nil
+			for _, typed := range args[1:] {
+				j.URLs = append(j.URLs, job.URLIn(args[0], typed))
+			}
 			if !flags.given("input") {
 				j.Input = ""
 			}

@@ -54,6 +54,7 @@ With no examples, the job takes the page's main list.`,
 			_, err := fmt.Fprint(cmd.OutOrStdout(), j.YAML())
 			return err
 		}
+		j.URLs = []string{job.URLIn(*file, args[0])}
 		if err := os.WriteFile(*file, []byte(j.YAML()), 0o666); err != nil {
 			return err
 		}

@@ -25,6 +25,9 @@ import (
 func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components.Response, *trawl.Report, error) {
 	opts = cmp.Or(opts, &Options{})
 	page, one := &responseRecorder{}, *j.withReplayer()
+	if !slices.Contains(j.URLs, url) {
+		url = URLIn(j.file, url)
+	}
 	one.URLs = []string{url}
 	if !j.ReadsArchive() {
 		one.Input = ""

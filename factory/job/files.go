@@ -34,6 +34,24 @@ func (j *Job) localPath(typed string) string {
 	return ""
 }
 
+// URLIn returns a URL as it is. A path to saved pages, which starts from the
+// working directory, it returns as a job file at the given path must spell it.
+func URLIn(jobFile, typed string) string {
+	path := new(Job).localPath(typed)
+	if path == "" || filepath.IsAbs(path) || filepath.Dir(jobFile) == "." {
+		return typed
+	}
+	dir, _ := filepath.Abs(filepath.Dir(jobFile)) // these fail only with no working directory, and then so does reading
+	path, _ = filepath.Abs(path)
+	if relative, err := filepath.Rel(dir, path); err == nil {
+		path = relative
+	}
+	if filepath.IsLocal(path) {
+		return "./" + filepath.ToSlash(path)
+	}
+	return filepath.ToSlash(path)
+}
+
 func isDataFile(name string) bool {
 	return slices.Contains([]string{".json", ".xml", ".csv", ".pdf"}, strings.ToLower(filepath.Ext(name)))
 }
