@@ -14,6 +14,7 @@ import (
 
 // A table is a sample of a list's records, with their values aligned in columns.
 type table struct {
+	group   *group
 	rows    [][]*element // each block, then its tail
 	headers []string     // by cell, if the blocks are rows under a header
 	columns []*column    // in the order met
@@ -51,7 +52,7 @@ const (
 const maxRows = 30
 
 func newTable(g *group) *table {
-	t := &table{byKey: map[string]*column{}, headers: headersOf(g.blocks)}
+	t := &table{group: g, byKey: map[string]*column{}, headers: headersOf(g.blocks)}
 	for _, i := range spread(len(g.blocks), maxRows) {
 		t.rows = append(t.rows, g.parts(i))
 	}
@@ -126,7 +127,9 @@ func (r rowReader) read(e *element, key string, inText bool) {
 	}
 	for _, child := range e.children {
 		childKey := key + ">" + child.tag
-		if isCell(child) || r.table.headers != nil && e == top {
+		if label := child.prev; label != nil && r.table.headers == nil && isLabelOf(label, child) {
+			childKey = strconv.Itoa(r.part) + label.squashed() // wherever it stands among the others
+		} else if isCell(child) || r.table.headers != nil && e == top {
 			childKey += strconv.Itoa(child.column())
 		} else if class := cmp.Or(child.mainClass(), child.generatedClass()); class != "" && r.table.headers == nil {
 			childKey = strconv.Itoa(r.part) + "." + class
@@ -169,6 +172,11 @@ func isListed(first, e *element) bool {
 		return false
 	}
 	return first.parent == e.parent && e.is("li", "a") && e.mainClass() != "" && slices.Equal(first.classes, e.classes)
+}
+
+// isLabelOf reports whether a label such as "Filed:" and a value make up their parent.
+func isLabelOf(label, value *element) bool {
+	return label.size() < 30 && strings.HasSuffix(label.squashed(), ":") && label.size()+value.size() == value.parent.size()
 }
 
 func isCell(e *element) bool { return e.is("td", "th") }

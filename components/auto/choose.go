@@ -3,7 +3,6 @@ package auto
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // A goal says what a selector is wanted for.
@@ -17,6 +16,8 @@ type goal struct {
 	loss func(matches []*element) int
 	// unwanted, if set, picks out the matches that are worth excluding by name.
 	unwanted func(*element) bool
+	// hints are further tests that may tell the example from its like.
+	hints []step
 	// byCaption lets the selector quote the example's own text.
 	byCaption bool
 	// isList says that all the matches are read, and that other pages have more or fewer.
@@ -125,147 +126,6 @@ func (g goal) try(c chain, among []*element) choice {
 	return result
 }
 
-// compounds returns the ways to name e by itself.
-func compounds(e *element, combinator string) (all []compound) {
-	own := e.ownSteps()
-	for _, s := range own {
-		if s.isTag || s.css[0] != '[' || strings.HasPrefix(s.css, "[class") {
-			all = append(all, compound{[]step{s}, combinator, e})
-		}
-		if !s.isTag && s.css[0] != '#' {
-			all = append(all, compound{[]step{own[0], s}, combinator, e})
-		}
-	}
-	return all
-}
-
-// refinements returns the selectors that are one step narrower.
-func (g goal) refinements(from choice) (all []chain) {
-	c := from.chain
-	top := c[len(c)-1]
-	if top.example == nil {
-		return nil // it starts from the block
-	}
-	prepend := func(part compound) { all = append(all, append(slices.Clip(c), part)) }
-	if from.loss > 0 {
-		for _, s := range g.qualifiers(from) {
-			if !top.has(s) {
-				narrower := slices.Clone(c)
-				narrower[len(c)-1].steps = append(slices.Clip(top.steps), s)
-				all = append(all, narrower)
-			}
-		}
-	}
-	if before := top.example.prev; before != nil && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
-		if caption, ok := captionStep(before); ok {
-			prepend(compound{[]step{before.ownSteps()[0], caption}, " + ", before})
-		}
-	}
-	up := top.example.parent
-	for far := 0; far < maxAnchors && up.parent != nil; far++ {
-		if slices.Contains(g.blocks, up) {
-			if far == 0 {
-				prepend(g.scope())
-			}
-			break
-		}
-		for _, part := range compounds(up, " ") {
-			prepend(part)
-			if far == 0 {
-				part.combinator = " > "
-				prepend(part)
-			}
-		}
-		if far < 3 {
-			for _, label := range g.labelsOver(up, len(from.matches)) {
-				all = append(all, append(slices.Clip(c), compound{up.ownSteps()[:1], " ", up}, label))
-			}
-		}
-		if from.loss > 0 && (up.nth > 1 || up.next != nil) {
-			prepend(compound{[]step{up.ownSteps()[0], positionStep(up)}, " ", up})
-		}
-		up = up.parent
-	}
-	return all
-}
-
-// labelsOver returns the ways to name a list or a section by the words before it,
-// which are often all that it is known by.
-func (g goal) labelsOver(e *element, matches int) (all []compound) {
-	const (
-		farthest    = 4   // siblings, such as an introduction or a subheading
-		mostMatches = 500 // to look through all earlier siblings for
-	)
-	before := e.prev
-	for far := 0; far < farthest && before != nil; far, before = far+1, before.prev {
-		caption, ok := captionStep(before)
-		if !ok || !g.canLabel(before) {
-			continue
-		}
-		// Under a heading, another page may have the list in several parts.
-		if g.isList && before.isHeading() && matches <= mostMatches {
-			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag - 1)}, " ~ ", before})
-		}
-		if far == 0 {
-			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag)}, " + ", before}) // anything may come between the two
-		}
-	}
-	return all
-}
-
-// canLabel reports whether e is likely to say the same on other pages. A heading
-// is not if it is the page's own, in its title, a link, or part of a record.
-func (g goal) canLabel(e *element) bool {
-	return isLabel(e) || e.isHeading() && e.tag != "h1" && e.links == 0 && g.blocks == nil && !e.doc.isInTitle(e)
-}
-
-// scope is the start of a selector for a child of the block.
-func (g goal) scope() compound {
-	isBlock := func(e *element) bool { return slices.Contains(g.blocks, e) }
-	return compound{steps: []step{{cost: 1, test: isBlock}}, combinator: " > "}
-}
-
-// qualifiers returns further tests for the leftmost element of a selector.
-func (g goal) qualifiers(from choice) []step {
-	top := from.chain[len(from.chain)-1]
-	steps := slices.Clone(top.example.ownSteps()[1:])
-	if top.steps[0].isTag {
-		steps = append(steps, positionStep(top.example))
-	}
-	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
-		steps = append(steps, caption)
-	}
-	if label, ok := ownLabelStep(top.example); ok && g.blocks == nil && g.unwanted == nil && !g.isList {
-		steps = append(steps, label)
-	}
-	if g.unwanted == nil || len(from.chain) > 1 {
-		return steps
-	}
-	add := func(s step) {
-		if !slices.ContainsFunc(steps, func(o step) bool { return o.css == s.css }) {
-			steps = append(steps, s)
-		}
-	}
-	inside := slices.DeleteFunc(slices.Clone(g.example.firstElements()[1:]), func(e *element) bool { return e.size()+e.images == 0 })
-	for _, inner := range inside[:min(len(inside), 24)] {
-		for _, s := range inner.ownSteps()[:min(len(inner.ownSteps()), 2)] {
-			add(hasStep(g.example, inner, s))
-		}
-	}
-	seen := 0
-	for _, e := range from.matches {
-		if seen < maxExcluding && g.unwanted(e) {
-			seen++
-			for _, s := range e.ownSteps()[1:] {
-				if !s.test(g.example) {
-					add(notStep(s))
-				}
-			}
-		}
-	}
-	return steps
-}
-
 // byPosition spells out the way down to the example, and counts siblings
 // wherever that brings the matches nearer to the goal.
 func (g goal) byPosition() chain {
@@ -337,8 +197,8 @@ func chooseAll(blocks, wanted []*element) choice {
 
 // chooseFirst returns a selector whose first match in each block is the wanted
 // element, and which has none where that is nil.
-func chooseFirst(blocks, wanted []*element) choice {
-	g := goal{blocks: blocks, pool: blocks[0].doc.within(blocks), example: typical(wanted)}
+func chooseFirst(blocks, wanted []*element, hints ...step) choice {
+	g := goal{blocks: blocks, pool: blocks[0].doc.within(blocks), example: typical(wanted), hints: hints}
 	g.loss = func(matches []*element) int {
 		wrong, several := 0, 0
 		for i, block := range blocks {

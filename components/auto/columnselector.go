@@ -15,11 +15,8 @@ func (t *table) selector(c *column) (css, name string) {
 			scopes, wanted = append(scopes, row[c.part]), append(wanted, c.cells[i])
 		}
 	}
-	prefix := ""
 	row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
-	for _, sibling := range t.rows[row][1 : c.part+1] {
-		prefix += "+ " + sibling.ownSteps()[0].css + " "
-	}
+	prefix := t.pathToPart(row, c.part)
 	if c.cells[row] == t.rows[row][c.part] {
 		return strings.TrimSpace(cmp.Or(prefix, ":scope")) + c.suffix, ""
 	}
@@ -37,19 +34,45 @@ func (t *table) selector(c *column) (css, name string) {
 		}
 		return prefix + chosen.chain.String() + c.suffix, chosen.chain.name()
 	}
+	choices := c.cover(scopes, wanted)
+	if hints := priceSteps(typical(c.cells)); choices == nil && hints != nil {
+		choices = c.cover(scopes, wanted, hints...)
+	}
 	var alternatives []string
-	for _, choice := range c.cover(scopes, wanted) {
+	for _, choice := range choices {
 		alternatives = append(alternatives, prefix+choice.chain.String()+c.suffix)
 		name = cmp.Or(name, choice.chain.name())
 	}
 	return strings.Join(alternatives, ", "), name
 }
 
+// pathToPart returns the start of a selector that leads from a block to a part
+// of its tail. Where a record lacks that part, it must not lead into the next.
+func (t *table) pathToPart(row, part int) (path string) {
+	parts := t.rows[row]
+	for _, sibling := range parts[1 : part+1] {
+		path += "+ " + sibling.ownSteps()[0].css
+		if sibling.tag == parts[0].tag {
+			path += t.notABlock(sibling)
+		}
+		path += " "
+	}
+	return path
+}
+
+// notABlock returns a test that an element of a tail passes, and the blocks do not.
+func (t *table) notABlock(e *element) string {
+	if own := t.group.each().chain[:1]; !own.matches(e) {
+		return ":not(" + own.String() + ")"
+	}
+	return ""
+}
+
 // cover returns a selector for the wanted cells, and a second one if the cells
 // of some blocks are written another way, as a price on sale is. Unless the
 // column is essential, it returns none rather than one that takes other values.
-func (c *column) cover(blocks, wanted []*element) []choice {
-	first := chooseFirst(blocks, wanted)
+func (c *column) cover(blocks, wanted []*element, hints ...step) []choice {
+	first := chooseFirst(blocks, wanted, hints...)
 	rest := make([]*element, len(wanted))
 	wrong := 0
 	for i, block := range blocks {
@@ -57,7 +80,7 @@ func (c *column) cover(blocks, wanted []*element) []choice {
 		case got == nil:
 			rest[i] = wanted[i]
 		case wanted[i] == nil && c.kind == textCell && got.size() == 0:
-		case wanted[i] == nil && c.name == "price" && !looksLikePrice(got.text()):
+		case wanted[i] == nil && c.name == "price" && !looksLikePrice(got.text()) && !first.chain.isPositional():
 			// Words such as "Sold out" stand in for the price.
 		case got != wanted[i] && (wanted[i] == nil || got.squashed() != wanted[i].squashed()):
 			wrong++

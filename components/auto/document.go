@@ -166,6 +166,9 @@ func (e *element) column() int { return cmp.Or(-e.nthLast, e.nth) }
 
 func (d *document) root() *element { return d.elements[0] }
 
+// lang returns the language that the page declares, or "".
+func (d *document) lang() string { return selector.HTML(d.elements[len(d.elements)-1].node).Lang() }
+
 // find returns a selector's matches on the page.
 func (d *document) find(text string) []selector.Node {
 	return findAll(text, selector.HTML(d.root().node))

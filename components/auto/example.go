@@ -110,8 +110,14 @@ func overlap[K comparable](a, b map[K]bool) float64 {
 // is found however the page writes it.
 func (d *document) placesOf(e Example, value string) ([]place, error) {
 	places := slices.DeleteFunc(d.places(value), func(p place) bool { return p.partial && p.pattern(value) == "" })
-	if want := convertTo(e.elementType(), value, convert.Format{Decimal: '.'}); want != nil {
+	want := convertTo(e.elementType(), value, convert.Format{Decimal: '.'})
+	if want != nil {
 		places = append(d.typedPlaces(e.elementType(), want), places...)
+	}
+	if !e.isList() && !slices.ContainsFunc(places, func(p place) bool { return p.cost() <= costTag }) {
+		places = append(d.labelledLines(func(text string) bool {
+			return squash(text) == squash(value) || want != nil && convertTo(e.Type, text, convert.Format{Lang: d.lang()}) == want
+		}), places...)
 	}
 	for i := range places {
 		places[i].field = e.Name
@@ -137,7 +143,8 @@ func (d *document) typedPlaces(typ string, want any) (places []place) {
 		if e.size() > longest || !strings.ContainsAny(e.squashed(), "0123456789") || len(places) == 2*maxPlaces {
 			continue
 		}
-		if convertTo(typ, readable.NumberText(e.node), convert.Format{Lang: selector.HTML(e.node).Lang()}) != want {
+		decimal, ok := markFor(e, typ, want)
+		if !ok {
 			continue
 		}
 		for i, box := range places {
@@ -148,10 +155,25 @@ func (d *document) typedPlaces(typ string, want any) (places []place) {
 				}
 			}
 		}
-		places = append(places, place{element: e})
+		places = append(places, place{element: e, decimal: decimal})
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return a.slack - b.slack })
 	return places
+}
+
+// markFor reports whether an element has a typed value. If its number leaves
+// doubt, as 1,450 does, it also returns the decimal mark that gives the value.
+func markFor(e *element, typ string, want any) (decimal rune, ok bool) {
+	text, lang := readable.NumberText(e.node), selector.HTML(e.node).Lang()
+	if got := convertTo(typ, text, convert.Format{Lang: lang}); got != nil {
+		return 0, got == want
+	}
+	for _, mark := range ".," {
+		if convertTo(typ, text, convert.Format{Lang: lang, Decimal: mark}) == want {
+			return mark, true
+		}
+	}
+	return 0, false
 }
 
 // convertTo returns the number or the time in a text, or nil if it has none or
@@ -172,7 +194,10 @@ func convertTo(typ, text string, format convert.Format) any {
 
 // field returns the field that reads an example's value from a place.
 func (e Example) field(p place, selector string) parser.Field {
-	f := parser.Field{Name: e.Name, Type: e.Type, Selector: selector}
+	f := parser.Field{Name: e.Name, Type: e.Type, Selector: selector, Decimal: p.decimal}
+	if p.line != nil {
+		f.Selector = p.line.xpath
+	}
 	if p.partial {
 		f.Pattern = p.pattern(e.Values[0])
 	}

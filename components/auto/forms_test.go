@@ -2,6 +2,7 @@ package auto_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -146,4 +147,60 @@ func TestWhatIsATitle(t *testing.T) {
 			3, `{"title":"Green tea 3","url":"https://shop.test/green-tea-3","image":"https://shop.test/3.jpg","size":"Tin of 300 g"}`,
 		},
 	})
+}
+
+func TestRecordsThatLackAPart(t *testing.T) {
+	const (
+		row    = `<tr><td><a href="/#.pdf">L-#</a><td>Green tea #<td>Hill #</tr>`
+		notes  = `<tr><td><td colspan=2 class="notes">Grassy #</tr>`
+		paper  = `<li>Ann Lee. On the drying of green tea, part #. <i>Leaves</i>, 2024. `
+		filing = `<table class="lot"><tr><td>Tea:<td><a href="/#">Green tea from garden #</a>@<tr><td>Picked:<td>Week #</table>`
+	)
+	for name, c := range map[string]struct{ body, second string }{
+		"a row of details": {
+			`<table><tr><th>Lot<th>Tea<th>Garden</tr>` + numbered(row+notes, "1") + numbered(row, "2") + numbered(row+notes, "3", "4", "5") + `</table>`,
+			`{"Lot":"L-2","url":"https://shop.test/2.pdf","Tea":"Green tea 2","Garden":"Hill 2","notes":null}`,
+		},
+		"a link": {
+			`<ul>` + numbered(paper+`<a href="/#.pdf">pdf</a>`, "1") + numbered(paper, "2") + numbered(paper+`<a href="/#.pdf">pdf</a>`, "3", "4", "5", "6") + `</ul>`,
+			`{"title":"Ann Lee. On the drying of green tea, part 2. Leaves, 2024.","url":null}`,
+		},
+		"a labelled row": {
+			numbered(strings.Replace(filing, "@", `<tr><td>Grade:<td>A#`, 1), "1") + numbered(strings.Replace(filing, "@", "", 1), "2") +
+				numbered(strings.Replace(filing, "@", `<tr><td>Grade:<td>A#`, 1), "3", "4"),
+			`{"title":"Green tea from garden 2","url":"https://shop.test/2","grade":null,"picked":"Week 2"}`,
+		},
+		"a price among other bullets": {
+			numbered(card(`<ul class="meta"><li>Leeds<li>£#00<li>Full time</ul>`), "1") + numbered(card(`<ul class="meta"><li>Leeds<li>Full time</ul>`), "2") +
+				numbered(card(`<ul class="meta"><li>Leeds<li>£#00<li>Full time</ul>`), "3", "4", "5"),
+			`{"title":"Green tea 2","url":"https://shop.test/2","price":null}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", menu+c.body)
+			l, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, c.second, items(t, l, resp)[1], l)
+		})
+	}
+}
+
+func TestASaleAmongOtherPrices(t *testing.T) {
+	const sale = `{"title":"Green tea 4","url":"https://shop.test/4","price":4,"old_price":49}`
+	for name, c := range map[string]struct{ usual, onSale string }{
+		"only classes for styling": {`<p class="text-sm">$#</p>`, `<p class="text-sm"><span class="line-through">$#9</span> <span class="text-red-600">$#</span></p>`},
+		"a label beside the old price": {
+			`<span class="price">$#</span>`,
+			`<span class="special-price"><span class="price">$#</span></span><span class="old-price"><span>Regular Price</span> <span class="price">$#9</span></span>`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", thrice(card(c.usual))+numbered(card(c.onSale), "4", "5"))
+			l, err := auto.FindList(resp)
+			require.NoError(t, err)
+			got := items(t, l, resp)
+			assert.Equal(t, `{"title":"Green tea 3","url":"https://shop.test/3","price":3,"old_price":null}`, got[2], l)
+			assert.Equal(t, sale, got[3], l)
+		})
+	}
 }

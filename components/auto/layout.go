@@ -29,6 +29,9 @@ func (l Layout) String() string {
 	if i := slices.IndexFunc(l.Fields, func(f parser.Field) bool { return f.Layout != "" }); i >= 0 {
 		flags = append(flags, "--date-layout "+naming.ShellQuote(l.Fields[i].Layout))
 	}
+	if i := slices.IndexFunc(l.Fields, func(f parser.Field) bool { return f.Decimal != 0 }); i >= 0 {
+		flags = append(flags, "--decimal "+string(l.Fields[i].Decimal))
+	}
 	return strings.Join(flags, " ")
 }
 

@@ -134,6 +134,32 @@ func TestWhatIsLearntHoldsOnAPageThatDiffers(t *testing.T) {
 			`<link rel="canonical" href="/green-tea?id=48213&from=1">`, "code=48213",
 			`<link rel="canonical" href="/iron-kettle?id=77&from=2">`, `{"code":"77"}`,
 		},
+		"a price that goes on sale": {
+			`<h1>Kettle</h1><p class="price"><span class="amount">$45.00</span></p><button>Add to cart</button>`, "price:float=45",
+			`<h1>Pot</h1><p class="price"><del><span class="amount">$30.00</span></del> <ins><span class="amount">$22.00</span></ins></p><button>Add to cart</button>`, `{"price":22}`,
+		},
+		"a label with no colon": {
+			`<div class="row"><div>Maker</div><div>Acme</div></div><div class="row"><div>Status</div><div>Open</div></div><div class="row"><div>Size</div><div>Large</div></div>`, "status=Open",
+			`<div class="row"><div>Status</div><div>Closed</div></div><div class="row"><div>Size</div><div>Small</div></div>`, `{"status":"Closed"}`,
+		},
+		"lines after labels": {
+			`<p><b>Filed:</b> March 4, 2024<br><b>Status:</b> Open</p>`, "filed:date=2024-03-04",
+			`<p><b>Status:</b> Closed<br><b>Filed:</b> June 19, 2023</p>`, `{"filed":"2023-06-19"}`,
+		},
+		"an icon for a label": {
+			`<ul><li><i class="fa-calendar"></i> Today<li><i class="fa-map"></i> Town hall</ul>`, "venue=Town hall",
+			`<ul><li><i class="fa-calendar"></i> Today<li><i class="fa-clock"></i> Noon<li><i class="fa-map"></i> Library</ul>`, `{"venue":"Library"}`,
+		},
+		"a link by its words": {
+			`<p><a href="/1.pdf">Agenda</a> <a href="/2.pdf">Minutes</a></p>`, "minutes:url=/2.pdf",
+			`<p><a href="/3.pdf">Notice</a> <a href="/4.pdf">Agenda</a> <a href="/5.pdf">Minutes</a></p>`, `{"minutes":"https://shop.test/5.pdf"}`,
+		},
+		"a number by its unit": {
+			`<ul class="facts"><li>3 beds<li>1,450 sqft</ul>`, "area:int=1450", `<ul class="facts"><li>2,620 sqft<li>Built 2004</ul>`, `{"area":2620}`,
+		},
+		"a number that a date has too": {
+			`<p class="byline">May 3, 2024 | 3 min read</p>`, "mins=3", `<p class="byline">June 9, 2024 | 6 min read</p>`, `{"mins":"6"}`,
+		},
 		"a code before a name": {
 			`<p class="ref">AB12 Green tea</p>`, "code=AB12", `<p class="ref">C7-1 Iron kettle</p>`, `{"code":"C7-1"}`,
 		},
@@ -180,4 +206,11 @@ func TestWhatBelongsToALearntList(t *testing.T) {
 			assert.Equal(t, []string{c.want}, items(t, l, page("https://shop.test/", c.body)), l)
 		})
 	}
+}
+
+func TestAListIsLearntByTheBoldLineOverIt(t *testing.T) {
+	const tasks, needs = `<p><b>Tasks</b></p><ul><li>Pick<li>Dry</ul>`, `<p><b>Needs</b></p><ul><li>Boots<li>A hat</ul>`
+	l, err := learn(t, tasks+needs, "wear:[]text=Boots", "wear=A hat")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`{"wear":["Boots","A hat"]}`}, items(t, l, page("https://shop.test/", needs+tasks)), l)
 }

@@ -73,7 +73,7 @@ func (l lesson) bestRecord(g *group) (best record, chosen []*place, ok bool) {
 		isListOutside := l.examples[i].isList() && (p == nil || !every(l.places[i], func(places []place) bool {
 			return slices.ContainsFunc(places, func(o place) bool { return g.blockOf(o.element) == g.blockOf(p.element) })
 		}))
-		if isListOutside || p != nil && isDetailOfPage(best, p.element) {
+		if isListOutside || p != nil && isDetailOfPage(best, *p) {
 			return best, nil, false
 		}
 	}
@@ -94,13 +94,13 @@ func (l lesson) placesIn(g *group, block int) []*place {
 	return inside
 }
 
-// isDetailOfPage reports whether e is the page's heading, or a value in a table
+// isDetailOfPage reports whether a place is the page's heading, or a value in a table
 // of properties, whose rows each have another label.
-func isDetailOfPage(r record, e *element) bool {
-	if heading := e.closest(func(o *element) bool { return o.tag == "h1" }); heading != nil {
+func isDetailOfPage(r record, p place) bool {
+	if heading := p.element.closest(func(o *element) bool { return o.tag == "h1" }); heading != nil {
 		return len(r.column(heading).filled()) < 2
 	}
-	label := labelOf(e)
+	label := p.label()
 	if label == nil || !r.table.rows[r.row][0].holds(label) {
 		return false
 	}
@@ -109,13 +109,14 @@ func isDetailOfPage(r record, e *element) bool {
 	return labels.distinct() > 1
 }
 
-// labelOf returns the label that shares an element with a value and nothing else, or nil.
-func labelOf(value *element) *element {
-	if len(value.children) == 1 && value.ownSize > 0 && value.children[0].from == value.from && isLabel(value.children[0]) {
+// label returns the label that shares an element with the place and nothing else, or nil.
+func (p place) label() *element {
+	value, isItsLabel := p.element, func(e *element) bool { return e != nil && (isLabel(e) || namesField(e, p.field)) }
+	if len(value.children) == 1 && value.ownSize > 0 && value.children[0].from == value.from && isItsLabel(value.children[0]) {
 		return value.children[0]
 	}
-	pair := value.closest(func(e *element) bool { return e.prev != nil && isLabel(e.prev) || e.parent == nil })
-	if pair.parent == nil || len(pair.parent.children) != 2 {
+	pair := value.closest(func(e *element) bool { return isItsLabel(e.prev) })
+	if pair == nil || len(pair.parent.children) != 2 {
 		return nil
 	}
 	return pair.prev

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components/parser"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // asPage returns the layout in which the page is one item.
@@ -14,13 +15,30 @@ func (l lesson) asPage() (layout Layout, err error) {
 		if len(e.Values) > 1 && !e.isList() {
 			return Layout{}, fmt.Errorf("example %s: its values are not from the items of one list; for several values in one item, write %[1]s:[]text", e.Name)
 		}
-		f, ok := l.onPage(i)
+		f, ok := l.asPrice(e)
+		if !ok {
+			f, ok = l.onPage(i)
+		}
 		if !ok {
 			return Layout{}, fmt.Errorf("example %s: no one selector gives all of its values", e.Name)
 		}
 		layout.Fields = append(layout.Fields, f)
 	}
 	return layout, nil
+}
+
+// asPrice returns the ready-made field for an example that is the page's price.
+// A selector would take the old price where a product is on sale, or none.
+func (l lesson) asPrice(e Example) (parser.Field, bool) {
+	if e.Type != "float" || !isNamed(e.Name, "price") {
+		return parser.Field{}, false
+	}
+	f := parser.Field{Name: e.Name}
+	if e.Name != "price" {
+		f.Selector = "extract:price"
+	}
+	want := convertTo(e.Type, e.Values[0], convert.Format{Decimal: '.'})
+	return f, want != nil && readyMade(l.doc.resp, "price") == want
 }
 
 // onPage returns the best field for an example, over all the places of its first value.
@@ -161,8 +179,10 @@ func isRowOfValues(p place) bool {
 	return p.element.tag == "tr" && slices.ContainsFunc(p.element.children, func(cell *element) bool { return cell.tag == "td" })
 }
 
-// lossWrong is the least loss of a selector that does not give the example.
-const lossWrong = 100
+const (
+	lossLucky = 18  // of a selector whose first match of several is the example
+	lossWrong = 100 // the least of one that does not give the example
+)
 
 // chooseList returns the best selector for a list that has the place, and one
 // of the places of each other value. A region, if given, is known to hold the list.

@@ -107,6 +107,27 @@ func linesAt(e *element, path string, first bool) (lines []line) {
 	return lines
 }
 
+// labelledLines returns the places of the bare texts that follow a label and pass a test.
+func (d *document) labelledLines(test func(text string) bool) (places []place) {
+	for _, e := range d.elements[1:] {
+		if e.tag == "br" || !isWords(e.node.NextSibling) || len(places) == maxPlaces {
+			continue
+		}
+		if lines := linesAt(e, "", false); lines != nil && test(readable.Fold(e.node.NextSibling.Data)) {
+			places = append(places, place{element: e.parent, line: &lines[0]})
+		}
+	}
+	return places
+}
+
+// choose says how good a labelled line's path is on a whole page.
+func (l *line) choose(d *document) choice {
+	if len(d.find(l.xpath)) > 1 {
+		return choice{cost: costTag, loss: lossWrong}
+	}
+	return choice{cost: costTag}
+}
+
 // lineOf picks a text by its label if it has one, and else by the given path.
 func lineOf(text *html.Node, xpath string) line {
 	label, value, _ := strings.Cut(readable.Fold(text.Data), ": ")

@@ -70,7 +70,7 @@ func (d *document) mainList() (best Layout, highest float64) {
 			continue
 		}
 		// A list counts for less if no selector picks just its blocks, or they share no column.
-		each := chooseAll(nil, g.blocks)
+		each := g.each()
 		if score := g.score * t.fullest() / (1 + float64(each.loss)/200); score > highest {
 			best, highest = Layout{Each: each.chain.String(), Fields: fields}, score
 		}
@@ -78,7 +78,15 @@ func (d *document) mainList() (best Layout, highest float64) {
 	return best, highest
 }
 
-func (g *group) selector() string { return chooseAll(nil, g.blocks).chain.String() }
+// each returns the best selector for the blocks.
+func (g *group) each() choice {
+	if g.chosen == nil {
+		g.chosen = new(chooseAll(nil, g.blocks))
+	}
+	return *g.chosen
+}
+
+func (g *group) selector() string { return g.each().chain.String() }
 
 // readJSON returns the source of a response that is a JSON object or array.
 func readJSON(resp *components.Response) (string, bool) {

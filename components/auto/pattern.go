@@ -3,6 +3,7 @@ package auto
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/internal/lazy"
@@ -27,17 +28,22 @@ func (p place) pattern(value string) string {
 		return ""
 	}
 	const mostTried = 4
+	var fitting []string
 	for _, at := range regexp.MustCompile("(?i)"+regexp.QuoteMeta(value)).FindAllStringIndex(text, mostTried) {
 		if splitsWord(text, at[0]) || splitsWord(text, at[1]) {
 			continue
 		}
 		for _, pattern := range patternsBetween(text[:at[0]], value, text[at[1]:]) {
 			if m := regexp.MustCompile(pattern).FindStringSubmatch(text); m != nil && squash(m[1]) == squash(value) {
-				return pattern
+				fitting = append(fitting, pattern)
 			}
 		}
 	}
-	return ""
+	// A word of the field's name, as in "3 min" for mins, will be there on other pages too.
+	if i := slices.IndexFunc(fitting, func(pattern string) bool { return isNamed(pattern, p.field) }); i >= 0 {
+		return fitting[i]
+	}
+	return cmp.Or(fitting...)
 }
 
 // splitsWord reports whether a position is inside a number, such as 5.20, or an English word.

@@ -14,6 +14,8 @@ type place struct {
 	attr    string
 	ownText bool
 	partial bool   // the value is only a part of what is there
+	line    *line  // if set, the value is the bare text after a label in the element
+	decimal rune   // the mark that the page's number has to be read with, if it leaves doubt
 	slack   int    // the cost of what the element has around a number or a date
 	field   string // the name that the user gives the value, if any
 }
@@ -133,6 +135,9 @@ func (d *document) isAddressOf(name, href, url string) bool {
 // choose returns the best selector whose first match on the page has the place's value.
 // With byCaption, it may pick a link by what that says.
 func (p place) choose(byCaption bool) choice {
+	if p.line != nil {
+		return p.line.choose(p.element.doc)
+	}
 	want := squash(p.text())
 	isRight := func(e *element) bool {
 		if p.suffix() == "" {
@@ -140,6 +145,7 @@ func (p place) choose(byCaption bool) choice {
 		}
 		return squash(p.textIn(e)) == want
 	}
+	byCaption = byCaption || p.attr == "href" && isNamed(p.element.text(), p.field)
 	g := goal{example: p.element, name: p.field, pool: p.element.doc.within(nil), byCaption: byCaption && p.element.tag == "a"}
 	g.loss = func(matches []*element) int {
 		switch {
@@ -148,7 +154,7 @@ func (p place) choose(byCaption bool) choice {
 		case !isRight(matches[0]):
 			return lossWrong + min(slices.IndexFunc(matches, isRight)+1, 20)
 		case len(matches) > 1 && !every(matches[:min(len(matches), 20)], isRight):
-			return 18 // the first of several is right by luck
+			return lossLucky
 		}
 		return 0
 	}
@@ -187,7 +193,7 @@ func (g *group) record(i int) record {
 	sample := append(spread(len(g.blocks), maxRows), i)
 	slices.Sort(sample)
 	sample = slices.Compact(sample)
-	t := &table{}
+	t := &table{group: g}
 	for _, block := range sample {
 		t.rows = append(t.rows, g.parts(block))
 	}

@@ -187,9 +187,11 @@ func isProse(e *element) bool {
 	if last := len(e.children) - 1; e.links == 1 && e.children[last].links == 1 && e.children[last].to == e.to {
 		return false // a description, and then its link
 	}
-	startsBare := len(e.children) == 0 || e.children[0].from-e.from > 8
-	return startsBare && 4*e.linkSize <= e.size() || e.links == 0 && e.ownSize > e.size()*3/4
+	return startsBare(e) && 4*e.linkSize <= e.size() || e.links == 0 && e.ownSize > e.size()*3/4
 }
+
+// startsBare reports whether e's first words are in no child.
+func startsBare(e *element) bool { return len(e.children) == 0 || e.children[0].from-e.from > 8 }
 
 // isMenu reports whether the blocks are little but links, in a page's navigation or footer.
 func (g *group) isMenu() bool {

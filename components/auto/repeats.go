@@ -10,9 +10,10 @@ import (
 type group struct {
 	blocks []*element
 	// tails are the siblings after each block that belong to it, as a dd does to its dt.
-	tails [][]*element
-	sizes []int // of the text of each block with its tail
-	score float64
+	tails  [][]*element
+	sizes  []int // of the text of each block with its tail
+	score  float64
+	chosen *choice // of each, once that was asked for
 }
 
 // A pathID stands for the way from the top of the page down to an element.

@@ -116,7 +116,7 @@ func (g *group) headings() []*element {
 	for i, block := range g.blocks {
 		for _, e := range block.doc.elements[max(from, block.index-farthest, 1):block.index] {
 			isInLast := all[i] != nil && all[i].holds(e)
-			if !isInLast && !e.holds(block) && e.closest(isColumnHeaders) == nil && (isSectionHeading(e) || e.tag == "td" && e.size() > 0 && e.links == 0 && e.next != nil && e.next.holds(block)) {
+			if !isInLast && !e.holds(block) && e.closest(isColumnHeaders) == nil && (isSectionHeading(e) || isHeadingCell(e, block)) {
 				all[i] = e
 			}
 		}
@@ -125,6 +125,11 @@ func (g *group) headings() []*element {
 		from = min(from, g.blocks[min(i+1, len(g.blocks)-1)].index)
 	}
 	return all
+}
+
+// isHeadingCell reports whether e is the first of a row's two cells, and the other holds a block.
+func isHeadingCell(e, block *element) bool {
+	return e.tag == "td" && e.size() > 0 && e.links == 0 && len(e.parent.children) == 2 && e.next != nil && e.next.holds(block)
 }
 
 func isColumnHeaders(e *element) bool { return len(e.children) > 1 && isHeaderRow(e) }
@@ -169,6 +174,15 @@ func (g *group) reaches(xpath string, wanted []*element) bool {
 		found := findAll(xpath, selector.HTML(g.blocks[i].node))
 		return len(found) == 1 && found[0].Element() == wanted[i].node
 	})
+}
+
+// withoutIntroduction returns some blocks, less a first one that is running text
+// and has the heading of a section after it.
+func withoutIntroduction(blocks []*element) []*element {
+	if len(blocks) > 3 && startsBare(blocks[0]) && !startsBare(blocks[1]) && blocks[1].prev != nil && isSectionHeading(blocks[1].prev) {
+		return blocks[1:]
+	}
+	return blocks
 }
 
 // withoutAdverts returns a group's blocks, less those of any section that its heading calls advertising.

@@ -132,6 +132,10 @@ func (m model) admits(e *element, isBlock bool) bool {
 	if isTypedLike(e, m.example) {
 		return true
 	}
+	// A bullet that is mostly text is one of its list, even without the link that the others have.
+	if size := m.example.size(); e.tag == "li" && m.example.images == 0 && 4*m.example.linkSize < size && e.size() < 3*size && size < 3*e.size() {
+		return true
+	}
 	lacksLink := m.hasLinks && e.links == 0
 	if !isBlock && (len(m.shape) < 3 || lacksLink) {
 		return false

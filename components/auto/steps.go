@@ -1,10 +1,11 @@
 package auto
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A step is one test of an element, as CSS spells it.
@@ -91,16 +92,6 @@ func tagStep(tag string) step {
 	return s
 }
 
-// headingStep tests for e's tag, or for any level of subheading if it is one,
-// since writers do not keep to a level.
-func headingStep(e *element) step {
-	s, isSubheading := e.ownSteps()[0], func(o *element) bool { return o.is("h2", "h3", "h4") }
-	if isSubheading(e) && len(e.classes) == 0 {
-		s.css, s.test = ":is(h2, h3, h4)", isSubheading
-	}
-	return s
-}
-
 // recordWords are in the classes that name a record or its commonest parts.
 var recordWords = []string{"item", "product", "card", "result", "post", "entry", "tile", "title", "name", "price"}
 
@@ -155,46 +146,20 @@ func positionStep(e *element) step {
 	return s
 }
 
-// captionStep tests for the few words that e says, if they can be a label.
-func captionStep(e *element) (step, bool) {
-	if e.size() == 0 || e.size() > 60 {
-		return step{}, false
+// priceSteps tells a price from the values like it, by its currency's sign, and
+// by being alone where other records have an old price and a new one.
+func priceSteps(e *element) (steps []step) {
+	at := strings.IndexFunc(e.squashed(), func(r rune) bool { return unicode.Is(unicode.Sc, r) })
+	if at < 0 || e.size() > 50 {
+		return nil
 	}
-	return containsStep(e, e.text())
-}
-
-// ownLabelStep tests for the label that e's text starts with, as in "Weight: 2 kg".
-func ownLabelStep(e *element) (step, bool) {
-	if e.size() > 200 || strings.Count(e.squashed(), ":") != 1 {
-		return step{}, false
+	sign, _ := utf8.DecodeRuneInString(e.squashed()[at:])
+	hasSign := func(o *element) bool { return strings.ContainsRune(o.squashed(), sign) }
+	steps = append(steps, step{css: fmt.Sprintf(`:contains("%c")`, sign), cost: costCommonTag, test: hasSign})
+	if len(e.children) == 0 {
+		steps = append(steps, step{css: ":not(:has(*))", cost: costCommonTag, test: func(o *element) bool { return len(o.children) == 0 }})
 	}
-	label, _, _ := strings.Cut(e.text(), ":")
-	return containsStep(e, label+":")
-}
-
-func containsStep(e *element, caption string) (step, bool) {
-	if !canBeLabel(caption) || !strings.Contains(strings.ToLower(rawText(e)), strings.ToLower(caption)) {
-		return step{}, false
-	}
-	want := squash(caption)
-	test := func(o *element) bool { return strings.Contains(o.squashed(), want) }
-	return step{css: fmt.Sprintf(":contains(%q)", caption), name: caption, cost: costName, test: test}, true
-}
-
-// rawText returns the text in e as :contains sees it, with white space unfolded.
-func rawText(e *element) string {
-	var b strings.Builder
-	for n := range e.node.Descendants() {
-		if n.FirstChild == nil && n.DataAtom == 0 {
-			b.WriteString(n.Data)
-		}
-	}
-	return b.String()
-}
-
-// isLabel reports whether e names what follows it.
-func isLabel(e *element) bool {
-	return e.is("th", "dt", "label") || strings.HasSuffix(e.squashed(), ":")
+	return steps
 }
 
 // hasStep tests that an element holds one like inner, as outer does.
@@ -218,128 +183,11 @@ func hasStep(outer, inner *element, s step) step {
 	return step{css: ":has(" + css + ")", cost: cost, test: test}
 }
 
+// holdsStep tests that an element has one anywhere in it that passes a test.
+func holdsStep(s step, cost int) step {
+	return step{css: ":has(" + s.css + ")", cost: cost, test: func(e *element) bool { return slices.ContainsFunc(e.descendants(), s.test) }}
+}
+
 func notStep(s step) step {
 	return step{css: ":not(" + s.css + ")", cost: costTag + s.cost/2, test: func(e *element) bool { return !s.test(e) }}
-}
-
-// A compound is the steps that one element of a selector passes.
-type compound struct {
-	steps      []step
-	combinator string   // between it and the compound to its right
-	example    *element // that it was made from
-}
-
-func (c compound) passes(e *element) bool {
-	for _, s := range c.steps {
-		if !s.test(e) {
-			return false
-		}
-	}
-	return true
-}
-
-func (c compound) has(s step) bool {
-	return slices.ContainsFunc(c.steps, func(own step) bool { return own.css == s.css })
-}
-
-// A chain is a CSS selector, with its compounds from right to left.
-type chain []compound
-
-func (c chain) String() string {
-	var b strings.Builder
-	for _, part := range slices.Backward(c) {
-		for _, s := range part.steps {
-			b.WriteString(s.css)
-		}
-		b.WriteString(part.combinator)
-	}
-	return strings.TrimSpace(b.String())
-}
-
-func (c chain) matches(e *element) bool {
-	matched, _ := c.match(e)
-	return matched
-}
-
-// match also reports whether no ancestor of e could match either, which keeps
-// the search from trying each of them again.
-func (c chain) match(e *element) (matched, hopeless bool) {
-	if e == nil || !c[0].passes(e) {
-		return false, false
-	}
-	if len(c) == 1 {
-		return true, false
-	}
-	rest := c[1:]
-	switch rest[0].combinator {
-	case " > ":
-		return rest.match(e.parent)
-	case " + ":
-		return rest.match(e.prev)
-	case " ~ ":
-		for before := e.prev; before != nil && !matched; before = before.prev {
-			matched, _ = rest.match(before)
-		}
-		return matched, false
-	}
-	for up := e.parent; up != nil; up = up.parent {
-		if matched, hopeless = rest.match(up); matched || hopeless {
-			return matched, hopeless
-		}
-	}
-	return false, true
-}
-
-// name returns what the selector calls its match, or "".
-func (c chain) name() string {
-	var name, tag string
-	for _, part := range c {
-		for _, s := range slices.Backward(part.steps) {
-			if s.isTag && s.name != "title" {
-				tag = cmp.Or(tag, s.name)
-			} else {
-				name = cmp.Or(name, s.name)
-			}
-		}
-	}
-	return cmp.Or(name, tag)
-}
-
-func (c chain) some(test func(step) bool) bool {
-	return slices.ContainsFunc(c, func(part compound) bool { return slices.ContainsFunc(part.steps, test) })
-}
-
-func (c chain) isPositional() bool {
-	return c.some(func(s step) bool { return s.cost == costPositional })
-}
-
-// quotes reports whether the selector picks its match by what that says.
-func (c chain) quotes() bool {
-	return slices.ContainsFunc(c[0].steps, func(s step) bool { return strings.HasPrefix(s.css, ":contains") })
-}
-
-// isVague reports whether nothing in the selector says what it is after.
-func (c chain) isVague() bool {
-	return !c.some(func(s step) bool { return s.cost <= costTag && s.name != "" })
-}
-
-// isBarePath reports whether the selector is a way down through tags, with no name on it.
-func (c chain) isBarePath() bool {
-	return len(c) > 2 && !c.some(func(s step) bool { return !s.isTag && s.name != "" })
-}
-
-func (c chain) cost() (sum int) {
-	for at, part := range c {
-		for i, s := range part.steps {
-			if s.cost == costPositional && (at+1 == len(c) || c[at+1].combinator != " > ") {
-				sum += 3 // a place means little unless it is said among whose children
-			}
-			if i == 0 && s.isTag && len(part.steps) > 1 && part.steps[1].cost < costPositional {
-				sum++ // the steps after it carry the meaning
-			} else {
-				sum += s.cost
-			}
-		}
-	}
-	return sum
 }

@@ -50,7 +50,7 @@ func (t *table) prices() (current, old *column) {
 			if isOldPrice(e, row[0]) {
 				c = old
 			}
-			if c.cells[i] == nil {
+			if c.cells[i] == nil || c == old && isStruck(e, row[0]) && !isStruck(c.cells[i], row[0]) {
 				c.cells[i] = e
 			}
 		}
@@ -143,7 +143,7 @@ func isStruck(e, block *element) bool {
 
 func isOldPrice(e, block *element) bool {
 	names := append(e.names(), words(e.text()+" "+e.attr("aria-label"))...)
-	if e.parent.size() < 2*e.size() {
+	if e.parent.size() < 2*e.size() || len(priceElements(e.parent)) == 1 && hasAny(e.parent.names(), "price") {
 		names = append(names, e.parent.names()...)
 	}
 	return isStruck(e, block) || hasAny(names, "old", "was", "compare", "original", "rrp", "msrp", "strike", "strikethrough", "before", "regular", "previous", "crossed", "non")

@@ -1,0 +1,109 @@
+package auto
+
+import (
+	"fmt"
+	"strings"
+)
+
+// labelsOver returns the ways to name a list or a section by the words before it,
+// which are often all that it is known by.
+func (g goal) labelsOver(e *element, matches int) (all []compound) {
+	const (
+		farthest    = 4   // siblings, such as an introduction or a subheading
+		mostMatches = 500 // to look through all earlier siblings for
+	)
+	before := e.prev
+	for far := 0; far < farthest && before != nil; far, before = far+1, before.prev {
+		caption, ok := captionStep(before)
+		if !ok || !g.canLabel(before) {
+			continue
+		}
+		// Under a heading, another page may have the list in several parts.
+		if g.isList && before.isHeading() && matches <= mostMatches {
+			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag - 1)}, " ~ ", before})
+		}
+		if far == 0 {
+			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag)}, " + ", before}) // anything may come between the two
+		}
+	}
+	return all
+}
+
+// canLabel reports whether e is likely to say the same on other pages. A heading
+// is not if it is the page's own, in its title, a link, or part of a record.
+func (g goal) canLabel(e *element) bool {
+	if isLabel(e) {
+		return true
+	}
+	isHeading := e.isHeading() || g.isList && isSectionHeading(e)
+	return g.blocks == nil && e.tag != "h1" && e.links == 0 && !e.doc.isInTitle(e) && (isHeading || namesField(e, g.name))
+}
+
+// namesField reports whether e says what the user calls a value, and little else.
+func namesField(e *element, field string) bool { return e.size() < 30 && isNamed(e.squashed(), field) }
+
+// captionStep tests for the few words that e says, if they can be a label.
+func captionStep(e *element) (step, bool) {
+	if e.size() == 0 || e.size() > 60 {
+		return step{}, false
+	}
+	return containsStep(e, e.text())
+}
+
+// ownLabelSteps tests for what e has beside a value to say which it is: a label,
+// as in "Weight: 2 kg", a unit, as in "3 beds", or an icon.
+func ownLabelSteps(e *element) (steps []step) {
+	if e.size() > 200 {
+		return nil
+	}
+	caption := ""
+	if label, _, _ := strings.Cut(e.text(), ":"); strings.Count(e.squashed(), ":") == 1 {
+		caption = label + ":"
+	} else if m := numberWithUnit().FindStringSubmatch(e.text()); m != nil {
+		caption = strings.TrimSuffix(m[2], "s")
+	}
+	if s, ok := containsStep(e, caption); ok {
+		steps = append(steps, s)
+	}
+	if len(e.children) > 0 && e.children[0].size() == 0 && e.children[0].from == e.from {
+		for _, s := range e.children[0].ownSteps()[1:] {
+			steps = append(steps, hasStep(e, e.children[0], s))
+		}
+	}
+	return steps
+}
+
+func containsStep(e *element, caption string) (step, bool) {
+	if !canBeLabel(caption) || !strings.Contains(strings.ToLower(rawText(e)), strings.ToLower(caption)) {
+		return step{}, false
+	}
+	want := squash(caption)
+	test := func(o *element) bool { return strings.Contains(o.squashed(), want) }
+	return step{css: fmt.Sprintf(":contains(%q)", caption), name: caption, cost: costName, test: test}, true
+}
+
+// rawText returns the text in e as :contains sees it, with white space unfolded.
+func rawText(e *element) string {
+	var b strings.Builder
+	for n := range e.node.Descendants() {
+		if n.FirstChild == nil && n.DataAtom == 0 {
+			b.WriteString(n.Data)
+		}
+	}
+	return b.String()
+}
+
+// isLabel reports whether e names what follows it.
+func isLabel(e *element) bool {
+	return e.is("th", "dt", "label") || strings.HasSuffix(e.squashed(), ":")
+}
+
+// headingStep tests for e's tag, or for any level of subheading if it is one,
+// since writers do not keep to a level.
+func headingStep(e *element) step {
+	s, isSubheading := e.ownSteps()[0], func(o *element) bool { return o.is("h2", "h3", "h4") }
+	if isSubheading(e) && len(e.classes) == 0 {
+		s.css, s.test = ":is(h2, h3, h4)", isSubheading
+	}
+	return s
+}

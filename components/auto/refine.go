@@ -1,0 +1,123 @@
+package auto
+
+import (
+	"slices"
+	"strings"
+)
+
+// compounds returns the ways to name e by itself.
+func compounds(e *element, combinator string) (all []compound) {
+	own := e.ownSteps()
+	for _, s := range own {
+		if s.isTag || s.css[0] != '[' || strings.HasPrefix(s.css, "[class") {
+			all = append(all, compound{[]step{s}, combinator, e})
+		}
+		if !s.isTag && s.css[0] != '#' {
+			all = append(all, compound{[]step{own[0], s}, combinator, e})
+		}
+	}
+	return all
+}
+
+// refinements returns the selectors that are one step narrower.
+func (g goal) refinements(from choice) (all []chain) {
+	c := from.chain
+	top := c[len(c)-1]
+	if top.example == nil {
+		return nil // it starts from the block
+	}
+	prepend := func(part compound) { all = append(all, append(slices.Clip(c), part)) }
+	if from.loss > 0 {
+		for _, s := range g.qualifiers(from) {
+			if !top.has(s) {
+				narrower := slices.Clone(c)
+				narrower[len(c)-1].steps = append(slices.Clip(top.steps), s)
+				all = append(all, narrower)
+			}
+		}
+	}
+	if before := top.example.prev; before != nil && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
+		if caption, ok := captionStep(before); ok {
+			prepend(compound{[]step{before.ownSteps()[0], caption}, " + ", before})
+		}
+	}
+	up := top.example.parent
+	for far := 0; far < maxAnchors && up.parent != nil; far++ {
+		if slices.Contains(g.blocks, up) {
+			if far == 0 {
+				prepend(g.scope())
+			}
+			break
+		}
+		for _, part := range compounds(up, " ") {
+			prepend(part)
+			if far == 0 {
+				part.combinator = " > "
+				prepend(part)
+			}
+		}
+		if far < 3 {
+			for _, label := range g.labelsOver(up, len(from.matches)) {
+				all = append(all, append(slices.Clip(c), compound{up.ownSteps()[:1], " ", up}, label))
+			}
+		}
+		if from.loss > 0 && (up.nth > 1 || up.next != nil) {
+			prepend(compound{[]step{up.ownSteps()[0], positionStep(up)}, " ", up})
+		}
+		up = up.parent
+	}
+	return all
+}
+
+// scope is the start of a selector for a child of the block.
+func (g goal) scope() compound {
+	isBlock := func(e *element) bool { return slices.Contains(g.blocks, e) }
+	return compound{steps: []step{{cost: 1, test: isBlock}}, combinator: " > "}
+}
+
+// qualifiers returns further tests for the leftmost element of a selector.
+func (g goal) qualifiers(from choice) []step {
+	top := from.chain[len(from.chain)-1]
+	steps := slices.Clone(top.example.ownSteps()[1:])
+	if top.steps[0].isTag {
+		steps = append(steps, positionStep(top.example))
+	}
+	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
+		steps = append(steps, caption)
+	}
+	if len(from.chain) == 1 {
+		steps = append(steps, g.hints...)
+	}
+	if g.blocks == nil && g.unwanted == nil && !g.isList {
+		steps = append(steps, ownLabelSteps(top.example)...)
+	}
+	if g.unwanted == nil || len(from.chain) > 1 {
+		return steps
+	}
+	add := func(s step) {
+		if !slices.ContainsFunc(steps, func(o step) bool { return o.css == s.css }) {
+			steps = append(steps, s)
+		}
+	}
+	inside := slices.DeleteFunc(slices.Clone(g.example.firstElements()[1:]), func(e *element) bool { return e.size()+e.images == 0 })
+	for _, inner := range inside[:min(len(inside), 24)] {
+		for _, s := range inner.ownSteps()[:min(len(inner.ownSteps()), 2)] {
+			add(hasStep(g.example, inner, s))
+		}
+	}
+	if g.example.tag == "tr" && g.example.links > 0 && headerRow(g.example) != nil {
+		add(holdsStep(tagStep("a"), costStyling))
+	}
+	seen := 0
+	for _, e := range from.matches {
+		if seen < maxExcluding && g.unwanted(e) {
+			seen++
+			for _, s := range e.ownSteps()[1:] {
+				if !s.test(g.example) {
+					add(notStep(s))
+				}
+			}
+		}
+	}
+	return steps
+}
