@@ -89,6 +89,10 @@ func TestWhatIsARecord(t *testing.T) {
 				`</ul><h3>Sponsored links</h3><ul>` + numbered(result, "9") + `</ul></div>`, 3,
 			`{"title":"Green tea from garden 3","url":"https://shop.test/3","text":"Picked by hand in week 3."}`,
 		},
+		"records after an advert's slot": {
+			`<div><ul>` + thrice(result) + `</ul><div>Advertisement</div><ul>` + numbered(result, "4", "5") + `</ul></div>`, 5,
+			`{"title":"Green tea from garden 5","url":"https://shop.test/5","text":"Picked by hand in week 5."}`,
+		},
 		"each cell of a grid": {
 			`<table>` + thrice(`<tr>`+numbered(`<td><a href="/#">Green tea from garden #</a><p class="grade">Grade A#</p></td>`, "#1", "#2", "#3")) + `</table>`, 9,
 			`{"title":"Green tea from garden 33","url":"https://shop.test/33","grade":"Grade A33"}`,

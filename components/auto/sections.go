@@ -202,8 +202,8 @@ func (g *group) withoutAdverts() (kept []*element) {
 	return kept
 }
 
+// isAdvertsHeading reports whether e is a heading such as "Sponsored links". The
+// word "Advertisement" is none: it marks a slot, which real records may follow.
 func isAdvertsHeading(e *element) bool {
-	return e != nil && e.size() < 30 && slices.ContainsFunc([]string{"sponsored", "advertisement", "advertising"}, func(word string) bool {
-		return strings.HasPrefix(e.squashed(), word)
-	})
+	return e != nil && e.size() < 30 && strings.HasPrefix(e.squashed(), "sponsored") && (e.isHeading() || isSectionHeading(e))
 }
