@@ -11,7 +11,7 @@ import (
 // start, and a _ for a separator or none.
 var (
 	sureNames = []string{
-		"*password", "*passwd", "*passphrase", "*pwd", "*secret", "*api_key", "*access_key", "*secret_key", "*private_key",
+		"*pass_word", "*pass_wd", "*pass_phrase", "*pwd", "*secret", "*api_key", "*access_key", "*secret_key", "*private_key",
 		"*subscription_key", "*access_token", "*auth_token", "*api_token", "*refresh_token",
 	}
 	// Some sites give these names to ids or cursors.
@@ -19,7 +19,7 @@ var (
 		"*token", "*signature", "*credential", "*credentials", "*session", "*sess_id", "*session_id", "*authorization",
 		"pass", "key", "auth", "sid", "sig", "jwt", "app_id",
 	}
-	// Most sites do, as in sort_key.
+	// Most names with these endings are no credential's, such as sort_key.
 	possibleNames = []string{"*key", "*auth", "*sig", "*jwt", "*app_id"}
 
 	allNames = slices.Concat(sureNames, likelyNames, possibleNames)

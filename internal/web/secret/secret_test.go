@@ -44,7 +44,7 @@ func TestIsHeader(t *testing.T) {
 func TestMessagesArchivesAndJobFilesKnowTheSameNames(t *testing.T) {
 	const value = "0123456789abcdef"
 	inJobFile := regexp.MustCompile(`(?i)^(?:` + secret.NamePattern + `)$`)
-	for _, name := range []string{"password", "Private-Key", "apiKey", "client_secret", "session", "sid", "PHPSESSID", "X-Amz-Signature", "appid", "jwt"} {
+	for _, name := range []string{"password", "pass_word", "Private-Key", "apiKey", "client_secret", "session", "sid", "PHPSESSID", "X-Amz-Signature", "appid", "jwt"} {
 		url := "https://a.test/?q=tea&" + name + "=" + value
 		assert.Equal(t, "GET https://a.test/?q=tea&"+name+"=REDACTED: refused", secret.Hide("GET "+url+": refused"))
 		assert.NotContains(t, secret.Redact(url), value)
