@@ -214,3 +214,10 @@ func TestAListIsLearntByTheBoldLineOverIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{`{"wear":["Boots","A hat"]}`}, items(t, l, page("https://shop.test/", needs+tasks)), l)
 }
+
+func TestALabelWithNoValueDoesNotTakeTheNextOnes(t *testing.T) {
+	l, err := learn(t, `<p><b>Judge:</b> Ann Lee<br><b>Status:</b> Open</p>`, "judge=Ann Lee", "status=Open")
+	require.NoError(t, err)
+	got := items(t, l, page("https://shop.test/", `<p><b>Judge:</b><br><b>Status:</b> Closed</p>`))
+	assert.Equal(t, []string{`{"judge":null,"status":"Closed"}`}, got, l)
+}

@@ -93,7 +93,8 @@ func linesAt(e *element, path string, first bool) (lines []line) {
 			label = e.text()
 		}
 		if canBeLabel(label) && isIdentifier(e.tag) {
-			xpath := fmt.Sprintf(".//%s[normalize-space()=%q]/following-sibling::text()[1]", e.tag, label)
+			// Where the label has no value, the next text is another label's.
+			xpath := fmt.Sprintf(".//%s[normalize-space()=%q]/following-sibling::node()[1]/self::text()", e.tag, label)
 			return []line{{xpath: xpath, label: label}}
 		}
 		return nil
