@@ -121,7 +121,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 		r.add(imageCell, key, e)
 	}
 	whole := isOneValue(e) || r.table.bodies[e.mainClass()] || r.table.headers != nil && e.parent == top
-	leadsCell := r.table.headers != nil && e != top && e.isLink() && 3*e.size() < 2*e.within(top).size()
+	leadsCell := r.table.headers != nil && e != top && e.isLink() && 3*e.size() < 2*e.branchOf(top).size()
 	if e.size() > 0 && (leadsCell || !inText && (whole || hasWords(e.ownText()))) {
 		r.add(textCell, key, e)
 	}
@@ -145,7 +145,7 @@ func (r rowReader) linkKey(e *element, key string) string {
 	if top.tag != "tr" || e == top || len(top.children) < 3 && top.children[0].nthLast == 0 {
 		return key
 	}
-	return strconv.Itoa(r.part) + "td" + strconv.Itoa(e.within(top).column())
+	return strconv.Itoa(r.part) + "td" + strconv.Itoa(e.branchOf(top).column())
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {

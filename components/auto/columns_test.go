@@ -42,7 +42,7 @@ func TestColumnsNeedNoCleaning(t *testing.T) {
 func TestListsThatPeopleType(t *testing.T) {
 	const header = `<table><tr><th>Picked<th>Lot<th>Tea</tr>`
 	row := `<td><a href="/#.pdf">L-#</a><td>Green tea #</tr>`
-	for name, c := range map[string]struct{ body, second string }{
+	checkSecondItems(t, map[string]struct{ body, second string }{
 		"a cell that spans rows": {
 			header + `<tr><td rowspan=4>Spring<td><a href="/0.pdf">L-0</a><td>Black tea</tr>` + thrice(`<tr>`+row),
 			`{"Picked":null,"Lot":"L-1","url":"https://shop.test/1.pdf","Tea":"Green tea 1"}`,
@@ -59,14 +59,7 @@ func TestListsThatPeopleType(t *testing.T) {
 			thrice(`<p>The harvest of week # was weighed and graded at the estate. <a href="/get?lot=#">Download</a></p>`),
 			`{"title":"The harvest of week 2 was weighed and graded at the estate.","url":"https://shop.test/get?lot=2"}`,
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			resp := page("https://shop.test/", menu+c.body)
-			l, err := auto.FindList(resp)
-			require.NoError(t, err)
-			assert.Equal(t, c.second, items(t, l, resp)[1], l)
-		})
-	}
+	})
 }
 
 func TestANumberWithAnotherUnitIsNotTaken(t *testing.T) {

@@ -23,9 +23,9 @@ type document struct {
 	resp      *components.Response
 	elements  []*element // in document order; the first is the document itself
 	heading   *element   // the first h1 that is no logo, or nil
-	title     *element   // or nil
+	title     *element   // the title element, or nil
 	rarities  map[string]float64
-	subject   map[string]bool // the pairs of letters in that
+	subject   map[string]bool // the pairs of letters in the heading
 	byNode    map[*html.Node]*element
 	nameKinds map[string]nameKind
 	text      string // all that can be read, as squash gives it
@@ -251,8 +251,8 @@ func (e *element) closest(test func(*element) bool) *element {
 	return e
 }
 
-// within returns the child of an ancestor that e is, or lies in.
-func (e *element) within(ancestor *element) *element {
+// branchOf returns the child of an ancestor that e is, or lies in.
+func (e *element) branchOf(ancestor *element) *element {
 	return e.closest(func(o *element) bool { return o.parent == ancestor })
 }
 

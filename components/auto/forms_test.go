@@ -32,6 +32,18 @@ func checkForms(t *testing.T, forms map[string]form) {
 	}
 }
 
+func checkSecondItems(t *testing.T, cases map[string]struct{ body, second string }) {
+	t.Helper()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", menu+c.body)
+			l, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, c.second, items(t, l, resp)[1], l)
+		})
+	}
+}
+
 func TestRecordsInSectionsHaveTheirHeading(t *testing.T) {
 	sections := func(heading, record, end string) string {
 		return numbered(heading, "Spring") + numbered(record, "1", "2", "3") + end +
@@ -160,7 +172,7 @@ func TestRecordsThatLackAPart(t *testing.T) {
 		paper  = `<li>Ann Lee. On the drying of green tea, part #. <i>Leaves</i>, 2024. `
 		filing = `<table class="lot"><tr><td>Tea:<td><a href="/#">Green tea from garden #</a>@<tr><td>Picked:<td>Week #</table>`
 	)
-	for name, c := range map[string]struct{ body, second string }{
+	checkSecondItems(t, map[string]struct{ body, second string }{
 		"a row of details": {
 			`<table><tr><th>Lot<th>Tea<th>Garden</tr>` + numbered(row+notes, "1") + numbered(row, "2") + numbered(row+notes, "3", "4", "5") + `</table>`,
 			`{"Lot":"L-2","url":"https://shop.test/2.pdf","Tea":"Green tea 2","Garden":"Hill 2","notes":null}`,
@@ -179,14 +191,7 @@ func TestRecordsThatLackAPart(t *testing.T) {
 				numbered(card(`<ul class="meta"><li>Leeds<li>£#00<li>Full time</ul>`), "3", "4", "5"),
 			`{"title":"Green tea 2","url":"https://shop.test/2","price":null}`,
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			resp := page("https://shop.test/", menu+c.body)
-			l, err := auto.FindList(resp)
-			require.NoError(t, err)
-			assert.Equal(t, c.second, items(t, l, resp)[1], l)
-		})
-	}
+	})
 }
 
 func TestASaleAmongOtherPrices(t *testing.T) {

@@ -13,7 +13,7 @@ type group struct {
 	tails  [][]*element
 	sizes  []int // of the text of each block with its tail
 	score  float64
-	chosen *choice // of each, once that was asked for
+	chosen *choice // the selector for the blocks, once [group.each] has found it
 }
 
 // A pathID stands for the way from the top of the page down to an element.

@@ -164,23 +164,20 @@ func priceSteps(e *element) (steps []step) {
 
 // hasStep tests that an element holds one like inner, as outer does.
 func hasStep(outer, inner *element, s step) step {
-	css, cost := s.css, costTag+s.cost/2
-	test := func(e *element) bool { return slices.ContainsFunc(e.descendants(), s.test) }
-	switch parent := inner.parent; {
+	cost := costTag + s.cost/2
+	switch {
 	case s.css == "td":
-		cost = costName // it is what tells a row from a header
+		return holdsStep(s, costName) // it is what tells a row from a header
 	case !s.isTag || !inner.is("a", "b", "font", "span"):
-	case parent == outer:
-		css = "> " + css
-		test = func(e *element) bool { return slices.ContainsFunc(e.children, s.test) }
-	default:
-		above := parent.ownSteps()[0]
-		css = above.css + " > " + css
-		test = func(e *element) bool {
-			return slices.ContainsFunc(e.descendants(), func(d *element) bool { return d.parent != e && s.test(d) && above.test(d.parent) })
-		}
+		return holdsStep(s, cost)
+	case inner.parent == outer:
+		return step{css: ":has(> " + s.css + ")", cost: cost, test: func(e *element) bool { return slices.ContainsFunc(e.children, s.test) }}
 	}
-	return step{css: ":has(" + css + ")", cost: cost, test: test}
+	above := inner.parent.ownSteps()[0]
+	test := func(e *element) bool {
+		return slices.ContainsFunc(e.descendants(), func(d *element) bool { return d.parent != e && s.test(d) && above.test(d.parent) })
+	}
+	return step{css: ":has(" + above.css + " > " + s.css + ")", cost: cost, test: test}
 }
 
 // holdsStep tests that an element has one anywhere in it that passes a test.

@@ -34,8 +34,9 @@ func (j *Job) localPath(typed string) string {
 	return ""
 }
 
-// URLIn returns a URL as it is. A path to saved pages, which starts from the
-// working directory, it returns as a job file at the given path must spell it.
+// URLIn returns what a job file must say for a URL or a path that was typed in
+// the working directory. A relative path to saved pages is made relative to
+// the job file; anything else stays as it is.
 func URLIn(jobFile, typed string) string {
 	path := new(Job).localPath(typed)
 	if path == "" || filepath.IsAbs(path) || filepath.Dir(jobFile) == "." {
