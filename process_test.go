@@ -84,7 +84,7 @@ func TestAPageThatKillsItsJobIsTriedAloneAndThenFailed(t *testing.T) {
 	path := os.Getenv(childArgument)
 	if path == "" {
 		path = filepath.Join(t.TempDir(), "job.trawl")
-		for deaths := range 4 {
+		for deaths := range 5 {
 			out, state := runChild(t, path)
 			require.Equal(t, 9, state.ExitCode(), "after %d deaths: %s", deaths, out)
 		}
@@ -106,7 +106,7 @@ func TestAPageThatKillsItsJobIsTriedAloneAndThenFailed(t *testing.T) {
 	f, opts := factory.New(w, parser, processor.Identity[string](), discard), fast()
 	opts.Store = sqlite.New(path)
 	report, err := build(t, f, "pool", opts).RunAndSave(t.Context(), seeds.URLs(numbered("https://shop.test/%d", 8)...))
-	require.ErrorContains(t, err, "https://shop.test/2: the job died 3 times")
+	require.ErrorContains(t, err, "https://shop.test/2: the job died 4 times")
 	assert.Equal(t, map[string]int{"kills the job": 1}, report.FailedBy)
 	assert.Equal(t, 7, report.Items)
 }

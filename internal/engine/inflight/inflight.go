@@ -21,11 +21,15 @@ import (
 	"github.com/trawl/trawl/internal/engine/store"
 )
 
-// aloneAfter is how many deaths a task must have been in flight at, to be tried
-// alone. If the job dies then too, the task fails.
-const aloneAfter = 2
+// The numbers of deaths that a task must have been in flight at, to be tried
+// alone and to fail. It is tried alone twice, because a kill from outside looks
+// the same as a crash, and may meet it once by chance.
+const (
+	aloneAfter = 2
+	failAfter  = aloneAfter + 2
+)
 
-var errKills = fmt.Errorf("the job died %d times while this page was in flight, the last time with no other", aloneAfter+1)
+var errKills = fmt.Errorf("the job died %d times while this page was in flight, the last two times with no other", failAfter)
 
 // A record is one slot of the file. Its TaskID is 0 if the slot is free.
 type record struct {
@@ -100,9 +104,9 @@ func (l *Log) Run(task *store.Task, idle func(), run func() *store.Result) *stor
 	}
 	s, wasInFlight := l.earlier[task.ID]
 	switch {
-	case s.deaths > aloneAfter: // its record stays, in case the job dies before this is committed
+	case s.deaths >= failAfter: // its record stays, in case the job dies before this is committed
 		return store.FailedResult(task, crawl.FailKillsJob, errKills)
-	case s.deaths == aloneAfter:
+	case s.deaths >= aloneAfter:
 		idle()
 		l.alone.Lock()
 		defer l.alone.Unlock()
