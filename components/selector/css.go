@@ -11,10 +11,21 @@ import (
 
 // compileCSS reads a list of selectors, each of which may end in a pseudo-element.
 func compileCSS(text string) (*plan, error) {
-	p := &plan{}
-	for _, part := range pieceOf(text, CSS).split(",") {
+	p, parts := &plan{}, pieceOf(text, CSS).split(",")
+	until, _ := cutUntil(parts[0])
+	if until != "" {
+		p.until, p.cached = &step{anyCase: true}, true
+		if err := p.until.readAlternatives(until, false); err != nil {
+			return nil, err
+		}
+	}
+	for _, part := range parts {
 		if part.text == "" {
 			return nil, errComma
+		}
+		own, part := cutUntil(part)
+		if own != until {
+			return nil, errUntil
 		}
 		part, out, err := cutOutput(part)
 		if err != nil {

@@ -57,6 +57,8 @@ func (s *step) readPseudoClass(name, argument string, called bool) error {
 		return s.readHas(argument, name == "haschild")
 	case text == ":scope":
 		return errScope
+	case name == "until":
+		return errUntil
 	case text == ":empty":
 		s.addTest(content, isEmpty)
 	case text == ":link", text == ":any-link":

@@ -24,6 +24,7 @@ type plan struct {
 	inTemplates uint64 // the steps that come after one named template
 
 	beside   []chain  // the CSS chains that start with ~
+	until    *step    // if the CSS starts with :until(), what ends the siblings that it reads
 	cached   bool     // some step has a treeTest, or searches siblings outside the walk
 	self     []output // what to take from the starting node itself
 	counters int      // steps that test a position
@@ -138,6 +139,10 @@ func (p *plan) search(in Node, yield func(Node) bool) {
 		cache = in.lockCache()
 		defer cache.mu.Unlock()
 	}
+	if p.until != nil {
+		p.walk(cache, start.NextSibling, p.endAfter(cache, start), p.first, 0, yield)
+		return
+	}
 	active := p.first
 	for i := range p.steps {
 		if s := &p.steps[i]; s.outside != nil && s.beginsOutside(cache, start) {
@@ -146,17 +151,17 @@ func (p *plan) search(in Node, yield func(Node) bool) {
 	}
 	below := active & (p.related[descendant] | p.related[child])
 	beside := active &^ below
-	if p.walk(cache, start.FirstChild, below, 0, yield) && beside != 0 {
-		p.walk(cache, p.firstBeside(cache, start), 0, beside, yield)
+	if p.walk(cache, start.FirstChild, nil, below, 0, yield) && beside != 0 {
+		p.walk(cache, p.firstBeside(cache, start), nil, 0, beside, yield)
 	}
 }
 
-// walk visits n, its later siblings and their descendants, until yield returns
-// false. The steps in above follow a match among n's ancestors, and those in
-// beside a match among its earlier siblings.
-func (p *plan) walk(cache *documentCache, n *html.Node, above, beside uint64, yield func(Node) bool) bool {
+// walk visits n, its later siblings before end, and their descendants, until yield
+// returns false. The steps in above follow a match among n's ancestors, and those
+// in beside a match among its earlier siblings.
+func (p *plan) walk(cache *documentCache, n, end *html.Node, above, beside uint64, yield func(Node) bool) bool {
 	var counts [maxCounters]struct{ i, of int32 }
-	for ; n != nil && above|beside != 0; n = n.NextSibling {
+	for ; n != end && above|beside != 0; n = n.NextSibling {
 		if n.Type != html.ElementNode && (!p.texts || n.Type != html.TextNode) {
 			continue
 		}
@@ -195,7 +200,7 @@ func (p *plan) walk(cache *documentCache, n *html.Node, above, beside uint64, yi
 		if readable.IsInert(n) {
 			below &= p.inTemplates
 		}
-		if below != 0 && n.FirstChild != nil && !p.walk(cache, n.FirstChild, below, 0, yield) {
+		if below != 0 && n.FirstChild != nil && !p.walk(cache, n.FirstChild, nil, below, 0, yield) {
 			return false
 		}
 	}

@@ -58,6 +58,9 @@ func (q Query) addTo(top, start *page.Pattern, goal uint64) bool {
 	if p == nil {
 		return q.Selector.language == Path
 	}
+	if p.until != nil {
+		return false
+	}
 	for _, out := range p.self {
 		if !q.addOutput(top, start, out) {
 			return false
