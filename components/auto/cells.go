@@ -15,11 +15,12 @@ import (
 // A table is a sample of a list's records, with their values aligned in columns.
 type table struct {
 	group   *group
-	rows    [][]*element // each block, then its tail
+	rows    [][]*element // each block, then its tail or a stretch that holds that
 	headers []string     // by cell, if the blocks are rows under a header
 	columns []*column    // in the order met
 	section *column      // the heading over each record, if they come in sections
 	byKey   map[string]*column
+	labels  map[string]bool // that tell the parts of a record apart; see labelsInParts
 	bodies  map[string]bool // the classes of the elements that hold a text of several paragraphs
 }
 
@@ -53,10 +54,8 @@ const maxRows = 30
 
 func newTable(g *group) *table {
 	t := &table{group: g, byKey: map[string]*column{}, headers: headersOf(g.blocks)}
-	for _, i := range spread(len(g.blocks), maxRows) {
-		t.rows = append(t.rows, g.parts(i))
-	}
-	t.bodies, t.section = bodyClasses(t.rows), g.sectionColumn()
+	t.setRows(spread(len(g.blocks), maxRows))
+	t.bodies, t.labels, t.section = bodyClasses(t.rows), labelsInParts(t.rows), g.sectionColumn()
 	for row, parts := range t.rows {
 		for part, e := range parts {
 			r := rowReader{table: t, row: row, part: part, last: e.index + len(e.firstElements()), met: map[string]int{}}
@@ -111,7 +110,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 	if e != top && isHidden(e) || e.index > r.last {
 		return
 	}
-	if to, ok := leadOf(e); ok {
+	if to, ok := leadOf(e); ok && (r.part == 0 || !isInSentence(e)) {
 		r.add(linkCell, r.linkKey(e, key)+to.suffix, e)
 	}
 	if isControl(e) {
@@ -131,10 +130,12 @@ func (r rowReader) read(e *element, key string, inText bool) {
 			childKey = strconv.Itoa(r.part) + label.squashed() // wherever it stands among the others
 		} else if isCell(child) || r.table.headers != nil && e == top {
 			childKey += strconv.Itoa(child.column())
+		} else if label := ownLabel(child); r.table.labels[label] && r.table.headers == nil {
+			childKey = strconv.Itoa(r.part) + child.tag + label
 		} else if class := cmp.Or(child.mainClass(), child.generatedClass()); class != "" && r.table.headers == nil {
 			childKey = strconv.Itoa(r.part) + "." + class
 		}
-		r.read(child, childKey, inText || whole || isEmphasis(child) && isInLine(child))
+		r.read(child, childKey, inText || whole || isEmphasis(child) && isInLine(child) || isInSentence(child))
 	}
 }
 
@@ -186,6 +187,13 @@ func isInLine(e *element) bool {
 	return isWords(e.node.PrevSibling) || isWords(e.node.NextSibling)
 }
 
+// isInSentence reports whether e is a few words within a long text, as a link to a source is.
+func isInSentence(e *element) bool {
+	const shortestText = 60
+	text := e.parent
+	return text.ownSize > shortestText && 2*text.ownSize > text.size() && !readable.IsBlock(e.node) && isWords(e.node.PrevSibling) && !endsLine(e.node.NextSibling)
+}
+
 // isControl reports whether e's text only says what a click does. A button that
 // unfolds a record has its title, and a label with no field may hold any value.
 func isControl(e *element) bool {
@@ -205,6 +213,9 @@ func isEmphasis(e *element) bool {
 
 // isOneValue reports whether e's text is one value, whatever markup is in it.
 func isOneValue(e *element) bool {
+	if e.tag == "pre" && e.links == 0 {
+		return true
+	}
 	if !e.isHeading() && !e.is("a", "time") {
 		return false
 	}
@@ -241,6 +252,11 @@ func (c *column) readValues() {
 	c.readWith(read)
 }
 
+func (c *column) readWhole() {
+	c.suffix = ""
+	c.readWith((*element).text)
+}
+
 func (c *column) readWith(read func(*element) string) {
 	c.values = make([]string, len(c.cells))
 	for i, e := range c.cells {
@@ -272,7 +288,7 @@ func isRunningText(e *element) bool {
 			pieces++
 		}
 	}
-	return pieces > 1 || slices.ContainsFunc(e.children, func(child *element) bool { return isEmphasis(child) && isInLine(child) })
+	return pieces > 1 || slices.ContainsFunc(e.children, func(child *element) bool { return isEmphasis(child) && isInLine(child) || isInSentence(child) })
 }
 
 // fullest returns the share of the records that the fullest named column has a value for.

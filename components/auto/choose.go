@@ -132,7 +132,7 @@ func (g goal) byPosition() chain {
 	var c chain
 	combinator := ""
 	for e := g.example; e.parent != nil; e = e.parent {
-		if slices.Contains(g.blocks, e) {
+		if g.isScope(e) {
 			c = append(c, g.scope())
 			break
 		}
@@ -144,7 +144,7 @@ func (g goal) byPosition() chain {
 	}
 	best := g.try(c, g.pool)
 	for i := len(c) - 1; i >= 0 && best.loss > 0; i-- {
-		if c[i].example == nil {
+		if c[i].example == nil || !g.canCount(c[i].example) {
 			continue
 		}
 		counted := slices.Clone(best.chain)
@@ -173,14 +173,14 @@ func (d *document) within(blocks []*element) (pool []*element) {
 
 // chooseAll returns a selector for a set of elements, and for nothing else in
 // the blocks or, if there are none, on the page.
-func chooseAll(blocks, wanted []*element) choice {
+func chooseAll(blocks, wanted []*element, hints ...step) choice {
 	const atEachEnd = 50 // of a long list, only the two ends are tried
 	doc := wanted[0].doc
 	isWanted := make([]bool, len(doc.elements))
 	for _, e := range wanted {
 		isWanted[e.index] = true
 	}
-	g := goal{blocks: blocks, pool: doc.within(blocks), example: wanted[min(len(wanted), atEachEnd)/2]}
+	g := goal{blocks: blocks, pool: doc.within(blocks), example: wanted[min(len(wanted), atEachEnd)/2], hints: hints}
 	tried := min(len(wanted), 2*atEachEnd)
 	if tried < len(wanted) {
 		from, to := wanted[atEachEnd].index, wanted[len(wanted)-atEachEnd].index

@@ -79,7 +79,7 @@ func (c *column) ownName(hint, typ string) string {
 		return known
 	case byValues != "":
 		return byValues
-	case c.meanLength() > 60 && c.others == nil && hint != e.tag:
+	case c.meanLength() > 60 && (c.others == nil || e.tag == "p") && hint != e.tag:
 		return "description"
 	case len(telling) > 0:
 		return fieldName(strings.Join(telling, " "))

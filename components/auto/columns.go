@@ -2,6 +2,7 @@ package auto
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,16 +66,12 @@ func (t *table) namedByHeaders() (kept []*column) {
 	if t.headers == nil {
 		return nil
 	}
-	hasURL := false
-	for _, c := range t.columns {
-		row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
-		block := t.rows[row][0]
-		place := slices.IndexFunc(block.children, func(cell *element) bool { return cell.holds(c.cells[row]) })
+	columns, hasURL := slices.Clone(t.columns), false
+	slices.SortStableFunc(columns, func(a, b *column) int { return cmp.Or(a.part-b.part, t.placeOf(a)-t.placeOf(b)) })
+	for _, c := range columns {
+		place := t.placeOf(c)
 		if c.part > 0 && c.kind == textCell && 2*len(c.filled()) > len(t.rows) && !t.isNoise(c, kept) {
 			kept = append(kept, c) // from a row of details under each record's own
-		}
-		if place >= 0 && block.children[place].nthLast > 0 {
-			place = len(t.headers) - block.children[place].nthLast
 		}
 		if c.part > 0 || place < 0 && c.kind != linkCell || place >= len(t.headers) {
 			continue
@@ -84,16 +81,15 @@ func (t *table) namedByHeaders() (kept []*column) {
 			header = plainName(t.headers[place])
 		}
 		switch {
-		case c.kind == textCell && c.cells[row].parent != block:
+		case c.kind == textCell && !slices.Contains(t.group.blocks, cmp.Or(c.cells...).parent):
 			if c.distinct() < 2 || 2*len(c.filled()) < len(t.rows) {
 				continue
 			}
 			c.name = strings.TrimSpace(header + " link")
 		case c.kind == textCell && (header != "" || c.distinct() > 1):
 			c.name = cmp.Or(header, "text")
-			c.suffix = ""
-			c.readWith((*element).text)
-		case c.kind == textCell || t.isNoise(c, kept):
+			c.readWhole()
+		case c.kind == textCell || c.kind == imageCell && imageScore(c) == 0 || t.isNoise(c, kept) && !t.isOnlyLink(c):
 			continue
 		case c.kind == imageCell:
 			c.name = cmp.Or(header, "image")
@@ -102,9 +98,51 @@ func (t *table) namedByHeaders() (kept []*column) {
 		default:
 			c.name, hasURL = "url", true
 		}
-		kept = append(kept, c)
+		kept = append(kept, t.withSpannedRows(c))
 	}
 	return kept
+}
+
+// withSpannedRows returns a column whose cells span rows with a value in each of those.
+func (t *table) withSpannedRows(c *column) *column {
+	e := cmp.Or(c.cells...)
+	cell := e.closest(isCell)
+	isShort := func(row []*element) bool { return len(row[0].children) < cell.nthLast }
+	if cell == nil || c.kind == imageCell || c.suffix != "" || !slices.ContainsFunc(t.rows, isShort) {
+		return c
+	}
+	// The row itself if it is long enough, and else the nearest one above that is.
+	xpath := fmt.Sprintf("(./preceding-sibling::tr[*[%d]][1] | self::tr[*[%[1]d]])[last()]/*[last()-%d]", cell.nthLast, cell.nthLast-1)
+	if e != cell {
+		links := count(cell.descendants(), func(d *element) bool { return d.tag == e.tag && d.index <= e.index })
+		xpath += fmt.Sprintf("/descendant::%s[%d]", e.tag, links)
+	}
+	c.line = &line{xpath: xpath}
+	return c
+}
+
+// placeOf returns the number of the header that a column is under, or -1 if its
+// cells are whole rows.
+func (t *table) placeOf(c *column) int {
+	row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
+	cells := t.rows[row][0].children
+	place := slices.IndexFunc(cells, func(cell *element) bool { return cell.holds(c.cells[row]) })
+	if place >= 0 && cells[place].nthLast > 0 {
+		return len(t.headers) - cells[place].nthLast
+	}
+	return place
+}
+
+// isOnlyLink reports whether a column has a few links that make up their cells, under
+// a header of their own. However rare, they are all that the table says there.
+func (t *table) isOnlyLink(c *column) bool {
+	isAlone := func(link *element) bool {
+		cell := link.closest(isCell)
+		return cell != nil && cell.links == 1 && cell.size() == link.size()
+	}
+	place := t.placeOf(c)
+	return c.kind == linkCell && place >= 0 && t.headers[place] != "" && c.distinct() == len(c.filled()) &&
+		4*len(c.filled()) < len(t.rows) && every(c.filled(), isAlone)
 }
 
 // namedByRoles returns the title, the link, the prices and the picture, then the
@@ -153,15 +191,25 @@ func (t *table) joinSeries(title *column) {
 			continue
 		}
 		e := typical(first.cells)
-		isBullet := e.tag == "li" || e.parent.tag == "li" && e.parent != t.rows[slices.Index(first.cells, e)][first.part]
+		top := t.rows[slices.Index(first.cells, e)][first.part]
+		// In a stretch, no selector can count like parts.
+		isItem := e.tag == "li" || e.parent.tag == "li" && e.parent != top || top.isStretch && top.isParentOf(e)
 		varies := len(later) > 1 && len(later[len(later)-1].filled()) < len(later[0].filled())
-		if !isBullet && (!varies || e.mainClass() == "" && e.tag != "a") || !every(later, first.hasPeersIn) {
+		isParagraph := e.tag == "p" && first.meanLength() > 60
+		if !isItem && (!varies || e.mainClass() == "" && e.tag != "a" && !isParagraph) || !every(later, first.hasPeersIn) {
 			continue
 		}
+		joined := *first
 		for _, c := range later {
-			first.others = append(append(first.others, c.filled()...), c.others...)
+			joined.others = slices.Concat(joined.others, c.filled(), c.others)
 		}
-		t.columns = slices.DeleteFunc(t.columns, isLater)
+		if isParagraph {
+			joined.readWhole()
+		}
+		// Paragraphs that no selector gives as one list are better apart than lost.
+		if !isParagraph || t.canSelect(&joined) {
+			*first, t.columns = joined, slices.DeleteFunc(t.columns, isLater)
+		}
 	}
 }
 
@@ -199,6 +247,9 @@ func linkScore(c, title *column) float64 {
 		if title != nil && link != nil && title.cells[i] != nil && (link.holds(title.cells[i]) || title.cells[i].holds(link)) {
 			return 3
 		}
+	}
+	if isInSentence(typical(c.cells)) {
+		return 0.5
 	}
 	return 1
 }

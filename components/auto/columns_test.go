@@ -45,7 +45,7 @@ func TestListsThatPeopleType(t *testing.T) {
 	checkSecondItems(t, map[string]struct{ body, second string }{
 		"a cell that spans rows": {
 			header + `<tr><td rowspan=4>Spring<td><a href="/0.pdf">L-0</a><td>Black tea</tr>` + thrice(`<tr>`+row),
-			`{"Picked":null,"Lot":"L-1","url":"https://shop.test/1.pdf","Tea":"Green tea 1"}`,
+			`{"Picked":"Spring","Lot":"L-1","url":"https://shop.test/1.pdf","Tea":"Green tea 1"}`,
 		},
 		"a row of details": {
 			header + thrice(`<tr><td>Week #`+row+`<tr><td colspan=3 class="notes">Grassy #</tr>`),

@@ -25,18 +25,19 @@ func (t *table) selector(c *column) (css, name string) {
 			wanted[i] = nil
 		}
 	}
+	hints := t.labelSteps(typical(c.cells))
 	if c.others != nil {
 		all := append(c.filled(), c.others...)
 		slices.SortFunc(all, byIndex)
-		chosen := chooseAll(scopes, all)
+		chosen := chooseAll(scopes, all, hints...)
 		if !c.essential && chosen.loss > lossWrong {
 			return "", ""
 		}
 		return prefix + chosen.chain.String() + c.suffix, chosen.chain.name()
 	}
-	choices := c.cover(scopes, wanted)
-	if hints := priceSteps(typical(c.cells)); choices == nil && hints != nil {
-		choices = c.cover(scopes, wanted, hints...)
+	choices := c.cover(scopes, wanted, hints...)
+	if byPrice := priceSteps(typical(c.cells)); choices == nil && byPrice != nil {
+		choices = c.cover(scopes, wanted, byPrice...)
 	}
 	var alternatives []string
 	for _, choice := range choices {
@@ -46,10 +47,18 @@ func (t *table) selector(c *column) (css, name string) {
 	return strings.Join(alternatives, ", "), name
 }
 
+func (t *table) canSelect(c *column) bool {
+	css, _ := t.selector(c)
+	return css != ""
+}
+
 // pathToPart returns the start of a selector that leads from a block to a part
 // of its tail. Where a record lacks that part, it must not lead into the next.
 func (t *table) pathToPart(row, part int) (path string) {
 	parts := t.rows[row]
+	if parts[part].isStretch {
+		return t.until()
+	}
 	for _, sibling := range parts[1 : part+1] {
 		path += "+ " + sibling.ownSteps()[0].css
 		if sibling.tag == parts[0].tag {
@@ -86,7 +95,7 @@ func (c *column) cover(blocks, wanted []*element, hints ...step) []choice {
 			wrong++
 		}
 	}
-	if !c.essential && 10*wrong > len(blocks) {
+	if !c.essential && 10*wrong > len(blocks) || c.name == "url" && 2*wrong > len(blocks) {
 		return nil
 	}
 	if cmp.Or(rest...) == nil {

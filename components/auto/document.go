@@ -54,6 +54,7 @@ type element struct {
 	hidden    bool // it or an ancestor is not shown
 	furniture bool // it or an ancestor is a menu, a footer or the like
 
+	isStretch bool // it is not in the page, but holds some siblings; see stretch.go
 	hidesText bool // some of its text is in a descendant that readers leave out
 
 	steps     []step  // cached by ownSteps
@@ -157,7 +158,7 @@ func startsWithSpan(row *element) bool {
 	if len(row.children) < 3 || row.next == nil || len(row.next.children) >= len(row.children) {
 		return false
 	}
-	spans := func(cell *element) bool { return cell.attr("rowspan") > "1" }
+	spans := func(cell *element) bool { return span(cell, "rowspan") > 1 }
 	return spans(row.children[0]) && !spans(row.children[len(row.children)-1])
 }
 

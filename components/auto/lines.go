@@ -56,8 +56,10 @@ func (t *table) addLines() {
 func linesOf(parts []*element) func(func(line, *element) bool) {
 	return func(yield func(line, *element) bool) {
 		block, breaks := parts[0], 0
-		if after := block.node.NextSibling; isWords(after) && endsLine(after.NextSibling) && !yield(line{xpath: "./following-sibling::text()[1]"}, block) {
-			return
+		for _, l := range linesBeside(block) {
+			if !yield(l, block.parent) {
+				return
+			}
 		}
 		for _, e := range block.firstElements()[1:] {
 			if e.tag == "br" {
@@ -70,7 +72,7 @@ func linesOf(parts []*element) func(func(line, *element) bool) {
 			}
 		}
 		breaks = 0
-		for _, e := range parts[1:] {
+		for _, e := range tailOf(parts) {
 			if e.tag != "br" {
 				continue
 			}
@@ -82,6 +84,19 @@ func linesOf(parts []*element) func(func(line, *element) bool) {
 		}
 	}
 }
+
+// linesBeside returns the bare texts that start and end the line that a block is on.
+func linesBeside(block *element) (lines []line) {
+	if before := block.node.PrevSibling; isWords(before) && endsLine(before.PrevSibling) && !endsLine(block.node) {
+		lines = append(lines, line{xpath: "./preceding-sibling::node()[1]/self::text()"})
+	}
+	if after := block.node.NextSibling; isWords(after) && (endsLine(after.NextSibling) || block.parent.tag == "pre" && endsInBreak(after.Data)) {
+		lines = append(lines, line{xpath: "./following-sibling::node()[1]/self::text()"})
+	}
+	return lines
+}
+
+func endsInBreak(text string) bool { return strings.HasSuffix(strings.TrimRight(text, " "), "\n") }
 
 // linesAt returns the lines that e starts, as a break or as a label. The first
 // break of a record also ends one.

@@ -75,6 +75,9 @@ func (c *column) isCallToAction() bool {
 
 // repeats reports whether most of c's values add nothing to another column's.
 func (c *column) repeats(other *column) bool {
+	if c.kind == linkCell && other.kind == textCell {
+		return false // a file's name is not yet its address
+	}
 	same := 0
 	for i, value := range c.values {
 		if value == "" || other.values[i] == "" {

@@ -194,9 +194,7 @@ func (g *group) record(i int) record {
 	slices.Sort(sample)
 	sample = slices.Compact(sample)
 	t := &table{group: g}
-	for _, block := range sample {
-		t.rows = append(t.rows, g.parts(block))
-	}
+	t.setRows(sample)
 	return record{t, g, slices.Index(sample, i)}
 }
 
@@ -222,17 +220,24 @@ func counterpart(e, block, other *element) *element {
 		return other
 	}
 	candidates, peers := other.descendants(), block.descendants()
-	isLike := func(o *element) bool { return o.tag == e.tag && o.mainClass() == e.mainClass() }
+	isPeer := func(o *element) bool { return isLike(e, o) }
 	if e.mainClass() == "" {
-		parent := counterpart(e.parent, block, other)
+		own := e.parent
+		if block.isParentOf(e) {
+			own = block
+		}
+		parent := counterpart(own, block, other)
 		if parent == nil {
 			return nil
 		}
-		candidates, peers = parent.children, e.parent.children
+		candidates, peers = parent.children, own.children
+		if own.isStretch {
+			isPeer = func(o *element) bool { return kindOfPart(o) == kindOfPart(e) }
+		}
 	}
-	skip := count(peers, func(o *element) bool { return o.index < e.index && isLike(o) })
+	skip := count(peers, func(o *element) bool { return o.index < e.index && isPeer(o) })
 	for _, o := range candidates {
-		if isLike(o) {
+		if isPeer(o) {
 			if skip == 0 {
 				return o
 			}

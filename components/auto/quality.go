@@ -75,8 +75,9 @@ func (g *group) quality() float64 {
 		alike = max(alike, 0.9)
 	}
 	q := alike * alike * share(len(s.texts)) * g.nearnessToHeading()
+	hasHeader := headersOf(g.blocks) != nil
 	switch {
-	case headersOf(g.blocks) != nil:
+	case hasHeader:
 		q *= 1 + share(len(s.targets))
 	case isDataRow(first):
 		q *= 0.5 + 0.5*share(len(s.targets))
@@ -109,7 +110,7 @@ func (g *group) quality() float64 {
 	if links := median(s.links); links > 8 && (median(s.linked) > 25 || first.mainClass() == "" || g.sameClass() < 0.8) {
 		q *= 8 / float64(links)
 	}
-	if !areDocuments {
+	if !areDocuments && !hasHeader {
 		q *= g.unlikeMenu(s)
 	}
 	if first.closest(isNamedFurniture) != nil {

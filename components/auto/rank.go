@@ -39,9 +39,14 @@ func (d *document) lists() []*group {
 
 // refined returns the group without its strays, and with the records that it had missed.
 func (g *group) refined() *group {
-	if blocks := withoutIntroduction(lookalikes(g.withoutAdverts())); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
+	if blocks := withoutEnds(lookalikes(g.withoutAdverts())); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
 		g = newGroup(blocks)
 		g.score = g.bulk() * g.quality()
+	}
+	if headings := g.ownHeadings(); headings != nil {
+		score := g.score
+		g = newGroup(headings)
+		g.score = score
 	}
 	return g
 }

@@ -35,15 +35,16 @@ func (g goal) refinements(from choice) (all []chain) {
 				all = append(all, narrower)
 			}
 		}
+		all = append(all, g.withoutStrays(from)...)
 	}
-	if before := top.example.prev; before != nil && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
+	if before := top.example.prev; before != nil && !g.isBeforeStretch(before) && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
 		if caption, ok := captionStep(before); ok {
 			prepend(compound{[]step{before.ownSteps()[0], caption}, " + ", before})
 		}
 	}
 	up := top.example.parent
 	for far := 0; far < maxAnchors && up.parent != nil; far++ {
-		if slices.Contains(g.blocks, up) {
+		if g.isScope(up) {
 			if far == 0 {
 				prepend(g.scope())
 			}
@@ -61,7 +62,7 @@ func (g goal) refinements(from choice) (all []chain) {
 				all = append(all, append(slices.Clip(c), compound{up.ownSteps()[:1], " ", up}, label))
 			}
 		}
-		if from.loss > 0 && (up.nth > 1 || up.next != nil) {
+		if from.loss > 0 && (up.nth > 1 || up.next != nil) && g.canCount(up) {
 			prepend(compound{[]step{up.ownSteps()[0], positionStep(up)}, " ", up})
 		}
 		up = up.parent
@@ -69,18 +70,44 @@ func (g goal) refinements(from choice) (all []chain) {
 	return all
 }
 
+// withoutStrays returns the selectors that leave out one more kind of stray, if a
+// few are all that is wrong with the matches.
+func (g goal) withoutStrays(from choice) (all []chain) {
+	if g.unwanted == nil || g.blocks != nil || count(from.matches, g.unwanted) > 2*mostStraysAtAnEnd {
+		return nil
+	}
+	for _, e := range from.matches {
+		if !g.unwanted(e) {
+			continue
+		}
+		if s, ok := strayStep(e); ok && len(all) < maxExcluding {
+			narrower := slices.Clone(from.chain)
+			narrower[0].steps = append(slices.Clip(narrower[0].steps), notStep(s))
+			all = append(all, narrower)
+		}
+	}
+	return all
+}
+
 // scope is the start of a selector for a child of the block.
 func (g goal) scope() compound {
-	isBlock := func(e *element) bool { return slices.Contains(g.blocks, e) }
-	return compound{steps: []step{{cost: 1, test: isBlock}}, combinator: " > "}
+	return compound{steps: []step{{cost: 1, test: g.isScope}}, combinator: " > "}
+}
+
+// isScope reports whether e is one of the blocks, or the parent of what one holds.
+func (g goal) isScope(e *element) bool {
+	return slices.ContainsFunc(g.blocks, func(block *element) bool { return block == e || block.isStretch && block.parent == e })
 }
 
 // qualifiers returns further tests for the leftmost element of a selector.
 func (g goal) qualifiers(from choice) []step {
 	top := from.chain[len(from.chain)-1]
 	steps := slices.Clone(top.example.ownSteps()[1:])
-	if top.steps[0].isTag {
+	if top.steps[0].isTag && g.canCount(top.example) {
 		steps = append(steps, positionStep(top.example))
+	}
+	if isPart := !g.canCount(top.example); isPart || g.blocks != nil && top.example.tag == "p" {
+		steps = append(steps, textSteps(top.example, isPart)...)
 	}
 	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
 		steps = append(steps, caption)
@@ -105,7 +132,7 @@ func (g goal) qualifiers(from choice) []step {
 			add(hasStep(g.example, inner, s))
 		}
 	}
-	if g.example.tag == "tr" && g.example.links > 0 && headerRow(g.example) != nil {
+	if g.example.tag == "tr" && g.example.links > 0 && headersOf([]*element{g.example}) != nil {
 		add(holdsStep(tagStep("a"), costStyling))
 	}
 	seen := 0

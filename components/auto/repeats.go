@@ -142,7 +142,10 @@ func newGroup(blocks []*element) *group {
 			following, limit = blocks[i+1], maxTail
 		}
 		end, stop := block.to, block.next
-		for ; stop != nil && stop != following && len(g.tails[i]) < limit && !sameOutline(stop, block) && !isHeading(stop); stop = stop.next {
+		for ; stop != nil && stop != following && len(g.tails[i]) < limit; stop = stop.next {
+			if sameOutline(stop, block) || isHeading(stop) || headsAnother(stop, block) {
+				break
+			}
 			g.tails[i] = append(g.tails[i], stop)
 			end = stop.to
 		}
@@ -153,6 +156,47 @@ func newGroup(blocks []*element) *group {
 		g.sizes[i] = end - block.from
 	}
 	return g
+}
+
+// headsAnother reports whether a sibling after a block is the heading of something
+// else. A record's own heading comes before its text, or is a lesser one.
+func headsAnother(e, block *element) bool {
+	const longestLeadIn = 40 // such as a date or a number
+	switch {
+	case !e.isHeading():
+		return false
+	case block.isHeading():
+		return e.tag <= block.tag
+	}
+	return e.from-block.from > longestLeadIn || isRemark(block)
+}
+
+// ownHeadings returns the heading that each block has among the siblings before it,
+// or nil if some have none. The records then start at those, and not at the blocks.
+func (g *group) ownHeadings() (headings []*element) {
+	if len(g.blocks) < 3 || holdsHeading(g.blocks[0]) {
+		return nil
+	}
+	var gaps []int
+	for _, block := range g.blocks {
+		e, gap := block.prev, 0
+		for e != nil && !e.isHeading() && !g.startsWith(e) && gap < maxTail {
+			e, gap = e.prev, gap+1
+		}
+		if e == nil || !e.isHeading() || headings != nil && !isLike(e, headings[0]) {
+			return nil
+		}
+		headings, gaps = append(headings, e), append(gaps, gap)
+	}
+	// With a heading after the last block too, the first may be that of the whole list.
+	if slices.ContainsFunc(g.tails[len(g.tails)-1], holdsHeading) && (gaps[0] == 0 || gaps[0] != median(gaps)) {
+		return nil
+	}
+	return headings
+}
+
+func holdsHeading(e *element) bool {
+	return slices.ContainsFunc(e.firstElements(), (*element).isHeading)
 }
 
 // sameOutline reports whether two siblings look like two records, rather than

@@ -2,7 +2,6 @@ package auto
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/trawl/trawl/components/selector"
 )
@@ -18,7 +17,7 @@ func isSectionHeading(e *element) bool {
 		return false
 	}
 	return slices.ContainsFunc(e.firstElements(), func(d *element) bool {
-		return d.size() == e.size() && (d.isHeading() || d.is("b", "strong", "dt", "summary", "caption") || d.attr("colspan") > "1")
+		return d.size() == e.size() && (d.isHeading() || d.is("b", "strong", "dt", "summary", "caption") || span(d, "colspan") > 1)
 	})
 }
 
@@ -174,36 +173,4 @@ func (g *group) reaches(xpath string, wanted []*element) bool {
 		found := findAll(xpath, selector.HTML(g.blocks[i].node))
 		return len(found) == 1 && found[0].Element() == wanted[i].node
 	})
-}
-
-// withoutIntroduction returns some blocks, less a first one that is running text
-// and has the heading of a section after it.
-func withoutIntroduction(blocks []*element) []*element {
-	if len(blocks) > 3 && startsBare(blocks[0]) && !startsBare(blocks[1]) && blocks[1].prev != nil && isSectionHeading(blocks[1].prev) {
-		return blocks[1:]
-	}
-	return blocks
-}
-
-// withoutAdverts returns a group's blocks, less those of any section that its heading calls advertising.
-func (g *group) withoutAdverts() (kept []*element) {
-	var advertsIn *element
-	for i, block := range g.blocks {
-		if i == 0 || block.parent != g.blocks[i-1].parent {
-			advertsIn = nil
-			if isAdvertsHeading(block.prev) || isAdvertsHeading(block.parent.prev) {
-				advertsIn = block.parent
-			}
-		}
-		if block.parent != advertsIn {
-			kept = append(kept, block)
-		}
-	}
-	return kept
-}
-
-// isAdvertsHeading reports whether e is a heading such as "Sponsored links". The
-// word "Advertisement" is none: it marks a slot, which real records may follow.
-func isAdvertsHeading(e *element) bool {
-	return e != nil && e.size() < 30 && strings.HasPrefix(e.squashed(), "sponsored") && (e.isHeading() || isSectionHeading(e))
 }

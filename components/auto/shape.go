@@ -123,7 +123,7 @@ func (m model) admits(e *element, isBlock bool) bool {
 	if e.tag != m.example.tag {
 		return false
 	}
-	if isHeaderRow(e) && (!m.hasLinks || !isBlock || every(e.children, func(cell *element) bool { return cell.tag == "th" })) {
+	if isHeaderRow(e) && (!m.hasLinks || !isBlock || every(e.children, isHeaderCell)) {
 		return false
 	}
 	if m.cells > 0 { // a row is a record by its cells, whatever they hold

@@ -188,3 +188,21 @@ func holdsStep(s step, cost int) step {
 func notStep(s step) step {
 	return step{css: ":not(" + s.css + ")", cost: costTag + s.cost/2, test: func(e *element) bool { return !s.test(e) }}
 }
+
+// textSteps tells a paragraph from the blank ones, and one that only wraps a date or a
+// link from those of text. A part of a stretch, which has no place to go by, is also
+// told from those that only wrap.
+func textSteps(e *element, isPart bool) (steps []step) {
+	hasText := step{css: `:matches(\S)`, cost: costStyling - 1, test: func(o *element) bool { return o.size() > 0 }}
+	hasOwnText := step{css: `:matchesOwn(\S)`, cost: costStyling, test: func(o *element) bool { return o.ownSize > 0 }}
+	if e.size() > 0 {
+		steps = append(steps, hasText)
+	}
+	switch {
+	case e.ownSize == 0:
+		return append(steps, notStep(hasOwnText))
+	case isPart:
+		return append(steps, hasOwnText)
+	}
+	return steps
+}

@@ -9,7 +9,13 @@ import (
 
 // title returns the column that names each record, or nil.
 func (t *table) title() *column {
-	title := t.best(textCell, func(c *column) float64 { return titleScore(c) * (1 + t.echoed(c)) })
+	title := t.best(textCell, func(c *column) float64 {
+		score := titleScore(c) * (1 + t.echoed(c))
+		if c.part == 0 && c.line == nil && t.rows[0][0].isHeading() {
+			score *= 2 // it is what the record starts with
+		}
+		return score
+	})
 	if captions := t.captions(); captions != nil && (title == nil || t.echoed(title) < 0.2 && inAddresses(captions) > 0.7) {
 		return captions
 	}

@@ -1,0 +1,133 @@
+package auto_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/auto"
+)
+
+const (
+	teaHeading = `<h3><a href="/#">Green tea #</a></h3>`
+	teaText    = `<p>The leaves of garden # are picked by hand in the spring, and are <a href="/steam">steamed</a> on the same day.</p>`
+	teaStory   = `"The leaves of garden 2 are picked by hand in the spring, and are steamed on the same day."`
+)
+
+// withoutInSecond returns five records, of which the second lacks a part.
+func withoutInSecond(record, part string) string {
+	return numbered(record, "1") + numbered(strings.Replace(record, part, "", 1), "2") + numbered(record, "3", "4", "5")
+}
+
+func TestAMissingPartMovesNoOther(t *testing.T) {
+	const (
+		date   = `<p><em>March #, 2025</em></p>`
+		phone  = `<p><b>Phone:</b> 555-010#</p>`
+		hours  = `<p><b>Hours:</b> # to 6</p>`
+		titled = `{"title":"Green tea 2","url":"https://shop.test/2",`
+	)
+	checkSecondItems(t, map[string]struct{ body, second string }{
+		"after a heading": {withoutInSecond(teaHeading+date+teaText, date), titled + `"date":null,"description":` + teaStory + `}`},
+		"after a term": {
+			`<dl>` + withoutInSecond(`<dt><a href="/#">Green tea #</a><dd class="phone">555-010#<dd class="garden">Hill #`, `<dd class="phone">555-010#`),
+			titled + `"phone":null,"garden":"Hill 2"}`,
+		},
+		"labels after a heading": {
+			withoutInSecond(teaHeading+teaText+phone+hours, phone), titled + `"description":` + teaStory + `,"phone":null,"hours":"2 to 6"}`,
+		},
+		"labels in a box": {withoutInSecond(card(phone+hours), phone), titled + `"phone":null,"hours":"2 to 6"}`},
+		"labels in bullets": {
+			withoutInSecond(card(`<ul><li>Phone: 555-010#<li>Hours: # to 6</ul>`), `<li>Phone: 555-010#`), titled + `"phone":null,"hours":"2 to 6"}`,
+		},
+	})
+}
+
+func TestAPartThatOnlyALaterPageLacks(t *testing.T) {
+	const phone = `<dd class="phone">555-010#`
+	const record = `<dt><a href="/#">Green tea #</a>` + phone + `<dd class="garden">Hill #`
+	l, err := auto.FindList(page("https://shop.test/", `<dl>`+thrice(record)))
+	require.NoError(t, err)
+	assert.Equal(t, `{"title":"Green tea 2","url":"https://shop.test/2","phone":null,"garden":"Hill 2"}`,
+		items(t, l, page("https://shop.test/", `<dl>`+withoutInSecond(record, phone)))[1], l)
+}
+
+func TestLearningRecordsWithNoElementOfTheirOwn(t *testing.T) {
+	const date = `<p><em>March #, 2025</em></p>`
+	body := withoutInSecond(teaHeading+date+`<p>Grassy #</p>`, date)
+	l, err := learn(t, body, "name=Green tea 1", "picked=March 1, 2025", "taste=Grassy 1")
+	require.NoError(t, err)
+	assert.Equal(t, `{"name":"Green tea 2","picked":null,"taste":"Grassy 2"}`, items(t, l, page("https://shop.test/", body))[1], l)
+}
+
+func TestARecordStartsAtItsHeading(t *testing.T) {
+	const site = `<p><a href="https://garden#.test/">The garden's own pages, number #</a></p>`
+	body := numbered(`<h2>Green tea #</h2>`+teaText+site, "1", "2", "3", "4", "5")
+	l, err := auto.FindList(page("https://shop.test/", body))
+	require.NoError(t, err)
+	assert.Contains(t, items(t, l, page("https://shop.test/", body))[1], `{"title":"Green tea 2","url":"https://garden2.test/","description":`+teaStory, l)
+}
+
+func TestASentenceIsNoLeadInToTheNextHeading(t *testing.T) {
+	body := `<p><a href="/all.jpg"><img src="/all.jpg"></a></p>` +
+		numbered(`<h2>#. Green tea</h2>`+strings.ReplaceAll(teaText, "a href", "a title")+`<p>Order this tea <a href="/#">here</a>.</p>`, "1", "2", "3", "4", "5")
+	l, err := auto.FindList(page("https://shop.test/", body))
+	require.NoError(t, err)
+	assert.Contains(t, items(t, l, page("https://shop.test/", body))[1], `{"title":"2. Green tea","url":"https://shop.test/2"`, l)
+}
+
+func TestParagraphsBecomeOneList(t *testing.T) {
+	const more = `<p>It keeps for # months in a tin that is closed well, and away from the light.</p>`
+	body := numbered(card(teaText+more+more), "1") + numbered(card(teaText+more), "2", "3") + numbered(card(teaText), "4", "5")
+	checkSecondItems(t, map[string]struct{ body, second string }{"in a box": {
+		body, `{"title":"Green tea 2","url":"https://shop.test/2","description":[` + teaStory +
+			`,"It keeps for 2 months in a tin that is closed well, and away from the light."]}`,
+	}})
+}
+
+func TestWhatStandsAmongRecordsIsNone(t *testing.T) {
+	five := func(record string) string { return numbered(record, "1", "2", "3", "4", "5") }
+	const link = `<a href="/#.pdf">The harvest of green tea in week #</a>`
+	const last = `{"title":"The harvest of green tea in week 5","url":"https://shop.test/5.pdf"`
+	checkForms(t, map[string]form{
+		"remarks": {
+			`<p>These are the reports. See <a href="/old">the archive</a> for older ones.</p>` + five(`<p>`+link+` - March #, 2025</p>`) +
+				`<p>Questions? <a href="/ask">Write to us</a>.</p>`, 5, last + `,"date":"2025-03-05"}`,
+		},
+		"a pager":                 {five(link+`<br>`) + `<a href="/reports/page/2">2</a> <a href="/reports/page/2">Next</a>`, 5, last + `}`},
+		"links that sort a table": {`<pre><a href="?C=N">Name</a> <a href="../">../</a>` + "\n" + five(link+"  #.2K\n") + `</pre>`, 5, last + `,"text":"5.2K"}`},
+		"a record whose address is only a query": {
+			five(`<a href="?lot=#">The harvest of green tea in week #</a><br>`) + `<a href="?lot=6">Sencha</a>`, 6,
+			`{"title":"Sencha","url":"https://shop.test/?lot=6"}`,
+		},
+		"a summary after numbered headings": {
+			five(`<h2>#. Green tea</h2><p>Grassy, from garden #</p><p><a href="/#">Order tea # here</a></p>`) + `<h2>Summary</h2><p>All are good.</p>`, 5,
+			`{"title":"5. Green tea","url":"https://shop.test/5","text":"Grassy, from garden 5","text_2":"Order tea 5 here"}`,
+		},
+		"a date before each link": {`<p>` + five(`March #, 2025 - `+link+`<br>`), 5, last + `,"date":"2025-03-05"}`},
+	})
+}
+
+func TestTablesThatPeopleType(t *testing.T) {
+	const tea = `<tr><td><a href="/#">Green tea #</a><td>`
+	const row = tea + `#7<td>#9</tr>`
+	checkSecondItems(t, map[string]struct{ body, second string }{
+		"a header of two rows": {
+			`<table><tr><th rowspan=2>Tea<th colspan=2>Kilos</tr><tr><th>2024<th>2025</tr>` + thrice(row),
+			`{"Tea":"Green tea 2","url":"https://shop.test/2","Kilos 2024":27,"Kilos 2025":29}`,
+		},
+		"a title over the header": {
+			`<table><tr><th colspan=3>Harvests</tr><tr><th>Tea<th>Spring<th>Autumn</tr>` + thrice(row),
+			`{"Tea":"Green tea 2","url":"https://shop.test/2","Spring":27,"Autumn":29}`,
+		},
+		"a link that few rows have": {
+			`<table><tr><th>Tea<th>Film</tr>` + numbered(tea, "1") + numbered(tea+`<a href="/#.mp4">Watch</a>`, "2") + numbered(tea, "3", "4", "5", "6", "7", "8", "9"),
+			`{"Tea":"Green tea 2","url":"https://shop.test/2","Film":"Watch","Film url":"https://shop.test/2.mp4"}`,
+		},
+		"a link that says its address": {
+			`<table><tr><th>Name<th>Size</tr>` + thrice(`<tr><td><a href="harvest-of-week-#.csv">harvest-of-week-#.csv</a><td>#.2K</tr>`),
+			`{"Name":"harvest-of-week-2.csv","url":"https://shop.test/harvest-of-week-2.csv","Size":"2.2K"}`,
+		},
+	})
+}
