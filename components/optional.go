@@ -107,6 +107,10 @@ type Committer interface {
 // with a store, Resume runs after Open and says how many of the run's items the
 // persister holds; it is then given the rest. Any other persister is given all
 // of a resumed run's items.
+//
+// Since a crash then loses nothing, a Resumer's items may wait half a second to
+// share a batch, and a cluster's workers take turns to feed it while they crawl.
+// Both hold only if all of a job's outputs are Resumers.
 type Resumer interface {
 	Resume(ctx context.Context, runID string) (held int64, err error)
 }
