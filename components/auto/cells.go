@@ -95,6 +95,10 @@ func bodyClasses(rows [][]*element) map[string]bool {
 	return bodies
 }
 
+func hasParagraphs(e *element) bool {
+	return slices.ContainsFunc(e.children, func(child *element) bool { return child.tag == "p" })
+}
+
 // A rowReader adds the values of one part of a record to a table.
 type rowReader struct {
 	table     *table
@@ -234,7 +238,7 @@ func hasWords(text string) bool {
 func (c *column) readValues() {
 	read, filled := (*element).text, c.filled()
 	// One class may be on a record's text and on its title too.
-	c.isBody = c.isBody && 2*count(filled, isOneValue) < len(filled)
+	c.isBody = c.isBody && 2*count(filled, isOneValue) < len(filled) && slices.ContainsFunc(filled, hasParagraphs)
 	switch {
 	case c.kind == linkCell:
 		first, _ := leadOf(filled[0])

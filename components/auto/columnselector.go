@@ -39,6 +39,9 @@ func (t *table) selector(c *column) (css, name string) {
 	if byPrice := priceSteps(typical(c.cells)); choices == nil && byPrice != nil {
 		choices = c.cover(scopes, wanted, byPrice...)
 	}
+	if choices == nil && c.name == "price" && c.suffix == "" {
+		choices = c.cover(scopes, amountsIn(wanted))
+	}
 	var alternatives []string
 	for _, choice := range choices {
 		alternatives = append(alternatives, prefix+choice.chain.String()+c.suffix)

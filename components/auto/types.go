@@ -130,6 +130,24 @@ func priceElements(block *element) (found []*element) {
 	})
 }
 
+// amountsIn returns the smallest part of each price that has all of its digits. Where
+// prices are wrapped in several ways, those parts may still be alike.
+func amountsIn(prices []*element) []*element {
+	amounts := slices.Clone(prices)
+	for i, price := range prices {
+		if price == nil {
+			continue
+		}
+		digits := count([]rune(price.squashed()), unicode.IsDigit)
+		for _, e := range price.descendants() {
+			if count([]rune(e.squashed()), unicode.IsDigit) == digits {
+				amounts[i] = e
+			}
+		}
+	}
+	return amounts
+}
+
 func hasSeparatePrice(e *element) bool { return hasSeparateParts(e) && looksLikePrice(e.ownText()) }
 
 func isStruck(e, block *element) bool {
