@@ -29,19 +29,24 @@ func cell(content string) *components.Response {
 
 func TestEveryRouteReadsTheSameNumber(t *testing.T) {
 	for content, want := range map[string]float64{
-		`from 271<sup>99</sup>`:                271.99,
-		`19<sup>99</sup> €`:                    19.99,
-		`1.299<sup>00</sup>`:                   1299,
-		`<sup>$</sup>1,299 <sup>50</sup>`:      1299.5,
-		`19.<sup>99</sup>`:                     19.99,
-		`19<sup>.99</sup>`:                     19.99,
-		`19€<sup>99</sup>`:                     19.99,
-		`$19<span class=cents>99</span>`:       19.99,
-		`19<small>99</small> €`:                19.99,
-		`<b>1</b><b>234</b>`:                   1234,
-		`<i>4</i><i>2</i>`:                     42,
-		`85 m<sup>2</sup>`:                     85,
-		`<span style="display:none">7</span>4`: 4,
+		`from 271<sup>99</sup>`:                       271.99,
+		`19<sup>99</sup> €`:                           19.99,
+		`1.299<sup>00</sup>`:                          1299,
+		`<sup>$</sup>1,299 <sup>50</sup>`:             1299.5,
+		`19.<sup>99</sup>`:                            19.99,
+		`19<sup>.99</sup>`:                            19.99,
+		`19€<sup>99</sup>`:                            19.99,
+		`$19<span class=cents>99</span>`:              19.99,
+		`19<small>99</small> €`:                       19.99,
+		`<b>1</b><b>234</b>`:                          1234,
+		`<i>4</i><i>2</i>`:                            42,
+		`<del>$25</del> $19`:                          19,
+		`<b><i class=old-price>25 EUR</i></b> 19 EUR`: 19,
+		`727<sup><a href="#n2">[2]</a></sup>`:         727,
+		`<s>$25</s>`:                                  25,
+		`<s>$25</s> Sold out`:                         25,
+		`85 m<sup>2</sup>`:                            85,
+		`<span style="display:none">7</span>4`:        4,
 		`<span itemprop=price content="1299.00">From $99/mo</span>`: 1299,
 	} {
 		for route, p := range routes(t) {
@@ -57,10 +62,8 @@ func TestDigitsThatMayNotBelongTogetherAreRefused(t *testing.T) {
 			assert.ErrorContains(t, err, "joins digits", "%s by %s", content, route)
 		}
 	}
-	for _, content := range []string{`250<sup><a href="#n">1</a></sup>`, `10<sup>3</sup>`} {
-		_, err := routes(t)["column"].Parse(t.Context(), cell(content))
-		assert.ErrorContains(t, err, "more than one number", content)
-	}
+	_, err := routes(t)["column"].Parse(t.Context(), cell(`10<sup>3</sup>`))
+	assert.ErrorContains(t, err, "more than one number")
 }
 
 func TestXPathsStringOfANumberIsReadAsItsElement(t *testing.T) {

@@ -17,6 +17,7 @@ type documentCache struct {
 	order documentOrder
 	steps map[*pathStep]*stepCache
 	lines map[lineKey]lineResult
+	cells map[tableColumn]map[*html.Node]*html.Node // by row
 }
 
 const (

@@ -19,6 +19,8 @@ func compileCSS(text string) (*plan, error) {
 			return nil, err
 		}
 	}
+	p.column, _ = cutCell(parts[0])
+	p.cached = p.cached || p.column > 0
 	for _, part := range parts {
 		if part.text == "" {
 			return nil, errComma
@@ -26,6 +28,10 @@ func compileCSS(text string) (*plan, error) {
 		own, part := cutUntil(part)
 		if own != until {
 			return nil, errUntil
+		}
+		column, part := cutCell(part)
+		if column != p.column {
+			return nil, errCell
 		}
 		part, out, err := cutOutput(part)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // treeParts are the parts of a tree that a test looks at, beyond its own node.
@@ -18,6 +19,7 @@ type treeParts uint8
 const (
 	content treeParts = 1 << iota
 	siblings
+	strikes // the ancestors that strike their text out
 	anywhere
 )
 
@@ -59,6 +61,10 @@ func (s *step) readPseudoClass(name, argument string, called bool) error {
 		return errScope
 	case name == "until":
 		return errUntil
+	case name == "cell":
+		return errCell
+	case text == ":struck":
+		s.addTest(strikes, func(_ *documentCache, n *html.Node) bool { return readable.IsStruck(n) })
 	case text == ":empty":
 		s.addTest(content, isEmpty)
 	case text == ":link", text == ":any-link":
@@ -127,7 +133,7 @@ func (s *step) readAlternatives(text string, negated bool) error {
 
 func (s *step) readHas(text string, ofChild bool) error {
 	list, reads, err := readList(text)
-	reads = reads&anywhere | content // the siblings of what it holds are content too
+	reads = reads&(anywhere|strikes) | content // the siblings of what it holds are content too
 	for _, c := range list {
 		if ofChild {
 			c[0].relation = child

@@ -25,6 +25,7 @@ type plan struct {
 
 	beside   []chain  // the CSS chains that start with ~
 	until    *step    // if the CSS starts with :until(), what ends the siblings that it reads
+	column   int      // if the CSS starts with :cell(), that cell's
 	cached   bool     // some step has a treeTest, or searches siblings outside the walk
 	self     []output // what to take from the starting node itself
 	counters int      // steps that test a position
@@ -129,15 +130,20 @@ func (p *plan) startsBeside() bool { return p.first&p.related[laterSibling] != 0
 
 func (p *plan) search(in Node, yield func(Node) bool) {
 	start := in.tree
-	for _, out := range p.self {
-		if !out.emit(start, yield) {
-			return
-		}
-	}
 	var cache *documentCache
 	if p.cached {
 		cache = in.lockCache()
 		defer cache.mu.Unlock()
+	}
+	if p.column > 0 {
+		if start = cache.cellOf(start, p.column); start == nil {
+			return
+		}
+	}
+	for _, out := range p.self {
+		if !out.emit(start, yield) {
+			return
+		}
 	}
 	if p.until != nil {
 		p.walk(cache, start.NextSibling, p.endAfter(cache, start), p.first, 0, yield)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/markup/page"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A Query says how a selector will be used.
@@ -46,7 +47,7 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 // needsOnlyStartTags reports whether start tags alone tell for sure what matches.
 func (q Query) needsOnlyStartTags() bool {
 	p := q.Selector.plan
-	return p != nil && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
+	return p != nil && p.column == 0 && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
 		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText || s.output.textNodes
 	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.needsOnlyStartTags() })
 }
@@ -60,6 +61,9 @@ func (q Query) addTo(top, start *page.Pattern, goal uint64) bool {
 	}
 	if p.until != nil {
 		return false
+	}
+	if p.column > 0 {
+		top.Within = append(top.Within, &page.Pattern{Name: "table", Content: true})
 	}
 	for _, out := range p.self {
 		if !q.addOutput(top, start, out) {
@@ -87,6 +91,9 @@ func (q Query) addChain(top, start *page.Pattern, chain []step, goal uint64) boo
 		beside, isChild := s.relation > child, s.relation == child
 		if s.reads&anywhere != 0 || beside && i == 0 {
 			return false
+		}
+		if s.reads&strikes != 0 {
+			top.Within = append(top.Within, &page.Pattern{Test: readable.StrikesOut})
 		}
 		if beside { // it is wanted wherever the step before is
 			at.Keep, at.Counted, isChild = true, true, at.Child

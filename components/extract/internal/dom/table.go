@@ -3,8 +3,6 @@ package dom
 import (
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -30,13 +28,14 @@ func IsLayout(table *html.Node) bool {
 // A few bytes of spans can ask for millions of cells.
 type Budget int
 
+const bytesPerCell = 24
+
 // NewBudget returns the budget of a page of this many bytes.
 func NewBudget(pageSize int) *Budget { return new(Budget(4<<20 + 32*pageSize)) }
 
 // Spend pays for one cell that holds text, and fails once too much is spent.
 func (b *Budget) Spend(text string) error {
-	const perCell = 24
-	*b -= Budget(perCell + len(text))
+	*b -= Budget(bytesPerCell + len(text))
 	if *b < 0 {
 		return errors.New("the page's tables span too many rows and columns to spread out; pick their cells with a selector")
 	}
@@ -55,7 +54,6 @@ type Grid struct {
 type Slot struct {
 	Cell *html.Node
 	Text string
-	rows int // that the cell has yet to fill
 }
 
 // Spread lays out a table's cells as a browser does.
@@ -63,11 +61,8 @@ func Spread(table *html.Node, budget *Budget) (g Grid, err error) {
 	width := 0
 	for section := range table.ChildNodes() {
 		var above []Slot
-		for tr := range section.ChildNodes() {
-			if tr.DataAtom != atom.Tr {
-				continue
-			}
-			if above, err = place(tr, above, budget); err != nil {
+		for tr, cells := range readable.Slots(section, int(*budget)/bytesPerCell+1) {
+			if above, err = fill(above, cells, budget); err != nil {
 				return Grid{}, err
 			}
 			if !slices.ContainsFunc(above, isFilled) {
@@ -108,50 +103,20 @@ func isHeader(row []Slot, before [][]Slot) bool {
 	return slices.ContainsFunc(row, func(s Slot) bool { return s.Cell != nil && s.Cell != row[0].Cell && s.Cell.DataAtom == atom.Th })
 }
 
-// place turns the row above into this one: its cells go into the columns that
-// no span from above still holds.
-func place(tr *html.Node, row []Slot, budget *Budget) ([]Slot, error) {
-	const maxColspan, maxRowspan = 1000, 65534 // as in browsers
-	for i := range row {
-		row[i].rows--
-		if row[i].rows <= 0 {
-			row[i] = Slot{}
+// fill turns the slots of the row above into those of a row with these cells.
+func fill(row []Slot, cells []*html.Node, budget *Budget) ([]Slot, error) {
+	row = append(row, make([]Slot, len(cells)-len(row))...)
+	for i, cell := range cells {
+		switch {
+		case cell == row[i].Cell:
+		case i > 0 && cell == row[i-1].Cell:
+			row[i] = row[i-1]
+		default:
+			row[i] = Slot{cell, readable.Text(cell)}
 		}
 		if err := budget.Spend(row[i].Text); err != nil {
 			return nil, err
 		}
 	}
-	at := 0
-	for cell := range tr.ChildNodes() {
-		if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
-			continue
-		}
-		s := Slot{cell, readable.Text(cell), span(cell, "rowspan", maxRowspan)}
-		if s.rows == 0 {
-			s.rows = maxRowspan // to the end of the section
-		}
-		for at < len(row) && row[at].Cell != nil {
-			at++
-		}
-		for range max(span(cell, "colspan", maxColspan), 1) {
-			if err := budget.Spend(s.Text); err != nil {
-				return nil, err
-			}
-			if at == len(row) {
-				row = append(row, Slot{})
-			}
-			row[at] = s
-			at++
-		}
-	}
 	return row, nil
-}
-
-func span(cell *html.Node, attr string, most int) int {
-	if value := Attr(cell, attr); value != "" {
-		if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n >= 0 {
-			return min(n, most)
-		}
-	}
-	return 1
 }

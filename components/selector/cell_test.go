@@ -1,0 +1,49 @@
+package selector_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/selector"
+)
+
+func TestCellGoesByTheTablesColumns(t *testing.T) {
+	rows, err := compile(t, "tr").Find(page(`<table>
+		<tr><th>a<td rowspan=2 id=x>b <a>1</a><td>c
+		<tr><th>d<td>e
+		<tr><td colspan=2>f<td>g
+		<tbody><tr><td>h</table>`))
+	require.NoError(t, err)
+	for text, want := range map[string][4]string{
+		":cell(1)":               {"a", "d", "f", "h"},
+		":cell(2)":               {"b 1", "b 1", "", ""},
+		":cell( 3 )":             {"c", "e", "g", ""},
+		":cell(2) > a":           {"1", "1", "", ""},
+		":cell(2)::text":         {"b", "b", "", ""},
+		":cell(2)::attr(id)":     {"x", "x", "", ""},
+		":cell(2) b, :cell(2) a": {"1", "1", "", ""},
+	} {
+		for i, row := range rows {
+			all, err := compile(t, text).All(row)
+			require.NoError(t, err)
+			assert.Equal(t, want[i], texts(all), "%s from row %d", text, i)
+		}
+	}
+}
+
+func TestCellStandsAtTheStart(t *testing.T) {
+	for _, text := range []string{"td:cell(1)", ":cell(0)", ":cell(1001)", ":cell(a)", ":cell", ":cell(1) + td", ":cell(1), a", ":cell(1), :cell(2)"} {
+		_, err := selector.Compile(text)
+		assert.ErrorContains(t, err, ":cell(N) needs a column", text)
+	}
+}
+
+func TestStruck(t *testing.T) {
+	found, err := compile(t, "b:not(:struck)").Find(page(`<del><i><b>1</b></i></del> <b class="price price--old">2</b> <b style="text-decoration: line-through">3</b>
+		<p class=wasPrice><b>4</b></p> <b class="text-decoration-line-through">5</b> <s><b>6</b></s>
+		<p class="has-old-price"><b class="price-item--regular">7</b> <b class="bold-price hover:line-through">8</b></p>`))
+	require.NoError(t, err)
+	assert.Equal(t, "7|8", texts(found))
+}
