@@ -1,8 +1,12 @@
 package extract
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/pager"
@@ -16,7 +20,7 @@ func nextPage(resp *components.Response) (any, error) {
 		return absolute(resp, href), nil
 	}
 	if !isMarkup(resp) {
-		return nil, nil
+		return nextInJSON(resp), nil
 	}
 	if xmltree.IsXML(resp) {
 		return nextInFeed(resp)
@@ -37,6 +41,55 @@ func isMarkup(resp *components.Response) bool {
 	text := strings.TrimSpace(resp.Text())
 	isJSON := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
 	return strings.HasPrefix(text, "<") || !isJSON && strings.Contains(resp.Header.Get("Content-Type"), "html")
+}
+
+// An API names its next page by one of nextKeys, at the top or in an object under one of pagingKeys.
+var (
+	nextKeys   = []string{"next", "next_page", "nextpage", "next_url", "nexturl", "next_page_url", "nextpageurl", "nextlink", "next_link", "@odata.nextlink"}
+	pagingKeys = []string{"links", "_links", "meta", "paging", "pagination", "info"}
+)
+
+func nextInJSON(resp *components.Response) any {
+	text := strings.TrimSpace(resp.Text())
+	if !strings.HasPrefix(text, "{") {
+		return nil
+	}
+	top := gjson.Parse(text)
+	href := nextInObject(top, 2)
+	// In a single record, it may lead to the next record.
+	if href == "" || !strings.Contains(href, "?") && !paging.IsPaged("https://host/"+href) && !holdsRecords(top) {
+		return nil
+	}
+	return absolute(resp, href)
+}
+
+func holdsRecords(object gjson.Result) (found bool) {
+	object.ForEach(func(_, value gjson.Result) bool {
+		found = value.IsArray() && value.Get("0").IsObject()
+		return !found
+	})
+	return found && !object.Get("id").Exists()
+}
+
+// nextInObject returns the address of the next page in an object, or so many levels down, or "".
+func nextInObject(object gjson.Result, levels int) (href string) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch name := strings.ToLower(key.Str); {
+		case slices.Contains(nextKeys, name):
+			if address := cmp.Or(value.Str, value.Get("href").Str); isAddress(address) {
+				href = address
+			}
+		case levels > 0 && value.IsObject() && slices.Contains(pagingKeys, name):
+			href = nextInObject(value, levels-1)
+		}
+		return href == ""
+	})
+	return href
+}
+
+// isAddress tells an address from a cursor.
+func isAddress(text string) bool {
+	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "/") || strings.HasPrefix(text, "?")
 }
 
 var relLinks = sync.OnceValues(func() (*selector.Selector, error) { return selector.Compile("a[rel][href], link[rel][href]") })

@@ -56,6 +56,7 @@ func TestPriceIsTodays(t *testing.T) {
 		"raised cents":    heading + `<p class=price><i>£</i>9<sup>50</sup></p>`,
 		"neighbours":      heading + `<ul>` + otherTea + otherTea + `</ul><p class=price>£9.50</p>`,
 		"free delivery":   heading + `<p>Free delivery over £50<p>£9.50</p>`,
+		"an extra":        heading + `<label class=protection><input type=checkbox> Add a plan for two years <b class=price>£2.00</b></label><p class=price>£9.50</p>`,
 		"stale data":      dataBlock(`{"@type": "Product", "offers": {"price": 12}}`) + heading + `<p class=price><del>£12.00</del> <ins>£9.50</ins></p>`,
 		"the shown offer": dataBlock(`{"@type": "Product", "offers": [{"price": 5}, {"price": 9.5}]}`) + heading + `<p>£9.50</p>`,
 		"others' data": dataBlock(`[{"@type": "Product", "name": "Assam", "offers": {"price": 3}},
@@ -83,6 +84,7 @@ func TestStock(t *testing.T) {
 		`<p>In stock (22 available)`:                                                            true,
 		`<p>Availability: Out of stock</p>` + buyButton:                                         false,
 		`<table><tr><th>In stock<td>0</table>`:                                                  false,
+		`<p>Item no: 4412</p><button>Notify me when available</button>`:                         false,
 		`<p>Nicht auf Lager`:                                                                    false,
 		`<p>Sold out</p><button disabled>Add to cart</button>`:                                  false,
 		`<p hidden>Sold out</p>` + buyButton:                                                    true,
@@ -123,6 +125,7 @@ func TestSKUIsFoundWhereShopsKeepIt(t *testing.T) {
 	const page = `<h1>Sencha</h1><p class=price>£9.50</p>` + buyButton
 	for name, body := range map[string]string{
 		"shown, not declared": `<p>Product code: 80417</p>` + dataBlock(`{"@type": "Product", "sku": "9"}`),
+		"the shown variant":   dataBlock(`{"@type": "Product", "offers": [{"price": 5, "sku": "80416"}, {"price": 9.5, "sku": "80417"}]}`),
 		"a class":             `<span class=sku>80417</span>`,
 		"an attribute":        `<form data-product-sku=80417></form>`,
 		"a script":            `<script>track({"sku": "80417"})</script>`,

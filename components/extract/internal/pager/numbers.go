@@ -93,7 +93,7 @@ func (s *search) endRow() {
 		}
 		c := s.candidateFor(n.link)
 		switch {
-		case c == nil || c.place.inWidget && !c.isNamed:
+		case c == nil || !c.isNamed && (c.place.inWidget || c.place.inFilter && !c.place.inPager):
 		case !known:
 			isSecond := c.isOffset && n.first == 2 && s.page.number <= 0
 			if c.follows && (isSecond || c.number == n.first) && (len(row) > 1 || c.isNamed) {

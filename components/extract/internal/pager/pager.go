@@ -42,7 +42,7 @@ type candidate struct {
 }
 
 // A place is what the elements around a link say of it.
-type place struct{ inPager, inWidget, amongArticles, disabled bool }
+type place struct{ inPager, inWidget, inFilter, amongArticles, disabled bool }
 
 type search struct {
 	resp       *components.Response
@@ -170,6 +170,7 @@ func placeOf(link *html.Node) (p place) {
 		names := dom.NamesOf(n) + dom.Split(dom.Attr(n, "aria-label"))
 		p.inPager = p.inPager || names.Has(pagerNames...)
 		p.inWidget = p.inWidget || names.Has(widgetNames...) || dom.HasAttr(n, "data-slide")
+		p.inFilter = p.inFilter || i < 3 && names.Has(filterNames...)
 		p.amongArticles = p.amongArticles || names.Has(articleNames...)
 		p.disabled = p.disabled || i < 2 && isDisabled(n)
 	}
@@ -196,7 +197,8 @@ func (s *search) readLink(link *html.Node) {
 	if c == nil || c.place.disabled {
 		return
 	}
-	staysInListing := c.isNamed && (c.follows || c.path == s.page.path)
+	isNextNumber := !c.isOffset && c.number == max(s.page.number, 1)+1
+	staysInListing := c.isNamed && (c.follows || isNextNumber || c.path == s.page.path)
 	if !staysInListing && (c.place.inWidget || c.place.amongArticles || says == saysElsewhere || s.isBlog && !c.continues) {
 		s.credit(c, article, -20)
 	}

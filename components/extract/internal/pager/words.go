@@ -135,6 +135,7 @@ var (
 	backNames     = []string{" prev ", " previous ", " last ", " first "}
 	currentNames  = []string{" current", " active ", " selected ", " cur ", " curr ", " on ", " sel ", " act ", " now ", " this"}
 	widgetNames   = []string{"carousel", "slide", "swiper", " slick ", " owl ", "calendar", "datepicker", "lightbox", "fancybox"}
+	filterNames   = []string{" filter ", " facet ", " rating "}
 	articleNames  = []string{
 		"post navigation", "post nav ", "nav single", "next post ", "next article", "article next", "next story",
 		"next product", "product next", "product nav", "adjacent",

@@ -23,6 +23,8 @@ type declared struct {
 
 	name, currency, sku, brand, gtin, image string
 
+	hasOwnSKU bool // and not only its offers or variants
+
 	page   *page
 	byID   map[string]gjson.Result
 	budget int // bytes left to follow references to, since many may lead to one large object
@@ -155,11 +157,13 @@ func (d *declared) addProduct(object gjson.Result) {
 	d.isProduct = d.isProduct || !object.Get("aggregateRating").Exists() && !object.Get("review").Exists() ||
 		object.Get("offers").Exists() || object.Get("sku").Exists() || object.Get("hasVariant").Exists()
 	d.name = cmp.Or(d.name, d.text(object, "name"))
+	d.hasOwnSKU = d.hasOwnSKU || d.text(object, "sku") != ""
 	d.image = cmp.Or(d.image, d.text(object, "image"))
 	if brand := d.text(object, "brand", "manufacturer"); !strings.Contains(brand, "://") {
 		d.brand = cmp.Or(d.brand, brand)
 	}
 	for _, variant := range append([]gjson.Result{object}, d.values(object, "hasVariant")...) {
+		first := len(d.offers)
 		d.addCodes(variant)
 		d.addPrices(variant)
 		for _, offer := range d.values(variant, "offers") {
@@ -168,7 +172,24 @@ func (d *declared) addProduct(object gjson.Result) {
 				d.addOffer(inner)
 			}
 		}
+		d.setSKU(d.offers[first:], variant)
 	}
+}
+
+// setSKU gives prices the SKU of the offer or the variant that they are in, unless they have their own.
+func (d *declared) setSKU(prices []price, object gjson.Result) {
+	sku := withoutLabel(d.text(object, "sku"))
+	for i := range prices {
+		prices[i].sku = cmp.Or(prices[i].sku, sku)
+	}
+}
+
+// skuAt returns the product's own SKU, or else that of the variant that has a price.
+func (d *declared) skuAt(amount float64) string {
+	if i := slices.IndexFunc(d.offers, func(offer price) bool { return offer.amount == amount }); i >= 0 && !d.hasOwnSKU {
+		return cmp.Or(d.offers[i].sku, d.sku)
+	}
+	return d.sku
 }
 
 func (d *declared) addCodes(object gjson.Result) {
@@ -180,6 +201,7 @@ func (d *declared) addCodes(object gjson.Result) {
 }
 
 func (d *declared) addOffer(offer gjson.Result) {
+	first := len(d.offers)
 	d.addCodes(offer)
 	d.addPrices(offer)
 	for _, spec := range d.values(offer, "priceSpecification") {
@@ -187,6 +209,7 @@ func (d *declared) addOffer(offer gjson.Result) {
 			d.addPrices(spec)
 		}
 	}
+	d.setSKU(d.offers[first:], offer)
 }
 
 func (d *declared) addPrices(object gjson.Result) {

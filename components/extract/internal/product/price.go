@@ -15,7 +15,7 @@ import (
 // A price is an amount that a page declares or shows.
 type price struct {
 	amount        float64
-	currency      string  // as declared
+	currency, sku string  // as declared
 	sign          string  // as shown
 	score         float64 // the evidence that a shown price is the product's, today
 	isFormer      bool

@@ -47,7 +47,7 @@ func Read(resp *components.Response, doc *html.Node, objects []gjson.Result) Pro
 	prices := p.shownPrices()
 	price, isShown := choosePrice(data.offers, prices)
 	stock, canBuy := p.shownStock()
-	sku := p.chooseSKU(data.sku)
+	sku := p.chooseSKU(data.skuAt(price.amount))
 	isForSale := isShown && p.heading != nil && (canBuy || price.score >= certain && (stock != StockUnknown || sku != ""))
 	if !data.isProduct && !isForSale {
 		return Product{}

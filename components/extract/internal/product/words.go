@@ -19,11 +19,12 @@ var (
 	otherAmountNames = []string{
 		" save", "saving", "shipping", "delivery", "instal", "monthly", "financ", "klarna", "afterpay", "per unit", "unit price",
 		"price unit", "base price", "tier", "subtotal", "points", "excluding", " ex tax", " ex vat", " excl",
+		"protection", "warranty", "addon", "add on ", "gift wrap",
 	}
 	buyNames   = []string{"add to cart", "addtocart", "add to basket", "addtobasket", "add to bag", "add cart", "buy button", "btn buy", "btn cart"}
 	skuNames   = []string{" sku ", "product code", "productcode", "item number", "product number", "article number", "product reference", "articul"}
 	keyNames   = []string{"product id", "productid", "products id", "id product", "item id", "itemid", " pid ", "goods id", "goods no", "article id"}
-	brandNames = []string{"product brand ", "product vendor ", "brand name ", "product manufacturer ", "meta vendor "}
+	brandNames = []string{"product brand ", "product vendor ", "brand name ", "product manufacturer ", "meta vendor ", "view brand ", "detail brand "}
 )
 
 // What pages say.
@@ -55,7 +56,8 @@ var (
 		adaugă în coș, adauga in cos, sepete ekle, в корзину, купить, купити, до кошика, στο καλάθι, أضف إلى السلة,
 		הוסף לסל, thêm vào giỏ, mua ngay, カートに入れる, カートに追加, 加入购物车, 加入購物車, 구매하기`)
 	outOfStockWords = dom.NewPhrases(`out of stock, sold out, not in stock, no longer available, currently unavailable,
-		temporarily unavailable, currently not available, discontinued, ausverkauft, nicht verfügbar, nicht lieferbar,
+		temporarily unavailable, currently not available, discontinued, me when available,
+		when back in stock, ausverkauft, nicht verfügbar, nicht lieferbar,
 		nicht auf lager, nicht vorrätig, nicht mehr verfügbar, rupture de stock, épuisé, indisponible, plus disponible,
 		agotado, sin stock, no disponible, sin existencias, esgotado, indisponível, fora de estoque, esaurito,
 		non disponibile, uitverkocht, niet op voorraad, niet leverbaar, slut i lager, slutsåld, ej i lager, udsolgt,
