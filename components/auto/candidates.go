@@ -89,6 +89,9 @@ func (s *search) judge(matches []match) *candidate {
 		return c
 	}
 	old, now := s.trace.Look, s.target.lookOf(matches)
+	if now.IsStruck && !old.IsStruck {
+		return nil // a former price, even if it was the last good one
+	}
 	context, form := old.sameContext(now, s.view.doc), old.sameForm(now)
 	c.score = 3*context*math.Sqrt(form) + form
 	if slices.Contains(old.Tags, first.tag) {

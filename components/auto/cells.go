@@ -16,11 +16,12 @@ import (
 type table struct {
 	group   *group
 	rows    [][]*element // each block, then its tail or a stretch that holds that
-	headers []string     // by cell, if the blocks are rows under a header
+	headers []string     // by column, if the blocks are rows under a header
 	columns []*column    // in the order met
 	section *column      // the heading over each record, if they come in sections
 	byKey   map[string]*column
-	labels  map[string]bool // that tell the parts of a record apart; see labelsInParts
+	marks   map[mark]bool   // that tell the parts of a record apart
+	shared  map[string]bool // the classes that several of its parts have
 	bodies  map[string]bool // the classes of the elements that hold a text of several paragraphs
 }
 
@@ -52,10 +53,18 @@ const (
 // maxRows is how many records the columns are worked out from.
 const maxRows = 30
 
+// sampleOfRecords returns a table of some of a group's records, with no columns yet.
+func sampleOfRecords(g *group, sample []int) *table {
+	t := &table{group: g, rows: g.rows(sample), headers: headersOf(g.blocks), byKey: map[string]*column{}}
+	t.marks = usualMarks(t.rows)
+	t.shared = t.sharedClasses()
+	return t
+}
+
+// newTable returns a table of a group's records, with its columns.
 func newTable(g *group) *table {
-	t := &table{group: g, byKey: map[string]*column{}, headers: headersOf(g.blocks)}
-	t.setRows(spread(len(g.blocks), maxRows))
-	t.bodies, t.labels, t.section = bodyClasses(t.rows), labelsInParts(t.rows), g.sectionColumn()
+	t := sampleOfRecords(g, spread(len(g.blocks), maxRows))
+	t.bodies, t.section = bodyClasses(t.rows), g.sectionColumn()
 	for row, parts := range t.rows {
 		for part, e := range parts {
 			r := rowReader{table: t, row: row, part: part, last: e.index + len(e.firstElements()), met: map[string]int{}}
@@ -129,28 +138,39 @@ func (r rowReader) read(e *element, key string, inText bool) {
 		r.add(textCell, key, e)
 	}
 	for _, child := range e.children {
-		childKey := key + ">" + child.tag
-		if label := child.prev; label != nil && r.table.headers == nil && isLabelOf(label, child) {
-			childKey = strconv.Itoa(r.part) + label.squashed() // wherever it stands among the others
-		} else if isCell(child) || r.table.headers != nil && e == top {
-			childKey += strconv.Itoa(child.column())
-		} else if label := ownLabel(child); r.table.labels[label] && r.table.headers == nil {
-			childKey = strconv.Itoa(r.part) + child.tag + label
-		} else if class := cmp.Or(child.mainClass(), child.generatedClass()); class != "" && r.table.headers == nil {
-			childKey = strconv.Itoa(r.part) + "." + class
-		}
-		r.read(child, childKey, inText || whole || isEmphasis(child) && isInLine(child) || isInSentence(child))
+		r.read(child, r.childKey(child, key), inText || whole || isEmphasis(child) && isInLine(child) || isInSentence(child))
 	}
+}
+
+// childKey returns the key of an element, given its parent's. What has a label, a mark
+// or a class keeps its key wherever it stands among the others.
+func (r rowReader) childKey(e *element, parentKey string) string {
+	t, part := r.table, strconv.Itoa(r.part)
+	top, class := t.rows[r.row][r.part], cmp.Or(e.mainClass(), e.generatedClass())
+	switch {
+	case t.headers == nil && e.prev != nil && isLabelOf(e.prev, e):
+		return part + e.prev.squashed()
+	case isCell(e) || t.headers != nil && e.parent == top:
+		return parentKey + ">" + strconv.Itoa(e.column)
+	case t.headers != nil:
+	case t.markOf(e) != mark{}:
+		return part + e.tag + t.markOf(e).String()
+	case t.shared[class]:
+		return part + t.nameOf(t.holderOf(e, top)) + "." + class
+	case class != "":
+		return part + "." + class
+	}
+	return parentKey + ">" + e.tag
 }
 
 // linkKey returns the key of a link. In a row of several cells that is its cell,
 // since people who type tables wrap each link in another way.
 func (r rowReader) linkKey(e *element, key string) string {
 	top := r.table.rows[r.row][r.part]
-	if top.tag != "tr" || e == top || len(top.children) < 3 && top.children[0].nthLast == 0 {
+	if top.tag != "tr" || e == top || len(top.children) < 3 && !top.isShort && r.table.headers == nil {
 		return key
 	}
-	return strconv.Itoa(r.part) + "td" + strconv.Itoa(e.branchOf(top).column())
+	return strconv.Itoa(r.part) + "td" + strconv.Itoa(e.branchOf(top).column)
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {
@@ -173,7 +193,7 @@ func (r rowReader) add(kind cellKind, key string, e *element) {
 
 // isListed reports whether two cells are items of one list within a record.
 func isListed(first, e *element) bool {
-	if first == nil || first.tag != e.tag {
+	if first == nil || first.tag != e.tag || !strings.ContainsFunc(e.squashed(), unicode.IsLetter) {
 		return false
 	}
 	return first.parent == e.parent && e.is("li", "a") && e.mainClass() != "" && slices.Equal(first.classes, e.classes)
@@ -220,7 +240,8 @@ func isOneValue(e *element) bool {
 	if e.tag == "pre" && e.links == 0 {
 		return true
 	}
-	if !e.isHeading() && !e.is("a", "time") {
+	wrapsDate := e.tag == "a" && e.ownSize == 0 && len(e.children) > 0 && e.children[0].tag == "time"
+	if !e.isHeading() && !e.is("a", "time") || wrapsDate {
 		return false
 	}
 	parts := count(e.descendants(), func(d *element) bool {

@@ -18,6 +18,8 @@ type goal struct {
 	unwanted func(*element) bool
 	// hints are further tests that may tell the example from its like.
 	hints []step
+	// given, if set, is a test that the selector ends in whether this page needs it or not.
+	given *step
 	// byCaption lets the selector quote the example's own text.
 	byCaption bool
 	// isList says that all the matches are read, and that other pages have more or fewer.
@@ -48,6 +50,13 @@ const (
 // choose returns the selector with the least cost and loss. It starts from the
 // example's own tag and names, and narrows the best few selectors a step at a time.
 func choose(g goal) choice {
+	if given := g.given; given != nil {
+		g.given, g.pool = nil, slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return !given.test(e) })
+		best := choose(g)
+		best.chain = slices.Clone(best.chain)
+		best.chain[0].steps = append(slices.Clip(best.chain[0].steps), *given)
+		return best
+	}
 	var round []choice
 	for _, c := range compounds(g.example, "") {
 		round = append(round, g.try(chain{c}, g.pool))
@@ -186,6 +195,9 @@ func chooseAll(blocks, wanted []*element, hints ...step) choice {
 		from, to := wanted[atEachEnd].index, wanted[len(wanted)-atEachEnd].index
 		g.pool = slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return from <= e.index && e.index < to })
 	}
+	if blocks == nil && arePlainDataRows(wanted) {
+		g.given = &dataRowStep
+	}
 	g.unwanted = func(e *element) bool { return !isWanted[e.index] }
 	g.loss = func(matches []*element) int {
 		extra := count(matches, g.unwanted)
@@ -199,6 +211,9 @@ func chooseAll(blocks, wanted []*element, hints ...step) choice {
 // element, and which has none where that is nil.
 func chooseFirst(blocks, wanted []*element, hints ...step) choice {
 	g := goal{blocks: blocks, pool: blocks[0].doc.within(blocks), example: typical(wanted), hints: hints}
+	if areCurrentPrices(wanted) {
+		g.given = &standingStep
+	}
 	g.loss = func(matches []*element) int {
 		wrong, several := 0, 0
 		for i, block := range blocks {

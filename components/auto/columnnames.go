@@ -58,20 +58,23 @@ func (c *column) ownName(hint, typ string) string {
 			return fieldName(label.text())
 		}
 	}
-	if c.line == nil {
-		hint = cmp.Or(hint, e.mainClass())
+	isNumber := typ == "int" || typ == "float"
+	if unit := cmp.Or(e.children...); isNumber && c.suffix == "::text" && len(e.children) == 1 && canBeLabel(unit.text()) {
+		return fieldName(unit.text()) // as in 12 <small>replies</small>
 	}
 	if hint == e.tag && e.node.Namespace == "" {
 		hint = ""
 	}
+	if c.line == nil {
+		hint = cmp.Or(hint, e.mainClass())
+	}
 	telling := e.doc.tellingWords(hint)
 	known, byValues := usualName(telling), c.nameByValues()
-	isNumber := typ == "int" || typ == "float"
 	if isNumber && slices.Contains([]string{"description", "badge", "author"}, known) {
 		known, telling = "", telling[:len(telling)-1]
 	}
 	switch {
-	case (typ == "date" || typ == "time") && !hasAny(telling, "published", "updated", "created", "modified", "start", "end"):
+	case (typ == "date" || typ == "time") && !hasAny(telling, "updated", "created", "modified", "start", "end"):
 		return "date"
 	case c.mostly(isBracketedCount) && (known == "" || known == "rating"):
 		return "count" // the (12) beside a rating is no rating

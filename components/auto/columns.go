@@ -2,7 +2,6 @@ package auto
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,8 +46,9 @@ func (t *table) fields() (fields []parser.Field) {
 			// The unit is in the pattern, so that a later "1.2k reviews" or "2 weeks" is not taken for one of these.
 			f.Pattern, c.name = `(?i)^([\d.,]+) `+strings.TrimSuffix(unit, "s"), fieldName(unit)
 		}
+		c.name = cmp.Or(c.name, t.nameByMark(c))
 		c.setType(&f)
-		name := cmp.Or(c.name, c.ownName(hint, f.Type))
+		name := cmp.Or(c.name, c.ownName(cmp.Or(t.classOfPart(c, columns), hint), f.Type))
 		if name == "number" && f.Type == "int" && len(fields) > 0 && fields[len(fields)-1].Name == "rating" {
 			name = "reviews"
 		}
@@ -98,39 +98,19 @@ func (t *table) namedByHeaders() (kept []*column) {
 		default:
 			c.name, hasURL = "url", true
 		}
-		kept = append(kept, t.withSpannedRows(c))
+		kept = append(kept, c)
 	}
 	return kept
 }
 
-// withSpannedRows returns a column whose cells span rows with a value in each of those.
-func (t *table) withSpannedRows(c *column) *column {
-	e := cmp.Or(c.cells...)
-	cell := e.closest(isCell)
-	isShort := func(row []*element) bool { return len(row[0].children) < cell.nthLast }
-	if cell == nil || c.kind == imageCell || c.suffix != "" || !slices.ContainsFunc(t.rows, isShort) {
-		return c
-	}
-	// The row itself if it is long enough, and else the nearest one above that is.
-	xpath := fmt.Sprintf("(./preceding-sibling::tr[*[%d]][1] | self::tr[*[%[1]d]])[last()]/*[last()-%d]", cell.nthLast, cell.nthLast-1)
-	if e != cell {
-		links := count(cell.descendants(), func(d *element) bool { return d.tag == e.tag && d.index <= e.index })
-		xpath += fmt.Sprintf("/descendant::%s[%d]", e.tag, links)
-	}
-	c.line = &line{xpath: xpath}
-	return c
-}
-
-// placeOf returns the number of the header that a column is under, or -1 if its
-// cells are whole rows.
+// placeOf returns the number of the header that a column is under, from 0, or -1 if
+// its cells are whole rows.
 func (t *table) placeOf(c *column) int {
 	row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
-	cells := t.rows[row][0].children
-	place := slices.IndexFunc(cells, func(cell *element) bool { return cell.holds(c.cells[row]) })
-	if place >= 0 && cells[place].nthLast > 0 {
-		return len(t.headers) - cells[place].nthLast
+	if cell := c.cells[row].branchOf(t.rows[row][0]); cell != nil {
+		return cell.column - 1
 	}
-	return place
+	return -1
 }
 
 // isOnlyLink reports whether a column has a few links that make up their cells, under

@@ -9,23 +9,23 @@ import (
 // selector returns what picks a column's cells out of the blocks, or "" if
 // nothing does so reliably, and what the markup calls the cells.
 func (t *table) selector(c *column) (css, name string) {
-	var scopes, wanted []*element
-	for i, row := range t.rows {
-		if c.part < len(row) && (c.cells[i] != nil || !c.essential) {
-			scopes, wanted = append(scopes, row[c.part]), append(wanted, c.cells[i])
-		}
-	}
 	row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
-	prefix := t.pathToPart(row, c.part)
-	if c.cells[row] == t.rows[row][c.part] {
+	prefix, starts := t.startOf(c, row)
+	if c.cells[row] == starts[row] {
 		return strings.TrimSpace(cmp.Or(prefix, ":scope")) + c.suffix, ""
 	}
-	for i := range wanted {
-		if wanted[i] == scopes[i] {
-			wanted[i] = nil
+	var scopes, wanted []*element
+	for i, start := range starts {
+		switch {
+		case start == nil || c.cells[i] == nil && c.essential && (c.name != "" || len(t.marks) == 0):
+		case c.cells[i] == start:
+			scopes, wanted = append(scopes, start), append(wanted, nil)
+		default:
+			scopes, wanted = append(scopes, start), append(wanted, c.cells[i])
 		}
 	}
-	hints := t.labelSteps(typical(c.cells))
+	example := typical(c.cells)
+	hints := t.markSteps(example, starts[slices.Index(c.cells, example)])
 	if c.others != nil {
 		all := append(c.filled(), c.others...)
 		slices.SortFunc(all, byIndex)
@@ -53,6 +53,21 @@ func (t *table) selector(c *column) (css, name string) {
 func (t *table) canSelect(c *column) bool {
 	css, _ := t.selector(c)
 	return css != ""
+}
+
+// startOf returns where a column's selector starts from in each row, or nil, and how
+// it gets there from the block. The given row has a cell.
+func (t *table) startOf(c *column, row int) (path string, starts []*element) {
+	if number := t.gridColumn(c); number > 0 {
+		return cellPath(number), t.cellsIn(number)
+	}
+	starts = make([]*element, len(t.rows))
+	for i, parts := range t.rows {
+		if c.part < len(parts) {
+			starts[i] = parts[c.part]
+		}
+	}
+	return t.pathToPart(row, c.part), starts
 }
 
 // pathToPart returns the start of a selector that leads from a block to a part

@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,7 +43,7 @@ type element struct {
 	index, end int // its descendants are doc.elements[index+1:end]
 	depth      int
 	nth        int // its place among the siblings with its tag, from 1
-	nthLast    int // its place from the end of its row, if cells before it may span several rows
+	column     int // its place among all siblings, from 1; for a cell, its column of the table
 	from, to   int // its text is doc.text[from:to]
 	links      int // in it, itself included
 	images     int
@@ -52,9 +51,11 @@ type element struct {
 	ownSize    int // the part of its text that is in no child
 
 	hidden    bool // it or an ancestor is not shown
+	struck    bool // it or an ancestor is struck out
 	furniture bool // it or an ancestor is a menu, a footer or the like
 
 	isStretch bool // it is not in the page, but holds some siblings; see stretch.go
+	isShort   bool // it is a row that a cell from above reaches into
 	hidesText bool // some of its text is in a descendant that readers leave out
 
 	steps     []step  // cached by ownSteps
@@ -98,6 +99,7 @@ func (d *document) add(n *html.Node, parent *element, text *[]byte) *element {
 	if parent != nil {
 		e.depth = parent.depth + 1
 		e.hidden = parent.hidden || isHidden(e)
+		e.struck = parent.struck || readable.StrikesOut(n)
 		e.furniture = e.tag != "main" && (parent.furniture || isFurniture(e))
 	}
 	switch {
@@ -131,7 +133,7 @@ func (d *document) addChildren(e *element, text *[]byte) {
 		case html.ElementNode:
 			child := d.add(n, e, text)
 			counts[child.tag]++
-			child.nth, child.prev = counts[child.tag], last
+			child.nth, child.column, child.prev = counts[child.tag], len(e.children)+1, last
 			if last != nil {
 				last.next = child
 			}
@@ -143,27 +145,10 @@ func (d *document) addChildren(e *element, text *[]byte) {
 			e.linkSize += child.linkSize
 		}
 	}
-	if e.tag == "tbody" && slices.ContainsFunc(e.children, startsWithSpan) {
-		for _, row := range e.children {
-			for i, cell := range row.children {
-				cell.nthLast = len(row.children) - i
-			}
-		}
+	if e.is("thead", "tbody", "tfoot") {
+		placeCells(e)
 	}
 }
-
-// startsWithSpan reports whether a row's first cell is also that of the next row,
-// whose own cells then line up only from the end.
-func startsWithSpan(row *element) bool {
-	if len(row.children) < 3 || row.next == nil || len(row.next.children) >= len(row.children) {
-		return false
-	}
-	spans := func(cell *element) bool { return span(cell, "rowspan") > 1 }
-	return spans(row.children[0]) && !spans(row.children[len(row.children)-1])
-}
-
-// column numbers a cell so that those under one header agree.
-func (e *element) column() int { return cmp.Or(-e.nthLast, e.nth) }
 
 func (d *document) root() *element { return d.elements[0] }
 

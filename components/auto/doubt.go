@@ -75,6 +75,30 @@ func (s *search) hasVariant(m match) bool {
 	return found
 }
 
+// overlapsElements reports whether some of two candidates' values are from the same places.
+func (c *candidate) overlapsElements(other *candidate) bool {
+	return slices.ContainsFunc(c.matches, func(m match) bool {
+		return slices.ContainsFunc(other.matches, func(o match) bool {
+			return o.element != nil && (m.element.holds(o.element) || o.element.holds(m.element))
+		})
+	})
+}
+
+// withoutTwins withdraws the repairs that would give two fields the same values, if
+// they used to differ. At most one of them can be right.
+func withoutTwins(proposals []Proposal) []Proposal {
+	all := slices.Clone(proposals)
+	for i, p := range all {
+		isTwin := func(o Proposal) bool {
+			return o.Part == Field && o.New == p.New && slices.Equal(o.After, p.After) && !slices.Equal(o.Before, p.Before)
+		}
+		if p.Part == Field && p.New != "" && slices.ContainsFunc(all, isTwin) {
+			proposals[i].New, proposals[i].After = "", nil
+		}
+	}
+	return proposals
+}
+
 // overlaps reports whether two candidates are one list, taken more or less widely.
 func (c *candidate) overlaps(other *candidate) bool {
 	if len(c.matches) == 1 {

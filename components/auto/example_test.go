@@ -30,7 +30,7 @@ func ExampleFindList() {
 		log.Fatal(err)
 	}
 	fmt.Println(layout)
-	// Output: --each .tea -f title=h3 -f 'url:url=h3 a' -f price:float=.price
+	// Output: --each .tea -f title=h3 -f 'url:url=h3 a' -f 'price:float=.price:not(:struck)'
 }
 
 func ExampleWatcher_Mend() {
@@ -72,5 +72,5 @@ func ExampleWatcher_Mend() {
 	// Output:
 	// each  css:".tile"
 	// field Name css:".tile-name"
-	// field Price css:".tile-amount"
+	// field Price css:".tile-amount:not(:struck)"
 }

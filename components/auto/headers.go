@@ -2,8 +2,9 @@ package auto
 
 import (
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // headersOf returns the texts of the header above a list's rows, or nil.
@@ -13,74 +14,85 @@ func headersOf(blocks []*element) []string {
 		return nil
 	}
 	for _, e := range slices.Backward(first.doc.elements[startOfGrid(first):first.index]) {
-		if e.tag != first.tag || e.holds(first) || len(e.children) > len(first.children) || !isHeaderRow(e) && !isPlainHeader(e, first) {
+		if e.tag != first.tag || e.holds(first) || len(e.children) < 2 || !isHeaderRow(e) && !isPlainHeader(e, first) {
 			continue
 		}
-		if headers := captionsDownTo(e, len(first.children)); headers != nil {
+		if headers := captionsOver(first, e); headers != nil {
 			return headers
 		}
 	}
 	return nil
 }
 
-// captionsDownTo returns what a header that ends in a given row says over each of so many
-// columns, or nil if it has another number. Under a cell that spans columns, as
-// "Staff" does "Paid" and "Unpaid", each has both captions.
-func captionsDownTo(last *element, columns int) []string {
-	const mostRows = 3
-	rows := []*element{last}
-	for above := last.prev; len(rows) < mostRows && above != nil && isUpperHeader(above); above = above.prev {
-		rows = slices.Insert(rows, 0, above)
+// headerOver returns the header of the column that an element is in, or "", and all of the table's.
+func headerOver(e *element) (own string, all []string) {
+	cell := e.closest(isCell)
+	if cell == nil {
+		return "", nil
 	}
-	for ; len(rows) > 0; rows = rows[1:] {
-		if captions := captionsOf(rows, columns); captions != nil {
+	if all = headersOf([]*element{cell.parent}); cell.column <= len(all) {
+		own = all[cell.column-1]
+	}
+	return own, all
+}
+
+// captionsOver returns what a header that ends in a given row says over each of a
+// record's columns, or nil if it has other columns.
+func captionsOver(record, last *element) []string {
+	const mostRows = 3
+	top := last
+	for n := 1; n < mostRows && top.prev != nil && isUpperHeader(top.prev); n++ {
+		top = top.prev
+	}
+	sameCells := len(last.children) == len(record.children)
+	if last.tag == "tr" && (top != last || !sameCells) {
+		if captions := stackedCaptions(top, last); len(captions) == record.width() {
 			return captions
 		}
 	}
-	return nil
+	if !sameCells {
+		return nil
+	}
+	captions := make([]string, record.width())
+	for i, cell := range record.children {
+		captions[min(cell.column, len(captions))-1] = captionOf(last.children[i])
+	}
+	return captions
 }
 
 // isUpperHeader reports whether a row of a header groups the columns of the next.
 func isUpperHeader(row *element) bool {
 	return row.tag == "tr" && len(row.children) > 1 && isHeaderRow(row) &&
-		slices.ContainsFunc(row.children, func(cell *element) bool { return span(cell, "colspan") > 1 })
+		slices.ContainsFunc(row.children, func(cell *element) bool { return readable.Colspan(cell.node) > 1 })
 }
 
-// captionsOf lays the cells of a header's rows out, and returns nil unless each
-// row fills the columns exactly.
-func captionsOf(rows []*element, columns int) []string {
-	captions := make([]string, columns)
-	freeFrom := make([]int, columns) // the first row that no cell above reaches into
-	for i, row := range rows {
-		at := 0
+// stackedCaptions returns what some rows of a header say over each column. Under a cell
+// that spans columns, as "Staff" does "Paid" and "Unpaid", each has both captions.
+func stackedCaptions(top, last *element) (captions []string) {
+	for row := top; row != last.next; row = row.next {
 		for _, cell := range row.children {
-			for at < columns && freeFrom[at] > i {
-				at++
+			for i := range readable.Colspan(cell.node) {
+				at := cell.column - 1 + i
+				if at >= readable.MaxColspan {
+					return nil
+				}
+				captions = append(captions, make([]string, max(at+1-len(captions), 0))...)
+				captions[at] = strings.TrimSpace(captions[at] + " " + captionOf(cell))
 			}
-			width := span(cell, "colspan")
-			if len(rows) == 1 {
-				width = 1 // the records' cells may span as the header's do
-			}
-			if width > columns-at {
-				return nil
-			}
-			for range width {
-				captions[at], freeFrom[at] = strings.TrimSpace(captions[at]+" "+cell.text()), i+span(cell, "rowspan")
-				at++
-			}
-		}
-		if slices.Min(freeFrom) <= i {
-			return nil
 		}
 	}
 	return captions
 }
 
-// span returns how many columns or rows a cell takes up, within the bound that HTML sets for columns.
-func span(cell *element, attr string) int {
-	const most = 1000
-	n, _ := strconv.Atoi(strings.TrimSpace(cell.attr(attr)))
-	return min(max(n, 1), most)
+// captionOf returns a header's text, less the marks of its footnotes.
+func captionOf(cell *element) string {
+	caption := cell.text()
+	for _, e := range slices.Backward(cell.firstElements()) {
+		if e.tag == "sup" && e.links > 0 {
+			caption = strings.TrimSpace(strings.TrimSuffix(caption, e.text()))
+		}
+	}
+	return caption
 }
 
 // startOfGrid returns the index from which on a row's header may stand. A grid
@@ -118,8 +130,8 @@ func isHeaderRow(row *element) bool {
 		}
 		return cell.size() > 0 && !slices.ContainsFunc(cell.firstElements(), isBold)
 	}
-	isUnderAnother := row.prev != nil && every(row.children, isHeaderCell) && every(row.prev.children, isHeaderCell) // and may be years
-	return row.parent.tag == "thead" || isUnderAnother || !strings.ContainsAny(row.squashed(), "0123456789") && !slices.ContainsFunc(row.children, isPlain)
+	isMarked := row.parent.tag == "thead" || len(row.children) > 1 && every(row.children, isHeaderCell)
+	return isMarked || !strings.ContainsAny(row.squashed(), "0123456789") && !slices.ContainsFunc(row.children, isPlain)
 }
 
 func isHeaderCell(e *element) bool { return e.tag == "th" }

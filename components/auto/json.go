@@ -37,7 +37,7 @@ func mainJSONList(source string) (best *jsonList) {
 			if best == nil || list.score > best.score {
 				best = list
 			}
-			if list.length > 1 {
+			if list.length > 1 && !list.areEnvelopes() {
 				return // the lists in its records are values of theirs
 			}
 		}
@@ -97,7 +97,24 @@ func newJSONList(v gjson.Result, path []string) *jsonList {
 		list.path = append(slices.Clip(path), "@values")
 	}
 	list.score = float64(len(v.Raw)) * math.Sqrt(float64(min(list.length, 30))-0.99)
+	if hasAny(words(strings.Join(path, " ")), "facets", "filters", "aggregations", "menu", "menus", "navigation", "breadcrumbs") {
+		list.score /= 100
+	}
 	return list
+}
+
+// areEnvelopes reports whether a few records only wrap data, as the answers to a
+// page's queries do: none has a name, an id or an address of its own.
+func (l *jsonList) areEnvelopes() bool {
+	const most = 10
+	isNamed := func(record gjson.Result) (named bool) {
+		record.ForEach(func(key, value gjson.Result) bool {
+			named = value.Type != gjson.JSON && hasAny(words(key.Str), "id", "name", "title", "url", "date", "code", "sku")
+			return !named
+		})
+		return named
+	}
+	return l.length <= most && !slices.ContainsFunc(l.records, isNamed)
 }
 
 // isRow reports whether v is an array of plain values.

@@ -1,9 +1,7 @@
 package auto
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -108,62 +106,4 @@ func headingStep(e *element) step {
 		s.css, s.test = ":is(h2, h3, h4)", isSubheading
 	}
 	return s
-}
-
-// ownLabel returns the squashed label that e starts with, as "Phone: 555 0100" does, or "".
-func ownLabel(e *element) string {
-	const longestLabel, longestText = 25, 300
-	if e.size() > longestText || !e.is("p", "li", "div", "dd", "span") {
-		return ""
-	}
-	label, value, _ := strings.Cut(e.squashed(), ":")
-	if value == "" || len(label) > longestLabel || !canBeLabel(label) || strings.HasPrefix(value, "//") {
-		return ""
-	}
-	if first := cmp.Or(e.children...); first != nil && first.from == e.from && (first.isLink() || first.size() > len(label)+1) {
-		return "" // the label is that child's
-	}
-	return label + ":"
-}
-
-// labelsInParts returns the labels that are all that tells a part of a record from
-// its siblings, if a good share of the records have them.
-func labelsInParts(rows [][]*element) map[string]bool {
-	uses, labels := map[string]int{}, map[string]bool{}
-	for _, parts := range rows {
-		for _, part := range parts {
-			for _, e := range part.firstElements()[1:] {
-				if label := ownLabel(e); label != "" && (isLike(e, e.prev) || isLike(e, e.next)) {
-					uses[label]++
-					labels[label] = uses[label] > 1 && 4*uses[label] >= len(rows)
-				}
-			}
-		}
-	}
-	return labels
-}
-
-func isLike(e, other *element) bool {
-	return other != nil && e.tag == other.tag && e.mainClass() == other.mainClass()
-}
-
-// labelSteps returns the tests that tell a cell from its labelled siblings: for its
-// own label, or else for each of theirs being absent.
-func (t *table) labelSteps(e *element) (steps []step) {
-	captionOf := func(part *element) (step, bool) {
-		if !t.labels[ownLabel(part)] {
-			return step{}, false
-		}
-		caption, _, _ := strings.Cut(part.text(), ":")
-		return containsStep(part, caption+":")
-	}
-	if own, ok := captionOf(e); ok {
-		return []step{own}
-	}
-	for _, sibling := range e.parent.children {
-		if other, ok := captionOf(sibling); ok && !slices.ContainsFunc(steps, func(s step) bool { return s.css == notStep(other).css }) {
-			steps = append(steps, notStep(other))
-		}
-	}
-	return steps
 }

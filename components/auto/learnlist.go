@@ -3,6 +3,8 @@ package auto
 import (
 	"cmp"
 	"slices"
+
+	"github.com/trawl/trawl/components/parser"
 )
 
 // asList returns the layout in which the examples are from a record of a list, if they are.
@@ -128,11 +130,10 @@ func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
 	for i, e := range l.examples {
 		p := chosen[i]
 		if p == nil {
-			f, ok := l.onPage(i)
+			f, ok := l.outside(r.group, i)
 			if !ok {
 				return Layout{}, false
 			}
-			f.From = "page"
 			layout.Fields = append(layout.Fields, f)
 			continue
 		}
@@ -146,6 +147,23 @@ func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
 		layout.Fields = append(layout.Fields, e.field(*p, cmp.Or(css, ":scope")))
 	}
 	return layout, usual
+}
+
+// outside returns the field for an example that is in no record: the heading of the
+// record's section, or else a value of the page.
+func (l lesson) outside(g *group, i int) (parser.Field, bool) {
+	e := l.examples[i]
+	if section := g.sectionColumn(); section != nil && !e.isList() {
+		for _, p := range l.places[i][0] {
+			isHeading := func(heading *element) bool { return heading.holds(p.element) && heading.size() == p.element.size() }
+			if p.attr == "" && slices.ContainsFunc(section.cells, isHeading) {
+				return e.field(p, section.line.xpath), true
+			}
+		}
+	}
+	f, ok := l.onPage(i)
+	f.From = "page"
+	return f, ok
 }
 
 // addLike makes a list of each cell and its like in the record, as tags or authors are.

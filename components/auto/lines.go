@@ -35,8 +35,14 @@ func (t *table) addLines() {
 	}
 	for _, l := range order {
 		c := &column{line: &l, cells: holders[l], values: make([]string, len(t.rows))}
+		for _, other := range order {
+			// Where a record lacks this line, its place may hold a labelled one.
+			if l.label == "" && other.pattern != "" && count(holders[other], func(e *element) bool { return e != nil }) > len(t.rows)/2 {
+				l.xpath += fmt.Sprintf("[not(contains(., %q))]", other.label+":")
+			}
+		}
 		path, err := selector.Compile(l.xpath)
-		if err != nil || 10*len(c.filled()) < 8*len(t.rows) {
+		if err != nil || 10*len(c.filled()) < 8*len(t.rows) && (l.label == "" || 4*len(c.filled()) < len(t.rows)) {
 			continue
 		}
 		for row, parts := range t.rows {

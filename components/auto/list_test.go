@@ -135,7 +135,7 @@ func TestEveryPageOfAKindHasTheSameColumns(t *testing.T) {
 		return parsed.Items
 	}
 	assert.Len(t, parse("https://shop.test/page/1", teas("$1.50", "$2.50", "$3.50")), 3)
-	assert.Equal(t, []string{"for pages like https://shop.test/page/1, chose --each .tea -f title=h3 -f 'url:url=h3 a' -f price:float=.price"}, warnings)
+	assert.Equal(t, []string{"for pages like https://shop.test/page/1, chose --each .tea -f title=h3 -f 'url:url=h3 a' -f 'price:float=.price:not(:struck)'"}, warnings)
 
 	one := parse("https://shop.test/sale", teas("$4.50"))
 	require.Len(t, one, 1, "one record is no list by itself, but this kind of page is known")

@@ -26,14 +26,18 @@ type look struct {
 	// end a sentence, start with a capital, are a price, and start as the first does.
 	Form [6]int `json:"form"`
 	// Nested is the percentage of the values that hold a list or paragraphs of their own.
-	Nested int `json:"nested,omitempty"`
+	Nested int    `json:"nested,omitempty"`
+	Header string `json:"header,omitempty"` // over their column of a table, squashed
+	// IsStruck is set if most of the values are struck out, as former prices are.
+	IsStruck bool `json:"is_struck,omitempty"`
 	// IsSubject is set for a single value that says much the same as the page's heading.
 	IsSubject bool `json:"is_subject,omitempty"`
 }
 
 const (
-	fullWeight = 10 // of a word in a look's context
-	maxWords   = 24 // in each part of a look
+	fullWeight    = 10 // of a word in a look's context
+	maxWords      = 24 // in each part of a look
+	longestHeader = 60
 )
 
 // lookOf describes values, given their elements.
@@ -41,6 +45,10 @@ func lookOf(elements []*element, values []string) look {
 	l := look{Tags: []string{elements[0].tag}, Context: map[string]int{}}
 	l.addContext(elements[0], len(elements) > 1)
 	l.Nested = 100 * count(elements, holdsSeveral) / len(elements)
+	if header, _ := headerOver(elements[0]); len(header) <= longestHeader {
+		l.Header = squash(header)
+	}
+	l.IsStruck = 2*count(elements, func(e *element) bool { return e.struck }) > len(elements)
 	l.IsSubject = len(values) == 1 && elements[0].doc.isSubject(values[0])
 	counts := map[string]int{}
 	var lengths []int
@@ -111,10 +119,11 @@ func (l *look) addContext(e *element, isList bool) {
 	if label := textBefore(e.node); len(label) < 40 {
 		add(words(label), fullWeight*7/10)
 	}
-	if isCell(e) {
-		if headers := headersOf([]*element{e.parent}); len(headers) >= e.nth {
-			add(words(headers[e.nth-1]), fullWeight)
-		}
+	if ownUnit(e) != "" {
+		add(words(unitAsWritten(e)), fullWeight)
+	}
+	if header, _ := headerOver(e); isCell(e) {
+		add(words(header), fullWeight)
 	}
 	before := e.doc.elements[max(e.index-60, 0):e.index]
 	for _, heading := range slices.Backward(before) {

@@ -78,7 +78,7 @@ func (w *Watcher[T]) Mend(ctx context.Context, sender components.HTTPSender, kep
 			m.newDetailPages = valuesOf(searches[0].view.matches(t))
 		}
 	}
-	return proposals, nil
+	return withoutTwins(proposals), nil
 }
 
 // A mending is one call of Mend.
@@ -140,7 +140,22 @@ func (m *mending) view(ctx context.Context, url string) (*view, error) {
 
 // isBroken reports whether the selector gives nothing on the page, or something else than it did.
 func (s *search) isBroken() bool {
-	return len(s.view.matches(s.target)) == 0 || s.view.hasStrayed(s.target, s.trace)
+	return len(s.view.matches(s.target)) == 0 || s.view.hasStrayed(s.target, s.trace) || s.hasMoved()
+}
+
+// hasMoved reports whether a list has a field's values in another column than the
+// selector gives, as when a table's columns have changed places.
+func (s *search) hasMoved() bool {
+	const clearLead = 1
+	if s.view.doc == nil || s.trace.Look.Tags == nil || !s.view.inBlocks(s.target) {
+		return false
+	}
+	own := s.judge(s.view.matches(s.target))
+	if own == nil || own.same >= 0.5 {
+		return false
+	}
+	best := surest(s.candidates())
+	return best != nil && best[0].score > own.score+clearLead && !best[0].overlapsElements(own)
 }
 
 // isSurelyWrong reports whether the selector gives values that its field cannot take.

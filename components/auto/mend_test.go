@@ -47,7 +47,16 @@ func TestWhatIsMended(t *testing.T) {
 		"a list whose prices have changed": {
 			".card", "price:float=.price", thrice(`<div class="card"><a href="/#">Green tea number #</a><p class="price">$#.50</p></div>`),
 			`<ul>` + thrice(`<li class="tile"><a href="/#">Green tea number #</a><i class="stock"># left</i><b class="tile-price">$#.75</b></li>`) + `</ul>`,
-			[]string{".tile", ".tile-price"},
+			[]string{".tile", ".tile-price:not(:struck)"},
+		},
+		"not the last good prices, now that they are struck out": {
+			".card", "price:float=.price", thrice(card(`<p class="price">$#.50</p>`)), thrice(card(`<del class="was">$#.50</del> <b class="now">$#.25</b>`)),
+			[]string{".now:not(:struck)"},
+		},
+		"columns that have changed places": {
+			"tbody tr", "phone=td:nth-child(2)",
+			`<table><thead><tr><th>Name<th>Phone<th>Fax<tbody>` + thrice(`<tr><td>Grower #<td>555-010#<td>555-020#`),
+			`<table><thead><tr><th>Name<th>Fax<th>Phone<tbody>` + thrice(`<tr><td>Grower #<td>555-020#<td>555-010#`), []string{":cell(3)"},
 		},
 		"keys of JSON": {
 			"path:items", "name=path:name", `{"items":[{"name":"Assam"},{"name":"Sencha"}]}`,
@@ -65,6 +74,15 @@ func TestWhatIsMended(t *testing.T) {
 			assert.Equal(t, c.want, got)
 		})
 	}
+}
+
+func TestTwoFieldsAreNotMendedToOne(t *testing.T) {
+	l := layout(t, ".card", "replies:int=.replies", "views:int=.views")
+	before := page("https://shop.test/", thrice(card(`<b class="replies">#1</b><b class="views">#7</b>`)))
+	after := page("https://shop.test/", thrice(card(`<b class="replies-and-views">#4</b>`)))
+	proposals := mendAfter(t, parser.Fields(l.Fields, &parser.Options{Each: l.Each}), before, after)
+	require.Len(t, proposals, 2)
+	assert.Empty(t, proposals[0].New+proposals[1].New)
 }
 
 func TestWhatIsKeptIsSmall(t *testing.T) {

@@ -166,7 +166,12 @@ func plainName(header string) string {
 
 // isNamed reports whether a name in markup has a word of a field's name.
 func isNamed(markup, field string) bool {
-	return slices.ContainsFunc(words(field), func(word string) bool { return strings.Contains(strings.ToLower(markup), stem(word)) })
+	return slices.ContainsFunc(words(field), func(word string) bool {
+		if len(word) < 3 { // it would be within too many others
+			return slices.Contains(words(markup), word)
+		}
+		return strings.Contains(strings.ToLower(markup), stem(word))
+	})
 }
 
 func hasAny(list []string, wanted ...string) bool {

@@ -193,9 +193,7 @@ func (g *group) record(i int) record {
 	sample := append(spread(len(g.blocks), maxRows), i)
 	slices.Sort(sample)
 	sample = slices.Compact(sample)
-	t := &table{group: g}
-	t.setRows(sample)
-	return record{t, g, slices.Index(sample, i)}
+	return record{sampleOfRecords(g, sample), g, slices.Index(sample, i)}
 }
 
 // column returns the elements that stand in each record where e does in this one.
@@ -208,43 +206,10 @@ func (r record) column(e *element) *column {
 	}
 	for i, row := range r.table.rows {
 		if c.part < len(row) {
-			c.cells[i] = counterpart(e, parts[c.part], row[c.part])
+			c.cells[i] = r.table.counterpart(e, parts[c.part], row[c.part])
 		}
 	}
 	return c
-}
-
-// counterpart returns the element that is to other what e is to block, or nil.
-func counterpart(e, block, other *element) *element {
-	if e == block {
-		return other
-	}
-	candidates, peers := other.descendants(), block.descendants()
-	isPeer := func(o *element) bool { return isLike(e, o) }
-	if e.mainClass() == "" {
-		own := e.parent
-		if block.isParentOf(e) {
-			own = block
-		}
-		parent := counterpart(own, block, other)
-		if parent == nil {
-			return nil
-		}
-		candidates, peers = parent.children, own.children
-		if own.isStretch {
-			isPeer = func(o *element) bool { return kindOfPart(o) == kindOfPart(e) }
-		}
-	}
-	skip := count(peers, func(o *element) bool { return o.index < e.index && isPeer(o) })
-	for _, o := range candidates {
-		if isPeer(o) {
-			if skip == 0 {
-				return o
-			}
-			skip--
-		}
-	}
-	return nil
 }
 
 // groupsAround returns the repeated structures that have e in one of their
@@ -260,7 +225,7 @@ func groupsAround(e *element) (groups []*group) {
 		var blocks []*element
 		for _, o := range e.doc.elements {
 			cousin := !bare || block.is("li", "tr") && block.parent.mainClass() != "" && o.parent != nil && o.parent.mainClass() == block.parent.mainClass()
-			if paths[o.index] == paths[block.index] && (cousin || o.parent == block.parent) && o.mainClass() == block.mainClass() && counterpart(e, block, o) != nil {
+			if paths[o.index] == paths[block.index] && (cousin || o.parent == block.parent) && o.mainClass() == block.mainClass() && new(table).counterpart(e, block, o) != nil {
 				blocks = append(blocks, o)
 			}
 		}

@@ -112,8 +112,10 @@ func (g goal) qualifiers(from choice) []step {
 	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
 		steps = append(steps, caption)
 	}
-	if len(from.chain) == 1 {
-		steps = append(steps, g.hints...)
+	for _, hint := range g.hints {
+		if hint.test(top.example) {
+			steps = append(steps, hint)
+		}
 	}
 	if g.blocks == nil && g.unwanted == nil && !g.isList {
 		steps = append(steps, ownLabelSteps(top.example)...)

@@ -34,7 +34,7 @@ func (d *document) paths(strict bool) []pathID {
 		if strict {
 			k.kind = cmp.Or(e.mainClass(), e.partID(), e.attr("size"), e.attr("colspan"))
 			if e.tag == "td" {
-				k.column = e.column()
+				k.column = e.column
 			}
 		}
 		if known[k] == 0 {

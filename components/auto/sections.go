@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // Many lists come in sections, such as one for each day. The sections repeat as
@@ -17,7 +18,7 @@ func isSectionHeading(e *element) bool {
 		return false
 	}
 	return slices.ContainsFunc(e.firstElements(), func(d *element) bool {
-		return d.size() == e.size() && (d.isHeading() || d.is("b", "strong", "dt", "summary", "caption") || span(d, "colspan") > 1)
+		return d.size() == e.size() && (d.isHeading() || d.is("b", "strong", "dt", "summary", "caption") || readable.Colspan(d.node) > 1)
 	})
 }
 

@@ -133,13 +133,6 @@ func (d *document) costOfName(name string) (cost int, usable bool) {
 // column, which holds as long as a class would.
 func positionStep(e *element) step {
 	s := step{css: fmt.Sprintf(":nth-of-type(%d)", e.nth), cost: costPositional, test: func(o *element) bool { return o.nth == e.nth }}
-	if n := e.nthLast; n > 0 {
-		s.css = fmt.Sprintf(":nth-last-child(%d)", n)
-		s.test = func(o *element) bool {
-			at := len(o.parent.children) - n
-			return at >= 0 && o.parent.children[at] == o
-		}
-	}
 	if e.is("td", "th") {
 		s.cost = costName
 	}
@@ -160,6 +153,32 @@ func priceSteps(e *element) (steps []step) {
 		steps = append(steps, step{css: ":not(:has(*))", cost: costCommonTag, test: func(o *element) bool { return len(o.children) == 0 }})
 	}
 	return steps
+}
+
+// standingStep tells today's price from a former one. A page with no sale on it
+// does not show that a selector needs that.
+var standingStep = step{css: ":not(:struck)", test: func(e *element) bool { return !e.struck }}
+
+// areCurrentPrices reports whether most of some cells, which may be nil, are prices, and none is struck out.
+func areCurrentPrices(cells []*element) bool {
+	filled, prices := 0, 0
+	for _, e := range cells {
+		if e == nil {
+			continue
+		}
+		if e.struck {
+			return false
+		}
+		filled++
+		if isPrice(e) || e.size() > 0 && e.parent.size() < e.size()+4 && isPrice(e.parent) { // its currency may be set apart
+			prices++
+		}
+	}
+	return 2*prices > filled
+}
+
+func isPrice(e *element) bool {
+	return e.size() <= 50 && e.images == 0 && !holdsHeading(e) && strings.ContainsAny(e.squashed(), "0123456789") && looksLikePrice(e.text())
 }
 
 // hasStep tests that an element holds one like inner, as outer does.

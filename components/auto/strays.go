@@ -46,7 +46,7 @@ func leadsAroundList(e *element) bool {
 	}
 	href := linkIn(e).attr("href")
 	goesUp := href == "../" || strings.HasPrefix(e.squashed(), "parentdirectory")
-	return goesUp || strings.HasPrefix(href, "?") || paging.IsPaged("https://host/"+href)
+	return goesUp || strings.HasPrefix(href, "?") || isAddress(href) && paging.IsPaged("https://host/"+href)
 }
 
 func linkIn(e *element) *element {

@@ -13,24 +13,24 @@ import (
 // siblings are then read as the children of one element, a stretch, which
 // :until() stands for in a selector.
 
-// setRows fills the table's rows with some of the group's records.
-func (t *table) setRows(sample []int) {
-	g := t.group
+// rows returns the parts of some of the records: each block, then its tail or its stretch.
+func (g *group) rows(sample []int) (rows [][]*element) {
 	for _, i := range sample {
-		t.rows = append(t.rows, g.parts(i))
+		rows = append(rows, g.parts(i))
 	}
-	if !partsMove(t.rows) && !partsDiffer(t.rows) {
-		return
+	if !partsMove(rows) && !partsDiffer(rows) {
+		return rows
 	}
 	usual := map[partKind]bool{}
-	for _, parts := range t.rows {
+	for _, parts := range rows {
 		for _, e := range parts[1:] {
 			usual[partKind{tag: e.tag, class: e.mainClass()}] = true
 		}
 	}
 	for row, i := range sample {
-		t.rows[row] = []*element{g.blocks[i], g.stretchAfter(i, usual)}
+		rows[row] = []*element{g.blocks[i], g.stretchAfter(i, usual)}
 	}
+	return rows
 }
 
 // A partKind tells the parts of a record apart, wherever they stand.

@@ -53,6 +53,7 @@ func (v *view) trace(t target) *trace {
 	for _, word := range words(t.field.Name) { // a new design may call the value what the user does
 		tr.Look.Context[stem(word)] = fullWeight
 	}
+	tr.Look.IsStruck = tr.Look.IsStruck || hasAny(words(t.field.Name), formerPriceWords...)
 	if t.part == Field && !t.isList() && !v.inBlocks(t) {
 		tr.addTwins(matches[0])
 	}

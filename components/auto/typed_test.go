@@ -117,6 +117,10 @@ func TestTablesThatPeopleType(t *testing.T) {
 			`<table><tr><th rowspan=2>Tea<th colspan=2>Kilos</tr><tr><th>2024<th>2025</tr>` + thrice(row),
 			`{"Tea":"Green tea 2","url":"https://shop.test/2","Kilos 2024":27,"Kilos 2025":29}`,
 		},
+		"a footnote in the header": {
+			`<table><tr><th>Tea<th>Spring<sup><a href="#n">[1]</a></sup><th>Autumn</tr>` + thrice(row),
+			`{"Tea":"Green tea 2","url":"https://shop.test/2","Spring":27,"Autumn":29}`,
+		},
 		"a title over the header": {
 			`<table><tr><th colspan=3>Harvests</tr><tr><th>Tea<th>Spring<th>Autumn</tr>` + thrice(row),
 			`{"Tea":"Green tea 2","url":"https://shop.test/2","Spring":27,"Autumn":29}`,

@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,6 +29,7 @@ var (
 	plainNumber    = lazy.Regexp(`^-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[., ]\d{3})+)(?:[.,]\d+)?$`)
 	numberWithUnit = lazy.Regexp(`^(\d(?:[\d.,]*\d)?) (\pL{3,}(?: \pL+)?)$`)
 	fillerWord     = lazy.Regexp(`^(?:\p{Lu}|\+\d+|(?i:by|on|in|at|and|for|from|of|to))[^\pL\d]*$`)
+	perSpan        = lazy.Regexp(`^\D*[\d.,]+\p{Sc}?(?:/|per|a)(?:mo|week|wk)`)
 	dateShape      = lazy.Regexp(`\d{4}|\d\d?[/.]\d\d?[/.]\d\d`)
 )
 
@@ -44,8 +46,16 @@ func looksLikePrice(text string) bool {
 func (t *table) prices() (current, old *column) {
 	current = &column{cells: make([]*element, len(t.rows))}
 	old = &column{cells: make([]*element, len(t.rows))}
+	shown := make([][]*element, len(t.rows))
 	for i, row := range t.rows {
-		for _, e := range priceElements(row[0]) {
+		shown[i] = priceElements(row[0])
+	}
+	outright := count(shown, func(prices []*element) bool { return count(prices, isInstalment) < len(prices) })
+	for i, row := range t.rows {
+		for _, e := range shown[i] {
+			if 2*outright > len(t.rows) && isInstalment(e) {
+				continue
+			}
 			c := current
 			if isOldPrice(e, row[0]) {
 				c = old
@@ -95,8 +105,8 @@ func (c *column) exceeds(other *column) bool {
 // hold another.
 func (c *column) readPrices() {
 	cells := c.filled()
-	hasTwo := func(e *element) bool { return len(anyNumber().FindAllString(e.text(), 2)) > 1 }
-	if slices.ContainsFunc(cells, hasTwo) && every(cells, func(e *element) bool { return looksLikePrice(e.ownText()) && !leavesCents(e) }) {
+	hasMore := func(e *element) bool { return len(anyNumber().FindAllString(e.text(), 2)) > 1 || holdsHeading(e) }
+	if slices.ContainsFunc(cells, hasMore) && every(cells, func(e *element) bool { return looksLikePrice(e.ownText()) && !leavesCents(e) }) {
 		c.suffix = "::text"
 		c.readWith((*element).ownText)
 		return
@@ -150,13 +160,15 @@ func amountsIn(prices []*element) []*element {
 
 func hasSeparatePrice(e *element) bool { return hasSeparateParts(e) && looksLikePrice(e.ownText()) }
 
-func isStruck(e, block *element) bool {
-	for ; e != block; e = e.parent {
-		if e.is("del", "s", "strike") || strings.Contains(e.attr("class")+e.attr("style"), "line-through") {
-			return true
-		}
+func isStruck(e, block *element) bool { return e.struck && !block.struck }
+
+// isInstalment reports whether a price is for some span of time, as a loan's or a rent is.
+func isInstalment(price *element) bool {
+	const longest = 12 // of the words after it
+	if hasAny(append(price.names(), price.parent.names()...), "finance", "financing", "monthly", "installment", "instalment") {
+		return true
 	}
-	return false
+	return perSpan().MatchString(price.doc.text[price.from:min(price.parent.to, price.to+longest)])
 }
 
 func isOldPrice(e, block *element) bool {
@@ -164,8 +176,12 @@ func isOldPrice(e, block *element) bool {
 	if e.parent.size() < 2*e.size() || len(priceElements(e.parent)) == 1 && hasAny(e.parent.names(), "price") {
 		names = append(names, e.parent.names()...)
 	}
-	return isStruck(e, block) || hasAny(names, "old", "was", "compare", "original", "rrp", "msrp", "strike", "strikethrough", "before", "regular", "previous", "crossed", "non")
+	return isStruck(e, block) || hasAny(names, formerPriceWords...)
 }
+
+var formerPriceWords = []string{"old", "was", "compare", "original", "rrp", "msrp", "strike", "strikethrough", "before", "regular", "previous", "crossed", "non"}
+
+var codeWords = []string{"zip", "zipcode", "postcode", "postal", "plz", "code", "sku", "phone", "fax", "isbn", "ean", "upc"}
 
 // setType gives a field the narrowest type that all of the column's values have.
 func (c *column) setType(f *parser.Field) {
@@ -181,6 +197,8 @@ func (c *column) setType(f *parser.Field) {
 		f.Type = "date"
 	case f.Pattern == "" && every(values, isBracketedCount):
 		f.Type, f.Pattern = "int", `\d+`
+	case hasAny(words(cmp.Or(c.name, typical(cells).mainClass())), codeWords...) && every(values, plainNumber().MatchString):
+		// A later code may start with a zero.
 	case !c.mostly(looksLikePrice):
 		f.Type, f.Layout = typeOf(values, format)
 	case every(c.numberTexts(), func(v string) bool { return isFloat(v, format) }):
@@ -204,7 +222,7 @@ func (c *column) numberTexts() (texts []string) {
 		switch {
 		case c.values[i] == "":
 		case c.suffix == "" && c.line == nil:
-			texts = append(texts, readable.NumberText(e.node))
+			texts = append(texts, readable.StandingNumberText(e.node))
 		default:
 			texts = append(texts, c.values[i])
 		}

@@ -187,7 +187,16 @@ func (v *view) hasStrayed(t target, old *trace) bool {
 		return false
 	}
 	c := newSearch(v, t, old, v.resp.URL).judge(v.matches(t))
-	return c == nil || c.same < 0.5 && c.score < strayedBelow
+	return c == nil || c.same < 0.5 && (c.score < strayedBelow || isUnderAnother(c.matches[0].element, old.Look.Header))
+}
+
+// isUnderAnother reports whether a table has a header, but over another column than an element's.
+func isUnderAnother(e *element, header string) bool {
+	if e == nil || header == "" {
+		return false
+	}
+	own, all := headerOver(e)
+	return squash(own) != header && slices.ContainsFunc(all, func(other string) bool { return squash(other) == header })
 }
 
 const strayedBelow = 3.0

@@ -1,0 +1,127 @@
+package auto_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trawl/trawl/components/auto"
+)
+
+// What is chosen on one page must hold on a later one that shows more.
+func TestWhatOnlyALaterPageHas(t *testing.T) {
+	const (
+		amount = `<span class="amount">$#.50</span>`
+		onSale = `<del><span class="amount">$#9.00</span></del> <ins>` + amount + `</ins>`
+		priced = `{"title":"Green tea 2","url":"https://shop.test/2","price":2.5`
+		header = `<table><tr><th>Tea<th>Garden<th>Kilos</tr>`
+		tea    = `<tr><td><a href="/#">Green tea #</a>`
+		row    = tea + `<td>Hill #<td>#0</tr>`
+		named  = `{"Tea":"Green tea 2","url":"https://shop.test/2",`
+	)
+	for name, c := range map[string]struct{ first, later, second string }{
+		"a sale":    {thrice(card(amount)), thrice(card(onSale)), priced + `}`},
+		"no sale":   {thrice(card(onSale)), thrice(card(amount)), priced + `,"old_price":null}`},
+		"old-price": {thrice(card(amount)), thrice(card(`<p class="old-price"><span class="amount">$#9.00</span></p>` + amount)), priced + `}`},
+		"a sale within the price": {
+			thrice(card(`<p class="price">$#.50</p>`)), thrice(card(`<p class="price"><s>$#9.00</s> $#.50</p>`)), priced + `}`,
+		},
+		"a cell that spans columns": {
+			header + thrice(row), header + numbered(row, "1") + numbered(`<tr><td colspan=2><a href="/#">Green tea #</a><td>#0</tr>`, "2"),
+			named + `"Garden":null,"Kilos":20}`,
+		},
+		"a cell that spans rows": {
+			header + thrice(row), header + numbered(tea+`<td rowspan=2>Hill #<td>#0</tr>`, "1") + numbered(tea+`<td>#0</tr>`, "2"),
+			named + `"Garden":"Hill 1","Kilos":20}`,
+		},
+		"a subheading": {header + thrice(row), header + `<tr><td colspan=3>Last year's</tr>` + thrice(row), named + `"Garden":"Hill 2","Kilos":20}`},
+		"a code that starts with a zero": {
+			`<table><tr><th>Tea<th>ZIP</tr>` + thrice(tea+`<td>9700#</tr>`), `<table><tr><th>Tea<th>ZIP</tr>` + thrice(tea+`<td>0210#</tr>`), named + `"ZIP":"02102"}`,
+		},
+		"a labelled line in another's place": {
+			thrice(`<p><b>Grower number #</b><br>Picker #<br>Phone: 555-010#<br><a href="/#">Write</a></p>`),
+			thrice(`<p><b>Grower number #</b><br>Phone: 555-010#<br><a href="/#">Write</a></p>`),
+			`{"title":"Grower number 2","url":"https://shop.test/2","text":null,"phone":"555-0102"}`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := auto.FindList(page("https://shop.test/", c.first))
+			require.NoError(t, err)
+			assert.Equal(t, c.second, items(t, l, page("https://shop.test/", c.later))[1], l)
+		})
+	}
+}
+
+func TestPartsThatAreBuiltAlike(t *testing.T) {
+	const (
+		role   = `<div class="field field-role"><b class="value">Picker #</b></div>`
+		beds   = `<li><b>#1</b> <abbr>beds</abbr>`
+		grower = `<a class="user" href="/u/#">Grower #</a>`
+		titled = `{"title":"Green tea 2","url":"https://shop.test/2",`
+	)
+	for name, c := range map[string]struct {
+		body, second string
+		examples     []string
+	}{
+		"by a second class": {
+			withoutInSecond(card(role+`<div class="field field-garden"><b class="value">Hill #</b></div>`), role),
+			`"role":null,"garden":"Hill 2"}`, []string{"role=Picker 1", "garden=Hill 1"},
+		},
+		"by their units": {
+			withoutInSecond(card(`<ul>`+beds+`<li><b>#7</b> <abbr>baths</abbr></ul>`), beds), `"beds":null,"baths":27}`, []string{"beds:int=11", "baths:int=17"},
+		},
+		"by what holds them": {
+			withoutInSecond(card(`<p class="starter">`+grower+`</p><p class="latest"><a class="user" href="/v/#">Taster #</a></p>`+teaText), grower),
+			`"starter":null,"latest":"Taster 2","description":` + teaStory + `}`,
+			[]string{"starter=Grower 1", "latest=Taster 1", "description=" + strings.Replace(strings.Trim(teaStory, `"`), "2", "1", 1)},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resp := page("https://shop.test/", c.body)
+			found, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, titled+c.second, items(t, found, resp)[1], found)
+			learnt, err := learn(t, c.body, c.examples...)
+			require.NoError(t, err)
+			assert.Equal(t, "{"+c.second, items(t, learnt, resp)[1], learnt)
+		})
+	}
+}
+
+func TestWhichPriceIsThePrice(t *testing.T) {
+	const finance = `<p><span class="price">$#1</span> per month</p>`
+	const split = `<span class="sign">USD </span><span class="digits">#.50</span>`
+	const titled = `{"title":"Green tea 2","url":"https://shop.test/2",`
+	checkSecondItems(t, map[string]struct{ body, second string }{
+		"not an instalment": {thrice(card(finance + `<p class="cash"><span class="price">$#00</span></p>`)), titled + `"price":200}`},
+		"a rent":            {thrice(card(finance)), titled + `"price":21}`},
+		"one that is wrapped in two ways": {
+			numbered(card(`<p class="now">`+split+`</p>`), "1", "2") + numbered(card(`<p class="now"><i>Sale</i><span>`+split+`</span></p>`), "3", "4", "5"),
+			titled + `"price":2.5}`,
+		},
+	})
+}
+
+func TestLearningAPriceBesideSales(t *testing.T) {
+	body := numbered(card(`<b class="amount">$#.50</b>`), "1") + numbered(card(`<del><b class="amount">$#9.00</b></del> <b class="amount">$#.50</b>`), "2", "3")
+	l, err := learn(t, body, "name=Green tea 1", "price:float=1.5")
+	require.NoError(t, err)
+	assert.Equal(t, `{"name":"Green tea 2","price":2.5}`, items(t, l, page("https://shop.test/", body))[1], l)
+}
+
+func TestLearningTheHeadingOfASection(t *testing.T) {
+	body := `<h2>Spring</h2>` + thrice(card(`<p>Grassy #</p>`)) + `<h2>Autumn</h2>` + numbered(card(`<p>Grassy #</p>`), "4", "5")
+	l, err := learn(t, body, "t=Green tea 1", "season=Spring")
+	require.NoError(t, err)
+	assert.Equal(t, `{"t":"Green tea 5","season":"Autumn"}`, items(t, l, page("https://shop.test/", body))[4], l)
+}
+
+func TestAListAmongAPagesQueries(t *testing.T) {
+	facets := strings.Repeat(`{"label":"A rather long name for a kind of tea","count":3},`, 20) + `{"label":"Other","count":1}`
+	l, err := auto.FindList(page("https://shop.test/", `{"facets":[`+facets+`],"queries":[
+		{"state":{"teas":[`+thrice(`{"id":#,"name":"Green tea #","price":#.5},`)+`{"id":4,"name":"Sencha","price":4.5}]}},{"state":{"user":null}}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, "path:queries.0.state.teas", l.Each)
+}
