@@ -51,7 +51,7 @@ func (t *table) gridColumn(c *column) (number int) {
 			continue
 		}
 		cell := e.branchOf(t.rows[i][0])
-		if cell == nil || !isCell(cell) || number > 0 && cell.column != number || !hasShortRows && isNamedCell(cell) {
+		if cell == nil || !isCell(cell) || cell.column > readable.MaxColspan || number > 0 && cell.column != number || !hasShortRows && isNamedCell(cell) {
 			return 0
 		}
 		number = cell.column
