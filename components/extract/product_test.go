@@ -49,16 +49,18 @@ func TestProductIsReadFromDataOrFromWhatIsShown(t *testing.T) {
 func TestPriceIsTodays(t *testing.T) {
 	const heading = `<h1>Sencha</h1>`
 	for name, body := range map[string]string{
-		"struck":          heading + `<s>£12.00</s> <span>£9.50</span>`,
-		"named old":       heading + `<span class=old-price>£12.00</span> <span class=price>£9.50</span>`,
-		"called old":      heading + `<p class=price>RRP: £12.00<p class=price>You save £2.50<p class=price>£9.50`,
-		"never replaced":  heading + `<p class=price-original>£9.50</p>`,
-		"raised cents":    heading + `<p class=price><i>£</i>9<sup>50</sup></p>`,
-		"neighbours":      heading + `<ul>` + otherTea + otherTea + `</ul><p class=price>£9.50</p>`,
-		"free delivery":   heading + `<p>Free delivery over £50<p>£9.50</p>`,
-		"an extra":        heading + `<label class=protection><input type=checkbox> Add a plan for two years <b class=price>£2.00</b></label><p class=price>£9.50</p>`,
-		"stale data":      dataBlock(`{"@type": "Product", "offers": {"price": 12}}`) + heading + `<p class=price><del>£12.00</del> <ins>£9.50</ins></p>`,
-		"the shown offer": dataBlock(`{"@type": "Product", "offers": [{"price": 5}, {"price": 9.5}]}`) + heading + `<p>£9.50</p>`,
+		"struck":               heading + `<s>£12.00</s> <span>£9.50</span>`,
+		"named old":            heading + `<span class=old-price>£12.00</span> <span class=price>£9.50</span>`,
+		"called old":           heading + `<p class=price>RRP: £12.00<p class=price>You save £2.50<p class=price>£9.50`,
+		"never replaced":       heading + `<p class=price-original>£9.50</p>`,
+		"raised cents":         heading + `<p class=price><i>£</i>9<sup>50</sup></p>`,
+		"neighbours":           heading + `<ul>` + otherTea + otherTea + `</ul><p class=price>£9.50</p>`,
+		"free delivery":        heading + `<p>Free delivery over £50<p>£9.50</p>`,
+		"cents after the sign": heading + `<p class=prix>9<sup>€50</sup></p>`,
+		"labels after":         heading + `<p><b>£12.00</b><i>Regular Price</i><p><b>£9.50</b><i>Sale Price</i></p>`,
+		"an extra":             heading + `<label class=protection><input type=checkbox> Add a plan for two years <b class=price>£2.00</b></label><p class=price>£9.50</p>`,
+		"stale data":           dataBlock(`{"@type": "Product", "offers": {"price": 12}}`) + heading + `<p class=price><del>£12.00</del> <ins>£9.50</ins></p>`,
+		"the shown offer":      dataBlock(`{"@type": "Product", "offers": [{"price": 5}, {"price": 9.5}]}`) + heading + `<p>£9.50</p>`,
 		"others' data": dataBlock(`[{"@type": "Product", "name": "Assam", "offers": {"price": 3}},
 			{"@type": "Product", "name": "Sencha", "offers": {"price": 9.5}}]`) + heading,
 	} {
@@ -75,6 +77,7 @@ func TestAScaledPriceIsNotTakenForItsDigits(t *testing.T) {
 func TestASharedSignNeedsACountry(t *testing.T) {
 	const body = `<h1>Sencha</h1><p class=price>$9.50</p>` + buyButton
 	assert.Nil(t, valueOn(t, "currency", "http://shop.test/", body))
+	assert.Equal(t, "AUD", valueOn(t, "currency", "http://shop.test/", strings.Replace(body, "9.50", "9.50 AUD", 1)))
 	assert.Equal(t, "CAD", valueOn(t, "currency", "http://shop.ca/", `<html lang=en-US>`+body))
 	assert.Equal(t, "USD", valueOn(t, "currency", "http://shop.test/", `<html lang=en-US>`+body))
 }

@@ -43,10 +43,12 @@ func TestEveryRouteReadsTheSameNumber(t *testing.T) {
 		`<del>$25</del> $19`:                          19,
 		`<b><i class=old-price>25 EUR</i></b> 19 EUR`: 19,
 		`727<sup><a href="#n2">[2]</a></sup>`:         727,
-		`<s>$25</s>`:                                  25,
-		`<s>$25</s> Sold out`:                         25,
-		`85 m<sup>2</sup>`:                            85,
-		`<span style="display:none">7</span>4`:        4,
+		`129<sup>€99</sup>`:                           129.99,
+		`<i class=sr-only>Now:</i>$19 <i class=sr-only>It used to be:</i><s>$25</s>`: 19,
+		`<s>$25</s>`:                           25,
+		`<s>$25</s> Sold out`:                  25,
+		`85 m<sup>2</sup>`:                     85,
+		`<span style="display:none">7</span>4`: 4,
 		`<span itemprop=price content="1299.00">From $99/mo</span>`: 1299,
 	} {
 		for route, p := range routes(t) {

@@ -43,7 +43,8 @@ func TestCellStandsAtTheStart(t *testing.T) {
 func TestStruck(t *testing.T) {
 	found, err := compile(t, "b:not(:struck)").Find(page(`<del><i><b>1</b></i></del> <b class="price price--old">2</b> <b style="text-decoration: line-through">3</b>
 		<p class=wasPrice><b>4</b></p> <b class="text-decoration-line-through">5</b> <s><b>6</b></s>
+		<b class=prix-barre>a</b> <b class=list-price>b</b> <b data-a-strike=true>c</b> <b data-testid=price-before-discount>d</b> <b class="product-list-price">0</b>
 		<p class="has-old-price"><b class="price-item--regular">7</b> <b class="bold-price hover:line-through">8</b></p>`))
 	require.NoError(t, err)
-	assert.Equal(t, "7|8", texts(found))
+	assert.Equal(t, "0|7|8", texts(found))
 }

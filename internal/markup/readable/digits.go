@@ -27,6 +27,10 @@ func (w *writer) writeSetOffDigits(n *html.Node) (rest string) {
 	if len(w.buf) == 0 || n.Data == "" || 'A' <= n.Data[0] && n.Data[0] <= 'z' {
 		return n.Data
 	}
+	if currency, cents, ok := cutCurrencyAndCents(n.Data); ok && w.forNumber && w.gap == 0 && isDigit(w.buf[len(w.buf)-1]) && w.markupOf(n).sup {
+		w.word(respell("", cents, raised) + " " + currency)
+		return ""
+	}
 	sign, lead, rest := cutDigits(n.Data)
 	if lead == "" {
 		return n.Data
@@ -50,6 +54,13 @@ func (w *writer) writeSetOffDigits(n *html.Node) (rest string) {
 		return n.Data
 	}
 	return rest
+}
+
+// cutCurrencyAndCents takes apart a text such as €99, which French shops raise after a price's euros.
+func cutCurrencyAndCents(text string) (currency, cents string, ok bool) {
+	first, size := utf8.DecodeRuneInString(text)
+	currency, cents = text[:size], strings.TrimSpace(text[size:])
+	return currency, cents, unicode.Is(unicode.Sc, first) && len(cents) == 2 && strings.Trim(cents, digits) == ""
 }
 
 // cutDigits cuts the whole number, signed or not, that text starts with.

@@ -169,7 +169,7 @@ func (w *writer) children(n *html.Node, pre bool) {
 			w.word(c.Data)
 		case c.Type == html.TextNode:
 			w.write(w.writeSetOffDigits(c))
-		case c.Type != html.ElementNode || IsUnread(c) || IsHidden(c) || w.standing && (StrikesOut(c) || isFootnote(c)):
+		case c.Type != html.ElementNode || IsUnread(c) || IsHidden(c) || w.standing && (StrikesOut(c) || isFootnote(c) || IsForScreenReaders(c)):
 		case IsBlock(c):
 			w.gap = w.blockGap
 			w.children(c, pre || c.DataAtom == atom.Pre)

@@ -30,11 +30,15 @@ func StrikesOut(n *html.Node) bool {
 			if strings.Contains(a.Val, "line-through") {
 				return true
 			}
-		case "class":
-			for class := range strings.FieldsSeq(a.Val) {
-				if isStruckClass(class) {
+		case "class", "data-testid", "data-test", "data-hook":
+			for name := range strings.FieldsSeq(a.Val) {
+				if isStruckName(strings.ToLower(name)) {
 					return true
 				}
+			}
+		default:
+			if a.Val == "true" && strings.Contains(a.Key, "strike") {
+				return true
 			}
 		}
 	}
@@ -42,29 +46,51 @@ func StrikesOut(n *html.Node) bool {
 }
 
 var (
-	struckClasses = []string{"was", "old", "rrp", "msrp", "strike", "strikethrough", "strike-through", "crossed-out"}
-	formerWords   = []string{"old", "was", "compare", "original", "previous", "before", "former", "rrp", "msrp", "strike", "strikethrough", "crossed"}
-	// wrapperWords make a class speak of what its element holds, as has-old-price does.
+	struckNames = []string{"was", "old", "rrp", "msrp", "uvp", "strike", "strikethrough", "strike-through", "crossed-out"}
+	priceWords  = []string{"price", "prix", "preis", "precio", "prezzo", "prijs"}
+	// formerWords mark a former price where they stand with one of priceWords.
+	formerWords = []string{
+		"old", "was", "compare", "original", "previous", "before", "former", "rrp", "msrp", "strike", "strikethrough", "crossed",
+		"barre", "ancien", "streich", "alter", "uvp", "anterior", "tachado", "barrato", "oude",
+	}
+	// wrapperWords make a name speak of what its element holds, as has-old-price does.
 	wrapperWords = []string{"has", "with", "no", "without"}
 )
 
-func isStruckClass(class string) bool {
-	if slices.Contains(struckClasses, class) || strings.HasSuffix(class, "line-through") && !strings.Contains(class, ":") {
+// isStruckName reports whether a class or the like, in lower case, marks a former price.
+func isStruckName(name string) bool {
+	if slices.Contains(struckNames, name) || strings.HasSuffix(name, "line-through") && !strings.Contains(name, ":") {
 		return true
 	}
-	if !strings.Contains(class, "rice") {
+	if !strings.Contains(name, "pr") {
 		return false
 	}
-	before, after, _ := strings.Cut(strings.ToLower(class), "price")
-	words := strings.FieldsFunc(before+" "+after, func(r rune) bool { return !unicode.IsLetter(r) })
-	isAmong := func(list []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+	for _, price := range priceWords {
+		before, after, found := strings.Cut(name, price)
+		if !found {
+			continue
+		}
+		words := strings.FieldsFunc(before+" "+after, func(r rune) bool { return !unicode.IsLetter(r) })
+		isAmong := func(list []string) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+		}
+		return (isAmong(formerWords) || strings.Trim(before, "-_") == "list") && !isAmong(wrapperWords)
 	}
-	return len(before) < len(class) && isAmong(formerWords) && !isAmong(wrapperWords)
+	return false
 }
 
-// StandingNumberText is [NumberText] without footnotes and what is struck out, if
-// that leaves a bare amount, as it does of a price on sale.
+// IsForScreenReaders reports whether an element has one of the usual classes for text that is not drawn.
+func IsForScreenReaders(n *html.Node) bool {
+	for class := range strings.FieldsSeq(attr(n, "class")) {
+		if class == "sr-only" || strings.HasSuffix(class, "visually-hidden") || class == "visuallyhidden" || strings.Contains(class, "screen-reader") {
+			return true
+		}
+	}
+	return false
+}
+
+// StandingNumberText is [NumberText] without footnotes, what is struck out and what is
+// only read aloud, if that leaves a bare amount, as it does of a price on sale.
 func StandingNumberText(n *html.Node) string {
 	const longestCurrency = 3 // in letters
 	if only := n.FirstChild; only == nil || only == n.LastChild && only.Type == html.TextNode {

@@ -91,8 +91,11 @@ func (p *page) shownPrices() (prices []price) {
 		if err != nil || value <= 0 {
 			continue
 		}
-		if before := p.labelBefore(i, whole); label == "" {
-			label = before
+		if label == "" {
+			label = p.labelOf(i, whole)
+		}
+		if code := strings.TrimSpace(rest); slices.Contains(signs()[sign], code) {
+			sign = code // as in "$ 45.00 USD"
 		}
 		found := price{amount: value, sign: sign, score: weigh(t.in, label, sign != "", isNamed) - p.remoteness(t.in)}
 		found.isFormer = t.in.isStruck || formerWords.In(label) && !todayWords.In(label)
@@ -102,8 +105,14 @@ func (p *page) shownPrices() (prices []price) {
 	return prices
 }
 
-// labelBefore returns the text that comes before a price, unless it is the heading or another number.
-func (p *page) labelBefore(i int, whole *element) string {
+// labelOf returns the label that shares an element with a price and follows it, or else
+// the text that comes before it, unless that is the heading or another number.
+func (p *page) labelOf(i int, whole *element) string {
+	if in := p.texts[i].in; in.parent.position == i && i+1 < len(p.texts) && in.parent.size == len(p.texts[i].words)+len(p.texts[i+1].words) {
+		if after := p.plainAt(i + 1); priceWords.In(after) && strings.Count(after, " ") < 2 && !strings.ContainsAny(after, digits) {
+			return after
+		}
+	}
 	if whole != nil {
 		i = whole.position
 	}
@@ -166,6 +175,7 @@ func weigh(e *element, label string, hasSign, isNamed bool) (score float64) {
 		{isNamed, 3},
 		{isNamed && near.Has(todayNames...), 1},
 		{priceWords.In(label) || todayWords.In(label), 1},
+		{priceWords.In(label) && todayWords.In(label), 0.5},
 		{name == atom.H2 || name == atom.H3 || name == atom.Strong || name == atom.B || name == atom.Ins, 0.5},
 		{strings.Count(label, " ") > 3, -2},
 		{otherAmountWords.In(label), -5},

@@ -35,7 +35,7 @@ var (
 		ora, nu, maintenant`)
 	formerWords = dom.NewPhrases(`was, rrp, msrp, srp, list price, retail, compare at, old price, original price,
 		originally, previously, uvp, statt, vorher, bisher, avant, ancien prix, prix conseillé, antes, pvp recomendado,
-		precio anterior, listino, anziché, adviesprijs, ord pris, før, старая цена, 定価, 原价, 原價`)
+		precio anterior, listino, anziché, adviesprijs, ord pris, før, старая цена, 定価, 希望小売価格, 参考価格, 原价, 原價`)
 	otherAmountWords = dom.NewPhrases(`save, saving, savings, off, discount, shipping, delivery, postage, orders, over,
 		month, mo, monthly, payments, installments, instalments, points, deposit, coupon, subtotal, sparen, ersparnis,
 		versandkostenfrei, monat, économisez, économie, livraison, mois, ahorra, ahorro, envío, cuotas, mes, economize,
