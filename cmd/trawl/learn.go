@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -85,7 +86,8 @@ func (c *console) learn(j *job.Job, examples []auto.Example) error {
 		showTable(c.cmd.ErrOrStderr(), items)
 	}
 	if err != nil {
-		c.tell("Note: some items fail: %v", err)
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		c.tell("Note: some items fail, such as this one: %s", withFlags(first))
 	}
 	return nil
 }

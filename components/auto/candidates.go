@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -16,6 +17,14 @@ type candidate struct {
 	// If it is within blocks, the column that it is of their table.
 	column *column
 	table  *table
+}
+
+// filledShare returns the share of the blocks that have one of the values.
+func (c *candidate) filledShare() float64 {
+	if c.column == nil {
+		return 1
+	}
+	return float64(len(c.column.filled())) / float64(len(c.column.cells))
 }
 
 // A search looks on one page for what a target used to match.
@@ -100,7 +109,8 @@ func (s *search) judge(matches []match) *candidate {
 	if s.target.isList() || s.view.inBlocks(s.target) {
 		counts := float64(min(len(matches), s.before.Count)) / float64(max(len(matches), s.before.Count))
 		c.score += c.same*(1.5+1.5*counts) + 3*old.sameWords(now) + 0.3*math.Sqrt(counts)
-		c.score -= 1.5 * float64(max(now.Nested-old.Nested, 0)) / 100 // lists, where there were their items
+		c.score -= 3 * float64(count(digests, func(d string) bool { return d == "" })) / float64(len(digests)) // values that fail their item
+		c.score -= 1.5 * float64(max(now.Nested-old.Nested, 0)) / 100                                          // lists, where there were their items
 		if len(matches) > 3 && digests[0] == digests[len(digests)/2] && slices.Equal(digests[:len(digests)/2], digests[len(digests)/2:]) {
 			c.score-- // the list twice over
 		}
@@ -241,25 +251,61 @@ func (s *search) inBlocks(g *group) (all []*candidate) {
 				if seen[e] {
 					continue
 				}
-				col := r.column(e)
-				if s.target.isList() {
-					col.addLike(r.table)
-				}
-				cells := append(col.filled(), col.others...)
-				slices.SortFunc(cells, byIndex)
-				for _, cell := range cells {
-					seen[cell] = true
-				}
-				for _, attr := range s.attrs() {
-					if c := s.candidateOf(cells, attr); c != nil {
-						c.column, c.table = col, r.table
+				if price := r.priceColumn(e); price != nil && s.trace.Attr == "" && !s.target.isList() && s.target.elementType() != "url" {
+					if c := s.candidateOfPrices(price); c != nil && !seen[price.cells[r.row]] {
+						c.column, c.table = price, r.table
 						all = append(all, c)
 					}
+					for _, cell := range price.filled() {
+						for _, piece := range cell.subtree() {
+							seen[piece] = seen[piece] || piece == cell || price.suffix == ""
+						}
+					}
+					continue
 				}
+				all = append(all, s.candidatesLike(r, e, seen)...)
 			}
 		}
 	}
 	return all
+}
+
+// candidatesLike returns the candidates in the column of an element, and notes its cells as seen.
+func (s *search) candidatesLike(r record, e *element, seen map[*element]bool) (all []*candidate) {
+	col := r.column(e)
+	if s.target.isList() {
+		col.addLike(r.table)
+	}
+	cells := append(col.filled(), col.others...)
+	slices.SortFunc(cells, byIndex)
+	for _, cell := range cells {
+		seen[cell] = true
+	}
+	for _, attr := range s.attrs() {
+		if c := s.candidateOf(cells, attr); c != nil {
+			c.column, c.table = col, r.table
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// candidateOfPrices scores a list's prices. Its former prices are no candidate for today's.
+func (s *search) candidateOfPrices(prices *column) *candidate {
+	if prices.name == "old_price" && !s.trace.Look.IsStruck {
+		return nil
+	}
+	var matches []match
+	for i, e := range prices.cells {
+		switch {
+		case e == nil:
+		case prices.suffix == "":
+			matches = append(matches, match{e, "", s.target.read(e, "")})
+		default:
+			matches = append(matches, match{e, "", prices.values[i]})
+		}
+	}
+	return s.judge(matches)
 }
 
 // selector returns the best selector for any of some candidates that have the same values.
@@ -271,7 +317,7 @@ func (s *search) selector(same []*candidate) string {
 		var chosen choice
 		switch {
 		case c.column != nil:
-			c.column.suffix = p.suffix()
+			c.column.suffix = cmp.Or(p.suffix(), c.column.suffix)
 			css, _ = c.table.selector(c.column)
 			return css
 		case s.target.isList():

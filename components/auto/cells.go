@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,7 +145,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 // or a class keeps its key wherever it stands among the others.
 func (r rowReader) childKey(e *element, parentKey string) string {
 	t, part := r.table, strconv.Itoa(r.part)
-	top, class := t.rows[r.row][r.part], cmp.Or(e.mainClass(), e.generatedClass())
+	top, class := t.rows[r.row][r.part], e.partName()
 	switch {
 	case t.headers == nil && e.prev != nil && isLabelOf(e.prev, e):
 		return part + e.prev.squashed()
@@ -156,7 +155,7 @@ func (r rowReader) childKey(e *element, parentKey string) string {
 	case t.markOf(e) != mark{}:
 		return part + e.tag + t.markOf(e).String()
 	case t.shared[class]:
-		return part + t.nameOf(t.holderOf(e, top)) + "." + class
+		return part + t.holderName(e, top) + "." + class
 	case class != "":
 		return part + "." + class
 	}

@@ -40,6 +40,13 @@ func (c chain) String() string {
 	return strings.TrimSpace(b.String())
 }
 
+// with returns the selector with one more test for the element that it ends at.
+func (c chain) with(s step) chain {
+	c = slices.Clone(c)
+	c[0].steps = append(slices.Clip(c[0].steps), s)
+	return c
+}
+
 func (c chain) matches(e *element) bool {
 	matched, _ := c.match(e)
 	return matched

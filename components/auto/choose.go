@@ -16,6 +16,8 @@ type goal struct {
 	loss func(matches []*element) int
 	// unwanted, if set, picks out the matches that are worth excluding by name.
 	unwanted func(*element) bool
+	// inTheWay does so where only first matches count: for siblings before a wanted one.
+	inTheWay func(*element) bool
 	// hints are further tests that may tell the example from its like.
 	hints []step
 	// given, if set, is a test that the selector ends in whether this page needs it or not.
@@ -53,8 +55,7 @@ func choose(g goal) choice {
 	if given := g.given; given != nil {
 		g.given, g.pool = nil, slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return !given.test(e) })
 		best := choose(g)
-		best.chain = slices.Clone(best.chain)
-		best.chain[0].steps = append(slices.Clip(best.chain[0].steps), *given)
+		best.chain = best.chain.with(*given)
 		return best
 	}
 	var round []choice
@@ -195,8 +196,8 @@ func chooseAll(blocks, wanted []*element, hints ...step) choice {
 		from, to := wanted[atEachEnd].index, wanted[len(wanted)-atEachEnd].index
 		g.pool = slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return from <= e.index && e.index < to })
 	}
-	if blocks == nil && arePlainDataRows(wanted) {
-		g.given = &dataRowStep
+	if blocks == nil {
+		g.given = dataRowStep(wanted)
 	}
 	g.unwanted = func(e *element) bool { return !isWanted[e.index] }
 	g.loss = func(matches []*element) int {
@@ -211,6 +212,7 @@ func chooseAll(blocks, wanted []*element, hints ...step) choice {
 // element, and which has none where that is nil.
 func chooseFirst(blocks, wanted []*element, hints ...step) choice {
 	g := goal{blocks: blocks, pool: blocks[0].doc.within(blocks), example: typical(wanted), hints: hints}
+	g.inTheWay = func(e *element) bool { return e.next != nil && slices.Contains(wanted, e.next) }
 	if areCurrentPrices(wanted) {
 		g.given = &standingStep
 	}

@@ -91,6 +91,8 @@ func (t *table) namedByHeaders() (kept []*column) {
 			c.readWhole()
 		case c.kind == textCell || c.kind == imageCell && imageScore(c) == 0 || t.isNoise(c, kept) && !t.isOnlyLink(c):
 			continue
+		case c.kind == imageCell && (count(t.headers, func(o string) bool { return o == t.headers[place] }) > 1 || typical(c.cells).parent.size() > 0):
+			c.name = strings.TrimSpace(header + " image")
 		case c.kind == imageCell:
 			c.name = cmp.Or(header, "image")
 		case hasURL:

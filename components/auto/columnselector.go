@@ -14,17 +14,19 @@ func (t *table) selector(c *column) (css, name string) {
 	if c.cells[row] == starts[row] {
 		return strings.TrimSpace(cmp.Or(prefix, ":scope")) + c.suffix, ""
 	}
+	example := typical(c.cells)
+	// A record with no cell may have the value in another form, unless its other parts are known to look alike.
+	isOpen := c.essential && (c.name == "title" || c.name == "url" || c.name == "" && len(t.marks) == 0 && !t.shared[example.partName()])
 	var scopes, wanted []*element
 	for i, start := range starts {
 		switch {
-		case start == nil || c.cells[i] == nil && c.essential && (c.name != "" || len(t.marks) == 0):
+		case start == nil || c.cells[i] == nil && isOpen:
 		case c.cells[i] == start:
 			scopes, wanted = append(scopes, start), append(wanted, nil)
 		default:
 			scopes, wanted = append(scopes, start), append(wanted, c.cells[i])
 		}
 	}
-	example := typical(c.cells)
 	hints := t.markSteps(example, starts[slices.Index(c.cells, example)])
 	if c.others != nil {
 		all := append(c.filled(), c.others...)
@@ -35,6 +37,18 @@ func (t *table) selector(c *column) (css, name string) {
 		}
 		return prefix + chosen.chain.String() + c.suffix, chosen.chain.name()
 	}
+	paths, name := c.paths(scopes, wanted, hints)
+	for i := range paths {
+		paths[i] = prefix + paths[i] + c.suffix
+	}
+	return strings.Join(paths, ", "), name
+}
+
+// paths returns the selectors that together give the wanted cells, and what they call those.
+func (c *column) paths(scopes, wanted []*element, hints []step) (paths []string, name string) {
+	if paths := c.pathsInPriceBoxes(scopes, wanted); paths != nil {
+		return paths, ""
+	}
 	choices := c.cover(scopes, wanted, hints...)
 	if byPrice := priceSteps(typical(c.cells)); choices == nil && byPrice != nil {
 		choices = c.cover(scopes, wanted, byPrice...)
@@ -42,12 +56,10 @@ func (t *table) selector(c *column) (css, name string) {
 	if choices == nil && c.name == "price" && c.suffix == "" {
 		choices = c.cover(scopes, amountsIn(wanted))
 	}
-	var alternatives []string
 	for _, choice := range choices {
-		alternatives = append(alternatives, prefix+choice.chain.String()+c.suffix)
-		name = cmp.Or(name, choice.chain.name())
+		paths, name = append(paths, choice.chain.String()), cmp.Or(name, choice.chain.name())
 	}
-	return strings.Join(alternatives, ", "), name
+	return paths, name
 }
 
 func (t *table) canSelect(c *column) bool {
@@ -120,6 +132,9 @@ func (c *column) cover(blocks, wanted []*element, hints ...step) []choice {
 		return []choice{first}
 	}
 	second := chooseFirst(blocks, rest)
+	if len(second.matches) == 1 && second.chain.some(func(s step) bool { return s.cost == costGenerated }) {
+		return []choice{first} // it goes by a name that only one record has
+	}
 	for i, block := range blocks {
 		if got := second.firstIn(block); got != nil && (wanted[i] == nil || got.index < wanted[i].index) {
 			return []choice{first}

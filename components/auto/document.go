@@ -243,12 +243,7 @@ func (e *element) branchOf(ancestor *element) *element {
 }
 
 func isHidden(e *element) bool {
-	if e.is("head", "select", "datalist", "svg", "dialog") || readable.IsHidden(e.node) {
-		return true
-	}
-	return slices.ContainsFunc(e.classes, func(class string) bool {
-		return class == "sr-only" || strings.HasSuffix(class, "visually-hidden") || class == "visuallyhidden" || strings.Contains(class, "screen-reader")
-	})
+	return e.is("head", "select", "datalist", "svg", "dialog") || readable.IsHidden(e.node) || readable.IsForScreenReaders(e.node)
 }
 
 // isFurniture reports whether e says that it is no part of the page's content.

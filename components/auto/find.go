@@ -132,8 +132,7 @@ func (p place) guess(selector, name string, cost int) guess {
 func (p place) guessInBlock() (guess, bool) {
 	for _, g := range groupsAround(p.element) {
 		r := g.record(g.blockOf(p.element))
-		c := r.column(p.element)
-		c.suffix = p.suffix()
+		c := r.columnAt(p)
 		css, hint := r.table.selector(c)
 		positional := strings.Contains(css, ":nth-of-type")
 		// Positions hold from block to block only in what a template has made.

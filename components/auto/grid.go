@@ -80,17 +80,25 @@ func (t *table) cellsIn(number int) (cells []*element) {
 
 func cellPath(number int) string { return fmt.Sprintf(":cell(%d) ", number) }
 
-// dataRowStep tells the rows of a table's records from its header, and from a row
-// of one wide cell, such as a subheading or a pager on a later page.
-var dataRowStep = step{css: ":has(> td:not([colspan]))", test: func(row *element) bool {
+// dataRowStep returns a test that tells a table's records from its header, and from a row
+// of one wide cell, such as a subheading or a pager on a later page. It returns nil unless
+// they are rows under a header, with no class in common.
+func dataRowStep(rows []*element) *step {
+	class := rows[0].mainClass()
+	isNamed := class != "" && every(rows, func(row *element) bool { return row.hasClass(class) })
+	if rows[0].tag != "tr" || isNamed || !every(rows, hasPlainCell) || headersOf(rows) == nil {
+		return nil
+	}
+	s := step{css: ":has(> td:not([colspan]))", test: hasPlainCell}
+	if first := rows[0].parent.children[0]; first != rows[0] && hasPlainCell(first) && every(rows, func(row *element) bool { return row.prev != nil }) {
+		s.css += ":not(:first-child)" // a header that is made of ordinary cells
+		s.test = func(row *element) bool { return row.prev != nil && hasPlainCell(row) }
+	}
+	return &s
+}
+
+func hasPlainCell(row *element) bool {
 	return slices.ContainsFunc(row.children, func(cell *element) bool {
 		return cell.tag == "td" && !slices.ContainsFunc(cell.node.Attr, func(a html.Attribute) bool { return a.Key == "colspan" })
 	})
-}}
-
-// arePlainDataRows reports whether some elements are rows under a header, with no class in common.
-func arePlainDataRows(rows []*element) bool {
-	class := rows[0].mainClass()
-	isNamed := class != "" && every(rows, func(row *element) bool { return row.hasClass(class) })
-	return rows[0].tag == "tr" && !isNamed && every(rows, dataRowStep.test) && headersOf(rows) != nil
 }

@@ -97,7 +97,7 @@ func newJSONList(v gjson.Result, path []string) *jsonList {
 		list.path = append(slices.Clip(path), "@values")
 	}
 	list.score = float64(len(v.Raw)) * math.Sqrt(float64(min(list.length, 30))-0.99)
-	if hasAny(words(strings.Join(path, " ")), "facets", "filters", "aggregations", "menu", "menus", "navigation", "breadcrumbs") {
+	if hasAny(words(strings.Join(path, " ")), "facets", "filters", "aggregations", "included", "includes", "menu", "menus", "navigation", "breadcrumbs") {
 		list.score /= 100
 	}
 	return list

@@ -107,3 +107,17 @@ func headingStep(e *element) step {
 	}
 	return s
 }
+
+// labelledDate returns a selector for a date by the bare words before it, if those say which
+// date it is. A page with only one does not show that others have a second.
+func labelledDate(e *element) (chain, bool) {
+	if e.tag != "time" || len(e.parent.children) > 1 {
+		return nil, false
+	}
+	caption := e.parent.ownText()
+	if !hasAny(words(caption), "published", "posted", "created", "updated", "modified") {
+		return nil, false
+	}
+	label, ok := containsStep(e.parent, caption)
+	return chain{{e.ownSteps()[:1], "", e}, {[]step{e.parent.ownSteps()[0], label}, " > ", e.parent}}, ok
+}

@@ -28,6 +28,15 @@ func TestWhatOnlyALaterPageHas(t *testing.T) {
 		"a sale within the price": {
 			thrice(card(`<p class="price">$#.50</p>`)), thrice(card(`<p class="price"><s>$#9.00</s> $#.50</p>`)), priced + `}`,
 		},
+		"a sale in a box with the tax": {
+			thrice(card(`<p class="price">$#.50 <i class="tax">Ex Tax: $#.00</i></p>`)),
+			thrice(card(`<p class="price"><b class="price-new">$#.50</b> <b class="price-old">$#9.00</b> <i class="tax">Ex Tax: $#.00</i></p>`)), priced + `}`,
+		},
+		"a row with no link": {
+			`<table><tr><td><b>Tea</b><td><b>Garden</b><td><b>Kilos</b></tr>` + thrice(row),
+			`<table><tr><td><b>Tea</b><td><b>Garden</b><td><b>Kilos</b></tr>` + thrice(`<tr><td>Green tea #<td>Hill #<td>#0</tr>`),
+			`{"Tea":"Green tea 2","url":null,"Garden":"Hill 2","Kilos":20}`,
+		},
 		"a cell that spans columns": {
 			header + thrice(row), header + numbered(row, "1") + numbered(`<tr><td colspan=2><a href="/#">Green tea #</a><td>#0</tr>`, "2"),
 			named + `"Garden":null,"Kilos":20}`,
@@ -96,7 +105,12 @@ func TestWhichPriceIsThePrice(t *testing.T) {
 	const titled = `{"title":"Green tea 2","url":"https://shop.test/2",`
 	checkSecondItems(t, map[string]struct{ body, second string }{
 		"not an instalment": {thrice(card(finance + `<p class="cash"><span class="price">$#00</span></p>`)), titled + `"price":200}`},
-		"a rent":            {thrice(card(finance)), titled + `"price":21}`},
+		"the lower of two, where most have only that": {
+			numbered(card(`<p><span class="x">$#.50</span></p>`), "1") + numbered(card(`<p><span class="y">$#9.00</span><span class="x">$#.50</span></p>`), "2") +
+				numbered(card(`<p><span class="x">$#.50</span></p>`), "3", "4"), titled + `"price":2.5,"old_price":29}`,
+		},
+		"cents after the sign, and no discount": {thrice(card(`<p class="remise">-#0,00 €</p><p class="prix">#<sup>€50</sup></p>`)), titled + `"price":2.5}`},
+		"a rent":                                {thrice(card(finance)), titled + `"price":21}`},
 		"one that is wrapped in two ways": {
 			numbered(card(`<p class="now">`+split+`</p>`), "1", "2") + numbered(card(`<p class="now"><i>Sale</i><span>`+split+`</span></p>`), "3", "4", "5"),
 			titled + `"price":2.5}`,
@@ -124,4 +138,18 @@ func TestAListAmongAPagesQueries(t *testing.T) {
 		{"state":{"teas":[`+thrice(`{"id":#,"name":"Green tea #","price":#.5},`)+`{"id":4,"name":"Sencha","price":4.5}]}},{"state":{"user":null}}]}`))
 	require.NoError(t, err)
 	assert.Equal(t, "path:queries.0.state.teas", l.Each)
+}
+
+func TestALabelBeforeATitleIsNotTaken(t *testing.T) {
+	const label = `<a class="prefix" href="/solved">Solved</a> `
+	const thread = `<div class="thread"><p class="subject">` + label + `<a href="/#">How long to brew green tea #</a></p><p class="replies">#7</p></div>`
+	body := numbered(strings.Replace(thread, label, "", 1), "1", "3", "4") + numbered(thread, "2")
+	checkForms(t, map[string]form{"in a forum": {body, 4, `{"title":"How long to brew green tea 2","url":"https://shop.test/2","replies":27}`}})
+}
+
+func TestLearningADateByItsLabel(t *testing.T) {
+	const published = `<span>Published <time>March 3, 2025</time></span>`
+	l, err := learn(t, published, "date:date=2025-03-03")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`{"date":"2025-03-03"}`}, items(t, l, page("https://shop.test/", `<span>Updated <time>April 9, 2025</time></span>`+published)), l)
 }

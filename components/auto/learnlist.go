@@ -103,7 +103,7 @@ func isDetailOfPage(r record, p place) bool {
 		return len(r.column(heading).filled()) < 2
 	}
 	label := p.label()
-	if label == nil || !r.table.rows[r.row][0].holds(label) {
+	if label == nil || !r.table.rows[r.row][0].holds(label) || r.priceColumn(p.element) != nil {
 		return false
 	}
 	labels := r.column(label)
@@ -137,14 +137,19 @@ func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
 			layout.Fields = append(layout.Fields, f)
 			continue
 		}
-		c := r.column(p.element)
+		c := r.columnAt(*p)
 		usual = usual || !e.isList() && len(c.filled()) > 1 && 3*len(c.filled()) >= 2*len(c.cells)
-		c.suffix = p.suffix()
 		if e.isList() {
 			c.addLike(r.table)
 		}
 		css, _ := r.table.selector(c)
-		layout.Fields = append(layout.Fields, e.field(*p, cmp.Or(css, ":scope")))
+		f := e.field(*p, cmp.Or(css, ":scope"))
+		if c.name == "price" && e.Type == "float" {
+			var guessed parser.Field
+			c.setType(&guessed)
+			f.Pattern = guessed.Pattern // for ranges
+		}
+		layout.Fields = append(layout.Fields, f)
 	}
 	return layout, usual
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -240,6 +241,9 @@ func (m *mending) mendEach(searches []*search, targets []target) string {
 				score += newSearch(v, t, tr, searches[0].before.URL).bestScore()
 			}
 		}
+		// Of two lists that have the values, the one with about as many blocks as before is meant.
+		now, before := len(v.blocks), searches[0].before.Count
+		score *= math.Sqrt(float64(min(now, before)) / float64(max(now, before)))
 		switch isSame := v.sharesBlocks(chosen); {
 		case score > best && isSame:
 			best, each, chosen = score, css, v.blocks
@@ -265,7 +269,7 @@ func (s *search) bestScore() float64 {
 	best := 0.0
 	for _, c := range s.candidates() {
 		if c.score >= leastScore {
-			best = max(best, c.score)
+			best = max(best, c.score*math.Sqrt(c.filledShare()))
 		}
 	}
 	return best

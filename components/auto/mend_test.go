@@ -58,6 +58,12 @@ func TestWhatIsMended(t *testing.T) {
 			`<table><thead><tr><th>Name<th>Phone<th>Fax<tbody>` + thrice(`<tr><td>Grower #<td>555-010#<td>555-020#`),
 			`<table><thead><tr><th>Name<th>Fax<th>Phone<tbody>` + thrice(`<tr><td>Grower #<td>555-020#<td>555-010#`), []string{":cell(3)"},
 		},
+		"the list, and not the filters beside it": {
+			".card", "name=h3", thrice(card("")),
+			`<div id="all"><div><ul>` + numbered(`<li><a href="?f=#">Maker #</a> <i>(#)</i>`, "1", "2", "3", "4") + `</ul></div><div><ul>` +
+				thrice(`<li class="tile"><a href="/#"><h3>Green tea #</h3></a><p>Picked by hand in week #.</p>`) + `</ul></div></div>`,
+			[]string{".tile"},
+		},
 		"keys of JSON": {
 			"path:items", "name=path:name", `{"items":[{"name":"Assam"},{"name":"Sencha"}]}`,
 			`{"data":{"teas":[{"id":1,"title":"Assam"},{"id":2,"title":"Sencha"}]}}`, []string{"path:data.teas", "path:title"},

@@ -102,6 +102,19 @@ func (e *element) mainClass() string {
 	return ""
 }
 
+// testName returns the name by which a site's own tests find e, or "".
+func (e *element) testName() string {
+	for _, a := range e.node.Attr {
+		if strings.HasPrefix(a.Key, "data-") && slices.Contains(namingAttrs, a.Key) && isPlainWord(a.Val) {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// partName returns what the markup calls a part of a record, if only by a made-up class, or "".
+func (e *element) partName() string { return cmp.Or(e.mainClass(), e.testName(), e.generatedClass()) }
+
 // partID returns the id of a part of the page, or "" if e has none or only numbers a record with it.
 func (e *element) partID() string {
 	if id := e.attr("id"); id != "" && e.links > 1 && e.doc.kindOfName(id) == meaningful {
@@ -123,7 +136,7 @@ func (e *element) generatedClass() string {
 
 // names returns the words with which the markup says what e is.
 func (e *element) names() []string {
-	all := words(e.attr("itemprop") + " " + e.attr("data-testid") + " " + e.attr("data-test") + " " + e.attr("id"))
+	all := words(e.attr("itemprop") + " " + e.attr("data-testid") + " " + e.attr("data-test") + " " + e.attr("data-hook") + " " + e.attr("id"))
 	for _, class := range e.classes {
 		if !strings.Contains(class, ":") && !strings.HasPrefix(class, "category-") && !strings.HasPrefix(class, "tag-") {
 			all = append(all, words(class)...)

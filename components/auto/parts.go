@@ -15,10 +15,11 @@ import (
 type mark struct {
 	label   string // as in "Phone: 555 0100", squashed
 	unit    string // as in "3 beds", squashed and singular
-	variant string // a class that extends its main one, as in "field field-phone"
+	lead    string // as in "Cited by 7", squashed
+	variant string // a second class, as in "field field-phone"
 }
 
-func (m mark) String() string { return m.label + m.unit + m.variant }
+func (m mark) String() string { return m.label + m.unit + m.lead + m.variant }
 
 func markOf(e *element) mark {
 	if label := ownLabel(e); label != "" {
@@ -27,7 +28,7 @@ func markOf(e *element) mark {
 	if variant := variantClass(e); variant != "" {
 		return mark{variant: variant}
 	}
-	return mark{unit: ownUnit(e)}
+	return mark{unit: ownUnit(e), lead: ownLead(e)}
 }
 
 // ownLabel returns the squashed label that e starts with, or "".
@@ -53,7 +54,8 @@ func variantClass(e *element) string {
 	}
 	main := e.mainClass()
 	for _, class := range e.classes {
-		if rest, ok := strings.CutPrefix(class, main); ok && main != "" && strings.HasPrefix(rest, "-") && e.doc.kindOfName(class) <= styling {
+		kind := e.doc.kindOfName(class)
+		if main != "" && class != main && (kind == meaningful || kind == styling && strings.HasPrefix(class, main+"-")) {
 			return class
 		}
 	}
@@ -73,6 +75,22 @@ func ownUnit(e *element) string {
 	}
 	return strings.TrimSuffix(m[1], "s")
 }
+
+var counted = lazy.Regexp(`^(\pL{5,15})\d{1,6}$`)
+
+// ownLead returns the words before the count in a link, or "".
+func ownLead(e *element) string {
+	const longest = 21
+	if e.tag != "a" || e.size() > longest {
+		return ""
+	}
+	if m := counted().FindStringSubmatch(e.squashed()); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+func leadAsWritten(e *element) string { return strings.TrimRight(e.text(), "0123456789 ") }
 
 // usualMarks returns the marks that are all that tells a part from its siblings,
 // if a good share of the records have them.
@@ -113,22 +131,15 @@ func (t *table) markOf(e *element) mark {
 	return markOf(e)
 }
 
-// holderOf returns the nearest element around e, within a part of a row, that has a
-// mark or a class of its own, or nil.
-func (t *table) holderOf(e, top *element) *element {
+// holderName returns the mark or the name of the nearest element around e that has one
+// of its own, within a part of a row, or "".
+func (t *table) holderName(e, top *element) string {
 	for up := e.parent; up != top && top.holds(up); up = up.parent {
-		if name := t.nameOf(up); name != "" && name != e.mainClass() {
-			return up
+		if name := cmp.Or(t.markOf(up).String(), up.partName()); name != "" && name != e.partName() {
+			return name
 		}
 	}
-	return nil
-}
-
-func (t *table) nameOf(e *element) string {
-	if e == nil {
-		return ""
-	}
-	return cmp.Or(t.markOf(e).String(), e.mainClass())
+	return ""
 }
 
 // sharedClasses returns the classes that most records have in several of their parts,
@@ -139,11 +150,11 @@ func (t *table) sharedClasses() map[string]bool {
 		first, again := map[string]*element{}, map[string]bool{}
 		top := slices.MaxFunc(parts, func(a, b *element) int { return a.size() - b.size() })
 		for _, e := range top.firstElements()[1:] {
-			switch class := e.mainClass(); {
+			switch class := e.partName(); {
 			case class == "" || again[class] || e.size() == 0:
 			case first[class] == nil:
 				first[class] = e
-			case t.nameOf(t.holderOf(first[class], top)) != t.nameOf(t.holderOf(e, top)):
+			case t.holderName(first[class], top) != t.holderName(e, top):
 				again[class] = true
 				uses[class]++
 				shared[class] = 2*uses[class] > len(t.rows)
@@ -159,12 +170,9 @@ func (t *table) counterpart(e, block, other *element) *element {
 		return other
 	}
 	own, m := block, t.markOf(e)
-	goesByPlace := m == mark{} && e.mainClass() == ""
-	switch {
-	case goesByPlace && !block.isParentOf(e):
+	goesByPlace := m == mark{} && e.partName() == ""
+	if goesByPlace && !block.isParentOf(e) {
 		own = e.parent
-	case t.shared[e.mainClass()]:
-		own = cmp.Or(t.holderOf(e, block), block)
 	}
 	around := t.counterpart(own, block, other)
 	if around == nil {
@@ -174,18 +182,19 @@ func (t *table) counterpart(e, block, other *element) *element {
 	if goesByPlace {
 		candidates, peers = around.children, own.children
 	}
-	isPeer := func(o *element) bool {
+	isPeer := func(o, top *element) bool {
 		switch {
 		case goesByPlace && isCell(e):
 			return isCell(o) && o.column == e.column
 		case own.isStretch && goesByPlace && kindOfPart(o) != kindOfPart(e):
 			return false
 		}
-		return isLike(e, o) && o.struck == e.struck && t.markOf(o) == m
+		return isLike(e, o) && o.partName() == e.partName() && o.struck == e.struck && t.markOf(o) == m &&
+			(!t.shared[e.partName()] || t.holderName(o, top) == t.holderName(e, block))
 	}
-	skip := count(peers, func(o *element) bool { return o.index < e.index && isPeer(o) })
+	skip := count(peers, func(o *element) bool { return o.index < e.index && isPeer(o, block) })
 	for _, o := range candidates {
-		if isPeer(o) {
+		if isPeer(o, other) {
 			if skip == 0 {
 				return o
 			}
@@ -196,16 +205,11 @@ func (t *table) counterpart(e, block, other *element) *element {
 }
 
 // markSteps returns the tests that tell a cell, and the elements around it, from their
-// siblings: for a label or a unit of their own, or else for each sibling's being absent.
+// siblings: for a mark of their own, or else for each sibling's being absent.
 func (t *table) markSteps(cell, top *element) (steps []step) {
-	add := func(s step) {
-		if !slices.ContainsFunc(steps, func(known step) bool { return known.css == s.css }) {
-			steps = append(steps, s)
-		}
-	}
 	for e := cell; len(t.marks) > 0 && e != top && top.holds(e); e = e.parent {
 		if own, ok := t.markStep(e); ok {
-			add(own)
+			steps = withStep(steps, own)
 			continue
 		}
 		for _, sibling := range []*element{e.prev, e.next} {
@@ -213,7 +217,7 @@ func (t *table) markSteps(cell, top *element) (steps []step) {
 				continue
 			}
 			if other, ok := t.markStep(sibling); ok {
-				add(notStep(other))
+				steps = withStep(steps, notStep(other))
 			}
 		}
 	}
@@ -227,6 +231,10 @@ func (t *table) markStep(e *element) (step, bool) {
 		return containsStep(e, caption+":")
 	case m.unit != "":
 		return containsStep(e, strings.TrimSuffix(unitAsWritten(e), "s"))
+	case m.variant != "":
+		return step{css: "." + m.variant, name: m.variant, cost: costName, test: func(o *element) bool { return o.hasClass(m.variant) }}, true
+	case m.lead != "":
+		return containsStep(e, leadAsWritten(e))
 	}
 	return step{}, false
 }
@@ -259,6 +267,8 @@ func (t *table) nameByMark(c *column) string {
 		return fieldName(caption)
 	case markOf(part).unit != "":
 		return fieldName(unitAsWritten(part))
+	case markOf(part).lead != "":
+		return fieldName(leadAsWritten(part))
 	}
 	return ""
 }
@@ -270,8 +280,8 @@ func (t *table) classOfPart(c *column, kept []*column) string {
 	}
 	e := typical(c.cells)
 	isTwin := func(o *column) bool { return o != c && o.kind == textCell && isLike(e, typical(o.cells)) }
-	if c.line != nil || !t.shared[e.mainClass()] || !slices.ContainsFunc(kept, isTwin) {
+	if c.line != nil || !t.shared[e.partName()] || !slices.ContainsFunc(kept, isTwin) {
 		return ""
 	}
-	return t.nameOf(t.holderOf(e, t.rows[slices.Index(c.cells, e)][c.part]))
+	return t.holderName(e, t.rows[slices.Index(c.cells, e)][c.part])
 }

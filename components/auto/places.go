@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/trawl/trawl/internal/markup/readable"
 )
@@ -158,6 +159,11 @@ func (p place) choose(byCaption bool) choice {
 		}
 		return 0
 	}
+	if c, ok := labelledDate(p.element); ok {
+		if labelled := g.try(c, g.pool); labelled.loss == 0 {
+			return labelled
+		}
+	}
 	return choose(g)
 }
 
@@ -171,9 +177,10 @@ func (p place) name(c chain) string {
 
 // A record is one block of a list that has a place in it.
 type record struct {
-	table *table
-	group *group
-	row   int
+	table  *table
+	group  *group
+	row    int
+	prices func() (current, old *column)
 }
 
 // blockOf returns the number of the record that holds an element, or -1.
@@ -193,7 +200,19 @@ func (g *group) record(i int) record {
 	sample := append(spread(len(g.blocks), maxRows), i)
 	slices.Sort(sample)
 	sample = slices.Compact(sample)
-	return record{sampleOfRecords(g, sample), g, slices.Index(sample, i)}
+	t := sampleOfRecords(g, sample)
+	return record{t, g, slices.Index(sample, i), sync.OnceValues(t.prices)}
+}
+
+// columnAt returns the column of a place in the record. Prices have their own, which
+// knows of sales.
+func (r record) columnAt(p place) *column {
+	if c := r.priceColumn(p.element); c != nil && p.attr == "" && !p.partial {
+		return c
+	}
+	c := r.column(p.element)
+	c.suffix = p.suffix()
+	return c
 }
 
 // column returns the elements that stand in each record where e does in this one.

@@ -73,17 +73,20 @@ func (g goal) refinements(from choice) (all []chain) {
 // withoutStrays returns the selectors that leave out one more kind of stray, if a
 // few are all that is wrong with the matches.
 func (g goal) withoutStrays(from choice) (all []chain) {
+	if g.inTheWay != nil && len(from.chain) > 1 {
+		for _, s := range g.exclusions(choice{matches: from.matches}) {
+			all = append(all, from.chain.with(s))
+		}
+	}
 	if g.unwanted == nil || g.blocks != nil || count(from.matches, g.unwanted) > 2*mostStraysAtAnEnd {
-		return nil
+		return all
 	}
 	for _, e := range from.matches {
 		if !g.unwanted(e) {
 			continue
 		}
 		if s, ok := strayStep(e); ok && len(all) < maxExcluding {
-			narrower := slices.Clone(from.chain)
-			narrower[0].steps = append(slices.Clip(narrower[0].steps), notStep(s))
-			all = append(all, narrower)
+			all = append(all, from.chain.with(notStep(s)))
 		}
 	}
 	return all
@@ -120,33 +123,50 @@ func (g goal) qualifiers(from choice) []step {
 	if g.blocks == nil && g.unwanted == nil && !g.isList {
 		steps = append(steps, ownLabelSteps(top.example)...)
 	}
-	if g.unwanted == nil || len(from.chain) > 1 {
-		return steps
+	if g.unwanted != nil && len(from.chain) == 1 {
+		steps = append(steps, contentSteps(g.example)...)
 	}
-	add := func(s step) {
-		if !slices.ContainsFunc(steps, func(o step) bool { return o.css == s.css }) {
-			steps = append(steps, s)
-		}
-	}
-	inside := slices.DeleteFunc(slices.Clone(g.example.firstElements()[1:]), func(e *element) bool { return e.size()+e.images == 0 })
+	return append(steps, g.exclusions(from)...)
+}
+
+// contentSteps returns the tests for some of what an element holds.
+func contentSteps(e *element) (steps []step) {
+	inside := slices.DeleteFunc(slices.Clone(e.firstElements()[1:]), func(d *element) bool { return d.size()+d.images == 0 })
 	for _, inner := range inside[:min(len(inside), 24)] {
 		for _, s := range inner.ownSteps()[:min(len(inner.ownSteps()), 2)] {
-			add(hasStep(g.example, inner, s))
+			steps = withStep(steps, hasStep(e, inner, s))
 		}
 	}
-	if g.example.tag == "tr" && g.example.links > 0 && headersOf([]*element{g.example}) != nil {
-		add(holdsStep(tagStep("a"), costStyling))
+	return steps
+}
+
+// exclusions returns the tests that leave out the first few wrong matches by their names.
+func (g goal) exclusions(from choice) (steps []step) {
+	isWrong, seen := g.unwanted, 0
+	if isWrong == nil {
+		isWrong = g.inTheWay
 	}
-	seen := 0
 	for _, e := range from.matches {
-		if seen < maxExcluding && g.unwanted(e) {
-			seen++
-			for _, s := range e.ownSteps()[1:] {
-				if !s.test(g.example) {
-					add(notStep(s))
-				}
+		if isWrong == nil || len(from.chain) > 1 || seen == maxExcluding {
+			break
+		}
+		if !isWrong(e) {
+			continue
+		}
+		seen++
+		for _, s := range e.ownSteps()[1:] {
+			if !s.test(g.example) {
+				steps = withStep(steps, notStep(s))
 			}
 		}
 	}
 	return steps
+}
+
+// withStep adds a test to a list, unless that has it.
+func withStep(steps []step, s step) []step {
+	if slices.ContainsFunc(steps, func(known step) bool { return known.css == s.css }) {
+		return steps
+	}
+	return append(steps, s)
 }

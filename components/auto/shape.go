@@ -53,6 +53,10 @@ func (g *group) areTypedAlike() bool {
 }
 
 func isTypedLike(e, model *element) bool {
+	const mostTyped = 10 // elements that people wrap their words in
+	if len(model.descendants()) > mostTyped && 3*len(e.descendants()) < len(model.descendants()) {
+		return false
+	}
 	hasWords := e.size() > e.linkSize
 	return e.is("li", "p", "tr") && e.tag == model.tag && e.links > 0 && e.links == model.links && e.images == model.images &&
 		hasWords == (model.size() > model.linkSize) && (e.tag != "tr" || len(e.children) == len(model.children)) &&
@@ -109,6 +113,9 @@ type model struct {
 
 func newModel(blocks []*element) model {
 	m := model{example: blocks[len(blocks)/2], shape: usualShape(blocks)}
+	if m.example.tag == "tr" { // the one in the middle may have a cell that spans
+		m.example = slices.SortedStableFunc(slices.Values(blocks), func(a, b *element) int { return len(a.children) - len(b.children) })[len(blocks)/2]
+	}
 	m.hasLinks = 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
 	n := len(m.example.children)
 	if m.example.tag == "tr" && (n > 3 || headersOf(blocks) != nil) && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
@@ -127,7 +134,7 @@ func (m model) admits(e *element, isBlock bool) bool {
 		return false
 	}
 	if m.cells > 0 { // a row is a record by its cells, whatever they hold
-		return e.size() > 0 && (len(e.children) == m.cells || isBlock && 2*len(e.children) > m.cells)
+		return e.size() > 0 && (len(e.children) == m.cells || 2*len(e.children) > m.cells && (isBlock || e.width() == m.cells && e.children[0].size() > 0))
 	}
 	if isTypedLike(e, m.example) {
 		return true

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // A step is one test of an element, as CSS spells it.
@@ -34,7 +32,7 @@ const (
 )
 
 // namingAttrs say what an element is, for programs.
-var namingAttrs = []string{"itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-cy", "property", "name", "rel"}
+var namingAttrs = []string{"itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-cy", "data-hook", "data-field", "property", "name", "rel"}
 
 // stylingAttrs tell elements apart on pages that have no classes.
 var stylingAttrs = []string{"role", "width", "size", "color", "bgcolor", "valign", "align", "colspan", "cellpadding", "target", "type"}
@@ -137,48 +135,6 @@ func positionStep(e *element) step {
 		s.cost = costName
 	}
 	return s
-}
-
-// priceSteps tells a price from the values like it, by its currency's sign, and
-// by being alone where other records have an old price and a new one.
-func priceSteps(e *element) (steps []step) {
-	at := strings.IndexFunc(e.squashed(), func(r rune) bool { return unicode.Is(unicode.Sc, r) })
-	if at < 0 || e.size() > 50 {
-		return nil
-	}
-	sign, _ := utf8.DecodeRuneInString(e.squashed()[at:])
-	hasSign := func(o *element) bool { return strings.ContainsRune(o.squashed(), sign) }
-	steps = append(steps, step{css: fmt.Sprintf(`:contains("%c")`, sign), cost: costCommonTag, test: hasSign})
-	if len(e.children) == 0 {
-		steps = append(steps, step{css: ":not(:has(*))", cost: costCommonTag, test: func(o *element) bool { return len(o.children) == 0 }})
-	}
-	return steps
-}
-
-// standingStep tells today's price from a former one. A page with no sale on it
-// does not show that a selector needs that.
-var standingStep = step{css: ":not(:struck)", test: func(e *element) bool { return !e.struck }}
-
-// areCurrentPrices reports whether most of some cells, which may be nil, are prices, and none is struck out.
-func areCurrentPrices(cells []*element) bool {
-	filled, prices := 0, 0
-	for _, e := range cells {
-		if e == nil {
-			continue
-		}
-		if e.struck {
-			return false
-		}
-		filled++
-		if isPrice(e) || e.size() > 0 && e.parent.size() < e.size()+4 && isPrice(e.parent) { // its currency may be set apart
-			prices++
-		}
-	}
-	return 2*prices > filled
-}
-
-func isPrice(e *element) bool {
-	return e.size() <= 50 && e.images == 0 && !holdsHeading(e) && strings.ContainsAny(e.squashed(), "0123456789") && looksLikePrice(e.text())
 }
 
 // hasStep tests that an element holds one like inner, as outer does.

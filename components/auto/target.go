@@ -202,6 +202,8 @@ func (t target) read(e *element, attr string) string {
 		text, _ = readable.Address(e.node)
 	case attr == "" && e.tag == "meta":
 		text = strings.TrimSpace(e.attr("content"))
+	case attr == "" && t.field.Pattern == "" && (t.elementType() == "int" || t.elementType() == "float"):
+		return readable.StandingNumberText(e.node)
 	case attr == "":
 		return e.text()
 	}
