@@ -153,7 +153,7 @@ func (r rowReader) childKey(e *element, parentKey string) string {
 		return parentKey + ">" + strconv.Itoa(e.column)
 	case t.headers != nil:
 	case t.markOf(e) != mark{}:
-		return part + e.tag + t.markOf(e).String()
+		return part + e.tag + t.markOf(e).key
 	case t.shared[class]:
 		return part + t.holderName(e, top) + "." + class
 	case class != "":

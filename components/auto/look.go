@@ -119,8 +119,8 @@ func (l *look) addContext(e *element, isList bool) {
 	if label := textBefore(e.node); len(label) < 40 {
 		add(words(label), fullWeight*7/10)
 	}
-	if ownUnit(e) != "" {
-		add(words(unitAsWritten(e)), fullWeight)
+	if m := markOf(e); m.kind == byUnit {
+		add(words(m.wordsIn(e)), fullWeight)
 	}
 	if header, _ := headerOver(e); isCell(e) {
 		add(words(header), fullWeight)

@@ -14,11 +14,11 @@ func (t *table) prices() (current, old *column) {
 	current = &column{name: "price", cells: make([]*element, len(t.rows))}
 	old = &column{name: "old_price", cells: make([]*element, len(t.rows))}
 	shown := t.shownPrices()
-	uses := map[string]int{}
+	uses := map[string]int{} // how many records have a price with some markup
 	for _, prices := range shown {
 		for i, e := range prices {
-			if !slices.ContainsFunc(prices[:i], func(o *element) bool { return dressOf(o) == dressOf(e) }) {
-				uses[dressOf(e)]++
+			if !slices.ContainsFunc(prices[:i], func(o *element) bool { return markupOf(o) == markupOf(e) }) {
+				uses[markupOf(e)]++
 			}
 		}
 	}
@@ -52,12 +52,12 @@ func (t *table) shownPrices() (shown [][]*element) {
 	return shown
 }
 
-// dressOf returns what an element's markup has in common with its like in other records.
-func dressOf(e *element) string { return e.tag + e.attr("class") + e.testName() }
+// markupOf returns what an element has in common with its like in other records.
+func markupOf(e *element) string { return e.tag + e.attr("class") + e.testName() }
 
 // todayAndBefore picks a block's price and its former one, or nil. Where no markup says
-// which is which, the lower of two is today's if more records have one dressed like
-// it, since only some are on sale.
+// which is which, the lower of two is today's if more records have one with its
+// markup, since only some are on sale.
 func todayAndBefore(prices []*element, block *element, uses map[string]int) (today, before *element) {
 	for _, e := range prices {
 		switch {
@@ -67,9 +67,11 @@ func todayAndBefore(prices []*element, block *element, uses map[string]int) (tod
 			}
 		case today == nil:
 			today = e
-		case before == nil && !today.holds(e) && isLower(e.text(), today.text()) &&
-			(uses[dressOf(e)] > uses[dressOf(today)] && today.next == e || hasAny(e.names(), "sale", "special", "now", "current", "final", "discounted")):
-			today, before = e, today
+		case before == nil && !today.holds(e) && isLower(e.text(), today.text()):
+			isMoreUsual := today.next == e && uses[markupOf(e)] > uses[markupOf(today)]
+			if isMoreUsual || hasAny(e.names(), "sale", "special", "now", "current", "final", "discounted") {
+				today, before = e, today
+			}
 		}
 	}
 	switch {

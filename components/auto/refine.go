@@ -35,7 +35,7 @@ func (g goal) refinements(from choice) (all []chain) {
 				all = append(all, narrower)
 			}
 		}
-		all = append(all, g.withoutStrays(from)...)
+		all = append(all, g.exclusions(from)...)
 	}
 	if before := top.example.prev; before != nil && !g.isBeforeStretch(before) && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
 		if caption, ok := captionStep(before); ok {
@@ -70,22 +70,31 @@ func (g goal) refinements(from choice) (all []chain) {
 	return all
 }
 
-// withoutStrays returns the selectors that leave out one more kind of stray, if a
-// few are all that is wrong with the matches.
-func (g goal) withoutStrays(from choice) (all []chain) {
-	if g.inTheWay != nil && len(from.chain) > 1 {
-		for _, s := range g.exclusions(choice{matches: from.matches}) {
-			all = append(all, from.chain.with(s))
+// exclusions returns the selectors that leave out one of the first few wrong matches: by
+// its name or, if it is a stray at an end of a list, by where it leads or what it says.
+func (g goal) exclusions(from choice) (all []chain) {
+	isWrong := g.inTheWay
+	if isWrong == nil {
+		isWrong = g.unwanted
+	}
+	if isWrong == nil {
+		return nil
+	}
+	wrong := slices.DeleteFunc(slices.Clone(from.matches), func(e *element) bool { return !isWrong(e) })
+	var tests []step
+	for _, e := range wrong[:min(len(wrong), maxExcluding)] {
+		// A long way down to whatever is not named would also take the adverts of a later page.
+		if len(from.chain) == 1 || g.inTheWay != nil {
+			for _, s := range e.ownSteps()[1:] {
+				tests = withStep(tests, s)
+			}
+		}
+		if s, ok := strayStep(e); ok && g.blocks == nil {
+			tests = withStep(tests, s)
 		}
 	}
-	if g.unwanted == nil || g.blocks != nil || count(from.matches, g.unwanted) > 2*mostStraysAtAnEnd {
-		return all
-	}
-	for _, e := range from.matches {
-		if !g.unwanted(e) {
-			continue
-		}
-		if s, ok := strayStep(e); ok && len(all) < maxExcluding {
+	for _, s := range tests {
+		if !s.test(g.example) {
 			all = append(all, from.chain.with(notStep(s)))
 		}
 	}
@@ -126,7 +135,7 @@ func (g goal) qualifiers(from choice) []step {
 	if g.unwanted != nil && len(from.chain) == 1 {
 		steps = append(steps, contentSteps(g.example)...)
 	}
-	return append(steps, g.exclusions(from)...)
+	return steps
 }
 
 // contentSteps returns the tests for some of what an element holds.
@@ -135,29 +144,6 @@ func contentSteps(e *element) (steps []step) {
 	for _, inner := range inside[:min(len(inside), 24)] {
 		for _, s := range inner.ownSteps()[:min(len(inner.ownSteps()), 2)] {
 			steps = withStep(steps, hasStep(e, inner, s))
-		}
-	}
-	return steps
-}
-
-// exclusions returns the tests that leave out the first few wrong matches by their names.
-func (g goal) exclusions(from choice) (steps []step) {
-	isWrong, seen := g.unwanted, 0
-	if isWrong == nil {
-		isWrong = g.inTheWay
-	}
-	for _, e := range from.matches {
-		if isWrong == nil || len(from.chain) > 1 || seen == maxExcluding {
-			break
-		}
-		if !isWrong(e) {
-			continue
-		}
-		seen++
-		for _, s := range e.ownSteps()[1:] {
-			if !s.test(g.example) {
-				steps = withStep(steps, notStep(s))
-			}
 		}
 	}
 	return steps

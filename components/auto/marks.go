@@ -11,24 +11,53 @@ import (
 // The parts of a record are often siblings that are built alike. Their places then
 // say little, since a record may lack one. This file has what does tell them apart.
 
-// A mark is what an element says of which part it is. At most one field is set.
+// A mark is what an element says of which part it is.
 type mark struct {
-	label   string // as in "Phone: 555 0100", squashed
-	unit    string // as in "3 beds", squashed and singular
-	lead    string // as in "Cited by 7", squashed
-	variant string // a second class, as in "field field-phone"
+	kind markKind
+	key  string // the same for all parts of the kind
 }
 
-func (m mark) String() string { return m.label + m.unit + m.lead + m.variant }
+type markKind int
+
+const (
+	unmarked  markKind = iota
+	byLabel            // as in "Phone: 555 0100"
+	byVariant          // a second class, as in "field field-phone"
+	byUnit             // as in "3 beds"
+	byLead             // as in "Cited by 7"
+)
 
 func markOf(e *element) mark {
 	if label := ownLabel(e); label != "" {
-		return mark{label: label}
+		return mark{byLabel, label}
 	}
-	if variant := variantClass(e); variant != "" {
-		return mark{variant: variant}
+	if class := variantClass(e); class != "" {
+		return mark{byVariant, class}
 	}
-	return mark{unit: ownUnit(e), lead: ownLead(e)}
+	if unit := ownUnit(e); unit != "" {
+		return mark{byUnit, unit}
+	}
+	if lead := ownLead(e); lead != "" {
+		return mark{byLead, lead}
+	}
+	return mark{}
+}
+
+// wordsIn returns the mark as an element writes it, or "" if it is a class.
+func (m mark) wordsIn(e *element) string {
+	switch text := e.text(); m.kind {
+	case byLabel:
+		label, _, _ := strings.Cut(text, ":")
+		return label + ":"
+	case byUnit:
+		if _, unit, ok := strings.Cut(text, " "); ok {
+			return unit
+		}
+		return strings.TrimLeft(text, "0123456789.,")
+	case byLead:
+		return strings.TrimRight(text, "0123456789 ")
+	}
+	return ""
 }
 
 // ownLabel returns the squashed label that e starts with, or "".
@@ -47,9 +76,11 @@ func ownLabel(e *element) string {
 	return label + ":"
 }
 
+// variantClass returns the class that says which kind of its main class e is, or "". That
+// of a large box is for layout, and that of a link is likelier to name a tag.
 func variantClass(e *element) string {
-	const mostWithin = 6                                                         // elements; a larger box is layout
-	if len(e.classes) < 2 || len(e.descendants()) > mostWithin || e.tag == "a" { // a link's is likelier to be its tag's name
+	const mostElements = 6
+	if len(e.classes) < 2 || len(e.descendants()) > mostElements || e.tag == "a" {
 		return ""
 	}
 	main := e.mainClass()
@@ -64,6 +95,7 @@ func variantClass(e *element) string {
 
 var quantity = lazy.Regexp(`^\d[\d.,]*k?(\pL{2,12})$`)
 
+// ownUnit returns the squashed singular of the words after the number that e starts with, or "".
 func ownUnit(e *element) string {
 	const longest = 25
 	if e.size() == 0 || e.size() > longest || !strings.ContainsAny(e.doc.text[e.from:e.from+1], "0123456789") {
@@ -89,8 +121,6 @@ func ownLead(e *element) string {
 	}
 	return ""
 }
-
-func leadAsWritten(e *element) string { return strings.TrimRight(e.text(), "0123456789 ") }
 
 // usualMarks returns the marks that are all that tells a part from its siblings,
 // if a good share of the records have them.
@@ -131,79 +161,6 @@ func (t *table) markOf(e *element) mark {
 	return markOf(e)
 }
 
-// holderName returns the mark or the name of the nearest element around e that has one
-// of its own, within a part of a row, or "".
-func (t *table) holderName(e, top *element) string {
-	for up := e.parent; up != top && top.holds(up); up = up.parent {
-		if name := cmp.Or(t.markOf(up).String(), up.partName()); name != "" && name != e.partName() {
-			return name
-		}
-	}
-	return ""
-}
-
-// sharedClasses returns the classes that most records have in several of their parts,
-// as one for a user's name may be on the author and on the last to reply.
-func (t *table) sharedClasses() map[string]bool {
-	uses, shared := map[string]int{}, map[string]bool{}
-	for _, parts := range t.rows {
-		first, again := map[string]*element{}, map[string]bool{}
-		top := slices.MaxFunc(parts, func(a, b *element) int { return a.size() - b.size() })
-		for _, e := range top.firstElements()[1:] {
-			switch class := e.partName(); {
-			case class == "" || again[class] || e.size() == 0:
-			case first[class] == nil:
-				first[class] = e
-			case t.holderName(first[class], top) != t.holderName(e, top):
-				again[class] = true
-				uses[class]++
-				shared[class] = 2*uses[class] > len(t.rows)
-			}
-		}
-	}
-	return shared
-}
-
-// counterpart returns the element that is to other what e is to block, or nil.
-func (t *table) counterpart(e, block, other *element) *element {
-	if e == block {
-		return other
-	}
-	own, m := block, t.markOf(e)
-	goesByPlace := m == mark{} && e.partName() == ""
-	if goesByPlace && !block.isParentOf(e) {
-		own = e.parent
-	}
-	around := t.counterpart(own, block, other)
-	if around == nil {
-		return nil
-	}
-	candidates, peers := around.descendants(), own.descendants()
-	if goesByPlace {
-		candidates, peers = around.children, own.children
-	}
-	isPeer := func(o, top *element) bool {
-		switch {
-		case goesByPlace && isCell(e):
-			return isCell(o) && o.column == e.column
-		case own.isStretch && goesByPlace && kindOfPart(o) != kindOfPart(e):
-			return false
-		}
-		return isLike(e, o) && o.partName() == e.partName() && o.struck == e.struck && t.markOf(o) == m &&
-			(!t.shared[e.partName()] || t.holderName(o, top) == t.holderName(e, block))
-	}
-	skip := count(peers, func(o *element) bool { return o.index < e.index && isPeer(o, block) })
-	for _, o := range candidates {
-		if isPeer(o, other) {
-			if skip == 0 {
-				return o
-			}
-			skip--
-		}
-	}
-	return nil
-}
-
 // markSteps returns the tests that tell a cell, and the elements around it, from their
 // siblings: for a mark of their own, or else for each sibling's being absent.
 func (t *table) markSteps(cell, top *element) (steps []step) {
@@ -225,25 +182,14 @@ func (t *table) markSteps(cell, top *element) (steps []step) {
 }
 
 func (t *table) markStep(e *element) (step, bool) {
-	switch m := t.markOf(e); {
-	case m.label != "":
-		caption, _, _ := strings.Cut(e.text(), ":")
-		return containsStep(e, caption+":")
-	case m.unit != "":
-		return containsStep(e, strings.TrimSuffix(unitAsWritten(e), "s"))
-	case m.variant != "":
-		return step{css: "." + m.variant, name: m.variant, cost: costName, test: func(o *element) bool { return o.hasClass(m.variant) }}, true
-	case m.lead != "":
-		return containsStep(e, leadAsWritten(e))
+	switch m := t.markOf(e); m.kind {
+	case unmarked:
+		return step{}, false
+	case byVariant:
+		return step{css: "." + m.key, name: m.key, cost: costName, test: func(o *element) bool { return o.hasClass(m.key) }}, true
+	default:
+		return containsStep(e, strings.TrimSuffix(m.wordsIn(e), "s"))
 	}
-	return step{}, false
-}
-
-func unitAsWritten(e *element) string {
-	if _, unit, ok := strings.Cut(e.text(), " "); ok {
-		return unit
-	}
-	return strings.TrimLeft(e.text(), "0123456789.,")
 }
 
 // markedPart returns the element with a mark that a column's cell is, or nearly fills, or nil.
@@ -258,17 +204,10 @@ func (t *table) markedPart(c *column) *element {
 	return nil
 }
 
-// nameByMark returns the label or the unit of the part that a column is in, or "".
+// nameByMark returns a name made of the mark of the part that a column is in, or "" if that has no words.
 func (t *table) nameByMark(c *column) string {
-	switch part := t.markedPart(c); {
-	case part == nil:
-	case markOf(part).label != "":
-		caption, _, _ := strings.Cut(part.text(), ":")
-		return fieldName(caption)
-	case markOf(part).unit != "":
-		return fieldName(unitAsWritten(part))
-	case markOf(part).lead != "":
-		return fieldName(leadAsWritten(part))
+	if part := t.markedPart(c); part != nil && markOf(part).kind != byVariant {
+		return fieldName(markOf(part).wordsIn(part))
 	}
 	return ""
 }
@@ -276,7 +215,7 @@ func (t *table) nameByMark(c *column) string {
 // classOfPart returns the class that tells a column from others of its own class, or "".
 func (t *table) classOfPart(c *column, kept []*column) string {
 	if part := t.markedPart(c); part != nil {
-		return strings.TrimPrefix(markOf(part).variant, part.mainClass())
+		return strings.TrimPrefix(markOf(part).key, part.mainClass())
 	}
 	e := typical(c.cells)
 	isTwin := func(o *column) bool { return o != c && o.kind == textCell && isLike(e, typical(o.cells)) }
