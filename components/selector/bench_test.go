@@ -47,7 +47,7 @@ func BenchmarkSiblings(b *testing.B) {
 func BenchmarkSiblingsAsBlocks(b *testing.B) {
 	each := compile(b, "tr")
 	onTables(b, []string{
-		"~ .foot", ":until(tr) td", ".head ~ tr td", "table:has(.foot) td", "tr:nth-child(odd) td", "./following-sibling::tr[1]",
+		"~ .foot", ":until(tr) td", ":cell(2)", ".head ~ tr td", "table:has(.foot) td", "tr:nth-child(odd) td", "./following-sibling::tr[1]",
 		"./preceding::h2[1]", "./preceding-sibling::tr[th][1]", "./following-sibling::tr[th][1]/th", "./following::a/@href",
 		"./ancestor::table//th[2]", "../tr[last()]", "count(preceding-sibling::tr)",
 	}, func(s *selector.Selector, root selector.Node) error {

@@ -6,18 +6,19 @@ import (
 	"sync"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // A documentCache keeps results for one document, so that looking
 // outwards from each of many nodes does not cost the whole document each time.
 // It lasts for one search, or is shared by the matches of a search that had more
-// than manyBlocks.
+// than manyBlocks, or that are the rows of a table, which :cell() lays out once.
 type documentCache struct {
 	mu    sync.Mutex // locked for a whole search
 	order documentOrder
 	steps map[*pathStep]*stepCache
 	lines map[lineKey]lineResult
-	cells map[tableColumn]map[*html.Node]*html.Node // by row
+	cells map[sectionColumn]map[*html.Node]*html.Node // by row
 }
 
 const (
@@ -38,7 +39,8 @@ type stepCache struct {
 // shareCache gives the matches of a search within a node their cache.
 func shareCache(in Node, matches []Node) {
 	cache := in.cache
-	if cache == nil && len(matches) > manyBlocks {
+	areRows := len(matches) > 1 && matches[0].tree != nil && matches[0].tree.DataAtom == atom.Tr
+	if cache == nil && (len(matches) > manyBlocks || areRows) {
 		cache = new(documentCache)
 	}
 	for i := 0; cache != nil && i < len(matches); i++ {

@@ -33,10 +33,22 @@ func TestCellGoesByTheTablesColumns(t *testing.T) {
 	}
 }
 
+func TestCellFindsItsHeaderInEachTable(t *testing.T) {
+	rows, err := compile(t, "tr:has(a)").Find(page(`<table><thead><tr><th>Tea<th>Sold (kg) ▲<tbody><tr><td><a>a</a><td>1</table>
+		<table><tr><td>Tea<td>Garden<td>SOLD kg<tr><td><a>b</a><td>Hill<td>2</table>
+		<table><tr><th>Tea<th>Garden<tr><td><a>c</a><td>Sold (kg)</table>`))
+	require.NoError(t, err)
+	for i, want := range []string{"1", "2", ""} {
+		all, err := compile(t, `:cell("Sold (kg)")`).All(rows[i])
+		require.NoError(t, err)
+		assert.Equal(t, want, texts(all))
+	}
+}
+
 func TestCellStandsAtTheStart(t *testing.T) {
-	for _, text := range []string{"td:cell(1)", ":cell(0)", ":cell(1001)", ":cell(a)", ":cell", ":cell(1) + td", ":cell(1), a", ":cell(1), :cell(2)"} {
+	for _, text := range []string{"td:cell(1)", ":cell(0)", ":cell(1001)", ":cell(a)", `:cell("")`, ":cell", ":cell(1) + td", ":cell(1), a", ":cell(1), :cell(2)"} {
 		_, err := selector.Compile(text)
-		assert.ErrorContains(t, err, ":cell(N) needs a column", text)
+		assert.ErrorContains(t, err, ":cell() needs a column", text)
 	}
 }
 

@@ -20,7 +20,7 @@ func compileCSS(text string) (*plan, error) {
 		}
 	}
 	p.column, _ = cutCell(parts[0])
-	p.cached = p.cached || p.column > 0
+	p.cached = p.cached || p.column != column{}
 	for _, part := range parts {
 		if part.text == "" {
 			return nil, errComma
@@ -29,8 +29,8 @@ func compileCSS(text string) (*plan, error) {
 		if own != until {
 			return nil, errUntil
 		}
-		column, part := cutCell(part)
-		if column != p.column {
+		cell, part := cutCell(part)
+		if cell != p.column {
 			return nil, errCell
 		}
 		part, out, err := cutOutput(part)

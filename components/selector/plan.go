@@ -25,7 +25,7 @@ type plan struct {
 
 	beside   []chain  // the CSS chains that start with ~
 	until    *step    // if the CSS starts with :until(), what ends the siblings that it reads
-	column   int      // if the CSS starts with :cell(), that cell's
+	column   column   // if the CSS starts with :cell(), that cell's
 	cached   bool     // some step has a treeTest, or searches siblings outside the walk
 	self     []output // what to take from the starting node itself
 	counters int      // steps that test a position
@@ -135,7 +135,7 @@ func (p *plan) search(in Node, yield func(Node) bool) {
 		cache = in.lockCache()
 		defer cache.mu.Unlock()
 	}
-	if p.column > 0 {
+	if p.column != (column{}) {
 		if start = cache.cellOf(start, p.column); start == nil {
 			return
 		}

@@ -47,7 +47,7 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 // needsOnlyStartTags reports whether start tags alone tell for sure what matches.
 func (q Query) needsOnlyStartTags() bool {
 	p := q.Selector.plan
-	return p != nil && p.column == 0 && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
+	return p != nil && p.column == column{} && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
 		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText || s.output.textNodes
 	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.needsOnlyStartTags() })
 }
@@ -62,7 +62,7 @@ func (q Query) addTo(top, start *page.Pattern, goal uint64) bool {
 	if p.until != nil {
 		return false
 	}
-	if p.column > 0 {
+	if p.column != (column{}) {
 		top.Within = append(top.Within, &page.Pattern{Name: "table", Content: true})
 	}
 	for _, out := range p.self {

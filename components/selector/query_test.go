@@ -145,7 +145,7 @@ var someSelectors = []string{
 	"title", "meta", "option", "svg *", "img", "//p/text()", "./div/p", ".//td[2]", "//*[@class='x']/@id", "//DIV | //dt", "//foreignObject", "/html/body/div[1]//i",
 	"dt + dd", "p ~ span", "div > a + b i", "li:first-child", ".x:last-of-type", "p:contains(t)", "div:has(a)", "p:haschild(b)", "span:not(.x)", "div:not(:empty) > p", "a:not(div > a)",
 	":is(p, .x) > :not(b, a:first-child)", "div:has(> p b)", "li:has(+ li)", "p:nth-child(1 of .x)", "p *::text", ".x ::attr(id)", "template p", "[class=X i]",
-	"span:not(:struck)", "p:has(:struck)", "tr >> :cell(2)", "tr >> :cell(1) a", ":cell(1)", ":until(p) a",
+	"span:not(:struck)", "p:has(:struck)", "tr >> :cell(2)", "tr >> :cell(1) a", ":cell(1)", `tr >> :cell("t")`, ":until(p) a",
 	"div >> p", "li >> + li", "td >> a::attr(href)",
 	"//p[.='t']", "//div[a][2]", "//li[last()]", "//td[text()]/following-sibling::td[1]", "./p/following-sibling::*[last()]", "./b/following-sibling::text()",
 }
