@@ -13,15 +13,16 @@ import (
 
 // A table is a sample of a list's records, with their values aligned in columns.
 type table struct {
-	group   *group
-	rows    [][]*element // each block, then its tail or a stretch that holds that
-	headers []string     // by column, if the blocks are rows under a header
-	columns []*column    // in the order met
-	section *column      // the heading over each record, if they come in sections
-	byKey   map[string]*column
-	marks   map[mark]bool   // that tell the parts of a record apart
-	shared  map[string]bool // the classes that several of its parts have
-	bodies  map[string]bool // the classes of the elements that hold a text of several paragraphs
+	group      *group
+	rows       [][]*element           // each block, then its tail or a stretch that holds that
+	headers    []string               // by column, if the blocks are rows under a header
+	captionsIn map[*element][]caption // by section, since a page's tables may differ
+	columns    []*column              // in the order met
+	section    *column                // the heading over each record, if they come in sections
+	byKey      map[string]*column
+	marks      map[mark]bool   // that tell the parts of a record apart
+	shared     map[string]bool // the classes that several of its parts have
+	bodies     map[string]bool // the classes of the elements that hold a text of several paragraphs
 }
 
 // A column is the elements that stand in the same place in each record.
@@ -54,7 +55,7 @@ const maxRows = 30
 
 // sampleOfRecords returns a table of some of a group's records, with no columns yet.
 func sampleOfRecords(g *group, sample []int) *table {
-	t := &table{group: g, rows: g.rows(sample), headers: headersOf(g.blocks), byKey: map[string]*column{}}
+	t := &table{group: g, rows: g.rows(sample), headers: headersOf(g.blocks), captionsIn: map[*element][]caption{}, byKey: map[string]*column{}}
 	t.marks = usualMarks(t.rows)
 	t.shared = t.sharedClasses()
 	return t
@@ -136,8 +137,10 @@ func (r rowReader) read(e *element, key string, inText bool) {
 	if e.size() > 0 && (leadsCell || !inText && (whole || hasWords(e.ownText()))) {
 		r.add(textCell, key, e)
 	}
+	isLeadIn := strings.HasSuffix(e.squashed(), ":") // whose only value may be the name in "<b>Ann</b> says:"
 	for _, child := range e.children {
-		r.read(child, r.childKey(child, key), inText || whole || isEmphasis(child) && isInLine(child) || isInSentence(child))
+		isStressed := isEmphasis(child) && isInLine(child) && !isLeadIn
+		r.read(child, r.childKey(child, key), inText || whole || isStressed || isInSentence(child))
 	}
 }
 
@@ -150,10 +153,10 @@ func (r rowReader) childKey(e *element, parentKey string) string {
 	case t.headers == nil && e.prev != nil && isLabelOf(e.prev, e):
 		return part + e.prev.squashed()
 	case isCell(e) || t.headers != nil && e.parent == top:
-		return parentKey + ">" + strconv.Itoa(e.column)
+		return parentKey + ">" + t.columnKey(e)
 	case t.headers != nil:
 	case t.markOf(e) != mark{}:
-		return part + e.tag + t.markOf(e).key
+		return parentKey + ">" + e.tag + t.markOf(e).key
 	case t.shared[class]:
 		return part + t.holderName(e, top) + "." + class
 	case class != "":
@@ -169,7 +172,7 @@ func (r rowReader) linkKey(e *element, key string) string {
 	if top.tag != "tr" || e == top || len(top.children) < 3 && !top.isShort && r.table.headers == nil {
 		return key
 	}
-	return strconv.Itoa(r.part) + "td" + strconv.Itoa(e.branchOf(top).column)
+	return strconv.Itoa(r.part) + "td" + r.table.columnKey(e.branchOf(top)) + r.table.markOf(e).key
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {
@@ -200,7 +203,8 @@ func isListed(first, e *element) bool {
 
 // isLabelOf reports whether a label such as "Filed:" and a value make up their parent.
 func isLabelOf(label, value *element) bool {
-	return label.size() < 30 && strings.HasSuffix(label.squashed(), ":") && label.size()+value.size() == value.parent.size()
+	isSpeaker := hasSeparateParts(label) && label.ownSize > len(":") // as in "<b>Ann</b> says:"
+	return label.size() < 30 && strings.HasSuffix(label.squashed(), ":") && !isSpeaker && label.size()+value.size() == value.parent.size()
 }
 
 func isCell(e *element) bool { return e.is("td", "th") }

@@ -127,6 +127,9 @@ func (g goal) try(c chain, among []*element) choice {
 	}
 	if g.name != "" && !c.some(func(s step) bool { return isNamed(s.name, g.name) }) {
 		result.cost += costUnnamed
+		if g.isList {
+			result.cost += costUnnamed / 2 // other pages may have further lists
+		}
 	}
 	// A bare box is told apart from those around and in it only by luck.
 	if len(c) > 1 && len(c[0].steps) == 1 && c[0].example.is("div", "span") && c[0].steps[0].isTag && c[1].combinator == " " {

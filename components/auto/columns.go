@@ -73,16 +73,21 @@ func (t *table) namedByHeaders() (kept []*column) {
 		if c.part > 0 && c.kind == textCell && 2*len(c.filled()) > len(t.rows) && !t.isNoise(c, kept) {
 			kept = append(kept, c) // from a row of details under each record's own
 		}
-		if c.part > 0 || place < 0 && c.kind != linkCell || place >= len(t.headers) {
+		if c.part > 0 || place < 0 && c.kind != linkCell || place >= len(t.headers) && t.captionOver(t.cellOf(c)).text == "" {
 			continue
 		}
 		header := ""
 		if place >= 0 {
-			header = plainName(t.headers[place])
+			header = plainName(cmp.Or(t.captionOver(t.cellOf(c)).text, t.headers[min(place, len(t.headers)-1)]))
+		}
+		if link := cmp.Or(c.cells...); c.kind == linkCell && t.markOf(link).kind == byWords {
+			c.name = plainName(link.text()) + " url" // one of several in its cell
+			kept = append(kept, c)
+			continue
 		}
 		switch {
 		case c.kind == textCell && !slices.Contains(t.group.blocks, cmp.Or(c.cells...).parent):
-			if c.distinct() < 2 || 2*len(c.filled()) < len(t.rows) {
+			if c.distinct() < 2 || 2*len(c.filled()) < len(t.rows) || t.markOf(typical(c.cells)).kind == byWords {
 				continue
 			}
 			c.name = strings.TrimSpace(header + " link")
@@ -91,7 +96,7 @@ func (t *table) namedByHeaders() (kept []*column) {
 			c.readWhole()
 		case c.kind == textCell || c.kind == imageCell && imageScore(c) == 0 || t.isNoise(c, kept) && !t.isOnlyLink(c):
 			continue
-		case c.kind == imageCell && (count(t.headers, func(o string) bool { return o == t.headers[place] }) > 1 || typical(c.cells).parent.size() > 0):
+		case c.kind == imageCell && (count(t.headers, func(o string) bool { return plainName(o) == header }) > 1 || typical(c.cells).parent.size() > 0):
 			c.name = strings.TrimSpace(header + " image")
 		case c.kind == imageCell:
 			c.name = cmp.Or(header, "image")
@@ -105,11 +110,15 @@ func (t *table) namedByHeaders() (kept []*column) {
 	return kept
 }
 
-// placeOf returns the number of the header that a column is under, from 0, or -1 if
-// its cells are whole rows.
-func (t *table) placeOf(c *column) int {
+// cellOf returns the table's cell that the first of a column's values is in, or nil if that is a whole row.
+func (t *table) cellOf(c *column) *element {
 	row := slices.IndexFunc(c.cells, func(e *element) bool { return e != nil })
-	if cell := c.cells[row].branchOf(t.rows[row][0]); cell != nil {
+	return c.cells[row].branchOf(t.rows[row][0])
+}
+
+// placeOf returns the number of that cell's column, from 0, or -1.
+func (t *table) placeOf(c *column) int {
+	if cell := t.cellOf(c); cell != nil {
 		return cell.column - 1
 	}
 	return -1
@@ -122,8 +131,7 @@ func (t *table) isOnlyLink(c *column) bool {
 		cell := link.closest(isCell)
 		return cell != nil && cell.links == 1 && cell.size() == link.size()
 	}
-	place := t.placeOf(c)
-	return c.kind == linkCell && place >= 0 && t.headers[place] != "" && c.distinct() == len(c.filled()) &&
+	return c.kind == linkCell && t.cellOf(c) != nil && t.captionOver(t.cellOf(c)).text != "" && c.distinct() == len(c.filled()) &&
 		4*len(c.filled()) < len(t.rows) && every(c.filled(), isAlone)
 }
 

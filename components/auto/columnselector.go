@@ -70,8 +70,8 @@ func (t *table) canSelect(c *column) bool {
 // startOf returns where a column's selector starts from in each row, or nil, and how
 // it gets there from the block. The given row has a cell.
 func (t *table) startOf(c *column, row int) (path string, starts []*element) {
-	if number := t.gridColumn(c); number > 0 {
-		return cellPath(number), t.cellsIn(number)
+	if path, cells := t.cellPath(c, row); path != "" {
+		return path, cells
 	}
 	starts = make([]*element, len(t.rows))
 	for i, parts := range t.rows {

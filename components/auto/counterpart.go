@@ -59,7 +59,7 @@ func (t *table) counterpart(e, block, other *element) *element {
 	isPeer := func(o, top *element) bool {
 		switch {
 		case goesByPlace && isCell(e):
-			return isCell(o) && o.column == e.column
+			return isCell(o) && t.columnKey(o) == t.columnKey(e)
 		case own.isStretch && goesByPlace && kindOfPart(o) != kindOfPart(e):
 			return false
 		}
@@ -76,4 +76,20 @@ func (t *table) counterpart(e, block, other *element) *element {
 		}
 	}
 	return nil
+}
+
+// goesByShiftingPlace reports whether only their place tells a column's short values from
+// their siblings, of which some records have more than others.
+func (t *table) goesByShiftingPlace(c *column) bool {
+	const longest = 60 // beyond which they are paragraphs of one text
+	counts := map[int]bool{}
+	for _, e := range c.filled() {
+		if c.others != nil || c.name != "" || isCell(e) || e.size() > longest || t.markOf(e).kind != unmarked || t.group.startsWith(e) {
+			return false
+		}
+		counts[count(nearSiblings(e), func(o *element) bool {
+			return isLike(e, o) && slices.Equal(e.classes, o.classes) && o.partName() == e.partName() && t.markOf(o).kind == unmarked
+		})] = true
+	}
+	return len(counts) > 1
 }

@@ -114,10 +114,17 @@ func (d *document) placesOf(e Example, value string) ([]place, error) {
 	if want != nil {
 		places = append(d.typedPlaces(e.elementType(), want), places...)
 	}
-	if !e.isList() && !slices.ContainsFunc(places, func(p place) bool { return p.cost() <= costTag }) {
-		places = append(d.labelledLines(func(text string) bool {
+	// The own text of an element of several lines takes in any further line that another page has.
+	isAmongLines := func(p place) bool {
+		return p.ownText && slices.ContainsFunc(p.element.children, func(child *element) bool { return child.tag == "br" })
+	}
+	if !e.isList() && !slices.ContainsFunc(places, func(p place) bool { return p.cost() <= costTag && !isAmongLines(p) }) {
+		lines := d.labelledLines(func(text string) bool {
 			return squash(text) == squash(value) || want != nil && convertTo(e.Type, text, convert.Format{Lang: d.lang()}) == want
-		}), places...)
+		})
+		if lines != nil {
+			places = slices.Concat(lines, slices.DeleteFunc(places, isAmongLines))
+		}
 	}
 	for i := range places {
 		places[i].field = e.Name

@@ -54,7 +54,7 @@ func TestTheBestSuggestion(t *testing.T) {
 		"no generated class":            {`<b class="cost"><i class="css-1x9z sc-bdVaJa kXyZab mt-4 flex">5</i></b><i>6</i>`, "5", "", "cost=.cost i"},
 		"a CSS module's stem":           {`<p>4</p><p class="Price_amount__3xK9a">5</p>`, "5", "", `price_amount=[class*="Price_amount__"]`},
 		"no numbered id":                {`<p id="post-8812" itemprop="sku">A5</p>`, "A5", "", `sku=p[itemprop="sku"]`},
-		"a label, not a position":       {`<dl><dt>Size</dt><dd>L</dd><dt>Weight</dt><dd>2 kg</dd></dl>`, "2 kg", "", `weight=dt:contains("Weight") + dd`},
+		"a label, not a position":       {`<dl><dt>Size</dt><dd>L</dd><dt>Weight</dt><dd>2 kg</dd></dl>`, "2 kg", "", `weight=dt:matches(^\s*Weight\W*$) + dd`},
 		"a link by its caption":         {`<p><a href="/1">Back</a> <a href="/3">Next</a>`, "next", "", `next=a:contains("Next")`},
 		"the only match, not the first": {`<p class="tag">Tea</p><h1>Tea</h1><div><b class="tag">Pot</b></div><i><p class="tag">Cup</p></i>`, "Tea", "", "title=h1"},
 		"an attribute":                  {`<time datetime="2025-01-31">Friday</time>`, "2025-01-31", "", "datetime=time::attr(datetime)"},

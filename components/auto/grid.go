@@ -3,9 +3,12 @@ package auto
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"golang.org/x/net/html"
 
+	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
@@ -38,25 +41,91 @@ func (e *element) width() int {
 	return last.column + readable.Colspan(last.node) - 1
 }
 
-// gridColumn returns the column of a table that a column's cells are in, if its
-// number is the way to find them, and else 0.
-func (t *table) gridColumn(c *column) (number int) {
-	isShort := func(row []*element) bool { return row[0].isShort }
-	hasShortRows := slices.ContainsFunc(t.rows, isShort)
-	if c.part > 0 || t.rows[0][0].tag != "tr" || !hasShortRows && t.headers == nil {
-		return 0
+// A caption is the header of a column, which is zero if another column has the same.
+type caption struct{ text, squashed string }
+
+// captionOver returns the caption of a cell's column in its own table.
+func (t *table) captionOver(cell *element) caption {
+	section := cell.parent.parent
+	captions, known := t.captionsIn[section]
+	if !known {
+		headers, uses := headersOf([]*element{cell.parent}), map[string]int{}
+		for _, header := range headers {
+			uses[header]++
+		}
+		captions = make([]caption, len(headers))
+		for i, header := range headers {
+			if uses[header] == 1 {
+				captions[i] = caption{header, squash(header)}
+			}
+		}
+		t.captionsIn[section] = captions
 	}
-	for i, e := range c.cells {
-		if e == nil {
+	if cell.column > len(captions) {
+		return caption{}
+	}
+	return captions[cell.column-1]
+}
+
+// columnKey returns what a cell shares with those under the same header, which
+// another table may have in another place.
+func (t *table) columnKey(cell *element) string {
+	if t.headers != nil && t.captionOver(cell).squashed != "" {
+		return t.captionOver(cell).squashed
+	}
+	return strconv.Itoa(cell.column)
+}
+
+// cellPath returns a :cell() that leads to a column's cells from their rows, and the
+// cell that each row has there, or nil. It returns "" unless that is the way to find them.
+func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
+	hasShortRows := slices.ContainsFunc(t.rows, func(parts []*element) bool { return parts[0].isShort })
+	if c.part > 0 || t.rows[0][0].tag != "tr" || !hasShortRows && t.headers == nil {
+		return "", nil
+	}
+	example := c.cells[row].branchOf(t.rows[row][0])
+	if example == nil || !isCell(example) || !hasShortRows && isNamedCell(example) {
+		return "", nil
+	}
+	cells = make([]*element, len(t.rows))
+	key := t.columnKey(example)
+	isNumbered, isHeaded := example.column <= readable.MaxColspan, canQuote(t.captionOver(example).text)
+	for i, parts := range t.rows {
+		if at := slices.IndexFunc(parts[0].children, func(cell *element) bool { return t.columnKey(cell) == key }); at >= 0 {
+			cells[i] = parts[0].children[at]
+			isNumbered = isNumbered && cells[i].column == example.column
+		}
+		if c.cells[i] != nil && (cells[i] == nil || !cells[i].holds(c.cells[i])) {
+			return "", nil
+		}
+	}
+	if headed := `:cell("` + t.captionOver(example).text + `")`; isHeaded && givesCells(headed, cells) {
+		return headed + " ", cells
+	}
+	if isNumbered {
+		return fmt.Sprintf(":cell(%d) ", example.column), cells
+	}
+	return "", nil
+}
+
+func canQuote(header string) bool {
+	return header != "" && len(header) <= longestHeader && !strings.ContainsAny(header, `"\`)
+}
+
+// givesCells reports whether a path leads from the rows of some cells to them. One
+// row is tried in each section.
+func givesCells(path string, cells []*element) bool {
+	var section *element
+	for _, cell := range cells {
+		if cell == nil || cell.parent.parent == section {
 			continue
 		}
-		cell := e.branchOf(t.rows[i][0])
-		if cell == nil || !isCell(cell) || cell.column > readable.MaxColspan || number > 0 && cell.column != number || !hasShortRows && isNamedCell(cell) {
-			return 0
+		section = cell.parent.parent
+		if found := findAll(path, selector.HTML(cell.parent.node)); len(found) != 1 || found[0].Element() != cell.node {
+			return false
 		}
-		number = cell.column
 	}
-	return number
+	return true
 }
 
 // isNamedCell reports whether a cell has a class that no other in its row does.
@@ -64,21 +133,6 @@ func isNamedCell(cell *element) bool {
 	class := cell.mainClass()
 	return class != "" && count(cell.parent.children, func(o *element) bool { return o.hasClass(class) }) == 1
 }
-
-// cellsIn returns each row's own cell in a column, or nil.
-func (t *table) cellsIn(number int) (cells []*element) {
-	for _, row := range t.rows {
-		i := slices.IndexFunc(row[0].children, func(cell *element) bool { return cell.column == number })
-		if i < 0 {
-			cells = append(cells, nil)
-		} else {
-			cells = append(cells, row[0].children[i])
-		}
-	}
-	return cells
-}
-
-func cellPath(number int) string { return fmt.Sprintf(":cell(%d) ", number) }
 
 // dataRowStep returns a test that tells a table's records from its header, and from a row
 // of one wide cell, such as a subheading or a pager on a later page. It returns nil unless

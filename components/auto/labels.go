@@ -19,7 +19,7 @@ func (g goal) labelsOver(e *element, matches int) (all []compound) {
 			continue
 		}
 		// Under a heading, another page may have the list in several parts.
-		if g.isList && before.isHeading() && matches <= mostMatches {
+		if g.isList && (before.isHeading() || e.tag == "p" && before.tag == "p") && matches <= mostMatches {
 			all = append(all, compound{[]step{headingStep(before), caption.dearer(costTag - 1)}, " ~ ", before})
 		}
 		if far == 0 {
@@ -47,7 +47,13 @@ func captionStep(e *element) (step, bool) {
 	if e.size() == 0 || e.size() > 60 {
 		return step{}, false
 	}
-	return containsStep(e, e.text())
+	s, ok := containsStep(e, e.text())
+	// Another page may have "Engine size" as well as "Engine".
+	if caption := strings.TrimSpace(rawText(e)); ok && e.is("dt", "th") && caption == e.text() && !strings.ContainsAny(caption, ":()./") {
+		want := e.squashed()
+		s.css, s.test = `:matches(^\s*`+caption+`\W*$)`, func(o *element) bool { return strings.TrimSuffix(o.squashed(), ":") == want }
+	}
+	return s, ok
 }
 
 // ownLabelSteps tests for what e has beside a value to say which it is: a label,
@@ -61,6 +67,8 @@ func ownLabelSteps(e *element) (steps []step) {
 		caption = label + ":"
 	} else if m := numberWithUnit().FindStringSubmatch(e.text()); m != nil {
 		caption = strings.TrimSuffix(m[2], "s")
+	} else if m := markOf(e); m.kind == byLead {
+		caption = m.wordsIn(e)
 	}
 	if s, ok := containsStep(e, caption); ok {
 		steps = append(steps, s)

@@ -45,6 +45,14 @@ func TestWhatOnlyALaterPageHas(t *testing.T) {
 			header + thrice(row), header + numbered(tea+`<td rowspan=2>Hill #<td>#0</tr>`, "1") + numbered(tea+`<td>#0</tr>`, "2"),
 			named + `"Garden":"Hill 1","Kilos":20}`,
 		},
+		"a further column": {
+			header + thrice(row), `<table><tr><th>Tea<th>Picker<th>Garden<th>Kilos ▲</tr>` + thrice(tea+`<td>Ann<td>Hill #<td>#0</tr>`), named + `"Garden":"Hill 2","Kilos":20}`,
+		},
+		"several posts on a day": {
+			thrice(`<div class="day"><h2>March #, 2025</h2><div>` + card(teaText) + `</div></div>`),
+			`<div class="day"><h2>March 9, 2025</h2><div>` + thrice(card(teaText)) + `</div></div>`,
+			`{"title":"Green tea 2","url":"https://shop.test/2","description":` + teaStory + `,"section":"2025-03-09"}`,
+		},
 		"a subheading": {header + thrice(row), header + `<tr><td colspan=3>Last year's</tr>` + thrice(row), named + `"Garden":"Hill 2","Kilos":20}`},
 		"a code that starts with a zero": {
 			`<table><tr><th>Tea<th>ZIP</tr>` + thrice(tea+`<td>9700#</tr>`), `<table><tr><th>Tea<th>ZIP</tr>` + thrice(tea+`<td>0210#</tr>`), named + `"ZIP":"02102"}`,
@@ -152,4 +160,29 @@ func TestLearningADateByItsLabel(t *testing.T) {
 	l, err := learn(t, published, "date:date=2025-03-03")
 	require.NoError(t, err)
 	assert.Equal(t, []string{`{"date":"2025-03-03"}`}, items(t, l, page("https://shop.test/", `<span>Updated <time>April 9, 2025</time></span>`+published)), l)
+}
+
+func TestEachTableIsReadByItsOwnHeader(t *testing.T) {
+	body := `<table><tr><th>Tea<th>Picker<th>Garden<th>Kilos</tr>` + thrice(`<tr><td><a href="/#">Green tea #</a><td>Ann #<td>Hill #<td>#7</tr>`) + `</table>` +
+		`<table><tr><th>Tea<th>Garden<th>Kilos</tr>` + numbered(`<tr><td><a href="/#">Green tea #</a><td>Hill #<td>#7</tr>`, "4", "5", "6") + `</table>`
+	checkForms(t, map[string]form{"one lacks a column": {body, 6, `{"Tea":"Green tea 6","url":"https://shop.test/6","Picker":null,"Garden":"Hill 6","Kilos":67}`}})
+}
+
+func TestALearntLabelHoldsBesideOthers(t *testing.T) {
+	for name, c := range map[string]struct{ first, later, example, want string }{
+		"a longer one": {
+			`<dl><dt>Leaf<dd>Whole<dt>Origin<dd>Uji</dl>`, `<dl><dt>Origin code<dd>JP<dt>Origin<dd>Yame</dl>`, "from=Uji", `{"from":"Yame"}`,
+		},
+		"a further line": {
+			`<p class="tea"><b>Garden:</b> Uji<br><b>Shop:</b> <a href="/s">Ours</a></p>`,
+			`<p class="tea"><b>Picker:</b> Ann<br><b>Garden:</b> Yame<br></p>`, "from=Uji", `{"from":"Yame"}`,
+		},
+		"words before a number": {`<p>Grassy</p><p>Serves 6</p>`, `<p>Sweet</p><p>Mild</p><p>Serves 8</p>`, "cups:int=6", `{"cups":8}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := learn(t, c.first, c.example)
+			require.NoError(t, err)
+			assert.Equal(t, []string{c.want}, items(t, l, page("https://shop.test/", c.later)), l)
+		})
+	}
 }

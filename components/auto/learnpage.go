@@ -264,7 +264,10 @@ func inOneRun(e, example, list *element) bool {
 		return false
 	}
 	between := e.doc.elements[min(e.index, example.index):max(e.index, example.index)]
-	return !slices.ContainsFunc(between[:min(len(between), 50)], (*element).isHeading)
+	isHeading := func(o *element) bool {
+		return o.isHeading() || o.tag == "p" && o.next == example && isSectionHeading(o)
+	}
+	return !slices.ContainsFunc(between[:min(len(between), 50)], isHeading)
 }
 
 func byIndex(a, b *element) int { return a.index - b.index }

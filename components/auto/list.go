@@ -62,7 +62,7 @@ func (d *document) mainList() (best Layout, highest float64) {
 		if g.score < minListScore || g.score <= highest {
 			break
 		}
-		if g.isMenu() {
+		if g.isMenu() || g.isSuggested() {
 			continue
 		}
 		t := newTable(g)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // The parts of a record are often siblings that are built alike. Their places then
@@ -13,37 +14,41 @@ import (
 
 // A mark is what an element says of which part it is.
 type mark struct {
-	kind markKind
-	key  string // the same for all parts of the kind
+	kind   markKind
+	key    string // the same for all such parts
+	bearer string // their tag and class, which a wrapper around one does not have
 }
 
 type markKind int
 
 const (
-	unmarked  markKind = iota
-	byLabel            // as in "Phone: 555 0100"
-	byVariant          // a second class, as in "field field-phone"
-	byUnit             // as in "3 beds"
-	byLead             // as in "Cited by 7"
+	unmarked   markKind = iota
+	byLabel             // as in "Phone: 555 0100"
+	byVariant           // a second class, as in "field field-phone"
+	byCaption           // a label with no colon, in an element of its own
+	byCurrency          // as in "$12"
+	byYear              // as in "May 3, 2025"
+	byUnit              // as in "3 beds"
+	byLead              // as in "Cited by 7"
+	byWords             // all that a link in a table's cell says, such as "Minutes"
 )
 
+// markKeys has, for each kind in the order that they are tried, how to get an element's key, or "".
+var markKeys = [...]func(*element) string{
+	byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
+	byYear: ownYear, byUnit: ownUnit, byLead: ownLead, byWords: ownWords,
+}
+
 func markOf(e *element) mark {
-	if label := ownLabel(e); label != "" {
-		return mark{byLabel, label}
-	}
-	if class := variantClass(e); class != "" {
-		return mark{byVariant, class}
-	}
-	if unit := ownUnit(e); unit != "" {
-		return mark{byUnit, unit}
-	}
-	if lead := ownLead(e); lead != "" {
-		return mark{byLead, lead}
+	for kind := byLabel; int(kind) < len(markKeys); kind++ {
+		if key := markKeys[kind](e); key != "" {
+			return mark{kind, key, e.tag + e.mainClass()}
+		}
 	}
 	return mark{}
 }
 
-// wordsIn returns the mark as an element writes it, or "" if it is a class.
+// wordsIn returns the mark as an element writes it, or "" if it is no words.
 func (m mark) wordsIn(e *element) string {
 	switch text := e.text(); m.kind {
 	case byLabel:
@@ -55,7 +60,11 @@ func (m mark) wordsIn(e *element) string {
 		}
 		return strings.TrimLeft(text, "0123456789.,")
 	case byLead:
-		return strings.TrimRight(text, "0123456789 ")
+		return strings.TrimSpace(text[:strings.IndexAny(text+"0", "0123456789")])
+	case byCaption:
+		return e.children[0].text()
+	case byWords:
+		return text
 	}
 	return ""
 }
@@ -108,12 +117,12 @@ func ownUnit(e *element) string {
 	return strings.TrimSuffix(m[1], "s")
 }
 
-var counted = lazy.Regexp(`^(\pL{5,15})\d{1,6}$`)
+var counted = lazy.Regexp(`^(\pL{3,15})\d{1,6}\pL{0,12}$`)
 
-// ownLead returns the words before the count in a link, or "".
+// ownLead returns the squashed words before the one number in a short text, or "".
 func ownLead(e *element) string {
-	const longest = 21
-	if e.tag != "a" || e.size() > longest {
+	const longest = 25
+	if e.size() > longest || e.isHeading() {
 		return ""
 	}
 	if m := counted().FindStringSubmatch(e.squashed()); m != nil {
@@ -122,31 +131,103 @@ func ownLead(e *element) string {
 	return ""
 }
 
+// ownCaption returns the squashed text of the first of e's two children, if that is set as a label.
+func ownCaption(e *element) string {
+	if len(e.children) != 2 || e.ownSize > 0 || e.is("tr", "a") {
+		return ""
+	}
+	caption := e.children[0]
+	if caption.size() > 25 || caption.links > 0 || e.children[1].size() == 0 || !canBeLabel(caption.squashed()) {
+		return ""
+	}
+	if caption.is("b", "strong", "dt", "label") || hasAny(caption.names(), "label", "bold", "key", "term") {
+		return caption.squashed()
+	}
+	return ""
+}
+
+func ownCurrency(e *element) string {
+	if e.size() > 20 || !strings.ContainsAny(e.squashed(), "0123456789") {
+		return ""
+	}
+	return currencySign(e.squashed())
+}
+
+const yearPattern = `\b(?:19|20)\d\d\b`
+
+var year = lazy.Regexp(yearPattern)
+
+// ownYear returns a key for any date that has a year, and for a bare year.
+func ownYear(e *element) string {
+	if e.size() > 24 || e.size() < 4 || !strings.Contains(e.squashed(), "20") && !strings.Contains(e.squashed(), "19") {
+		return ""
+	}
+	if text := e.text(); year().MatchString(text) && (len(text) == 4 || isDate(text, convert.Format{})) {
+		return "year"
+	}
+	return ""
+}
+
+func ownWords(e *element) string {
+	if !e.isLink() || !isCell(e.parent) || e.size() > 25 || !canBeLabel(e.squashed()) {
+		return ""
+	}
+	return e.squashed()
+}
+
 // usualMarks returns the marks that are all that tells a part from its siblings,
 // if a good share of the records have them.
 func usualMarks(rows [][]*element) map[mark]bool {
-	uses, usual := map[mark]int{}, map[mark]bool{}
+	bearers := map[mark][]*element{}
+	lengths, shifts := map[string]int{}, map[string]bool{} // by the kind of parent
 	for _, parts := range rows {
-		seen := map[mark]int{}
+		own := map[mark][]*element{}
 		for _, part := range parts {
 			for _, e := range part.firstElements()[1:] {
 				if isLike(e, e.prev) || isLike(e, e.next) {
-					seen[markOf(e)]++
+					m := markOf(e)
+					own[m] = append(own[m], e)
+					parent, length := markupOf(e.parent), len(e.parent.children)
+					lengths[parent] = cmp.Or(lengths[parent], length)
+					shifts[parent] = shifts[parent] || lengths[parent] != length
 				}
 			}
 		}
-		for m, n := range seen {
-			if n == 1 && m != (mark{}) {
-				uses[m]++
+		for m, all := range own {
+			if len(all) == 1 {
+				bearers[m] = append(bearers[m], all[0])
 			}
 		}
 	}
-	for m, n := range uses {
-		if n > 1 && 4*n >= len(rows) {
+	usual := map[mark]bool{}
+	for m, all := range bearers {
+		if m.isTelling(all, len(rows), shifts[markupOf(all[0].parent)]) {
 			usual[m] = true
 		}
 	}
 	return usual
+}
+
+// isTelling reports whether a mark that some of so many records have is one to go by. A
+// value's form may change, as a date's does to "Yesterday", so it is one only if the
+// places shift, since some records have more such siblings than others.
+func (m mark) isTelling(bearers []*element, records int, shifts bool) bool {
+	if m.kind == unmarked || len(bearers) < 2 || 4*len(bearers) < records {
+		return false
+	}
+	// The month of "3 May" is neither a unit nor a lead, though a whole page may have it.
+	isDay := isDate(bearers[0].text()+" 2020", convert.Format{})
+	switch m.kind {
+	case byCaption, byWords:
+		return 2*len(bearers) >= records // with fewer, it may be a value that they share
+	case byUnit:
+		return !isDay
+	case byLead:
+		return !isDay && shifts
+	case byCurrency, byYear:
+		return shifts
+	}
+	return true
 }
 
 func isLike(e, other *element) bool {
@@ -169,8 +250,8 @@ func (t *table) markSteps(cell, top *element) (steps []step) {
 			steps = withStep(steps, own)
 			continue
 		}
-		for _, sibling := range []*element{e.prev, e.next} {
-			if !isLike(e, sibling) {
+		for _, sibling := range nearSiblings(e) {
+			if !isLike(e, sibling) || !top.holds(sibling) {
 				continue
 			}
 			if other, ok := t.markStep(sibling); ok {
@@ -181,12 +262,24 @@ func (t *table) markSteps(cell, top *element) (steps []step) {
 	return steps
 }
 
+// nearSiblings returns e and a few siblings on each side.
+func nearSiblings(e *element) []*element {
+	const most = 6
+	at, _ := slices.BinarySearchFunc(e.parent.children, e, byIndex)
+	return e.parent.children[max(at-most, 0):min(at+most+1, len(e.parent.children))]
+}
+
 func (t *table) markStep(e *element) (step, bool) {
 	switch m := t.markOf(e); m.kind {
 	case unmarked:
 		return step{}, false
 	case byVariant:
 		return step{css: "." + m.key, name: m.key, cost: costName, test: func(o *element) bool { return o.hasClass(m.key) }}, true
+	case byCurrency:
+		return currencyStep(m.key), true
+	case byYear:
+		test := func(o *element) bool { return o.size() < 200 && year().MatchString(rawText(o)) }
+		return step{css: ":matches(" + yearPattern + ")", cost: costTag, test: test}, true
 	default:
 		return containsStep(e, strings.TrimSuffix(m.wordsIn(e), "s"))
 	}
@@ -206,7 +299,7 @@ func (t *table) markedPart(c *column) *element {
 
 // nameByMark returns a name made of the mark of the part that a column is in, or "" if that has no words.
 func (t *table) nameByMark(c *column) string {
-	if part := t.markedPart(c); part != nil && markOf(part).kind != byVariant {
+	if part := t.markedPart(c); part != nil && markOf(part).wordsIn(part) != "" {
 		return fieldName(markOf(part).wordsIn(part))
 	}
 	return ""
@@ -214,7 +307,7 @@ func (t *table) nameByMark(c *column) string {
 
 // classOfPart returns the class that tells a column from others of its own class, or "".
 func (t *table) classOfPart(c *column, kept []*column) string {
-	if part := t.markedPart(c); part != nil {
+	if part := t.markedPart(c); part != nil && markOf(part).kind == byVariant {
 		return strings.TrimPrefix(markOf(part).key, part.mainClass())
 	}
 	e := typical(c.cells)

@@ -173,7 +173,11 @@ func (m *mending) mend(searches []*search) string {
 		if s.trace.Look.Tags == nil {
 			return "" // its values were computed, or came from JSON
 		}
-		if same := surest(s.candidates()); same != nil && !s.isInDoubt(same[0]) {
+		same := surest(s.candidates())
+		if same != nil && same[0].column != nil && same[0].table.goesByShiftingPlace(same[0].column) {
+			return ""
+		}
+		if same != nil && !s.isInDoubt(same[0]) {
 			wanted[s] = same[0]
 			selectors = append(selectors, s.selector(same))
 		}

@@ -56,13 +56,17 @@ func TestWhatIsMended(t *testing.T) {
 		"columns that have changed places": {
 			"tbody tr", "phone=td:nth-child(2)",
 			`<table><thead><tr><th>Name<th>Phone<th>Fax<tbody>` + thrice(`<tr><td>Grower #<td>555-010#<td>555-020#`),
-			`<table><thead><tr><th>Name<th>Fax<th>Phone<tbody>` + thrice(`<tr><td>Grower #<td>555-020#<td>555-010#`), []string{":cell(3)"},
+			`<table><thead><tr><th>Name<th>Fax<th>Phone<tbody>` + thrice(`<tr><td>Grower #<td>555-020#<td>555-010#`), []string{`:cell("Phone")`},
 		},
 		"the list, and not the filters beside it": {
 			".card", "name=h3", thrice(card("")),
 			`<div id="all"><div><ul>` + numbered(`<li><a href="?f=#">Maker #</a> <i>(#)</i>`, "1", "2", "3", "4") + `</ul></div><div><ul>` +
 				thrice(`<li class="tile"><a href="/#"><h3>Green tea #</h3></a><p>Picked by hand in week #.</p>`) + `</ul></div></div>`,
 			[]string{".tile"},
+		},
+		"not a place that shifts": {
+			".card", "garden=.garden", thrice(card(`<p class="garden">Upper Hill, field #</p>`)),
+			numbered(card(`<p>Upper Hill, field #</p><p>Grassy</p>`), "1", "2") + numbered(card(`<p>Upper Hill, field #</p><p>Sweet</p><p>New</p>`), "3"), []string{""},
 		},
 		"keys of JSON": {
 			"path:items", "name=path:name", `{"items":[{"name":"Assam"},{"name":"Sencha"}]}`,

@@ -1,27 +1,37 @@
 package auto
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // priceSteps tells a price from the values like it, by its currency's sign, and
 // by being alone where other records have an old price and a new one.
 func priceSteps(e *element) (steps []step) {
-	at := strings.IndexFunc(e.squashed(), func(r rune) bool { return unicode.Is(unicode.Sc, r) })
-	if at < 0 || e.size() > 50 {
+	sign := currencySign(e.squashed())
+	if sign == "" || e.size() > 50 {
 		return nil
 	}
-	sign, _ := utf8.DecodeRuneInString(e.squashed()[at:])
-	hasSign := func(o *element) bool { return strings.ContainsRune(o.squashed(), sign) }
-	steps = append(steps, step{css: fmt.Sprintf(`:contains("%c")`, sign), cost: costCommonTag, test: hasSign})
+	steps = append(steps, currencyStep(sign))
 	if len(e.children) == 0 {
 		steps = append(steps, step{css: ":not(:has(*))", cost: costCommonTag, test: func(o *element) bool { return len(o.children) == 0 }})
 	}
 	return steps
+}
+
+// currencySign returns the first in a text, or "".
+func currencySign(text string) string {
+	for _, r := range text {
+		if unicode.Is(unicode.Sc, r) {
+			return string(r)
+		}
+	}
+	return ""
+}
+
+func currencyStep(sign string) step {
+	return step{css: `:contains("` + sign + `")`, cost: costCommonTag, test: func(e *element) bool { return strings.Contains(e.squashed(), sign) }}
 }
 
 // standingStep tells today's price from a former one. A page with no sale on it

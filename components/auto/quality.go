@@ -208,6 +208,12 @@ func (g *group) isMenu() bool {
 	return 4*e.linkSize >= 3*e.size() && e.images == 0 && !hasPrice(e.squashed()) && e.closest(isNavigation) != nil
 }
 
+// isSuggested reports whether the blocks are the related products on the page of one.
+func (g *group) isSuggested() bool {
+	isRelated := func(e *element) bool { return isNamedFurniture(e) && hasAny(e.names(), "related") }
+	return g.blocks[0].closest(isRelated) != nil && readyMade(g.blocks[0].doc.resp, "price") != nil
+}
+
 func isNamedFurniture(e *element) bool {
 	if e.depth < 3 || e.size() > len(e.doc.text)*2/3 {
 		return false // a page's wrapper may be named for the menu that it has

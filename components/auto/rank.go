@@ -39,7 +39,8 @@ func (d *document) lists() []*group {
 
 // refined returns the group without its strays, and with the records that it had missed.
 func (g *group) refined() *group {
-	if blocks := withoutEnds(lookalikes(g.withoutAdverts())); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
+	blocks := withoutEnds(withoutAdverts(lookalikes(g.blocks)))
+	if blocks = withReplies(withinDays(blocks)); len(blocks) > 1 && !slices.Equal(blocks, g.blocks) {
 		g = newGroup(blocks)
 		g.score = g.bulk() * g.quality()
 	}

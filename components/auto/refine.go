@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -40,6 +41,11 @@ func (g goal) refinements(from choice) (all []chain) {
 	if before := top.example.prev; before != nil && !g.isBeforeStretch(before) && !top.example.is("th", "dt") && g.canLabel(before) && (!g.isList || len(c) == 1) {
 		if caption, ok := captionStep(before); ok {
 			prepend(compound{[]step{before.ownSteps()[0], caption}, " + ", before})
+		}
+	}
+	if g.isList && len(c) == 1 && from.loss > 0 && top.example.tag == "p" {
+		for _, label := range g.labelsOver(top.example, len(from.matches)) {
+			prepend(label)
 		}
 	}
 	up := top.example.parent
@@ -123,6 +129,9 @@ func (g goal) qualifiers(from choice) []step {
 	}
 	if caption, ok := captionStep(top.example); ok && g.byCaption && top.example == g.example {
 		steps = append(steps, caption)
+	}
+	if label := top.example.attr("aria-label"); g.byCaption && top.example == g.example && isPlainWord(label) {
+		steps = append(steps, step{css: fmt.Sprintf("[aria-label=%q]", label), name: label, cost: costName, test: attrIs("aria-label", label)})
 	}
 	for _, hint := range g.hints {
 		if hint.test(top.example) {

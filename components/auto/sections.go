@@ -5,6 +5,7 @@ import (
 
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // Many lists come in sections, such as one for each day. The sections repeat as
@@ -58,6 +59,22 @@ func (g *group) areSectionsOf(records *group) bool {
 	sideBySide := total.otherValues == 0 && records.areCards()
 	holdMost := total.records > len(g.blocks) && 5*total.records >= 4*len(records.blocks)
 	return (underHeadings || sideBySide) && holdMost && 2*total.size > whole && records.leadApart()
+}
+
+// withinDays returns the one record in each of some blocks that are days of a diary, and
+// else the blocks. On a later page, a day may have several.
+func withinDays(blocks []*element) (records []*element) {
+	for _, day := range blocks {
+		if len(day.children) != 2 || len(day.children[1].children) != 1 || !isDayHeading(day.children[0]) {
+			return blocks
+		}
+		records = append(records, day.children[1].children[0])
+	}
+	return records
+}
+
+func isDayHeading(e *element) bool {
+	return e.isHeading() && e.links == 0 && isDate(e.text(), convert.Format{})
 }
 
 // contents is what a section holds.
@@ -148,7 +165,7 @@ func (g *group) sectionColumn() *column {
 			sections++
 		}
 	}
-	if sections < 2 || sections == len(over) {
+	if sections < 2 || sections == len(over) && !isDayHeading(over[0]) {
 		return nil
 	}
 	c := &column{name: "section"}

@@ -60,11 +60,13 @@ func (c listCase) found(items []components.Record) (most int) {
 // at most 15% more items than records.
 func TestListsOfRealPages(t *testing.T) {
 	pages, right := 0, 0
+	ofKind, rightOfKind := map[string]int{}, map[string]int{}
 	for _, c := range readCases[listCase](t, "lists") {
 		if !isScored(c.site()) {
 			continue
 		}
 		pages++
+		ofKind[c.Kind]++
 		resp := setPage(t, "lists", c.Page, c.URL)
 		layout, err := auto.FindList(resp)
 		parsed, _ := auto.Parser(nil, nil).Parse(t.Context(), resp)
@@ -72,11 +74,13 @@ func TestListsOfRealPages(t *testing.T) {
 		found, want := c.found(parsed.Items), float64(len(c.Records))
 		if float64(found) >= 0.9*want && float64(len(parsed.Items)) <= 1.15*want+1 {
 			right++
+			rightOfKind[c.Kind]++
 		} else {
 			logMiss(t, "%s: %d of %d records in %d items of %s %v", c.ID, found, len(c.Records), len(parsed.Items), layout.Each, err)
 		}
 	}
 	t.Logf("%d of %d pages right: %.3f", right, pages, float64(right)/float64(pages))
+	t.Logf("by kind: %v of %v", rightOfKind, ofKind)
 	assert.GreaterOrEqual(t, float64(right), 0.8*float64(pages))
 }
 

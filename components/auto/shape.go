@@ -103,6 +103,31 @@ func lookalikes(blocks []*element) (kept []*element) {
 	return slices.Compact(kept)
 }
 
+// withReplies returns the bodies of some comments and of all the replies within them, if there
+// are any, and else the blocks. A comment's own element would hold its replies' values too.
+func withReplies(blocks []*element) []*element {
+	if len(blocks) == 0 || blocks[0].mainClass() == "" {
+		return blocks
+	}
+	var bodies []*element
+	for _, block := range blocks {
+		for _, e := range block.subtree() {
+			if !isLike(e, blocks[0]) {
+				continue
+			}
+			at := slices.IndexFunc(e.children, func(child *element) bool { return child.size() > 0 })
+			if at < 0 || bodies != nil && (!isLike(e.children[at], bodies[0]) || bodies[len(bodies)-1].holds(e)) {
+				return blocks
+			}
+			bodies = append(bodies, e.children[at])
+		}
+	}
+	if len(bodies) <= len(blocks) || bodies[0].mainClass() == "" || len(bodies[0].descendants()) < 4 {
+		return blocks
+	}
+	return bodies
+}
+
 // A model is what the blocks of a list are usually like.
 type model struct {
 	example  *element
@@ -136,11 +161,9 @@ func (m model) admits(e *element, isBlock bool) bool {
 	if m.cells > 0 { // a row is a record by its cells, whatever they hold
 		return e.size() > 0 && (len(e.children) == m.cells || 2*len(e.children) > m.cells && (isBlock || e.width() == m.cells && e.children[0].size() > 0))
 	}
-	if isTypedLike(e, m.example) {
-		return true
-	}
-	// A bullet that is mostly text is one of its list, even without the link that the others have.
-	if size := m.example.size(); e.tag == "li" && m.example.images == 0 && 4*m.example.linkSize < size && e.size() < 3*size && size < 3*e.size() {
+	class := m.example.mainClass()
+	isOtherKind := class != "" && e.mainClass() != "" && !e.hasClass(class) && len(m.shape) > 3
+	if !isOtherKind && (isTypedLike(e, m.example) || m.isTextBullet(e)) {
 		return true
 	}
 	lacksLink := m.hasLinks && e.links == 0
@@ -150,8 +173,15 @@ func (m model) admits(e *element, isBlock bool) bool {
 	own := shapeOf(e)
 	common := float64(own.common(m.shape))
 	ofUsual, ofOwn := common/float64(max(len(m.shape), 1)), common/float64(max(len(own), 1))
-	if class := e.mainClass(); class != "" && class == m.example.mainClass() && !lacksLink && ofUsual >= 0.35 {
+	if class != "" && class == e.mainClass() && !lacksLink && ofUsual >= 0.35 {
 		return true
 	}
 	return ofUsual >= 0.75 && ofOwn >= 0.4 || len(m.shape) < 2
+}
+
+// isTextBullet reports whether e is a bullet in a list that is mostly text, where it is
+// one of the records even without the link that the others have.
+func (m model) isTextBullet(e *element) bool {
+	size := m.example.size()
+	return e.tag == "li" && m.example.images == 0 && 4*m.example.linkSize < size && e.size() < 3*size && size < 3*e.size()
 }

@@ -124,21 +124,27 @@ func openingStep(e *element) (step, bool) {
 	return step{css: ":matches(" + pattern + ")", cost: costStyling, test: test}, true
 }
 
-// withoutAdverts returns a group's blocks, less those of any section that its heading calls advertising.
-func (g *group) withoutAdverts() (kept []*element) {
+// withoutAdverts returns some blocks, less those that their class, or the heading of
+// their section, calls advertising.
+func withoutAdverts(blocks []*element) (kept []*element) {
+	areFew := 3*count(blocks, isNamedAdvert) < len(blocks) // on a site of small ads, all are
 	var advertsIn *element
-	for i, block := range g.blocks {
-		if i == 0 || block.parent != g.blocks[i-1].parent {
+	for i, block := range blocks {
+		if i == 0 || block.parent != blocks[i-1].parent {
 			advertsIn = nil
 			if isAdvertsHeading(block.prev) || isAdvertsHeading(block.parent.prev) {
 				advertsIn = block.parent
 			}
 		}
-		if block.parent != advertsIn {
+		if isAdvert := block.parent == advertsIn || areFew && isNamedAdvert(block); !isAdvert {
 			kept = append(kept, block)
 		}
 	}
 	return kept
+}
+
+func isNamedAdvert(e *element) bool {
+	return hasAny(words(e.attr("class")), "ad", "advert", "advertisement")
 }
 
 // isAdvertsHeading reports whether e is a heading such as "Sponsored links". The

@@ -53,10 +53,15 @@ func titleScore(c *column) float64 {
 	case e.is("b", "strong"):
 		score *= 1.5
 	}
-	if c.mostly(func(text string) bool { return strings.Contains(text, "://") || strings.HasPrefix(text, "www.") }) {
+	if c.mostly(isAddressAsText) {
 		score /= 4
 	}
 	return score
+}
+
+// isAddressAsText reports whether a text is the address of a site or of a mailbox.
+func isAddressAsText(text string) bool {
+	return strings.Contains(text, "://") || strings.HasPrefix(text, "www.") || strings.Index(text, "@") > 0 && !strings.Contains(text, " ")
 }
 
 func isMostlyLetters(text string) bool {

@@ -38,6 +38,14 @@ func TestAMissingPartMovesNoOther(t *testing.T) {
 			withoutInSecond(teaHeading+teaText+phone+hours, phone), titled + `"description":` + teaStory + `,"phone":null,"hours":"2 to 6"}`,
 		},
 		"labels in a box": {withoutInSecond(card(phone+hours), phone), titled + `"phone":null,"hours":"2 to 6"}`},
+		"labels with no colon": {
+			withoutInSecond(card(`<div><b>Picker</b><p>Ann #</p></div><div><b>Garden</b><p>Hill #</p></div>`), `<div><b>Picker</b><p>Ann #</p></div>`),
+			titled + `"picker":null,"garden":"Hill 2"}`,
+		},
+		"a date among other words": {
+			withoutInSecond(card(`<p><span>Episode #</span><span>March #, 2025</span><span>#0 min</span></p>`), `<span>Episode #</span>`),
+			titled + `"episode":null,"date":"2025-03-02","min":20}`,
+		},
 		"labels in bullets": {
 			withoutInSecond(card(`<ul><li>Phone: 555-010#<li>Hours: # to 6</ul>`), `<li>Phone: 555-010#`), titled + `"phone":null,"hours":"2 to 6"}`,
 		},
@@ -105,8 +113,27 @@ func TestWhatStandsAmongRecordsIsNone(t *testing.T) {
 			five(`<h2>#. Green tea</h2><p>Grassy, from garden #</p><p><a href="/#">Order tea # here</a></p>`) + `<h2>Summary</h2><p>All are good.</p>`, 5,
 			`{"title":"5. Green tea","url":"https://shop.test/5","text":"Grassy, from garden 5","text_2":"Order tea 5 here"}`,
 		},
+		"an advert": {
+			`<div class="result result--ad"><h3><a href="/ad">Cheap tea here</a></h3><p>Buy it now.</p></div>` +
+				five(`<div class="result"><h3>`+link+`</h3><p>Grassy #</p></div>`), 5, last + `,"text":"Grassy 5"}`,
+		},
 		"a date before each link": {`<p>` + five(`March #, 2025 - `+link+`<br>`), 5, last + `,"date":"2025-03-05"}`},
 	})
+}
+
+func TestRepliesAreRecords(t *testing.T) {
+	const comment = `<li class="comment"><article class="comment-body"><footer><p class="by"><b class="author">Grower #</b> says:</p>` +
+		`<p class="when"><time>March #, 2025</time></p></footer><h4><a href="/#">On brewing green tea #</a></h4></article>`
+	body := `<ol>` + numbered(comment, "1", "2", "3") + `<ol>` + numbered(comment, "4") + `<ol>` + numbered(comment, "5") + `</ol></ol></ol>`
+	checkForms(t, map[string]form{"at any depth": {
+		body, 5, `{"title":"On brewing green tea 5","url":"https://shop.test/5","author":"Grower 5","date":"2025-03-05"}`,
+	}})
+}
+
+func TestRelatedProductsAreNoList(t *testing.T) {
+	_, err := auto.FindList(page("https://shop.test/", `<h1>Sencha</h1><p class="price">£9.50</p><button>Add to cart</button><p>`+
+		strings.Repeat("It is steamed on the day that it is picked. ", 4)+`</p><div class="related">`+thrice(card(`<p class="price">£#.50</p>`))+`</div>`))
+	assert.ErrorIs(t, err, auto.ErrNoList)
 }
 
 func TestTablesThatPeopleType(t *testing.T) {
@@ -120,6 +147,10 @@ func TestTablesThatPeopleType(t *testing.T) {
 		"a footnote in the header": {
 			`<table><tr><th>Tea<th>Spring<sup><a href="#n">[1]</a></sup><th>Autumn</tr>` + thrice(row),
 			`{"Tea":"Green tea 2","url":"https://shop.test/2","Spring":27,"Autumn":29}`,
+		},
+		"links that say which they are": {
+			`<table><tr><th>Tea<th>Papers</tr>` + withoutInSecond(tea+`<a href="/a#.pdf">Analysis</a> <a href="/i#.pdf">Invoice</a></tr>`, `<a href="/a#.pdf">Analysis</a> `),
+			`{"Tea":"Green tea 2","url":"https://shop.test/2","Papers":"Invoice","Analysis url":null,"Invoice url":"https://shop.test/i2.pdf"}`,
 		},
 		"a title over the header": {
 			`<table><tr><th colspan=3>Harvests</tr><tr><th>Tea<th>Spring<th>Autumn</tr>` + thrice(row),
