@@ -89,7 +89,7 @@ func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
 	}
 	cells = make([]*element, len(t.rows))
 	key := t.columnKey(example)
-	isNumbered, isHeaded := example.column <= readable.MaxColspan, canQuote(t.captionOver(example).text)
+	isNumbered, isHeaded := example.column <= readable.MaxColspan, isLasting(t.captionOver(example).text)
 	for i, parts := range t.rows {
 		if at := slices.IndexFunc(parts[0].children, func(cell *element) bool { return t.columnKey(cell) == key }); at >= 0 {
 			cells[i] = parts[0].children[at]
@@ -108,8 +108,9 @@ func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
 	return "", nil
 }
 
-func canQuote(header string) bool {
-	return header != "" && len(header) <= longestHeader && !strings.ContainsAny(header, `"\`)
+// isLasting reports whether a header can be quoted, and has no number that other pages may change.
+func isLasting(header string) bool {
+	return header != "" && len(header) <= longestHeader && !strings.ContainsAny(header, `"\0123456789`)
 }
 
 // givesCells reports whether a path leads from the rows of some cells to them. One
