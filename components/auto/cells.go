@@ -145,7 +145,7 @@ func (r rowReader) read(e *element, key string, inText bool) {
 }
 
 // childKey returns the key of an element, given its parent's. What has a label, a mark
-// or a class keeps its key wherever it stands among the others.
+// or a class keeps its key wherever it stands among its siblings.
 func (r rowReader) childKey(e *element, parentKey string) string {
 	t, part := r.table, strconv.Itoa(r.part)
 	top, class := t.rows[r.row][r.part], e.partName()
@@ -312,7 +312,7 @@ func isRunningText(e *element) bool {
 	}
 	pieces := 0
 	for n := range e.node.ChildNodes() {
-		if n.Type == html.TextNode && hasWords(n.Data) {
+		if n.Type == html.TextNode && (hasWords(n.Data) || pieces > 0 && strings.HasPrefix(n.Data, ".")) { // a full stop ends the same sentence
 			pieces++
 		}
 	}

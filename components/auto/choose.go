@@ -20,8 +20,8 @@ type goal struct {
 	inTheWay func(*element) bool
 	// hints are further tests that may tell the example from its like.
 	hints []step
-	// given, if set, is a test that the selector ends in whether this page needs it or not.
-	given *step
+	// required, if set, is a test that the selector ends in whether this page needs it or not.
+	required *step
 	// byCaption lets the selector quote the example's own text.
 	byCaption bool
 	// isList says that all the matches are read, and that other pages have more or fewer.
@@ -52,10 +52,10 @@ const (
 // choose returns the selector with the least cost and loss. It starts from the
 // example's own tag and names, and narrows the best few selectors a step at a time.
 func choose(g goal) choice {
-	if given := g.given; given != nil {
-		g.given, g.pool = nil, slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return !given.test(e) })
+	if required := g.required; required != nil {
+		g.required, g.pool = nil, slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return !required.test(e) })
 		best := choose(g)
-		best.chain = best.chain.with(*given)
+		best.chain = best.chain.with(*required)
 		return best
 	}
 	var round []choice
@@ -200,7 +200,7 @@ func chooseAll(blocks, wanted []*element, hints ...step) choice {
 		g.pool = slices.DeleteFunc(slices.Clone(g.pool), func(e *element) bool { return from <= e.index && e.index < to })
 	}
 	if blocks == nil {
-		g.given = dataRowStep(wanted)
+		g.required = dataRowStep(wanted)
 	}
 	g.unwanted = func(e *element) bool { return !isWanted[e.index] }
 	g.loss = func(matches []*element) int {
@@ -217,7 +217,7 @@ func chooseFirst(blocks, wanted []*element, hints ...step) choice {
 	g := goal{blocks: blocks, pool: blocks[0].doc.within(blocks), example: typical(wanted), hints: hints}
 	g.inTheWay = func(e *element) bool { return e.next != nil && slices.Contains(wanted, e.next) }
 	if areCurrentPrices(wanted) {
-		g.given = &standingStep
+		g.required = &notStruckStep
 	}
 	g.loss = func(matches []*element) int {
 		wrong, several := 0, 0

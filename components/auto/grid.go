@@ -99,13 +99,33 @@ func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
 			return "", nil
 		}
 	}
-	if headed := `:cell("` + t.captionOver(example).text + `")`; isHeaded && givesCells(headed, cells) {
+	// A later page may have no header, and then the number holds. Where the headers are
+	// ordinary cells, nothing tells that from a table with other columns.
+	headed := `:cell("` + t.captionOver(example).text + `")`
+	if hasMarkedHeader(example.parent) {
+		headed = fmt.Sprintf(`:cell("%s", %d)`, t.captionOver(example).text, example.column)
+	} else if isNumbered && t.haveOneHeader() {
+		isHeaded = false
+	}
+	if isHeaded && givesCells(headed, cells) {
 		return headed + " ", cells
 	}
 	if isNumbered {
 		return fmt.Sprintf(":cell(%d) ", example.column), cells
 	}
 	return "", nil
+}
+
+// hasMarkedHeader reports whether a row's table starts with a th, or has a thead.
+func hasMarkedHeader(row *element) bool {
+	table := row.closest(func(e *element) bool { return e.tag == "table" || e.parent == nil })
+	return slices.ContainsFunc(table.firstElements(), func(e *element) bool { return e.index < row.index && e.is("th", "thead") })
+}
+
+// haveOneHeader reports whether all the rows are under the same captions.
+func (t *table) haveOneHeader() bool {
+	own := t.captionsIn[t.rows[0][0].parent]
+	return every(t.rows, func(row []*element) bool { return slices.Equal(t.captionsIn[row[0].parent], own) })
 }
 
 // isLasting reports whether a header can be quoted, and has no number that other pages may change.
@@ -141,13 +161,19 @@ func isNamedCell(cell *element) bool {
 func dataRowStep(rows []*element) *step {
 	class := rows[0].mainClass()
 	isNamed := class != "" && every(rows, func(row *element) bool { return row.hasClass(class) })
-	if rows[0].tag != "tr" || isNamed || !every(rows, hasPlainCell) || headersOf(rows) == nil {
+	if rows[0].tag != "tr" || isNamed || headersOf(rows) == nil {
 		return nil
 	}
 	s := step{css: ":has(> td:not([colspan]))", test: hasPlainCell}
-	if first := rows[0].parent.children[0]; first != rows[0] && hasPlainCell(first) && every(rows, func(row *element) bool { return row.prev != nil }) {
-		s.css += ":not(:first-child)" // a header that is made of ordinary cells
-		s.test = func(row *element) bool { return row.prev != nil && hasPlainCell(row) }
+	// A header that is made of ordinary cells is known by its words, since a later page may have none.
+	if first := rows[0].parent.children[0]; first != rows[0] && hasPlainCell(first) {
+		if opening, ok := openingStep(first); ok {
+			s.css += ":not(:first-child" + opening.css + ")"
+			s.test = func(row *element) bool { return hasPlainCell(row) && (row.prev != nil || !opening.test(row)) }
+		}
+	}
+	if !every(rows, s.test) {
+		return nil
 	}
 	return &s
 }

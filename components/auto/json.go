@@ -97,24 +97,25 @@ func newJSONList(v gjson.Result, path []string) *jsonList {
 		list.path = append(slices.Clip(path), "@values")
 	}
 	list.score = float64(len(v.Raw)) * math.Sqrt(float64(min(list.length, 30))-0.99)
-	if hasAny(words(strings.Join(path, " ")), "facets", "filters", "aggregations", "included", "includes", "menu", "menus", "navigation", "breadcrumbs") {
+	isBesideResults := hasAny(words(strings.Join(path, " ")), "facets", "filters", "aggregations", "included", "includes", "menu", "menus", "navigation", "breadcrumbs")
+	if isBesideResults && !list.records[0].Get("price").Exists() { // a restaurant's menu is the results
 		list.score /= 100
 	}
 	return list
 }
 
-// areEnvelopes reports whether a few records only wrap data, as the answers to a
-// page's queries do: none has a name, an id or an address of its own.
+// areEnvelopes reports whether a few records only wrap data, as the answers to a page's
+// queries do. None has a value or a list of its own, other than what names its query.
 func (l *jsonList) areEnvelopes() bool {
 	const most = 10
-	isNamed := func(record gjson.Result) (named bool) {
+	hasOwnData := func(record gjson.Result) (has bool) {
 		record.ForEach(func(key, value gjson.Result) bool {
-			named = value.Type != gjson.JSON && hasAny(words(key.Str), "id", "name", "title", "url", "date", "code", "sku")
-			return !named
+			has = !value.IsObject() && !hasAny(words(key.Str), "query", "dehydrated")
+			return !has
 		})
-		return named
+		return has
 	}
-	return l.length <= most && !slices.ContainsFunc(l.records, isNamed)
+	return l.length <= most && !slices.ContainsFunc(l.records, hasOwnData)
 }
 
 // isRow reports whether v is an array of plain values.

@@ -53,6 +53,15 @@ func TestWhatOnlyALaterPageHas(t *testing.T) {
 			`<div class="day"><h2>March 9, 2025</h2><div>` + thrice(card(teaText)) + `</div></div>`,
 			`{"title":"Green tea 2","url":"https://shop.test/2","description":` + teaStory + `,"section":"2025-03-09"}`,
 		},
+		"no header": {header + thrice(row), `<table>` + thrice(row), named + `"Garden":"Hill 2","Kilos":20}`},
+		"no header of ordinary cells": {
+			`<table><tr><td><b>Tea</b><td><b>Garden</b><td><b>Kilos</b></tr>` + thrice(row), `<table>` + thrice(row), named + `"Garden":"Hill 2","Kilos":20}`,
+		},
+		"several records under a date": {
+			thrice(`<h2>March #, 2025</h2><p class="lot"><a href="/#">Green tea #</a> <i class="notes">Grassy #</i></p>`),
+			`<h2>March 9, 2025</h2>` + thrice(`<p class="lot"><a href="/#">Green tea #</a> <i class="notes">Grassy #</i></p>`),
+			`{"title":"Green tea 2","url":"https://shop.test/2","notes":"Grassy 2","section":"2025-03-09"}`,
+		},
 		"a subheading": {header + thrice(row), header + `<tr><td colspan=3>Last year's</tr>` + thrice(row), named + `"Garden":"Hill 2","Kilos":20}`},
 		"a code that starts with a zero": {
 			`<table><tr><th>Tea<th>ZIP</tr>` + thrice(tea+`<td>9700#</tr>`), `<table><tr><th>Tea<th>ZIP</tr>` + thrice(tea+`<td>0210#</tr>`), named + `"ZIP":"02102"}`,
@@ -184,5 +193,17 @@ func TestALearntLabelHoldsBesideOthers(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, []string{c.want}, items(t, l, page("https://shop.test/", c.later)), l)
 		})
+	}
+}
+
+func TestListsInJSONThatOnlyLookLikeWrapping(t *testing.T) {
+	teas := `[` + strings.Repeat(thrice(`{"name":"Green tea #","price":#.5},`), 4) + `{"name":"Sencha","price":4.5}]`
+	for body, each := range map[string]string{
+		`{"menu":` + teas + `,"hours":[{"day":"Monday"},{"day":"Tuesday"}]}`:                       "path:menu",
+		`{"gardens":[{"garden":"Uji","teas":` + teas + `},{"garden":"Yame","teas":` + teas + `}]}`: "path:gardens",
+	} {
+		l, err := auto.FindList(page("https://shop.test/", body))
+		require.NoError(t, err)
+		assert.Equal(t, each, l.Each)
 	}
 }

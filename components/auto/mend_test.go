@@ -56,7 +56,7 @@ func TestWhatIsMended(t *testing.T) {
 		"columns that have changed places": {
 			"tbody tr", "phone=td:nth-child(2)",
 			`<table><thead><tr><th>Name<th>Phone<th>Fax<tbody>` + thrice(`<tr><td>Grower #<td>555-010#<td>555-020#`),
-			`<table><thead><tr><th>Name<th>Fax<th>Phone<tbody>` + thrice(`<tr><td>Grower #<td>555-020#<td>555-010#`), []string{`:cell("Phone")`},
+			`<table><thead><tr><th>Name<th>Fax<th>Phone<tbody>` + thrice(`<tr><td>Grower #<td>555-020#<td>555-010#`), []string{`:cell("Phone", 3)`},
 		},
 		"the list, and not the filters beside it": {
 			".card", "name=h3", thrice(card("")),

@@ -34,9 +34,9 @@ func currencyStep(sign string) step {
 	return step{css: `:contains("` + sign + `")`, cost: costCommonTag, test: func(e *element) bool { return strings.Contains(e.squashed(), sign) }}
 }
 
-// standingStep tells today's price from a former one. A page with no sale on it
+// notStruckStep tells today's price from a former one. A page with no sale on it
 // does not show that a selector needs that.
-var standingStep = step{css: ":not(:struck)", test: func(e *element) bool { return !e.struck }}
+var notStruckStep = step{css: ":not(:struck)", test: func(e *element) bool { return !e.struck }}
 
 // areCurrentPrices reports whether most of some cells, which may be nil, are prices, and none is struck out.
 func areCurrentPrices(cells []*element) bool {
@@ -70,8 +70,8 @@ func (c *column) pathsInPriceBoxes(scopes, wanted []*element) []string {
 	boxes := slices.Clone(wanted)
 	for row, e := range boxes {
 		if e != nil && !isLike(wanted[i], e) {
-			firstStanding := slices.IndexFunc(e.parent.children, func(child *element) bool { return !child.struck && child.ownSize > 0 })
-			if !isLike(wanted[i], e.parent) || e.parent.ownSize > 0 || firstStanding < 0 || e.parent.children[firstStanding] != e {
+			firstNotStruck := slices.IndexFunc(e.parent.children, func(child *element) bool { return !child.struck && child.ownSize > 0 })
+			if !isLike(wanted[i], e.parent) || e.parent.ownSize > 0 || firstNotStruck < 0 || e.parent.children[firstNotStruck] != e {
 				return nil
 			}
 			boxes[row] = e.parent
@@ -81,6 +81,6 @@ func (c *column) pathsInPriceBoxes(scopes, wanted []*element) []string {
 	if len(choices) != 1 {
 		return nil
 	}
-	box := strings.TrimSuffix(choices[0].chain.String(), standingStep.css)
-	return []string{box, box + " > " + standingStep.css}
+	box := strings.TrimSuffix(choices[0].chain.String(), notStruckStep.css)
+	return []string{box, box + " > " + notStruckStep.css}
 }

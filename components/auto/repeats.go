@@ -167,6 +167,8 @@ func headsAnother(e, block *element) bool {
 		return false
 	case block.isHeading():
 		return e.tag <= block.tag
+	case isLike(e, block.prev) && isDayHeading(block.prev):
+		return true
 	}
 	return e.from-block.from > longestLeadIn || isRemark(block)
 }
@@ -187,6 +189,9 @@ func (g *group) ownHeadings() (headings []*element) {
 			return nil
 		}
 		headings, gaps = append(headings, e), append(gaps, gap)
+	}
+	if isDayHeading(headings[0]) {
+		return nil // a later page may have several records on a day
 	}
 	// With a heading after the last block too, the first may be that of the whole list.
 	if slices.ContainsFunc(g.tails[len(g.tails)-1], holdsHeading) && (gaps[0] == 0 || gaps[0] != median(gaps)) {

@@ -61,14 +61,24 @@ func (g *group) areSectionsOf(records *group) bool {
 	return (underHeadings || sideBySide) && holdMost && 2*total.size > whole && records.leadApart()
 }
 
-// withinDays returns the one record in each of some blocks that are days of a diary, and
-// else the blocks. On a later page, a day may have several.
+// withinDays returns the one record under each of some dates, if the blocks are those
+// dates or the boxes around them, and else the blocks. On a later page, a day may have several.
 func withinDays(blocks []*element) (records []*element) {
 	for _, day := range blocks {
-		if len(day.children) != 2 || len(day.children[1].children) != 1 || !isDayHeading(day.children[0]) {
+		heading := day
+		if !day.isHeading() && len(day.children) == 2 {
+			heading = day.children[0]
+		}
+		record := heading.next
+		if record == nil || !isDayHeading(heading) || record.links == 0 || record.next != nil && !isLike(heading, record.next) {
 			return blocks
 		}
-		records = append(records, day.children[1].children[0])
+		if len(record.children) == 1 && record.ownSize == 0 && !record.children[0].isLink() {
+			record = record.children[0] // the day's list, with one entry
+		} else if heading != day {
+			return blocks
+		}
+		records = append(records, record)
 	}
 	return records
 }

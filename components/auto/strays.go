@@ -143,8 +143,12 @@ func withoutAdverts(blocks []*element) (kept []*element) {
 	return kept
 }
 
+// isNamedAdvert reports whether e has a class such as "ad" or "result--ad". One such as
+// "top-ad" is on a record that its owner has paid to show first.
 func isNamedAdvert(e *element) bool {
-	return hasAny(words(e.attr("class")), "ad", "advert", "advertisement")
+	return slices.ContainsFunc(e.classes, func(class string) bool {
+		return class == "ad" || class == "advertisement" || strings.HasSuffix(class, "--ad") || strings.HasSuffix(class, "_ad")
+	})
 }
 
 // isAdvertsHeading reports whether e is a heading such as "Sponsored links". The

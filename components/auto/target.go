@@ -203,7 +203,7 @@ func (t target) read(e *element, attr string) string {
 	case attr == "" && e.tag == "meta":
 		text = strings.TrimSpace(e.attr("content"))
 	case attr == "" && t.field.Pattern == "" && (t.elementType() == "int" || t.elementType() == "float"):
-		return readable.StandingNumberText(e.node)
+		return readable.AmountText(e.node)
 	case attr == "":
 		return e.text()
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // title returns the column that names each record, or nil.
@@ -74,9 +76,9 @@ func isMostlyLetters(text string) bool {
 func (t *table) echoed(c *column) float64 {
 	echoes := 0
 	for row, value := range c.values {
-		words := onlyWords(value)
+		words := readable.LettersAndDigits(value)
 		repeats := func(e *element) bool {
-			return e.is("a", "img") && (isSlugOf(e, words) || onlyWords(e.attr("alt")) == words || onlyWords(e.attr("aria-label")) == words)
+			return e.is("a", "img") && (isSlugOf(e, words) || readable.LettersAndDigits(e.attr("alt")) == words || readable.LettersAndDigits(e.attr("aria-label")) == words)
 		}
 		if len(words) > 5 && slices.ContainsFunc(t.rows[row][0].firstElements(), repeats) {
 			echoes++
@@ -89,21 +91,11 @@ func (t *table) echoed(c *column) float64 {
 func isSlugOf(link *element, words string) bool {
 	path, _, _ := strings.Cut(link.attr("href"), "?")
 	for part := range strings.SplitSeq(path, "/") {
-		if len(part) >= len(words) && len(part) < 2*len(words)+10 && strings.Contains(onlyWords(part), words) {
+		if len(part) >= len(words) && len(part) < 2*len(words)+10 && strings.Contains(readable.LettersAndDigits(part), words) {
 			return true
 		}
 	}
 	return false
-}
-
-// onlyWords returns a text's letters and digits, in lower case.
-func onlyWords(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
 }
 
 // captions returns the alt texts of the records' pictures, if each has its own.
@@ -126,7 +118,7 @@ func (t *table) captions() *column {
 func inAddresses(c *column) float64 {
 	found := 0
 	for row, e := range c.cells {
-		if link := e.closest((*element).isLink); link != nil && c.values[row] != "" && isSlugOf(link, onlyWords(c.values[row])) {
+		if link := e.closest((*element).isLink); link != nil && c.values[row] != "" && isSlugOf(link, readable.LettersAndDigits(c.values[row])) {
 			found++
 		}
 	}

@@ -117,6 +117,15 @@ func TestWhatStandsAmongRecordsIsNone(t *testing.T) {
 			`<div class="result result--ad"><h3><a href="/ad">Cheap tea here</a></h3><p>Buy it now.</p></div>` +
 				five(`<div class="result"><h3>`+link+`</h3><p>Grassy #</p></div>`), 5, last + `,"text":"Grassy 5"}`,
 		},
+		"a paid listing, and a class that only has those letters": {
+			strings.NewReplacer(`result-1`, "top-ad", `result-2`, "c82ad41").Replace(
+				numbered(`<div class="result result-#"><h3>`+link+`</h3><p>Grassy #</p></div>`, "0", "6", "7", "1", "2", "3", "4", "5")),
+			8, last + `,"text":"Grassy 5"}`,
+		},
+		"a day's text around its link": {
+			five(`<div class="day"><h3>March #, 2025</h3><p>Garden # has sent us its figures, which are in <a href="/#.pdf">report #</a>.</p></div>`), 5,
+			`{"title":"report 5","url":"https://shop.test/5.pdf","date":"2025-03-05","text":"Garden 5 has sent us its figures, which are in report 5."}`,
+		},
 		"a date before each link": {`<p>` + five(`March #, 2025 - `+link+`<br>`), 5, last + `,"date":"2025-03-05"}`},
 	})
 }

@@ -82,7 +82,7 @@ func (c *column) numberTexts() (texts []string) {
 		switch {
 		case c.values[i] == "":
 		case c.suffix == "" && c.line == nil:
-			texts = append(texts, readable.StandingNumberText(e.node))
+			texts = append(texts, readable.AmountText(e.node))
 		default:
 			texts = append(texts, c.values[i])
 		}

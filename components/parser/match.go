@@ -88,7 +88,7 @@ func (m match) text(t valueType) string {
 // shown returns the text that the page shows for a match.
 func (m match) shown(t valueType) string {
 	if element := m.node.Origin(); element != nil && element.Namespace != xmltree.Namespace && t.readAs() == readable.Number {
-		return readable.StandingNumberText(element)
+		return readable.AmountText(element)
 	}
 	return m.node.Text()
 }

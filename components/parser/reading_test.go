@@ -44,7 +44,9 @@ func TestEveryRouteReadsTheSameNumber(t *testing.T) {
 		`<b><i class=old-price>25 EUR</i></b> 19 EUR`: 19,
 		`727<sup><a href="#n2">[2]</a></sup>`:         727,
 		`129<sup>€99</sup>`:                           129.99,
-		`<i class=sr-only>Now:</i>$19 <i class=sr-only>It used to be:</i><s>$25</s>`: 19,
+		`<i class=sr-only>Now:</i>$19 <i class=sr-only>Original price:</i><s>$25</s>`: 19,
+		`$19<span class=sr-only>.</span>99`:                                           19.99,
+		`<s>$25</s> $19<span class=sr-only>.</span>99`:                                19.99,
 		`<s>$25</s>`:                           25,
 		`<s>$25</s> Sold out`:                  25,
 		`85 m<sup>2</sup>`:                     85,
@@ -64,8 +66,10 @@ func TestDigitsThatMayNotBelongTogetherAreRefused(t *testing.T) {
 			assert.ErrorContains(t, err, "joins digits", "%s by %s", content, route)
 		}
 	}
-	_, err := routes(t)["column"].Parse(t.Context(), cell(`10<sup>3</sup>`))
-	assert.ErrorContains(t, err, "more than one number")
+	for _, content := range []string{`10<sup>3</sup>`, `<s>$25</s> -$5`, `<s>$25</s> (12)`, `<s>$25</s> Save $5`, `<i class=sr-only>4.5 stars</i> (12)`} {
+		_, err := routes(t)["column"].Parse(t.Context(), cell(content))
+		assert.ErrorContains(t, err, "more than one number", content)
+	}
 }
 
 func TestXPathsStringOfANumberIsReadAsItsElement(t *testing.T) {

@@ -2,81 +2,78 @@ package selector
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A selector that starts with :cell() starts from the cell that a row has in one of
 // its table's columns, which may reach down from a row above.
 
-var (
-	cellStart = lazy.Regexp(`^:cell\((_+)\)(?:$|::|\s*>|\s+[^\s+~])`)
-	errCell   = errors.New(`:cell() needs a column from 1 to 1000 or a header in quotes, must stand alone at the start, and be the same after each comma`)
-)
+var errCell = errors.New(`:cell() needs a column from 1 to 1000, a header in quotes or both, must stand alone at the start, and be the same after each comma`)
 
-// A column is one of a table's, by its number or else by its header. The zero value is none.
+// A column is one of a table's. The zero value is none.
 type column struct {
-	number int
-	header string // as headerKey gives it
+	header string // its letters and digits, so that an arrow that shows the order does not count
+	number int    // with a header, only for tables that have no headers
 }
 
 // cutCell takes a leading :cell() off a selector.
 func cutCell(p piece) (c column, rest piece) {
-	m := cellStart().FindStringSubmatchIndex(p.masked)
-	if m == nil {
+	inside, after, ok := cutStart(p, ":cell")
+	if !ok {
 		return c, p
 	}
-	argument := strings.TrimSpace(p.text[m[2]:m[3]])
-	if strings.HasPrefix(argument, `"`) || strings.HasPrefix(argument, "'") {
-		c.header = headerKey(unescapeCSS(argument))
-	} else if n, err := strconv.Atoi(argument); err == nil && 1 <= n && n <= readable.MaxColspan {
-		c.number = n
+	for _, argument := range pieceOf(inside, CSS).split(",") {
+		n, _ := strconv.Atoi(argument.text)
+		switch isQuoted := strings.HasPrefix(argument.text, `"`) || strings.HasPrefix(argument.text, "'"); {
+		case isQuoted && c == (column{}):
+			c.header = readable.LettersAndDigits(unescapeCSS(argument.text))
+		case 1 <= n && n <= readable.MaxColspan && c.number == 0:
+			c.number = n
+		default:
+			return column{}, p
+		}
 	}
 	if c == (column{}) {
 		return c, p
 	}
-	return c, pieceOf(":scope"+p.from(m[3]+len(")")).text, CSS)
+	return c, pieceOf(":scope"+after.text, CSS)
 }
 
-// headerKey returns a header's letters and digits in lower case, and so without an arrow that shows its order.
-func headerKey(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
-}
-
-// numberIn returns the column's number in a table, or 0 if that has no such header. A
+// numberIn returns the column's number in a table, or 0 if that has other headers. A
 // header is a th in one of the first few rows, or any cell of the first.
 func (c column) numberIn(table *html.Node) int {
 	const mostRows = 4
 	if c.header == "" || table == nil {
 		return c.number
 	}
-	rows := 0
+	isOrdinary := func(cell *html.Node) bool {
+		return cell != nil && cell.DataAtom == atom.Td && cell.Parent.Parent.DataAtom != atom.Thead
+	}
+	rows, fallback := 0, c.number
 	for section := range table.ChildNodes() {
 		for _, slots := range readable.Slots(section, readable.MaxColspan) {
 			for i, cell := range slots {
-				canHead := cell != nil && (rows == 0 || cell.DataAtom == atom.Th || section.DataAtom == atom.Thead)
-				if canHead && (i == 0 || cell != slots[i-1]) && headerKey(readable.Text(cell)) == c.header {
+				canHead := cell != nil && (rows == 0 || !isOrdinary(cell)) && (i == 0 || cell != slots[i-1])
+				if canHead && readable.LettersAndDigits(readable.Text(cell)) == c.header {
 					return i + 1
 				}
 			}
+			if len(slots) > 1 && slots[0] != slots[1] && !slices.ContainsFunc(slots, isOrdinary) {
+				fallback = 0
+			}
 			if rows++; rows == mostRows {
-				return 0
+				return fallback
 			}
 		}
 	}
-	return 0
+	return fallback
 }
 
 // A sectionColumn is a column within one section of a table, such as its tbody.

@@ -45,8 +45,19 @@ func TestCellFindsItsHeaderInEachTable(t *testing.T) {
 	}
 }
 
+func TestCellGoesByItsNumberOnlyWhereThereAreNoHeaders(t *testing.T) {
+	rows, err := compile(t, "tr:has(a)").Find(page(`<table><tr><th>Sold<th>Tea<tr><td>1<td><a>a</a></table>
+		<table><tr><th><a>b</a><td>2</table><table><tr><th>Tea<th>Garden<tr><td><a>c</a><td>Hill</table>`))
+	require.NoError(t, err)
+	for i, want := range []string{"1", "2", ""} {
+		all, err := compile(t, `:cell("Sold", 2)`).All(rows[i])
+		require.NoError(t, err)
+		assert.Equal(t, want, texts(all))
+	}
+}
+
 func TestCellStandsAtTheStart(t *testing.T) {
-	for _, text := range []string{"td:cell(1)", ":cell(0)", ":cell(1001)", ":cell(a)", `:cell("")`, ":cell", ":cell(1) + td", ":cell(1), a", ":cell(1), :cell(2)"} {
+	for _, text := range []string{"td:cell(1)", ":cell(0)", ":cell(1001)", ":cell(a)", `:cell("")`, `:cell(1, "a")`, ":cell(1, 2)", ":cell", ":cell(1) + td", ":cell(1), a", ":cell(1), :cell(2)"} {
 		_, err := selector.Compile(text)
 		assert.ErrorContains(t, err, ":cell() needs a column", text)
 	}

@@ -55,6 +55,18 @@ func compileCSS(text string) (*plan, error) {
 	return p, nil
 }
 
+var startCall = lazy.Regexp(`^(:\w+)\((_+)\)(?:$|::|\s*>|\s+[^\s+~])`)
+
+// cutStart takes a pseudo-class that says where to start, such as :cell(2), off the front
+// of a selector. It returns what is in its brackets, and what follows them.
+func cutStart(p piece, name string) (inside string, after piece, ok bool) {
+	m := startCall().FindStringSubmatchIndex(p.masked)
+	if m == nil || p.text[m[2]:m[3]] != name {
+		return "", p, false
+	}
+	return p.text[m[4]:m[5]], p.from(m[5] + len(")")), true
+}
+
 var errComma = errors.New("a comma needs a selector on each side")
 
 var (

@@ -5,25 +5,19 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
-
-	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A selector that starts with :until(S) looks at the siblings after the starting
 // node, up to the first that matches S, as if they were that node's children.
 
-var (
-	untilStart = lazy.Regexp(`^:until\((_+)\)(?:$|::|\s*>|\s+[^\s+~])`)
-	errUntil   = errors.New(":until(SELECTOR) must stand alone at the start, and be the same after each comma")
-)
+var errUntil = errors.New(":until(SELECTOR) must stand alone at the start, and be the same after each comma")
 
 // cutUntil takes a leading :until() off a selector, and returns what is in its brackets.
 func cutUntil(p piece) (end string, rest piece) {
-	m := untilStart().FindStringSubmatchIndex(p.masked)
-	if m == nil {
+	end, rest, ok := cutStart(p, ":until")
+	if !ok {
 		return "", p
 	}
-	end, rest = p.text[m[2]:m[3]], p.from(m[3]+len(")"))
 	if rest.text == "" || strings.HasPrefix(rest.trim().text, "::") {
 		return end, pieceOf("> *"+rest.text, CSS) // the siblings themselves
 	}

@@ -154,12 +154,12 @@ func (w *writer) finish() string {
 func isCode(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }
 
 type writer struct {
-	buf       []byte
-	gap       byte // owed before the next word, or 0
-	blockGap  byte
-	forNumber bool
-	standing  bool       // see StandingNumberText
-	top       *html.Node // the element being read
+	buf        []byte
+	gap        byte // owed before the next word, or 0
+	blockGap   byte
+	forNumber  bool
+	amountOnly bool       // see AmountText
+	top        *html.Node // the element being read
 }
 
 func (w *writer) children(n *html.Node, pre bool) {
@@ -169,7 +169,7 @@ func (w *writer) children(n *html.Node, pre bool) {
 			w.word(c.Data)
 		case c.Type == html.TextNode:
 			w.write(w.writeSetOffDigits(c))
-		case c.Type != html.ElementNode || IsUnread(c) || IsHidden(c) || w.standing && (StrikesOut(c) || isFootnote(c) || IsForScreenReaders(c)):
+		case c.Type != html.ElementNode || IsUnread(c) || IsHidden(c) || w.amountOnly && isBesideAmount(c):
 		case IsBlock(c):
 			w.gap = w.blockGap
 			w.children(c, pre || c.DataAtom == atom.Pre)
@@ -256,3 +256,23 @@ var asciiClass = func() (all [256]uint8) {
 	}
 	return all
 }()
+
+// IsForScreenReaders reports whether an element has one of the usual classes for text that is not drawn.
+func IsForScreenReaders(n *html.Node) bool {
+	for class := range strings.FieldsSeq(attr(n, "class")) {
+		if class == "sr-only" || strings.HasSuffix(class, "visually-hidden") || class == "visuallyhidden" || strings.Contains(class, "screen-reader") {
+			return true
+		}
+	}
+	return false
+}
+
+// LettersAndDigits returns those of a text, in lower case.
+func LettersAndDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}

@@ -78,37 +78,3 @@ func isStruckName(name string) bool {
 	}
 	return false
 }
-
-// IsForScreenReaders reports whether an element has one of the usual classes for text that is not drawn.
-func IsForScreenReaders(n *html.Node) bool {
-	for class := range strings.FieldsSeq(attr(n, "class")) {
-		if class == "sr-only" || strings.HasSuffix(class, "visually-hidden") || class == "visuallyhidden" || strings.Contains(class, "screen-reader") {
-			return true
-		}
-	}
-	return false
-}
-
-// StandingNumberText is [NumberText] without footnotes, what is struck out and what is
-// only read aloud, if that leaves a bare amount, as it does of a price on sale.
-func StandingNumberText(n *html.Node) string {
-	const longestCurrency = 3 // in letters
-	if only := n.FirstChild; only == nil || only == n.LastChild && only.Type == html.TextNode {
-		return NumberText(n)
-	}
-	standing := text(n, writer{blockGap: ' ', forNumber: true, standing: true})
-	letters := 0
-	for _, r := range standing {
-		if unicode.IsLetter(r) {
-			letters++
-		}
-	}
-	if letters <= longestCurrency && strings.ContainsAny(standing, digits) && !strings.Contains(standing, "%") {
-		return standing
-	}
-	return NumberText(n)
-}
-
-func isFootnote(n *html.Node) bool {
-	return n.Data == "sup" && n.FirstChild != nil && n.FirstChild.Data == "a"
-}
