@@ -110,6 +110,7 @@ routes:
 	assert.Equal(t, job.Route{Host: "b.test", Reading: job.Reading{Each: "li"}}, j.Routes[1])
 
 	j.Headers, j.Proxies = []job.Header{{Name: "Cookie", Value: "sid=sesame"}}, []string{"http://me:sesame@proxy.test"}
+	j.Output[0] = "out.csv" // the folder's random name may have any digits
 	assert.NotRegexp(t, "sesame|007", j.YAML())
 	assert.Contains(t, j.YAML(), "Cookie: ${TRAWL_COOKIE}")
 }
