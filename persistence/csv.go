@@ -133,7 +133,8 @@ func (e *csvEncoder) needsQuotes(s string) bool {
 			}
 		}
 	}
-	return strings.Contains(s, e.separator) || strings.HasPrefix(s, " ") || strings.HasPrefix(s, "\uFEFF")
+	const endOfCopy = `\.` // PostgreSQL's COPY reads no further
+	return strings.Contains(s, e.separator) || strings.HasPrefix(s, " ") || strings.HasPrefix(s, "\uFEFF") || s == endOfCopy
 }
 
 // isFormula reports whether a spreadsheet would run s. A negative number is

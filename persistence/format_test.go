@@ -47,7 +47,7 @@ func TestCSVDefusesFormulasAndSparesNumbers(t *testing.T) {
 	for value, want := range map[any]string{
 		"- free delivery": "'- free delivery", "=2+2": "'=2+2", "+ extras": "'+ extras", "@x": "'@x", "\t=1": "\"'\t=1\"", "-1+1": "'-1+1",
 		"a;=1": `"a;=1"`, -4.5: "-4.5", -4: "-4", "-4.5": "-4.5", "00731": "00731", "12345678901234567890": "12345678901234567890",
-		1e20: "100000000000000000000", "": `""`, "a,\"b\"\r\nc": "\"a,\"\"b\"\"\r\nc\"", "\xff": "\uFFFD",
+		1e20: "100000000000000000000", "": `""`, `\.`: `"\."`, "a,\"b\"\r\nc": "\"a,\"\"b\"\"\r\nc\"", "\xff": "\uFFFD",
 	} {
 		assert.Equal(t, "value\n"+want+"\n", encoded(t, persistence.AsCSV(nil), value))
 	}
