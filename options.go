@@ -69,8 +69,8 @@ type Options struct {
 
 	// BatchSize is how many items each Persist gets, and BatchAge the longest
 	// that an item waits for its batch to fill. With neither, the persister gets
-	// what each commit brings, except that in a job with a store a database may
-	// get up to half a second's commits together. The last batch of a run may be smaller.
+	// what each commit brings, or more if it is a [components.BatchPersister]. The
+	// last batch of a run may be smaller.
 	BatchSize int
 	BatchAge  time.Duration
 

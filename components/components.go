@@ -13,8 +13,8 @@
 //   - a sender may be an [OfflineSender], a [Renderer], a [UserAgentSender] or a [ResolvingSender];
 //   - a parser a [StatusAccepter], a [FailureParser], a [Describer] or a [FetchTimer];
 //   - a processor a [ManyProcessor], a [Describer] or a [FetchTimer];
-//   - a persister a [Committer], a [Resumer], a [ProvisionalPersister], a [Rewinder],
-//     a [SitePersister], a [GoneListener] or a [WrittenReporter].
+//   - a persister a [Committer], a [Resumer], a [ProvisionalPersister], a [BatchPersister],
+//     a [Rewinder], a [SitePersister], a [GoneListener] or a [WrittenReporter].
 //
 // Package crawl lets a component reach the running crawl.
 //

@@ -33,6 +33,25 @@ func (l Layers) Innermost() Layers {
 	return slices.DeleteFunc(slices.Clone(l), func(layer any) bool { return len(Unwrap(layer)) > 0 })
 }
 
+// Each returns the layers that are an I.
+func Each[I any](layers Layers) (found []I) {
+	for _, layer := range layers {
+		if c, ok := layer.(I); ok {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// Every reports whether all the innermost layers are an I that passes a test,
+// such as BatchPersister.WantsBatches.
+func Every[I any](layers Layers, test func(I) bool) bool {
+	return !slices.ContainsFunc(layers.Innermost(), func(layer any) bool {
+		c, ok := layer.(I)
+		return !ok || !test(c)
+	})
+}
+
 // Unwrap returns the components that c wraps directly, by its Unwrap method.
 func Unwrap(c any) (inner []any) {
 	if IsNil(c) {
@@ -63,13 +82,12 @@ func IsNil(c any) bool {
 
 // Find returns the outermost layer of a component that is an I.
 func Find[I any](component any) (I, bool) {
-	for _, c := range slices.Backward(LayersOf(component)) {
-		if found, ok := c.(I); ok {
-			return found, true
-		}
+	found := Each[I](LayersOf(component))
+	if len(found) == 0 {
+		var none I
+		return none, false
 	}
-	var none I
-	return none, false
+	return found[len(found)-1], true
 }
 
 // IsProvisional reports whether a persister says that a bad run's items do it
@@ -110,11 +128,9 @@ func (l Layers) Open(ctx context.Context) error {
 
 // Commit runs every Commit, outer layers first, up to the first that fails.
 func (l Layers) Commit(ctx context.Context) error {
-	for _, c := range slices.Backward(l) {
-		if c, ok := c.(Committer); ok {
-			if err := c.Commit(ctx); err != nil {
-				return err
-			}
+	for _, c := range slices.Backward(Each[Committer](l)) {
+		if err := c.Commit(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -123,10 +139,45 @@ func (l Layers) Commit(ctx context.Context) error {
 // Close runs every Close, outer layers first, and returns all their errors.
 func (l Layers) Close() error {
 	var errs []error
-	for _, c := range slices.Backward(l) {
-		if c, ok := c.(Closer); ok {
-			errs = append(errs, c.Close())
-		}
+	for _, c := range slices.Backward(Each[Closer](l)) {
+		errs = append(errs, c.Close())
 	}
 	return errors.Join(errs...)
+}
+
+// CanRewind reports whether some layer can start over, and no other would then
+// get items twice.
+func (l Layers) CanRewind() (some bool) {
+	for _, c := range l {
+		if r, ok := c.(Rewinder); ok && r.CanRewind() {
+			some = true
+		} else if _, resumes := c.(Resumer); !resumes {
+			return false
+		}
+	}
+	return some
+}
+
+// Rewind runs the Rewind of every layer that can start over.
+func (l Layers) Rewind(ctx context.Context) error {
+	for _, c := range Each[Rewinder](l) {
+		if !c.CanRewind() {
+			continue
+		}
+		if err := c.Rewind(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// BySite reports whether the layers can keep one site's earlier output and replace the rest.
+func (l Layers) BySite() bool { return l.CanRewind() && Every(l, SitePersister.BySite) }
+
+// Written returns the names of all that the layers wrote.
+func (l Layers) Written() (names []string) {
+	for _, c := range Each[WrittenReporter](l) {
+		names = append(names, c.Written()...)
+	}
+	return names
 }

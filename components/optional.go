@@ -106,13 +106,17 @@ type Committer interface {
 // A Resumer is a persister that keeps its items when the process dies. In a job
 // with a store, Resume runs after Open and says how many of the run's items the
 // persister holds; it is then given the rest. Any other persister is given all
-// of a resumed run's items.
-//
-// Since a crash then loses nothing, a Resumer's items may wait half a second to
-// share a batch, and a cluster's workers take turns to feed it while they crawl.
-// Both hold only if all of a job's outputs are Resumers.
+// of a resumed run's items. A cluster's worker asks again before each batch,
+// since another may have added some.
 type Resumer interface {
 	Resume(ctx context.Context, runID string) (held int64, err error)
+}
+
+// A BatchPersister is a persister that pays for each Persist, as a database does
+// for a transaction. If WantsBatches is true of all the outputs of a job with a
+// store, items wait there for up to half a second, or 4 MiB, to share a batch.
+type BatchPersister interface {
+	WantsBatches() bool
 }
 
 // A ProvisionalPersister can say that the items of a bad run do it no harm,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -31,14 +30,9 @@ func Select[U, V any](pick func(U) (V, bool), out components.Persister[V]) compo
 
 // outputs counts the innermost layers of a persister that have Resume, and the others.
 func outputs(persister any) (resuming, others int) {
-	for _, layer := range components.LayersOf(persister).Innermost() {
-		if _, resumes := layer.(components.Resumer); resumes {
-			resuming++
-		} else {
-			others++
-		}
-	}
-	return resuming, others
+	all := components.LayersOf(persister).Innermost()
+	resuming = len(components.Each[components.Resumer](all))
+	return resuming, len(all) - resuming
 }
 
 func mixes(persister any) bool {
@@ -89,45 +83,23 @@ func (s *selection[U, V]) Close() error { return s.layers.Close() }
 
 func (s *selection[U, V]) Provisional() bool { return components.IsProvisional(s.out) }
 
+func (s *selection[U, V]) WantsBatches() bool {
+	return components.Every(s.layers, components.BatchPersister.WantsBatches)
+}
+
 // CanRewind reports whether all of out's outputs can start over.
 func (s *selection[U, V]) CanRewind() bool {
-	return !slices.ContainsFunc(s.layers, func(layer any) bool {
-		if r, ok := layer.(components.Rewinder); ok {
-			return !r.CanRewind()
-		}
-		_, resumes := layer.(components.Resumer)
-		return !resumes || len(components.Unwrap(layer)) == 0
-	})
+	return s.layers.CanRewind() && components.Every(s.layers, components.Rewinder.CanRewind)
 }
 
 func (s *selection[U, V]) Rewind(ctx context.Context) error {
 	s.given, s.picked, s.held = 0, 0, 0
-	for _, layer := range s.layers {
-		if r, ok := layer.(components.Rewinder); ok {
-			if err := r.Rewind(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return s.layers.Rewind(ctx)
 }
 
-// BySite reports whether all of out's outputs keep their sites apart.
-func (s *selection[U, V]) BySite() bool {
-	return s.CanRewind() && !slices.ContainsFunc(s.layers, func(layer any) bool {
-		p, ok := layer.(components.SitePersister)
-		return len(components.Unwrap(layer)) == 0 && (!ok || !p.BySite())
-	})
-}
+func (s *selection[U, V]) BySite() bool { return s.CanRewind() && s.layers.BySite() }
 
-func (s *selection[U, V]) Written() (names []string) {
-	for _, layer := range s.layers {
-		if w, ok := layer.(components.WrittenReporter); ok {
-			names = append(names, w.Written()...)
-		}
-	}
-	return names
-}
+func (s *selection[U, V]) Written() []string { return s.layers.Written() }
 
 func (s *selection[U, V]) Persist(ctx context.Context, items []U) error {
 	if s.pick == nil || components.IsNil(s.out) {

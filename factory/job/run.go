@@ -104,13 +104,9 @@ func (r *Runner) Run(ctx context.Context) (*trawl.Report, error) {
 
 // Written names the files, folders and databases that the last run wrote.
 func (r *Runner) Written() (paths []string) {
-	for _, layer := range r.outputs {
-		if w, ok := layer.(components.WrittenReporter); ok {
-			for _, path := range w.Written() {
-				if !slices.Contains(paths, path) { // levels may share a database
-					paths = append(paths, path)
-				}
-			}
+	for _, path := range r.outputs.Written() {
+		if !slices.Contains(paths, path) { // levels may share a database
+			paths = append(paths, path)
 		}
 	}
 	return paths

@@ -71,7 +71,7 @@ func (c *Crawler[U]) finish(ctx context.Context, st store.Store, run *store.Run,
 	config := c.checksConfig()
 	config.Partial = mayBeEmpty || c.opts.Incremental
 	config.NeedsItems = !collects && !mayBeEmpty && c.opts.MinItems >= 0
-	config.BySite = !collects && delivery.BySite(c.persister)
+	config.BySite = !collects && components.LayersOf(c.persister).BySite()
 
 	judged, err := checks.Judge(ctx, config, st, run)
 	if err != nil {

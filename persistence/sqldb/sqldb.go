@@ -167,6 +167,9 @@ func (p *Persister[U]) ready(ctx context.Context) error {
 	return nil
 }
 
+// WantsBatches implements [components.BatchPersister].
+func (p *Persister[U]) WantsBatches() bool { return true }
+
 // Resume returns how many of the run's items the table holds, and counts those
 // that follow. If two persisters write the same run, one of them fails.
 func (p *Persister[U]) Resume(ctx context.Context, runID string) (held int64, err error) {

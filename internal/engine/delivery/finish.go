@@ -3,36 +3,12 @@ package delivery
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/checks"
 	"github.com/trawl/trawl/internal/record/codec"
 )
-
-// BySite reports whether an open persister can keep one site's earlier output
-// and replace the rest.
-func BySite(persister any) bool {
-	isOther := func(layer any) bool {
-		p, ok := layer.(components.SitePersister)
-		return len(components.Unwrap(layer)) == 0 && (!ok || !p.BySite())
-	}
-	return len(rewinders(persister)) > 0 && !slices.ContainsFunc(components.LayersOf(persister), isOther)
-}
-
-// rewinders returns the layers of a persister that can start over. There are
-// none if any layer would then get items twice.
-func rewinders(persister any) (found []components.Rewinder) {
-	for _, layer := range components.LayersOf(persister) {
-		if r, ok := layer.(components.Rewinder); ok && r.CanRewind() {
-			found = append(found, r)
-		} else if _, resumes := layer.(components.Resumer); !resumes {
-			return nil
-		}
-	}
-	return found
-}
 
 // Finish implements [Receiver].
 func (s *Saver[U]) Finish(ctx context.Context, verdict *checks.Verdict, good bool) (changes int, err error) {
@@ -70,14 +46,12 @@ func (s *Saver[U]) release(ctx context.Context) error {
 
 // correct gives the persister the items anew, as the verdict has them, if it can start over.
 func (s *Saver[U]) correct(ctx context.Context) error {
-	layers := rewinders(s.Persister)
-	if len(layers) == 0 {
+	layers := components.LayersOf(s.Persister)
+	if !layers.CanRewind() {
 		return nil
 	}
-	for _, layer := range layers {
-		if err := layer.Rewind(ctx); err != nil {
-			return err
-		}
+	if err := layers.Rewind(ctx); err != nil {
+		return err
 	}
 	return s.catchUp(ctx)
 }
@@ -104,11 +78,7 @@ func (s *Saver[U]) listChanges(ctx context.Context) (n int, err error) {
 
 // tellGone gives the items that are gone to each layer that wants them.
 func (s *Saver[U]) tellGone(ctx context.Context) error {
-	for _, layer := range components.LayersOf(s.Persister) {
-		listener, ok := layer.(components.GoneListener)
-		if !ok {
-			continue
-		}
+	for _, listener := range components.Each[components.GoneListener](components.LayersOf(s.Persister)) {
 		for gone, err := range s.verdict.Gone() {
 			if err != nil {
 				return err

@@ -16,19 +16,9 @@ import (
 // items through a crash, and so must never be ahead of the store.
 func KeepsItems(persister any) bool { return len(resumers(persister)) > 0 }
 
-// allResume reports whether every innermost layer of a persister is a [components.Resumer].
-func allResume(persister any) bool {
-	return KeepsItems(persister) && len(resumers(persister)) == len(components.LayersOf(persister).Innermost())
-}
-
 // resumers returns the innermost layers of a persister that have Resume.
-func resumers(persister any) (found []components.Resumer) {
-	for _, layer := range components.LayersOf(persister).Innermost() {
-		if r, ok := layer.(components.Resumer); ok {
-			found = append(found, r)
-		}
-	}
-	return found
+func resumers(persister any) []components.Resumer {
+	return components.Each[components.Resumer](components.LayersOf(persister).Innermost())
 }
 
 // wrappedResumers returns the persisters whose Resume answers for a wrapper.

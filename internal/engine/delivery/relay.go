@@ -18,16 +18,17 @@ type SharedLog interface {
 }
 
 // A Relay is the receiver of RunAndSave on a [SharedLog]. Items come from every
-// process, so it feeds the persister from the log alone: databases as the job
-// goes, which each get an item once however many processes feed them, and
-// anything else at the end. The persister may be nil.
+// process, so it feeds the persister from the log alone: as the job goes, if
+// all its outputs can say how many they hold, and otherwise at the end. The
+// persister may be nil.
 type Relay[U any] struct {
 	*Saver[U]
 	Log SharedLog
 
-	fed    int64     // items that it is known to hold
-	fedAt  time.Time // when that was last tried
-	failed bool      // that try did
+	resumes bool      // all the outputs do
+	fed     int64     // items that it is known to hold
+	fedAt   time.Time // when that was last tried
+	failed  bool      // that try did
 }
 
 // Open implements [Receiver].
@@ -35,6 +36,7 @@ func (r *Relay[U]) Open(ctx context.Context, st store.Store, run *store.Run, can
 	if components.IsNil(r.Persister) {
 		r.Persister = discard[U]{}
 	}
+	r.resumes = len(resumers(r.Persister)) == len(components.LayersOf(r.Persister).Innermost())
 	// Processes that open one database together would race to make its tables.
 	return r.exclusively(ctx, func() error { return r.openOutputs(ctx, st, run, canFail) })
 }
@@ -50,7 +52,7 @@ func (r *Relay[U]) exclusively(ctx context.Context, f func() error) error {
 // Deliver implements [Receiver].
 func (r *Relay[U]) Deliver(ctx context.Context, _ *store.Receipt) error {
 	r.withheld = r.withheld && r.canFail()
-	if !r.allResume || r.withheld || r.fed >= r.run.Tally.Items || time.Since(r.fedAt) < max(feedEvery, r.BatchAge) || ctx.Err() != nil {
+	if !r.resumes || r.withheld || r.fed >= r.run.Tally.Items || time.Since(r.fedAt) < max(feedEvery, r.BatchAge) || ctx.Err() != nil {
 		return nil
 	}
 	err := r.Log.Exclusively(ctx, false, func() error {

@@ -46,10 +46,9 @@ type Saver[U any] struct {
 	run     *store.Run
 	opened  components.Layers
 	wrapped []components.Resumer
-	// allResume says that every output keeps its items and can tell how many, as
-	// a database does. lastWrite is how long they last took.
-	allResume bool
-	lastWrite time.Duration
+	// gathers says that batches are sized for a [components.BatchPersister].
+	gathers   bool
+	lastWrite time.Duration // how long the last batch took
 	// withheld keeps the items back until the checks have passed: in the log
 	// or, with none, in waiting.
 	withheld bool
@@ -61,12 +60,9 @@ type Saver[U any] struct {
 // replaySize returns how many items that have waited go into one Persist.
 func (s *Saver[U]) replaySize() int { return cmp.Or(s.BatchSize, replayBatch) }
 
-// gathers reports whether batches are sized for a database.
-func (s *Saver[U]) gathers() bool { return s.allResume && s.hasLog() && s.BatchSize == 0 }
-
 // full reports whether a batch from the log should be written.
 func (s *Saver[U]) full(b *batch[U]) bool {
-	if s.gathers() {
+	if s.gathers {
 		return b.bytes >= feedBytes
 	}
 	return len(b.items) == s.replaySize()
@@ -89,7 +85,6 @@ func (s *Saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 	}
 	s.store, s.run, s.opened = st, run, outputs
 	s.canFail, s.verdict = canFail, &checks.Verdict{}
-	s.allResume = allResume(s.Persister)
 	s.withheld = canFail() && !components.IsProvisional(s.Persister)
 	if !s.hasLog() {
 		return nil
@@ -99,6 +94,7 @@ func (s *Saver[U]) openOutputs(ctx context.Context, st store.Store, run *store.R
 			"to get each once, add Resume (components.Resumer), or Provisional if it starts afresh each time", p))
 	}
 	s.wrapped = wrappedResumers(s.Persister)
+	s.gathers = s.BatchSize == 0 && components.Every(components.LayersOf(s.Persister), components.BatchPersister.WantsBatches)
 	return nil
 }
 
@@ -178,7 +174,7 @@ func (s *Saver[U]) Deliver(ctx context.Context, receipt *store.Receipt) error {
 		due -= due % s.BatchSize
 	case s.BatchAge > 0:
 		due = 0
-	case s.gathers() && !s.full(&s.waiting) && time.Since(s.since) < min(10*s.lastWrite, feedEvery):
+	case s.gathers && !s.full(&s.waiting) && time.Since(s.since) < min(10*s.lastWrite, feedEvery):
 		due = 0
 	}
 	return s.persist(ctx, due)

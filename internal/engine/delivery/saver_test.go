@@ -15,8 +15,9 @@ import (
 
 // A database takes a time for each batch, and notes their sizes.
 type database struct {
-	takes   time.Duration
-	batches []int
+	takes        time.Duration
+	wantsBatches bool
+	batches      []int
 }
 
 func (d *database) Persist(_ context.Context, items []int) error {
@@ -27,22 +28,26 @@ func (d *database) Persist(_ context.Context, items []int) error {
 
 func (*database) Resume(context.Context, string) (int64, error) { return 0, nil }
 
-func TestItemsInTheLogGatherForADatabase(t *testing.T) {
+func (d *database) WantsBatches() bool { return d.wantsBatches }
+
+func TestItemsInTheLogGatherForABatchPersister(t *testing.T) {
 	for name, c := range map[string]struct {
-		takes     time.Duration
-		itemBytes int
-		noLog     bool
-		want      []int
+		takes      time.Duration
+		itemBytes  int
+		noLog      bool
+		eachCommit bool
+		want       []int
 	}{
-		"a quick one gets each commit":     {want: []int{1, 1, 1, 1, 1, 1, 1, 1, 1}},
-		"a slower one a tenth of the time": {takes: 20 * time.Millisecond, want: []int{1, 3, 3, 2}},
-		"none waits over half a second":    {takes: time.Minute, want: []int{1, 6, 2}},
-		"nor do many megabytes":            {takes: time.Minute, itemBytes: 2 << 20, want: []int{1, 2, 2, 2, 2}},
-		"nor what a kill would lose":       {takes: time.Minute, noLog: true, want: []int{1, 1, 1, 1, 1, 1, 1, 1, 1}},
+		"a quick one gets each commit":       {want: []int{1, 1, 1, 1, 1, 1, 1, 1, 1}},
+		"a slower one a tenth of the time":   {takes: 20 * time.Millisecond, want: []int{1, 3, 3, 2}},
+		"none waits over half a second":      {takes: time.Minute, want: []int{1, 6, 2}},
+		"nor do many megabytes":              {takes: time.Minute, itemBytes: 2 << 20, want: []int{1, 2, 2, 2, 2}},
+		"nor those of one that only resumes": {takes: time.Minute, eachCommit: true, want: []int{1, 1, 1, 1, 1, 1, 1, 1, 1}},
+		"nor what a kill would lose":         {takes: time.Minute, noLog: true, want: []int{1, 1, 1, 1, 1, 1, 1, 1, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				db := &database{takes: c.takes}
+				db := &database{takes: c.takes, wantsBatches: !c.eachCommit}
 				saver := &delivery.Saver[int]{Persister: db}
 				if !c.noLog {
 					saver.Decode = func([]byte) (int, error) { return 0, nil }
