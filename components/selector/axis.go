@@ -5,10 +5,15 @@ type axis string
 
 // The axes that are treated specially.
 const (
-	childAxis      axis = "child"
-	descendantAxis axis = "descendant"
-	followingAxis  axis = "following"
-	precedingAxis  axis = "preceding"
+	childAxis            axis = "child"
+	descendantAxis       axis = "descendant"
+	selfAxis             axis = "self"
+	attributeAxis        axis = "attribute"
+	parentAxis           axis = "parent"
+	followingAxis        axis = "following"
+	precedingAxis        axis = "preceding"
+	followingSiblingAxis axis = "following-sibling"
+	precedingSiblingAxis axis = "preceding-sibling"
 )
 
 // downward axes stay within the node that they start from.
@@ -16,10 +21,10 @@ func (a axis) downward() bool { return !a.sideways() && !a.backward() }
 
 // sideways axes may be as long as the document, from every node of it.
 func (a axis) sideways() bool {
-	return a == followingAxis || a == precedingAxis || a == "following-sibling" || a == "preceding-sibling"
+	return a == followingAxis || a == precedingAxis || a == followingSiblingAxis || a == precedingSiblingAxis
 }
 
 // backward axes run against the document's order.
 func (a axis) backward() bool {
-	return a == precedingAxis || a == "preceding-sibling" || a == "parent" || a == "ancestor" || a == "ancestor-or-self"
+	return a == precedingAxis || a == precedingSiblingAxis || a == parentAxis || a == "ancestor" || a == "ancestor-or-self"
 }

@@ -114,7 +114,7 @@ func (s *step) beginsOutside(d *documentCache, start *html.Node) bool {
 // firstBeside returns the sibling of start at which the walk should begin. It
 // skips those where no chain that starts with ~ matches, which all blocks share.
 func (p *plan) firstBeside(d *documentCache, start *html.Node) *html.Node {
-	if p.beside == nil || p.first&p.related[nextSibling] != 0 || p.inTemplates != 0 {
+	if p.first&p.related[nextSibling] != 0 || p.inTemplates != 0 {
 		return start.NextSibling
 	}
 	return d.nearest(lineSearch{step: &p.steps[0], direction: later}, later.from(start), func(at *html.Node) bool {

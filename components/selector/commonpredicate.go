@@ -64,16 +64,13 @@ func commonTest(p piece) test {
 
 // existsTest returns the test for whether paths find anything, or nil if they
 // are not plain or could leave the node.
-func existsTest(paths piece) test {
-	if plainAttr().MatchString(paths.text) {
-		return func(n *html.Node) bool {
-			_, ok := attr(n, paths.text[1:])
-			return ok
-		}
+func existsTest(text piece) test {
+	paths, err := readUnion(text)
+	if err != nil || slices.ContainsFunc(paths, func(path writtenPath) bool { return path.absolute }) {
+		return nil
 	}
-	absolute := slices.ContainsFunc(paths.split("|"), func(path piece) bool { return strings.HasPrefix(path.text, "/") })
-	p := plainPlan(paths.text)
-	if absolute || p == nil || p.startsBeside() {
+	p := plainPlan(paths)
+	if p == nil {
 		return nil
 	}
 	return func(n *html.Node) (found bool) {

@@ -16,7 +16,7 @@ type attributeTest struct {
 	anyCase               bool
 }
 
-const cssWord = `(?:\\(?s:[[:xdigit:]]{1,6}\s?|.)|[^\s"'\\=~|^$*!#\]])+`
+const cssWord = `(?:` + escapeShape + `|[^\s"'\\=~|^$*!#\]])+`
 
 var attributeSyntax = lazy.Regexp(`^\[\s*(?:\*\|)?(` + cssWord + `)\s*(?:([~|^$*]?=)\s*` +
 	`(?:"((?s:\\.|[^"\\])*)"|'((?s:\\.|[^'\\])*)'|(` + cssWord + `))\s*([iIsS]?)\s*)?\]$`)
@@ -112,10 +112,8 @@ func hasWord(list, word string) bool {
 
 func isSpace(c byte) bool { return strings.IndexByte(spaces, c) >= 0 }
 
-var anyEscape = lazy.Regexp(`\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
-
 func unescapeCSS(text string) string {
-	return anyEscape().ReplaceAllStringFunc(text, func(escape string) string {
+	return escape().ReplaceAllStringFunc(text, func(escape string) string {
 		if code, err := strconv.ParseInt(strings.TrimSpace(escape[1:]), 16, 32); err == nil {
 			return string(rune(code))
 		}

@@ -107,9 +107,9 @@ func (s *pathStep) evalAll(c evalContext, from []xpathNode, first bool) []xpathN
 // eval runs the step from one node.
 func (s *pathStep) eval(c evalContext, from xpathNode, first bool) []xpathNode {
 	limit := 0
-	if s.positional != nil {
-		limit = s.positional[0].limit
-	} else if first && !s.axis.backward() {
+	if s.positional != nil && s.positional[0].window != nil {
+		limit = s.positional[0].window.limit()
+	} else if s.positional == nil && first && !s.axis.backward() {
 		limit = 1
 	}
 	var found []xpathNode

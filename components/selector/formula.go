@@ -89,11 +89,11 @@ func (f *formula) operand(p piece, first bool) (string, error) {
 	case simplePath().MatchString(p.text):
 		return p.text, nil
 	case !isCall:
-		u, err := compileUnion(p, &f.needs)
+		u, err := compilePaths(p, &f.needs)
 		return f.bind(func(c evalContext) []xpathNode { return u.eval(c, first) }), err
 	case name == "count" && isUnion(args) && !simplePath().MatchString(args.text):
 		// The library would visit every node of an index.
-		u, err := compileUnion(args, &f.needs)
+		u, err := compilePaths(args, &f.needs)
 		return f.bindNumber(func(c evalContext) int { return len(u.eval(c, false)) }), err
 	case name == "position":
 		f.needs.position = true

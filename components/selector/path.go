@@ -1,13 +1,10 @@
 package selector
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/antchfx/xpath"
-
-	"github.com/trawl/trawl/internal/lazy"
 )
 
 // A union is XPath paths joined by |. The library runs them a step at a time.
@@ -48,48 +45,45 @@ func (d *dependencies) add(other dependencies) {
 	d.top = d.top || other.top
 }
 
-// compileUnion compiles paths that the library has found valid, and adds to needs.
-func compileUnion(p piece, needs *dependencies) (u union, err error) {
-	for _, list := range p.split(",") { // as in a/(b, c), which the library allows
-		for _, text := range list.split("|") {
-			path, err := compilePath(text, needs)
-			if err != nil {
-				return nil, err
-			}
-			u = append(u, path)
+// compilePaths compiles paths that the library has found valid, and adds to needs.
+func compilePaths(p piece, needs *dependencies) (union, error) {
+	paths, err := readUnion(p)
+	if err != nil {
+		return nil, err
+	}
+	return compileUnion(paths, needs)
+}
+
+func compileUnion(paths []writtenPath, needs *dependencies) (u union, err error) {
+	for _, written := range paths {
+		path, err := compilePath(written, needs)
+		if err != nil {
+			return nil, err
 		}
+		u = append(u, path)
 	}
 	return u, nil
 }
 
-func compilePath(p piece, needs *dependencies) (path locationPath, err error) {
-	parts := p.split("/")
-	if parts[0].text == "" {
-		path.absolute, needs.top = true, true
-		parts = parts[1:]
-	}
-	deep := false // after //
+func compilePath(written writtenPath, needs *dependencies) (path locationPath, err error) {
+	path.absolute = written.absolute
+	needs.add(dependencies{top: written.absolute})
 	afterTemplate := false
-	for _, part := range parts {
-		if part.text == "" || part.text == "." && !deep {
-			deep = deep || part.text == ""
-			continue
-		}
-		s, nodeTest, err := compileStep(part, needs)
+	for _, w := range written.steps {
+		s, err := compileStep(w, needs)
 		switch {
 		case err != nil:
 			return path, err
-		case deep && s.axis == childAxis && s.positional == nil:
-			s.setAxis(descendantAxis, nodeTest)
-		case deep:
+		case w.deep && s.axis == childAxis && s.positional == nil:
+			s.setAxis(descendantAxis, w.nodeTest)
+		case w.deep:
 			all := &pathStep{skipsTemplates: len(path.steps) > 0 && !afterTemplate}
 			all.setAxis("descendant-or-self", "node()")
 			path.steps = append(path.steps, all)
 		}
-		s.skipsTemplates = len(path.steps) > 0 && !afterTemplate && s.axis.downward() && s.axis != "attribute" && s.axis != "self"
-		afterTemplate = afterTemplate || nodeTest == "template"
+		s.skipsTemplates = len(path.steps) > 0 && !afterTemplate && s.axis.downward() && s.axis != attributeAxis && s.axis != selfAxis
+		afterTemplate = afterTemplate || w.nodeTest == "template"
 		path.steps = append(path.steps, s)
-		deep = false
 	}
 	path.annotate()
 	return path, nil
@@ -110,45 +104,22 @@ func (p locationPath) annotate() {
 	}
 }
 
-var (
-	stepSyntax     = lazy.Regexp(`^(?:(@)|([a-z-]+)\s*::)?\s*([^\s\[(]*\s*(?:\(_*\))?)\s*((?:\[_*\]\s*)*)$`)
-	nodeTestSyntax = lazy.Regexp(`^([^(]+|(node|text|comment)\(\))$`)
-)
-
-func compileStep(p piece, needs *dependencies) (s *pathStep, nodeTest string, err error) {
-	m := stepSyntax().FindStringSubmatchIndex(p.masked)
-	if m == nil {
-		return nil, "", fmt.Errorf("%s cannot be a step of a path", p.text)
-	}
-	head := p.slice(m[6], m[7]).trim()
-	nodeTest = strings.Join(strings.Fields(head.text), "")
-	s = &pathStep{}
+func compileStep(w writtenStep, needs *dependencies) (s *pathStep, err error) {
+	s = &pathStep{axis: w.axis}
 	var own dependencies
-	switch {
-	case strings.HasPrefix(nodeTest, "("):
-		s.axis = descendantAxis // which counts forwards, and may reach a node twice
-		s.group, err = compileUnion(pieceOf(head.text[1:len(head.text)-1], XPath), &own)
-	case !nodeTestSyntax().MatchString(nodeTest):
-		err = fmt.Errorf("%s cannot be a step of a path", head.text)
-	case nodeTest == ".":
-		s.setAxis("self", "node()")
-	case nodeTest == "..":
-		s.setAxis("parent", "node()")
-	case m[2] >= 0:
-		s.setAxis("attribute", nodeTest)
-	case m[4] >= 0:
-		s.setAxis(axis(p.text[m[4]:m[5]]), nodeTest)
-	default:
-		s.setAxis(childAxis, nodeTest)
+	if w.group == nil {
+		s.setAxis(w.axis, w.nodeTest)
+	} else if s.group, err = compileUnion(w.group, &own); err != nil {
+		return nil, err
 	}
-	for _, part := range p.from(m[8]).split("[")[1:] {
-		if err == nil {
-			err = s.addPredicate(strings.TrimSpace(strings.TrimSuffix(part.text, "]")), &own)
+	for _, text := range w.predicates {
+		if err := s.addPredicate(text, &own); err != nil {
+			return nil, err
 		}
 	}
 	s.usesTop = own.top
 	needs.add(dependencies{outside: own.outside || !s.axis.downward(), top: own.top})
-	return s, nodeTest, err
+	return s, nil
 }
 
 func (s *pathStep) setAxis(a axis, nodeTest string) {

@@ -1,21 +1,17 @@
 package selector
 
 import (
-	"strconv"
-	"strings"
-
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/internal/lazy"
 )
 
-// plainPlan returns the plan for a valid XPath expression that is a plain path
-// or a union of them, and nil for any other. A plain path goes only down, or to
-// following siblings.
-func plainPlan(text string) *plan {
+// plainPlan returns the plan for paths that are all plain, and else nil. A plain
+// path goes down, and from there only down or to following siblings.
+func plainPlan(paths []writtenPath) *plan {
 	p := &plan{}
-	for _, path := range pieceOf(text, XPath).split("|") {
-		chain, out, ok := plainChain(path)
+	for _, path := range paths {
+		chain, out, ok := plainChain(path.steps)
 		if !ok || !p.add(chain, out) {
 			return nil
 		}
@@ -23,50 +19,45 @@ func plainPlan(text string) *plan {
 	return p
 }
 
-var (
-	plainStep = lazy.Regexp(`^(following-sibling::)?(\*|text\(\)|[a-zA-Z][\w.-]*(?::[a-zA-Z][\w.-]*)?)((?:\[_+\])*)$`)
-	plainAttr = lazy.Regexp(`^@[a-zA-Z][\w-]*(:[a-zA-Z][\w-]*)?$`)
-)
+var plainName = lazy.Regexp(`^[a-zA-Z][\w.-]*(:[a-zA-Z][\w.-]*)?$`)
 
-func plainChain(path piece) (chain []step, out output, ok bool) {
-	parts := path.split("/")
-	if parts[0].text == "" || parts[0].text == "." {
-		parts = parts[1:]
-	}
-	how := child
-	for i, part := range parts {
-		last := i == len(parts)-1
-		if part.text == "" && !last {
-			how = descendant
-			continue
-		}
-		if last && how == child && plainAttr().MatchString(part.text) {
-			return chain, output{attr: part.text[1:]}, true
-		}
-		m := plainStep().FindStringSubmatch(part.masked)
-		if m == nil || !strings.HasPrefix(part.text, m[1]+m[2]) || m[1] != "" && how == descendant || m[2] == "text()" && !last {
+func plainChain(written []writtenStep) (chain []step, out output, ok bool) {
+	for i, w := range written {
+		last := i == len(written)-1
+		var s step
+		switch {
+		case plainName().MatchString(w.nodeTest):
+			s.name = w.nodeTest
+		case w.nodeTest == "text()" && last:
+			s.text = true
+		case w.nodeTest != "*":
 			return nil, out, false
 		}
-		s := step{relation: how, text: m[2] == "text()"}
-		if m[1] != "" {
+		switch {
+		case w.axis == childAxis && w.deep:
+			s.relation = descendant
+		case w.deep:
+			return nil, out, false
+		case w.axis == childAxis:
+			s.relation = child
+		case w.axis == followingSiblingAxis && i > 0:
 			s.relation = laterSibling
+		default:
+			return chain, output{attr: s.name}, w.axis == attributeAxis && last && s.name != "" && w.predicates == nil
 		}
-		if !s.text && m[2] != "*" {
-			s.name = m[2]
-		}
-		for _, predicate := range part.from(len(m[1]) + len(m[2])).split("[")[1:] {
-			if !s.addPredicate(strings.TrimSpace(strings.TrimSuffix(predicate.text, "]"))) {
+		for _, predicate := range w.predicates {
+			if !s.addPredicate(predicate) {
 				return nil, out, false
 			}
 		}
-		chain, how = append(chain, s), child
+		chain = append(chain, s)
 	}
 	return chain, out, true
 }
 
 // addPredicate reports whether the step can take one more predicate.
 func (s *step) addPredicate(text string) bool {
-	positioned := s.position != nil || s.nearest || s.after != nil
+	positioned := s.positions != nil || s.nearest || s.after != nil
 	switch t := s.nodeTest(text); {
 	case t != nil && positioned:
 		s.after = append(s.after, t)
@@ -87,45 +78,25 @@ func (s *step) addPredicate(text string) bool {
 	return true
 }
 
-var (
-	index        = lazy.Regexp(`^(\d{1,9}|last\(\)\s*-\s*\d{1,9})$`)
-	positionTest = lazy.Regexp(`^position\(\)\s*(?:mod\s+([1-9]\d{0,8})\s*)?([<>!]?=|[<>])\s*(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
-	disjunction  = lazy.Regexp(`\bor\b`)
-)
+var disjunction = lazy.Regexp(`\bor\b`)
 
 // addPositions takes an index, or tests of position() and of the node that are
 // joined by "and".
 func (s *step) addPositions(text string) bool {
-	if index().MatchString(text) {
-		s.limit, _ = strconv.Atoi(text)
-		text = "position()=" + text
-	}
 	whole := pieceOf(text, XPath)
-	for _, term := range whole.split(" and ") {
-		m := positionTest().FindStringSubmatch(term.text)
-		if m == nil {
-			t := s.nodeTest(term.text)
-			if t == nil || disjunction().MatchString(whole.masked) {
-				return false
-			}
-			s.after = append(s.after, t)
+	terms := whole.split(" and ")
+	for _, term := range terms {
+		if t, ok := readPositionTest(term.text); ok && (t.op != "" || len(terms) == 1) {
+			s.positions = append(s.positions, t)
+			s.needsSize = s.needsSize || t.fromEnd
+			s.limit = max(s.limit, t.limit())
 			continue
 		}
-		mod, _ := strconv.Atoi(m[1])
-		n, _ := strconv.Atoi(m[3] + m[4])
-		op, fromEnd := m[2], m[3] == ""
-		less, more, equal := op[0] == '<' || op == "!=", op[0] == '>' || op == "!=", op != "!=" && strings.HasSuffix(op, "=")
-		s.needsSize = s.needsSize || fromEnd
-		s.addPosition(func(i, of int) bool {
-			want := n
-			if fromEnd {
-				want = of - n
-			}
-			if mod > 0 {
-				i %= mod
-			}
-			return less && i < want || more && i > want || equal && i == want
-		})
+		t := s.nodeTest(term.text)
+		if t == nil || disjunction().MatchString(whole.masked) {
+			return false
+		}
+		s.after = append(s.after, t)
 	}
 	return true
 }

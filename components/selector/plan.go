@@ -50,18 +50,6 @@ const (
 
 type test func(*html.Node) bool
 
-// A position tests the i'th of some siblings, counted from 1.
-type position func(i, of int) bool
-
-// addPosition adds a condition on the step's position.
-func (s *step) addPosition(also position) {
-	earlier := s.position
-	s.position = also
-	if earlier != nil {
-		s.position = func(i, of int) bool { return earlier(i, of) && also(i, of) }
-	}
-}
-
 // A step matches a node by its name and tests. Its position, if XPath asks for
 // one, is counted among the siblings that pass the name and before.
 type step struct {
@@ -70,8 +58,8 @@ type step struct {
 	anyCase   bool   // it is CSS
 	text      bool   // it matches text nodes, not elements
 	before    []test
-	position  position
-	needsSize bool // position needs to know how many there are
+	positions []positionTest
+	needsSize bool // one of those needs to know how many there are
 	limit     int  // if not zero, no later position matches
 	counter   int
 	nearest   bool // of the later siblings, only the first that passes before
@@ -113,7 +101,7 @@ func (p *plan) add(chain []step, out output) bool {
 		}
 		afterTemplate = afterTemplate || s.name == "template"
 		p.cached = p.cached || s.treeTests != nil || s.anyCase && s.relation == laterSibling
-		if s.position != nil {
+		if s.positions != nil {
 			s.counter = p.counters
 			p.counters++
 		}
@@ -124,9 +112,6 @@ func (p *plan) add(chain []step, out output) bool {
 	p.last |= 1 << (len(p.steps) - 1)
 	return len(p.steps) <= maxSteps && p.counters <= maxCounters
 }
-
-// startsBeside reports whether a chain searches the starting node's later siblings.
-func (p *plan) startsBeside() bool { return p.first&p.related[laterSibling] != 0 }
 
 func (p *plan) search(in Node, yield func(Node) bool) {
 	start := in.tree
@@ -180,7 +165,7 @@ func (p *plan) walk(cache *documentCache, n, end *html.Node, above, beside uint6
 			if s.nearest {
 				beside &^= bit
 			}
-			if s.position != nil {
+			if s.positions != nil {
 				c := &counts[s.counter]
 				c.i++
 				if c.i == 1 && s.needsSize {
@@ -189,7 +174,7 @@ func (p *plan) walk(cache *documentCache, n, end *html.Node, above, beside uint6
 				if int(c.i) == s.limit && s.relation == child {
 					above &^= bit
 				}
-				if !s.position(int(c.i), int(c.of)) {
+				if slices.ContainsFunc(s.positions, func(t positionTest) bool { return !t.accepts(int(c.i), int(c.of)) }) {
 					continue
 				}
 			}

@@ -118,7 +118,7 @@ func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
 			text := "./" + strings.ReplaceAll(strings.Join(steps, "/"), "descendant-or-self::node()", "")
 			s, err := Compile(text)
 			require.NoError(t, err)
-			require.NotNil(t, s.plan, text)
+			require.Equal(t, strings.HasPrefix(steps[0], "following-sibling"), s.plan == nil, text)
 			got, err := s.All(HTML(start))
 			require.NoError(t, err)
 			require.True(t, slices.Equal(byLibrary(start, steps), got), "%s in %s", text, HTML(start.Parent).Source())

@@ -1,25 +1,17 @@
 package selector
 
-import (
-	"strconv"
-	"strings"
-
-	"github.com/antchfx/xpath"
-
-	"github.com/trawl/trawl/internal/lazy"
-)
+import "github.com/antchfx/xpath"
 
 // A predicate keeps the nodes that pass its test, or else a range of positions.
 type predicate struct {
 	test   func(evalContext) bool
-	window func(size int) (first, last int)
-	limit  int // if not zero, no later position passes
+	window *positionTest
 }
 
 func (p predicate) filter(c evalContext, nodes []xpathNode, backward bool) (kept []xpathNode) {
 	c.size = len(nodes)
 	if p.window != nil {
-		first, last := p.window(c.size)
+		first, last := p.window.bounds(c.size)
 		if backward {
 			first, last = c.size+1-last, c.size+1-first
 		}
@@ -41,12 +33,9 @@ func (p predicate) filter(c evalContext, nodes []xpathNode, backward bool) (kept
 	return kept
 }
 
-var windowSyntax = lazy.Regexp(`^(?:position\(\)\s*([<>]=?|=)\s*)?(?:(\d{1,9})|last\(\)(?:\s*-\s*(\d{1,9}))?)$`)
-
 func compilePredicate(text string) (predicate, dependencies, error) {
-	if m := windowSyntax().FindStringSubmatch(text); m != nil {
-		n, _ := strconv.Atoi(m[2] + m[3])
-		return window(m[1], n, m[2] == ""), dependencies{position: true}, nil
+	if t, ok := readPositionTest(text); ok && t.isRange() {
+		return predicate{window: &t}, dependencies{position: true}, nil
 	}
 	f, err := compileFormula(pieceOf(text, XPath))
 	if err != nil {
@@ -67,30 +56,4 @@ func compilePredicate(text string) (predicate, dependencies, error) {
 		return expr.Select(f.navigator(c)).MoveNext()
 	}
 	return predicate{test: test}, f.needs, err
-}
-
-// window returns the predicate that compares a position with n, or with the
-// last position less n.
-func window(op string, n int, fromEnd bool) predicate {
-	p := predicate{window: func(size int) (first, last int) {
-		at := n
-		if fromEnd {
-			at = size - n
-		}
-		switch op {
-		case "<":
-			return 1, at - 1
-		case "<=":
-			return 1, at
-		case ">":
-			return at + 1, size
-		case ">=":
-			return at, size
-		}
-		return at, at
-	}}
-	if !fromEnd && !strings.HasPrefix(op, ">") {
-		p.limit = n
-	}
-	return p
 }

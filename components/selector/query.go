@@ -26,7 +26,7 @@ type Query struct {
 // unless a selector looks up the tree or is an XPath function.
 func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 	var top page.Pattern
-	var goals uint64
+	var goals uint64 // a bit for each query
 	for _, q := range queries {
 		if q.Selector.language == Path {
 			continue
@@ -48,7 +48,7 @@ func MarkupFor(queries ...Query) func(*components.Response) (Node, error) {
 func (q Query) needsOnlyStartTags() bool {
 	p := q.Selector.plan
 	return p != nil && p.column == column{} && q.Selector.then == nil && !slices.ContainsFunc(p.steps, func(s step) bool {
-		return s.relation > child || s.position != nil || s.reads != 0 || s.output.ownText || s.output.textNodes
+		return s.relation > child || s.positions != nil || s.reads != 0 || s.output.ownText || s.output.textNodes
 	}) && !slices.ContainsFunc(q.Within, func(inner Query) bool { return !inner.needsOnlyStartTags() })
 }
 
@@ -143,7 +143,7 @@ func (s *step) addTo(parent *page.Pattern, isChild bool) *page.Pattern {
 	case s.relation == nextSibling, s.reads&siblings != 0 && s.anyCase: // CSS counts elements of any name
 		counted.Name, counted.Content = "", false
 		parent.Within = append(parent.Within, counted)
-	case s.position != nil, s.nearest, s.reads&siblings != 0:
+	case s.positions != nil, s.nearest, s.reads&siblings != 0:
 		parent.Within = append(parent.Within, counted)
 	}
 	return pattern

@@ -31,7 +31,7 @@ type Selector struct {
 	language Language
 	text     string
 	plan     *plan       // for CSS, and XPath that is a plain path
-	expr     *expression // for other XPath; beside a plan, for one of many blocks
+	expr     *expression // for other XPath
 	then     *Selector   // applied to each match
 }
 
@@ -185,7 +185,7 @@ func (s *Selector) search(in Node, first bool, yield func(Node) bool) (err error
 	}()
 	switch {
 	case in.kind != element:
-	case s.plan != nil && (s.expr == nil || in.cache == nil):
+	case s.plan != nil:
 		s.plan.search(in, yield)
 	default:
 		s.expr.search(in, first, yield)

@@ -50,7 +50,9 @@ func mask(text string, l Language) (string, error) {
 }
 
 // A hexadecimal escape takes the space after it.
-var escape = lazy.Regexp(`^\\(?s:[[:xdigit:]]{1,6}\s?|.)`)
+const escapeShape = `\\(?s:[[:xdigit:]]{1,6}\s?|.)`
+
+var escape = lazy.Regexp(escapeShape)
 
 func checkBrackets(text string, l Language) error {
 	_, err := mask(text, l)

@@ -41,10 +41,13 @@ func (s *Selector) compileXPath() error {
 	}
 	p := pieceOf(text, XPath)
 	if isUnion(p) {
-		s.plan = plainPlan(p.text)
+		paths, err := readUnion(p)
+		if err != nil {
+			return err
+		}
+		s.plan = plainPlan(paths)
 	}
-	// A search of the siblings from each of many blocks needs an index of them.
-	if s.plan != nil && !s.plan.startsBeside() {
+	if s.plan != nil {
 		return nil
 	}
 	s.expr = &expression{}
@@ -58,7 +61,7 @@ func (e *expression) compile(p piece) (err error) {
 		e.function, p = name, args
 	}
 	if isUnion(p) {
-		e.paths, err = compileUnion(p, new(dependencies))
+		e.paths, err = compilePaths(p, new(dependencies))
 		return err
 	}
 	if e.formula, err = compileFormula(p); err != nil {
