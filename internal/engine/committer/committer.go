@@ -68,7 +68,7 @@ func (c *Committer) Commit(batch *store.Batch) (*store.Receipt, error) {
 }
 
 func (c *Committer) save(batch *store.Batch) (*store.Receipt, error) {
-	if batch.Empty() && batch.Remembered == nil {
+	if batch.Empty() {
 		return &store.Receipt{}, nil
 	}
 	c.seen.filter(batch)

@@ -28,7 +28,7 @@ type Batch struct {
 
 // Empty reports whether there is nothing to record.
 func (b *Batch) Empty() bool {
-	return b.SeedsRead == 0 && len(b.Seeds)+len(b.BadSeeds)+len(b.Results)+len(b.Pauses) == 0
+	return b.SeedsRead == 0 && b.Remembered == nil && len(b.Seeds)+len(b.BadSeeds)+len(b.Results)+len(b.Pauses) == 0
 }
 
 // AddBadSeed adds a seed that could not be made into a task.

@@ -22,6 +22,7 @@ var queueCases = map[string]func(*Crawl){
 	"only a kept item makes its keys seen":     itemKeys,
 	"a receipt follows the order of its batch": receiptOrder,
 	"an empty batch changes nothing":           emptyBatch,
+	"a batch may hold only remembered values":  onlyRemembered,
 	"hosts take turns":                         hostsTakeTurns,
 }
 
@@ -150,6 +151,13 @@ func receiptOrder(c *Crawl) {
 func emptyBatch(c *Crawl) {
 	c.Empty(c.Commit())
 	c.Equal(store.NewTally(), c.Run.Tally)
+}
+
+// The committer makes such a batch when it holds all the results back.
+func onlyRemembered(c *Crawl) {
+	values := map[string]store.Remembered{"key": {Value: "value", Run: c.Run.ID}}
+	c.CommitBatch(&store.Batch{Remembered: values})
+	c.Equal(values, c.Run.Tally.Remembered)
 }
 
 func hostsTakeTurns(c *Crawl) {
