@@ -91,8 +91,8 @@ func (w *worker) sharedServer(ctx context.Context, host string, req *components.
 func (p *permit) Release(resp *components.Response, err error) {
 	p.Permit.Release(resp, err)
 	_, pauses := p.worker.scheduler.Collect(false)
-	for _, host := range pauses {
-		p.worker.limiter.pause(host.Name, host.NotBefore)
+	for host, until := range pauses {
+		p.worker.limiter.pause(host, until)
 	}
 	refusal, refused := errors.AsType[*crawl.Refusal](err)
 	if held := p.slot.Load(); held != nil && refused && refusal.GiveUpFor > 0 {

@@ -160,14 +160,14 @@ func (c *change) assign(sliceOf map[int64]int64) {
 
 // Claim returns hosts whose first lanes this store has not claimed. With Take
 // and Release it works the queue without River, for a process that is alone.
-func (b *backend) Claim(ctx context.Context, n int) ([]store.Host, error) {
+func (b *backend) Claim(ctx context.Context, n int) ([]string, error) {
 	claimed := slices.AppendSeq([]string{}, maps.Keys(b.claimed))
 	found, err := query(ctx, b.db, pgx.RowToStructByPos[sliceArgs],
 		`SELECT id, host, lane FROM slices WHERE lane = 0 AND host <> ALL ($1) ORDER BY id LIMIT $2`, claimed, n)
 	for _, s := range found {
 		b.claimed[s.Host] = s
 	}
-	return column(found, func(s sliceArgs) store.Host { return store.Host{Name: s.Host} }), err
+	return column(found, func(s sliceArgs) string { return s.Host }), err
 }
 
 // Take returns up to n of a claimed host's waiting tasks.
@@ -189,10 +189,10 @@ func (b *backend) Take(ctx context.Context, host string, n int) (tasks []*store.
 }
 
 // Release gives up claimed hosts.
-func (b *backend) Release(ctx context.Context, hosts []store.Host) error {
-	ended := column(hosts, func(h store.Host) sliceArgs { return b.claimed[h.Name] })
-	for _, h := range hosts {
-		delete(b.claimed, h.Name)
+func (b *backend) Release(ctx context.Context, hosts []string) error {
+	ended := column(hosts, func(host string) sliceArgs { return b.claimed[host] })
+	for _, host := range hosts {
+		delete(b.claimed, host)
 	}
 	_, err := b.change(ctx, func(_ context.Context, c *change) error {
 		c.endSlices(ended)

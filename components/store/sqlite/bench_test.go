@@ -76,16 +76,16 @@ func (w web) crawl(b *testing.B, s store.Store, stop int) {
 	check(err)
 	_, err = s.Commit(ctx, &store.Batch{SeedsRead: 1, Seeds: []*store.Task{w.task(0, "", 0)}})
 	check(err)
-	var claimed []store.Host
+	var claimed []string
 	for run.Tally.Queued > 0 && run.Tally.Done < int64(stop) {
 		more, err := s.Claim(ctx, 64-len(claimed))
 		check(err)
 		claimed = append(claimed, more...)
 		var pages []*store.Result
-		var busy, idle []store.Host
+		var busy, idle []string
 		for _, host := range claimed {
 			n := max(cmp.Or(w.batch, 200)/len(claimed), 4)
-			tasks, err := s.Take(ctx, host.Name, n)
+			tasks, err := s.Take(ctx, host, n)
 			check(err)
 			for _, t := range tasks {
 				pages = append(pages, w.visit(t))

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"iter"
-	"time"
 
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/record/wire"
@@ -13,7 +12,8 @@ import (
 
 // A queue is a run's tasks. A row of table queue holds a bundle of them, with a
 // bit for each that is done, and is deleted when all are. Table hosts is the
-// line of hosts that have tasks; its column turn is a host's position.
+// line of hosts that have tasks; its column turn is a host's position, and
+// not_before is unused.
 //
 // What is claimed or taken is known only in memory, so a crash undoes it.
 type queue struct {
@@ -90,22 +90,17 @@ func (q *queue) remove(results []*store.Result) {
 }
 
 // Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
-func (s *backend) Claim(_ context.Context, n int) ([]store.Host, error) {
+func (s *backend) Claim(_ context.Context, n int) ([]string, error) {
 	q := s.queue
 	if q.claimedUpTo == q.lastPosition || n <= 0 {
 		return nil, s.db.err
 	}
-	var hosts []store.Host
+	var hosts []string
 	var name string
-	var notBefore int64
-	rows := s.db.query(`SELECT turn, name, not_before FROM hosts WHERE turn > ? ORDER BY turn`, q.claimedUpTo)
-	for range rows.into(&q.claimedUpTo, &name, &notBefore) {
-		host := store.Host{Name: name}
-		if notBefore > 0 {
-			host.NotBefore = time.UnixMicro(notBefore)
-		}
+	rows := s.db.query(`SELECT turn, name FROM hosts WHERE turn > ? ORDER BY turn`, q.claimedUpTo)
+	for range rows.into(&q.claimedUpTo, &name) {
 		q.claimed[name] = true
-		hosts = append(hosts, host)
+		hosts = append(hosts, name)
 		if len(hosts) == n {
 			break
 		}
@@ -114,21 +109,21 @@ func (s *backend) Claim(_ context.Context, n int) ([]store.Host, error) {
 }
 
 // Release gives up hosts. It reaches the disk with the next commit.
-func (s *backend) Release(_ context.Context, hosts []store.Host) error {
+func (s *backend) Release(_ context.Context, hosts []string) error {
 	q := s.queue
 	var names, again []any
 	for _, host := range hosts {
-		if q.claimed[host.Name] {
-			delete(q.claimed, host.Name)
+		if q.claimed[host] {
+			delete(q.claimed, host)
 			q.lastPosition++
-			names = append(names, host.Name)
-			again = append(again, q.lastPosition, host.Name, host.NotBefore.UnixMicro())
+			names = append(names, host)
+			again = append(again, q.lastPosition, host)
 		}
 	}
 	s.db.writeRows(`DELETE FROM hosts WHERE name IN (%s)`, `?`, names)
 	// Those that still have tasks go to the end of the line.
 	s.db.writeRows(`INSERT OR FAIL INTO hosts SELECT * FROM (VALUES %s)
-		WHERE EXISTS (SELECT 1 FROM queue WHERE host = column2)`, `(?,?,?)`, again)
+		WHERE EXISTS (SELECT 1 FROM queue WHERE host = column2)`, `(?,?,0)`, again)
 	return s.db.err
 }
 

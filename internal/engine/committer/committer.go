@@ -89,7 +89,7 @@ func (c *Committer) Known(key string, skipped bool) bool { return c.seen.Has(key
 func (c *Committer) SeedsDone() int64 { return c.order.head }
 
 // Claim is [store.Store.Claim].
-func (c *Committer) Claim(n int) ([]store.Host, error) { return c.store.Claim(c.ctx, n) }
+func (c *Committer) Claim(n int) ([]string, error) { return c.store.Claim(c.ctx, n) }
 
 // Take is [store.Store.Take].
 func (c *Committer) Take(host string, n int) ([]*store.Task, error) {
@@ -97,7 +97,7 @@ func (c *Committer) Take(host string, n int) ([]*store.Task, error) {
 }
 
 // Release is [store.Store.Release].
-func (c *Committer) Release(hosts []store.Host) error { return c.store.Release(c.ctx, hosts) }
+func (c *Committer) Release(hosts []string) error { return c.store.Release(c.ctx, hosts) }
 
 // SitePages is [store.Store.SitePages].
 func (c *Committer) SitePages(site string) (int64, error) { return c.store.SitePages(c.ctx, site) }

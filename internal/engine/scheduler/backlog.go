@@ -84,7 +84,7 @@ func (s *Scheduler) hurry() {
 
 // Collect returns the results, if they are due or forced, and the waits that
 // hosts have asked for.
-func (s *Scheduler) Collect(force bool) (results []*store.Result, pauses []store.Host) {
+func (s *Scheduler) Collect(force bool) (results []*store.Result, pauses map[string]time.Time) {
 	s.hosts.mu.Lock()
 	defer s.hosts.mu.Unlock()
 	if b := &s.backlog; b.due || force {

@@ -277,7 +277,10 @@ func (s *Scheduler) Pause(name string, until time.Time) {
 // notePause keeps a wait that h has asked for, for the store.
 func (s *Scheduler) notePause(h *host) {
 	if s.config.Batched && time.Now().Before(h.pace.notBefore) {
-		s.pauses = append(s.pauses, store.Host{Name: h.name, NotBefore: h.pace.notBefore})
+		if s.pauses == nil {
+			s.pauses = map[string]time.Time{}
+		}
+		s.pauses[h.name] = h.pace.notBefore
 		s.callAttention()
 	}
 }

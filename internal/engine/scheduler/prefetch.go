@@ -23,9 +23,9 @@ type prefetch struct {
 
 // A Source is the store's side of the queues, as [store.Store] describes it.
 type Source interface {
-	Claim(n int) ([]store.Host, error)
+	Claim(n int) ([]string, error)
 	Take(host string, n int) ([]*store.Task, error)
-	Release(hosts []store.Host) error
+	Release(hosts []string) error
 	SitePages(site string) (int64, error)
 }
 
@@ -61,7 +61,7 @@ func (s *Scheduler) Refill(source Source) error {
 	return nil
 }
 
-func (s *Scheduler) releaseEmpty() (hosts []store.Host) {
+func (s *Scheduler) releaseEmpty() (hosts []string) {
 	s.update(func() {
 		for s.prefetch.empty.len() > 0 {
 			q := s.prefetch.empty.pop()
@@ -70,7 +70,7 @@ func (s *Scheduler) releaseEmpty() (hosts []store.Host) {
 			}
 			q.claimed, q.tasks = false, nil
 			s.prefetch.claimed--
-			hosts = append(hosts, store.Host{Name: q.host.name, NotBefore: q.host.pace.notBefore})
+			hosts = append(hosts, q.host.name)
 			s.dropIfUnused(q)
 		}
 	})
@@ -86,10 +86,9 @@ func (s *Scheduler) claimHosts(source Source) error {
 	hosts, err := source.Claim(n)
 	s.update(func() {
 		s.prefetch.moreHosts = len(hosts) == n
-		for _, h := range hosts {
-			q := s.queue(h.Name)
+		for _, name := range hosts {
+			q := s.queue(name)
 			q.claimed, q.more = true, true
-			q.host.pace.pause(h.NotBefore)
 			s.prefetch.claimed++
 			s.review(q)
 		}

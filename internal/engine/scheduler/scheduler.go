@@ -76,11 +76,11 @@ type Scheduler struct {
 	closed    bool
 	woken     bool // it is in hosts.woken
 	queues    map[string]*hostQueue
-	resumable queueSet // a task in progress waits for a slot
-	startable queueSet // a task waits to start
-	running   int      // tasks in progress, with those that wait
-	pauses    []store.Host
-	drained   chan struct{} // closed when the last task ends, if Drain waits
+	resumable queueSet             // a task in progress waits for a slot
+	startable queueSet             // a task waits to start
+	running   int                  // tasks in progress, with those that wait
+	pauses    map[string]time.Time // by host, until they are collected
+	drained   chan struct{}        // closed when the last task ends, if Drain waits
 
 	workers   workers
 	limits    pageLimits

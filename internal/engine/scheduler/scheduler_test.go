@@ -23,14 +23,14 @@ import (
 
 // queues is a Source with a fixed list of tasks for each host.
 type queues struct {
-	unclaimed []store.Host
+	unclaimed []string
 	tasks     map[string][]*store.Task
 }
 
 func tasksFor(n int, hosts ...string) *queues {
 	q := &queues{tasks: map[string][]*store.Task{}}
 	for _, host := range hosts {
-		q.unclaimed = append(q.unclaimed, store.Host{Name: host})
+		q.unclaimed = append(q.unclaimed, host)
 		for i := range n {
 			req := components.Request{URL: fmt.Sprintf("http://%s/%d", host, i)}
 			q.tasks[host] = append(q.tasks[host], &store.Task{ID: int64(i + 1), Host: host, Site: host, Request: req})
@@ -39,7 +39,7 @@ func tasksFor(n int, hosts ...string) *queues {
 	return q
 }
 
-func (q *queues) Claim(int) (hosts []store.Host, _ error) {
+func (q *queues) Claim(int) (hosts []string, _ error) {
 	hosts, q.unclaimed = q.unclaimed, nil
 	return hosts, nil
 }
@@ -51,7 +51,7 @@ func (q *queues) Take(host string, n int) ([]*store.Task, error) {
 	return all[:n], nil
 }
 
-func (*queues) Release([]store.Host) error      { return nil }
+func (*queues) Release([]string) error          { return nil }
 func (*queues) SitePages(string) (int64, error) { return 0, nil }
 
 // A site records when each exchange began, in milliseconds.

@@ -21,7 +21,7 @@ type Batch struct {
 	BadSeeds []Fault
 
 	Results []*Result
-	Pauses  []Host // hosts that have asked to be left alone for a time
+	Pauses  map[string]time.Time // until when hosts have asked to be left alone
 	// Remembered, unless it is nil, replaces the tally's.
 	Remembered map[string]Remembered
 }

@@ -15,7 +15,7 @@ type memory struct {
 	tally     *Tally
 	deduper   Deduper
 	hosts     map[string]*hostQueue // those that are claimed or have tasks
-	waiting   []*hostQueue          // those that are not claimed, longest waiting first
+	waiting   []string              // those that are not claimed, longest waiting first
 	taken     map[int64]*Task       // by ID, until their results are committed
 	sitePages map[string]int64      // nil unless sites are counted
 }
@@ -40,9 +40,9 @@ func (m *memory) Commit(_ context.Context, batch *Batch) (*Receipt, error) {
 		first := tasks[0]
 		q := m.hosts[first.Host]
 		if q == nil {
-			q = &hostQueue{host: Host{Name: first.Host}}
+			q = &hostQueue{}
 			m.hosts[first.Host] = q
-			m.waiting = append(m.waiting, q)
+			m.waiting = append(m.waiting, first.Host)
 		}
 		heap.Push(q, &bundle{priority: first.Request.Priority, depth: first.Request.Depth, id: first.ID, data: EncodeTasks(tasks)})
 	}
@@ -56,14 +56,12 @@ func (m *memory) Commit(_ context.Context, batch *Batch) (*Receipt, error) {
 	return receipt, nil
 }
 
-func (m *memory) Claim(_ context.Context, n int) ([]Host, error) {
-	var hosts []Host
-	for len(hosts) < n && len(m.waiting) > 0 {
-		q := m.waiting[0]
-		m.waiting[0] = nil
-		m.waiting = m.waiting[1:]
-		q.claimed = true
-		hosts = append(hosts, q.host)
+func (m *memory) Claim(_ context.Context, n int) ([]string, error) {
+	n = min(n, len(m.waiting))
+	hosts := m.waiting[:n:n]
+	m.waiting = m.waiting[n:]
+	for _, host := range hosts {
+		m.hosts[host].claimed = true
 	}
 	return hosts, nil
 }
@@ -90,16 +88,15 @@ func (m *memory) Take(_ context.Context, host string, n int) ([]*Task, error) {
 	return tasks, nil
 }
 
-func (m *memory) Release(_ context.Context, hosts []Host) error {
+func (m *memory) Release(_ context.Context, hosts []string) error {
 	for _, host := range hosts {
-		switch q := m.hosts[host.Name]; {
+		switch q := m.hosts[host]; {
 		case q == nil || !q.claimed:
 		case q.Len() == 0:
-			delete(m.hosts, host.Name)
+			delete(m.hosts, host)
 		default:
-			q.host = host
 			q.claimed = false
-			m.waiting = append(m.waiting, q)
+			m.waiting = append(m.waiting, host)
 		}
 	}
 	return nil
@@ -162,7 +159,6 @@ func (b *bundle) decode() (err error) {
 
 // A hostQueue is a heap of one host's bundles.
 type hostQueue struct {
-	host    Host
 	claimed bool
 	bundles []*bundle
 }

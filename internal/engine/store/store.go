@@ -33,13 +33,13 @@ type Store interface {
 	Commit(ctx context.Context, batch *Batch) (*Receipt, error)
 
 	// Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
-	Claim(ctx context.Context, n int) ([]Host, error)
+	Claim(ctx context.Context, n int) ([]string, error)
 	// Take returns up to n of a claimed host's tasks that were not yet taken,
 	// in the order of [Task.Before]. Fewer than n means that there are no more.
 	Take(ctx context.Context, host string, n int) ([]*Task, error)
 	// Release gives up hosts whose taken tasks have all been committed. One
 	// that has tasks, now or later, can be claimed again.
-	Release(ctx context.Context, hosts []Host) error
+	Release(ctx context.Context, hosts []string) error
 
 	// Queued yields every task that has no outcome yet, in any order.
 	Queued(ctx context.Context) iter.Seq2[*Task, error]
@@ -101,12 +101,6 @@ type Run struct {
 // NewRun returns a run that begins now.
 func NewRun() *Run {
 	return &Run{ID: rand.Text(), Began: time.Now(), Tally: NewTally()}
-}
-
-// A Host names a queue.
-type Host struct {
-	Name      string
-	NotBefore time.Time // when it may be asked again; a store may forget this
 }
 
 // A Task is a request on its way through the queue.

@@ -161,15 +161,13 @@ func (t *Tally) addSeen(n int) {
 }
 
 // addPauses replaces the map, so that clones can share it.
-func (t *Tally) addPauses(hosts []Host) {
-	if len(hosts) == 0 {
+func (t *Tally) addPauses(added map[string]time.Time) {
+	if len(added) == 0 {
 		return
 	}
 	pauses := map[string]time.Time{}
 	maps.Copy(pauses, t.Pauses)
-	for _, h := range hosts {
-		pauses[h.Name] = h.NotBefore
-	}
+	maps.Copy(pauses, added)
 	now := time.Now()
 	maps.DeleteFunc(pauses, func(_ string, until time.Time) bool { return until.Before(now) })
 	t.Pauses = pauses

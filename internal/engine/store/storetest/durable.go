@@ -176,7 +176,7 @@ func cachedPages(c *Crawl) {
 
 func pause(c *Crawl) {
 	later := time.Now().Add(time.Hour)
-	c.CommitBatch(&store.Batch{Pauses: []store.Host{{Name: "a", NotBefore: later}, {Name: "over", NotBefore: time.Now().Add(-time.Hour)}}})
+	c.CommitBatch(&store.Batch{Pauses: map[string]time.Time{"a": later, "over": time.Now().Add(-time.Hour)}})
 	c.Reopen()
 	c.Len(c.Run.Tally.Pauses, 1)
 	c.True(later.Equal(c.Run.Tally.Pauses["a"]))

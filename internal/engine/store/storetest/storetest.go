@@ -115,11 +115,7 @@ func (c *Crawl) Seed(tasks ...*store.Task) store.Admitted {
 func (c *Crawl) Claim(n int) []string {
 	hosts, err := c.Store.Claim(ctx, n)
 	c.NoError(err)
-	names := []string{}
-	for _, host := range hosts {
-		names = append(names, host.Name)
-	}
-	return names
+	return append([]string{}, hosts...)
 }
 
 // Take takes up to n of a host's tasks.
@@ -130,7 +126,7 @@ func (c *Crawl) Take(host string, n int) []*store.Task {
 }
 
 // Release releases a host.
-func (c *Crawl) Release(host string) { c.NoError(c.Store.Release(ctx, []store.Host{{Name: host}})) }
+func (c *Crawl) Release(host string) { c.NoError(c.Store.Release(ctx, []string{host})) }
 
 // Drain commits what visit makes of each task, until there are none.
 func (c *Crawl) Drain(visit func(*store.Task) *store.Result) {
