@@ -57,9 +57,10 @@ func (c *Crawler[U]) newInspector(ctx context.Context, st store.Store, run *stor
 	case !ok || run.Last == nil:
 		return inspector, nil
 	case c.opts.Accept:
-		return inspector, inspector.LoadLastRun(func(func(*store.Entry, error) bool) {})
+		return inspector, inspector.LoadLastRun(store.Nothing[*store.Entry])
 	}
-	return inspector, inspector.LoadLastRun(history.Log(ctx, store.LastGood))
+	_, last := history.Logs(ctx)
+	return inspector, inspector.LoadLastRun(last.Entries)
 }
 
 // finish judges a run that has reached its end, and has the receiver and the store act on that.

@@ -82,55 +82,28 @@ func (l *Ledger) Summary() Summary { return l.summary }
 
 // Items yields the items that the summary counts, in the order they were committed.
 func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
-	return checks.FinalItems(l.notes(ctx), l.run.Tally, l.db.entries(ctx, l.run.No, "true"), l.db.items(ctx, l.run.No, 0, l.run.Tally.Items))
+	return checks.FinalItems(l.db.log(ctx, l.run))
 }
 
 // Findings says what the checks found wrong with the run, if it has finished.
 func (l *Ledger) Findings(ctx context.Context) (ledger.Findings, error) {
-	return checks.FindingsIn(l.notes(ctx))
+	return checks.FindingsIn(l.db.log(ctx, l.run))
 }
 
 // UnknownItems yields the items of earlier runs that the run, if it has
 // finished, neither saw nor found to be gone.
 func (l *Ledger) UnknownItems(ctx context.Context) iter.Seq2[ledger.UnknownItem, error] {
-	return checks.UnknownItems(l.notes(ctx))
-}
-
-// notes yields the run's notes. Those of a reopened run are out of date.
-func (l *Ledger) notes(ctx context.Context) iter.Seq2[[]byte, error] {
-	if !l.run.Finished() {
-		return func(func([]byte, error) bool) {}
-	}
-	return l.db.notes(ctx, l.run.No)
+	return checks.UnknownItems(l.db.log(ctx, l.run))
 }
 
 // Failures yields all the run's failures, in the order they were committed.
 func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] {
-	return store.Sequence(func(yield func(ledger.Failure) bool) error {
-		for e, err := range l.db.entries(ctx, l.run.No, `error IS NOT NULL`) {
-			if err != nil {
-				return err
-			}
-			for _, f := range e.Failures() {
-				if !yield(f) {
-					return nil
-				}
-			}
-		}
-		return nil
-	})
+	return store.Failures(l.db.entries(ctx, l.run.No, `error IS NOT NULL`))
 }
 
 // BrokenLinks yields all the run's broken links, in the order they were committed.
 func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[ledger.BrokenLink, error] {
-	return store.Sequence(func(yield func(ledger.BrokenLink) bool) error {
-		for e, err := range l.db.entries(ctx, l.run.No, `outcome = 'broken'`) {
-			if err != nil || !yield(e.BrokenLink()) {
-				return err
-			}
-		}
-		return nil
-	})
+	return store.BrokenLinks(l.db.entries(ctx, l.run.No, `outcome = 'broken'`))
 }
 
 // Sites yields the run's sites, the one with the most pages fetched first.

@@ -175,34 +175,16 @@ func (b *backend) Items(ctx context.Context, skip int64) iter.Seq2[store.Logged,
 	return b.db.items(ctx, b.run.No, skip, b.run.Tally.Items)
 }
 
-// number returns the number of a run, which is 0 if there is none.
-func (b *backend) number(which store.Which) int64 {
-	switch {
-	case which == store.Current:
-		return b.run.No
-	case b.last == nil:
-		return 0
-	}
-	return b.last.No
-}
-
-// LastItems implements [store.History].
-func (b *backend) LastItems(ctx context.Context) iter.Seq2[store.Logged, error] {
-	var items int64
+// Logs implements [store.History].
+func (b *backend) Logs(ctx context.Context) (current, last *store.Log) {
 	if b.last != nil {
-		items = b.last.Tally.Items
+		last = b.db.log(ctx, b.last)
 	}
-	return b.db.items(ctx, b.number(store.LastGood), 0, items)
+	return b.db.log(ctx, b.run), last
 }
 
-// Log implements [store.History].
-func (b *backend) Log(ctx context.Context, which store.Which) iter.Seq2[*store.Entry, error] {
-	return b.db.entries(ctx, b.number(which), "true")
-}
-
-// Notes implements [store.History].
-func (b *backend) Notes(ctx context.Context, which store.Which) iter.Seq2[[]byte, error] {
-	return b.db.notes(ctx, b.number(which))
+func (d *db) log(ctx context.Context, r *run) *store.Log {
+	return &store.Log{Run: &r.SavedRun, Entries: d.entries(ctx, r.No, "true"), Items: d.items(ctx, r.No, 0, r.Tally.Items), Notes: d.notes(ctx, r.No)}
 }
 
 func (d *db) notes(ctx context.Context, run int64) iter.Seq2[[]byte, error] {

@@ -75,17 +75,12 @@ func (s *backend) logItems(results []store.Recorded) {
 
 // Items yields the run's items in the order they were committed, but for the first skip.
 func (s *backend) Items(ctx context.Context, skip int64) iter.Seq2[store.Logged, error] {
-	return s.items(ctx, store.Current, skip)
+	return s.db.items(ctx, s.run.No, skip)
 }
 
-// LastItems yields the items of the last good run.
-func (s *backend) LastItems(ctx context.Context) iter.Seq2[store.Logged, error] {
-	return s.items(ctx, store.LastGood, 0)
-}
-
-func (s *backend) items(ctx context.Context, run store.Which, skip int64) iter.Seq2[store.Logged, error] {
+func (d *db) items(ctx context.Context, run, skip int64) iter.Seq2[store.Logged, error] {
 	return store.Sequence(func(yield func(store.Logged) bool) error {
-		return s.db.eachItem(ctx, s.numberOf(run), skip, func(it item) bool {
+		return d.eachItem(ctx, run, skip, func(it item) bool {
 			return yield(store.Logged{Data: it.data, URL: it.url, Site: it.site})
 		})
 	})

@@ -49,50 +49,36 @@ func (l *Ledger) Close() error { return l.db.close() }
 
 // Items yields the run's items in the order they were committed.
 func (l *Ledger) Items(ctx context.Context) iter.Seq2[ledger.Item, error] {
-	s := &backend{db: l.db, run: l.run}
-	return checks.FinalItems(l.notes(ctx), l.run.Tally, s.Log(ctx, store.Current), s.Items(ctx, 0))
+	return checks.FinalItems(l.log(ctx))
 }
 
 // Findings says what the checks found wrong with the run, if it has finished.
 func (l *Ledger) Findings(ctx context.Context) (ledger.Findings, error) {
-	return checks.FindingsIn(l.notes(ctx))
+	return checks.FindingsIn(l.log(ctx))
 }
 
 // UnknownItems yields the items of earlier runs that the run, if it has
 // finished, neither saw nor found to be gone.
 func (l *Ledger) UnknownItems(ctx context.Context) iter.Seq2[ledger.UnknownItem, error] {
-	return checks.UnknownItems(l.notes(ctx))
+	return checks.UnknownItems(l.log(ctx))
 }
 
-// notes yields the run's notes. Format 1 has none, and a reopened run's are out of date.
-func (l *Ledger) notes(ctx context.Context) iter.Seq2[[]byte, error] {
-	if !l.run.Finished() || l.db.identify() == 1 {
-		return func(func([]byte, error) bool) {}
+func (l *Ledger) log(ctx context.Context) *store.Log {
+	log := l.db.log(ctx, l.run, nextLog)
+	if l.db.identify() == 1 { // which has no table for them
+		log.Notes = store.Nothing[[]byte]
 	}
-	return l.db.notes(ctx, l.run.No)
+	return log
 }
 
 // Failures yields all the run's failures, in the order they were committed.
 func (l *Ledger) Failures(ctx context.Context) iter.Seq2[ledger.Failure, error] {
-	return store.Sequence(func(yield func(ledger.Failure) bool) error {
-		return l.db.eachEntry(ctx, nextFaultyLog, func(e *store.Entry) bool {
-			for _, f := range e.Failures() {
-				if !yield(f) {
-					return false
-				}
-			}
-			return true
-		})
-	})
+	return store.Failures(l.db.entries(ctx, nextFaultyLog))
 }
 
 // BrokenLinks yields all the run's broken links, in the order they were committed.
 func (l *Ledger) BrokenLinks(ctx context.Context) iter.Seq2[ledger.BrokenLink, error] {
-	return store.Sequence(func(yield func(ledger.BrokenLink) bool) error {
-		return l.db.eachEntry(ctx, nextLog, func(e *store.Entry) bool {
-			return e.Outcome != store.Broken || yield(e.BrokenLink())
-		})
-	})
+	return store.BrokenLinks(l.db.entries(ctx, nextLog))
 }
 
 func countEntry(s *Site, e *store.Entry) {
@@ -177,7 +163,5 @@ func (l *Ledger) Throughput(ctx context.Context, n int) ([]Period, error) {
 // requests for it, and then those of the redirects that followed, 100 at most.
 // There are none if the run never met it.
 func (l *Ledger) Trace(ctx context.Context, url string) ([]Step, error) {
-	log := store.Sequence(func(yield func(*store.Entry) bool) error { return l.db.eachEntry(ctx, nextLog, yield) })
-	queue := store.Sequence(func(yield func(*store.Task) bool) error { return l.db.eachQueued(ctx, yield) })
-	return store.Trace(url, log, queue)
+	return store.Trace(url, l.db.entries(ctx, nextLog), l.db.queued(ctx))
 }

@@ -37,23 +37,29 @@ func (s *backend) logOutcomes(receipt *store.Receipt) {
 	}
 }
 
-// Log yields the entries of a run's log.
-func (s *backend) Log(ctx context.Context, run store.Which) iter.Seq2[*store.Entry, error] {
-	rows := nextLog
-	if run == store.LastGood {
-		rows = nextLastLog
+// Logs returns what is kept of the current run and of the last good one.
+func (s *backend) Logs(ctx context.Context) (current, last *store.Log) {
+	if s.last != nil {
+		last = s.db.log(ctx, s.last, nextLastLog)
 	}
-	return store.Sequence(func(yield func(*store.Entry) bool) error { return s.db.eachEntry(ctx, rows, yield) })
+	return s.db.log(ctx, s.run, nextLog), last
 }
 
-// eachEntry gives yield the entries in the rows of one of the queries above.
-func (d *db) eachEntry(ctx context.Context, rows string, yield func(*store.Entry) bool) error {
-	return d.walk(ctx, rows, nil, 0, func(_ int64, r *wire.Reader) bool {
-		for e := range store.ReadEntries(r) {
-			if !yield(e) {
-				return false
+// log returns a run's log, given the query for the rows of its entries.
+func (d *db) log(ctx context.Context, r *run, rows string) *store.Log {
+	return &store.Log{Run: r, Entries: d.entries(ctx, rows), Items: d.items(ctx, r.No, 0), Notes: d.notes(ctx, r.No)}
+}
+
+// entries yields the entries in the rows of one of the queries above.
+func (d *db) entries(ctx context.Context, rows string) iter.Seq2[*store.Entry, error] {
+	return store.Sequence(func(yield func(*store.Entry) bool) error {
+		return d.walk(ctx, rows, nil, 0, func(_ int64, r *wire.Reader) bool {
+			for e := range store.ReadEntries(r) {
+				if !yield(e) {
+					return false
+				}
 			}
-		}
-		return true
+			return true
+		})
 	})
 }

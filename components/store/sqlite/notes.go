@@ -35,11 +35,6 @@ func (d *db) setNotes(run int64, notes iter.Seq2[[]byte, error]) {
 	}
 }
 
-// Notes yields a run's notes.
-func (s *backend) Notes(ctx context.Context, run store.Which) iter.Seq2[[]byte, error] {
-	return s.db.notes(ctx, s.numberOf(run))
-}
-
 func (d *db) notes(ctx context.Context, run int64) iter.Seq2[[]byte, error] {
 	const next = `SELECT id, data FROM notes WHERE run = ? AND id > ? ORDER BY id LIMIT 1`
 	return store.Sequence(func(yield func([]byte) bool) error {
@@ -52,15 +47,4 @@ func (d *db) notes(ctx context.Context, run int64) iter.Seq2[[]byte, error] {
 			return true
 		})
 	})
-}
-
-// numberOf returns a run's number, or 0 if there is no such run.
-func (s *backend) numberOf(run store.Which) int64 {
-	switch {
-	case run == store.Current:
-		return s.run.No
-	case s.last != nil:
-		return s.last.No
-	}
-	return 0
 }

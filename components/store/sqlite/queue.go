@@ -170,22 +170,24 @@ func (q *queue) take(host string, n int) (tasks []*store.Task) {
 
 // Queued yields every task that has no outcome yet.
 func (s *backend) Queued(ctx context.Context) iter.Seq2[*store.Task, error] {
-	return store.Sequence(func(yield func(*store.Task) bool) error { return s.db.eachQueued(ctx, yield) })
+	return s.db.queued(ctx)
 }
 
-func (d *db) eachQueued(ctx context.Context, yield func(*store.Task) bool) error {
-	return d.walk(ctx, `SELECT id, data FROM queue WHERE id > ? ORDER BY id LIMIT 1`, nil, 0, func(id int64, r *wire.Reader) bool {
-		var done int64
-		d.query(`SELECT done FROM queue WHERE id = ?`, id).first(&done)
-		for t := (store.Task{}); r.More(); done >>= 1 {
-			store.ReadTask(r, &t)
-			if r.Err() != nil || d.err != nil {
-				break // walk reports it
+func (d *db) queued(ctx context.Context) iter.Seq2[*store.Task, error] {
+	return store.Sequence(func(yield func(*store.Task) bool) error {
+		return d.walk(ctx, `SELECT id, data FROM queue WHERE id > ? ORDER BY id LIMIT 1`, nil, 0, func(id int64, r *wire.Reader) bool {
+			var done int64
+			d.query(`SELECT done FROM queue WHERE id = ?`, id).first(&done)
+			for t := (store.Task{}); r.More(); done >>= 1 {
+				store.ReadTask(r, &t)
+				if r.Err() != nil || d.err != nil {
+					break // walk reports it
+				}
+				if done&1 == 0 && !yield(new(t)) {
+					return false
+				}
 			}
-			if done&1 == 0 && !yield(new(t)) {
-				return false
-			}
-		}
-		return true
+			return true
+		})
 	})
 }

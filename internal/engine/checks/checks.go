@@ -84,8 +84,14 @@ func Judge(ctx context.Context, config *Config, st store.Store, run *store.Run) 
 		v.Passed = len(v.FailedChecks) == 0
 		return v, nil
 	}
-	v.comparison = newComparison(config, history, run)
-	if err := v.comparison.judge(ctx, v); err != nil {
+	now, past := history.Logs(ctx)
+	v.comparison = newComparison(config, now, past)
+	next := &summary{Version: config.Version, Limits: config.Limits, Unordered: config.Unordered}
+	err := v.comparison.judge(v, next)
+	if err == nil {
+		err = history.SetNotes(ctx, v.comparison.nextNotes(next))
+	}
+	if err != nil {
 		v.Close()
 		return nil, fmt.Errorf("judge the run: %w", err)
 	}

@@ -2,11 +2,11 @@ package checks
 
 import (
 	"cmp"
-	"context"
 	"iter"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/internal/engine/changes"
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/extsort"
@@ -16,9 +16,8 @@ import (
 
 // A comparison judges a run against the last good one.
 type comparison struct {
-	config  *Config
-	history store.History
-	run     *store.Run
+	config    *Config
+	now, past *store.Log // of this run and of the last good one, which may be nil
 
 	last             *summary // of the last good run; empty if it left none
 	lastHeld         map[string]bool
@@ -39,13 +38,13 @@ type comparison struct {
 	notes extsort.Sorter // for the next run, by kind
 }
 
-func newComparison(config *Config, history store.History, run *store.Run) *comparison {
+func newComparison(config *Config, now, past *store.Log) *comparison {
 	c := &comparison{
-		config: config, history: history, run: run, last: &summary{},
+		config: config, now: now, past: past, last: &summary{},
 		lastHeld: map[string]bool{}, losses: map[string]*loss{}, held: map[string]bool{},
 	}
 	c.gaps = newGaps(c.isUsualSkip)
-	if config.ListChanges || len(config.Key) > 0 && run.Last != nil {
+	if config.ListChanges || len(config.Key) > 0 && past != nil {
 		c.matcher = changes.NewMatcher(config.Key, config.FetchTimes)
 	}
 	return c
@@ -65,30 +64,27 @@ func (c *comparison) sorters() []*extsort.Sorter {
 	return []*extsort.Sorter{&c.pages.sorted, &c.sites.sorted, &c.gone, &c.notes}
 }
 
-// judge fills in the verdict, and stores the run's notes.
-func (c *comparison) judge(ctx context.Context, v *Verdict) (err error) {
+// judge fills in the verdict, and the summary that the next run gets.
+func (c *comparison) judge(v *Verdict, next *summary) (err error) {
 	if c.config.Unordered {
-		if v.Replacements, err = store.FindReplacements(c.run.Tally, c.history.Log(ctx, store.Current)); err != nil {
+		if v.Replacements, err = store.FindReplacements(c.now); err != nil {
 			return err
 		}
 	}
-	next := &summary{Version: c.config.Version, Limits: c.config.Limits, Unordered: c.config.Unordered}
-	if err := c.loadItems(ctx, v.Replacements); err != nil {
+	if err := c.loadItems(v.Replacements); err != nil {
 		return err
 	}
-	if c.run.Last != nil {
-		for _, step := range []func(context.Context) error{c.loadNotes, c.loadPages, c.loadEarlierItems} {
-			if err := step(ctx); err != nil {
+	if c.past != nil {
+		for _, step := range []func() error{c.loadNotes, c.loadPages, c.loadEarlierItems} {
+			if err := step(); err != nil {
 				return err
 			}
 		}
 		c.decideFates()
 	}
 	c.decide(v, next)
-	if err := c.carryHeldSites(ctx); err != nil {
-		return err
-	}
-	return c.saveNotes(ctx, v, next)
+	next.Findings = ledger.Findings{FailedChecks: v.FailedChecks, Doubts: v.Doubts, Unknown: int64(v.Unknown)}
+	return c.carryHeldSites()
 }
 
 // isUsualSkip reports whether the last good run had the rule behind a skip too
@@ -100,15 +96,15 @@ func (c *comparison) isUsualSkip(reason string) bool {
 	}
 	limit, isSet := c.config.Limits[reason]
 	if c.last.Version == "" { // a store of format 1 kept no limits
-		return isSet && c.run.Last.Skipped[reason] > 0
+		return isSet && c.past.Run.Tally.Skipped[reason] > 0
 	}
 	before, wasSet := c.last.Limits[reason]
 	return isSet && wasSet && limit >= before
 }
 
 // loadNotes reads the last good run's notes, apart from its items.
-func (c *comparison) loadNotes(ctx context.Context) (err error) {
-	err = eachNote(c.history.Notes(ctx, store.LastGood), func(kind noteKind, r *wire.Reader) bool {
+func (c *comparison) loadNotes() (err error) {
+	err = eachNote(c.past.Notes, func(kind noteKind, r *wire.Reader) bool {
 		switch kind {
 		case noteSummary:
 			c.last = readSummary(r)
@@ -124,14 +120,14 @@ func (c *comparison) loadNotes(ctx context.Context) (err error) {
 		return true
 	})
 	if err == nil && c.last.Unordered {
-		c.lastReplacements, err = store.FindReplacements(c.run.Last, c.history.Log(ctx, store.LastGood))
+		c.lastReplacements, err = store.FindReplacements(c.past)
 	}
 	return err
 }
 
 // loadPages reads both logs, and finds the gaps.
-func (c *comparison) loadPages(ctx context.Context) error {
-	for e, err := range c.history.Log(ctx, store.LastGood) {
+func (c *comparison) loadPages() error {
+	for e, err := range c.past.Entries {
 		if err != nil {
 			return err
 		}
@@ -139,14 +135,14 @@ func (c *comparison) loadPages(ctx context.Context) error {
 		c.gaps.notePast(e)
 	}
 	c.pages.lastSeed = ""
-	for e, err := range c.history.Log(ctx, store.Current) {
+	for e, err := range c.now.Entries {
 		if err != nil {
 			return err
 		}
 		c.pages.addPresent(e)
 		c.gaps.noteSkippedSeed(e)
 	}
-	if err := c.gaps.addUnreadSites(c.history.Log(ctx, store.Current)); err != nil {
+	if err := c.gaps.addUnreadSites(c.now.Entries); err != nil {
 		return err
 	}
 	for p := range c.pages.all() {
@@ -156,11 +152,11 @@ func (c *comparison) loadPages(ctx context.Context) error {
 }
 
 // loadItems reads this run's items, unless there is nothing to compare them with.
-func (c *comparison) loadItems(ctx context.Context, replacements *store.Replacements) error {
-	if c.run.Last == nil && c.matcher == nil {
+func (c *comparison) loadItems(replacements *store.Replacements) error {
+	if c.past == nil && c.matcher == nil {
 		return nil
 	}
-	for logged, err := range replacements.Apply(c.history.Items(ctx, 0), 0) {
+	for logged, err := range replacements.Apply(c.now.Items, 0) {
 		if err != nil {
 			return err
 		}
@@ -173,7 +169,7 @@ func (c *comparison) loadItems(ctx context.Context, replacements *store.Replacem
 			c.matcher.Add(changes.Item{Logged: logged, Age: changes.Current}, fields)
 		}
 	}
-	if c.matcher == nil || c.run.Tally.Items == 0 {
+	if c.matcher == nil || c.now.Run.Tally.Items == 0 {
 		return nil
 	}
 	err := c.matcher.CheckKey()
@@ -185,9 +181,9 @@ func (c *comparison) loadItems(ctx context.Context, replacements *store.Replacem
 }
 
 // earlierItems yields the last good run's items, and those that it carried over.
-func (c *comparison) earlierItems(ctx context.Context) iter.Seq2[changes.Item, error] {
+func (c *comparison) earlierItems() iter.Seq2[changes.Item, error] {
 	return store.Sequence(func(yield func(changes.Item) bool) error {
-		for logged, err := range c.lastReplacements.Apply(c.history.LastItems(ctx), 0) {
+		for logged, err := range c.lastReplacements.Apply(c.past.Items, 0) {
 			if err != nil || !c.lastHeld[logged.Site] && !yield(changes.Item{Logged: logged}) {
 				return err
 			}
@@ -195,7 +191,7 @@ func (c *comparison) earlierItems(ctx context.Context) iter.Seq2[changes.Item, e
 		if c.carried == 0 {
 			return nil
 		}
-		return eachNote(c.history.Notes(ctx, store.LastGood), func(kind noteKind, r *wire.Reader) bool {
+		return eachNote(c.past.Notes, func(kind noteKind, r *wire.Reader) bool {
 			return kind != noteItem || yield(changes.ReadItem(r))
 		})
 	})
@@ -203,10 +199,10 @@ func (c *comparison) earlierItems(ctx context.Context) iter.Seq2[changes.Item, e
 
 // loadEarlierItems files each earlier item that this run lacks under its page.
 // Items without a key are known only by their pages, so all of those are filed.
-func (c *comparison) loadEarlierItems(ctx context.Context) error {
+func (c *comparison) loadEarlierItems() error {
 	needsFigures := c.last.Job == nil
 	sites := map[string]bool{} // of those that missed seeds
-	for it, err := range c.earlierItems(ctx) {
+	for it, err := range c.earlierItems() {
 		if err != nil {
 			return err
 		}
@@ -251,11 +247,9 @@ func (c *comparison) loadEarlierItems(ctx context.Context) error {
 	return nil
 }
 
-// saveNotes replaces the run's notes.
-func (c *comparison) saveNotes(ctx context.Context, v *Verdict, next *summary) error {
-	next.Findings.FailedChecks, next.Findings.Doubts = v.FailedChecks, v.Doubts
-	next.Findings.Unknown = int64(v.Unknown)
-	return c.history.SetNotes(ctx, store.Sequence(func(yield func([]byte) bool) error {
+// nextNotes yields the notes that the run leaves, and then any error of the temporary files.
+func (c *comparison) nextNotes(next *summary) iter.Seq2[[]byte, error] {
+	return store.Sequence(func(yield func([]byte) bool) error {
 		yield(next.note())
 		for key, note := range c.notes.All() {
 			// The key of a note on an item that is carried over goes on with its site.
@@ -269,7 +263,7 @@ func (c *comparison) saveNotes(ctx context.Context, v *Verdict, next *summary) e
 			errs = append(errs, sorter.Err())
 		}
 		return cmp.Or(errs...)
-	}))
+	})
 }
 
 func (c *comparison) addNote(kind noteKind, note []byte) { c.notes.Add([]byte{byte(kind)}, note) }

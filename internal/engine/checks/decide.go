@@ -16,8 +16,8 @@ const maxSiteLines = 10
 // decide turns what the comparison has found into the verdict, and into the
 // figures that the next run is compared with.
 func (c *comparison) decide(v *Verdict, next *summary) {
-	if c.run.Last == nil {
-		v.FailedChecks = c.config.unmetRequirements(c.run.Tally, nil)
+	if c.past == nil {
+		v.FailedChecks = c.config.unmetRequirements(c.now.Run.Tally, nil)
 		v.Passed = len(v.FailedChecks) == 0
 		return
 	}
@@ -28,7 +28,7 @@ func (c *comparison) decide(v *Verdict, next *summary) {
 	if c.config.Accept {
 		best = &figures{}
 	}
-	v.FailedChecks = c.config.unmetRequirements(c.run.Tally, best)
+	v.FailedChecks = c.config.unmetRequirements(c.now.Run.Tally, best)
 	requirementsMet := len(v.FailedChecks) == 0
 
 	jobAlarms, sites := c.judgeJob(next), c.judgeSites()
@@ -71,7 +71,7 @@ func (c *comparison) exceeds(part, whole int64) bool {
 
 // firstFigures returns the figures of a last good run that left none.
 func (c *comparison) firstFigures() (job *figures, routes map[string]*figures) {
-	last := c.run.Last
+	last := c.past.Run.Tally
 	routes = map[string]*figures{}
 	for name := range last.Routes {
 		routes[name] = bestAfter(nil, figuresOf(last, name), loss{})
@@ -86,14 +86,14 @@ func (c *comparison) judgeJob(next *summary) (alarms []string) {
 		lost.unknown += at.unknown
 		lost.withdrawn += at.withdrawn
 	}
-	tally := c.run.Tally
+	tally := c.now.Run.Tally
 	names := slices.Concat(slices.Collect(maps.Keys(tally.Routes)), slices.Collect(maps.Keys(c.last.Routes)))
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	now := figuresOf(tally, names...)
 	if !c.config.Partial {
 		alarms = countAlarm(c.last.Job, now, lost, "")
 		if expected := c.last.Job.Items - lost.withdrawn; alarms == nil && now.Items+lost.unknown == 0 && (expected > 0 || foundNothing(tally)) {
-			alarms = []string{fmt.Sprintf("the items fell from %d to 0", c.run.Last.Items)}
+			alarms = []string{fmt.Sprintf("the items fell from %d to 0", c.past.Run.Tally.Items)}
 		}
 	}
 	next.Job, next.Routes = c.nextBest(c.last.Job, now, lost), map[string]*figures{}

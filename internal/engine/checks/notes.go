@@ -81,10 +81,18 @@ func eachNote(notes iter.Seq2[[]byte, error], visit func(noteKind, *wire.Reader)
 	return nil
 }
 
-// summaryIn returns a run's summary, which is empty if it has none.
-func summaryIn(notes iter.Seq2[[]byte, error]) (s *summary, err error) {
+// finalNotes yields the notes of a run that has finished. Those of a reopened run are out of date.
+func finalNotes(log *store.Log) iter.Seq2[[]byte, error] {
+	if !log.Run.Finished() {
+		return store.Nothing[[]byte]
+	}
+	return log.Notes
+}
+
+// summaryIn returns a finished run's summary, which is empty if it has none.
+func summaryIn(log *store.Log) (s *summary, err error) {
 	s = &summary{}
-	err = eachNote(notes, func(kind noteKind, r *wire.Reader) bool {
+	err = eachNote(finalNotes(log), func(kind noteKind, r *wire.Reader) bool {
 		if kind == noteSummary {
 			s = readSummary(r)
 		}
@@ -94,26 +102,24 @@ func summaryIn(notes iter.Seq2[[]byte, error]) (s *summary, err error) {
 }
 
 // FindingsIn returns what a run's notes say was wrong with it.
-func FindingsIn(notes iter.Seq2[[]byte, error]) (ledger.Findings, error) {
-	s, err := summaryIn(notes)
+func FindingsIn(log *store.Log) (ledger.Findings, error) {
+	s, err := summaryIn(log)
 	return s.Findings, err
 }
 
-// FinalItems yields a run's items as its outputs got them, given its notes, its
-// tally, its log and the items that were committed. It reads one at a time.
-func FinalItems(notes iter.Seq2[[]byte, error], tally *store.Tally, log iter.Seq2[*store.Entry, error], items iter.Seq2[store.Logged, error],
-) iter.Seq2[ledger.Item, error] {
+// FinalItems yields a run's items as its outputs got them. It reads one at a time.
+func FinalItems(log *store.Log) iter.Seq2[ledger.Item, error] {
 	return store.Sequence(func(yield func(ledger.Item) bool) error {
 		var replacements *store.Replacements
-		s, err := summaryIn(notes)
+		s, err := summaryIn(log)
 		if err == nil && s.Unordered {
-			replacements, err = store.FindReplacements(tally, log)
+			replacements, err = store.FindReplacements(log)
 		}
 		if err != nil {
 			return err
 		}
 		defer replacements.Close()
-		for logged, err := range replacements.Apply(items, 0) {
+		for logged, err := range replacements.Apply(log.Items, 0) {
 			if err != nil {
 				return err
 			}
@@ -127,9 +133,9 @@ func FinalItems(notes iter.Seq2[[]byte, error], tally *store.Tally, log iter.Seq
 }
 
 // UnknownItems yields the items that a run's notes call unknown.
-func UnknownItems(notes iter.Seq2[[]byte, error]) iter.Seq2[ledger.UnknownItem, error] {
+func UnknownItems(log *store.Log) iter.Seq2[ledger.UnknownItem, error] {
 	return store.Sequence(func(yield func(ledger.UnknownItem) bool) error {
-		return eachNote(notes, func(kind noteKind, r *wire.Reader) bool {
+		return eachNote(finalNotes(log), func(kind noteKind, r *wire.Reader) bool {
 			if kind != noteItem {
 				return true
 			}

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 
@@ -148,11 +147,11 @@ func (c *comparison) carryPage(p *page) {
 }
 
 // carryHeldSites carries over all the earlier items of the sites that are held.
-func (c *comparison) carryHeldSites(ctx context.Context) error {
+func (c *comparison) carryHeldSites() error {
 	if len(c.held) == 0 || c.config.Incremental {
 		return nil
 	}
-	for it, err := range c.earlierItems(ctx) {
+	for it, err := range c.earlierItems() {
 		if err != nil {
 			return err
 		}

@@ -19,15 +19,14 @@ type Replacements struct {
 	byPosition extsort.Sorter
 }
 
-// FindReplacements reads the log of a run with this tally. It returns nil if
-// the run kept the right items.
-func FindReplacements(tally *Tally, log iter.Seq2[*Entry, error]) (*Replacements, error) {
-	if tally == nil || tally.Duplicates == 0 {
+// FindReplacements reads a run's log. It returns nil if the run kept the right items.
+func FindReplacements(log *Log) (*Replacements, error) {
+	if log.Run.Tally.Duplicates == 0 {
 		return nil, nil
 	}
 	var byKey extsort.Sorter
 	defer byKey.Close()
-	if err := sortByKey(log, &byKey); err != nil {
+	if err := sortByKey(log.Entries, &byKey); err != nil {
 		return nil, err
 	}
 	r := new(Replacements)

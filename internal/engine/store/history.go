@@ -6,32 +6,26 @@ import (
 )
 
 // A History is a Store that keeps a log of its runs, by which package checks
-// judges a run and lists its changes. All that it gives back is what it was
-// given, in the same order.
-//
-// An iterator of a History is read to its end, or stopped, before another call.
+// judges a run and lists its changes.
 type History interface {
 	Store
 
-	// Log yields the [Entries] of a run's commits. They come in the same order
-	// as the run's items. Job.RetryFailed takes out those of the pages that it
-	// queues again. An Entry may be overwritten by the next.
-	Log(ctx context.Context, run Which) iter.Seq2[*Entry, error]
-	// LastItems is [Store.Items] for the last good run.
-	LastItems(ctx context.Context) iter.Seq2[Logged, error]
-
+	// Logs returns what is kept of the current run so far, and of the last good
+	// one, which is nil if Run.Last is. Their iterators read under ctx.
+	Logs(ctx context.Context) (current, last *Log)
 	// SetNotes replaces the current run's notes, all or nothing. A note is
 	// valid only until the next is asked for, and notes does not call the store.
 	SetNotes(ctx context.Context, notes iter.Seq2[[]byte, error]) error
-	// Notes yields a run's notes. A note may be overwritten by the next.
-	Notes(ctx context.Context, run Which) iter.Seq2[[]byte, error]
 }
 
-// Which names one of the runs that a History keeps.
-type Which uint8
-
-// The runs. If there has been no good run, the LastGood one is empty.
-const (
-	Current  Which = iota
-	LastGood       // the one that Run.Last counts
-)
+// A Log is one run as a History was given it, in the same order. Its iterators
+// can be read many times, but each is read to its end, or stopped, before the
+// store is used again. An entry or a note may be overwritten by the next.
+type Log struct {
+	Run *SavedRun
+	// Entries are the [Entries] of the run's commits, in the same order as its
+	// items. Job.RetryFailed takes out those of the pages that it queues again.
+	Entries iter.Seq2[*Entry, error]
+	Items   iter.Seq2[Logged, error]
+	Notes   iter.Seq2[[]byte, error]
+}

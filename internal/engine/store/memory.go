@@ -131,7 +131,7 @@ func (m *memory) SitePages(_ context.Context, site string) (int64, error) {
 }
 
 func (m *memory) Items(context.Context, int64) iter.Seq2[Logged, error] {
-	return func(func(Logged, error) bool) {}
+	return Nothing[Logged]
 }
 
 func (m *memory) Finish(context.Context, bool) error { return nil }

@@ -17,3 +17,6 @@ func Sequence[E any](walk func(yield func(E) bool) error) iter.Seq2[E, error] {
 		}
 	}
 }
+
+// Nothing is the iterator that yields nothing.
+func Nothing[E any](func(E, error) bool) {}

@@ -96,14 +96,14 @@ func (t *tracer) visit(e *Entry, outcome string) bool {
 	step := ledger.Step{
 		URL: req.URL, Method: req.Method, Label: req.Label, Referer: req.Referer, Depth: req.Depth,
 		Outcome: outcome, Reason: e.Reason, MovedTo: e.ToURL, Status: e.Status, Attempts: e.Attempts,
-		Seconds: e.Took.Seconds(), Items: e.Items, Failures: e.Failures(),
+		Seconds: e.Took.Seconds(), Items: e.Items, Failures: e.failures(),
 	}
 	t.found = append(t.found, foundStep{step: step, hops: hops})
 	return true
 }
 
-// Failures returns the entry's faults as a ledger tells them.
-func (e *Entry) Failures() (failures []ledger.Failure) {
+// failures returns the entry's faults as a ledger tells them.
+func (e *Entry) failures() (failures []ledger.Failure) {
 	for i, fault := range e.Faults {
 		f := ledger.Failure{
 			Of: "item", URL: fault.URL, Site: e.Task.Site, Referer: e.Task.Request.Referer,
@@ -122,8 +122,36 @@ func (e *Entry) Failures() (failures []ledger.Failure) {
 	return failures
 }
 
-// BrokenLink returns a Broken entry as a ledger tells it.
-func (e *Entry) BrokenLink() ledger.BrokenLink {
-	req := &e.Task.Request
-	return ledger.BrokenLink{URL: req.URL, RedirectedFrom: req.RedirectedFrom, Referer: req.Referer, Status: e.Status}
+// Failures yields the failures among some entries.
+func Failures(entries iter.Seq2[*Entry, error]) iter.Seq2[ledger.Failure, error] {
+	return Sequence(func(yield func(ledger.Failure) bool) error {
+		for e, err := range entries {
+			if err != nil {
+				return err
+			}
+			for _, f := range e.failures() {
+				if !yield(f) {
+					return nil
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// BrokenLinks yields the broken links among some entries.
+func BrokenLinks(entries iter.Seq2[*Entry, error]) iter.Seq2[ledger.BrokenLink, error] {
+	return Sequence(func(yield func(ledger.BrokenLink) bool) error {
+		for e, err := range entries {
+			if err != nil {
+				return err
+			}
+			req := &e.Task.Request
+			link := ledger.BrokenLink{URL: req.URL, RedirectedFrom: req.RedirectedFrom, Referer: req.Referer, Status: e.Status}
+			if e.Outcome == Broken && !yield(link) {
+				break
+			}
+		}
+		return nil
+	})
 }

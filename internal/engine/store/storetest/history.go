@@ -21,17 +21,22 @@ func (c *Crawl) history() store.History {
 	return h
 }
 
+func (c *Crawl) currentLog() *store.Log {
+	current, _ := c.history().Logs(ctx)
+	return current
+}
+
 // logged returns a run's log, as each entry's outcome and key.
-func (c *Crawl) logged(run store.Which) (lines []string) {
-	for e, err := range c.history().Log(ctx, run) {
+func (c *Crawl) logged(log *store.Log) (lines []string) {
+	for e, err := range log.Entries {
 		c.NoError(err)
 		lines = append(lines, e.Outcome.String()+" "+e.Task.Key)
 	}
 	return lines
 }
 
-func (c *Crawl) notes(run store.Which) (notes []string) {
-	for note, err := range c.history().Notes(ctx, run) {
+func (c *Crawl) notes(log *store.Log) (notes []string) {
+	for note, err := range log.Notes {
 		c.NoError(err)
 		notes = append(notes, string(note))
 	}
@@ -64,8 +69,8 @@ func logOfEveryOutcome(c *Crawl) {
 
 	c.Equal([]string{
 		"skipped https://a/x", "done https://a/list", "skipped https://b/far", "redirected https://a/old", "failed https://a/down",
-	}, c.logged(store.Current))
-	for e, err := range c.history().Log(ctx, store.Current) {
+	}, c.logged(c.currentLog()))
+	for e, err := range c.currentLog().Entries {
 		c.NoError(err)
 		switch e.Outcome {
 		case store.Done:
@@ -89,17 +94,17 @@ func lastGoodRunIsKept(c *Crawl) {
 		c.Reopen()
 	}
 	requireLast := func(name string) {
-		c.Equal([]string{"done https://a/" + name}, c.logged(store.LastGood))
-		c.Equal([]string{name}, c.notes(store.LastGood))
+		current, last := c.history().Logs(ctx)
+		c.Equal([]string{"done https://a/" + name}, c.logged(last))
+		c.Equal([]string{name}, c.notes(last))
 		url := "https://a/" + name
-		c.Equal([]store.Logged{{Data: []byte(url), URL: url, Site: "a"}}, All(c, c.history().LastItems(ctx)))
-		c.Empty(c.logged(store.Current))
-		c.Empty(c.notes(store.Current))
+		c.Equal([]store.Logged{{Data: []byte(url), URL: url, Site: "a"}}, All(c, last.Items))
+		c.Empty(c.logged(current))
+		c.Empty(c.notes(current))
 	}
 	crawl("bad", false)
-	c.Empty(c.logged(store.LastGood))
-	c.Empty(c.notes(store.LastGood))
-	c.Empty(All(c, c.history().LastItems(ctx)))
+	_, last := c.history().Logs(ctx)
+	c.Nil(last)
 	crawl("first", true)
 	requireLast("first")
 	crawl("bad", false)
@@ -115,7 +120,7 @@ func notesAreReplaced(c *Crawl) {
 	failure := errors.New("no more notes")
 	c.ErrorIs(c.setNotes(failure, long, long, "c"), failure)
 	c.Reopen()
-	c.Equal([]string{"a", long, long, "b"}, c.notes(store.Current))
+	c.Equal([]string{"a", long, long, "b"}, c.notes(c.currentLog()))
 }
 
 func retriedPageLeavesTheLog(c *Crawl) {
@@ -124,5 +129,5 @@ func retriedPageLeavesTheLog(c *Crawl) {
 	c.Finish(false)
 	c.Reopen(func(j *store.Job) { j.RetryFailed = true })
 	c.Drain(done)
-	c.Equal([]string{"done https://a/1"}, c.logged(store.Current))
+	c.Equal([]string{"done https://a/1"}, c.logged(c.currentLog()))
 }
