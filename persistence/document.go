@@ -41,6 +41,8 @@ func (d *document) begin(ctx context.Context, w io.Writer, name string, format s
 	return err
 }
 
+func (d *document) begun() bool { return d.encoder != nil }
+
 func (d *document) compress(w io.Writer, name string) (_ io.Writer, err error) {
 	stem, ext, compression := SplitExt(name)
 	switch strings.ToLower(compression) {

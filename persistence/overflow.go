@@ -47,5 +47,5 @@ func (o *overflow) close() error {
 	if o == nil {
 		return nil
 	}
-	return o.spool.file.Close()
+	return o.spool.close()
 }

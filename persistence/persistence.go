@@ -78,12 +78,12 @@ type Output[U any] struct {
 	check  func() error
 	open   func() (sink, error)
 
-	sink    sink            // nil between runs
-	ctx     context.Context // the last call's, for warnings during Close
-	err     error           // the run's first failure
-	items   int
-	written []string
-	later   []iter.Seq[string]
+	sink     sink            // nil between runs
+	ctx      context.Context // the last call's, for warnings during Close
+	err      error           // the run's first failure
+	hasItems bool
+	written  []string
+	later    []iter.Seq[string]
 }
 
 // A schema is a format, and the fields that are known before any item.
@@ -132,9 +132,8 @@ type entry struct {
 
 // A sink is one run of an Output.
 type sink interface {
-	write(ctx context.Context, e entry) error
-	// flush ends a Persist.
-	flush(ctx context.Context) error
+	// write takes the items of one Persist, and may go through them more than once.
+	write(ctx context.Context, entries iter.Seq[entry]) error
 	// finish completes the output, under its partial name unless it is good,
 	// and says where it is.
 	finish(ctx context.Context, good bool) (written []string, err error)
@@ -171,7 +170,7 @@ func (o *Output[U]) Open(ctx context.Context) error {
 	if err != nil {
 		return o.wrap(err)
 	}
-	o.sink, o.ctx, o.err, o.items = s, ctx, nil, 0
+	o.sink, o.ctx, o.err, o.hasItems = s, ctx, nil, false
 	o.written, o.later = nil, nil
 	return nil
 }
@@ -189,36 +188,42 @@ func (o *Output[U]) ready(ctx context.Context) error {
 
 // Persist writes items. After an error, the run writes nothing more.
 func (o *Output[U]) Persist(ctx context.Context, items []U) error {
-	origins := crawl.Origins(ctx)
-	if o.ctx == nil && origins != nil {
+	if o.ctx == nil && crawl.Origins(ctx) != nil {
 		return o.wrap(errors.New("the crawler cannot find it to open and commit it; give its wrapper an Unwrap method"))
 	}
 	if err := o.ready(ctx); err != nil {
 		return err
 	}
-	_, named := o.sink.(*splitSink)
-	for i, item := range items {
-		if row.Absent(ctx, item) {
-			continue
-		}
-		var e entry
-		if named || o.schema.shape != JSONValue {
-			e.fields = o.row(item)
-			e.data = e.fields
-		}
-		if o.schema.shape == JSONValue {
-			e.data = components.Record{{Value: itemJSON(item, o.row)}}
-		}
-		if named && i < len(origins) && reflect.DeepEqual(origins[i].Item, any(item)) {
-			e.origin = origins[i]
-		}
-		if o.err = o.wrap(o.sink.write(ctx, e)); o.err != nil {
-			return o.err
-		}
-		o.items++
-	}
-	o.err = o.wrap(o.sink.flush(ctx))
+	o.err = o.wrap(o.sink.write(ctx, o.entries(ctx, items)))
 	return o.err
+}
+
+// entries yields the items in the format's shape, each valid until the next.
+func (o *Output[U]) entries(ctx context.Context, items []U) iter.Seq[entry] {
+	origins := crawl.Origins(ctx)
+	_, namesFiles := o.sink.(*splitSink)
+	return func(yield func(entry) bool) {
+		for i, item := range items {
+			if row.Absent(ctx, item) {
+				continue
+			}
+			var e entry
+			if namesFiles || o.schema.shape != JSONValue {
+				e.fields = o.row(item)
+				e.data = e.fields
+			}
+			if o.schema.shape == JSONValue {
+				e.data = components.Record{{Value: itemJSON(item, o.row)}}
+			}
+			if namesFiles && i < len(origins) && reflect.DeepEqual(origins[i].Item, any(item)) {
+				e.origin = origins[i]
+			}
+			o.hasItems = true
+			if !yield(e) {
+				return
+			}
+		}
+	}
 }
 
 // Provisional returns true: a file is in place only once it is committed, and
@@ -245,7 +250,7 @@ func (o *Output[U]) Close() error {
 
 func (o *Output[U]) end(good bool) error {
 	var err error
-	if o.err == nil && (good || o.items > 0) {
+	if o.err == nil && (good || o.hasItems) {
 		o.written, err = o.sink.finish(o.ctx, good)
 		if s, ok := o.sink.(*splitSink); ok {
 			o.later = s.laterBatches()

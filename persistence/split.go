@@ -120,14 +120,23 @@ func openSplit(t *template, batch int, format schema) (sink, error) {
 	return s, nil
 }
 
-func (s *splitSink) write(ctx context.Context, e entry) error {
+func (s *splitSink) write(ctx context.Context, entries iter.Seq[entry]) error {
+	for e := range entries {
+		if err := s.writeEntry(ctx, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *splitSink) writeEntry(ctx context.Context, e entry) error {
 	stem, page, err := s.render(ctx, e)
 	if err != nil {
 		return err
 	}
-	if s.spool.shape == Page && !s.has("batch") {
+	if s.spool.format.shape == Page && !s.has("batch") {
 		return s.create(stem, page, func(w io.Writer, name string) error {
-			if err := s.doc.begin(ctx, w, name, s.spool.schema, nil); err != nil {
+			if err := s.doc.begin(ctx, w, name, s.spool.format, nil); err != nil {
 				return err
 			}
 			return cmp.Or(s.doc.write(e.data), s.doc.end())
@@ -166,8 +175,6 @@ func (s *splitSink) seriesOf(key seriesKey) *series {
 	}
 	return files
 }
-
-func (s *splitSink) flush(context.Context) error { return nil }
 
 // create makes a file in the tree. The file system itself says whether the
 // name is taken, so its own rules for letter case apply.
@@ -320,8 +327,9 @@ func (s *splitSink) dropOldBatches(good bool) {
 	for _, names := range s.laterBatches() {
 		for name := range names {
 			old := filepath.Join(s.root, name)
-			found := os.Remove(partialName(old)) == nil
-			if found = good && os.Remove(old) == nil || found; !found {
+			removedPartial := os.Remove(partialName(old)) == nil
+			removedWhole := good && os.Remove(old) == nil
+			if !removedPartial && !removedWhole {
 				break
 			}
 		}
@@ -329,5 +337,5 @@ func (s *splitSink) dropOldBatches(good bool) {
 }
 
 func (s *splitSink) release() error {
-	return errors.Join(s.spool.file.Close(), s.overflow.close(), s.dir.Remove())
+	return errors.Join(s.spool.close(), s.overflow.close(), s.dir.Remove())
 }

@@ -18,7 +18,7 @@ import (
 // A spool keeps the rows of any number of future files in one scratch file,
 // with one handle and a bounded buffer.
 type spool struct {
-	schema
+	format   schema
 	file     *os.File
 	size     int64
 	waiting  []*bucket // those with rows in memory
@@ -42,13 +42,16 @@ type chunk struct{ offset, size int64 }
 
 func newSpool(path string, format schema) (*spool, error) {
 	f, err := os.Create(path)
-	return &spool{schema: format, file: f}, err
+	if err != nil {
+		return nil, err
+	}
+	return &spool{format: format, file: f}, nil
 }
 
 func (s *spool) newBucket() *bucket {
 	b := new(bucket)
-	if s.shape.isTable() {
-		b.columns.Add(s.fields)
+	if s.format.shape.isTable() {
+		b.columns.Add(s.format.fields)
 	}
 	return b
 }
@@ -72,8 +75,8 @@ func (s *spool) add(b *bucket, r components.Record) error {
 		}
 		b.tail, _ = codec.AppendValue(b.tail, value) // it takes all such values
 	}
-	if s.maxColumns > 0 && len(b.columns.List) > s.maxColumns {
-		return fmt.Errorf("the items have more than %d different fields, which this format cannot hold; use JSON Lines", s.maxColumns)
+	if s.format.maxColumns > 0 && len(b.columns.List) > s.format.maxColumns {
+		return fmt.Errorf("the items have more than %d different fields, which this format cannot hold; use JSON Lines", s.format.maxColumns)
 	}
 	s.buffered += len(b.tail) - before
 	if s.buffered < spoolBuffer {
@@ -100,7 +103,7 @@ func (s *spool) spill() error {
 
 // writeTo writes b to w as a whole file, using d.
 func (s *spool) writeTo(ctx context.Context, b *bucket, d *document, w io.Writer, name string) error {
-	if err := d.begin(ctx, w, name, s.schema, b.columns.List); err != nil {
+	if err := d.begin(ctx, w, name, s.format, b.columns.List); err != nil {
 		return err
 	}
 	if err := s.each(b, d.write); err != nil {
@@ -127,7 +130,7 @@ func (s *spool) replay(data []byte, columns []row.Column, use func(components.Re
 	cells := make(components.Record, len(columns))
 	in := wire.NewReader(data)
 	for in.More() {
-		if s.shape.isTable() {
+		if s.format.shape.isTable() {
 			clear(cells)
 		} else {
 			cells = cells[:0]
@@ -135,7 +138,7 @@ func (s *spool) replay(data []byte, columns []row.Column, use func(components.Re
 		for range in.Count() {
 			at := in.Int()
 			f := components.Field{Name: columns[at].Name, Kind: components.Kind(in.Int()), Value: codec.ReadValue(in)}
-			if s.shape.isTable() {
+			if s.format.shape.isTable() {
 				cells[at] = f
 			} else {
 				cells = append(cells, f)
@@ -150,37 +153,17 @@ func (s *spool) replay(data []byte, columns []row.Column, use func(components.Re
 
 // nestedJSON returns a nested value as the spool keeps it, valid until the next call.
 func (s *spool) nestedJSON(f components.Field) json.RawMessage {
-	if raw, ok := f.Value.(json.RawMessage); ok && s.shape == JSONValue {
+	if raw, ok := f.Value.(json.RawMessage); ok && s.format.shape == JSONValue {
 		return raw
 	}
 	s.scratch = row.AppendText(s.scratch[:0], f)
 	return s.scratch
 }
 
-// A table is a document whose columns are known only when all its rows are.
-// Until then they wait in a spool.
-type table struct {
-	spool *spool
-	rows  *bucket
-}
-
-func newTable(path string, format schema) (*table, error) {
-	s, err := newSpool(path, format)
-	if err != nil {
-		return nil, err
-	}
-	return &table{s, s.newBucket()}, nil
-}
-
-func (t *table) add(r components.Record) error { return t.spool.add(t.rows, r) }
-
-func (t *table) writeTo(ctx context.Context, w io.Writer, name string) error {
-	return t.spool.writeTo(ctx, t.rows, new(document), w, name)
-}
-
-func (t *table) close() error {
-	if t == nil {
+// close does nothing to a nil spool.
+func (s *spool) close() error {
+	if s == nil {
 		return nil
 	}
-	return t.spool.file.Close()
+	return s.file.Close()
 }

@@ -3,29 +3,18 @@ package persistence
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"iter"
 	"os"
-	"slices"
 
-	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/persistence/internal/stage"
 )
 
 // A streamSink writes to something that cannot be taken back.
 type streamSink struct {
-	schema
-	w      io.Writer
-	name   string
-	device *os.File // w, if it is ours to close
-
-	doc   document
-	batch []components.Record
-	head  header
-
-	// For a format that cannot stream.
-	dir   *stage.Dir
-	table *table
+	out    *singleWriter
+	device *os.File   // the stream, if it is ours to close
+	dir    *stage.Dir // for the spool of a format that cannot stream
 }
 
 func openDevice(target, name string, format schema) (sink, error) {
@@ -49,69 +38,31 @@ func openDevice(target, name string, format schema) (sink, error) {
 }
 
 func openStream(w io.Writer, name string, format schema) (s *streamSink, err error) {
-	s = &streamSink{schema: format, w: w, name: name}
+	s = &streamSink{out: newSingleWriter(w, name, format)}
 	if format.shape == TypedTable {
 		if s.dir, err = stage.New(os.TempDir(), "stream"); err != nil {
 			return nil, err
 		}
-		if s.table, err = newTable(s.dir.Path("spool"), format); err != nil {
-			return nil, errors.Join(err, s.dir.Remove())
+		if err := s.out.keepRows(s.dir.Path("spool")); err != nil {
+			return nil, errors.Join(err, s.release())
 		}
 	}
 	return s, nil
 }
 
-func (s *streamSink) write(_ context.Context, e entry) error {
-	if s.table != nil {
-		return s.table.add(e.data)
-	}
-	s.batch = append(s.batch, slices.Clone(e.data))
-	return nil
-}
-
-func (s *streamSink) begin(ctx context.Context) error {
-	if s.doc.encoder != nil {
-		return nil
-	}
-	return s.doc.begin(ctx, s.w, s.name, s.schema, s.head.fix(s.fields, s.batch...))
-}
-
-func (s *streamSink) flush(ctx context.Context) error {
-	if len(s.batch) == 0 {
-		return nil
-	}
-	err := s.begin(ctx)
-	for _, r := range s.batch {
-		if err == nil && s.shape == Table {
-			var late string
-			if r, late = s.head.align(r); late != "" {
-				err = fmt.Errorf("field %s appeared after the header was sent; write to a file, use JSON Lines, or name it in CSVOptions.Columns", late)
-			}
-		}
-		if err == nil {
-			err = s.doc.write(r)
-		}
-	}
-	clear(s.batch)
-	s.batch = s.batch[:0]
-	if err != nil {
+func (s *streamSink) write(ctx context.Context, entries iter.Seq[entry]) error {
+	if err := s.out.write(ctx, entries); err != nil || !s.out.doc.begun() {
 		return err
 	}
-	return s.doc.buf.Flush()
+	return s.out.doc.buf.Flush()
 }
 
 func (s *streamSink) finish(ctx context.Context, _ bool) ([]string, error) {
-	if s.table != nil {
-		return nil, s.table.writeTo(ctx, s.w, s.name)
-	}
-	if err := s.begin(ctx); err != nil {
-		return nil, err
-	}
-	return nil, s.doc.end()
+	return nil, s.out.end(ctx)
 }
 
 func (s *streamSink) release() error {
-	err := s.table.close()
+	err := s.out.spool.close()
 	if s.dir != nil {
 		err = errors.Join(err, s.dir.Remove())
 	}
