@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/textproto"
+	"net/http"
 	"os"
 	"slices"
 	"strconv"
@@ -23,13 +23,13 @@ import (
 
 // An entry is a record to be written. Its block is head, then body.
 type entry struct {
-	header textproto.MIMEHeader
+	header http.Header
 	head   string
 	body   *io.SectionReader // nil unless the block is an HTTP message
 }
 
-func newHeader(kind, contentType string) textproto.MIMEHeader {
-	header := textproto.MIMEHeader{}
+func newHeader(kind, contentType string) http.Header {
+	header := http.Header{}
 	header.Set("WARC-Type", kind)
 	header.Set("WARC-Record-ID", "<"+uuid.New().URN()+">")
 	header.Set("Content-Type", contentType)
@@ -60,7 +60,7 @@ func (e entry) copyBody(w io.Writer) error {
 	return err
 }
 
-// standardSpelling undoes textproto's, for tools that match names exactly.
+// standardSpelling undoes net/http's, for tools that match names exactly.
 var standardSpelling = strings.NewReplacer("Warc-", "WARC-", "-Id", "-ID", "-Uri", "-URI")
 
 func (e entry) writeTo(w io.Writer) error {
@@ -136,10 +136,11 @@ func (a *appender) append(request, response entry) error {
 	})
 }
 
+// write lets records add to the file, which it opens if need be.
 func (a *appender) write(records func(io.Writer) error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err := a.openLocked(); err != nil {
+	if err := a.open(); err != nil {
 		return err
 	}
 	if a.broken == nil {
@@ -148,13 +149,8 @@ func (a *appender) write(records func(io.Writer) error) error {
 	return a.broken
 }
 
+// open opens the file, unless that has been done. The caller holds mu.
 func (a *appender) open() error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.openLocked()
-}
-
-func (a *appender) openLocked() error {
 	if a.file != nil {
 		return nil
 	}
@@ -189,18 +185,16 @@ func (a *appender) begin(file *os.File) error {
 
 // repair cuts off a last record that is not whole, and reports any other damage.
 func (a *appender) repair(file *os.File) error {
-	s, err := newScanner(file, place{})
+	s := newScanner(file, 0)
 	shared := false // the last gzip member holds earlier records too
-	for err == nil {
-		var r *record
-		if r, err = s.next(); err == nil {
-			shared = r.place.skip > 0
-		}
-	}
+	err := s.each(func(r *record) error {
+		shared = r.place.skip > 0
+		return nil
+	})
 	switch {
 	case s.file.position() > 0 && a.compress != (s.unpacked != nil):
 		return a.wrap(errors.New("its name and its content disagree on whether it is compressed"))
-	case errors.Is(err, io.EOF):
+	case err == nil:
 		return nil
 	case errors.Is(err, io.ErrUnexpectedEOF) && !shared:
 		return a.wrap(file.Truncate(s.at.offset))

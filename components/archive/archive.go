@@ -40,10 +40,7 @@ func beginsWithRecord(path string) bool {
 		return false
 	}
 	defer file.Close()
-	s, err := newScanner(file, place{})
-	if err == nil {
-		_, err = s.next()
-	}
+	_, err = readRecord(file, place{})
 	return err == nil
 }
 

@@ -209,3 +209,21 @@ func TestWgetsArchive(t *testing.T) {
 	assert.Equal(t, "unpacked", body(t, r, get(server.URL+"/packed")))
 	assert.Len(t, body(t, r, get(server.URL+"/large")), len(large))
 }
+
+func TestASloppyServersArchivedAnswersAreReadAsLiveOnesAre(t *testing.T) {
+	for name, answer := range map[string]string{
+		"bare line feeds":       "HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n3\ntea\n0\n\n",
+		"a lower-case protocol": "\r\nhttp/1.1 200 OK\r\nno colon\r\n\r\ntea",
+		"an interim answer":     "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n\r\ntea",
+		"joined chunks":         "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\ntea",
+	} {
+		t.Run(name, func(t *testing.T) {
+			const record = "WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://shop.test/%s\r\nContent-Length: %d\r\n\r\n%s\r\n\r\n"
+			const notHTTP = "SSH-2.0\r\n\r\n"
+			data := fmt.Sprintf(record, "other", len(notHTTP), notHTTP) + fmt.Sprintf(record, "", len(answer), answer)
+			path := filepath.Join(t.TempDir(), "a.warc")
+			require.NoError(t, os.WriteFile(path, []byte(data), 0o600))
+			assert.Equal(t, "tea", body(t, archive.Replay(path, nil), get("http://shop.test/")))
+		})
+	}
+}

@@ -8,10 +8,11 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/fault"
+	"github.com/trawl/trawl/internal/web/lenient"
 )
 
 const maxRequestBody = 32 << 20
@@ -71,19 +72,13 @@ func readIndex(path string) (*index, error) {
 		return nil, fmt.Errorf("archive: %w", err)
 	}
 	defer file.Close()
-	b := &indexer{index: &index{byKey: map[key]*capture{}}}
-	s, err := newScanner(file, place{})
-	for err == nil {
-		var r *record
-		if r, err = s.next(); err == nil {
-			err = b.read(r)
-		}
+	b := &indexer{index: &index{byKey: map[key]*capture{}}, in: bufio.NewReader(nil)}
+	s := newScanner(file, 0)
+	if err := s.each(b.read); err != nil {
+		return nil, s.damage(path, err)
 	}
 	b.flush()
-	switch {
-	case !errors.Is(err, io.EOF):
-		return nil, s.damage(path, err)
-	case len(b.index.captures) == 0:
+	if len(b.index.captures) == 0 {
 		return nil, fmt.Errorf("archive %s holds no HTTP responses", path)
 	}
 	return b.index, nil
@@ -122,9 +117,6 @@ func (b *indexer) read(r *record) error {
 		return nil
 	}
 	m := message{id: r.header.Get("WARC-Record-ID"), peers: r.header.Values("WARC-Concurrent-To"), query: q}
-	if b.in == nil {
-		b.in = bufio.NewReader(nil)
-	}
 	b.in.Reset(r.block)
 	switch kind {
 	case "revisit":
@@ -133,20 +125,20 @@ func (b *indexer) read(r *record) error {
 		}
 	case "request":
 		if err := readRequest(b.in, req); err != nil {
-			return unlessTruncated(r, err)
+			return unlessServersFault(r, err)
 		}
 		m.query, _ = queryOf(req) // the URL is the same
 		b.request = m
 	case "response":
 		b.flush()
-		status, header, err := readResponseHead(b.in)
+		resp, err := lenient.ReadResponseHead(b.in, maxHeader) //nolint:bodyclose // it has none
 		if err != nil {
-			return unlessTruncated(r, err)
+			return unlessServersFault(r, err)
 		}
 		b.response = m
 		b.index.rendered = b.index.rendered || r.header.Get(renderedField) != "" || q.route != ""
 		b.capture = &capture{
-			query: q, place: r.place, status: status, contentType: strings.Clone(header.Get("Content-Type")), role: r.header.Get(roleField),
+			query: q, place: r.place, status: resp.StatusCode, contentType: resp.Header.Get("Content-Type"), role: r.header.Get(roleField),
 			truncated: r.header.Get("WARC-Truncated") != "" || r.header.Get("WARC-Segment-Number") != "",
 		}
 	}
@@ -157,10 +149,10 @@ func (b *indexer) read(r *record) error {
 	return nil
 }
 
-// unlessTruncated drops the error of a message that ends early within a whole
-// record, as when a server hung up. The scanner reports a record that is not whole.
-func unlessTruncated(r *record, err error) error {
-	if errors.Is(err, errNotHTTP) || errors.Is(err, io.ErrUnexpectedEOF) && r.block.N == 0 {
+// unlessServersFault drops the error of a message that is not HTTP, or that ends
+// early within a whole record. The scanner reports a record that is not whole.
+func unlessServersFault(r *record, err error) error {
+	if fault.Of(err) == fault.Malformed || errors.Is(err, io.ErrUnexpectedEOF) && r.block.N == 0 {
 		return nil
 	}
 	return err
@@ -175,35 +167,15 @@ func (b *indexer) flush() {
 
 // readRequest fills in all of req but its URL.
 func readRequest(in *bufio.Reader, req *components.Request) error {
-	first, header, err := readHead(in)
+	first, header, err := lenient.ReadHead(in, maxHeader)
 	if err != nil {
 		return err
 	}
 	method, _, _ := strings.Cut(first, " ")
-	req.Method, req.Header = strings.Clone(method), http.Header(header)
+	req.Method, req.Header = strings.Clone(method), header
 	if _, empty := in.Peek(1); errors.Is(empty, io.EOF) {
 		return nil
 	}
 	req.Body, err = io.ReadAll(io.LimitReader(in, maxRequestBody))
 	return err
-}
-
-var errNotHTTP = errors.New("the record holds no HTTP response")
-
-// readResponseHead reads up to the body of the final response.
-func readResponseHead(in *bufio.Reader) (int, http.Header, error) {
-	for {
-		first, header, err := readHead(in)
-		if err != nil {
-			return 0, nil, err
-		}
-		words := append(strings.Fields(first), "", "")
-		status, err := strconv.Atoi(words[1])
-		if err != nil || !strings.HasPrefix(words[0], "HTTP/") {
-			return 0, nil, errNotHTTP
-		}
-		if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
-			return status, http.Header(header), nil
-		}
-	}
 }

@@ -67,7 +67,7 @@ func (r *Recorder) Open(context.Context) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
-	return r.file.open()
+	return r.file.write(func(io.Writer) error { return nil }) // writing nothing opens it
 }
 
 // Close makes the archive durable.

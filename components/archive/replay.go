@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"net/http"
-	"net/http/httputil"
 	"os"
 	"slices"
 	"strconv"
@@ -20,6 +19,7 @@ import (
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/web/lenient"
 )
 
 // SkipNotArchived is the reason for which a link is skipped when the archive
@@ -210,30 +210,26 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // readResponse returns a response whose Body closes file.
 func readResponse(file *os.File, l *lookup) (*http.Response, error) {
-	s, err := newScanner(file, l.place)
-	if err != nil {
-		return nil, err
-	}
-	r, err := s.next()
+	r, err := readRecord(file, l.place)
 	if err != nil {
 		return nil, err
 	}
 	l.date, _ = time.Parse(time.RFC3339, r.header.Get("WARC-Date")) // a page is of use without it
 	in := bufio.NewReader(r.block)
-	status, header, err := readResponseHead(in)
+	resp, err := lenient.ReadResponseHead(in, maxHeader)
 	if err != nil {
 		return nil, err
 	}
-	resp := &http.Response{StatusCode: status, Header: header, ProtoMajor: 1, ProtoMinor: 1, ContentLength: r.block.N + int64(in.Buffered())}
+	resp.ContentLength = r.block.N + int64(in.Buffered())
 	var body io.Reader = in
-	stated, unstated := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
-	switch chunked := strings.EqualFold(header.Get("Transfer-Encoding"), "chunked"); {
+	stated, unstated := strconv.ParseInt(resp.Header.Get("Content-Length"), 10, 64)
+	switch chunked := strings.EqualFold(resp.Header.Get("Transfer-Encoding"), "chunked"); {
 	case chunked && startsWithChunk(in): // some programs join the chunks, and keep the header
-		body, resp.ContentLength, resp.TransferEncoding = httputil.NewChunkedReader(in), -1, []string{"chunked"}
+		body, resp.ContentLength = lenient.NewChunkReader(in), -1
 	case !chunked && unstated == nil && stated > resp.ContentLength: // the connection broke
 		body = io.MultiReader(in, cutShort{})
 	}
-	header.Del("Transfer-Encoding")
+	resp.Header.Del("Transfer-Encoding")
 	resp.Body = struct {
 		io.Reader
 		io.Closer

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"net/textproto"
+	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/trawl/trawl/internal/web/lenient"
 )
 
 const (
@@ -29,7 +31,7 @@ type place struct {
 // A record is valid until its scanner moves on.
 type record struct {
 	place  place
-	header textproto.MIMEHeader
+	header http.Header
 	block  *io.LimitedReader
 }
 
@@ -60,18 +62,43 @@ func (c *cursor) reset(r io.Reader, position int64) *cursor {
 
 func (c *cursor) position() int64 { return math.MaxInt64 - c.source.N - int64(c.Buffered()) }
 
-// newScanner returns a scanner whose first record is the one at from.
-func newScanner(file io.ReaderAt, from place) (*scanner, error) {
-	s := &scanner{at: from, file: new(cursor).reset(io.NewSectionReader(file, from.offset, math.MaxInt64-from.offset), from.offset)}
-	if magic, _ := s.file.Peek(1); string(magic) != "\x1f" {
-		return s, nil
+// newScanner returns a scanner that starts at an offset in the file.
+func newScanner(file io.ReaderAt, offset int64) *scanner {
+	s := &scanner{file: new(cursor).reset(io.NewSectionReader(file, offset, math.MaxInt64-offset), offset)}
+	if magic, _ := s.file.Peek(1); string(magic) == "\x1f" {
+		s.unpacked = new(cursor)
 	}
-	s.unpacked = new(cursor)
-	if err := s.openMember(); err != nil {
-		return s, err
+	return s
+}
+
+// readRecord returns the record at a place.
+func readRecord(file io.ReaderAt, at place) (*record, error) {
+	s := newScanner(file, at.offset)
+	if s.unpacked != nil {
+		if err := s.openMember(); err != nil {
+			return nil, err
+		}
+		if _, err := s.unpacked.Discard(int(at.skip)); err != nil {
+			return nil, err
+		}
 	}
-	_, err := s.unpacked.Discard(int(from.skip))
-	return s, err
+	return s.next()
+}
+
+// each calls use for the records up to the end of the file, or to the first error.
+func (s *scanner) each(use func(*record) error) error {
+	for {
+		r, err := s.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = use(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 func (s *scanner) openMember() error {
@@ -95,7 +122,11 @@ func (s *scanner) next() (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, err := readRecordHeader(in)
+	const magic = "WARC/"
+	if start, _ := in.Peek(len(magic)); !strings.HasPrefix(magic, string(start)) {
+		return nil, errors.New("no WARC record begins here")
+	}
+	_, header, err := lenient.ReadHead(in, maxHeader)
 	if err != nil {
 		return nil, err
 	}
@@ -149,57 +180,6 @@ func skipLineEnds(in *bufio.Reader) error {
 		}
 		if b != '\r' && b != '\n' {
 			return in.UnreadByte()
-		}
-	}
-}
-
-func readRecordHeader(in *bufio.Reader) (textproto.MIMEHeader, error) {
-	const magic = "WARC/"
-	if start, _ := in.Peek(len(magic)); !strings.HasPrefix(magic, string(start)) {
-		return nil, errors.New("no WARC record begins here")
-	}
-	_, header, err := readHead(in)
-	return header, err
-}
-
-// readHead reads a first line, and the fields up to an empty line. As browsers
-// do, it passes over lines that are not fields.
-func readHead(in *bufio.Reader) (first string, fields textproto.MIMEHeader, err error) {
-	fields = textproto.MIMEHeader{}
-	var last []string // the values of the field on the line before
-	for room := maxHeader; ; {
-		line, err := readLine(in, &room)
-		name, value, isField := strings.Cut(line, ":")
-		switch {
-		case err != nil:
-			return "", nil, err
-		case line == "":
-			return first, fields, nil
-		case first == "":
-			first = line
-		case last != nil && (line[0] == ' ' || line[0] == '\t'):
-			last[len(last)-1] += " " + strings.TrimSpace(line)
-		case isField:
-			name = strings.TrimSpace(name)
-			fields.Add(name, strings.TrimSpace(value))
-			last = fields.Values(name)
-		}
-	}
-}
-
-func readLine(in *bufio.Reader, room *int) (string, error) {
-	var line []byte
-	for {
-		part, err := in.ReadSlice('\n')
-		line = append(line, part...)
-		*room -= len(part)
-		switch {
-		case *room < 0:
-			return "", fmt.Errorf("the headers are over the limit of %d bytes", maxHeader)
-		case errors.Is(err, io.EOF):
-			return "", io.ErrUnexpectedEOF
-		case !errors.Is(err, bufio.ErrBufferFull):
-			return strings.TrimRight(string(line), "\r\n"), err
 		}
 	}
 }

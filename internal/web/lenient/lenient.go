@@ -1,6 +1,8 @@
 // Package lenient makes one HTTP/1 exchange with a server whose answers
 // net/http rejects, and reads the answer as a browser does. The connection is
 // never reused, so a wrong guess at where a body ends cannot spoil another.
+//
+// Web archives hold answers as their servers sent them, and use the same readers.
 package lenient
 
 import (

@@ -18,8 +18,8 @@ import (
 	"github.com/trawl/trawl/internal/web/fault"
 )
 
-// ErrHeaderLimit is the error for a head over the transport's limit.
-var ErrHeaderLimit = errors.New("the response's headers are too long")
+// ErrHeaderLimit is in the chain of the error for a head that is too long.
+var ErrHeaderLimit = errors.New("the headers are over the limit")
 
 func malformed(format string, args ...any) error {
 	return crawl.Fail(string(fault.Malformed), fmt.Errorf("malformed answer: "+format, args...))
@@ -28,13 +28,27 @@ func malformed(format string, args ...any) error {
 // statusLine allows a few stray bytes before it, any letter case, and no status.
 var statusLine = lazy.Regexp(`(?i)^.{0,4}?HTTP\S*\s*(\d*)`)
 
+// ReadHead reads any first line and the fields below it, of limit bytes at most.
+func ReadHead(r *bufio.Reader, limit int) (first string, fields http.Header, err error) {
+	head := newHeadReader(r, limit)
+	if first, err = head.line(); err != nil {
+		return "", nil, err
+	}
+	fields, err = head.fields()
+	return first, fields, err
+}
+
+// ReadResponseHead reads r up to the body of the final response, which it leaves
+// to the caller. What is not HTTP is an error of the kind [fault.Malformed].
+func ReadResponseHead(r *bufio.Reader, limit int) (*http.Response, error) {
+	return newHeadReader(r, limit).finalResponse()
+}
+
 // readResponse reads the head of the final answer to out, and returns its body apart.
 func readResponse(r *bufio.Reader, out *http.Request, limit int64) (in *http.Response, body io.Reader, wellFormed bool, err error) {
-	head := &headReader{r: r, limit: int(limit)}
-	for in == nil || in.StatusCode/100 == 1 && in.StatusCode != http.StatusSwitchingProtocols {
-		if in, err = head.next(); err != nil {
-			return nil, nil, false, err
-		}
+	head := newHeadReader(r, int(limit))
+	if in, err = head.finalResponse(); err != nil {
+		return nil, nil, false, err
 	}
 	in.Request = out
 	_, strictErr := http.ReadResponse(bufio.NewReader(bytes.NewReader(head.read)), out)
@@ -49,20 +63,34 @@ type headReader struct {
 	read  []byte
 }
 
+func newHeadReader(r *bufio.Reader, limit int) *headReader {
+	return &headReader{r: r, limit: limit, read: make([]byte, 0, 512)}
+}
+
 func (h *headReader) line() (string, error) {
 	for start := len(h.read); ; {
 		part, err := h.r.ReadSlice('\n')
 		h.read = append(h.read, part...)
 		switch {
 		case len(h.read) > h.limit:
-			return "", ErrHeaderLimit
+			return "", fmt.Errorf("%w of %d bytes", ErrHeaderLimit, h.limit)
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return strings.TrimRight(string(h.read[start:]), "\r\n"), cut(err)
 		}
 	}
 }
 
-func (h *headReader) next() (*http.Response, error) {
+// finalResponse passes over interim responses, such as 100 Continue.
+func (h *headReader) finalResponse() (*http.Response, error) {
+	for {
+		in, err := h.response()
+		if err != nil || in.StatusCode >= http.StatusOK || in.StatusCode == http.StatusSwitchingProtocols {
+			return in, err
+		}
+	}
+}
+
+func (h *headReader) response() (*http.Response, error) {
 	line, err := h.line()
 	for line == "" && err == nil {
 		line, err = h.line()
@@ -134,7 +162,7 @@ func frame(in *http.Response, r *bufio.Reader) (io.Reader, error) {
 	switch {
 	case slices.Contains(codings, "chunked"):
 		in.TransferEncoding = []string{"chunked"}
-		return &chunkReader{r: r}, nil
+		return NewChunkReader(r), nil
 	case len(lengths) > 1:
 		return nil, malformed("it gives different lengths, %.40s", strings.Join(lengths, " and "))
 	case len(lengths) == 1:
@@ -183,7 +211,9 @@ func (s *sizedReader) Read(p []byte) (int, error) {
 	return n, cut(err)
 }
 
-// A chunkReader undoes the chunked coding. It allows bare line feeds and padded sizes.
+// NewChunkReader undoes the chunked coding. It allows bare line feeds and padded sizes.
+func NewChunkReader(r *bufio.Reader) io.Reader { return &chunkReader{r: r} }
+
 type chunkReader struct {
 	r     *bufio.Reader
 	chunk sizedReader
