@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,14 +112,14 @@ func (c *CacheSender) Send(ctx context.Context, req *components.Request) (*compo
 	path := entryPath(c.dir, req, u)
 	stored, err := openEntry(path)
 	defer stored.close()
-	if err == nil && stored.omitted && req.Expect.Admits(stored.header.Get("Content-Type")) {
+	if err == nil && stored.omitted && req.Expect.Admits(stored.resp.Header.Get("Content-Type")) {
 		stored, err = nil, fs.ErrNotExist
 	}
 	switch {
 	case !c.offline:
-		return c.refresh(ctx, req, u, stored, &draft{path: path}) // an unreadable entry is replaced
-	case err == nil && stored.header.Get(skippedHeader) != "":
-		reason := stored.header.Get(skippedHeader)
+		return c.refresh(ctx, req, u, stored, &draft{path: path, url: u}) // an unreadable entry is replaced
+	case err == nil && stored.resp.Header.Get(skippedHeader) != "":
+		reason := stored.resp.Header.Get(skippedHeader)
 		return nil, &crawl.Refusal{Reason: reason, Skip: true, Err: errors.New("not fetched: " + reason)}
 	case err == nil:
 		return serve(ctx, req, u, stored)
@@ -141,31 +142,29 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 	defer d.discard()
 	var validators reuse.Validators
 	if stored != nil && isGet(req) && !crawl.Fresh(ctx) {
-		validators = reuse.ValidatorsOf(stored.head())
+		validators = reuse.ValidatorsOf(stored.resp)
 	}
-	resp, err := c.inner.Send(tee(ctx, d, u), conditional(req, validators))
+	teed := crawl.TeeSink(ctx, d.begin) // a download goes to the draft as well as to its sink
+	resp, err := c.inner.Send(teed, conditional(req, validators))
 	asked := validators != reuse.Validators{}
-	if err == nil && asked && resp.StatusCode == http.StatusNotModified && !reuse.Confirms(resp, stored.variant) {
+	if err == nil && asked && resp.StatusCode == http.StatusNotModified && !reuse.Confirms(resp, stored.resp.Variant) {
 		asked = false
 		if err = crawl.WaitForHost(ctx, req); err == nil {
-			resp, err = c.inner.Send(tee(ctx, d, u), conditional(req, reuse.Validators{}))
+			resp, err = c.inner.Send(teed, conditional(req, reuse.Validators{}))
 		}
 	}
 	if r, ok := errors.AsType[*crawl.Refusal](err); ok && r.Skip {
 		stored.close()
 		skipped := &components.Response{Request: req, StatusCode: http.StatusForbidden, Header: http.Header{skippedHeader: {r.Reason}}}
-		if _, err := d.begin(skipped, u); err != nil {
-			return nil, cacheError(err)
-		}
-		return nil, errors.Join(r, d.commit())
+		return nil, cmp.Or(d.save(skipped), err)
 	} else if err != nil {
 		return nil, err
 	}
 	if resp.StatusCode == http.StatusNotModified && asked {
-		stored.fetched = time.Now()
+		stored.resp.FetchedAt = time.Now()
 		updated := secret.Storable(resp.Header)
 		updated.Del("Content-Type") // servers put their default one on a 304
-		maps.Copy(stored.header, updated)
+		maps.Copy(stored.resp.Header, updated)
 		return serve(ctx, req, u, stored)
 	}
 	stored.close() // Windows cannot replace an open file
@@ -175,20 +174,16 @@ func (c *CacheSender) refresh(ctx context.Context, req *components.Request, u we
 		FetchedAt: resp.FetchedAt, Variant: resp.Variant,
 	}
 	// A file that was downloaded is not lost because a link to it was dropped.
-	if !worthKeeping(resp) || unwanted(resp) && stored != nil && stored.header.Get("Content-Type") == resp.Header.Get("Content-Type") {
+	if !worthKeeping(resp) || unwanted(resp) && stored != nil && stored.resp.Header.Get("Content-Type") == resp.Header.Get("Content-Type") {
 		return resp, nil
 	}
-	if d.file == nil || resp.StatusCode/100 != 2 { // else a sink has had the body
-		var w io.Writer
-		if w, err = d.begin(resp, u); err == nil {
-			_, err = w.Write(resp.Body)
-		}
-	}
-	if err == nil {
+	if d.file != nil && resp.StatusCode/100 == 2 { // a sink has had the body
 		err = d.commit()
+	} else {
+		err = d.save(resp)
 	}
 	if err != nil {
-		return nil, cacheError(err)
+		return nil, err
 	}
 	return resp, nil
 }
@@ -203,23 +198,12 @@ func conditional(req *components.Request, validators reuse.Validators) *componen
 	return ask
 }
 
-// tee has a download written to d as well as to its sink.
-func tee(ctx context.Context, d *draft, u weburl.URL) context.Context {
-	return crawl.TeeSink(ctx, func(resp *components.Response) (io.Writer, error) {
-		file, err := d.begin(resp, u)
-		if err != nil {
-			return nil, cacheError(err)
-		}
-		return file, nil
-	})
-}
-
 func serve(ctx context.Context, req *components.Request, u weburl.URL, e *entry) (resp *components.Response, err error) {
-	resp = e.head()
+	resp = e.resp
 	resp.Request, resp.URL = req, u.WithoutUserinfo().String()
 	switch sink := crawl.SinkFrom(ctx); {
 	case unwanted(resp):
-	case sink != nil && e.status/100 == 2:
+	case sink != nil && resp.StatusCode/100 == 2:
 		var w io.Writer
 		if w, err = sink(resp); err == nil {
 			_, err = io.Copy(w, e.body)
@@ -240,5 +224,8 @@ func worthKeeping(resp *components.Response) bool {
 }
 
 func cacheError(err error) error {
+	if err == nil {
+		return nil
+	}
 	return &crawl.Refusal{Reason: "cache", Err: fmt.Errorf("cache: %w", err)}
 }

@@ -56,11 +56,8 @@ func slug(s string) string {
 // An entry is a stored response, open for reading.
 type entry struct {
 	file    *os.File
+	resp    *components.Response // without its request, URL and body
 	body    io.Reader
-	status  int
-	header  http.Header
-	fetched time.Time
-	variant string
 	omitted bool // the body was not wanted, so it was not fetched
 }
 
@@ -86,19 +83,12 @@ func (e *entry) readHead() error {
 	if format := about.Get("Trawl-Cache"); format != entryFormat {
 		return fmt.Errorf("its format is %q", format)
 	}
-	var errs [3]error
-	var header textproto.MIMEHeader
-	e.status, errs[0] = strconv.Atoi(about.Get("Status"))
-	e.fetched, errs[1] = time.Parse(time.RFC3339, about.Get("Fetched"))
-	header, errs[2] = r.ReadMIMEHeader()
-	e.header, e.body, e.omitted = http.Header(header), r.R, about.Get("Body") == "omitted"
-	e.variant = about.Get("Variant")
-	return errors.Join(errs[:]...)
-}
-
-// head returns the stored response without its request and body.
-func (e *entry) head() *components.Response {
-	return &components.Response{StatusCode: e.status, Header: e.header, FetchedAt: e.fetched, Variant: e.variant}
+	status, badStatus := strconv.Atoi(about.Get("Status"))
+	fetched, badTime := time.Parse(time.RFC3339, about.Get("Fetched"))
+	header, badHeader := r.ReadMIMEHeader()
+	e.resp = &components.Response{StatusCode: status, Header: http.Header(header), FetchedAt: fetched, Variant: about.Get("Variant")}
+	e.body, e.omitted = r.R, about.Get("Body") == "omitted"
+	return errors.Join(badStatus, badTime, badHeader)
 }
 
 func (e *entry) close() {
@@ -110,21 +100,22 @@ func (e *entry) close() {
 // A draft is an entry being written. Until commit, readers see the old one.
 type draft struct {
 	path string
+	url  weburl.URL
 	file *os.File
 }
 
-// begin starts the draft afresh, and returns where its body goes.
-func (d *draft) begin(resp *components.Response, u weburl.URL) (_ io.Writer, err error) {
+// begin starts the draft afresh, and returns where its body goes. It is a [crawl.Sink].
+func (d *draft) begin(resp *components.Response) (_ io.Writer, err error) {
 	d.discard()
 	if err := os.MkdirAll(filepath.Dir(d.path), 0o777); err != nil {
-		return nil, err
+		return nil, cacheError(err)
 	}
 	if d.file, err = os.CreateTemp(filepath.Dir(d.path), ".draft-*"); err != nil {
-		return nil, err
+		return nil, cacheError(err)
 	}
 	var head strings.Builder
 	fmt.Fprintf(&head, "Trawl-Cache: %s\nRequest: %s %s\nStatus: %d\nFetched: %s\n", entryFormat,
-		cmp.Or(resp.Request.Method, http.MethodGet), redacted(u), resp.StatusCode,
+		cmp.Or(resp.Request.Method, http.MethodGet), redacted(d.url), resp.StatusCode,
 		cmp.Or(resp.FetchedAt, time.Now()).UTC().Format(time.RFC3339))
 	if resp.Variant != "" {
 		fmt.Fprintf(&head, "Variant: %s\n", resp.Variant)
@@ -135,15 +126,27 @@ func (d *draft) begin(resp *components.Response, u weburl.URL) (_ io.Writer, err
 	head.WriteString("\n")
 	_ = secret.Storable(resp.Header).Write(&head) // a Builder cannot fail
 	_, err = d.file.WriteString(strings.ReplaceAll(head.String(), "\r\n", "\n") + "\n")
-	return d.file, err
+	return d.file, cacheError(err)
+}
+
+// save stores a response whose body is at hand.
+func (d *draft) save(resp *components.Response) error {
+	w, err := d.begin(resp)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(resp.Body); err != nil {
+		return cacheError(err)
+	}
+	return d.commit()
 }
 
 func (d *draft) commit() error {
 	if err := d.file.Close(); err != nil {
-		return err
+		return cacheError(err)
 	}
 	if err := os.Rename(d.file.Name(), d.path); err != nil {
-		return err
+		return cacheError(err)
 	}
 	d.file = nil
 	return nil
