@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hashicorp/go-retryablehttp"
+
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/web/fault"
 )
@@ -52,10 +54,8 @@ type Attempt struct {
 // that failed together do not return together.
 func Exponential(attempts int, first, longest time.Duration) Policy {
 	return Policy{Attempts: attempts, Backoff: func(attempt int) time.Duration {
-		wait := max(min(first, longest), 0)
-		for ; attempt > 1 && wait < longest; attempt-- {
-			wait += min(wait, longest-wait)
-		}
+		doublings := min(max(attempt-1, 0), 63)
+		wait := max(retryablehttp.DefaultBackoff(max(first, 0), longest, doublings, nil), 0)
 		return wait - rand.N(wait/2+1)
 	}}
 }
@@ -73,7 +73,7 @@ func None() Policy { return Policy{Attempts: 1} }
 // the status 408, 425, 429, 500, 502, 503, 504, 522 or 524. A POST or PATCH may
 // have taken effect, so unless it is marked Idempotent only 429 and 503 count.
 func Transient(a Attempt) bool {
-	safe := a.Request.Idempotent || a.Request.Method != http.MethodPost && a.Request.Method != http.MethodPatch
+	safe := fault.IsRepeatable(a.Request)
 	if a.Err != nil {
 		kind := fault.Of(a.Err)
 		return kind == fault.Rejected || safe && kind.Transient()

@@ -71,6 +71,11 @@ func (k Kind) Transient() bool {
 	return k == Unreachable || k == Timeout || k == Cut || k == Rejected || k == Proxy || k == Local
 }
 
+// IsRepeatable reports whether req may be sent again after a fault, by when it may have taken effect.
+func IsRepeatable(req *components.Request) bool {
+	return req.Idempotent || req.Method != http.MethodPost && req.Method != http.MethodPatch
+}
+
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
