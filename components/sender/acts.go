@@ -2,8 +2,7 @@ package sender
 
 import (
 	"errors"
-	"net/http"
-	"slices"
+	"strings"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -18,18 +17,17 @@ func isFollowedLink(req *components.Request) bool {
 	return req.Depth > 0 && req.Expect == components.PageContent
 }
 
-// hasCredentials reports whether req would be sent with cookies or an
-// authorization that the user gave.
-func (c *Client) hasCredentials(req *components.Request, u weburl.URL) bool {
-	headers := []http.Header{req.Header}
-	if len(c.opts.Header) > 0 && isTrusted(req, u) {
-		headers = append(headers, c.opts.Header)
-	}
-	for _, bound := range c.hostHeaders {
-		if bound.goesTo(u, seedOf(req, u)) {
-			headers = append(headers, bound.header)
+// isLogout matches whole segments and parameters, so that an article at
+// /help/how-to-log-out is still read.
+func isLogout(u weburl.URL) bool {
+	for part := range strings.FieldsFuncSeq(strings.ToLower(u.RequestURI()), func(r rune) bool { return strings.ContainsRune("/?&=;.", r) }) {
+		part = strings.ReplaceAll(strings.ReplaceAll(part, "-", ""), "_", "")
+		for _, prefix := range []string{"do", "user", "special:user", "customer"} {
+			part = strings.TrimPrefix(part, prefix)
+		}
+		if part == "logout" || part == "logoff" || part == "signout" || part == "signoff" {
+			return true
 		}
 	}
-	return c.opts.Jar != nil && len(c.opts.Jar.Cookies(jarURL(u))) > 0 ||
-		slices.ContainsFunc(headers, func(h http.Header) bool { return h["Cookie"] != nil || h["Authorization"] != nil })
+	return false
 }

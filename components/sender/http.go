@@ -86,10 +86,10 @@ func (c *Client) Resolve(ctx context.Context, hostname string) netip.Addr {
 	}
 	p := c.acquire()
 	defer p.release()
-	proxied := p.fromEnv != nil && slices.ContainsFunc([]string{"http", "https"}, func(scheme string) bool {
-		return p.fromEnv.serves(&http.Request{URL: &url.URL{Scheme: scheme, Host: hostname}})
+	proxied := slices.ContainsFunc([]string{"http", "https"}, func(scheme string) bool {
+		return p.isProxied(&http.Request{URL: &url.URL{Scheme: scheme, Host: hostname}})
 	})
-	if proxied || len(p.proxies) > 0 || c.opts.Transport != nil {
+	if proxied || c.opts.Transport != nil {
 		return netip.Addr{}
 	}
 	return c.guard.Locate(ctx, hostname)
@@ -131,17 +131,12 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	if err != nil {
 		return nil, err
 	}
-	if isFollowedLink(req) && c.hasCredentials(req, u) && (u.Acts() || isLogout(u)) {
-		return nil, errActs
-	}
 	p := c.acquire()
 	defer p.release()
-	x := &exchange{req: req, url: u, seed: seedOf(req, u)}
 	for tries := 1; ; tries++ {
 		const maxTries = 4 // one for each kind of workaround, and the first
-		w := p.workaroundFor(u.Origin())
-		resp, err := c.try(ctx, p, x, w)
-		if err == nil || tries == maxTries || !p.learn(ctx, x, w, err) {
+		resp, err := c.try(ctx, p, req, u)
+		if err == nil || tries == maxTries || !p.learn(ctx, req, u, err) {
 			return resp, err
 		}
 		if err := crawl.WaitForHost(ctx, req); err != nil {
@@ -150,15 +145,9 @@ func (c *Client) Send(ctx context.Context, req *components.Request) (*components
 	}
 }
 
-// An exchange is a request with its URLs parsed.
-type exchange struct {
-	req       *components.Request
-	url, seed weburl.URL
-}
-
-// try sends a request once, with a workaround unless that is nil. Its waits for
-// a file handle and for memory are outside the timeout.
-func (c *Client) try(untimed context.Context, p *pool, x *exchange, w *workaround) (*components.Response, error) {
+// try sends req, whose URL is u, once. Its waits for a file handle and for memory
+// are outside the timeout.
+func (c *Client) try(untimed context.Context, p *pool, req *components.Request, u weburl.URL) (*components.Response, error) {
 	if handles().exchanges.Acquire(untimed, 1) != nil {
 		return nil, context.Cause(untimed)
 	}
@@ -167,14 +156,13 @@ func (c *Client) try(untimed context.Context, p *pool, x *exchange, w *workaroun
 	defer cancel(nil)
 	timer := time.AfterFunc(c.opts.Timeout, func() { cancel(c.timedOut) })
 	defer timer.Stop()
-	if w != nil {
-		ctx = context.WithValue(ctx, workaroundKey{}, w)
-	}
 
-	req, u := x.req, x.url
-	jar := cookies.For(ctx, placeOf(u), &c.jar)
-	out := c.request(ctx, req, u, x.seed, jar)
-	in, err := p.roundTrip(out, x.seed.Hostname())
+	seed, jar := seedOf(req, u), cookies.For(ctx, placeOf(u), &c.jar)
+	out, err := c.request(ctx, req, u, seed, jar)
+	if err != nil {
+		return nil, err
+	}
+	in, err := p.roundTrip(out, seed.Hostname())
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}

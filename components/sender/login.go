@@ -22,8 +22,8 @@ import (
 type Login func(ctx context.Context, s components.HTTPSender) (http.Header, error)
 
 func (s *SessionSender) logIn(ctx context.Context) (*loginState, error) {
-	state, f := &loginState{}, &redirectFollower{inner: s.inner}
-	f.jar = &state.jar
+	state := &loginState{}
+	f := &redirectFollower{inner: s.inner, jar: &state.jar}
 	var err error
 	if state.header, err = s.login(ctx, f); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func statusError(resp *components.Response) error {
 // A redirectFollower is a sender that follows redirects, and keeps what it has seen.
 type redirectFollower struct {
 	inner components.HTTPSender
-	jar   *cookies.Jar // nil for that of the context
+	jar   *cookies.Jar
 
 	mu        sync.Mutex
 	responses []*components.Response
@@ -73,9 +73,7 @@ type redirectFollower struct {
 
 func (f *redirectFollower) Send(ctx context.Context, req *components.Request) (*components.Response, error) {
 	const maxRedirects = 20
-	if f.jar != nil {
-		ctx = cookies.With(ctx, f.jar)
-	}
+	ctx = cookies.With(ctx, f.jar)
 	req = withHeader(req, nil)
 	req.Seed = cmp.Or(req.Seed, req.URL)
 	for range maxRedirects + 1 {

@@ -115,18 +115,3 @@ func mentionsPassword(body []byte) bool {
 func isPage(resp *components.Response) bool {
 	return components.PageContent.Admits(resp.Header.Get("Content-Type"))
 }
-
-// isLogout matches whole segments and parameters, so that an article at
-// /help/how-to-log-out is still read.
-func isLogout(u weburl.URL) bool {
-	for part := range strings.FieldsFuncSeq(strings.ToLower(u.RequestURI()), func(r rune) bool { return strings.ContainsRune("/?&=;.", r) }) {
-		part = strings.ReplaceAll(strings.ReplaceAll(part, "-", ""), "_", "")
-		for _, prefix := range []string{"do", "user", "special:user", "customer"} {
-			part = strings.TrimPrefix(part, prefix)
-		}
-		if part == "logout" || part == "logoff" || part == "signout" || part == "signoff" {
-			return true
-		}
-	}
-	return false
-}

@@ -15,48 +15,61 @@ import (
 
 // A pool holds a Client's connections, from its first exchange until Close.
 type pool struct {
-	opts  *Options
-	guard *guard.Guard
-	// Two transports, so that a connection opened for a private seed is never
-	// reused for a public one.
-	guarded, open *http.Transport
-	proxies       []*proxy
-	fromEnv       *proxy // nil if the environment names none
-	transports    []*http.Transport
-	nextProxy     atomic.Uint64
+	opts      *Options
+	guard     *guard.Guard
+	proxies   []*proxy // those of the options, or else one for the environment's
+	nextProxy atomic.Uint64
 
 	users atomic.Int64 // exchanges under way, and the Client until it closes
 
 	mu          sync.Mutex
-	conns       map[*conn]struct{}     // nil once released
-	workarounds map[string]*workaround // by origin
-	low         int                    // the fewest connections since the last sweep
+	transports  map[route]*http.Transport
+	workarounds map[origin]workaround
+	conns       map[*conn]struct{} // nil once released
+	low         int                // the fewest connections since the last sweep
+}
+
+// A route is a way to connect. Each has a transport of its own, so that a
+// connection opened for a private seed is never reused for a public one, and
+// HTTP/2 does not share one tunnel among all proxies.
+type route struct {
+	allowPrivate bool
+	proxy        *proxy // nil to connect directly
+	origin       origin // zero but for an origin that has a workaround
 }
 
 func newPool(opts *Options, g *guard.Guard) *pool {
-	p := &pool{opts: opts, guard: g, conns: map[*conn]struct{}{}, workarounds: map[string]*workaround{}}
+	p := &pool{
+		opts: opts, guard: g, proxies: proxiesOf(opts),
+		transports: map[route]*http.Transport{}, workarounds: map[origin]workaround{}, conns: map[*conn]struct{}{},
+	}
 	p.users.Store(1)
-	p.guarded, p.open = p.transport(false), p.transport(true)
-	p.addProxies()
 	handles().add(p)
 	return p
 }
 
-// transport returns a new transport that lasts as long as the pool.
-func (p *pool) transport(allowPrivate bool) *http.Transport {
-	t := p.newTransport(allowPrivate)
-	p.transports = append(p.transports, t)
-	return t
+// transport returns the transport by which a route reaches an origin, and that origin's workaround.
+func (p *pool) transport(r route, to origin) (*http.Transport, workaround) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w, needed := p.workarounds[to]
+	if needed {
+		r.origin = to
+	}
+	if p.transports[r] == nil {
+		p.transports[r] = p.newTransport(r, w)
+	}
+	return p.transports[r], w
 }
 
-func (p *pool) newTransport(allowPrivate bool) *http.Transport {
+func (p *pool) newTransport(r route, w workaround) *http.Transport {
 	connectTimeout := min(max(p.opts.Timeout/3, time.Second), time.Minute)
 	maxIdle := min(p.opts.MaxIdleConns, handles().maxIdle())
-	return &http.Transport{
+	t := &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 			defer cancel()
-			c, err := handles().dial(ctx, func() (net.Conn, error) { return p.guard.Dial(ctx, address, allowPrivate) })
+			c, err := handles().dial(ctx, func() (net.Conn, error) { return p.guard.Dial(ctx, address, r.allowPrivate) })
 			if err != nil {
 				return nil, err
 			}
@@ -77,6 +90,16 @@ func (p *pool) newTransport(allowPrivate bool) *http.Transport {
 		// Without pings, every retry would go down the same dead connection.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 	}
+	if r.proxy != nil {
+		t.Proxy, t.OnProxyConnectResponse = r.proxy.pick, checkConnectResponse
+	}
+	if w.http1 || w.lenient {
+		t.ForceAttemptHTTP2, t.HTTP2, t.TLSClientConfig.NextProtos = false, nil, nil
+	}
+	if len(w.trusted) > 0 {
+		t.TLSClientConfig.RootCAs = withCertificates(t.TLSClientConfig.RootCAs, w.trusted)
+	}
+	return t
 }
 
 // track counts a new connection. MaxIdleConns binds each transport alone and
@@ -103,14 +126,11 @@ func (p *pool) track(c net.Conn) (net.Conn, error) {
 }
 
 func (p *pool) closeIdle() {
-	for _, t := range p.transports {
-		t.CloseIdleConnections()
-	}
 	p.mu.Lock()
-	workarounds := slices.Collect(maps.Values(p.workarounds))
+	transports := slices.Collect(maps.Values(p.transports))
 	p.mu.Unlock()
-	for _, w := range workarounds {
-		w.closeIdle()
+	for _, t := range transports {
+		t.CloseIdleConnections()
 	}
 }
 

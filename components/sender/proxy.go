@@ -25,10 +25,8 @@ const (
 	maxProxyErrors = 3                // unexplained errors in a row that count as dead
 )
 
-// A proxy has a transport to itself, since HTTP/2 would otherwise share one
-// tunnel among all proxies.
 type proxy struct {
-	transport    *http.Transport
+	pick         func(*http.Request) (*url.URL, error) // as http.Transport.Proxy
 	errorsInARow atomic.Int32
 	downUntil    atomic.Int64 // Unix nanoseconds
 }
@@ -61,20 +59,17 @@ func checkEnvironment() error {
 	return errors.Join(check("HTTP_PROXY", env.HTTPProxy), check("HTTPS_PROXY", env.HTTPSProxy))
 }
 
-func (p *pool) addProxies() {
-	add := func(pick func(*http.Request) (*url.URL, error)) *proxy {
-		t := p.transport(true) // it dials only the proxy, which may be private
-		t.Proxy, t.OnProxyConnectResponse = pick, checkConnectResponse
-		return &proxy{transport: t}
-	}
-	for _, text := range p.opts.Proxies {
+// proxiesOf returns the proxies of the options, or else one that picks among the environment's.
+func proxiesOf(opts *Options) (proxies []*proxy) {
+	for _, text := range opts.Proxies {
 		u, _ := parseProxy(text) // checked with the options
-		p.proxies = append(p.proxies, add(http.ProxyURL(u)))
+		proxies = append(proxies, &proxy{pick: http.ProxyURL(u)})
 	}
-	if env := httpproxy.FromEnvironment(); env.HTTPProxy != "" || env.HTTPSProxy != "" {
+	if env := httpproxy.FromEnvironment(); proxies == nil && (env.HTTPProxy != "" || env.HTTPSProxy != "") {
 		pick := env.ProxyFunc()
-		p.fromEnv = add(func(out *http.Request) (*url.URL, error) { return pick(out.URL) })
+		return []*proxy{{pick: func(out *http.Request) (*url.URL, error) { return pick(out.URL) }}}
 	}
+	return proxies
 }
 
 // checkConnectResponse tells a proxy's own faults from its reports of the host's.
@@ -97,17 +92,21 @@ func unreachable(report string) error {
 	return &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("the proxy could not reach the host (%s)", report)}
 }
 
-func (x *proxy) serves(out *http.Request) bool {
-	u, err := x.transport.Proxy(out)
+// isProxied reports whether out is to go through a proxy. The environment may exempt it.
+func (p *pool) isProxied(out *http.Request) bool {
+	if len(p.proxies) == 0 {
+		return false
+	}
+	u, err := p.proxies[0].pick(out)
 	return u != nil || err != nil
 }
 
 // viaProxies tries the proxies in turn until one takes the request. A dead one
 // has passed nothing on, so even a POST may go to the next.
-func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*http.Response, error) {
+func (p *pool) viaProxies(out *http.Request, seedHost string) (*http.Response, error) {
 	var failure error
-	for _, x := range p.proxyOrder(all) {
-		at, err := x.transport.Proxy(out)
+	for _, x := range p.proxyOrder() {
+		at, err := x.pick(out)
 		if err != nil {
 			return nil, err
 		}
@@ -135,11 +134,11 @@ func (p *pool) viaProxies(out *http.Request, seedHost string, all []*proxy) (*ht
 
 // proxyOrder returns the live proxies, starting with the one whose turn it is. If
 // all are down, one of them gets another chance.
-func (p *pool) proxyOrder(all []*proxy) []*proxy {
+func (p *pool) proxyOrder() []*proxy {
 	now, turn := time.Now().UnixNano(), p.nextProxy.Add(1)-1
-	live := slices.DeleteFunc(slices.Clone(all), func(x *proxy) bool { return x.downUntil.Load() > now })
+	live := slices.DeleteFunc(slices.Clone(p.proxies), func(x *proxy) bool { return x.downUntil.Load() > now })
 	if len(live) == 0 {
-		return []*proxy{all[turn%uint64(len(all))]}
+		return []*proxy{p.proxies[turn%uint64(len(p.proxies))]}
 	}
 	first := turn % uint64(len(live))
 	return append(live[first:], live[:first]...)
@@ -150,7 +149,7 @@ func (p *pool) viaProxy(x *proxy, out *http.Request, at *url.URL) (*http.Respons
 	weburl.ForProxy(&target, at)
 	out.URL = &target
 	relayed := target.Scheme == "http" && strings.HasPrefix(at.Scheme, "http")
-	in, err := p.send(x.transport, out)
+	in, err := p.send(route{proxy: x, allowPrivate: true}, out) // it dials only the proxy, which may be private
 	if err == nil && relayed && in.StatusCode == http.StatusProxyAuthRequired {
 		in.Body.Close()
 		return nil, errProxyAuth

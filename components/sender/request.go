@@ -16,8 +16,9 @@ import (
 )
 
 // request builds what goes on the wire. A request's own headers beat the
-// options', which beat the defaults; cookies from all are joined.
-func (c *Client) request(ctx context.Context, req *components.Request, u, seed weburl.URL, jar *cookies.Jar) *http.Request {
+// options', which beat the defaults; cookies from all are joined. It refuses a link
+// that would act with the user's credentials.
+func (c *Client) request(ctx context.Context, req *components.Request, u, seed weburl.URL, jar *cookies.Jar) (*http.Request, error) {
 	h := maps.Clone(c.defaults)
 	if req.Referer != "" {
 		from, _ := weburl.Parse(req.Referer) // the zero URL gives none
@@ -47,6 +48,10 @@ func (c *Client) request(ctx context.Context, req *components.Request, u, seed w
 			h[name] = values
 		}
 	}
+	hasCredentials := len(given) > 0 || h["Authorization"] != nil
+	if hasCredentials && isFollowedLink(req) && (u.Acts() || isLogout(u)) {
+		return nil, errActs
+	}
 	if h["Range"] != nil {
 		delete(h, "Accept-Encoding") // part of a compressed body cannot be decoded
 	}
@@ -63,7 +68,7 @@ func (c *Client) request(ctx context.Context, req *components.Request, u, seed w
 		out.Body, _ = out.GetBody()
 		out.ContentLength = int64(len(req.Body))
 	}
-	return out.WithContext(ctx)
+	return out.WithContext(ctx), nil
 }
 
 // seedOf returns the seed of req, whose URL is u. One that does not parse is

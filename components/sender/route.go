@@ -19,18 +19,16 @@ func (p *pool) roundTrip(out *http.Request, seedHost string) (*http.Response, er
 			in.Body = http.NoBody
 		}
 		return in, err
-	case len(p.proxies) > 0:
-		return p.viaProxies(out, seedHost, p.proxies)
-	case p.fromEnv != nil && p.fromEnv.serves(out):
-		return p.viaProxies(out, seedHost, []*proxy{p.fromEnv})
+	case p.isProxied(out):
+		return p.viaProxies(out, seedHost)
 	}
 	if private, _ := p.guard.Known(seedHost); private || p.opts.AllowPrivate {
-		return p.send(p.open, out)
+		return p.send(route{allowPrivate: true}, out)
 	}
 	// Assuming that a new seed is public spares nearly all of them a look-up.
-	in, err := p.send(p.guarded, out)
+	in, err := p.send(route{}, out)
 	if errors.Is(err, guard.ErrPrivate) && p.guard.IsPrivate(out.Context(), seedHost) {
-		return p.send(p.open, rewound(out))
+		return p.send(route{allowPrivate: true}, rewound(out))
 	}
 	return in, err
 }

@@ -188,7 +188,7 @@ func (s *SessionSender) expired(ctx context.Context, state *loginState, req *com
 	if err := crawl.WaitForHost(ctx, probe); err != nil {
 		return false, err
 	}
-	page, err := (&redirectFollower{inner: s.inner}).Send(crawl.Detach(ctx), probe)
+	page, err := (&redirectFollower{inner: s.inner, jar: &state.jar}).Send(crawl.Detach(ctx), probe)
 	return err == nil && state.showsForm(page), err
 }
 

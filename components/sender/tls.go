@@ -36,7 +36,7 @@ func tlsConfig(own *tls.Config) *tls.Config {
 // completeChain handles the error of a server that left out intermediate
 // certificates. It fetches them from where their subjects say (RFC 5280, section
 // 4.2.2.1), and returns the server's certificate if it then verifies, or else nil.
-func (p *pool) completeChain(ctx context.Context, x *exchange, err error) *x509.Certificate {
+func (p *pool) completeChain(ctx context.Context, seed weburl.URL, err error) *x509.Certificate {
 	const maxFetches = 4
 	failure, ok := errors.AsType[*tls.CertificateVerificationError](err)
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); !ok || !unknown || len(failure.UnverifiedCertificates) == 0 {
@@ -59,7 +59,7 @@ func (p *pool) completeChain(ctx context.Context, x *exchange, err error) *x509.
 				continue
 			}
 			asked[url] = true
-			known = append(known[:len(known):len(known)], p.fetchCertificates(ctx, url, x.seed)...)
+			known = append(known[:len(known):len(known)], p.fetchCertificates(ctx, url, seed)...)
 			verify.Intermediates = withCertificates(x509.NewCertPool(), known[1:])
 			if _, err := leaf.Verify(verify); err == nil {
 				return leaf
