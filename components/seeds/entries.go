@@ -2,7 +2,6 @@ package seeds
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"encoding/xml"
@@ -14,9 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/markup/page"
 	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -101,24 +101,14 @@ func readList(text *lines, yield func(entry) bool) error {
 	}
 }
 
-// newDecoder returns a forgiving decoder, which heeds a declared legacy encoding.
-func newDecoder(text *bufio.Reader) *xml.Decoder {
-	var r io.Reader = text
-	head, _ := text.Peek(200)
-	if declaration, _, ok := bytes.Cut(head, []byte("?>")); ok && bytes.HasPrefix(head, []byte("<?xml ")) {
-		_, label, _ := strings.Cut(string(declaration), "encoding")
-		label, _, _ = strings.Cut(strings.ReplaceAll(strings.TrimLeft(label, `="' `), "'", `"`), `"`)
-		// What declares UTF-16 in readable bytes is decoded already, or wrong.
-		if encoding, name := charset.Lookup(label); encoding != nil && !strings.HasPrefix(name, "utf-") {
-			r = encoding.NewDecoder().Reader(text)
-		}
-	}
-	return xmltree.NewDecoder(r)
-}
-
 // readXML reads a urlset, an index or a feed, whatever its namespace.
 func readXML(text *bufio.Reader, yield func(entry) bool) error {
-	d := newDecoder(text)
+	var r io.Reader = text
+	head, _ := text.Peek(200)
+	if declared := page.XMLEncoding(string(head)); declared != nil && declared != unicode.UTF8 {
+		r = declared.NewDecoder().Reader(text)
+	}
+	d := xmltree.NewDecoder(r)
 	var (
 		depth   int
 		rooted  bool

@@ -52,13 +52,13 @@ func sniff(raw, contentType string, validUTF8 bool) (enc encoding.Encoding, bom 
 	}
 	isPage, isXML := media.OfType(contentType) == media.Page, strings.HasSuffix(kind, "xml")
 	if isXML {
-		enc = xmlEncoding(raw)
+		enc = XMLEncoding(raw)
 	}
 	if enc == nil && isPage {
 		enc = metaEncoding(raw, validUTF8)
 	}
 	if enc == nil && isPage {
-		enc = xmlEncoding(raw)
+		enc = XMLEncoding(raw)
 	}
 	switch {
 	case enc != nil:
@@ -116,7 +116,8 @@ func metaEncoding(raw string, validUTF8 bool) (enc encoding.Encoding) {
 	return enc
 }
 
-func xmlEncoding(raw string) encoding.Encoding {
+// XMLEncoding returns what the XML declaration at the start of a document names, or nil.
+func XMLEncoding(raw string) encoding.Encoding {
 	rest, ok := strings.CutPrefix(strings.TrimLeft(raw, space), "<?xml")
 	if !ok {
 		return nil
