@@ -19,28 +19,19 @@ func As(from components.Seeds, model *components.Request) components.Seeds {
 		if err != nil {
 			return fmt.Errorf("the body: %w", err)
 		}
-		return each(ctx, from, out, func(seed *components.Request) (err error) {
-			body.combine(nil, func(values []string) bool {
+		return each(ctx, from, out, func(seed *components.Request) error {
+			for values := range body.combinations {
 				req := *seed
 				req.Method, req.Header, req.Idempotent = model.Method, model.Header.Clone(), model.Idempotent
-				req.Body = body.join(values)
-				err = out(&req, nil)
-				return err == nil
-			})
-			return err
+				text, _ := body.fill(values) // they are verbatim
+				req.Body = append([]byte(nil), text...)
+				if err := out(&req, nil); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	})
-}
-
-// join fills in the values as they are typed.
-func (p *pattern) join(values []string) (text []byte) {
-	for _, part := range p.parts {
-		if part.text == "" {
-			text = append(text, values[part.variable]...)
-		}
-		text = append(text, part.text...)
-	}
-	return text
 }
 
 // A bodyGroup is a list or a range in a body.
@@ -57,6 +48,7 @@ func groupsIn(body string) (groups []bodyGroup) {
 		// Anywhere else, braces are GraphQL's: {items{id,name}}.
 		isValue := before != "" && strings.ContainsAny(before[len(before)-1:], `"=:`) && (after == "" || strings.ContainsAny(after[:1], "\"&,} \r\n"))
 		if v, ok := globVar(group, "?=", ""); ok && (group[0] == '[' || isValue) {
+			v.syntax = verbatim
 			groups = append(groups, bodyGroup{at[0], at[1], v})
 		}
 	}
@@ -65,25 +57,20 @@ func groupsIn(body string) (groups []bodyGroup) {
 
 func parseBody(body string) (*pattern, error) {
 	p, done := &pattern{}, 0
-	addText := func(text string) {
-		if text != "" {
-			p.parts = append(p.parts, part{text: text})
-		}
-	}
 	for _, g := range groupsIn(body) {
 		before, escaped := strings.CutSuffix(body[done:g.start], `\`)
-		addText(before)
+		p.addText(before)
 		switch {
 		case escaped:
-			addText(body[g.start:g.end])
+			p.addText(body[g.start:g.end])
 		case g.values.err != nil:
 			return nil, fmt.Errorf("%s: %w", body[g.start:g.end], g.values.err)
 		default:
-			p.parts, p.vars = append(p.parts, part{variable: len(p.vars)}), append(p.vars, g.values)
+			p.addVar(g.values)
 		}
 		done = g.end
 	}
-	addText(body[done:])
+	p.addText(body[done:])
 	return p, nil
 }
 
@@ -100,8 +87,10 @@ func EscapeBody(body string) string {
 
 // EscapeURL returns the text that [Glob] takes as exactly this URL.
 func EscapeURL(url string) string {
-	if p, err := parseGlob(url); err == nil && len(p.vars) == 0 && string(p.join(nil)) == url {
-		return url
+	if p, err := parseGlob(url); err == nil && len(p.vars) == 0 {
+		if text, _ := p.fill(nil); text == url {
+			return url
+		}
 	}
 	return strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(url)
 }

@@ -62,7 +62,7 @@ func parseGlob(glob string) (*pattern, error) {
 		case v.err != nil:
 			return nil, fmt.Errorf("%s: %w", group, v.err)
 		case ok:
-			p.parts, p.vars = append(p.parts, part{variable: len(p.vars)}), append(p.vars, v)
+			p.addVar(v)
 			i += len(group)
 			continue
 		case len(rest) > 1 && rest[0] == '\\' && strings.ContainsAny(rest[1:2], "[]{}"):
@@ -71,7 +71,7 @@ func parseGlob(glob string) (*pattern, error) {
 		case json.Valid([]byte(group)), strings.Count(group, "{") > 1 && !strings.Contains(group, `"`): // or GraphQL
 			text = group
 		}
-		p.parts = append(p.parts, part{text: text})
+		p.addText(text)
 		i += len(text)
 	}
 	return p, nil

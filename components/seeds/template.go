@@ -31,7 +31,7 @@ func Template(template string, vars ...Var) components.Seeds {
 	})
 }
 
-// A pattern is a URL with places for variables.
+// A pattern is a URL or a body with places for variables.
 type pattern struct {
 	parts []part
 	vars  []Var
@@ -43,14 +43,25 @@ type part struct {
 	variable int
 }
 
-// verbatim is the syntax of values that are URL text already.
+func (p *pattern) addText(text string) {
+	if text != "" {
+		p.parts = append(p.parts, part{text: text})
+	}
+}
+
+func (p *pattern) addVar(v Var) {
+	p.parts = append(p.parts, part{variable: len(p.vars)})
+	p.vars = append(p.vars, v)
+}
+
+// verbatim is the syntax of values that are put in as they are.
 const verbatim = "*"
 
 func parseTemplate(template string, vars []Var) (*pattern, error) {
 	p := &pattern{vars: vars}
 	for _, t := range urltemplate.Split(template) {
 		if t.Text != "" {
-			p.parts = append(p.parts, part{text: t.Text})
+			p.addText(t.Text)
 			continue
 		}
 		i := slices.IndexFunc(vars, func(v Var) bool { return v.name == t.Name })
@@ -71,71 +82,77 @@ func parseTemplate(template string, vars []Var) (*pattern, error) {
 }
 
 // check reports what is wrong with the first URL, if anything.
-func (p *pattern) check() (err error) {
-	p.combine(nil, func(values []string) bool {
-		_, err = p.url(values)
-		return false
-	})
-	return err
+func (p *pattern) check() error {
+	for values := range p.combinations {
+		_, err := p.request(values)
+		return err
+	}
+	return nil
 }
 
-func (p *pattern) expand(out output) (err error) {
-	p.combine(nil, func(values []string) bool {
-		address, bad := p.url(values)
-		if bad != nil {
-			err = out(nil, &components.SeedError{Where: quote(address), Err: bad})
-			return err == nil
+func (p *pattern) expand(out output) error {
+	for values := range p.combinations {
+		req, err := p.request(values)
+		if err != nil {
+			err = out(nil, &components.SeedError{Where: quote(req.URL), Err: err})
+		} else {
+			err = out(req, nil)
 		}
-		vars := map[string]string{}
-		for i, v := range p.vars {
-			if v.name != "" {
-				vars[v.name] = values[i]
-			}
+		if err != nil {
+			return err
 		}
-		req := &components.Request{URL: address}
-		if len(vars) > 0 {
-			req.Vars = vars
-		}
-		err = out(req, nil)
-		return err == nil
-	})
-	return err
+	}
+	return nil
 }
 
-// combine yields every way to extend chosen to a value for each variable.
-func (p *pattern) combine(chosen []string, yield func([]string) bool) bool {
+// combinations yields every way to pick a value of each variable, in a slice that it reuses.
+func (p *pattern) combinations(yield func([]string) bool) { p.extend(nil, yield) }
+
+// extend yields the combinations that start with chosen.
+func (p *pattern) extend(chosen []string, yield func([]string) bool) bool {
 	if len(chosen) == len(p.vars) {
 		return yield(chosen)
 	}
 	for value := range p.vars[len(chosen)].values {
-		if !p.combine(append(chosen, value), yield) {
+		if !p.extend(append(chosen, value), yield) {
 			return false
 		}
 	}
 	return true
 }
 
-// url fills in the values. The result is for messages if there is an error.
-func (p *pattern) url(values []string) (string, error) {
+// request makes a seed of the values. If there is an error, its URL is for messages.
+func (p *pattern) request(values []string) (*components.Request, error) {
+	url, badValue := p.fill(values)
+	req := &components.Request{URL: url}
+	for i, v := range p.vars {
+		if v.name == "" {
+			continue
+		}
+		if req.Vars == nil {
+			req.Vars = map[string]string{}
+		}
+		req.Vars[v.name] = values[i]
+	}
+	_, _, badURL := weburl.ParseTyped(url)
+	return req, cmp.Or(badValue, badURL)
+}
+
+// fill puts the values in their places. It fails only for one that it must escape and cannot.
+func (p *pattern) fill(values []string) (string, error) {
 	var b strings.Builder
 	var bad error
 	for _, part := range p.parts {
-		text := part.text
-		if text == "" {
-			var err error
-			text, err = escape(values[part.variable], p.vars[part.variable].syntax, b.String())
+		switch {
+		case part.text != "":
+			b.WriteString(part.text)
+		case p.vars[part.variable].syntax == verbatim:
+			b.WriteString(values[part.variable])
+		default:
+			text, err := urltemplate.Escape(values[part.variable], p.vars[part.variable].syntax, b.String())
+			b.WriteString(text)
 			bad = cmp.Or(bad, err)
 		}
-		b.WriteString(text)
 	}
-	_, _, err := weburl.ParseTyped(b.String())
-	return b.String(), cmp.Or(bad, err)
-}
-
-// escape writes a value for the place that comes after before.
-func escape(value, syntax, before string) (string, error) {
-	if syntax == verbatim {
-		return value, nil
-	}
-	return urltemplate.Escape(value, syntax, before)
+	return b.String(), bad
 }
