@@ -19,7 +19,6 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -29,20 +28,22 @@ import (
 // that name. The file is read at once and never written; its Check reports a
 // bad line by number, and quotes no value.
 func Send(inner components.HTTPSender, path string) components.HTTPSender {
-	s := &fileSender{path: path}
+	s := &fileSender{inner: inner, path: path}
 	s.err = s.load()
-	s.wrapped = sender.Wrap(inner, s.addCookies)
+	if components.IsNil(inner) {
+		s.err = errors.New("cookiefile.Send: the sender is nil")
+	}
 	return s
 }
 
 type fileSender struct {
+	inner        components.HTTPSender
 	path         string
-	wrapped      components.HTTPSender
 	jar, expired cookies.Jar
 	err          error
 }
 
-func (s *fileSender) Unwrap() components.HTTPSender { return s.wrapped }
+func (s *fileSender) Unwrap() components.HTTPSender { return s.inner }
 
 func (s *fileSender) Check() error { return s.err }
 
@@ -50,18 +51,15 @@ func (s *fileSender) Send(ctx context.Context, req *components.Request) (*compon
 	if s.err != nil {
 		return nil, s.err
 	}
-	return s.wrapped.Send(ctx, req)
-}
-
-func (s *fileSender) addCookies(ctx context.Context, req *components.Request, next components.HTTPSender) (*components.Response, error) {
 	to := cookies.PlaceOf(req.URL)
 	if line := s.jar.Header(to, nil); line != "" {
+		req = req.Clone()
 		req.Header["Cookie"] = append([]string{line}, req.Header["Cookie"]...)
 	}
 	if s.expired.Header(to, nil) != "" {
 		crawl.Warn(ctx, fmt.Sprintf("%s: cookies for %s have expired, and are not sent", s.path, to.Host))
 	}
-	return next.Send(ctx, req)
+	return s.inner.Send(ctx, req)
 }
 
 func (s *fileSender) load() error {
