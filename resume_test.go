@@ -289,6 +289,11 @@ func TestChangesAndRetriedFailures(t *testing.T) {
 	assert.ElementsMatch(t, []string{"changed p1", "removed p2", "added p20", "changed p3"}, listed())
 }
 
+func TestAFreshRunHasNoFailuresToRetry(t *testing.T) {
+	_, err := wire(everywhere()).Pool(&trawl.Options{RetryFailed: true, Fresh: true})
+	assert.ErrorContains(t, err, "use one of them")
+}
+
 func TestWithNoStoreADatabaseStillWaitsForTheChecks(t *testing.T) {
 	m := newMarket(t, 3)
 	m.opts.Store, m.opts.MinItems, m.db.held = nil, 4, map[string]int64{}

@@ -113,7 +113,7 @@ func checkOptions(o *trawl.Options, order Order) error {
 	refuse(o.Incremental && o.Store == nil, "Options.Incremental needs a store, to remember what earlier runs got")
 	refuse(o.Incremental && changes, "Options.Incremental gives only what is new, so there is nothing for Options.Changes to compare")
 	refuse(o.MaxUnknown > 100, "Options.MaxUnknown is a percentage, and cannot be over 100")
-	refuse(o.RetryFailed && o.Fresh, "a fresh run has no failures to retry")
+	refuse(o.RetryFailed && o.Fresh, "Options.Fresh drops the run whose failures Options.RetryFailed would fetch; use one of them")
 	refuse(changes && !remembers, "listing changes needs a store that keeps the last run")
 	refuse(changes && len(o.Key) == 0, "listing changes needs a key: the fields that make an item the same item")
 	return errors.Join(errs...)

@@ -46,9 +46,7 @@ func (c *change) commit(ctx context.Context, batch store.Batch) (*store.Receipt,
 	})
 
 	itemsBefore := c.run.Tally.Items
-	deduper := store.Deduper{Marks: seen, Job: c.job, LastID: c.run.LastTask}
-	receipt := deduper.Admit(&batch, c.run.Tally)
-	c.run.LastTask = deduper.LastID
+	receipt := c.run.Admit(&batch, c.job, seen)
 
 	c.saveMarks(seen)
 	c.enqueue(receipt.Queued())

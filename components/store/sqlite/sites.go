@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"iter"
 
 	"github.com/trawl/trawl/internal/engine/store"
 	"github.com/trawl/trawl/internal/record/wire"
@@ -14,35 +15,23 @@ func (s *backend) SitePages(_ context.Context, site string) (int64, error) {
 	return n, s.db.err
 }
 
-func (s *backend) countSitePages(results []store.Recorded) {
-	if !s.run.CountSites {
-		return
-	}
-	bySite := map[string]int64{}
-	for _, recorded := range results {
-		if r := recorded.Result; r.Fetched() {
-			bySite[r.Task.Site]++
-		}
-	}
-	s.addSitePages(bySite)
-}
-
 // recountSites fills table sites from the log.
 func (s *backend) recountSites(ctx context.Context) {
 	s.db.write(`DELETE FROM sites`)
 	s.db.fail(s.db.walk(ctx, nextLog, nil, 0, func(_ int64, r *wire.Reader) bool {
-		bySite := map[string]int64{}
-		for e := range store.ReadEntries(r) {
-			if e.Outcome.Fetched() {
-				bySite[e.Task.Site]++
-			}
-		}
-		s.addSitePages(bySite)
+		s.addSitePages(store.ReadEntries(r))
 		return true
 	}))
 }
 
-func (s *backend) addSitePages(bySite map[string]int64) {
+// addSitePages adds the pages that were fetched, of one commit's entries, to table sites.
+func (s *backend) addSitePages(entries iter.Seq[*store.Entry]) {
+	bySite := map[string]int64{}
+	for e := range entries {
+		if e.Outcome.Fetched() {
+			bySite[e.Task.Site]++
+		}
+	}
 	var args []any
 	for site, n := range bySite {
 		args = append(args, site, n)

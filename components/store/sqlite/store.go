@@ -40,10 +40,8 @@ func New(path string) *Store {
 func (s *Store) Path() string { return s.path }
 
 // Check reports a bad setting.
-func (s *Store) Check() error { return checkPath(s.path) }
-
-func checkPath(path string) error {
-	if path == "" {
+func (s *Store) Check() error {
+	if s.path == "" {
 		return errors.New("the store needs the path of a file")
 	}
 	return nil
@@ -64,8 +62,8 @@ type backend struct {
 
 // Open resumes the unfinished run or starts a new one.
 func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
-	if err := s.checkJob(job); err != nil {
-		return nil, err
+	if _, err := os.Stat(s.path); job.RetryFailed && errors.Is(err, fs.ErrNotExist) { // so that no file is made
+		return nil, fmt.Errorf("store %s: %w", s.path, store.ErrNothingToRetry)
 	}
 	d := openToWrite(ctx, s.path)
 	if job.Rewritten {
@@ -88,19 +86,6 @@ func (s *backend) Open(ctx context.Context, job store.Job) (*store.Run, error) {
 	return s.run.Run(resumed, s.last), nil
 }
 
-// checkJob refuses what it can without touching the file.
-func (s *backend) checkJob(job store.Job) error {
-	if job.RetryFailed {
-		if job.Fresh {
-			return errors.New("Options.Fresh drops the run whose failures Options.RetryFailed would fetch; use one of them")
-		}
-		if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("store %s: %w", s.path, store.ErrNothingToRetry)
-		}
-	}
-	return checkPath(s.path)
-}
-
 // Commit records the batch, all or nothing. Once it returns, the batch survives
 // a crash and, unless the job is Rewritten, a power cut.
 func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt, error) {
@@ -115,9 +100,7 @@ func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt,
 	next.Tally = s.run.Tally.Clone()
 
 	s.seen.fetch(batch, s.job)
-	deduper := store.Deduper{Marks: s.seen, Job: s.job, LastID: next.LastTask}
-	receipt := deduper.Admit(batch, next.Tally)
-	next.LastTask = deduper.LastID
+	receipt := next.Admit(batch, s.job, s.seen)
 
 	s.queue.remove(batch.Results)
 	s.queue.add(receipt.Queued())
@@ -125,7 +108,9 @@ func (s *backend) Commit(_ context.Context, batch *store.Batch) (*store.Receipt,
 	s.logOutcomes(receipt)
 	s.logItems(receipt.Results)
 	s.saveCache(batch.Results)
-	s.countSitePages(receipt.Results)
+	if s.run.CountSites {
+		s.addSitePages(store.Entries(receipt))
+	}
 	s.db.saveRun(&next)
 	if err := s.db.commit(); err != nil {
 		return nil, err

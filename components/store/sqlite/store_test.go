@@ -162,8 +162,6 @@ func TestRetryingNeedsARunOfTheSameJob(t *testing.T) {
 	c.Close()
 	_, err = c.Store.Open(t.Context(), store.Job{RetryFailed: true, Version: "2"})
 	c.ErrorIs(err, sqlite.ErrOtherJob)
-	_, err = c.Store.Open(t.Context(), store.Job{RetryFailed: true, Fresh: true})
-	c.ErrorContains(err, "use one of them")
 }
 
 func TestAFullDiskCommitsNothingAndTheJobResumes(t *testing.T) {

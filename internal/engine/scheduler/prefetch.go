@@ -111,12 +111,7 @@ func (s *Scheduler) takeTasks(source Source, q *hostQueue, n int) error {
 		}
 		q.tasks = append(q.tasks, tasks...)
 		if q.overtakers > 0 {
-			slices.SortFunc(q.tasks, func(a, b *store.Task) int {
-				if a.Before(b) {
-					return -1
-				}
-				return 1
-			})
+			slices.SortFunc(q.tasks, (*store.Task).Compare)
 		}
 		q.more, q.overtakers = len(tasks) == n, 0
 		s.review(q)
@@ -174,7 +169,7 @@ func (s *Scheduler) noteQueued(tasks []*store.Task) {
 			s.prefetch.moreHosts = true
 			continue
 		}
-		if n := len(q.tasks); n > 0 && n+q.overtakers < 2*maxTasks && task.Before(q.tasks[n-1]) {
+		if n := len(q.tasks); n > 0 && n+q.overtakers < 2*maxTasks && task.Compare(q.tasks[n-1]) < 0 {
 			q.overtakers++
 		}
 		q.more = true

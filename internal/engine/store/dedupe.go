@@ -40,17 +40,18 @@ type Marks interface {
 	SetMark(Hash, Mark)
 }
 
-// A Deduper applies the rules that all stores share: which tasks are new, and
+// A deduper applies the rules that all stores share: which tasks are new, and
 // which items are duplicates.
-type Deduper struct {
-	Marks  Marks
-	Job    Job   // for Incremental, FetchTimes and MaxItems
-	LastID int64 // of the task queued last
+type deduper struct {
+	run   *SavedRun
+	job   *Job
+	marks Marks
 }
 
 // Admit decides what is kept of a batch, marks those keys as seen, numbers the
 // tasks to be queued, and adds it all to the tally.
-func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
+func (r *SavedRun) Admit(batch *Batch, job Job, marks Marks) *Receipt {
+	d, tally := &deduper{run: r, job: &job, marks: marks}, r.Tally
 	receipt := &Receipt{
 		Seeds:   d.admitTasks(batch.Seeds, tally.Seeds),
 		Results: make([]Recorded, 0, len(batch.Results)),
@@ -62,8 +63,8 @@ func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
 		}
 	}
 	room := int64(math.MaxInt64)
-	if d.Job.MaxItems > 0 {
-		room = d.Job.MaxItems - tally.Items
+	if d.job.MaxItems > 0 {
+		room = d.job.MaxItems - tally.Items
 	}
 	for _, result := range batch.Results {
 		recorded := d.admitResult(result, room)
@@ -74,8 +75,8 @@ func (d *Deduper) Admit(batch *Batch, tally *Tally) *Receipt {
 	return receipt
 }
 
-// Hashes returns, some more than once, every Hash whose mark a Deduper may ask
-// for as it admits the batch, so that a store can fetch them together.
+// Hashes returns, some more than once, every Hash whose mark [SavedRun.Admit] may
+// ask for with this batch, so that a store can fetch them together.
 func Hashes(batch *Batch, job Job) []Hash {
 	var all []Hash
 	if job.Incremental {
@@ -109,15 +110,15 @@ func badSeedResult(fault Fault) *Result {
 }
 
 // admitResult keeps at most room of the result's items.
-func (d *Deduper) admitResult(r *Result, room int64) Recorded {
+func (d *deduper) admitResult(r *Result, room int64) Recorded {
 	recorded := Recorded{Result: r}
 	switch r.Outcome {
 	case Redirected:
 		h := HashKey(r.Task.Key)
-		d.Marks.SetMark(h, d.Marks.Mark(h)|markRedirected)
+		d.marks.SetMark(h, d.marks.Mark(h)|markRedirected)
 	case Done:
 		d.admitItems(&recorded, room)
-		if d.Job.Incremental {
+		if d.job.Incremental {
 			d.markKept(recorded)
 		}
 	}
@@ -127,10 +128,10 @@ func (d *Deduper) admitResult(r *Result, room int64) Recorded {
 
 // admitTasks sorts new tasks by what becomes of them. A seen one is counted
 // only if its SeedNo is at least countFrom.
-func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
+func (d *deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
 	var admitted Admitted
 	for i, t := range tasks {
-		if d.Job.Incremental {
+		if d.job.Incremental {
 			d.skipIfKnown(t)
 		}
 		isNew := d.markTask(t)
@@ -138,8 +139,8 @@ func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
 		case isNew && t.Skip != "":
 			admitted.Skipped = append(admitted.Skipped, t)
 		case isNew:
-			d.LastID++
-			t.ID = d.LastID
+			d.run.LastTask++
+			t.ID = d.run.LastTask
 			if admitted.Queued == nil {
 				admitted.Queued = make([]*Task, 0, len(tasks)-i)
 			}
@@ -152,34 +153,34 @@ func (d *Deduper) admitTasks(tasks []*Task, countFrom int64) Admitted {
 }
 
 // markTask reports whether t is new, and if so, marks its key.
-func (d *Deduper) markTask(t *Task) bool {
+func (d *deduper) markTask(t *Task) bool {
 	h := HashKey(t.Key)
-	mark := d.Marks.Mark(h)
+	mark := d.marks.Mark(h)
 	redirectedBack := t.Hops > 0 && mark&markRedirected != 0
 	switch {
 	case mark&markSeen != 0 && !redirectedBack:
 		return false
 	case t.Skip == "":
-		d.Marks.SetMark(h, mark&^markRedirected|markSeen)
+		d.marks.SetMark(h, mark&^markRedirected|markSeen)
 	case mark&markSkipped != 0:
 		return false
 	default:
-		d.Marks.SetMark(h, mark|markSkipped)
+		d.marks.SetMark(h, mark|markSkipped)
 	}
 	return true
 }
 
 // admitItems keeps the result's items that are new, up to room of them. It
 // copies them only if some are left out.
-func (d *Deduper) admitItems(r *Recorded, room int64) {
+func (d *deduper) admitItems(r *Recorded, room int64) {
 	all := r.Result.Items
 	for i, item := range all {
 		switch {
-		case d.Job.Incremental && slices.ContainsFunc(d.Job.identities(item), d.gotEarlier):
+		case d.job.Incremental && slices.ContainsFunc(d.job.identities(item), d.gotEarlier):
 			r.Known++
 		case int64(len(r.Items)) >= room:
 			r.OverLimit++
-		case !d.markItem(item.Keys):
+		case !d.markItem(item.Keys): // a duplicate
 		case len(r.Items) == i:
 			r.Items = all[: i+1 : i+1]
 		default:
@@ -189,17 +190,17 @@ func (d *Deduper) admitItems(r *Recorded, room int64) {
 }
 
 // markItem reports whether no kept item had any of the keys, and if so, marks them.
-func (d *Deduper) markItem(keys []string) bool {
+func (d *deduper) markItem(keys []string) bool {
 	hashes := make([]Hash, 0, 4)
 	for _, key := range keys {
 		h := hashItemKey(key)
-		if d.Marks.Mark(h) != 0 {
+		if d.marks.Mark(h) != 0 {
 			return false
 		}
 		hashes = append(hashes, h)
 	}
 	for _, h := range hashes {
-		d.Marks.SetMark(h, markSeen)
+		d.marks.SetMark(h, markSeen)
 	}
 	return true
 }

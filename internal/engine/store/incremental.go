@@ -63,12 +63,12 @@ func (j *Job) incrementalHashes(batch *Batch) (all []Hash) {
 	return all
 }
 
-func (d *Deduper) gotEarlier(h Hash) bool { return d.Marks.Mark(h)&MarkEarlier != 0 }
+func (d *deduper) gotEarlier(h Hash) bool { return d.marks.Mark(h)&MarkEarlier != 0 }
 
-func (d *Deduper) markGot(h Hash) { d.Marks.SetMark(h, d.Marks.Mark(h)|markGot) }
+func (d *deduper) markGot(h Hash) { d.marks.SetMark(h, d.marks.Mark(h)|markGot) }
 
 // skipIfKnown skips a detail page that an earlier run has read.
-func (d *Deduper) skipIfKnown(t *Task) {
+func (d *deduper) skipIfKnown(t *Task) {
 	if h, ok := hashDetail(t); ok && t.Skip == "" && d.gotEarlier(h) {
 		t.Skip = crawl.SkipKnown
 	}
@@ -76,9 +76,9 @@ func (d *Deduper) skipIfKnown(t *Task) {
 
 // markKept marks what was kept of a page, for later runs. A detail page on
 // which something was lost, or whose item is completed on further pages, is left for them to read again.
-func (d *Deduper) markKept(r Recorded) {
+func (d *deduper) markKept(r Recorded) {
 	for _, item := range r.Items {
-		for _, h := range d.Job.identities(item) {
+		for _, h := range d.job.identities(item) {
 			d.markGot(h)
 		}
 	}

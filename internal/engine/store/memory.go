@@ -12,8 +12,9 @@ import (
 func NewMemory() Store { return &memory{} }
 
 type memory struct {
-	tally     *Tally
-	deduper   Deduper
+	job       Job
+	run       SavedRun
+	marks     markMap
 	hosts     map[string]*hostQueue // those that are claimed or have tasks
 	waiting   []string              // those that are not claimed, longest waiting first
 	taken     map[int64]*Task       // by ID, until their results are committed
@@ -26,16 +27,15 @@ func (m markMap) Mark(h Hash) Mark          { return m[h] }
 func (m markMap) SetMark(h Hash, mark Mark) { m[h] = mark }
 
 func (m *memory) Open(_ context.Context, job Job) (*Run, error) {
-	run := NewRun()
-	*m = memory{tally: run.Tally, deduper: Deduper{Marks: markMap{}, Job: job}, hosts: map[string]*hostQueue{}, taken: map[int64]*Task{}}
+	*m = memory{job: job, run: job.NewRun(nil), marks: markMap{}, hosts: map[string]*hostQueue{}, taken: map[int64]*Task{}}
 	if job.CountSites {
 		m.sitePages = map[string]int64{}
 	}
-	return run, nil
+	return m.run.Run(false, nil), nil
 }
 
 func (m *memory) Commit(_ context.Context, batch *Batch) (*Receipt, error) {
-	receipt := m.deduper.Admit(batch, m.tally)
+	receipt := m.run.Admit(batch, m.job, m.marks)
 	for _, tasks := range Bundles(receipt.Queued()) {
 		first := tasks[0]
 		q := m.hosts[first.Host]

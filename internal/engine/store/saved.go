@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -8,14 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/internal/record/codec"
 )
 
 // ErrNothingToRetry is Open's error for Job.RetryFailed when there is no run.
 var ErrNothingToRetry = errors.New("it holds no run whose failures could be retried; run the job without Options.RetryFailed")
 
-// A SavedRun is a run as the durable stores keep it, in JSON.
+// A SavedRun is a run as a store keeps it, the durable ones in JSON.
 type SavedRun struct {
 	No                      int64 // from 1
 	ID                      string
@@ -46,8 +46,7 @@ func (job Job) Resumes(latest *SavedRun) (bool, error) {
 
 // NewRun returns the run that follows the latest, which may be nil.
 func (job Job) NewRun(latest *SavedRun) SavedRun {
-	fresh := NewRun()
-	r := SavedRun{No: 1, ID: fresh.ID, Name: job.Name, Version: job.Version, ItemType: job.ItemType, Settings: job.Settings, Began: fresh.Began, Tally: fresh.Tally}
+	r := SavedRun{No: 1, ID: rand.Text(), Name: job.Name, Version: job.Version, ItemType: job.ItemType, Settings: job.Settings, Began: time.Now(), Tally: NewTally()}
 	if latest != nil {
 		r.No = latest.No + 1
 	}
@@ -64,13 +63,10 @@ func (r *SavedRun) Reopen(job Job) {
 func (r *SavedRun) Run(resumed bool, last *SavedRun) *Run {
 	run := &Run{ID: r.ID, Began: r.Began, Resumed: resumed, Tally: r.Tally}
 	if last != nil {
-		run.Last, run.LastName = last.Tally, last.Name
+		run.Last = last.Tally
 	}
 	return run
 }
-
-// Summary returns the run's totals.
-func (r *SavedRun) Summary() ledger.Run { return Summarise(r.ID, r.Began, r.Ended, r.Good, r.Tally) }
 
 // Finished reports whether the run has ended.
 func (r *SavedRun) Finished() bool { return !r.Ended.IsZero() }

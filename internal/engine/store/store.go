@@ -4,8 +4,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"iter"
 	"time"
@@ -35,7 +35,7 @@ type Store interface {
 	// Claim returns up to n unclaimed hosts that have tasks, longest waiting first.
 	Claim(ctx context.Context, n int) ([]string, error)
 	// Take returns up to n of a claimed host's tasks that were not yet taken,
-	// in the order of [Task.Before]. Fewer than n means that there are no more.
+	// in the order of [Task.Compare]. Fewer than n means that there are no more.
 	Take(ctx context.Context, host string, n int) ([]*Task, error)
 	// Release gives up hosts whose taken tasks have all been committed. One
 	// that has tasks, now or later, can be claimed again.
@@ -93,14 +93,8 @@ type Run struct {
 	Resumed bool
 	// Tally is kept up to date by Commit.
 	Tally *Tally
-	// Last is the tally of the last good run, or nil, and LastName its Job.Name.
-	Last     *Tally
-	LastName string
-}
-
-// NewRun returns a run that begins now.
-func NewRun() *Run {
-	return &Run{ID: rand.Text(), Began: time.Now(), Tally: NewTally()}
+	// Last is the tally of the last good run, or nil.
+	Last *Tally
 }
 
 // A Task is a request on its way through the queue.
@@ -123,15 +117,9 @@ type Task struct {
 	Cached *CachedPage
 }
 
-// Before reports whether t is to be fetched before u.
-func (t *Task) Before(u *Task) bool {
-	switch {
-	case t.Request.Priority != u.Request.Priority:
-		return t.Request.Priority > u.Request.Priority
-	case t.Request.Depth != u.Request.Depth:
-		return t.Request.Depth < u.Request.Depth
-	}
-	return t.ID < u.ID
+// Compare returns a negative number if t is to be fetched before u.
+func (t *Task) Compare(u *Task) int {
+	return cmp.Or(cmp.Compare(u.Request.Priority, t.Request.Priority), cmp.Compare(t.Request.Depth, u.Request.Depth), cmp.Compare(t.ID, u.ID))
 }
 
 // A CachedPage lets a later run skip a page that has not changed. A store keeps

@@ -4,25 +4,25 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/store/ledger"
 )
 
-// Summarise returns the totals of a run, which is unfinished if ended is zero.
-func Summarise(id string, began, ended time.Time, good bool, t *Tally) ledger.Run {
+// Summary returns the run's totals.
+func (r *SavedRun) Summary() ledger.Run {
+	t := r.Tally
 	s := ledger.Run{
-		ID: id, State: ledger.Unfinished, Began: began, Ended: ended,
+		ID: r.ID, State: ledger.Unfinished, Began: r.Began, Ended: r.Ended,
 		Seeds: t.Seeds, Queued: t.Queued, Done: t.Done, Broken: t.Broken,
 		Items: t.Items, Dropped: t.Dropped, Duplicates: t.Duplicates,
 		FailedItems: t.FailedItems, FailedDownloads: t.FailedFiles,
 		Retries: t.Retries, Reused: t.Reused, Bytes: t.Bytes,
 		Reasons: []ledger.Reason{}, Fields: []ledger.FieldFill{}, Unmatched: []string{},
 	}
-	if good {
+	if r.Good {
 		s.State = ledger.Good
-	} else if !ended.IsZero() {
+	} else if r.Finished() {
 		s.State = ledger.Rejected
 	}
 	for reason, n := range t.Failed {

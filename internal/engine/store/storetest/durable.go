@@ -92,7 +92,8 @@ func lastGoodRun(c *Crawl) {
 	c.Reopen(fresh)
 	c.False(c.Run.Resumed)
 	c.EqualValues(1, c.Run.Last.Items)
-	c.Equal("job", c.Run.LastName)
+	_, last := c.history().Logs(ctx)
+	c.Equal("job", last.Run.Name)
 
 	crawl("one", "two", "three", "four")
 	c.Finish(true)

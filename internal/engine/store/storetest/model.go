@@ -166,7 +166,7 @@ func (m *model) take(t *rapid.T) {
 	for len(want) < n {
 		best := -1
 		for i := range m.queued {
-			if m.queued[i].Host == host && (best < 0 || m.queued[i].Before(&m.queued[best])) {
+			if m.queued[i].Host == host && (best < 0 || m.queued[i].Compare(&m.queued[best]) < 0) {
 				best = i
 			}
 		}
