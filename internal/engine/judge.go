@@ -79,7 +79,7 @@ func (c *Crawler[U]) finish(ctx context.Context, st store.Store, run *store.Run,
 		return err
 	}
 	defer judged.Close()
-	report.FailedChecks, report.Doubts, report.Unknown = judged.FailedChecks, judged.Doubts, judged.Unknown
+	report.FailedChecks, report.Doubts, report.Unknown = hideSecrets(judged.FailedChecks), hideSecrets(judged.Doubts), judged.Unknown
 	// Sites that are judged one by one have answered for their own failures.
 	mostlyDone := report.Done > report.Failed || report.Failed == 0 || len(judged.KeptSites) > 0
 	good := judged.Passed && (report.Items > 0 || mayBeEmpty) && mostlyDone

@@ -12,14 +12,12 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/internal/engine/committer"
+	"github.com/trawl/trawl/internal/engine/driver"
 	"github.com/trawl/trawl/internal/engine/inflight"
 	"github.com/trawl/trawl/internal/engine/pipeline"
-	"github.com/trawl/trawl/internal/engine/politeness"
 	"github.com/trawl/trawl/internal/engine/scheduler"
 	"github.com/trawl/trawl/internal/engine/seedqueue"
 	"github.com/trawl/trawl/internal/engine/store"
-	"github.com/trawl/trawl/internal/engine/suspect"
-	"github.com/trawl/trawl/internal/memory"
 )
 
 // commitEvery is the longest that a result waits to be committed.
@@ -27,15 +25,12 @@ const commitEvery = 100 * time.Millisecond
 
 // A loop moves one run's seeds, tasks and results between the parts.
 type loop struct {
-	remembered *rememberer
-	opts       *trawl.Options
-	maxWorkers int
+	work       *driver.Work
+	opts       *trawl.Options // the work's
 	order      Order
+	maxWorkers int
 	tally      *store.Tally
-	control    *control
-	inspector  *suspect.Inspector
 	inFlight   *inflight.Log
-	deliver    func(*store.Receipt) error
 
 	scheduler   *scheduler.Scheduler
 	committer   *committer.Committer
@@ -48,51 +43,49 @@ type loop struct {
 // empty. If ctx ends, finished pages are still committed and delivered, and the
 // rest stay queued. Nothing is left running when it returns, with the seeds that
 // would otherwise be lost.
-func (l *loop) crawl(ctx context.Context, st store.Store, config *pipeline.Config, shared *trawl.Politeness, seeds components.Seeds,
-) (unfetched []*components.Request, err error) {
+func (l *loop) crawl(ctx context.Context, st store.Store, robots *pipeline.RobotsCache) (unfetched []*components.Request, err error) {
 	if l.committer, err = committer.New(ctx, st, l.tally, l.order == BySeed); err != nil {
 		return nil, err
 	}
-	hosts, robots := politeness.Parts(shared)
 	pipe := &pipeline.Pipeline{
-		Inspector: l.inspector,
-		Config:    config, Robots: robots, Crawl: l.control, Known: l.committer.Known, EarlierSeeds: l.tally.Seeds,
+		Config: l.work.Pipeline, Robots: robots, Crawl: l.work.Crawl, Inspector: l.work.Inspector,
+		Known: l.committer.Known, EarlierSeeds: l.tally.Seeds,
 		NewPermit: func() pipeline.Permit { return l.scheduler.NewPermit() },
 	}
 	if l.tally.Skipped[crawl.SkipFinished] > 0 { // by an earlier process
-		l.control.Finish()
+		l.work.Crawl.Finish()
 	}
-	work, stopWork := l.workContext(ctx)
-	l.scheduler = scheduler.New(work, l.schedulerConfig(ctx, pipe), hosts)
+	tasksCtx, stopTasks := l.tasksContext(ctx)
+	l.scheduler = scheduler.New(tasksCtx, l.schedulerConfig(ctx, pipe), l.work.Hosts)
 	for host, until := range l.tally.Pauses {
 		l.scheduler.Pause(host, until)
 	}
-	l.seeds = &seedqueue.Queue{Tally: l.tally, Live: &l.control.live, Steady: l.order == OneByOne, SameFirst: l.opts.Job == ""}
-	l.seeds.Start(work, pipe, seeds)
+	l.seeds = &seedqueue.Queue{Tally: l.tally, Live: l.work.Live, Steady: l.order == OneByOne, SameFirst: l.opts.Job == ""}
+	l.seeds.Start(tasksCtx, pipe, l.work.Seeds)
 
 	err = l.repeat(ctx)
 	interrupted := err == nil && !l.complete()
 	l.seeds.Cancel()
-	if interrupted && ctx.Err() != nil && !l.control.stopped.Load() {
+	if interrupted && ctx.Err() != nil && !l.work.Stopped.Load() {
 		l.scheduler.Drain(l.opts.Drain)
 	}
-	stopWork()
+	stopTasks()
 	l.seeds.Close()
 	l.scheduler.Close()
 	if interrupted {
 		batch := l.seeds.Next(0)
 		batch.Results, batch.Pauses = l.scheduler.Collect(true)
-		l.remembered.addTo(batch)
+		l.work.Remember(batch)
 		receipt, badCommit := l.committer.Commit(batch)
-		err = errors.Join(context.Cause(ctx), l.seeds.Err(), badCommit, l.deliver(receipt))
+		err = errors.Join(context.Cause(ctx), l.seeds.Err(), badCommit, l.work.Deliver(receipt))
 	}
 	pipe.Advise()
 	return l.unfetched(pipe, err != nil), err
 }
 
-// workContext returns the context of the tasks. It ends at the time limit, and
+// tasksContext returns the context of the tasks. It ends at the time limit, and
 // with ctx unless they are to be drained.
-func (l *loop) workContext(ctx context.Context) (context.Context, context.CancelFunc) {
+func (l *loop) tasksContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	if l.opts.Drain > 0 {
 		ctx = context.WithoutCancel(ctx)
 	}
@@ -110,7 +103,7 @@ func (l *loop) unfetched(pipe *pipeline.Pipeline, stoppedEarly bool) (seeds []*c
 	if inMemory {
 		tasks = l.committer.QueuedSeeds()
 	}
-	if inMemory || l.control.live.Load() {
+	if inMemory || l.work.Live.Load() {
 		tasks = append(tasks, l.seeds.Uncommitted()...)
 	}
 	for _, task := range tasks {
@@ -122,13 +115,13 @@ func (l *loop) unfetched(pipe *pipeline.Pipeline, stoppedEarly bool) (seeds []*c
 func (l *loop) schedulerConfig(ctx context.Context, pipe *pipeline.Pipeline) scheduler.Config {
 	config := scheduler.Config{
 		Workers: l.opts.Concurrency, MaxWorkers: l.maxWorkers,
-		AwaitRobots: !l.opts.IgnoreRobots, LimitOf: limitOf(l.opts, pipe.Config.Wiring),
+		AwaitRobots: !l.opts.IgnoreRobots, LimitOf: l.work.LimitOf,
 		PagesLeft: math.MaxInt64, MaxPagesPerSite: int64(max(l.opts.MaxPagesPerSite, 0)), MaxDepth: pipe.Config.Rules.MaxDepth,
 		OneByOne: l.order == OneByOne, SeedsHeld: l.order == BySeed, Batched: l.opts.Store != nil,
-		ServerOf: pipe.ServerOf, Memory: memory.NewBudget(l.opts.MaxMemory),
+		ServerOf: pipe.ServerOf, Memory: l.work.Memory,
 		Skips: l.skips, Halted: func() bool { return ctx.Err() != nil },
 		Run: func(ctx context.Context, task *store.Task, permit *scheduler.Permit) *store.Result {
-			late := l.control.finished.Load()
+			late := l.work.Finished.Load()
 			result := l.inFlight.Run(task, permit.Idle, func() *store.Result { return pipe.Run(ctx, task, permit) })
 			if late {
 				result.WindDown()
@@ -147,7 +140,7 @@ func (l *loop) skips(task *store.Task) string {
 	switch {
 	case l.enoughItems.Load():
 		return crawl.SkipMaxItems
-	case l.control.finished.Load() && len(task.Request.Payload) == 0:
+	case l.work.Finished.Load() && len(task.Request.Payload) == 0:
 		return crawl.SkipFinished
 	}
 	return ""
@@ -158,7 +151,7 @@ func (l *loop) windDown() {
 	if l.opts.MaxItems > 0 && l.tally.Items >= int64(l.opts.MaxItems) {
 		l.enoughItems.Store(true)
 	}
-	if !l.windingDown && (l.enoughItems.Load() || l.control.finished.Load()) {
+	if !l.windingDown && (l.enoughItems.Load() || l.work.Finished.Load()) {
 		l.windingDown = true
 		l.scheduler.WakeAll()
 	}
@@ -184,7 +177,7 @@ func (l *loop) repeat(ctx context.Context) error {
 		}
 		select {
 		case <-l.scheduler.Attention():
-		case s, ok := <-l.seeds.Channel(l.seedsWanted(false, false) > 0 || l.control.live.Load()):
+		case s, ok := <-l.seeds.Channel(l.seedsWanted(false, false) > 0 || l.work.Live.Load()):
 			l.seeds.Receive(s, ok)
 		case <-ticks:
 			ticked = true
@@ -202,7 +195,7 @@ func (l *loop) step(ticked bool) (busy bool, err error) {
 	batch := l.seeds.Next(l.seedsWanted(len(results) > 0, ticked))
 	batch.Results, batch.Pauses = results, pauses
 	busy = !batch.Empty()
-	l.remembered.addTo(batch)
+	l.work.Remember(batch)
 
 	receipt, err := l.committer.Commit(batch)
 	l.windDown()
@@ -215,7 +208,7 @@ func (l *loop) step(ticked bool) (busy bool, err error) {
 			err = fmt.Errorf("read the queue: %w", err)
 		}
 	}
-	err = errors.Join(err, l.deliver(receipt))
+	err = errors.Join(err, l.work.Deliver(receipt))
 	if err == nil {
 		l.scheduler.Delivered(results)
 	}
@@ -234,7 +227,7 @@ func (l *loop) seedsWanted(afterResult, ticked bool) int {
 	case l.windingDown || l.scheduler.Exhausted():
 		l.seeds.Stop()
 		return 0
-	case l.control.live.Load():
+	case l.work.Live.Load():
 		return l.liveSeedsWanted(ticked)
 	case l.order == BySeed:
 		return 8*l.opts.Concurrency - int(l.seeds.Read()-l.committer.SeedsDone())

@@ -48,20 +48,18 @@ func withDefaults(opts *trawl.Options, order Order) trawl.Options {
 	return o
 }
 
-// limitOf returns the function that says how hard a request's host may be asked.
-func limitOf(o *trawl.Options, w pipeline.Wiring) func(*components.Request) scheduler.Limit {
+// limitOf says how hard a request's host may be asked.
+func (c *Crawler[U]) limitOf(req *components.Request) scheduler.Limit {
 	const unlimited = 1 << 20
-	return func(req *components.Request) scheduler.Limit {
-		var own scheduler.Limit
-		if w.Pace != nil {
-			own.Slots, own.Delay = w.Pace(req)
-		}
-		limit := scheduler.Limit{Slots: cmp.Or(own.Slots, o.PerHost), Delay: max(cmp.Or(own.Delay, o.Delay), 0)}
-		if limit.Slots < 0 {
-			limit.Slots = unlimited
-		}
-		return limit
+	var own scheduler.Limit
+	if pace := c.pipeline.Wiring.Pace; pace != nil {
+		own.Slots, own.Delay = pace(req)
 	}
+	limit := scheduler.Limit{Slots: cmp.Or(own.Slots, c.opts.PerHost), Delay: max(cmp.Or(own.Delay, c.opts.Delay), 0)}
+	if limit.Slots < 0 {
+		limit.Slots = unlimited
+	}
+	return limit
 }
 
 func rulesOf(o *trawl.Options, w pipeline.Wiring) (pipeline.Rules, error) {

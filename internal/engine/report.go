@@ -40,26 +40,12 @@ func (e *rewordedError) Error() string { return e.message }
 
 func (e *rewordedError) Unwrap() error { return e.cause }
 
-// hideSecrets takes the secrets out of the URLs in a report.
-func hideSecrets(r *trawl.Report) {
-	var texts []*string
-	for i := range r.BrokenLinks {
-		texts = append(texts, &r.BrokenLinks[i].URL, &r.BrokenLinks[i].Referer)
+// hideSecrets returns the lines without the secrets in their URLs.
+func hideSecrets(lines []string) (hidden []string) {
+	for _, line := range lines {
+		hidden = append(hidden, secret.Hide(line))
 	}
-	for i := range r.Fields {
-		texts = append(texts, &r.Fields[i].EmptyAt)
-	}
-	for _, lines := range [][]string{r.FailedChecks, r.Doubts} {
-		for i := range lines {
-			texts = append(texts, &lines[i])
-		}
-	}
-	for _, text := range texts {
-		*text = secret.Hide(*text)
-	}
-	for reason, url := range r.SkippedAt {
-		r.SkippedAt[reason] = secret.Hide(url)
-	}
+	return hidden
 }
 
 func totals(run *store.Run) trawl.Totals {
@@ -71,11 +57,14 @@ func totals(run *store.Run) trawl.Totals {
 	}
 }
 
-// fillReport brings the report up to date with the run's tally.
+// fillReport brings the report up to date with the run's tally, less the secrets in its URLs.
 func fillReport(r *trawl.Report, run *store.Run) {
 	t := run.Tally
 	r.Totals, r.Took = totals(run), time.Since(run.Began)
-	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), maps.Clone(t.Examples)
+	r.SkippedBy, r.FailedBy, r.SkippedAt = counts(t.Skipped), counts(t.Failed), map[string]string{}
+	for reason, url := range t.Examples {
+		r.SkippedAt[reason] = secret.Hide(url)
+	}
 	r.Dropped, r.FailedItems, r.FailedFiles = int(t.Dropped+t.Duplicates), int(t.FailedItems), int(t.FailedFiles)
 	r.CutShort = int(t.CutShort)
 	r.Counts = counts(t.Counts)
@@ -86,12 +75,12 @@ func fillReport(r *trawl.Report, run *store.Run) {
 		r.Failures = append(r.Failures, pageError(f))
 	}
 	for _, link := range t.BrokenLinks {
-		r.BrokenLinks = append(r.BrokenLinks, trawl.BrokenLink{URL: link.URL, Referer: link.Referer})
+		r.BrokenLinks = append(r.BrokenLinks, trawl.BrokenLink{URL: secret.Hide(link.URL), Referer: secret.Hide(link.Referer)})
 	}
 	for _, route := range slices.Sorted(maps.Keys(t.Routes)) {
 		for _, f := range t.Routes[route].Fields {
 			r.Fields = append(r.Fields, trawl.FillRate{
-				Route: route, Field: f.Name, Filled: int(f.Filled), Items: int(t.Routes[route].Items), EmptyAt: f.EmptyAt,
+				Route: route, Field: f.Name, Filled: int(f.Filled), Items: int(t.Routes[route].Items), EmptyAt: secret.Hide(f.EmptyAt),
 			})
 		}
 	}

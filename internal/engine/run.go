@@ -28,10 +28,7 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, receiver d
 	control := &control{log: c.opts.Logger, cancel: stop, fresh: c.opts.Fresh}
 	ctx = crawl.With(crawl.WithRememberer(crawl.Detach(ctx), nil), control) // the caller may be a component of another crawl
 	closing := func(end func() error) { err = errors.Join(err, end()) }
-	defer func() {
-		report.Warnings, err = control.allWarnings(), withoutSecrets(err)
-		hideSecrets(report)
-	}()
+	defer func() { report.Warnings, err = control.allWarnings(), withoutSecrets(err) }()
 
 	st := c.opts.Store
 	if st == nil {
@@ -61,45 +58,37 @@ func (c *Crawler[U]) run(ctx context.Context, seeds components.Seeds, receiver d
 	if err := receiver.Open(ctx, st, run, func() bool { return canFail && !control.live.Load() }); err != nil {
 		return report, err
 	}
-	politeness, err := c.openComponents(ctx)
+	shared, err := c.openComponents(ctx)
 	if err != nil {
 		return report, err
 	}
 	defer closing(c.closeComponents)
 
-	deliver := func(receipt *store.Receipt) error {
-		events.committed(receipt)
-		return receiver.Deliver(ctx, receipt)
-	}
 	inspector, err := c.newInspector(ctx, st, run)
 	if err != nil {
 		return report, err
 	}
+	hosts, robots := politeness.Parts(shared)
+	work := &driver.Work{
+		Options: &c.opts, Pipeline: &c.pipeline, Inspector: inspector, Seeds: seeds,
+		Crawl: control, Live: &control.live, Finished: &control.finished, Stopped: &control.stopped,
+		Hosts: hosts, Memory: memory.NewBudget(c.opts.MaxMemory), LimitOf: c.limitOf,
+		Remember: remembered.addTo,
+		Deliver: func(receipt *store.Receipt) error {
+			events.committed(receipt)
+			return receiver.Deliver(ctx, receipt)
+		},
+	}
 	if d, ok := st.(driver.Driver); ok {
-		work := c.work(control, remembered, politeness, seeds, deliver)
-		work.Inspector = inspector
 		err = d.Drive(ctx, work)
 	} else {
-		loop := &loop{
-			opts: &c.opts, maxWorkers: c.maxWorkers, order: c.order, tally: run.Tally, control: control,
-			inspector: inspector, remembered: remembered, inFlight: inFlight, deliver: deliver,
-		}
-		report.Unfetched, err = loop.crawl(ctx, st, &c.pipeline, politeness, seeds)
+		loop := &loop{work: work, opts: &c.opts, order: c.order, maxWorkers: c.maxWorkers, tally: run.Tally, inFlight: inFlight}
+		report.Unfetched, err = loop.crawl(ctx, st, robots)
 	}
 	if err = errors.Join(err, receiver.Flush(ctx)); err != nil {
 		return report, err
 	}
 	return report, c.finish(ctx, st, run, control, receiver, report)
-}
-
-// work returns what a store needs to run the crawl in place of the loop.
-func (c *Crawler[U]) work(control *control, remembered *rememberer, shared *trawl.Politeness, seeds components.Seeds, deliver func(*store.Receipt) error) *driver.Work {
-	hosts, _ := politeness.Parts(shared)
-	return &driver.Work{
-		Options: &c.opts, Pipeline: &c.pipeline, Seeds: seeds, Remember: remembered.addTo, Deliver: deliver,
-		Crawl: control, Live: &control.live, Finished: &control.finished, Stopped: &control.stopped,
-		Memory: memory.NewBudget(c.opts.MaxMemory), Hosts: hosts, LimitOf: limitOf(&c.opts, c.pipeline.Wiring),
-	}
 }
 
 // openInFlight returns the run's log of pages in flight, or nil if its store is no file.

@@ -27,7 +27,7 @@ type Driver interface {
 	Drive(ctx context.Context, work *Work) error
 }
 
-// Work is what a driver needs of the crawler.
+// Work is what the engine's loop, or a driver, needs of the crawler.
 type Work struct {
 	Inspector *suspect.Inspector
 	Options   *trawl.Options // with their defaults

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
@@ -13,30 +12,38 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-// A Seed is a task, or none if the seed is bad, and its place among the seeds.
+// A Seed is a task, or else why none could be made, and its place among the seeds.
 type Seed struct {
-	Task   *store.Task
 	Number int64
+	Task   *store.Task
+	Bad    *components.SeedError
 }
 
-// Seeds yields a task for each of source's seeds, or else its error, which is a
-// [*components.SeedError] if it concerns that seed alone.
-func (p *Pipeline) Seeds(ctx context.Context, source components.Seeds) iter.Seq2[Seed, error] {
-	return func(yield func(Seed, error) bool) {
-		r := &seedReader{Engine: p.Crawl, pipeline: p}
-		for req, err := range source(crawl.With(ctx, r)) {
-			var task *store.Task
-			if err == nil {
-				task, err = r.task(req)
-			} else if skipped := skippedSource(err, r.number); skipped != nil {
-				task, err = skipped, nil
-			}
-			if !yield(Seed{task, r.number}, err) {
-				return
-			}
-			r.number++
+// ReadSeeds gives yield each of source's seeds, until it returns false. The
+// error is one that concerns more than one seed.
+func (p *Pipeline) ReadSeeds(ctx context.Context, source components.Seeds, yield func(Seed) bool) error {
+	r := &seedReader{Engine: p.Crawl, pipeline: p}
+	for req, err := range source(crawl.With(ctx, r)) {
+		seed := Seed{Number: r.number}
+		if err == nil {
+			seed.Task, err = r.task(req)
 		}
+		bad, isBad := errors.AsType[*components.SeedError](err)
+		refusal, isRefusal := errors.AsType[*crawl.Refusal](err)
+		switch {
+		case isBad && isRefusal && refusal.Reason == crawl.SkipEmptySource:
+			seed.Task = emptySource(bad.Where, r.number)
+		case isBad:
+			seed.Bad = bad
+		case err != nil:
+			return err
+		}
+		if !yield(seed) {
+			break
+		}
+		r.number++
 	}
+	return nil
 }
 
 // SeedOf returns the request that a seed's task was made of, with its credentials.
@@ -124,15 +131,11 @@ func (r *seedReader) noteMove(seedURL string, asked weburl.URL, answered string)
 	}
 }
 
-// skippedSource returns the record of a source of seeds that was empty, if that is what err says.
-func skippedSource(err error, number int64) *store.Task {
-	bad, isSeed := errors.AsType[*components.SeedError](err)
-	refusal, isRefusal := errors.AsType[*crawl.Refusal](err)
-	if !isSeed || !isRefusal || refusal.Reason != crawl.SkipEmptySource {
-		return nil
-	}
-	task := &store.Task{Key: refusal.Reason + " " + bad.Where, Request: components.Request{URL: bad.Where}, SeedNo: number, Skip: refusal.Reason}
-	if u, err := weburl.Parse(bad.Where); err == nil {
+// emptySource returns the record of a source of seeds that listed nothing.
+func emptySource(url string, number int64) *store.Task {
+	const reason = crawl.SkipEmptySource
+	task := &store.Task{Key: reason + " " + url, Request: components.Request{URL: url}, SeedNo: number, Skip: reason}
+	if u, err := weburl.Parse(url); err == nil {
 		task.Site = u.SitePort()
 	}
 	return task

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"sync/atomic"
 	"time"
 
@@ -25,27 +24,20 @@ type Queue struct {
 	Steady    bool         // wait long for each seed, so that a busy machine cannot change the order
 	SameFirst bool         // refuse to resume a run that began with another seed
 
-	incoming chan Seed
+	incoming chan pipeline.Seed
 	credits  chan struct{} // each lets a live source be asked for one more seed
 	cancel   context.CancelCauseFunc
-	// cancelled says that a cancel, not the source or a limit, ended the seeds.
-	// The goroutine sets it before it closes the channel.
-	cancelled atomic.Bool
 
-	received []Seed
+	// The goroutine sets these before it closes the channel.
+	failure   error       // of the source
+	cancelled atomic.Bool // a cancel, not the source or a limit, ended the seeds
+
+	received []pipeline.Seed
 	arrived  time.Time // when the last one did
 	read     int64     // seeds given to the store
 	queued   int64     // seeds in the store's queue, roughly
 	ended    bool
 	err      error
-}
-
-// A Seed is a task, the failure of one seed, or the error that ends the crawl.
-type Seed struct {
-	number int64
-	task   *store.Task
-	bad    *components.SeedError
-	err    error
 }
 
 var errEnoughSeeds = errors.New("a limit is reached, so no more seeds are needed")
@@ -55,46 +47,40 @@ var errEnoughSeeds = errors.New("a limit is reached, so no more seeds are needed
 func (q *Queue) Start(ctx context.Context, pipe *pipeline.Pipeline, source components.Seeds) {
 	const ahead = 1024
 	ctx, q.cancel = context.WithCancelCause(ctx)
-	q.incoming, q.credits, q.arrived = make(chan Seed, ahead), make(chan struct{}, ahead), time.Now()
+	q.incoming, q.credits, q.arrived = make(chan pipeline.Seed, ahead), make(chan struct{}, ahead), time.Now()
 	go func() {
 		err := fault.ErrExited
 		defer func() {
 			if err != nil && ctx.Err() == nil {
-				q.incoming <- Seed{err: err}
+				q.failure = fmt.Errorf("read seeds: %w", err)
 			}
 			cause := context.Cause(ctx)
 			q.cancelled.Store(cause != nil && !errors.Is(cause, scheduler.ErrTimeUp) && !errors.Is(cause, errEnoughSeeds))
 			close(q.incoming)
 		}()
-		err = fault.Guard(func() error { return q.sendAll(ctx, pipe.Seeds(ctx, source)) })
+		err = fault.Guard(func() error {
+			return pipe.ReadSeeds(ctx, source, func(s pipeline.Seed) bool { return q.send(ctx, s) })
+		})
 	}()
 }
 
-func (q *Queue) sendAll(ctx context.Context, seeds iter.Seq2[pipeline.Seed, error]) error {
-	for s, err := range seeds {
-		bad, isBad := errors.AsType[*components.SeedError](err)
-		if err != nil && !isBad {
-			return err
-		}
-		if isBad && ctx.Err() != nil { // perhaps only because of the cancel
-			return nil
-		}
-		q.incoming <- Seed{number: s.Number, task: s.Task, bad: bad}
-		if q.Live.Load() {
-			select {
-			case <-q.credits:
-			case <-ctx.Done():
-			}
-		}
-		if ctx.Err() != nil {
-			break
+// send passes a seed on, and reports whether to read another.
+func (q *Queue) send(ctx context.Context, s pipeline.Seed) bool {
+	if s.Bad != nil && ctx.Err() != nil { // perhaps only because of the cancel
+		return false
+	}
+	q.incoming <- s
+	if q.Live.Load() {
+		select {
+		case <-q.credits:
+		case <-ctx.Done():
 		}
 	}
-	return nil
+	return ctx.Err() == nil
 }
 
 // Channel returns the channel to wait on for seeds, or nil if none are wanted.
-func (q *Queue) Channel(wanted bool) <-chan Seed {
+func (q *Queue) Channel(wanted bool) <-chan pipeline.Seed {
 	if !wanted || q.ended {
 		return nil
 	}
@@ -102,16 +88,13 @@ func (q *Queue) Channel(wanted bool) <-chan Seed {
 }
 
 // Receive takes what came from the channel.
-func (q *Queue) Receive(s Seed, ok bool) {
-	switch {
-	case !ok:
-		q.ended = true
-	case s.err != nil:
-		q.ended, q.err = true, fmt.Errorf("read seeds: %w", s.err)
-	default:
-		q.received = append(q.received, s)
-		q.arrived = time.Now()
+func (q *Queue) Receive(s pipeline.Seed, ok bool) {
+	if !ok {
+		q.ended, q.err = true, q.failure
+		return
 	}
+	q.received = append(q.received, s)
+	q.arrived = time.Now()
 }
 
 // Next returns a batch of about n seeds, or of what there is.
@@ -123,17 +106,17 @@ func (q *Queue) Next(n int) *store.Batch {
 	}
 	q.received = nil
 	for _, s := range received {
-		if s.bad != nil {
-			batch.AddBadSeed(s.bad)
+		if s.Bad != nil {
+			batch.AddBadSeed(s.Bad)
 		} else {
-			batch.Seeds = append(batch.Seeds, s.task)
+			batch.Seeds = append(batch.Seeds, s.Task)
 		}
 	}
 	if first := q.Tally.FirstSeed; q.SameFirst && !q.Live.Load() && q.read == 0 && first != "" && len(batch.Seeds) > 0 && batch.Seeds[0].Key != first {
 		q.ended, q.err = true, fmt.Errorf("it began at %s: %w", first, store.ErrOtherJob)
 		return &store.Batch{}
 	}
-	q.read = received[len(received)-1].number + 1
+	q.read = received[len(received)-1].Number + 1
 	batch.SeedsRead = q.read
 	return batch
 }
@@ -212,17 +195,15 @@ func (q *Queue) Stop() {
 // Close waits for the goroutine, whose context must have ended, and receives what it had read.
 func (q *Queue) Close() {
 	for s := range q.incoming {
-		if s.err == nil {
-			q.received = append(q.received, s)
-		}
+		q.received = append(q.received, s)
 	}
 }
 
 // Uncommitted returns the seeds that were received and never put in a batch.
 func (q *Queue) Uncommitted() (tasks []*store.Task) {
 	for _, s := range q.received {
-		if s.task != nil {
-			tasks = append(tasks, s.task)
+		if s.Task != nil {
+			tasks = append(tasks, s.Task)
 		}
 	}
 	return tasks
