@@ -72,32 +72,26 @@ func (j *Job) levels() []Route {
 	return levelsBelow(append(slices.Clone(j.Routes), Route{Reading: j.Reading})...)
 }
 
-// withLinkFields adds the fields that hold the links to the children.
-func (r Reading) withLinkFields() (_ Reading, added []string) {
+// linkFields names the hidden fields that hold the links to the children.
+func (r Reading) linkFields() (names []string) {
 	for _, l := range r.Children {
 		if name := l.linkField(); name != "" {
-			r.Fields = append(slices.Clip(r.Fields), Field{Name: name, Selector: string(l.Link), Type: "[]url"})
-			added = append(added, name)
+			names = append(names, name)
 		}
 	}
-	return r, added
+	return names
 }
 
 // routeParser returns the parser of a route's pages, with its levels.
 func (j *Job) routeParser(r Route) recordParser {
-	reading, hidden := r.withLinkFields()
-	own := *j
-	if r.level != nil {
-		own.Keep, own.Crawl = nil, false // kept columns come down with the other values
-	}
-	p := own.parser(reading)
+	p := j.pageParser(r)
 	if r.level != nil && !r.level.Gather {
 		p = parser.Carried(p)
 	}
 	if !r.filtersWhileParsing() {
 		return p
 	}
-	opts := &parser.ChildOptions{Hide: hidden, Fields: j.fieldsOf(r)}
+	opts := &parser.ChildOptions{Hide: r.linkFields(), Fields: j.fieldsOf(r)}
 	if r.Where != "" {
 		opts.Filter = expression.Where[record](string(r.Where), opts.Fields)
 	}
@@ -125,8 +119,7 @@ func (r Route) filtersWhileParsing() bool {
 // fieldsOf returns the names and kinds of the fields of a route's items, or nil
 // if only the data can tell.
 func (j *Job) fieldsOf(r Route) record {
-	reading, _ := r.withLinkFields()
-	own := parser.FieldsOf(j.items(reading))
+	own := parser.FieldsOf(j.items(r.Reading))
 	switch {
 	case own == nil || r.level != nil && r.level.Gather:
 		return own
@@ -137,9 +130,8 @@ func (j *Job) fieldsOf(r Route) record {
 	if parent == nil {
 		return nil
 	}
-	_, hidden := r.parent.withLinkFields()
 	parent = slices.DeleteFunc(parent, func(f components.Field) bool {
-		return slices.Contains(hidden, f.Name) || r.level.Carry != nil && !slices.Contains(r.level.Carry, f.Name)
+		return slices.Contains(r.parent.linkFields(), f.Name) || r.level.Carry != nil && !slices.Contains(r.level.Carry, f.Name)
 	})
 	return parser.WithParent(parent, own)
 }
@@ -176,10 +168,11 @@ func (j *Job) persister(stdout io.Writer) components.Persister[record] {
 			}, o.Persister(stdout)))
 		}
 	}
+	own := j.persisterWith(j.knownColumns(), stdout)
 	if all == nil {
-		return j.persisterWith(j.knownColumns(), stdout)
+		return own
 	}
-	rest := persistence.Select(func(item record) (record, bool) { return item, !apart[levelOf(item)] }, j.Persister(stdout))
+	rest := persistence.Select(func(item record) (record, bool) { return item, !apart[levelOf(item)] }, own)
 	return persistence.FanOut(append([]components.Persister[record]{rest}, all...)...)
 }
 

@@ -45,8 +45,7 @@ func (j *Job) Mend(ctx context.Context, opts *Options) ([]Repair, error) {
 	var repairs []Repair
 	outcome := auto.ErrNothingKept
 	for i, r := range j.allRoutes() {
-		reading, _ := r.withLinkFields()
-		w, ok := watched(r, j.parser(reading)).(*auto.Watcher[record])
+		w, ok := watched(r, j.pageParser(r)).(*auto.Watcher[record])
 		if !ok {
 			continue
 		}

@@ -22,25 +22,18 @@ type (
 	recordProcessor = components.DataProcessor[record, record]
 )
 
-// factory wires the job's routes between a sender and a persister. If wrap is
-// set, each route's parser goes through it.
+// factory wires the job's routes between a sender and a persister. Each route's
+// parser goes through wrap.
 func (j *Job) factory(sender components.HTTPSender, persister components.Persister[record],
 	wrap func(Route, recordParser) recordParser,
 ) *factory.Factory[record] {
-	parse, process := func(r Route) recordParser {
-		if wrap == nil {
-			return j.routeParser(r)
-		}
-		return wrap(r, j.routeParser(r))
-	}, j.processors()
-	top := Route{Reading: j.topReading()}
-	f := factory.New(sender, parse(top), process(top), persister)
-	routes := j.allRoutes()
-	for _, r := range routes[:len(routes)-1] {
+	top, process := Route{Reading: j.topReading()}, j.processors()
+	f := factory.New(sender, wrap(top, j.routeParser(top)), process(top), persister)
+	for _, r := range slices.Concat(j.Routes, j.levels()) {
 		if r.level != nil && r.level.Gather {
 			continue // its parent's parser reads its pages
 		}
-		f.Add(factory.Route(r.match(), nil, parse(r), process(r)))
+		f.Add(factory.Route(r.match(), nil, wrap(r, j.routeParser(r)), process(r)))
 	}
 	j.setPaces(f)
 	j.paceFiles(f)
@@ -104,12 +97,17 @@ func (j *Job) followsLinks() bool {
 	return j.Crawl || slices.ContainsFunc(j.allRoutes(), func(r Route) bool { return r.Follow != "" || r.Page != "" || len(r.Links) > 0 })
 }
 
-func (j *Job) parser(r Reading) recordParser {
+// followsAll reports whether a route's pages lead to every link in scope.
+func (j *Job) followsAll(r Route) bool {
+	return j.Crawl && r.level == nil && r.Follow == "" && len(r.Links) == 0
+}
+
+// pageParser returns the parser of a route's own items and links, without its levels.
+func (j *Job) pageParser(r Route) recordParser {
 	// One parser that picks both items and links reads a page only once.
 	// Only links have nofollow, and only that parser can tell when a cursor is stuck.
-	hasItems := len(r.Fields) > 0 || r.Each != ""
-	together := r.Follow != "" && hasItems && (!j.NoFollow || r.Follow.isCursor())
-	unlinked, page := r, ""
+	together := r.Follow != "" && r.makesItems() && (!j.NoFollow || r.Follow.isCursor())
+	unlinked, page := r.Reading, ""
 	if !together {
 		unlinked.Follow = ""
 	}
@@ -117,14 +115,14 @@ func (j *Job) parser(r Reading) recordParser {
 		unlinked.Page, page = "", r.Page
 	}
 	p := j.items(unlinked)
-	if len(j.Keep) > 0 {
+	if len(j.Keep) > 0 && r.level == nil { // a level gets them from its parent
 		p = &columnKeeper{p, j.Keep}
 	}
 	for _, label := range slices.Sorted(maps.Keys(r.Links)) {
 		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Links[label]), NoFollow: j.NoFollow, Label: label, Page: page})
 		page = ""
 	}
-	if !together && (r.Follow != "" || j.Crawl && len(r.Links) == 0) {
+	if !together && r.Follow != "" || j.followsAll(r) {
 		p = parser.Links(p, &parser.LinkOptions{Selector: string(r.Follow), NoFollow: j.NoFollow})
 	}
 	return p
@@ -133,7 +131,7 @@ func (j *Job) parser(r Reading) recordParser {
 // items returns the parser of a reading's items. What a route leaves unsaid
 // about values, the job says.
 func (j *Job) items(r Reading) recordParser {
-	if len(r.Fields) == 0 && r.Each == "" {
+	if !r.makesItems() {
 		return components.ParseFunc(func(context.Context, *components.Response) (components.Parsed[record], error) {
 			return components.Parsed[record]{}, nil
 		})
@@ -141,6 +139,11 @@ func (j *Job) items(r Reading) recordParser {
 	var fields []parser.Field
 	for _, f := range r.Fields {
 		fields = append(fields, f.parsed())
+	}
+	for _, l := range r.Children {
+		if name := l.linkField(); name != "" {
+			fields = append(fields, parser.Field{Name: name, Selector: string(l.Link), Type: "[]url"})
+		}
 	}
 	newParser := parser.Fields
 	if r.Each == Auto {
@@ -225,6 +228,10 @@ func uniqueBy(key Names) recordProcessor {
 		return processor.Identity[record]()
 	}
 	return processor.UniqueFields(key...)
+}
+
+func (r Reading) makesItems() bool {
+	return len(r.Fields) > 0 || r.Each != "" || len(r.linkFields()) > 0
 }
 
 func (r Reading) has(field string) bool {

@@ -33,8 +33,9 @@ func (m *RenderMode) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// effective returns the settings that bear on what a page shows.
-func (j *Job) effective() Rendering {
+// effectiveRendering returns the settings that bear on what a page shows, with
+// those that others imply.
+func (j *Job) effectiveRendering() Rendering {
 	r := j.Rendering
 	if r.Screenshots == "" && slices.ContainsFunc(j.allRoutes(), func(r Route) bool { return slices.ContainsFunc(r.Fields, Field.isScreenshot) }) {
 		r.Screenshots = Path("screenshots").within(filepath.Dir(j.file))
@@ -52,7 +53,7 @@ func (f Field) isScreenshot() bool {
 
 // rendered puts a browser around s, if the job asks for one.
 func (j *Job) rendered(s components.HTTPSender) components.HTTPSender {
-	effect := j.effective()
+	effect := j.effectiveRendering()
 	if effect.Render == "" {
 		return s
 	}
@@ -68,21 +69,20 @@ func (j *Job) missing() func(*components.Response) int {
 	routes, route := j.allRoutes(), j.router()
 	parsers := make([]recordParser, len(routes))
 	for i, r := range routes {
-		reading, _ := r.withLinkFields()
-		parsers[i] = j.parser(reading)
+		parsers[i] = j.pageParser(r)
 	}
 	return func(resp *components.Response) int {
 		i := route(resp.Request)
 		if i < 0 {
 			return 0
 		}
-		return j.countMissing(routes[i].Reading, parsers[i], resp)
+		return j.countMissing(routes[i], parsers[i], resp)
 	}
 }
 
 // countMissing parses a page, and counts the selectors that match nothing and
 // the fields that have no value in any item.
-func (j *Job) countMissing(r Reading, p recordParser, resp *components.Response) (n int) {
+func (j *Job) countMissing(r Route, p recordParser, resp *components.Response) (n int) {
 	seen := &matchRecorder{matched: map[string]bool{}}
 	parsed, err := p.Parse(crawl.With(context.Background(), seen), resp)
 	details := slices.ContainsFunc(parsed.Follow, func(req *components.Request) bool { return len(req.Payload) > 0 })
@@ -102,7 +102,7 @@ func (j *Job) countMissing(r Reading, p recordParser, resp *components.Response)
 		root, _ := selector.Markup(resp)
 		n += count(len(root.Text()) < little)
 	}
-	return n + count(err != nil) + count(j.Crawl && r.Follow == "" && len(r.Links) == 0 && len(parsed.Follow) == 0)
+	return n + count(err != nil) + count(j.followsAll(r) && len(parsed.Follow) == 0)
 }
 
 func count(b bool) int {

@@ -74,7 +74,7 @@ func (j *Job) identity() (name, version string, err error) {
 		"pages": given(j.topReading()), "routes": given(j.Routes), "keep": j.Keep, "key": j.Key, "download": downloads,
 		"charset": j.Charset, "crawl": j.Crawl, "nofollow": j.NoFollow,
 	}
-	if effect := j.effective(); effect.Render != "" {
+	if effect := j.effectiveRendering(); effect.Render != "" {
 		reading["rendering"] = given(effect)
 	}
 	if j.streamed() { // with no name, the first seed stands in

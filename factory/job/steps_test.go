@@ -38,5 +38,5 @@ func TestAPrintedJobKeepsItsStepsAndHidesWhatALoginFills(t *testing.T) {
 	again, err := loadSteps(t, text)
 	require.NoError(t, err)
 	assert.Equal(t, j.Fetching, again.Fetching)
-	assert.Equal(t, RenderAlways, j.effective().Render)
+	assert.Equal(t, RenderAlways, j.effectiveRendering().Render)
 }
