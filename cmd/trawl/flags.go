@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,9 @@ import (
 
 	"github.com/trawl/trawl/factory/job"
 )
+
+// allSettings is read once, since every subcommand needs it at start-up.
+var allSettings = sync.OnceValue(new(job.Job).Settings)
 
 // jobFlags are the flags that a job's settings declare. They keep their text
 // until there is a job to apply it to, which may come from a file.
@@ -46,7 +50,7 @@ func valueName(help string) string {
 func addJobFlags(cmd *cobra.Command, only func(job.Setting) bool) jobFlags {
 	flags := jobFlags{}
 	var groups []flagGroup
-	for _, s := range new(job.Job).Settings() {
+	for _, s := range allSettings() {
 		if s.Flag == "" || only != nil && !only(s) {
 			continue
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/trawl/trawl/factory/job"
 	"github.com/trawl/trawl/internal/lazy"
 )
 
@@ -14,7 +13,7 @@ import (
 // with its package and without, as in "sender.Options.MaxBody" and "Options.MaxBody".
 var flagOf = sync.OnceValue(func() map[string]string {
 	flags := map[string]string{}
-	for _, s := range new(job.Job).Settings() {
+	for _, s := range allSettings() {
 		if s.Flag == "" {
 			continue
 		}

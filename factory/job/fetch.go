@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
 
@@ -38,13 +37,14 @@ func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components
 	} else if len(j.URLs) == 0 || slices.Contains(j.URLs, url) {
 		seed, badBody = j.sent(seed)
 	}
+	req, badSeed := firstSeed(seed)
 	c, err := factory.New(one.sender(), page, processor.Identity[record](), nil).Simple(&trawl.Options{
 		Delay: time.Duration(orNone(j.Delay)), IgnoreRobots: j.IgnoreRobots, Logger: opts.Logger, Observer: opts.Observer,
 	})
-	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), one.checkRenderedArchive(), badBody, firstError(seed), err); err != nil {
+	if err := errors.Join((&Job{Fetching: j.Fetching}).check(), one.checkRenderedArchive(), badBody, badSeed, err); err != nil {
 		return nil, &trawl.Report{}, err
 	}
-	_, report, err := c.Run(ctx, firstOf(seed))
+	_, report, err := c.Run(ctx, seeds.Requests(req))
 	switch {
 	case report.FailedBy[crawl.FailSuspect] > 0 && page.resp != nil: // the user wants to see it all the same
 		report.Warnings, err = append(report.Warnings, report.Failures[0].Err.Error()), nil
@@ -54,17 +54,6 @@ func (j *Job) Fetch(ctx context.Context, url string, opts *Options) (*components
 		err = fmt.Errorf("the page was skipped: %v", report.SkippedAt)
 	}
 	return page.resp, report, err
-}
-
-func firstOf(source components.Seeds) components.Seeds {
-	return func(ctx context.Context) iter.Seq2[*components.Request, error] {
-		return func(yield func(*components.Request, error) bool) {
-			for req, err := range source(ctx) {
-				yield(req, err)
-				return
-			}
-		}
-	}
 }
 
 // A responseRecorder keeps the response that it is given.

@@ -20,9 +20,7 @@ func (j *Job) Learn(ctx context.Context, resp *components.Response, examples []a
 	}
 	j.Reading = Reading{Each: Selector(layout.Each)}
 	for _, f := range layout.Fields {
-		j.Fields = append(j.Fields, Field{
-			Name: f.Name, Selector: f.Selector, Type: f.Type, From: f.From, Pattern: f.Pattern, Decimal: Mark(f.Decimal), Layout: f.Layout,
-		})
+		j.Fields = append(j.Fields, fieldOf(f))
 	}
 	if j.Each != "" {
 		j.Follow = Auto

@@ -33,7 +33,7 @@ func Load(path string, unused ...string) (*Job, error) {
 
 func load(path, text string, unused []string) (*Job, error) {
 	j, l := &Job{file: path}, loader{dir: filepath.Dir(path), unused: unused}
-	if top, err := parseYAML(strings.ReplaceAll(text, "\r\n", "\n")); err != nil {
+	if top, err := parseYAML(text); err != nil {
 		l.errs = append(l.errs, err)
 	} else {
 		l.fill(reflect.ValueOf(j).Elem(), top)
@@ -106,31 +106,31 @@ func holdsSelector(t reflect.Type) bool {
 }
 
 func (l *loader) fillFromMapping(v reflect.Value, n node) {
-	switch v.Interface().(type) {
-	case []Field:
-		l.fields(v, n)
-	case []Level:
-		l.levels(v, n)
-	case []Body:
-		l.form(v, n)
-	case []Step:
-		l.step(v, n)
-	case []Header:
-		l.joined(v, n, ": ")
-	case []Download:
-		l.joined(v, n, "=")
-	case []Route, []Site:
+	switch to := v.Addr().Interface().(type) {
+	case *Job, *Login:
+		l.keys(v, n)
+	case *[]Route, *[]Site:
 		v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
 		l.keys(v.Index(v.Len()-1), n)
-	case map[string]string, map[string]Selector:
+	case *[]Field:
+		l.fields(v, n)
+	case *[]Level:
+		*to = append(*to, l.levels(n)...)
+	case *[]Body:
+		*to = append(*to, l.form(n)...)
+	case *[]Step:
+		*to = append(*to, l.step(n))
+	case *[]Header:
+		l.joined(v, n, ": ")
+	case *[]Download:
+		l.joined(v, n, "=")
+	case *map[string]string, *map[string]Selector:
 		v.Set(reflect.MakeMap(v.Type()))
 		for _, pair := range n.items {
 			value := reflect.New(v.Type().Elem()).Elem()
 			l.fill(value, pair)
 			v.SetMapIndex(reflect.ValueOf(pair.key), value)
 		}
-	case Job, Login:
-		l.keys(v, n)
 	default:
 		l.fail(n, "it takes no keys; a value that starts with { or has \": \" in it needs quotes")
 	}
@@ -201,7 +201,7 @@ func suggestKey(typed string, known []string) string {
 }
 
 // levels reads a mapping from each level's name to its keys.
-func (l *loader) levels(v reflect.Value, n node) {
+func (l *loader) levels(n node) (levels []Level) {
 	for _, pair := range n.items {
 		level := Level{Name: pair.key}
 		if pair.kind == mapping {
@@ -209,19 +209,21 @@ func (l *loader) levels(v reflect.Value, n node) {
 		} else {
 			l.fail(pair, "children maps each level's name to its keys, such as link, each and fields")
 		}
-		v.Set(reflect.Append(v, reflect.ValueOf(level)))
+		levels = append(levels, level)
 	}
+	return levels
 }
 
 // form reads a mapping as a form's values, which it escapes.
-func (l *loader) form(v reflect.Value, n node) {
+func (l *loader) form(n node) (parts []Body) {
 	for _, pair := range n.items {
 		var texts []string
 		l.fill(reflect.ValueOf(&texts).Elem(), pair)
 		for _, text := range texts {
-			v.Set(reflect.Append(v, reflect.ValueOf(Body(url.QueryEscape(pair.key)+"="+url.QueryEscape(text)))))
+			parts = append(parts, Body(url.QueryEscape(pair.key)+"="+url.QueryEscape(text)))
 		}
 	}
+	return parts
 }
 
 // joined reads each pair of a mapping as its key, a separator and its value.

@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -84,13 +83,11 @@ func (j *Job) sent(from components.Seeds) (components.Seeds, error) {
 	if j.JSON != "" && !j.hasHeader("Accept") {
 		model.Header.Set("Accept", contentType)
 	}
-	for sample, err := range seeds.As(seeds.URLs("example.com"), model)(context.Background()) {
-		if err == nil && j.JSON != "" {
-			err = checkJSON(sample.Body)
-		}
-		return seeds.As(from, model), err
+	sample, err := firstSeed(seeds.As(seeds.URLs("example.com"), model))
+	if sample != nil && j.JSON != "" {
+		err = checkJSON(sample.Body)
 	}
-	return from, nil
+	return seeds.As(from, model), err
 }
 
 func (j *Job) hasHeader(name string) bool {

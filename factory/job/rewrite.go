@@ -33,16 +33,14 @@ func (j *Job) WriteRepairs(repairs []Repair) error {
 	return wholefile.WriteBytes(j.file, []byte(text))
 }
 
-const byteOrderMark = "\ufeff"
-
 // rewrite returns a job file with one selector replaced. YAML has many ways to
 // write a value, so it tries each, and takes the edit that loads as the repaired job.
 func rewrite(path, text string, r Repair) (string, bool) {
-	want, _ := load(path, strings.TrimPrefix(text, byteOrderMark), nil) // unset variables fail alike before and after
-	if want == nil || !want.repair(r) {
+	want, _ := load(path, text, nil) // unset variables fail alike before and after
+	if !want.repair(r) {
 		return "", false
 	}
-	top, err := parseYAML(strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n"))
+	top, err := parseYAML(text)
 	if err != nil {
 		return "", false
 	}
@@ -52,7 +50,7 @@ func rewrite(path, text string, r Repair) (string, bool) {
 			for _, old := range spellings(scalar) {
 				for _, now := range spellings(mended) {
 					for _, edited := range replacements(text, old, now) {
-						if got, _ := load(path, strings.TrimPrefix(edited, byteOrderMark), nil); reflect.DeepEqual(got, want) {
+						if got, _ := load(path, edited, nil); reflect.DeepEqual(got, want) {
 							return edited, true
 						}
 					}

@@ -156,24 +156,18 @@ func (j *Job) options() *trawl.Options {
 		Scope: j.Scope, Allow: j.Allow, Deny: j.Deny, Block: j.Block, IgnoreParams: j.IgnoreParams, DropQuery: j.DropQuery,
 		NoTrapCheck: j.NoTrapCheck, SkipNoIndex: j.SkipNoIndex,
 		MaxItems: j.MaxItems, MaxPages: j.MaxPages, MaxPagesPerSite: j.MaxPagesPerSite, MaxTime: time.Duration(j.MaxTime),
-		MaxDepth: depth(j.MaxDepth), MaxDirectoryDepth: depth(j.MaxDirectoryDepth),
-		Require: j.Require, MinItems: j.minItems(), MaxUnknown: maxUnknown(j.MaxUnknown), Accept: j.Accept,
+		MaxDepth: orZero(j.MaxDepth, trawl.None), MaxDirectoryDepth: orZero(j.MaxDirectoryDepth, trawl.None),
+		Require: j.Require, MinItems: j.minItems(), MaxUnknown: orZero(j.MaxUnknown, 0), Accept: j.Accept,
 		Fresh: j.Fresh, Incremental: j.Incremental, RetryFailed: j.RetryFailed, Key: j.Key, MaxMemory: int64(orNone(j.MaxMemory)),
 	}
 }
 
-func depth(limit *int) int {
+// orZero gives the library's spelling of a limit for which 0 means 0, and not the default.
+func orZero(limit *int, unset int) int {
 	if limit == nil {
-		return trawl.None
+		return unset
 	}
 	return cmp.Or(*limit, trawl.Zero)
-}
-
-func maxUnknown(percent *int) int {
-	if percent == nil {
-		return 0
-	}
-	return cmp.Or(*percent, trawl.Zero)
 }
 
 func (c *Checks) minItems() int {

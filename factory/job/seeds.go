@@ -82,22 +82,21 @@ func (s *Sources) inputIsWorkbook() bool {
 	return slices.Contains([]string{".xlsx", ".xlsm"}, strings.ToLower(filepath.Ext(string(s.Input))))
 }
 
-func (s *Sources) fromSitemaps(all components.Seeds) (_ components.Seeds, err error) {
+func (s *Sources) fromSitemaps(all components.Seeds) (components.Seeds, error) {
 	if !s.Sitemap && s.SitemapMatch == "" && s.SitemapSince == "" {
-		return all, err
+		return all, nil
 	}
-
 	var opts seeds.SitemapOptions
-	var bad error
-	if opts.Match, bad = regexp.Compile(s.SitemapMatch); bad != nil {
-		err = errors.Join(err, fmt.Errorf("sitemap-match: %w", bad))
+	var badMatch, badDay error
+	if opts.Match, badMatch = regexp.Compile(s.SitemapMatch); badMatch != nil {
+		badMatch = fmt.Errorf("sitemap-match: %w", badMatch)
 	}
 	if s.SitemapSince != "" {
-		if opts.Since, bad = convert.Time(s.SitemapSince, convert.Format{}); bad != nil {
-			err = errors.Join(err, fmt.Errorf("sitemap-since: %q is not a day, such as 2025-01-31", s.SitemapSince))
+		if opts.Since, badDay = convert.Time(s.SitemapSince, convert.Format{}); badDay != nil {
+			badDay = fmt.Errorf("sitemap-since: %q is not a day, such as 2025-01-31", s.SitemapSince)
 		}
 	}
-	return seeds.Sitemaps(all, &opts), err
+	return seeds.Sitemaps(all, &opts), errors.Join(badMatch, badDay)
 }
 
 // eachRow keys each seed by its kept columns, so that a URL in several rows gives
@@ -121,13 +120,19 @@ func edited(source components.Seeds, edit func(*components.Request)) components.
 	}
 }
 
-func firstError(source components.Seeds) error {
-	for _, err := range source(context.Background()) {
+// firstSeed reads up to a source's first request, or to an error that is not of one line alone.
+func firstSeed(source components.Seeds) (*components.Request, error) {
+	for req, err := range source(context.Background()) {
 		if _, oneLine := errors.AsType[*components.SeedError](err); !oneLine {
-			return err
+			return req, err
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+func firstError(source components.Seeds) error {
+	_, err := firstSeed(source)
+	return err
 }
 
 // streamed reports whether the input can be read only once.

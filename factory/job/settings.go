@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // A Setting is one value of a [Job], under the names that job files and flags
@@ -27,7 +25,6 @@ type Setting struct {
 	// fills, such as "sender.Options.MaxBody".
 	Options []string
 
-	index []int // of its field
 	value reflect.Value
 }
 
@@ -45,33 +42,16 @@ func (s Setting) Reset() { s.value.SetZero() }
 
 // settingsOf returns the fields of a struct that have a key tag, with those of
 // the structs that it embeds.
-func settingsOf(v reflect.Value) []Setting {
-	var all []Setting
-	if v.Type() == reflect.TypeFor[Job]() {
-		all = slices.Clone(jobSettings())
-	} else {
-		all = declaredBy(v.Type())
-	}
-	for i := range all {
-		all[i].value = v.FieldByIndex(all[i].index)
-	}
-	return all
-}
-
-// jobSettings is read once, since every subcommand needs it at start-up.
-var jobSettings = sync.OnceValue(func() []Setting { return declaredBy(reflect.TypeFor[Job]()) })
-
-// declaredBy returns a struct's settings, without their values.
-func declaredBy(t reflect.Type) (all []Setting) {
-	for field := range t.Fields() {
+func settingsOf(v reflect.Value) (all []Setting) {
+	for field, value := range v.Fields() {
 		tag := field.Tag.Get
 		if field.Anonymous {
-			for _, s := range declaredBy(field.Type) {
-				s.Group, s.index = cmp.Or(s.Group, tag("group")), slices.Concat(field.Index, s.index)
+			for _, s := range settingsOf(value) {
+				s.Group = cmp.Or(s.Group, tag("group"))
 				all = append(all, s)
 			}
 		} else if tag("key") != "" {
-			s := Setting{Key: tag("key"), Shorthand: tag("short"), Help: tag("help"), index: field.Index}
+			s := Setting{Key: tag("key"), Shorthand: tag("short"), Help: tag("help"), value: value}
 			s.Options = append(strings.Fields(tag("option")), "Job."+field.Name)
 			if s.Help != "" {
 				s.Flag = cmp.Or(tag("flag"), s.Key)

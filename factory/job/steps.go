@@ -24,13 +24,11 @@ type Step struct {
 	Optional bool     `key:"optional"`
 }
 
-var errStepForm = errors.New("a step is one of fill, click, press, select and wait; start each with a -")
-
 func (s Step) check() error {
 	takesText := s.Fill != "" || s.Select != ""
 	switch {
 	case count(s.Fill != "")+count(s.Click != "")+count(s.Press != "")+count(s.Select != "")+count(s.Wait != "") != 1:
-		return errStepForm
+		return errors.New("a step is one of fill, click, press, select and wait; start each with a -")
 	case takesText && s.With == nil:
 		return errors.New("fill and select take a selector, and need their text under the key with")
 	case !takesText && s.With != nil:
@@ -71,9 +69,8 @@ func browserSteps(steps []Step) (all []browser.Step) {
 	return all
 }
 
-// step reads a mapping as one more of the steps in v.
-func (l *loader) step(v reflect.Value, n node) {
-	var s Step
+// step reads a mapping as a step.
+func (l *loader) step(n node) (s Step) {
 	before := len(l.errs)
 	l.keys(reflect.ValueOf(&s).Elem(), n)
 	if len(l.errs) == before && !l.lenient {
@@ -81,7 +78,7 @@ func (l *loader) step(v reflect.Value, n node) {
 			l.fail(n, "%w", err)
 		}
 	}
-	v.Set(reflect.Append(v, reflect.ValueOf(s)))
+	return s
 }
 
 // checkSteps reports a login or a step that could not work.

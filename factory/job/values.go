@@ -80,8 +80,15 @@ func (f *Field) UnmarshalText(text []byte) error {
 	if err != nil {
 		return err
 	}
-	*f = Field{Name: p.Name, Selector: p.Selector, Type: p.Type, From: p.From, Pattern: p.Pattern, Lenient: p.Lenient, Default: p.Default}
+	*f = fieldOf(p)
 	return f.check()
+}
+
+func fieldOf(p parser.Field) Field {
+	return Field{
+		Name: p.Name, Selector: p.Selector, Type: p.Type, From: p.From, Pattern: p.Pattern,
+		Required: p.Required, Lenient: p.Lenient, Default: p.Default, Decimal: Mark(p.Decimal), Layout: p.Layout, Null: p.Null,
+	}
 }
 
 func (f Field) parsed() parser.Field {

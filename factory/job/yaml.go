@@ -49,6 +49,7 @@ func lineWithNoBreakSpace(text string) int {
 }
 
 func parseYAML(text string) (node, error) {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	file, err := parser.ParseBytes([]byte(text), parser.ParseComments)
 	if line := lineWithNoBreakSpace(text); line > 0 && err != nil {
 		return node{}, node{line: line}.errorf(
