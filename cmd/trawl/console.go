@@ -21,14 +21,11 @@ type console struct {
 	metrics        string
 }
 
-// addConsole gives cmd the flags for how much it says. A command that runs whole jobs also gets --metrics.
+// addConsole gives cmd the flags for how much it says.
 func addConsole(cmd *cobra.Command) *console {
 	c := &console{cmd: cmd}
 	cmd.Flags().BoolVarP(&c.quiet, "quiet", "q", false, "say nothing unless something goes wrong")
 	cmd.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "log every request")
-	if cmd.Flags().Lookup("max-time") != nil {
-		cmd.Flags().StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at `ADDR`, such as :9090; on loopback unless it names a host")
-	}
 	return c
 }
 

@@ -32,18 +32,25 @@ func crawlCommand() *cobra.Command {
 	})
 }
 
+// addRunFlags gives cmd the flags of a command that runs whole jobs.
+func addRunFlags(cmd *cobra.Command) (jobFlags, *console) {
+	term := addConsole(cmd)
+	cmd.Flags().StringVar(&term.metrics, "metrics", "", "serve Prometheus metrics at `ADDR`, such as :9090; on loopback unless it names a host")
+	return addJobFlags(cmd, nil), term
+}
+
 // urlsCommand completes a command whose job is its arguments and flags.
 func urlsCommand(crawl bool, cmd *cobra.Command) *cobra.Command {
-	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
+	flags, term := addRunFlags(cmd)
 	printJob := cmd.Flags().Bool("print-job", false, "print these settings as a job file, and do nothing else")
 	cmd.RunE = func(cmd *cobra.Command, urls []string) error {
-		j := &job.Job{}
+		j, err := flags.newJob()
+		if err != nil {
+			return err
+		}
 		j.Crawl = crawl
 		if len(urls) > 0 {
 			j.URLs = urls
-		}
-		if err := flags.apply(j); err != nil {
-			return err
 		}
 		if *printJob {
 			_, err := fmt.Fprint(cmd.OutOrStdout(), j.YAML())
@@ -62,7 +69,7 @@ func runCommand() *cobra.Command {
 		Example: `  trawl run prices.yaml
   trawl run prices.yaml --max-pages 5 --no-state -o -`,
 	}
-	flags, term := addJobFlags(cmd, nil), addConsole(cmd)
+	flags, term := addRunFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		var replaced []string
 		if len(args) > 1 || flags.given("input") && !slices.ContainsFunc(flags["input"].texts, archive.IsArchive) {

@@ -26,8 +26,8 @@ func exportCommand() *cobra.Command {
 		return namesCluster(s) || s.Group == "Where to put it" && !slices.Contains([]string{"ordered", "download"}, s.Key)
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		j := &job.Job{}
-		if err := flags.apply(j); err != nil {
+		j, err := flags.newJob()
+		if err != nil {
 			return err
 		}
 		if len(j.Key) > 0 && !slices.ContainsFunc(j.Output, job.Path.IsDatabase) {
@@ -46,7 +46,7 @@ func exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, stored.close()) }()
+		defer func() { err = errors.Join(err, stored.ledger.Close()) }()
 		if err := stored.refuseSelf(j.Output...); err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func export(ctx context.Context, stored *storedJob, persister components.Persist
 		defer func() { items, origins = nil, nil }()
 		return persister.Persist(crawl.WithOrigins(ctx, origins), items)
 	}
-	for item, err := range stored.Items {
+	for item, err := range stored.ledger.Items(ctx) {
 		if err == nil && len(items) == 1000 {
 			err = flush()
 		}

@@ -74,8 +74,7 @@ func addFetchFlags(cmd *cobra.Command) func() (*job.Job, error) {
 		if *file != "" {
 			return flags.load(*file, outputKeys...)
 		}
-		j := &job.Job{}
-		return j, flags.apply(j)
+		return flags.newJob()
 	}
 }
 

@@ -64,7 +64,7 @@ func addJobFlags(cmd *cobra.Command, only func(job.Setting) bool) jobFlags {
 		flags[s.Key] = f
 		groups = addToGroup(groups, s.Group, flag)
 	}
-	setUsage(cmd, groups)
+	setUsage(cmd, groups, only == nil)
 	return flags
 }
 
@@ -75,6 +75,12 @@ var (
 )
 
 func (flags jobFlags) given(key string) bool { return flags[key] != nil && len(flags[key].texts) > 0 }
+
+// newJob returns the job that the flags alone describe.
+func (flags jobFlags) newJob() (*job.Job, error) {
+	j := &job.Job{}
+	return j, flags.apply(j)
+}
 
 // load reads a job file, and applies the flags to it. It asks for no environment
 // variable under the unused keys, nor for one that the flags make needless.

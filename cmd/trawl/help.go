@@ -65,7 +65,7 @@ func commonFlagsOf(cmd *cobra.Command) *pflag.FlagSet {
 // setUsage makes cmd's help list a job's flags by group. A command that runs a
 // job leads with the common flags and ends with the syntax of fields; any other
 // leads with its own flags.
-func setUsage(cmd *cobra.Command, groups []flagGroup) {
+func setUsage(cmd *cobra.Command, groups []flagGroup, runsJob bool) {
 	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
 		own := &pflag.FlagSet{}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
@@ -73,7 +73,6 @@ func setUsage(cmd *cobra.Command, groups []flagGroup) {
 				own.AddFlag(flag)
 			}
 		})
-		runsJob := cmd.Flags().Lookup("max-time") != nil
 		sections := slices.Concat([]flagGroup{{"Flags", own}}, groups)
 		if runsJob {
 			sections = slices.Concat([]flagGroup{{"Flags that most jobs need", commonFlagsOf(cmd)}}, groups, []flagGroup{{"Other flags", own}})

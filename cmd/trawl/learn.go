@@ -83,7 +83,7 @@ func (c *console) learn(j *job.Job, examples []auto.Example) error {
 		return errors.Join(errors.New("the selectors that were found give no item"), err)
 	}
 	if !c.quiet {
-		showTable(c.cmd.ErrOrStderr(), items)
+		showItems(c.cmd.ErrOrStderr(), items)
 	}
 	if err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")

@@ -10,7 +10,6 @@ import (
 	"iter"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -53,15 +52,15 @@ func reportCommand() *cobra.Command {
 		case *asJSON:
 			format = jsonReport
 		}
-		j := &job.Job{}
-		if err := flags.apply(j); err != nil {
+		j, err := flags.newJob()
+		if err != nil {
 			return err
 		}
 		stored, err := openStoredJob(cmd.Context(), args, j)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, stored.close()) }()
+		defer func() { err = errors.Join(err, stored.ledger.Close()) }()
 
 		write := func(out io.Writer) error {
 			lines := &secretHider{out: out}
@@ -83,8 +82,8 @@ func reportCommand() *cobra.Command {
 	return cmd
 }
 
-func textReport(_ context.Context, w *bufio.Writer, stored *storedJob) (err error) {
-	const sites = 50
+func textReport(ctx context.Context, w *bufio.Writer, stored *storedJob) (err error) {
+	const maxSites = 50
 	run := stored.Run
 	fmt.Fprintf(w, "%s: a run begun at %s, %s\n", printable(stored.Name), run.Began.Local().Format(time.DateTime), stored.State())
 	fmt.Fprintf(w, "%s from %s, %s\n", count(run.Items, "item"), count(run.Done, "page"), humanize.Bytes(uint64(run.Bytes)))
@@ -96,30 +95,35 @@ func textReport(_ context.Context, w *bufio.Writer, stored *storedJob) (err erro
 		fmt.Fprintln(w, "In doubt:", printable(doubt))
 	}
 
-	t := table(w, "OUTCOME", "COUNT", "REASON", "EXAMPLE")
+	outcomes := table{{"OUTCOME", "COUNT", "REASON", "EXAMPLE"}}
 	for _, o := range stored.Outcomes() {
-		t.row(o.Outcome, o.Count, o.Reason, o.Example)
+		outcomes.add(o.Outcome, o.Count, o.Reason, o.Example)
 	}
-	t = t.next("SITE", "DONE", "FAILED", "BROKEN", "SKIPPED", "ITEMS")
-	for i, s := range first(sites+1, stored.Sites, &err) {
-		if i == sites {
-			t.row("(more with --json)")
+	sites := table{{"SITE", "DONE", "FAILED", "BROKEN", "SKIPPED", "ITEMS"}}
+	for i, s := range first(maxSites+1, stored.ledger.Sites(ctx), &err) {
+		if i == maxSites {
+			sites.add("(more with --json)")
 			break
 		}
-		t.row(s.Name, s.Done, s.Failed, s.Broken, s.Skipped, s.Items)
+		sites.add(s.Name, s.Done, s.Failed, s.Broken, s.Skipped, s.Items)
 	}
-	t = t.next("FIELD", "FILLED", "LAST RUN", "EMPTY AT")
+	fields := table{{"FIELD", "FILLED", "LAST RUN", "EMPTY AT"}}
 	for _, f := range stored.Fills() {
-		t.row(strings.TrimSpace(f.Route+" "+f.Name), percent(&f.FieldFill), percent(f.Last), f.EmptyAt)
+		fields.add(strings.TrimSpace(f.Route+" "+f.Name), percent(&f.FieldFill), percent(f.Last), f.EmptyAt)
 	}
-	t.next()
+	for _, t := range []table{outcomes, sites, fields} {
+		if len(t) > 1 {
+			fmt.Fprintln(w)
+			t.print(w, unstyled)
+		}
+	}
 	for _, selector := range run.Unmatched {
 		fmt.Fprintln(w, "Matched nothing:", printable(selector))
 	}
 	return errors.Join(err,
-		section(w, "Failures", stored.Failures, func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, withFlags(f.Cause)) }),
-		section(w, "Unknown items", stored.Unknown, func(u ledger.UnknownItem) string { return itemLine(u.Item.Record) + ": " + u.Why }),
-		section(w, "Broken links", stored.BrokenLinks, func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
+		section(w, "Failures", stored.ledger.Failures(ctx), func(f ledger.Failure) string { return fmt.Sprintf("%s %s: %s", f.Stage, f.URL, withFlags(f.Cause)) }),
+		section(w, "Unknown items", stored.ledger.UnknownItems(ctx), func(u ledger.UnknownItem) string { return itemLine(u.Item.Record) + ": " + u.Why }),
+		section(w, "Broken links", stored.ledger.BrokenLinks(ctx), func(b ledger.BrokenLink) string { return b.URL + ", on " + b.Referer }))
 }
 
 // itemLine returns the start of an item, to know it by.
@@ -140,32 +144,6 @@ func percent(f *ledger.FieldFill) string {
 	return fmt.Sprintf("%d%%", 100*f.Filled/max(f.Items, 1))
 }
 
-// A textTable aligns rows, and prints its header only if it gets any.
-type textTable struct {
-	w      io.Writer
-	cells  *tabwriter.Writer
-	header string
-}
-
-func table(w io.Writer, header ...string) *textTable {
-	return &textTable{w, tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), "\n" + strings.Join(header, "\t") + "\n"}
-}
-
-func (t *textTable) row(cells ...any) {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = printable(fmt.Sprint(cell))
-	}
-	fmt.Fprint(t.cells, t.header, strings.Join(texts, "\t"), "\n")
-	t.header = ""
-}
-
-// next ends the table, and begins another.
-func (t *textTable) next(header ...string) *textTable {
-	t.cells.Flush()
-	return table(t.w, header...)
-}
-
 func section[E any](w io.Writer, title string, seq iter.Seq2[E, error], line func(E) string) error {
 	title = "\n" + title + ":\n"
 	for e, err := range seq {
@@ -178,15 +156,16 @@ func section[E any](w io.Writer, title string, seq iter.Seq2[E, error], line fun
 	return nil
 }
 
-func jsonReport(_ context.Context, w *bufio.Writer, stored *storedJob) error {
+func jsonReport(ctx context.Context, w *bufio.Writer, stored *storedJob) error {
 	head, err := json.Marshal(map[string]any{"run": stored.Run, "last": stored.Last, "workers": stored.Workers, "findings": stored.Findings})
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(w, "%s", head[:len(head)-1])
 	defer fmt.Fprintln(w, "}")
-	return errors.Join(jsonList(w, "sites", stored.Sites), jsonList(w, "failures", stored.Failures), jsonList(w, "broken_links", stored.BrokenLinks),
-		jsonList(w, "unknown_items", stored.Unknown))
+	l := stored.ledger
+	return errors.Join(jsonList(w, "sites", l.Sites(ctx)), jsonList(w, "failures", l.Failures(ctx)),
+		jsonList(w, "broken_links", l.BrokenLinks(ctx)), jsonList(w, "unknown_items", l.UnknownItems(ctx)))
 }
 
 // jsonList streams one more member of an object.

@@ -47,9 +47,9 @@ func htmlReport(ctx context.Context, w *bufio.Writer, stored *storedJob) (err er
 	// Pages are committed in groups, so bars of under half a second would jump about.
 	bars := int(cmp.Or(stored.Run.Ended, time.Now()).Sub(stored.Run.Began) / (time.Second / 2))
 	p.Periods, err = stored.ledger.Throughput(ctx, min(max(bars, 1), pageBars))
-	p.Sites, p.Samples = first(pageRows, stored.Sites, &err), first(pageSamples, stored.Items, &err)
-	p.Failures, p.BrokenLinks = first(pageRows, stored.Failures, &err), first(pageRows, stored.BrokenLinks, &err)
-	p.Unknown = first(pageRows, stored.Unknown, &err)
+	p.Sites, p.Samples = first(pageRows, stored.ledger.Sites(ctx), &err), first(pageSamples, stored.ledger.Items(ctx), &err)
+	p.Failures, p.BrokenLinks = first(pageRows, stored.ledger.Failures(ctx), &err), first(pageRows, stored.ledger.BrokenLinks(ctx), &err)
+	p.Unknown = first(pageRows, stored.ledger.UnknownItems(ctx), &err)
 	if err != nil {
 		return err
 	}

@@ -153,7 +153,7 @@ func (s *shell) execute(ctx context.Context, line string) error {
 	case "each":
 		return s.scope(ctx, rest)
 	case "find":
-		return s.find(ctx, rest)
+		return s.find(rest)
 	case "markup":
 		return s.list(rest, true)
 	default:

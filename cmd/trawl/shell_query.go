@@ -197,7 +197,7 @@ func shorten(text string, columns int) string {
 	return text
 }
 
-func (s *shell) find(_ context.Context, text string) error {
+func (s *shell) find(text string) error {
 	result, err := auto.Find(s.page, text)
 	if err != nil {
 		return err

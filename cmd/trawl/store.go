@@ -19,17 +19,11 @@ import (
 
 // A storedJob is what a store knows of its latest run, be it a file or a cluster.
 type storedJob struct {
-	Name    string
-	Run     ledger.Run
-	Last    *ledger.Run
-	Workers int
-
-	Sites       iter.Seq2[ledger.Site, error]
-	Failures    iter.Seq2[ledger.Failure, error]
-	BrokenLinks iter.Seq2[ledger.BrokenLink, error]
-	Items       iter.Seq2[ledger.Item, error]
-	Findings    ledger.Findings
-	Unknown     iter.Seq2[ledger.UnknownItem, error]
+	Name     string
+	Run      ledger.Run
+	Last     *ledger.Run
+	Workers  int
+	Findings ledger.Findings
 
 	ledger storeLedger
 	isFile bool
@@ -47,8 +41,6 @@ type storeLedger interface {
 	Trace(ctx context.Context, url string) ([]ledger.Step, error)
 	Close() error
 }
-
-func (stored *storedJob) close() error { return stored.ledger.Close() }
 
 // State says in words how far the run has come.
 func (stored *storedJob) State() string {
@@ -114,11 +106,8 @@ func openStoredJob(ctx context.Context, args []string, j *job.Job) (*storedJob, 
 	if err != nil {
 		return nil, err
 	}
-	l := stored.ledger
-	stored.Sites, stored.Failures, stored.BrokenLinks, stored.Items = l.Sites(ctx), l.Failures(ctx), l.BrokenLinks(ctx), l.Items(ctx)
-	stored.Unknown = l.UnknownItems(ctx)
-	if stored.Findings, err = l.Findings(ctx); err != nil {
-		return nil, errors.Join(err, l.Close())
+	if stored.Findings, err = stored.ledger.Findings(ctx); err != nil {
+		return nil, errors.Join(err, stored.ledger.Close())
 	}
 	return stored, nil
 }
@@ -173,8 +162,8 @@ func deleteCommand() *cobra.Command {
 	}
 	flags := addJobFlags(cmd, namesCluster)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		j := &job.Job{}
-		if err := flags.apply(j); err != nil {
+		j, err := flags.newJob()
+		if err != nil {
 			return err
 		}
 		shared, err := j.SharedStore()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -11,57 +12,61 @@ import (
 	"github.com/trawl/trawl/internal/record/row"
 )
 
-// showTable writes the first few items, with a column for each field. A single
-// item is written downwards instead.
-func showTable(w io.Writer, items []components.Record) {
-	const shown, pageWidth, leastWidth = 5, 120, 14
-	if len(items) == 1 {
-		var rows [][]string
-		for _, f := range items[0] {
-			rows = append(rows, []string{f.Name, row.Text(f)})
-		}
-		showRows(w, rows, pageWidth-2*leastWidth, unstyled)
-		return
+// A table is rows of printable cells. It stands in for text/tabwriter, which
+// takes every character to be one column wide.
+type table [][]string
+
+func (t *table) add(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = printable(fmt.Sprint(cell))
 	}
-	rows := [][]string{nil}
-	for _, f := range items[0] {
-		rows[0] = append(rows[0], f.Name)
-	}
-	for _, item := range items[:min(len(items), shown)] {
-		var cells []string
-		for _, name := range rows[0] {
-			for _, f := range item {
-				if f.Name == name {
-					cells = append(cells, row.Text(f))
-				}
-			}
-		}
-		rows = append(rows, cells)
-	}
-	showRows(w, rows, max(pageWidth/max(len(rows[0]), 1), leastWidth), bold)
-	if len(items) > shown {
-		say(w, faint, "… %d in all", len(items))
-	}
+	*t = append(*t, texts)
 }
 
-// showRows aligns cells, which it cuts to so many columns.
-func showRows(w io.Writer, rows [][]string, columns int, first style) {
+// print aligns the cells, and gives the first row a style.
+func (t table) print(w io.Writer, rowStyle style) {
 	widths := map[int]int{}
-	for _, row := range rows {
+	for _, row := range t {
 		for i, cell := range row {
-			row[i] = shorten(printable(readable.Fold(cell)), columns)
-			widths[i] = max(widths[i], displayWidth(row[i]))
+			widths[i] = max(widths[i], displayWidth(cell))
 		}
 	}
-	for n, row := range rows {
+	for _, row := range t {
 		var line strings.Builder
 		for i, cell := range row {
 			line.WriteString(cell + strings.Repeat(" ", widths[i]-displayWidth(cell)+2))
 		}
-		if n > 0 {
-			first = unstyled
+		say(w, rowStyle, "%s", strings.TrimRight(line.String(), " "))
+		rowStyle = unstyled
+	}
+}
+
+// showItems writes the first few items, with a column for each field. A single
+// item is written downwards instead.
+func showItems(w io.Writer, items []components.Record) {
+	const shown, pageWidth, leastWidth = 5, 120, 14
+	cut := func(text string, columns int) string { return shorten(printable(readable.Fold(text)), columns) }
+	if len(items) == 1 {
+		var t table
+		for _, f := range items[0] {
+			t.add(cut(f.Name, pageWidth-2*leastWidth), cut(row.Text(f), pageWidth-2*leastWidth))
 		}
-		say(w, first, "%s", strings.TrimRight(line.String(), " "))
+		t.print(w, unstyled)
+		return
+	}
+	t := make(table, 1+min(len(items), shown))
+	for _, column := range items[0] {
+		columnWidth := max(pageWidth/len(items[0]), leastWidth)
+		t[0] = append(t[0], cut(column.Name, columnWidth))
+		for i := 1; i < len(t); i++ {
+			f, _ := row.Lookup(items[i-1], column.Name)
+			t[i] = append(t[i], cut(row.Text(f), columnWidth))
+		}
+	}
+	t.print(w, bold)
+	if len(items) > shown {
+		say(w, faint, "… %d in all", len(items))
 	}
 }
 
