@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"container/heap"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -136,7 +135,7 @@ func (s *Sorter) All() iter.Seq2[[]byte, []byte] {
 }
 
 func (s *Sorter) merge(yield func(key, value []byte) bool) {
-	var open runs
+	var open []*run // in order of their current records
 	var start int64
 	for i, end := range s.ends {
 		r := &run{number: i, in: bufio.NewReaderSize(io.NewSectionReader(s.file, start, end-start), 32<<10)}
@@ -145,17 +144,19 @@ func (s *Sorter) merge(yield func(key, value []byte) bool) {
 		}
 		start = end
 	}
-	heap.Init(&open)
+	slices.SortFunc(open, compareRuns)
 	for len(open) > 0 && s.err == nil {
-		first := open[0]
+		first, rest := open[0], open[1:]
 		if !yield(first.key, first.record[len(first.key):]) {
 			return
 		}
-		if s.advance(first) {
-			heap.Fix(&open, 0)
-		} else {
-			heap.Pop(&open)
+		if !s.advance(first) {
+			open = rest
+			continue
 		}
+		at, _ := slices.BinarySearchFunc(rest, first, compareRuns)
+		copy(open, rest[:at])
+		open[at] = first
 	}
 }
 
@@ -182,20 +183,4 @@ func (s *Sorter) advance(r *run) bool {
 	return s.err == nil
 }
 
-// runs is a heap, by current key.
-type runs []*run
-
-func (h *runs) Len() int      { return len(*h) }
-func (h *runs) Swap(i, j int) { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *runs) Push(r any)    { *h = append(*h, r.(*run)) }
-
-func (h *runs) Less(i, j int) bool {
-	a, b := (*h)[i], (*h)[j]
-	return cmp.Or(bytes.Compare(a.key, b.key), a.number-b.number) < 0
-}
-
-func (h *runs) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
-}
+func compareRuns(a, b *run) int { return cmp.Or(bytes.Compare(a.key, b.key), a.number-b.number) }
