@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // A Product is one thing that the shop sells.
@@ -131,13 +133,4 @@ func Stock(date time.Time) []StockRow {
 
 func day(n int) time.Time { return time.Date(2025, time.January, 1+n, 0, 0, 0, 0, time.UTC) }
 
-// grouped puts commas between the thousands of a formatted number.
-func grouped(number string) string {
-	end := strings.IndexByte(number+".", '.')
-	for i := end - 3; i > 0 && number[i-1] >= '0'; i -= 3 {
-		number = number[:i] + "," + number[i:]
-	}
-	return number
-}
-
-func dollars(amount float64) string { return "$" + grouped(fmt.Sprintf("%.2f", amount)) }
+func dollars(amount float64) string { return "$" + humanize.FormatFloat("#,###.##", amount) }

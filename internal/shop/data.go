@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const dealsPerPage = 8
@@ -37,9 +39,9 @@ func stock(w http.ResponseWriter, r *http.Request) {
 	for _, row := range Stock(date) {
 		change := "--"
 		if row.Change != 0 {
-			change = grouped(fmt.Sprintf("%+d", row.Change))
+			change = humanize.FormatInteger("+#,###.", int(row.Change))
 		}
-		rows = append(rows, []string{row.SKU, row.Name, grouped(fmt.Sprint(row.Units)), dollars(row.Price)[1:], change})
+		rows = append(rows, []string{row.SKU, row.Name, humanize.Comma(row.Units), dollars(row.Price)[1:], change})
 	}
 	sendJSON(w, http.StatusOK, view{
 		"date": date.Format(time.DateOnly), "fields": []string{"sku", "name", "units", "price", "change"}, "data": rows,
