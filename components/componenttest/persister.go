@@ -36,12 +36,7 @@ type DestinationOf[U any] struct {
 
 // AnyDestination is a [Destination] or a [DestinationOf].
 type AnyDestination interface {
-	cases() []persisterCase
-}
-
-type persisterCase struct {
-	name string
-	test func(*testing.T, AnyDestination)
+	runCases(t *testing.T, setup func(*testing.T) AnyDestination)
 }
 
 // TestPersister checks that a persister does what a crawler relies on, calling
@@ -49,29 +44,24 @@ type persisterCase struct {
 // subtest calls setup for a destination of its own.
 func TestPersister[D AnyDestination](t *testing.T, setup func(t *testing.T) D) {
 	var kind D
-	for _, c := range kind.cases() {
-		t.Run(c.name, func(t *testing.T) { c.test(t, setup(t)) })
-	}
+	kind.runCases(t, func(t *testing.T) AnyDestination { return setup(t) })
 }
 
-func (DestinationOf[U]) cases() []persisterCase {
-	return casesOf(itemCases[U](), func(t *testing.T, d AnyDestination) persisterTest[U] {
-		own := d.(DestinationOf[U])
-		return persisterTest[U]{T: t, item: own.Item, newPersister: own.New, read: own.Read, asRead: func(item U) U { return item }}
-	})
+func (DestinationOf[U]) runCases(t *testing.T, setup func(*testing.T) AnyDestination) {
+	for _, c := range itemCases[U]() {
+		t.Run(c.name, func(t *testing.T) {
+			d := setup(t).(DestinationOf[U])
+			c.run(persisterTest[U]{T: t, item: d.Item, newPersister: d.New, read: d.Read, asRead: func(item U) U { return item }})
+		})
+	}
 }
 
 // Records can hold anything, so their persisters get the cases on values too.
-func (Destination) cases() []persisterCase {
-	return casesOf(append(itemCases[components.Record](), recordCases...), func(t *testing.T, d AnyDestination) recordTest {
-		own := d.(Destination)
-		return recordTest{T: t, item: numberedRecord, newPersister: own.New, read: own.readRecords, asRead: textFields}
-	})
-}
-
-func casesOf[U any](checks []check[U], start func(*testing.T, AnyDestination) persisterTest[U]) (cases []persisterCase) {
-	for _, c := range checks {
-		cases = append(cases, persisterCase{c.name, func(t *testing.T, d AnyDestination) { c.run(start(t, d)) }})
+func (Destination) runCases(t *testing.T, setup func(*testing.T) AnyDestination) {
+	for _, c := range append(itemCases[components.Record](), recordCases...) {
+		t.Run(c.name, func(t *testing.T) {
+			d := setup(t).(Destination)
+			c.run(recordTest{T: t, item: numberedRecord, newPersister: d.New, read: d.readRecords, asRead: textFields})
+		})
 	}
-	return cases
 }

@@ -4,14 +4,14 @@ import (
 	"github.com/trawl/trawl/components"
 )
 
-type check[U any] struct {
+type persisterCase[U any] struct {
 	name string
 	run  func(persisterTest[U])
 }
 
 // itemCases returns the cases that hold for any type of item.
-func itemCases[U any]() []check[U] {
-	return []check[U]{
+func itemCases[U any]() []persisterCase[U] {
+	return []persisterCase[U]{
 		{"keeps the order over batches of any size", persisterTest[U].batches},
 		{"takes a run with no items", persisterTest[U].empty},
 		{"can be opened again", persisterTest[U].reopen},

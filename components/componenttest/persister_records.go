@@ -12,7 +12,7 @@ import (
 
 type recordTest = persisterTest[components.Record]
 
-var recordCases = []check[components.Record]{
+var recordCases = []persisterCase[components.Record]{
 	{"keeps text as it is", keepsText},
 	{"keeps typed values", keepsValues},
 	{"keeps fields that appear late", keepsLateFields},
