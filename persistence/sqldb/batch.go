@@ -58,8 +58,8 @@ func (t *table) write(ctx context.Context, rows rowSource, items int) error {
 }
 
 func (b *batch) fill(rows rowSource, items int) error {
-	if b.Lock != "" && len(b.Key) > 0 {
-		if _, err := b.exec(b.Lock); err != nil {
+	if b.dialect.Lock != "" && len(b.key) > 0 {
+		if _, err := b.exec(b.dialect.Lock); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func (b *batch) param(f components.Field) any {
 	if f.Value == nil {
 		return nil
 	}
-	return b.Value(b.ctx, f)
+	return b.dialect.Value(b.ctx, f)
 }
 
 func (b *batch) queue(columns []*column, cells components.Record) error {
@@ -138,7 +138,7 @@ func (b *batch) queue(columns []*column, cells components.Record) error {
 		return nil
 	}
 	b.seen[hash] = true
-	if !b.UpdateFrom {
+	if !b.dialect.UpdateFrom {
 		return b.flush()
 	}
 	return nil
@@ -163,7 +163,7 @@ func (b *batch) insert(rows []components.Record) error {
 		names[i] = c.quoted
 	}
 	if b.bulk && len(rows) > 1 {
-		return b.Bulk.Insert(b.ctx, b.conn, b.quoted, names, rows)
+		return b.dialect.Bulk.Insert(b.ctx, b.conn, b.quoted, names, rows)
 	}
 	var q strings.Builder
 	q.WriteString("INSERT INTO " + b.quoted + " (" + strings.Join(names, ", ") + ") VALUES (")
@@ -176,7 +176,7 @@ func (b *batch) insert(rows []components.Record) error {
 				q.WriteString("), (")
 			}
 			args = append(args, b.param(f))
-			q.WriteString(b.Placeholder(len(args)))
+			q.WriteString(b.dialect.Placeholder(len(args)))
 		}
 	}
 	_, err := b.exec(q.String()+")", args...)

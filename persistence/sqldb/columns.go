@@ -24,7 +24,7 @@ func (t *table) plan(rows []components.Record) (definitions []string, untyped []
 			known[f.Name] = known[f.Name] || row.KindOf(f) != 0
 		}
 	}
-	for _, key := range t.Key {
+	for _, key := range t.key {
 		fields.Place(0, components.Field{Name: key})
 	}
 	var typed, null []row.Column
@@ -37,12 +37,12 @@ func (t *table) plan(rows []components.Record) (definitions []string, untyped []
 	}
 	for _, field := range t.assignColumns(typed) {
 		kind := field.Kind()
-		if kind == components.JSON && slices.Contains(t.Key, field.Name) {
+		if kind == components.JSON && slices.Contains(t.key, field.Name) {
 			kind = components.Text // a type for JSON may have no equality
 		}
-		typ, ok := t.Types[0]
+		typ, ok := t.dialect.Types[0]
 		if !ok || stated[field.Name] {
-			typ = t.Types[kind]
+			typ = t.dialect.Types[kind]
 		}
 		definitions = append(definitions, t.byField[field.Name].quoted+" "+typ)
 	}
@@ -84,7 +84,7 @@ func (t *table) assignColumns(fields []row.Column) (missing []row.Column) {
 		if rival != nil {
 			name = spare
 		}
-		c := &column{name: name, quoted: t.Quote(name)}
+		c := &column{name: name, quoted: t.dialect.Quote(name)}
 		folded[strings.ToLower(name)] = c
 		take(f.Name, c)
 		missing = append(missing, f)
@@ -98,5 +98,5 @@ func (t *table) names(field string) (name, spare string) {
 	if name == "" {
 		name = "_"
 	}
-	return t.Column(name), t.Column(fmt.Sprintf("%s_%08x", name, crc32.ChecksumIEEE([]byte(field))))
+	return t.dialect.Column(name), t.dialect.Column(fmt.Sprintf("%s_%08x", name, crc32.ChecksumIEEE([]byte(field))))
 }

@@ -206,8 +206,8 @@ func (p *Persister[U]) Close() (err error) {
 		return nil
 	}
 	p.table = nil
-	if t.Flush != "" {
-		_, err = t.db.Exec(t.Flush)
+	if t.dialect.Flush != "" {
+		_, err = t.db.Exec(t.dialect.Flush)
 	}
 	return p.wrap(errors.Join(err, t.db.Close()))
 }

@@ -17,10 +17,10 @@ import (
 
 // A table is one run's view of its table.
 type table struct {
-	Database
-	Options
-	db     *sql.DB
-	quoted string
+	db           *sql.DB
+	dialect      Database // with its defaults
+	name, quoted string
+	key          []string
 
 	columns     []*column          // as the database has them; nil if there is no table
 	byField     map[string]*column // the ones that fields of this run have claimed
@@ -58,7 +58,10 @@ func newTable(db *sql.DB, d Database, opts Options) *table {
 	}
 	maps.Copy(types, d.Types)
 	d.Types = types
-	t := &table{Database: d, Options: opts, db: db, quoted: d.Quote(opts.Table), byField: map[string]*column{}, untyped: map[string]bool{}}
+	t := &table{
+		db: db, dialect: d, name: opts.Table, quoted: d.Quote(opts.Table), key: opts.Key,
+		byField: map[string]*column{}, untyped: map[string]bool{},
+	}
 	if schema, name, ok := strings.Cut(opts.Table, "."); ok && d.Schemas {
 		t.quoted = d.Quote(schema) + "." + d.Quote(name)
 	}
@@ -131,7 +134,7 @@ func (t *table) alter(ctx context.Context, rows []components.Record) error {
 		t.untyped[field.Name] = true
 	}
 	t.index(ctx)
-	t.bulk = t.Bulk != nil && t.Bulk.Suits(ctx, t.db, t.quoted)
+	t.bulk = t.dialect.Bulk != nil && t.dialect.Bulk.Suits(ctx, t.db, t.quoted)
 	return nil
 }
 
@@ -139,16 +142,16 @@ func (t *table) alter(ctx context.Context, rows []components.Record) error {
 func (t *table) readColumns(ctx context.Context) error {
 	types, err := t.probe(ctx)
 	t.columns = nil
-	if err == nil && t.Retype != "" && !t.ours {
+	if err == nil && t.dialect.Retype != "" && !t.ours {
 		_, err := t.count(ctx, madeByUs)
 		t.ours = err == nil
 	}
 	byName := map[string]*column{}
 	for _, typ := range types {
-		c := &column{name: typ.Name(), quoted: t.Quote(typ.Name())}
-		c.readType(typ, t.NumberAffinity)
-		c.prefixed = t.Indexed != "" && strings.EqualFold(t.Types[components.Text], typ.DatabaseTypeName())
-		for kind, name := range t.Types {
+		c := &column{name: typ.Name(), quoted: t.dialect.Quote(typ.Name())}
+		c.readType(typ, t.dialect.NumberAffinity)
+		c.prefixed = t.dialect.Indexed != "" && strings.EqualFold(t.dialect.Types[components.Text], typ.DatabaseTypeName())
+		for kind, name := range t.dialect.Types {
 			if t.ours && strings.EqualFold(name, typ.DatabaseTypeName()) {
 				c.kind = kind
 			}
@@ -187,7 +190,7 @@ func (t *table) probe(ctx context.Context) ([]*sql.ColumnType, error) {
 
 func (t *table) add(ctx context.Context, definitions []string) error {
 	if t.columns == nil {
-		if _, err := t.db.ExecContext(ctx, "CREATE TABLE "+t.quoted+" ("+strings.Join(definitions, ", ")+")"); err != nil || t.Retype == "" {
+		if _, err := t.db.ExecContext(ctx, "CREATE TABLE "+t.quoted+" ("+strings.Join(definitions, ", ")+")"); err != nil || t.dialect.Retype == "" {
 			return err
 		}
 		_, err := t.registerRun(ctx, madeByUs)
@@ -212,7 +215,7 @@ func (t *table) retype(ctx context.Context, rows []components.Record) error {
 				return fmt.Errorf("the database did not keep the name of column %q", f.Name)
 			}
 			if kind := widen(c.kind, row.KindOf(f)); kind != c.kind {
-				if _, err := t.db.ExecContext(ctx, fmt.Sprintf(t.Retype, t.quoted, c.quoted, t.Types[kind])); err != nil {
+				if _, err := t.db.ExecContext(ctx, fmt.Sprintf(t.dialect.Retype, t.quoted, c.quoted, t.dialect.Types[kind])); err != nil {
 					return err
 				}
 				c.kind, c.holds = kind, anything
@@ -225,7 +228,7 @@ func (t *table) retype(ctx context.Context, rows []components.Record) error {
 // indexed returns what the index holds of an expression for c's value.
 func (t *table) indexed(c *column, expr string) string {
 	if c.prefixed {
-		return fmt.Sprintf(t.Indexed, expr)
+		return fmt.Sprintf(t.dialect.Indexed, expr)
 	}
 	return expr
 }
@@ -234,7 +237,7 @@ func (t *table) indexed(c *column, expr string) string {
 // appended before, or will be later, do not clash with it.
 func (t *table) index(ctx context.Context) {
 	var columns []string
-	for _, key := range t.Key {
+	for _, key := range t.key {
 		if c := t.byField[key]; c != nil {
 			columns = append(columns, t.indexed(c, c.quoted))
 		}
@@ -246,8 +249,8 @@ func (t *table) index(ctx context.Context) {
 	list := strings.Join(columns, ", ")
 	name := fmt.Sprintf("trawl_key_%08x", crc32.ChecksumIEEE([]byte(t.quoted+list)))
 	definition := "(" + list + ")"
-	if c := t.byField[t.Key[0]]; len(t.Key) == 1 && c.prefixed && t.TextIndex != "" {
-		definition = fmt.Sprintf(t.TextIndex, c.quoted)
+	if c := t.byField[t.key[0]]; len(t.key) == 1 && c.prefixed && t.dialect.TextIndex != "" {
+		definition = fmt.Sprintf(t.dialect.TextIndex, c.quoted)
 	}
 	// A user who may write rows may still not own the table; upserts work regardless.
 	_, _ = t.db.ExecContext(ctx, "CREATE INDEX IF NOT EXISTS "+name+" ON "+t.quoted+" "+definition)

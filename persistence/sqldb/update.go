@@ -18,14 +18,14 @@ var keySeed = maphash.MakeSeed()
 // keyOf appends to keys which of a row's cells hold its key, leaving out the null
 // ones. The hash is the same for keys that a database may take to be equal.
 func (b *batch) keyOf(columns []*column, cells components.Record, keys []int) (_ []int, hash uint64) {
-	for _, key := range b.Key {
+	for _, key := range b.key {
 		if i := slices.Index(columns, b.byField[key]); i >= 0 && cells[i].Value != nil {
 			keys = append(keys, i)
 			hash = 31*hash + maphash.String(keySeed, foldValue(b.param(cells[i])))
 		}
 	}
-	if len(keys) == 0 && len(b.Key) > 0 {
-		crawl.Warn(b.ctx, fmt.Sprintf("table %q: items with no value for the key (%s) were appended", b.Table, strings.Join(b.Key, ", ")))
+	if len(keys) == 0 && len(b.key) > 0 {
+		crawl.Warn(b.ctx, fmt.Sprintf("table %q: items with no value for the key (%s) were appended", b.name, strings.Join(b.key, ", ")))
 	}
 	return keys, hash
 }
@@ -81,7 +81,7 @@ func (b *batch) updateOne(r components.Record) (fresh []components.Record, err e
 	var args []any
 	param := func(cell int) string {
 		args = append(args, b.param(r[cell]))
-		return b.Placeholder(len(args))
+		return b.dialect.Placeholder(len(args))
 	}
 	query := b.set(param) + b.where(param)
 	if changed, err := b.exec(query, args...); changed > 0 || err != nil {
@@ -138,7 +138,7 @@ func (b *batch) bulkRows(rows []components.Record, cells []int) (query string, a
 			}
 		}
 	}
-	return b.Bulk.Select(b.ctx, b.quoted, names, values)
+	return b.dialect.Bulk.Select(b.ctx, b.quoted, names, values)
 }
 
 // values begins with a row of nulls, which match no key but give each parameter
@@ -155,7 +155,7 @@ func (b *batch) values(rows []components.Record, cells []int) (query string, arg
 		q.WriteString(", (")
 		for _, cell := range cells {
 			args = append(args, b.param(r[cell]))
-			q.WriteString(b.Placeholder(len(args)) + ", ")
+			q.WriteString(b.dialect.Placeholder(len(args)) + ", ")
 		}
 		q.WriteString(strconv.Itoa(i+1) + ")")
 	}
@@ -178,7 +178,7 @@ func (b *batch) set(value func(cell int) string) string {
 // where returns the clause that matches a key.
 func (b *batch) where(value func(cell int) string) string {
 	var tests []string
-	for _, key := range b.Key {
+	for _, key := range b.key {
 		c := b.byField[key]
 		if c == nil {
 			continue
