@@ -17,9 +17,11 @@ func Write(path string, write func(io.Writer) error) error {
 		path = resolved
 	}
 	draft, mode := path+"."+rand.Text()[:8]+".tmp", os.FileMode(0o666)
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		mode = info.Mode().Perm()
-	} else if err == nil {
+	old, err := os.Stat(path)
+	exists := err == nil
+	if exists && old.Mode().IsRegular() {
+		mode = old.Mode().Perm()
+	} else if exists {
 		draft = path
 	}
 	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE, mode)
@@ -33,6 +35,9 @@ func Write(path string, write func(io.Writer) error) error {
 	defer os.Remove(draft)
 	if err != nil {
 		return err
+	}
+	if exists {
+		_ = os.Chmod(draft, mode) // the umask may have narrowed it; some file systems have no modes
 	}
 	return os.Rename(draft, path)
 }
