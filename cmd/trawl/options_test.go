@@ -8,6 +8,7 @@ import (
 
 func TestMessagesNameFlagsInPlaceOfOptions(t *testing.T) {
 	for message, want := range map[string]string{
+		"raise local.Options.MaxBody":                           "raise --max-body",
 		"raise sender.Options.MaxBody":                          "raise --max-body",
 		"set Options.Fresh, or Options.MaxPagesPerSite.":        "set --fresh, or --max-pages-per-site.",
 		"(browser.Options.Timeout) (sender.Options.Timeout)":    "(--render-timeout) (--timeout)",

@@ -54,3 +54,12 @@ func TestLinksReachOnlyWhatWasNamed(t *testing.T) {
 	}
 	assert.Equal(t, 404, status(&components.Request{URL: base + "/saved/a.html", Referer: "https://shop.test/"}))
 }
+
+func TestAFileOverTheLimitNamesTheOption(t *testing.T) {
+	dir := tree(t, "a.html")
+	url, err := local.URL(filepath.Join(dir, "a.html"))
+	require.NoError(t, err)
+	files := local.Sender(componenttest.NewSender(), []string{dir}, &local.Options{MaxBody: 2})
+	_, err = files.Send(t.Context(), &components.Request{URL: url})
+	assert.ErrorContains(t, err, "raise local.Options.MaxBody")
+}

@@ -102,7 +102,7 @@ func (o *Options) read(path string, resp *components.Response) error {
 	defer file.Close()
 	info, err := file.Stat()
 	if limit := cmp.Or(o.MaxBody, 32<<20); err == nil && limit >= 0 && info.Size() > limit {
-		return &crawl.Refusal{Reason: "size limit", Err: fmt.Errorf("larger than the limit of %d bytes; raise MaxBody to allow it", limit)}
+		return &crawl.Refusal{Reason: "size limit", Err: fmt.Errorf("larger than the limit of %d bytes; raise local.Options.MaxBody to allow it", limit)}
 	}
 	if resp.Body, err = io.ReadAll(file); err != nil {
 		return crawl.Fail("unreadable file", err)

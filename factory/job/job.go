@@ -123,7 +123,7 @@ type Pace struct {
 	Delay       *Duration `key:"delay" option:"trawl.Options.Delay" help:"the DURATION between requests to a host; 0 for none (default 100ms)"`
 	Timeout     *Duration `key:"timeout" option:"sender.Options.Timeout" help:"the DURATION of one attempt at most; 0 for any (default 30s)"`
 	Attempts    int       `key:"attempts" option:"retry.Policy.Attempts" help:"try a page N times at most (default 4)"`
-	MaxBody     *Size     `key:"max-body" option:"sender.Options.MaxBody" help:"the SIZE of a decoded page at most; 0 for any (default 32MiB)"`
+	MaxBody     *Size     `key:"max-body" option:"sender.Options.MaxBody local.Options.MaxBody" help:"the SIZE of a decoded page at most; 0 for any (default 32MiB)"`
 	MaxMemory   *Size     `key:"max-memory" option:"trawl.Options.MaxMemory" help:"the SIZE of memory that the pages in flight share; 0 for any (default 512MiB)"`
 }
 
