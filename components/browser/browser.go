@@ -166,7 +166,8 @@ func (s *Sender) Send(ctx context.Context, req *components.Request) (*components
 	}
 }
 
-func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, err error) {
+// visit fetches a page and, if it needs that, draws it once a tab is free.
+func (s *Sender) visit(ctx context.Context, p *page) (resp *components.Response, err error) {
 	if p.source, err = p.fetchDocument(ctx); err != nil || p.source == nil {
 		return nil, err
 	}
@@ -176,7 +177,20 @@ func (s *Sender) visit(ctx context.Context, p *page) (_ *components.Response, er
 	if !s.needsBrowser(p.source) {
 		return p.source, nil
 	}
-	return s.render(ctx, p)
+	err = p.inTab(ctx, func(ctx context.Context, w *watcher) (err error) {
+		resp, err = p.draw(ctx, w)
+		return err
+	})
+	if other, ok := errors.AsType[*replacement](err); ok {
+		return other.resp, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.click != nil {
+		crawl.Matched(ctx, "click "+s.opts.Click, p.clickable)
+	}
+	return resp, nil
 }
 
 // needsBrowser reports whether a response is to be rendered.
@@ -214,24 +228,6 @@ func hasScript(resp *components.Response) bool {
 	return slices.ContainsFunc(scripts().FindAllString(resp.Text(), -1), func(tag string) bool {
 		return !strings.Contains(tag, "application/ld+json") // data, which does not run
 	})
-}
-
-// render draws p once a tab is free.
-func (s *Sender) render(ctx context.Context, p *page) (resp *components.Response, err error) {
-	err = p.inTab(ctx, func(ctx context.Context, w *watcher) (err error) {
-		resp, err = p.draw(ctx, w)
-		return err
-	})
-	if other, ok := errors.AsType[*replacement](err); ok {
-		return other.resp, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if s.click != nil {
-		crawl.Matched(ctx, "click "+s.opts.Click, p.clickable)
-	}
-	return resp, nil
 }
 
 // without returns a copy of h that lacks the named headers.

@@ -25,7 +25,7 @@ type cookieBridge struct {
 	others cookies.Jar
 
 	mu    sync.Mutex
-	shown map[cookieID]cookies.Visible // what the tab held at the last look
+	shown map[cookieID]cookies.Visible // what the tab held at the last sync
 }
 
 type cookieID struct{ name, domain, path string }

@@ -19,6 +19,7 @@ import (
 	"github.com/trawl/trawl/components/cookies"
 	"github.com/trawl/trawl/components/sender"
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -90,7 +91,7 @@ func (p *page) logIn(ctx context.Context, w *watcher) (none cookies.Storage, err
 		return none, err
 	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests:
 		return none, fmt.Errorf("%s answered %d: %w", shown.url.WithoutQuery(), status, components.ErrRetry)
-	case !result.met, status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case !result.met, fault.IsDenial(status):
 		return none, p.login.explain(errors.New("the site asks for a login again; check the user name and password"))
 	}
 	if err := p.cookies.sync(ctx, shown.url); err != nil {

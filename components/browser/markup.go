@@ -103,7 +103,7 @@ func (w *markupWriter) element(n *node) {
 func (w *markupWriter) attrs(n *node) []html.Attribute {
 	attrs := slices.Clone(n.attrs)
 	for i, a := range attrs {
-		if !w.leadsAstray(a) {
+		if !w.needsAbsoluteURL(a) {
 			continue
 		}
 		if url, err := w.document.Resolve(a.Val); err == nil {
@@ -116,9 +116,9 @@ func (w *markupWriter) attrs(n *node) []html.Attribute {
 	return attrs
 }
 
-// leadsAstray reports whether a is a link that would lead elsewhere from the
+// needsAbsoluteURL reports whether a is a link that would lead elsewhere from the
 // result, which is in UTF-8 and has the base of the outermost document.
-func (w *markupWriter) leadsAstray(a html.Attribute) bool {
+func (w *markupWriter) needsAbsoluteURL(a html.Attribute) bool {
 	switch a.Key {
 	case "href", "src", "action", "poster", "data-src":
 		_, query, _ := strings.Cut(a.Val, "?")

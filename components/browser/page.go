@@ -39,7 +39,7 @@ type page struct {
 	traffic    *traffic
 	shown      atomic.Pointer[document] // nil until the tab has been given one
 	navigation atomic.Int32             // what becomes of one that the page starts
-	spoiled    atomic.Bool              // the tab holds more than emptying it would remove
+	dirty      atomic.Bool              // the tab holds more than emptying it would remove
 
 	clickable bool // Click has matched
 }
@@ -98,7 +98,7 @@ func (p *page) inTab(ctx context.Context, use func(context.Context, *watcher) er
 		p.sender.tabs.put(p.tab, reusable && p.tab.empty(ctx) == nil)
 	}()
 	err = p.run(ctx, use)
-	reusable = err == nil && !p.spoiled.Load()
+	reusable = err == nil && !p.dirty.Load()
 	return err
 }
 
@@ -165,14 +165,16 @@ func (p *page) listen(ctx context.Context, event any) {
 	case *inspector.EventTargetCrashed:
 		p.end(browserError(errors.New("the tab crashed")))
 	case *cdppage.EventWindowOpen:
-		p.spoiled.Store(true) // the popup would outlive the page, with its storage
+		p.dirty.Store(true) // the popup would outlive the page, with its storage
 	case *network.EventWebSocketCreated:
 		p.warn(ctx, "pages open a WebSocket, which is not connected; what it would bring is missing")
 
 	// These come in order with the answers to our commands, so a request that a
 	// script has made is known before the script is seen to be done.
 	case *network.EventRequestWillBeSent:
-		if isAwaited(e) {
+		// watch.js sees to data, whose body a script may never read. A worker's
+		// script has no loader, and its end is told to the worker alone.
+		if isStatic(e.Type) && e.LoaderID != "" {
 			p.traffic.begin(e.RequestID, pendingRequest{})
 		}
 	case *network.EventLoadingFinished:
@@ -186,17 +188,6 @@ func (p *page) listen(ctx context.Context, event any) {
 	case *cdppage.EventFrameDetached:
 		p.traffic.finish(e.FrameID)
 	}
-}
-
-// isAwaited reports whether a request is under way until the browser says that
-// it is over. watch.js sees to data, whose body a script may never read, and the
-// end of a worker's script is told to the worker alone.
-func isAwaited(e *network.EventRequestWillBeSent) bool {
-	switch e.Type {
-	case network.ResourceTypeScript, network.ResourceTypeStylesheet, network.ResourceTypeImage, network.ResourceTypeFont:
-		return e.LoaderID != ""
-	}
-	return false
 }
 
 const maxDrawn = 64 << 20

@@ -131,7 +131,7 @@ func (p *page) send(ctx context.Context, e *fetch.EventRequestPaused, u weburl.U
 		return resp, nil
 	}
 	if e.ResourceType == network.ResourceTypeDocument && u.Origin() != p.url.Origin() {
-		p.spoiled.Store(true)
+		p.dirty.Store(true)
 	}
 	repeat, newPath := p.traffic.classify(req, u)
 	p.traffic.begin(e.RequestID, pendingRequest{needed: p.owns(u) && !repeat, newPath: newPath})
@@ -234,7 +234,7 @@ func (p *page) classifyFailure(ctx context.Context, u weburl.URL, resp *componen
 		return failure{err: fmt.Errorf("the page's request for %s failed (%s): %w", place, what, components.ErrRetry), fatal: own}
 	case own && err != nil, what == crawl.SkipRobots:
 		return failure{err: fmt.Errorf("the page's request for %s: %w", place, err)}
-	case own && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden):
+	case own && fault.IsDenial(resp.StatusCode):
 		return failure{err: refusal("the page's request for %s was refused (%s)", place, what)}
 	}
 	return failure{}

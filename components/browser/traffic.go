@@ -10,9 +10,9 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-// maxPatience is how many different requests and paths a page may ask for before
+// maxDistinct is how many different requests and paths a page may ask for before
 // the rest count as repeats, so that no page is waited for without end.
-const maxPatience = 1000
+const maxDistinct = 1000
 
 // traffic is the state of a page's requests.
 //
@@ -96,7 +96,7 @@ func (t *traffic) classify(req *components.Request, u weburl.URL) (repeat, newPa
 	path := maphash.String(hashSeed, u.WithoutQuery().String())
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	repeat, newPath = t.asked[whole] >= 2 || len(t.asked) > maxPatience, t.asked[path] == 0
+	repeat, newPath = t.asked[whole] >= 2 || len(t.asked) > maxDistinct, t.asked[path] == 0
 	t.asked[whole]++
 	t.asked[path]++
 	return repeat, newPath

@@ -20,8 +20,8 @@ const (
 	maxBusyTime = 3 * time.Second         // of no growth, for a page that never rests
 )
 
-// slowLook is more than one look and its pause take, unless the machine is overloaded.
-const slowLook = 250 * time.Millisecond
+// slowPoll is more than one poll and its pause take, unless the machine is overloaded.
+const slowPoll = 250 * time.Millisecond
 
 // A shape is a cheap measure of a page.
 type shape struct{ Elements, Text int }
@@ -54,7 +54,7 @@ type watcher struct {
 	largest       shape
 	starved       time.Duration // since the page last got anywhere, the time in which it could not run
 
-	// As of the last look.
+	// As of the last poll.
 	scripts scriptState
 	traffic trafficState
 	idle    bool
@@ -74,8 +74,8 @@ func (p *page) watch(ctx context.Context) (*watcher, error) {
 	return &watcher{page: p, began: now, changed: now, grew: now, traffic: trafficState{now: now}}, err
 }
 
-// look returns as soon as the page is idle, or after a moment.
-func (w *watcher) look(ctx context.Context) error {
+// poll returns as soon as the page is idle, or after a moment.
+func (w *watcher) poll(ctx context.Context) error {
 	before := w.page.traffic.since(w.began)
 	scripts, err := w.page.scriptState(ctx)
 	if errors.Is(err, errRejected) { // a new document is on its way
@@ -98,7 +98,7 @@ func (w *watcher) look(ctx context.Context) error {
 	if max(w.grew, traffic.lastNewPath) > w.traffic.now {
 		w.starved = 0
 	} else {
-		w.starved += max(traffic.now-w.traffic.now-slowLook, 0)
+		w.starved += max(traffic.now-w.traffic.now-slowPoll, 0)
 	}
 	w.scripts, w.traffic = scripts, traffic
 	w.idle = !scripts.Busy && traffic.pending == 0 && traffic.events == before.events
@@ -175,7 +175,7 @@ func (w *watcher) wait(ctx context.Context, g goal) (waitResult, error) {
 	var result waitResult
 	var capturedAt time.Duration
 	for {
-		if err := w.look(ctx); err != nil {
+		if err := w.poll(ctx); err != nil {
 			return result, err
 		}
 		late := w.traffic.now-w.began > w.page.sender.opts.Timeout
@@ -203,7 +203,7 @@ func (w *watcher) wait(ctx context.Context, g goal) (waitResult, error) {
 	}
 }
 
-// pause is the time until the next look: short while the page is young.
+// pause is the time until the next poll: short while the page is young.
 func (w *watcher) pause() time.Duration {
 	return min(max((w.traffic.now-w.grew)/8, 2*time.Millisecond), 100*time.Millisecond)
 }
