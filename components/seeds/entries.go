@@ -73,7 +73,8 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		return 0, crawl.TooLarge(l.limit)
 	}
 	return n, err
@@ -133,7 +134,8 @@ func readXML(text *bufio.Reader, yield func(entry) bool) error {
 		case xml.StartElement:
 			name := strings.ToLower(t.Name.Local)
 			bases = append(bases[:depth], attribute(t, "base"))
-			switch depth++; {
+			depth++
+			switch {
 			case depth > maxXMLDepth:
 				return fmt.Errorf("elements are nested deeper than the limit of %d", maxXMLDepth)
 			case depth == 1:

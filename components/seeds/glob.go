@@ -88,7 +88,8 @@ func groupAt(s string) string {
 		case '[', '{':
 			depth++
 		case ']', '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return s[:i+1]
 			}
 		}

@@ -16,7 +16,7 @@ const (
 
 // A sample is the first rows of a file, as one separator would split them.
 type sample struct {
-	table
+	table    table
 	rows     []row
 	withURLs []row
 	first    int // the index of the first row with a URL, or -1
@@ -25,7 +25,7 @@ type sample struct {
 func takeSample(text *lines, sep string, rows int) *sample {
 	s := &sample{table: table{sep: sep}, first: -1}
 	for i, size := 0, 0; len(s.rows) < rows && i < sampleLines && size < sampleBytes; {
-		r, used := s.read(text, i)
+		r, used := s.table.read(text, i)
 		if used == 0 {
 			break
 		}
@@ -96,16 +96,16 @@ func bestSplit(list *sample, text *lines, sheet bool, opts FileOptions) (*sample
 // listOrTable decides between a table with no header and a list whose URLs hold the
 // separator, as https://maps.example/@51.5,-0.1 does.
 func listOrTable(list, split *sample, sheet bool, opts FileOptions) (*sample, error) {
-	if split.sep == "\t" || opts.Column != "" || len(opts.Keep) > 0 || len(list.withURLs) < len(split.withURLs) {
+	if split.table.sep == "\t" || opts.Column != "" || len(opts.Keep) > 0 || len(list.withURLs) < len(split.withURLs) {
 		return split, nil
 	}
 	inParameters, line := true, 0
 	for _, r := range list.withURLs {
-		before, after, found := strings.Cut(urlIn(r.cells[0]), split.sep)
+		before, after, found := strings.Cut(urlIn(r.cells[0]), split.table.sep)
 		if !found {
 			continue
 		}
-		if strings.Trim(after, split.sep) == "" || strings.ContainsAny(after, ` "`) || hasTextAfterURL(r.cells[0]) {
+		if strings.Trim(after, split.table.sep) == "" || strings.ContainsAny(after, ` "`) || hasTextAfterURL(r.cells[0]) {
 			return split, nil
 		}
 		inParameters = inParameters && (strings.Contains(before, "?") || strings.Contains(after, "="))
@@ -117,7 +117,7 @@ func listOrTable(list, split *sample, sheet bool, opts FileOptions) (*sample, er
 	case !inParameters && sheet:
 		return split, nil
 	}
-	return nil, fmt.Errorf(`line %d: the %q could be part of the URL or could end it; for a list, add a first line that says url; for a table, set FileOptions.Column to 1`, line, split.sep)
+	return nil, fmt.Errorf(`line %d: the %q could be part of the URL or could end it; for a list, add a first line that says url; for a table, set FileOptions.Column to 1`, line, split.table.sep)
 }
 
 // findHeader looks for the header above the first URL, and returns the rows below it.
@@ -128,7 +128,7 @@ func (s *sample) findHeader(sheet bool, opts FileOptions) []row {
 		score := 0
 		switch {
 		case !named && slices.ContainsFunc(r.cells, isMistypedURL): // a bad URL, to be reported, and so no header
-		case s.sep != "":
+		case s.table.sep != "":
 			score = 2 * min(filled(r.cells), width(s.withURLs)+1)
 			if named && filled(r.cells) > 1 || indexOf(r.cells, opts.Column) >= 0 {
 				score += maxRow
@@ -143,10 +143,10 @@ func (s *sample) findHeader(sheet bool, opts FileOptions) []row {
 		}
 	}
 	if at >= 0 {
-		s.start = s.rows[at].line + 1
+		s.table.start = s.rows[at].line + 1
 		// One filled cell above wider rows is a title.
 		if filled(s.rows[at].cells) > 1 || len(s.rows[at].cells) >= width(s.withURLs) || best > maxRow {
-			s.header = s.rows[at].cells
+			s.table.header = s.rows[at].cells
 		}
 	}
 	return s.rows[at+1:]

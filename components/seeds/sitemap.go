@@ -59,7 +59,7 @@ func Sitemaps(sites components.Seeds, opts *SitemapOptions) components.Seeds {
 			if err != nil {
 				return out(nil, &components.SeedError{Where: quote(seed.URL), Err: err})
 			}
-			r := &sitemapReader{SitemapOptions: o, out: out, seed: seed, home: u, seen: map[string]bool{}}
+			r := &sitemapReader{opts: o, out: out, seed: seed, home: u, seen: map[string]bool{}}
 			return r.start(ctx, bare)
 		})
 	})
@@ -68,7 +68,7 @@ func Sitemaps(sites components.Seeds, opts *SitemapOptions) components.Seeds {
 // A sitemapReader reads the sitemaps of one site. Its methods return only errors that
 // end the seeds; the rest go to out.
 type sitemapReader struct {
-	SitemapOptions
+	opts SitemapOptions
 	out  output
 	seed *components.Request
 	home weburl.URL // the seed's URL
@@ -179,7 +179,7 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 	}
 	defer file.Close()
 
-	got, err := crawl.FetchToFile(ctx, r.request(u), file, r.MaxSize)
+	got, err := crawl.FetchToFile(ctx, r.request(u), file, r.opts.MaxSize)
 	if err != nil || got.Failure != nil {
 		return got, err
 	}
@@ -188,7 +188,7 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 		return got, nil
 	}
 	entries, bad := 0, 0
-	got.Failure = readSitemap(file, r.MaxSize, func(e entry) bool {
+	got.Failure = readSitemap(file, r.opts.MaxSize, func(e entry) bool {
 		entries++
 		e.loc = xmltree.Rebase(base.String(), e.bases, e.loc)
 		switch page, invalid := base.Resolve(e.loc); {
@@ -214,7 +214,7 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 }
 
 func (r *sitemapReader) page(ctx context.Context, u weburl.URL, modified string) error {
-	if r.Match != nil && !r.Match.MatchString(u.String()) || !r.Since.IsZero() && before(modified, r.Since) {
+	if r.opts.Match != nil && !r.opts.Match.MatchString(u.String()) || !r.opts.Since.IsZero() && before(modified, r.opts.Since) {
 		return nil
 	}
 	req := r.request(u)

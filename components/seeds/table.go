@@ -100,8 +100,8 @@ func detectTable(text *lines, name string, live bool, opts FileOptions) (*table,
 			s.rows[len(s.rows)-1].line, quote(s.rows[0].cells[0])))
 	}
 	body := s.findHeader(sheet, opts)
-	s.numbered = slices.ContainsFunc(body, func(r row) bool { _, err := strconv.Atoi(r.cells[0]); return err == nil })
-	return &s.table, s.findColumns(body, opts)
+	s.table.numbered = slices.ContainsFunc(body, func(r row) bool { _, err := strconv.Atoi(r.cells[0]); return err == nil })
+	return &s.table, s.table.findColumns(body, opts)
 }
 
 // findColumns finds the column of URLs, and those to keep.
