@@ -144,7 +144,8 @@ func (flags jobFlags) ineffective(j *job.Job) (errs []error) {
 	need("a .csv or .tsv file, given with -o", writesTo(j, ".csv", ".tsv", ".zip"), "csv-separator", "csv-no-header", "csv-null", "csv-bom", "csv-raw")
 	need("requests, and a job that reads an archive makes none", !j.ReadsArchive(), "archive")
 	need("--click or --scroll", j.Click != "" || j.Scroll, "max-repeats")
-	need("--render", j.Render != "" || j.WaitFor != "" || j.Click != "" || j.Scroll, "render-timeout", "browser", "tabs")
+	need("--render", j.Renders(), "tabs")
+	need("--render", j.Renders() || j.Login != nil && len(j.Login.Steps) > 0, "render-timeout", "browser")
 	for key, n := range map[string]int{"attempts": j.Attempts, "concurrency": j.Concurrency, "per-host": j.PerHost} {
 		need("a number from 1 up", n > 0, key) // 0 would mean the default
 	}

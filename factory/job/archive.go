@@ -44,7 +44,7 @@ func (j *Job) archivedSeeds() components.Seeds {
 // checkRenderedArchive refuses a job that needs its pages rendered, if its archive
 // has them only as the server sent them.
 func (j *Job) checkRenderedArchive() error {
-	if j.effectiveRendering().Render == "" || !j.ReadsArchive() {
+	if !j.Renders() || !j.ReadsArchive() {
 		return nil
 	}
 	if r := j.replayer(); r.Check() != nil || r.Renders() { // the sender reports damage

@@ -33,6 +33,9 @@ func (m *RenderMode) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Renders reports whether any of the job's pages may go through a browser.
+func (j *Job) Renders() bool { return j.effectiveRendering().Render != "" }
+
 // effectiveRendering returns the settings that bear on what a page shows, with
 // those that others imply.
 func (j *Job) effectiveRendering() Rendering {
