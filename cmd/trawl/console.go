@@ -69,7 +69,7 @@ func (c *console) sharesScreen(j *job.Job) bool {
 		return true
 	}
 	f, ok := c.cmd.OutOrStdout().(*os.File)
-	if !ok || len(j.Output) > 0 && !slices.ContainsFunc(targets(j), isStdout) {
+	if !ok || len(j.Output) > 0 && !slices.ContainsFunc(j.Targets(), isStdout) {
 		return false
 	}
 	info, err := f.Stat()
@@ -77,7 +77,7 @@ func (c *console) sharesScreen(j *job.Job) bool {
 }
 
 func (c *console) run(j *job.Job) error {
-	if err := refuseTerminals(targets(j)...); err != nil {
+	if err := refuseTerminals(j.Targets()...); err != nil {
 		return err
 	}
 	opts := c.options()

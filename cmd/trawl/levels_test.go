@@ -102,3 +102,9 @@ func TestMistakesInLevels(t *testing.T) {
 		assert.Contains(t, expect(t, exitUsage, "run", "job.yaml").stderr, want)
 	}
 }
+
+func TestCSVFlagsApplyToALevelsOwnOutput(t *testing.T) {
+	write(t, "job.yaml", "urls: "+serveLevels(t)+threeLevels+"carry: sku\n        output: reviews.csv\noutput: products.json")
+	expect(t, exitComplete, "run", "job.yaml", "--csv-separator", ";")
+	assert.Contains(t, read(t, "reviews.csv"), "sku;stars\n")
+}

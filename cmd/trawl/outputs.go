@@ -9,12 +9,9 @@ import (
 	"github.com/trawl/trawl/factory/job"
 )
 
-// targets returns all that a job writes items to.
-func targets(j *job.Job) []job.Path { return append(slices.Clone(j.Output), j.Changes) }
-
 // writesTo reports whether the name of any of a job's targets has one of the parts.
 func writesTo(j *job.Job, parts ...string) bool {
-	names := strings.ToLower(fmt.Sprint(targets(j)))
+	names := strings.ToLower(fmt.Sprint(j.Targets()))
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(names, part) })
 }
 

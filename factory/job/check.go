@@ -28,7 +28,7 @@ func (j *Job) check() error {
 	}
 	errs = append(errs, j.checkSteps(), j.checkRenderedArchive())
 	var files []string
-	for _, path := range slices.Concat(j.Output, j.levelFiles(), []Path{j.Changes, Path(j.StorePath()), j.Input, j.writtenArchive(), j.Cookies, Path(j.file)}) {
+	for _, path := range append(j.Targets(), Path(j.StorePath()), j.Input, j.writtenArchive(), j.Cookies, Path(j.file)) {
 		replaced := path.isFile() || path.isObject()
 		if abs, _ := filepath.Abs(string(path)); replaced && slices.Contains(files, abs) {
 			errs = append(errs, fmt.Errorf("%s is named twice; one use would overwrite the other", path))

@@ -176,12 +176,17 @@ func (j *Job) persister(stdout io.Writer) components.Persister[record] {
 	return persistence.FanOut(append([]components.Persister[record]{rest}, all...)...)
 }
 
-// levelFiles returns the levels' outputs, but for databases, which they may share.
-func (j *Job) levelFiles() (files []Path) {
+// Targets returns the job's outputs, those of its levels, and that of its changes.
+// It leaves out the levels' databases, which they may share.
+func (j *Job) Targets() []Path {
+	targets := slices.Clone(j.Output)
 	for _, r := range j.levels() {
-		files = append(files, r.level.Output...)
+		targets = append(targets, slices.DeleteFunc(slices.Clone(r.level.Output), Path.IsDatabase)...)
 	}
-	return slices.DeleteFunc(files, Path.IsDatabase)
+	if j.Changes != "" {
+		targets = append(targets, j.Changes)
+	}
+	return targets
 }
 
 func levelOf(item record) (name string) {
