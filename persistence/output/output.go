@@ -99,12 +99,7 @@ func New[U any](target string, opts *Options) components.Persister[U] {
 // ContentField returns the field whose text alone a target holds: "markdown"
 // for .md, "text" for .txt and "html" for .html. For others it is empty.
 func ContentField(target string) string {
-	ext, _ := extension(target)
-	return contentField(ext)
-}
-
-func contentField(ext string) string {
-	switch ext {
+	switch ext, _ := extension(target); ext {
 	case ".md", ".markdown":
 		return "markdown"
 	case ".txt":
@@ -162,7 +157,7 @@ func (o Options) format(ext string) persistence.Format {
 	case ".parquet":
 		return parquet.AsParquet()
 	}
-	if field := contentField(ext); field != "" {
+	if field := ContentField(ext); field != "" {
 		return persistence.AsText(field)
 	}
 	return nil
