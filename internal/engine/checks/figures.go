@@ -22,7 +22,6 @@ const (
 	manyValues = 8
 	// significant is how many standard deviations set a fall apart from chance.
 	significant = 3
-	maxFields   = 1000
 )
 
 // figures describe the items of a job, a route or a site: those of one run, or
@@ -35,12 +34,11 @@ type figures struct {
 
 // A field holds the figures of one field.
 type field struct {
-	Name              string
-	Of, Filled, Zeros int64 // items that have the field, a value for it, and the number 0.0
-	Age               int   // good runs since it was that well filled
-	Lapsed            bool  // one of those runs, or of the earlier ones, had items without a value
-	EmptyAt, ZeroAt   string
-	Values            []int64 // digests of up to manyValues different values; a Tally has none
+	store.FieldTally
+	Of     int64   // items that have the field
+	Age    int     // good runs since it was that well filled
+	Lapsed bool    // one of those runs, or of the earlier ones, had items without a value
+	Values []int64 // digests of up to manyValues different values; a Tally has none
 }
 
 // figuresOf adds up the figures of some routes.
@@ -50,7 +48,7 @@ func figuresOf(t *store.Tally, routes ...string) *figures {
 		if route := t.Routes[name]; route != nil {
 			one := figures{Items: route.Items}
 			for _, f := range route.Fields {
-				one.Fields = append(one.Fields, field{Name: f.Name, Of: route.Items, Filled: f.Filled, Zeros: f.Zeros, EmptyAt: f.EmptyAt, ZeroAt: f.ZeroAt})
+				one.Fields = append(one.Fields, field{FieldTally: f, Of: route.Items})
 			}
 			all.merge(&one)
 		}
@@ -63,7 +61,7 @@ func (g *figures) field(name string) field {
 	if i := g.index(name); i >= 0 {
 		return g.Fields[i]
 	}
-	return field{Name: name}
+	return field{}
 }
 
 func (g *figures) index(name string) int {
@@ -79,10 +77,10 @@ func (g *figures) place(name string, likely int) *field {
 	switch {
 	case likely >= 0:
 		return &g.Fields[likely]
-	case len(g.Fields) == maxFields:
+	case len(g.Fields) == store.MaxFields:
 		return nil
 	}
-	g.Fields = append(g.Fields, field{Name: name})
+	g.Fields = append(g.Fields, field{FieldTally: store.FieldTally{Name: name}})
 	return &g.Fields[len(g.Fields)-1]
 }
 
@@ -96,16 +94,8 @@ func (g *figures) count(item components.Record, url string) {
 		}
 		f.Of++
 		fill := store.FillOfField(cell)
-		if !fill.Filled {
-			f.EmptyAt = cmp.Or(f.EmptyAt, url)
-			continue
-		}
-		f.Filled++
-		if fill.Zero {
-			f.Zeros++
-			f.ZeroAt = cmp.Or(f.ZeroAt, url)
-		}
-		if len(f.Values) < manyValues {
+		f.Add(fill, url)
+		if fill.Filled && len(f.Values) < manyValues {
 			var buffer [128]byte
 			data, _ := codec.AppendValue(buffer[:0], cell.Value) // it was stored, so it can be encoded
 			f.addValue(int64(crc32.ChecksumIEEE(data)))
@@ -247,7 +237,9 @@ func (g *figures) append(b []byte) []byte {
 func readFigures(r *wire.Reader) *figures {
 	g := &figures{Items: r.Int64(), Age: r.Int()}
 	for range r.Count() {
-		f := field{Name: r.Text(), EmptyAt: r.Text(), ZeroAt: r.Text(), Of: r.Int64(), Filled: r.Int64(), Zeros: r.Int64(), Age: r.Int(), Lapsed: r.Bool()}
+		var f field
+		f.Name, f.EmptyAt, f.ZeroAt = r.Text(), r.Text(), r.Text()
+		f.Of, f.Filled, f.Zeros, f.Age, f.Lapsed = r.Int64(), r.Int64(), r.Int64(), r.Int(), r.Bool()
 		for range r.Count() {
 			f.Values = append(f.Values, r.Int64())
 		}

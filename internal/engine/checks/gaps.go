@@ -23,20 +23,20 @@ type gap struct {
 
 // worse returns the gap that hides more. Either may be nil.
 func worse(a, b *gap) *gap {
-	if a == nil || b != nil && cmp.Or(cmp.Compare(b.age, a.age), compareBool(b.excused, a.excused), cmp.Compare(b.url, a.url)) < 0 {
+	if a == nil || b != nil && b.hidesMore(a) {
 		return b
 	}
 	return a
 }
 
-func compareBool(a, b bool) int {
+func (g *gap) hidesMore(other *gap) bool {
 	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
+	case g.age != other.age:
+		return g.age < other.age
+	case g.excused != other.excused:
+		return other.excused
 	}
-	return -1
+	return g.url < other.url
 }
 
 // gaps sums up where a run may have missed items. Its size grows with the
@@ -132,7 +132,8 @@ func (g *gaps) at(p *page) *gap {
 			return skip
 		}
 	case redirected:
-		if p.past.productive() && (p.past.HasNext && !g.sameListing(p) || paging.IsGate(now.Reason)) {
+		leavesListing := paging.Listing(p.url) != paging.Listing(now.Reason) // a page past the end may redirect within it
+		if p.past.productive() && (p.past.HasNext && leavesListing || paging.IsGate(now.Reason)) {
 			return found("redirects to " + weburl.Redact(now.Reason))
 		}
 	case missing:
@@ -147,11 +148,6 @@ func (g *gaps) at(p *page) *gap {
 		}
 	}
 	return nil
-}
-
-// sameListing reports whether a page redirects within its listing, as those past the end may.
-func (g *gaps) sameListing(p *page) bool {
-	return paging.Listing(p.url) == paging.Listing(p.now.Reason)
 }
 
 // suspicion says why a page that was read cannot be trusted, if so. The pipeline

@@ -350,14 +350,10 @@ func (p *presentPage) outranks(other *presentPage) bool {
 // A digest stands for a URL. Stored runs hold these.
 type digest int64
 
-// digestOf returns the 64-bit FNV-1a hash of a URL, or 0 for none.
+// digestOf returns the digest of a URL, or 0 for none.
 func digestOf(url string) digest {
 	if url == "" {
 		return 0
 	}
-	hash := uint64(14695981039346656037)
-	for i := range len(url) {
-		hash = (hash ^ uint64(url[i])) * 1099511628211
-	}
-	return digest(hash)
+	return digest(store.Digest(url))
 }

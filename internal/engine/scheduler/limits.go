@@ -16,7 +16,7 @@ type quota struct {
 	tasks   int // of a site's quota: taken and not yet committed
 }
 
-func (b *quota) spent() bool { return b.left <= 0 }
+func (q *quota) spent() bool { return q.left <= 0 }
 
 // pageLimits holds the limits on pages, in all and by site.
 type pageLimits struct {
@@ -45,9 +45,9 @@ func (l *pageLimits) add(task *store.Task, fetched int64) {
 
 // remove notes a task that was committed.
 func (l *pageLimits) remove(task *store.Task) {
-	if b := l.sites[task.Site]; b != nil {
-		b.tasks--
-		if b.tasks == 0 {
+	if limit := l.sites[task.Site]; limit != nil {
+		limit.tasks--
+		if limit.tasks == 0 {
 			delete(l.sites, task.Site)
 		}
 	}
@@ -55,13 +55,13 @@ func (l *pageLimits) remove(task *store.Task) {
 
 // check says whether a limit skips q's next task, or makes it wait for settle.
 func (l *pageLimits) check(task *store.Task, q *hostQueue) (skip string, wait bool) {
-	for _, b := range l.of(task) {
+	for _, limit := range l.of(task) {
 		switch {
-		case b == nil:
-		case b.spent():
-			return b.reason, false
-		case b.started >= b.left:
-			b.waiting = append(b.waiting, q)
+		case limit == nil:
+		case limit.spent():
+			return limit.reason, false
+		case limit.started >= limit.left:
+			limit.waiting = append(limit.waiting, q)
 			return "", true
 		}
 	}
@@ -69,26 +69,26 @@ func (l *pageLimits) check(task *store.Task, q *hostQueue) (skip string, wait bo
 }
 
 func (l *pageLimits) reserve(task *store.Task) {
-	for _, b := range l.of(task) {
-		if b != nil {
-			b.started++
+	for _, limit := range l.of(task) {
+		if limit != nil {
+			limit.started++
 		}
 	}
 }
 
 // settle ends a reservation, and returns the queues that need wait no longer.
 func (l *pageLimits) settle(task *store.Task, fetched bool) (free []*hostQueue) {
-	for _, b := range l.of(task) {
-		if b == nil {
+	for _, limit := range l.of(task) {
+		if limit == nil {
 			continue
 		}
-		b.started--
+		limit.started--
 		if fetched {
-			b.left--
+			limit.left--
 		}
-		if !fetched || b.spent() {
-			free = append(free, b.waiting...)
-			b.waiting = nil
+		if !fetched || limit.spent() {
+			free = append(free, limit.waiting...)
+			limit.waiting = nil
 		}
 	}
 	return free

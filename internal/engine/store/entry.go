@@ -146,8 +146,13 @@ func keyDigest(keys []string) int64 {
 	if len(keys) != 1 {
 		return 0
 	}
+	return Digest(keys[0])
+}
+
+// Digest returns the 64-bit FNV-1a hash of text. Stored runs hold these.
+func Digest(text string) int64 {
 	h := fnv.New64a()
-	h.Write([]byte(keys[0]))
+	h.Write([]byte(text))
 	return int64(h.Sum64())
 }
 

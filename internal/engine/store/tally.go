@@ -15,6 +15,9 @@ import (
 // MaxSamples bounds each list of examples in a Tally.
 const MaxSamples = 100
 
+// MaxFields bounds the fields that are counted of one kind of item.
+const MaxFields = 1000
+
 // A Tally is a run's totals. Its size does not grow with the run.
 type Tally struct {
 	Seeds     int64  // read from the source
@@ -56,7 +59,7 @@ type Remembered struct {
 // A RouteTally counts the items of one route.
 type RouteTally struct {
 	Items  int64
-	Fields []FieldTally // in the order met; at most 1,000
+	Fields []FieldTally // in the order met; at most MaxFields
 }
 
 // A FieldTally counts the items that have a value for one field.
@@ -235,18 +238,18 @@ func (t *Tally) route(name string) *RouteTally {
 func (r *RouteTally) add(item []Fill, url string) {
 	r.Items++
 	for i, fill := range item {
-		field := r.field(fill.Name, i)
-		switch {
-		case field == nil:
-		case fill.Filled:
-			field.addFilled(fill, url)
-		case field.EmptyAt == "":
-			field.EmptyAt = url
+		if field := r.field(fill.Name, i); field != nil {
+			field.Add(fill, url)
 		}
 	}
 }
 
-func (f *FieldTally) addFilled(fill Fill, url string) {
+// Add counts the field of an item from the page at url.
+func (f *FieldTally) Add(fill Fill, url string) {
+	if !fill.Filled {
+		f.EmptyAt = cmp.Or(f.EmptyAt, url)
+		return
+	}
 	f.Filled++
 	if fill.Zero {
 		f.Zeros++
@@ -257,14 +260,13 @@ func (f *FieldTally) addFilled(fill Fill, url string) {
 // field finds or adds a field, which is most likely at the given index. It
 // returns nil if there is no room for another.
 func (r *RouteTally) field(name string, likely int) *FieldTally {
-	const maxFields = 1000
 	if likely < len(r.Fields) && r.Fields[likely].Name == name {
 		return &r.Fields[likely]
 	}
 	if i := slices.IndexFunc(r.Fields, func(f FieldTally) bool { return f.Name == name }); i >= 0 {
 		return &r.Fields[i]
 	}
-	if len(r.Fields) == maxFields {
+	if len(r.Fields) == MaxFields {
 		return nil
 	}
 	r.Fields = append(r.Fields, FieldTally{Name: name})

@@ -97,7 +97,8 @@ func pieces(body []byte) iter.Seq2[[]byte, []byte] {
 // hasText reports whether markup has at least size bytes of text.
 func hasText(body []byte, size int) bool {
 	for words := range pieces(body) {
-		if size -= len(words); size <= 0 {
+		size -= len(words)
+		if size <= 0 {
 			return true
 		}
 	}

@@ -183,9 +183,9 @@ func readPage(resp *components.Response) (texts, pictures []string) {
 func addressWords(urls []string, echo echo) (found []string) {
 	counts := map[string]int{}
 	for _, url := range urls {
-		path, query, _ := strings.Cut(url, "?")
-		for pair := range strings.SplitSeq(query, "&") {
-			if name, value, _ := strings.Cut(pair, "="); isID(name) {
+		path, _, _ := strings.Cut(url, "?")
+		for name, value := range params(url) {
+			if isID(name) {
 				path += "/" + value
 			}
 		}

@@ -11,12 +11,36 @@ import (
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
-const maxShapes = 256 // of one site
+const (
+	maxShapes        = 256  // of one site
+	maxCountedParams = 1000 // of the crawl
+)
 
-// A shape counts the pages whose addresses have one folder, or a wiki's
+// A pageCount counts pages, and those among them that are marked noindex.
+type pageCount struct{ pages, noIndex int }
+
+func (c pageCount) indexed() int { return c.pages - c.noIndex }
+
+func (c *pageCount) add(noIndex bool) {
+	c.pages++
+	if noIndex {
+		c.noIndex++
+	}
+}
+
+// pageCounts are counts by name.
+type pageCounts map[string]pageCount
+
+// add counts a page, unless its name is new and there are as many as the limit.
+func (counts pageCounts) add(name string, noIndex bool, limit int) {
+	if c, known := counts[name]; known || len(counts) < limit {
+		c.add(noIndex)
+		counts[name] = c
+	}
+}
+
+// shapeName is the same for addresses that have one folder, or a wiki's
 // namespace, and the same parameters.
-type shape struct{ indexed, unindexed int }
-
 func shapeName(address string) string {
 	path, _, _ := strings.Cut(address, "?")
 	last := strings.LastIndexByte(path, '/')
@@ -31,25 +55,10 @@ func shapeName(address string) string {
 	return name
 }
 
-func (s *site) noteIndexing(u weburl.URL, noIndex bool) {
-	s.indexable = s.indexable || !noIndex
-	s.hasNoIndex = s.hasNoIndex || noIndex
-	name := shapeName(u.String())
-	counts, known := s.shapes[name]
-	if noIndex {
-		counts.unindexed++
-	} else {
-		counts.indexed++
-	}
-	if known || len(s.shapes) < maxShapes {
-		s.shapes[name] = counts
-	}
-}
-
 // looksLikeContent reports whether most pages with a link's shape were meant to be indexed.
 func (s *site) looksLikeContent(link *store.Task) bool {
 	counts := s.shapes[shapeName(link.Request.URL)]
-	return counts.indexed > counts.unindexed
+	return counts.indexed() > counts.noIndex
 }
 
 // preferContent has the links wait that seem to lead to no content: those that
@@ -60,41 +69,25 @@ func (s *site) preferContent(links []*store.Task) {
 		for name := range params(link.Request.URL) {
 			namesAction = namesAction || weburl.IsActionParam(name)
 		}
-		if !canWait(link) || !namesAction && (!s.hasNoIndex || !s.indexable) {
+		if !canWait(link) || !namesAction && (s.all.noIndex == 0 || s.all.indexed() == 0) {
 			continue
 		}
-		if counts := s.shapes[shapeName(link.Request.URL)]; counts.indexed == 0 && (namesAction || counts.unindexed > 0) {
+		if counts := s.shapes[shapeName(link.Request.URL)]; counts.indexed() == 0 && (namesAction || counts.noIndex > 0) {
 			link.Request.Priority = latePriority
 		}
 	}
 }
 
-// A census counts the pages of a crawl that follows every link.
-type census struct {
-	pages, noIndex int
-	byParam        map[string]*paramCount
-}
-
-type paramCount struct{ pages, noIndex int }
-
-func (c *census) add(u weburl.URL, noIndex bool) {
-	c.pages++
-	if noIndex {
-		c.noIndex++
+// count notes a page of a crawl that follows every link.
+func (d *Detector) count(s *site, u weburl.URL, noIndex bool) {
+	s.all.add(noIndex)
+	s.shapes.add(shapeName(u.String()), noIndex, maxShapes)
+	d.all.add(noIndex)
+	if d.byParam == nil {
+		d.byParam = pageCounts{}
 	}
 	for name := range params(u.String()) {
-		if c.byParam == nil {
-			c.byParam = map[string]*paramCount{}
-		}
-		if c.byParam[name] == nil && len(c.byParam) < 1000 {
-			c.byParam[name] = &paramCount{}
-		}
-		if count := c.byParam[name]; count != nil {
-			count.pages++
-			if noIndex {
-				count.noIndex++
-			}
-		}
+		d.byParam.add(name, noIndex, maxCountedParams)
 	}
 }
 
@@ -106,10 +99,10 @@ func (d *Detector) Advice() string {
 	const fewPages = 50
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	c := &d.census
+	c := d.all
 	var unindexed, common []string
-	for _, name := range slices.Sorted(maps.Keys(c.byParam)) {
-		count := c.byParam[name]
+	for _, name := range slices.Sorted(maps.Keys(d.byParam)) {
+		count := d.byParam[name]
 		switch {
 		case !plainName().MatchString(name):
 		case count.noIndex == count.pages && 10*count.noIndex >= c.noIndex && c.noIndex < c.pages:
@@ -129,7 +122,7 @@ func (d *Detector) Advice() string {
 		return advice
 	case common != nil:
 		return fmt.Sprintf("%d of %d pages have the parameter %s; if they are of no use, %s leaves them out",
-			c.byParam[common[0]].pages, c.pages, common[0], deny(common[:1]))
+			d.byParam[common[0]].pages, c.pages, common[0], deny(common[:1]))
 	}
 	return ""
 }

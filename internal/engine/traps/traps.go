@@ -51,16 +51,16 @@ type Detector struct {
 	seen      recent.Map[uint64, bool] // texts, items and parts of addresses
 	spellings recent.Map[uint64, bool] // the texts as they stand, with their dates and echoes
 	copies    recent.Map[uint64, pageCopy]
-	census    census
+	all       pageCount  // of the pages whose every link is followed
+	byParam   pageCounts // of those
 }
 
 // A site is what is known of the pages that descend from one seed's host.
 type site struct {
 	families map[string]*family
 	params   map[string]*param
-	shapes   map[string]shape
-
-	indexable, hasNoIndex bool // it has a page without the mark noindex, and one with it
+	all      pageCount
+	shapes   pageCounts // by shapeName
 }
 
 // A family is addresses that are alike.
@@ -84,7 +84,7 @@ type Page struct {
 func (d *Detector) site(name string) *site {
 	s, ok := d.sites.Get(name, maxSites)
 	if !ok {
-		s = &site{families: map[string]*family{}, params: map[string]*param{}, shapes: map[string]shape{}}
+		s = &site{families: map[string]*family{}, params: map[string]*param{}, shapes: pageCounts{}}
 		d.sites.Put(name, s, maxSites)
 	}
 	return s
@@ -160,11 +160,10 @@ func (d *Detector) Observe(p Page, warn func(string)) (isCopy, mayBeTrap bool) {
 	d.mu.Lock()
 	s := d.site(task.Site)
 	if followsAll {
-		d.census.add(p.URL, noIndex)
-		s.noteIndexing(p.URL, noIndex)
+		d.count(s, p.URL, noIndex)
 		s.preferContent(links)
 	}
-	noIndex = noIndex && s.indexable // a site that marks every page so means nothing by it
+	noIndex = noIndex && s.all.indexed() > 0 // a site that marks every page so means nothing by it
 	f := s.familyOf(p.URL)
 	examine := isPostponed(task) || len(links) > 0 && (noIndex || f.isDue())
 	d.mu.Unlock()

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/record/wire"
 )
@@ -41,16 +43,8 @@ func recordOfJSON(data []byte) (components.Record, error) {
 		return components.Record{{Name: "value", Value: valueOfJSON(bytes.Clone(data))}}, nil
 	}
 	record := components.Record{}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	_, err := dec.Token()
-	for err == nil && dec.More() {
-		var token json.Token
-		var raw json.RawMessage
-		if token, err = dec.Token(); err == nil {
-			err = dec.Decode(&raw)
-		}
-		name, _ := token.(string)
-		record = append(record, components.Field{Name: name, Value: valueOfJSON(raw)})
+	for name, member := range gjson.ParseBytes(data).ForEach {
+		record = append(record, components.Field{Name: name.Str, Value: valueOfJSON([]byte(member.Raw))})
 	}
-	return record, err
+	return record, nil
 }

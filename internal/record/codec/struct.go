@@ -52,7 +52,8 @@ func structCodec[U any](t reflect.Type) (Codec[U], error) {
 }
 
 func encodeStruct(columns []column, v reflect.Value, capacity int64) ([]byte, error) {
-	if v = reflect.Indirect(v); !v.IsValid() {
+	v = reflect.Indirect(v)
+	if !v.IsValid() {
 		return nil, errors.New("the item is a nil pointer")
 	}
 	b := append(make([]byte, 0, capacity), formFields)
