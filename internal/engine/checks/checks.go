@@ -84,8 +84,8 @@ func Judge(ctx context.Context, config *Config, st store.Store, run *store.Run) 
 		v.Passed = len(v.FailedChecks) == 0
 		return v, nil
 	}
-	now, past := history.Logs(ctx)
-	v.comparison = newComparison(config, now, past)
+	current, last := history.Logs(ctx)
+	v.comparison = newComparison(config, current, last)
 	next := &summary{Version: config.Version, Limits: config.Limits, Unordered: config.Unordered}
 	err := v.comparison.judge(v, next)
 	if err == nil {

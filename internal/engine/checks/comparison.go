@@ -16,10 +16,10 @@ import (
 
 // A comparison judges a run against the last good one.
 type comparison struct {
-	config    *Config
-	now, past *store.Log // of this run and of the last good one, which may be nil
+	config        *Config
+	current, last *store.Log // last is nil if no run has been good
 
-	last             *summary // of the last good run; empty if it left none
+	lastSummary      *summary // empty if that run left none
 	lastHeld         map[string]bool
 	lastReplacements *store.Replacements
 	carried          int // items that the last run carried over
@@ -38,13 +38,13 @@ type comparison struct {
 	notes extsort.Sorter // for the next run, by kind
 }
 
-func newComparison(config *Config, now, past *store.Log) *comparison {
+func newComparison(config *Config, current, last *store.Log) *comparison {
 	c := &comparison{
-		config: config, now: now, past: past, last: &summary{},
+		config: config, current: current, last: last, lastSummary: &summary{},
 		lastHeld: map[string]bool{}, losses: map[string]*loss{}, held: map[string]bool{},
 	}
 	c.gaps = newGaps(c.isUsualSkip)
-	if config.ListChanges || len(config.Key) > 0 && past != nil {
+	if config.ListChanges || len(config.Key) > 0 && last != nil {
 		c.matcher = changes.NewMatcher(config.Key, config.FetchTimes)
 	}
 	return c
@@ -67,14 +67,14 @@ func (c *comparison) sorters() []*extsort.Sorter {
 // judge fills in the verdict, and the summary that the next run gets.
 func (c *comparison) judge(v *Verdict, next *summary) (err error) {
 	if c.config.Unordered {
-		if v.Replacements, err = store.FindReplacements(c.now); err != nil {
+		if v.Replacements, err = store.FindReplacements(c.current); err != nil {
 			return err
 		}
 	}
 	if err := c.loadItems(v.Replacements); err != nil {
 		return err
 	}
-	if c.past != nil {
+	if c.last != nil {
 		for _, step := range []func() error{c.loadNotes, c.loadPages, c.loadEarlierItems} {
 			if err := step(); err != nil {
 				return err
@@ -95,19 +95,19 @@ func (c *comparison) isUsualSkip(reason string) bool {
 		return true
 	}
 	limit, isSet := c.config.Limits[reason]
-	if c.last.Version == "" { // a store of format 1 kept no limits
-		return isSet && c.past.Run.Tally.Skipped[reason] > 0
+	if c.lastSummary.Version == "" { // a store of format 1 kept no limits
+		return isSet && c.last.Run.Tally.Skipped[reason] > 0
 	}
-	before, wasSet := c.last.Limits[reason]
+	before, wasSet := c.lastSummary.Limits[reason]
 	return isSet && wasSet && limit >= before
 }
 
 // loadNotes reads the last good run's notes, apart from its items.
 func (c *comparison) loadNotes() (err error) {
-	err = eachNote(c.past.Notes, func(kind noteKind, r *wire.Reader) bool {
+	err = eachNote(c.last.Notes, func(kind noteKind, r *wire.Reader) bool {
 		switch kind {
 		case noteSummary:
-			c.last = readSummary(r)
+			c.lastSummary = readSummary(r)
 		case noteHeldSite:
 			c.lastHeld[r.Text()] = true
 		case noteSite:
@@ -119,15 +119,15 @@ func (c *comparison) loadNotes() (err error) {
 		}
 		return true
 	})
-	if err == nil && c.last.Unordered {
-		c.lastReplacements, err = store.FindReplacements(c.past)
+	if err == nil && c.lastSummary.Unordered {
+		c.lastReplacements, err = store.FindReplacements(c.last)
 	}
 	return err
 }
 
 // loadPages reads both logs, and finds the gaps.
 func (c *comparison) loadPages() error {
-	for e, err := range c.past.Entries {
+	for e, err := range c.last.Entries {
 		if err != nil {
 			return err
 		}
@@ -135,14 +135,14 @@ func (c *comparison) loadPages() error {
 		c.gaps.notePast(e)
 	}
 	c.pages.lastSeed = ""
-	for e, err := range c.now.Entries {
+	for e, err := range c.current.Entries {
 		if err != nil {
 			return err
 		}
 		c.pages.addPresent(e)
 		c.gaps.noteSkippedSeed(e)
 	}
-	if err := c.gaps.addUnreadSites(c.now.Entries); err != nil {
+	if err := c.gaps.addUnreadSites(c.current.Entries); err != nil {
 		return err
 	}
 	for p := range c.pages.all() {
@@ -153,10 +153,10 @@ func (c *comparison) loadPages() error {
 
 // loadItems reads this run's items, unless there is nothing to compare them with.
 func (c *comparison) loadItems(replacements *store.Replacements) error {
-	if c.past == nil && c.matcher == nil {
+	if c.last == nil && c.matcher == nil {
 		return nil
 	}
-	for logged, err := range replacements.Apply(c.now.Items, 0) {
+	for logged, err := range replacements.Apply(c.current.Items, 0) {
 		if err != nil {
 			return err
 		}
@@ -169,7 +169,7 @@ func (c *comparison) loadItems(replacements *store.Replacements) error {
 			c.matcher.Add(changes.Item{Logged: logged, Age: changes.Current}, fields)
 		}
 	}
-	if c.matcher == nil || c.now.Run.Tally.Items == 0 {
+	if c.matcher == nil || c.current.Run.Tally.Items == 0 {
 		return nil
 	}
 	err := c.matcher.CheckKey()
@@ -183,7 +183,7 @@ func (c *comparison) loadItems(replacements *store.Replacements) error {
 // earlierItems yields the last good run's items, and those that it carried over.
 func (c *comparison) earlierItems() iter.Seq2[changes.Item, error] {
 	return store.Sequence(func(yield func(changes.Item) bool) error {
-		for logged, err := range c.lastReplacements.Apply(c.past.Items, 0) {
+		for logged, err := range c.lastReplacements.Apply(c.last.Items, 0) {
 			if err != nil || !c.lastHeld[logged.Site] && !yield(changes.Item{Logged: logged}) {
 				return err
 			}
@@ -191,7 +191,7 @@ func (c *comparison) earlierItems() iter.Seq2[changes.Item, error] {
 		if c.carried == 0 {
 			return nil
 		}
-		return eachNote(c.past.Notes, func(kind noteKind, r *wire.Reader) bool {
+		return eachNote(c.last.Notes, func(kind noteKind, r *wire.Reader) bool {
 			return kind != noteItem || yield(changes.ReadItem(r))
 		})
 	})
@@ -200,7 +200,7 @@ func (c *comparison) earlierItems() iter.Seq2[changes.Item, error] {
 // loadEarlierItems files each earlier item that this run lacks under its page.
 // Items without a key are known only by their pages, so all of those are filed.
 func (c *comparison) loadEarlierItems() error {
-	needsFigures := c.last.Job == nil
+	needsFigures := c.lastSummary.Job == nil
 	sites := map[string]bool{} // of those that missed seeds
 	for it, err := range c.earlierItems() {
 		if err != nil {

@@ -16,19 +16,19 @@ const maxSiteLines = 10
 // decide turns what the comparison has found into the verdict, and into the
 // figures that the next run is compared with.
 func (c *comparison) decide(v *Verdict, next *summary) {
-	if c.past == nil {
-		v.FailedChecks = c.config.unmetRequirements(c.now.Run.Tally, nil)
+	if c.last == nil {
+		v.FailedChecks = c.config.unmetRequirements(c.current.Run.Tally, nil)
 		v.Passed = len(v.FailedChecks) == 0
 		return
 	}
-	if c.last.Job == nil {
-		c.last.Job, c.last.Routes = c.firstFigures()
+	if c.lastSummary.Job == nil {
+		c.lastSummary.Job, c.lastSummary.Routes = c.firstFigures()
 	}
-	best := c.last.Job
+	best := c.lastSummary.Job
 	if c.config.Accept {
 		best = &figures{}
 	}
-	v.FailedChecks = c.config.unmetRequirements(c.now.Run.Tally, best)
+	v.FailedChecks = c.config.unmetRequirements(c.current.Run.Tally, best)
 	requirementsMet := len(v.FailedChecks) == 0
 
 	jobAlarms, sites := c.judgeJob(next), c.judgeSites()
@@ -71,7 +71,7 @@ func (c *comparison) exceeds(part, whole int64) bool {
 
 // firstFigures returns the figures of a last good run that left none.
 func (c *comparison) firstFigures() (job *figures, routes map[string]*figures) {
-	last := c.past.Run.Tally
+	last := c.last.Run.Tally
 	routes = map[string]*figures{}
 	for name := range last.Routes {
 		routes[name] = bestAfter(nil, figuresOf(last, name), loss{})
@@ -86,22 +86,22 @@ func (c *comparison) judgeJob(next *summary) (alarms []string) {
 		lost.unknown += at.unknown
 		lost.withdrawn += at.withdrawn
 	}
-	tally := c.now.Run.Tally
-	names := slices.Concat(slices.Collect(maps.Keys(tally.Routes)), slices.Collect(maps.Keys(c.last.Routes)))
+	tally := c.current.Run.Tally
+	names := slices.Concat(slices.Collect(maps.Keys(tally.Routes)), slices.Collect(maps.Keys(c.lastSummary.Routes)))
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	now := figuresOf(tally, names...)
 	if !c.config.Partial {
-		alarms = countAlarm(c.last.Job, now, lost, "")
-		if expected := c.last.Job.Items - lost.withdrawn; alarms == nil && now.Items+lost.unknown == 0 && (expected > 0 || foundNothing(tally)) {
-			alarms = []string{fmt.Sprintf("the items fell from %d to 0", c.past.Run.Tally.Items)}
+		alarms = countAlarm(c.lastSummary.Job, now, lost, "")
+		if expected := c.lastSummary.Job.Items - lost.withdrawn; alarms == nil && now.Items+lost.unknown == 0 && (expected > 0 || foundNothing(tally)) {
+			alarms = []string{fmt.Sprintf("the items fell from %d to 0", c.last.Run.Tally.Items)}
 		}
 	}
-	next.Job, next.Routes = c.nextBest(c.last.Job, now, lost), map[string]*figures{}
+	next.Job, next.Routes = c.nextBest(c.lastSummary.Job, now, lost), map[string]*figures{}
 
 	// Items do not say which route they came by, so a route's are counted only if none is unknown.
 	countRoutes := alarms == nil && !c.config.Partial && lost == loss{} && len(names) > 1
 	for _, name := range names {
-		best, now, where := c.last.Routes[name], figuresOf(tally, name), ""
+		best, now, where := c.lastSummary.Routes[name], figuresOf(tally, name), ""
 		if name != "" {
 			where = " on route " + name
 		}
@@ -119,7 +119,7 @@ func (c *comparison) judgeJob(next *summary) (alarms []string) {
 	return alarms
 }
 
-func (c *comparison) sameFields() bool { return c.last.Version == c.config.Version }
+func (c *comparison) sameFields() bool { return c.lastSummary.Version == c.config.Version }
 
 func (c *comparison) nextBest(best, now *figures, lost loss) *figures {
 	if c.config.Accept {

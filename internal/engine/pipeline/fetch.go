@@ -105,8 +105,8 @@ func onlyAddsParams(from, to weburl.URL) bool {
 }
 
 // repeat calls attempt, and again for as long as it returns ErrRetry and the
-// sender's policy has attempts left.
-func (f *fetcher) repeat(ctx context.Context, attempt func(ctx context.Context, made int) error) (made int, err error) {
+// sender's policy has attempts left. It returns their count, with that policy.
+func (f *fetcher) repeat(ctx context.Context, attempt func(ctx context.Context, made int) error) (*crawl.Attempts, error) {
 	attempts := new(crawl.Attempts)
 	ctx = crawl.WithAttempts(ctx, attempts)
 	for {
@@ -114,10 +114,10 @@ func (f *fetcher) repeat(ctx context.Context, attempt func(ctx context.Context, 
 		err := attempt(ctx, attempts.Made)
 		attempts.Made += max(f.exchanges-before, 1)
 		if !errors.Is(err, components.ErrRetry) || attempts.Made >= attempts.Limit {
-			return attempts.Made, err
+			return attempts, err
 		}
 		if err := f.sleep(ctx, attempts.Backoff(attempts.Made)); err != nil {
-			return attempts.Made, err
+			return attempts, err
 		}
 	}
 }

@@ -38,22 +38,18 @@ func (v *visit) inspect(ctx context.Context, resp *components.Response, parsed P
 
 // fetch gets and handles the page. One that is suspect is asked for again, after
 // longer waits than other failures, and fails if it stays so.
-func (v *visit) fetch(ctx context.Context) (err error) {
+func (v *visit) fetch(ctx context.Context) error {
 	const maxRetries, slower = 2, 2
-	var policy crawl.Attempts
-	attempt := func(ctx context.Context, made int) error {
-		defer func() { policy = *crawl.AttemptsFrom(ctx) }()
-		return v.attempt(ctx, made)
-	}
-	v.result.Attempts, err = v.fetcher.repeat(ctx, attempt)
+	attempts, err := v.fetcher.repeat(ctx, v.attempt)
+	v.result.Attempts = attempts.Made
 	_, isSuspect := errors.AsType[*suspect.Finding](err)
 	if !isSuspect {
 		return err
 	}
 	req, inspector := &v.task.Request, v.pipeline.Inspector
 	repeatable := req.Method == http.MethodGet || req.Idempotent
-	for retry := 1; isSuspect && repeatable && retry <= maxRetries && v.result.Attempts < policy.Limit && inspector.WorthRetrying(v.task.Site); retry++ {
-		if err := v.fetcher.sleep(ctx, slower*policy.Backoff(retry)); err != nil {
+	for retry := 1; isSuspect && repeatable && retry <= maxRetries && v.result.Attempts < attempts.Limit && inspector.WorthRetrying(v.task.Site); retry++ {
+		if err := v.fetcher.sleep(ctx, slower*attempts.Backoff(retry)); err != nil {
 			return err
 		}
 		v.result.Attempts++
