@@ -30,8 +30,8 @@ func cms(resp *components.Response, doc *html.Node) (any, error) {
 	generator := resp.Header.Get("X-Generator")
 	for n := doc; n != nil; n = dom.Next(n, doc) {
 		switch {
-		case n.DataAtom == atom.Meta && strings.EqualFold(dom.Attr(n, "name"), "generator"):
-			content := readable.Fold(dom.Attr(n, "content"))
+		case n.DataAtom == atom.Meta && strings.EqualFold(readable.Attr(n, "name"), "generator"):
+			content := readable.Fold(readable.Attr(n, "content"))
 			for _, s := range systems {
 				if strings.HasPrefix(content, s.name) {
 					return s.name, nil
@@ -46,7 +46,7 @@ func cms(resp *components.Response, doc *html.Node) (any, error) {
 }
 
 func systemOf(n *html.Node) string {
-	address := cmp.Or(dom.Attr(n, "src"), dom.Attr(n, "href"))
+	address := cmp.Or(readable.Attr(n, "src"), readable.Attr(n, "href"))
 	for _, s := range systems {
 		if strings.Contains(address, s.asset) {
 			return s.name

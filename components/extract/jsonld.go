@@ -12,6 +12,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/internal/markup/loosejson"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A damagedBlock is JSON-LD that could not be mended.
@@ -23,7 +24,7 @@ type damagedBlock struct {
 // readJSONLD returns the page's JSON-LD objects, with lists and graphs opened.
 func readJSONLD(_ *components.Response, doc *html.Node) (g graph) {
 	for n := range dom.All(doc, atom.Script) {
-		kind, _, _ := strings.Cut(dom.Attr(n, "type"), ";")
+		kind, _, _ := strings.Cut(readable.Attr(n, "type"), ";")
 		if n.FirstChild == nil || !strings.EqualFold(strings.TrimSpace(kind), "application/ld+json") {
 			continue
 		}

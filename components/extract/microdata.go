@@ -55,8 +55,8 @@ func readItems(resp *components.Response, doc *html.Node, attrs itemAttributes) 
 // appendOutermost appends the items below parent that are no property of another.
 func (r *itemReader) appendOutermost(items []*html.Node, parent *html.Node, inItem bool) []*html.Node {
 	for n := range parent.ChildNodes() {
-		isItem := dom.HasAttr(n, r.attrs.scope)
-		if isItem && (!inItem || dom.Attr(n, r.attrs.property) == "") {
+		isItem := readable.HasAttr(n, r.attrs.scope)
+		if isItem && (!inItem || readable.Attr(n, r.attrs.property) == "") {
 			items = append(items, n)
 		}
 		if !readable.IsInert(n) {
@@ -84,15 +84,15 @@ func (r *itemReader) add(o *object, name, value string) {
 
 func (r *itemReader) appendItem(dst []byte, item *html.Node) []byte {
 	o := &object{values: map[string][]string{}}
-	for name := range strings.FieldsSeq(dom.Attr(item, r.attrs.types)) {
+	for name := range strings.FieldsSeq(readable.Attr(item, r.attrs.types)) {
 		r.add(o, "@type", quote(dom.LocalName(name)))
 	}
-	r.add(o, "@id", quote(dom.Attr(item, r.attrs.id)))
+	r.add(o, "@id", quote(readable.Attr(item, r.attrs.id)))
 	r.open = append(r.open, item)
 	for n := range item.ChildNodes() {
 		r.addProperties(o, n)
 	}
-	for id := range strings.FieldsSeq(dom.Attr(item, r.attrs.references)) {
+	for id := range strings.FieldsSeq(readable.Attr(item, r.attrs.references)) {
 		if n := r.element(id); n != nil {
 			r.addProperties(o, n)
 		}
@@ -117,11 +117,11 @@ func (r *itemReader) appendItem(dst []byte, item *html.Node) []byte {
 func (r *itemReader) addProperties(o *object, n *html.Node) {
 	const deepest = 64
 	r.budget--
-	isItem := dom.HasAttr(n, r.attrs.scope)
+	isItem := readable.HasAttr(n, r.attrs.scope)
 	if r.budget < 0 || isItem && (len(r.open) == deepest || slices.Contains(r.open, n)) {
 		return
 	}
-	for name := range strings.FieldsSeq(dom.Attr(n, r.attrs.property)) {
+	for name := range strings.FieldsSeq(readable.Attr(n, r.attrs.property)) {
 		switch {
 		case r.budget < 0, strings.HasPrefix(name, "og:"): // OpenGraph describes the page
 		case isItem:
@@ -141,7 +141,7 @@ func (r *itemReader) element(id string) *html.Node {
 	if r.byID == nil {
 		r.byID = map[string]*html.Node{}
 		for n := range r.doc.Descendants() {
-			if id := dom.Attr(n, "id"); id != "" && r.byID[id] == nil {
+			if id := readable.Attr(n, "id"); id != "" && r.byID[id] == nil {
 				r.byID[id] = n
 			}
 		}
@@ -151,10 +151,10 @@ func (r *itemReader) element(id string) *html.Node {
 
 // value returns a property's value as JSON, or "" if it has none.
 func (r *itemReader) value(n *html.Node, name string) string {
-	if content := readable.Fold(dom.Attr(n, "content")); content != "" {
+	if content := readable.Fold(readable.Attr(n, "content")); content != "" {
 		return quote(content)
 	}
-	if id := dom.Attr(n, "resource"); id != "" && r.attrs.id == "resource" {
+	if id := readable.Attr(n, "resource"); id != "" && r.attrs.id == "resource" {
 		return `{"@id":` + quote(id) + "}"
 	}
 	switch n.DataAtom {
@@ -164,7 +164,7 @@ func (r *itemReader) value(n *html.Node, name string) string {
 			return quote(absolute(r.resp, address))
 		}
 	case atom.Time, atom.Data, atom.Meter, atom.Input:
-		if stated := cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "value")); stated != "" {
+		if stated := cmp.Or(readable.Attr(n, "datetime"), readable.Attr(n, "value")); stated != "" {
 			return quote(strings.TrimSpace(stated))
 		}
 	}
@@ -188,7 +188,7 @@ func (r *itemReader) number(n *html.Node) string {
 	text := readable.NumberText(n)
 	format := convert.Format{Page: &r.page}
 	for at := n; at != nil && format.Lang == ""; at = at.Parent {
-		format.Lang = dom.Attr(at, "lang")
+		format.Lang = readable.Attr(at, "lang")
 	}
 	if strings.ContainsAny(text, ".,") { // its currency is often beside it
 		format.Context = readable.NumberText(n.Parent)

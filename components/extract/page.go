@@ -26,7 +26,7 @@ func metaContent(doc *html.Node, name string) string {
 		for _, a := range n.Attr {
 			names := a.Key == "name" || a.Key == "property" || a.Key == "itemprop" || a.Key == "http-equiv"
 			if names && strings.EqualFold(strings.TrimSpace(a.Val), name) {
-				if content := readable.Fold(dom.Attr(n, "content")); content != "" {
+				if content := readable.Fold(readable.Attr(n, "content")); content != "" {
 					return content
 				}
 			}
@@ -70,7 +70,7 @@ func distinct(texts []string) (any, error) {
 func language(resp *components.Response, doc *html.Node) (any, error) {
 	var tag string
 	if root := dom.First(doc, atom.Html); root != nil {
-		tag = readable.Fold(cmp.Or(dom.Attr(root, "lang"), dom.Attr(root, "xml:lang")))
+		tag = readable.Fold(cmp.Or(readable.Attr(root, "lang"), readable.Attr(root, "xml:lang")))
 	}
 	if tag == "" {
 		tag = cmp.Or(metaContent(doc, "content-language"), resp.Header.Get("Content-Language"), metaContent(doc, "og:locale"))
@@ -81,7 +81,7 @@ func language(resp *components.Response, doc *html.Node) (any, error) {
 
 func canonical(resp *components.Response, doc *html.Node) (any, error) {
 	for n := range dom.All(doc, atom.Link) {
-		if href := dom.Attr(n, "href"); href != "" && slices.Contains(strings.Fields(strings.ToLower(dom.Attr(n, "rel"))), "canonical") {
+		if href := readable.Attr(n, "href"); href != "" && slices.Contains(strings.Fields(strings.ToLower(readable.Attr(n, "rel"))), "canonical") {
 			return optional(absolute(resp, href))
 		}
 	}
@@ -113,9 +113,9 @@ func graphValue(resp *components.Response, name, content string) string {
 func allOpenGraph(resp *components.Response, doc *html.Node) (any, error) {
 	graph := map[string]string{}
 	for n := range dom.All(doc, atom.Meta) {
-		name := strings.ToLower(strings.TrimSpace(cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name"))))
+		name := strings.ToLower(strings.TrimSpace(cmp.Or(readable.Attr(n, "property"), readable.Attr(n, "name"))))
 		if key, ok := strings.CutPrefix(name, "og:"); ok && graph[key] == "" {
-			graph[key] = graphValue(resp, name, readable.Fold(dom.Attr(n, "content")))
+			graph[key] = graphValue(resp, name, readable.Fold(readable.Attr(n, "content")))
 		}
 	}
 	if len(graph) == 0 {
@@ -150,7 +150,7 @@ func contacts(scheme string) Func {
 	return dom.OnTree(func(_ *components.Response, doc *html.Node) (any, error) {
 		var found []string
 		for n := range dom.All(doc, atom.A) {
-			if href := strings.TrimSpace(dom.Attr(n, "href")); len(href) > len(scheme) && strings.EqualFold(href[:len(scheme)], scheme) {
+			if href := strings.TrimSpace(readable.Attr(n, "href")); len(href) > len(scheme) && strings.EqualFold(href[:len(scheme)], scheme) {
 				targets, _, _ := strings.Cut(strings.TrimLeft(href[len(scheme):], "/"), "?")
 				found = append(found, strings.Split(readable.Fold(unescape(targets)), ",")...)
 			}

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // Form returns the request that a browser would make on submitting a form of the
@@ -44,7 +44,7 @@ func Form(resp *components.Response, which string, values url.Values) (*componen
 
 func (f *form) submit(resp *components.Response, picked *html.Node, values url.Values) (*components.Request, error) {
 	if picked != nil && !isButton(picked) {
-		if p, ok := scriptedPostback(attr(cmp.Or(closest(picked, "a"), picked), "href"), picked); ok {
+		if p, ok := scriptedPostback(readable.Attr(cmp.Or(closest(picked, "a"), picked), "href"), picked); ok {
 			return f.post(resp, p, values)
 		}
 	}
@@ -57,10 +57,6 @@ type form struct {
 	controls []*html.Node // those that are not disabled, in order
 	button   *html.Node   // the one pressed, or nil
 }
-
-func attr(n *html.Node, name string) string { return htmlquery.SelectAttr(n, name) }
-
-func hasAttr(n *html.Node, name string) bool { return htmlquery.ExistsAttr(n, name) }
 
 func is(n *html.Node, names ...string) bool {
 	return n.Type == html.ElementNode && n.Namespace == "" && slices.Contains(names, n.Data)
@@ -83,7 +79,7 @@ func findForms(doc *html.Node) (forms []*form) {
 		if is(n, "form") && closest(n, "template") == nil {
 			f := &form{element: n}
 			forms, byElement[n] = append(forms, f), f
-			if id := attr(n, "id"); id != "" && byID[id] == nil {
+			if id := readable.Attr(n, "id"); id != "" && byID[id] == nil {
 				byID[id] = f
 			}
 		}
@@ -102,8 +98,8 @@ func findForms(doc *html.Node) (forms []*form) {
 			continue
 		}
 		owner := byElement[closest(n, "form")]
-		if hasAttr(n, "form") {
-			owner = byID[attr(n, "form")]
+		if readable.HasAttr(n, "form") {
+			owner = byID[readable.Attr(n, "form")]
 		} else if owner == nil && inTable != nil && within(n, closest(inTable.element, "table")) {
 			owner = inTable
 		}
@@ -125,11 +121,11 @@ func within(n, outer *html.Node) bool {
 
 func isDisabled(control *html.Node) bool {
 	for n := control; n.Parent != nil; n = n.Parent {
-		if is(n.Parent, "template", "datalist") || is(n.Parent, "fieldset") && hasAttr(n.Parent, "disabled") && !is(n, "legend") {
+		if is(n.Parent, "template", "datalist") || is(n.Parent, "fieldset") && readable.HasAttr(n.Parent, "disabled") && !is(n, "legend") {
 			return true
 		}
 	}
-	return hasAttr(control, "disabled")
+	return readable.HasAttr(control, "disabled")
 }
 
 // pickForm also returns the element that which selected, if any.
@@ -183,7 +179,7 @@ func formWith(forms []*form, values url.Values) (*form, error) {
 	for _, f := range forms {
 		has, others := map[string]bool{}, 0
 		for _, c := range f.controls {
-			if name := attr(c, "name"); values.Has(name) {
+			if name := readable.Attr(c, "name"); values.Has(name) {
 				has[name] = true
 			} else if len(values) > 0 && slices.Contains([]string{"text", "email", "password", "tel"}, controlType(c)) {
 				others++
@@ -202,7 +198,7 @@ func formWith(forms []*form, values url.Values) (*form, error) {
 
 // controlType returns an input's or a button's type, or another control's name.
 func controlType(n *html.Node) string {
-	typ := strings.ToLower(attr(n, "type"))
+	typ := strings.ToLower(readable.Attr(n, "type"))
 	switch {
 	case n.Data == "input":
 		return cmp.Or(typ, "text")
@@ -219,8 +215,10 @@ func isSubmit(n *html.Node) bool { return controlType(n) == "submit" || controlT
 func (f *form) pickButton(picked *html.Node, values url.Values) *html.Node {
 	for _, wanted := range []func(*html.Node) bool{
 		func(b *html.Node) bool { return within(picked, b) },
-		func(b *html.Node) bool { return slices.Contains(values[attr(b, "name")], attr(b, "value")) },
-		func(b *html.Node) bool { return len(values[attr(b, "name")]) > 0 },
+		func(b *html.Node) bool {
+			return slices.Contains(values[readable.Attr(b, "name")], readable.Attr(b, "value"))
+		},
+		func(b *html.Node) bool { return len(values[readable.Attr(b, "name")]) > 0 },
 		func(*html.Node) bool { return true },
 	} {
 		for _, c := range f.controls {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // An entry is a name and a value to submit.
@@ -33,12 +34,12 @@ func (f *form) entries(given url.Values) (entries []entry) {
 	}
 	checked := map[string]*html.Node{} // of each group of radio buttons, the last
 	for _, c := range f.controls {
-		if controlType(c) == "radio" && hasAttr(c, "checked") {
-			checked[attr(c, "name")] = c
+		if controlType(c) == "radio" && readable.HasAttr(c, "checked") {
+			checked[readable.Attr(c, "name")] = c
 		}
 	}
 	for _, c := range f.controls {
-		name, typ := attr(c, "name"), controlType(c)
+		name, typ := readable.Attr(c, "name"), controlType(c)
 		switch {
 		case isSubmit(c) && c != f.button, typ == "button", typ == "reset":
 		case given.Has(name):
@@ -61,21 +62,21 @@ func (f *form) entries(given url.Values) (entries []entry) {
 }
 
 func controlValues(c *html.Node, typ string) []string {
-	value := attr(c, "value")
+	value := readable.Attr(c, "value")
 	switch typ {
 	case "select":
 		return selectedOptions(c)
 	case "textarea":
 		value = htmlquery.InnerText(c)
 	case "checkbox", "radio":
-		if !hasAttr(c, "checked") {
+		if !readable.HasAttr(c, "checked") {
 			return nil
 		}
-		if !hasAttr(c, "value") {
+		if !readable.HasAttr(c, "value") {
 			value = "on"
 		}
 	case "submit":
-		if c.Data == "input" && !hasAttr(c, "value") {
+		if c.Data == "input" && !readable.HasAttr(c, "value") {
 			value = "Submit"
 		}
 	case "file":
@@ -89,19 +90,19 @@ func controlValues(c *html.Node, typ string) []string {
 
 func selectedOptions(list *html.Node) (values []string) {
 	off := func(option *html.Node) bool {
-		return hasAttr(option, "disabled") || is(option.Parent, "optgroup") && hasAttr(option.Parent, "disabled")
+		return readable.HasAttr(option, "disabled") || is(option.Parent, "optgroup") && readable.HasAttr(option.Parent, "disabled")
 	}
 	var selected, first []*html.Node
 	for n := range list.Descendants() {
-		if is(n, "option") && hasAttr(n, "selected") {
+		if is(n, "option") && readable.HasAttr(n, "selected") {
 			selected = append(selected, n)
 		} else if is(n, "option") && first == nil && !off(n) {
 			first = []*html.Node{n}
 		}
 	}
-	size, _ := strconv.Atoi(attr(list, "size"))
+	size, _ := strconv.Atoi(readable.Attr(list, "size"))
 	switch {
-	case hasAttr(list, "multiple"):
+	case readable.HasAttr(list, "multiple"):
 	case selected != nil:
 		selected = selected[len(selected)-1:]
 	case size <= 1:

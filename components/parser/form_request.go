@@ -14,15 +14,16 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
 // setting returns the form's action, method or enctype, which its button may override.
 func (f *form) setting(name string) string {
-	if f.button != nil && hasAttr(f.button, "form"+name) {
-		return attr(f.button, "form"+name)
+	if f.button != nil && readable.HasAttr(f.button, "form"+name) {
+		return readable.Attr(f.button, "form"+name)
 	}
-	return attr(f.element, name)
+	return readable.Attr(f.element, name)
 }
 
 func (f *form) request(resp *components.Response, entries []entry) (*components.Request, error) {
@@ -81,7 +82,7 @@ func asUTF8(text string) string { return text }
 
 // acceptedCharset returns the encoder for the form's accept-charset, if it has one.
 func (f *form) acceptedCharset() func(string) string {
-	labels := strings.Fields(strings.ReplaceAll(attr(f.element, "accept-charset"), ",", " "))
+	labels := strings.Fields(strings.ReplaceAll(readable.Attr(f.element, "accept-charset"), ",", " "))
 	if len(labels) == 0 {
 		return nil
 	}

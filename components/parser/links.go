@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/record/row"
 )
@@ -158,7 +159,7 @@ func (s *requestBatch) add(url string) {
 func (pg *page) link(m match) (string, error) {
 	href, element := strings.TrimSpace(m.text(typeURL)), m.node.Element()
 	switch {
-	case isButton(element) && href == strings.TrimSpace(attr(element, "value")) && len(pg.allForms()) > 0:
+	case isButton(element) && href == strings.TrimSpace(readable.Attr(element, "value")) && len(pg.allForms()) > 0:
 		return "", nil // its value is its label, or what it sends
 	case m.node.IsNumber():
 		return "", fmt.Errorf("%s is a number, not a link", href)

@@ -14,6 +14,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A postback is a link or a button that submits a form. An ASP.NET page has one
@@ -37,7 +38,7 @@ func scriptedPostback(href string, element *html.Node) (postback, bool) {
 		script = href
 	}
 	if element != nil {
-		script += attr(element, "onclick")
+		script += readable.Attr(element, "onclick")
 	}
 	call := postbackCall().FindStringSubmatch(script)
 	if call == nil {
@@ -50,8 +51,8 @@ func isButton(n *html.Node) bool { return n != nil && is(n, "input", "button") &
 
 // isSwitchedOff reports whether a page shows an element as one that cannot be clicked.
 func isSwitchedOff(n *html.Node) bool {
-	return n != nil && (hasAttr(n, "disabled") || attr(n, "aria-disabled") == "true" ||
-		strings.Contains(strings.ToLower(attr(n, "class")+attr(n.Parent, "class")), "disabled"))
+	return n != nil && (readable.HasAttr(n, "disabled") || readable.Attr(n, "aria-disabled") == "true" ||
+		strings.Contains(strings.ToLower(readable.Attr(n, "class")+readable.Attr(n.Parent, "class")), "disabled"))
 }
 
 // postbackOf returns what a click on a match would post, if anything.
@@ -60,7 +61,7 @@ func (pg *page) postbackOf(m match) (p postback, ok bool) {
 	switch {
 	case isSwitchedOff(element):
 	case isButton(element):
-		p = postback{button: attr(element, "name"), text: attr(element, "value") + m.node.Text()}
+		p = postback{button: readable.Attr(element, "name"), text: readable.Attr(element, "value") + m.node.Text()}
 		ok = p.button != "" && pg.postbackForm() != nil
 	default:
 		if p, ok = scriptedPostback(m.text(typeURL), element); ok && element != nil {
@@ -95,7 +96,7 @@ func (pg *page) pickedForms() (picked []postback) {
 		pressed := *owner
 		pressed.button = pressed.pickButton(element, nil)
 		if pressed.button != nil {
-			label := cmp.Or(selector.HTML(pressed.button).Text(), attr(pressed.button, "value"))
+			label := cmp.Or(selector.HTML(pressed.button).Text(), readable.Attr(pressed.button, "value"))
 			picked = append(picked, postback{form: &pressed, text: label})
 		}
 	}
@@ -126,7 +127,7 @@ func (pg *page) postbackForm() *form {
 
 func (f *form) control(name string) *html.Node {
 	for _, c := range f.controls {
-		if attr(c, "name") == name {
+		if readable.Attr(c, "name") == name {
 			return c
 		}
 	}

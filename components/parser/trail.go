@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A trail is what a page knows of the pages before it, so that pagination ends
@@ -100,7 +101,7 @@ func contentOf(blocks []match) string {
 		case block.node.Text() == "":
 			texts = append(texts, block.node.Source())
 		default:
-			texts = append(texts, block.node.Text(), attr(element, "href"))
+			texts = append(texts, block.node.Text(), readable.Attr(element, "href"))
 			for n := range element.Descendants() {
 				if href, ok := selector.HTML(n).Attr("href"); ok {
 					texts = append(texts, href)

@@ -55,7 +55,7 @@ func byline(n *html.Node) string {
 		if name := byline(c); name != "" {
 			return name
 		}
-		marks := strings.ToLower(dom.Attr(c, "class") + " " + dom.Attr(c, "rel") + " " + dom.Attr(c, "itemprop"))
+		marks := strings.ToLower(readable.Attr(c, "class") + " " + readable.Attr(c, "rel") + " " + readable.Attr(c, "itemprop"))
 		if !containsAny(marks, "author", "byline", "autor", "auteur") || !isSmall(c) { //nolint:misspell // German and Spanish
 			continue
 		}

@@ -46,8 +46,8 @@ func date(resp *components.Response, doc *html.Node) (any, error) {
 		d.latest = time.Now()
 	}
 	for n := range dom.All(doc, atom.Meta) {
-		name := cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name"), dom.Attr(n, "itemprop"), dom.Attr(n, "http-equiv"))
-		d.offer(metaClue(strings.ToLower(name)), dom.Attr(n, "content"))
+		name := cmp.Or(readable.Attr(n, "property"), readable.Attr(n, "name"), readable.Attr(n, "itemprop"), readable.Attr(n, "http-equiv"))
+		d.offer(metaClue(strings.ToLower(name)), readable.Attr(n, "content"))
 	}
 	if d.clue < linkedData {
 		d.offer(linkedData, lookup(resp, "jsonld:datePublished"))
@@ -171,7 +171,7 @@ func (d *dateSearch) searchElement(n *html.Node, most clue) {
 	}
 	c = min(c, most)
 	if c > d.clue {
-		d.offer(c, cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content"), dom.Attr(n, "title")))
+		d.offer(c, cmp.Or(readable.Attr(n, "datetime"), readable.Attr(n, "content"), readable.Attr(n, "title")))
 		if isSmall(n) {
 			d.searchLine(readable.Text(n), c)
 		}
@@ -180,7 +180,7 @@ func (d *dateSearch) searchElement(n *html.Node, most clue) {
 }
 
 func elementClue(n *html.Node) clue {
-	names := strings.ToLower(dom.Attr(n, "class") + " " + dom.Attr(n, "id") + " " + dom.Attr(n, "itemprop"))
+	names := strings.ToLower(readable.Attr(n, "class") + " " + readable.Attr(n, "id") + " " + readable.Attr(n, "itemprop"))
 	switch {
 	case containsAny(names, "joined", "registered", "current-date", "currentdate", "today"):
 		return aside

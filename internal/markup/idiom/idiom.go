@@ -5,7 +5,6 @@ package idiom
 import (
 	"strings"
 
-	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -18,7 +17,7 @@ func IsDecoration(n *html.Node) bool {
 	if n.FirstChild == nil || n.DataAtom != atom.A && n.DataAtom != atom.Span && n.DataAtom != atom.Div {
 		return false
 	}
-	class, _, _ := strings.Cut(htmlquery.SelectAttr(n, "class"), " ")
+	class, _, _ := strings.Cut(readable.Attr(n, "class"), " ")
 	switch class {
 	case "mw-editsection", "editsection", "mw-jump-link":
 		return true
@@ -43,21 +42,21 @@ func IsNumbering(text string) bool { return strings.Trim(text, "0123456789 \t\n\
 func Formula(n *html.Node) (tex string, display bool) {
 	switch n.DataAtom {
 	case atom.Script:
-		if kind := htmlquery.SelectAttr(n, "type"); strings.HasPrefix(kind, "math/tex") && n.FirstChild != nil {
+		if kind := readable.Attr(n, "type"); strings.HasPrefix(kind, "math/tex") && n.FirstChild != nil {
 			return readable.Fold(n.FirstChild.Data), strings.Contains(kind, "display")
 		}
 	case atom.Math:
-		tex = htmlquery.SelectAttr(n, "alttext")
+		tex = readable.Attr(n, "alttext")
 		for c := range n.ChildNodes() {
 			for note := range c.ChildNodes() {
-				if note.FirstChild != nil && htmlquery.SelectAttr(note, "encoding") == "application/x-tex" {
+				if note.FirstChild != nil && readable.Attr(note, "encoding") == "application/x-tex" {
 					tex = note.FirstChild.Data
 				}
 			}
 		}
-		return readable.Fold(tex), htmlquery.SelectAttr(n, "display") == "block"
+		return readable.Fold(tex), readable.Attr(n, "display") == "block"
 	case atom.Span, atom.Div:
-		class, _, _ := strings.Cut(htmlquery.SelectAttr(n, "class"), " ")
+		class, _, _ := strings.Cut(readable.Attr(n, "class"), " ")
 		if class != "katex" && class != "mwe-math-element" {
 			break
 		}

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // declared is what a page says of itself to programs.
@@ -20,12 +22,12 @@ func (d *declared) note(n *html.Node) {
 	switch {
 	case n.DataAtom == atom.Meta:
 		d.noteMeta(n)
-	case n.DataAtom == atom.Link && attr(n, "rel") == "canonical":
-		d.address = attr(n, "href")
+	case n.DataAtom == atom.Link && readable.Attr(n, "rel") == "canonical":
+		d.address = readable.Attr(n, "href")
 	case n.FirstChild == nil:
 	case n.DataAtom == atom.Title && d.title == "":
 		d.title = n.FirstChild.Data
-	case n.DataAtom == atom.Script && attr(n, "type") == "application/ld+json":
+	case n.DataAtom == atom.Script && readable.Attr(n, "type") == "application/ld+json":
 		_, rest, found := strings.Cut(n.FirstChild.Data, `@type"`)
 		for ; found; _, rest, found = strings.Cut(rest, `@type"`) {
 			kind, _, _ := strings.Cut(strings.TrimLeft(rest, ": \n\t[\""), `"`)
@@ -35,15 +37,15 @@ func (d *declared) note(n *html.Node) {
 }
 
 func (d *declared) noteMeta(n *html.Node) {
-	switch property := attr(n, "property"); {
+	switch property := readable.Attr(n, "property"); {
 	case property == "og:type":
-		kind := strings.ToLower(attr(n, "content"))
+		kind := strings.ToLower(readable.Attr(n, "content"))
 		d.noteType(kind)
 		d.product = d.product || strings.HasSuffix(kind, "product")
 	case property == "og:url" && d.address == "":
-		d.address = attr(n, "content")
-	case d.description == "" && (property == "og:description" || attr(n, "name") == "description"):
-		d.description = attr(n, "content")
+		d.address = readable.Attr(n, "content")
+	case d.description == "" && (property == "og:description" || readable.Attr(n, "name") == "description"):
+		d.description = readable.Attr(n, "content")
 	}
 }
 

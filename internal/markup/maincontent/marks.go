@@ -69,7 +69,7 @@ func isNeverShown(n *html.Node) bool {
 func marksOfTag(n *html.Node) marks {
 	switch n.DataAtom {
 	case atom.A:
-		if href := attr(n, "href"); len(href) > 1 && href[0] == '#' {
+		if href := readable.Attr(n, "href"); len(href) > 1 && href[0] == '#' {
 			return inAnchorLink
 		} else if href != "" {
 			return inLink
@@ -251,13 +251,13 @@ func IsFurniture(n *html.Node) bool {
 func isAnchor(n *html.Node, id string) bool {
 	switch n.DataAtom {
 	case atom.Div, atom.Section:
-		class := attr(n, "class")
+		class := readable.Attr(n, "class")
 		if strings.HasPrefix(class, "sect") || strings.HasPrefix(class, "ref") || id == strings.ToUpper(id) {
 			return true
 		}
 		const near = 8
 		for c, i := n.FirstChild, 0; c != nil && i < near; c, i = c.NextSibling, i+1 {
-			if headingLevel(c.DataAtom) > 0 && c.LastChild != nil && strings.TrimPrefix(attr(c.LastChild, "href"), "#") == id {
+			if headingLevel(c.DataAtom) > 0 && c.LastChild != nil && strings.TrimPrefix(readable.Attr(c.LastChild, "href"), "#") == id {
 				return true
 			}
 		}
@@ -275,13 +275,4 @@ func headingLevel(tag atom.Atom) int {
 		return int(tag.String()[1] - '0')
 	}
 	return 0
-}
-
-func attr(n *html.Node, key string) string {
-	for i := range n.Attr {
-		if n.Attr[i].Key == key {
-			return n.Attr[i].Val
-		}
-	}
-	return ""
 }

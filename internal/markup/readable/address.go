@@ -36,7 +36,7 @@ func ownAddress(n *html.Node) (string, bool) {
 	switch n.DataAtom {
 	case atom.Img, atom.Source, atom.Iframe, atom.Picture, atom.Video, atom.Audio:
 		// An element that has only a placeholder has no address, not its link's.
-		if _, hasSource := lookup(n, "src"); hasSource || Picture(n) != "" {
+		if HasAttr(n, "src") || Picture(n) != "" {
 			return Picture(n), true
 		}
 	case atom.Object:
@@ -62,18 +62,18 @@ func ownAddress(n *html.Node) (string, bool) {
 func Picture(n *html.Node) string {
 	for _, name := range [...]string{"data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc", "data-echo"} {
 		// Some pages keep a flag there, or a template such as photo_{width}.jpg.
-		if lazy := strings.TrimSpace(attr(n, name)); strings.ContainsAny(lazy, "./") && !strings.Contains(lazy, "{") && !isPlaceholder(lazy) {
+		if lazy := strings.TrimSpace(Attr(n, name)); strings.ContainsAny(lazy, "./") && !strings.Contains(lazy, "{") && !isPlaceholder(lazy) {
 			return lazy
 		}
 	}
-	if lazy := largest(cmp.Or(attr(n, "data-srcset"), attr(n, "data-lazy-srcset"))); lazy != "" {
+	if lazy := largest(cmp.Or(Attr(n, "data-srcset"), Attr(n, "data-lazy-srcset"))); lazy != "" {
 		return lazy
 	}
-	src := strings.TrimSpace(attr(n, "src"))
+	src := strings.TrimSpace(Attr(n, "src"))
 	if src != "" && !isPlaceholder(src) {
 		return src
 	}
-	return cmp.Or(largest(attr(n, "srcset")), innerPicture(n), src)
+	return cmp.Or(largest(Attr(n, "srcset")), innerPicture(n), src)
 }
 
 // innerPicture returns the address of an element's img, else of its first source.

@@ -108,7 +108,7 @@ func (w *writer) markupOf(n *html.Node) (m digitMarkup) {
 		n = n.Parent
 		m.sup = m.sup || n.DataAtom == atom.Sup
 		m.sub = m.sub || n.DataAtom == atom.Sub
-		m.small = m.small || n.DataAtom == atom.Small || strings.Contains(attr(n, "style"), "vertical-align")
+		m.small = m.small || n.DataAtom == atom.Small || strings.Contains(Attr(n, "style"), "vertical-align")
 		m.link = m.link || n.DataAtom == atom.A
 		m.cents = m.cents || w.forNumber && marksCents(n)
 	}
@@ -124,7 +124,7 @@ func startsParent(n *html.Node) bool {
 }
 
 func marksCents(n *html.Node) bool {
-	class := strings.ToLower(attr(n, "class"))
+	class := strings.ToLower(Attr(n, "class"))
 	for word := range strings.FieldsFuncSeq(class, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		switch word {
 		case "cent", "cents", "centavos", "pence", "decimal", "decimals", "fraction", "mantissa", "sup", "superscript":

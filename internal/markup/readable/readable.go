@@ -73,7 +73,7 @@ func IsUnread(n *html.Node) bool {
 // IsInert reports whether n is a template, whose content is no part of the page.
 // One that declares a shadow root is not, since a browser shows what it holds.
 func IsInert(n *html.Node) bool {
-	return n.DataAtom == atom.Template && attr(n, "shadowrootmode") == ""
+	return n.DataAtom == atom.Template && Attr(n, "shadowrootmode") == ""
 }
 
 // IsHidden reports whether the element's own markup keeps it from being shown.
@@ -259,7 +259,7 @@ var asciiClass = func() (all [256]uint8) {
 
 // IsForScreenReaders reports whether an element has one of the usual classes for text that is not drawn.
 func IsForScreenReaders(n *html.Node) bool {
-	for class := range strings.FieldsSeq(attr(n, "class")) {
+	for class := range strings.FieldsSeq(Attr(n, "class")) {
 		if class == "sr-only" || strings.HasSuffix(class, "visually-hidden") || class == "visuallyhidden" || strings.Contains(class, "screen-reader") {
 			return true
 		}

@@ -72,7 +72,7 @@ func (g *grid) moveTo(row *html.Node) {
 func Colspan(cell *html.Node) int { return max(span(cell, "colspan", MaxColspan), 1) }
 
 func span(cell *html.Node, name string, most int) int {
-	if value := attr(cell, name); value != "" {
+	if value := Attr(cell, name); value != "" {
 		if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n >= 0 {
 			return min(n, most)
 		}

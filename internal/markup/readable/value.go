@@ -49,8 +49,7 @@ func ownValue(n *html.Node, kind Kind) (string, bool) {
 		}
 	case "input":
 		if kind == Truth && isTickBox(n) {
-			_, checked := lookup(n, "checked")
-			return strconv.FormatBool(checked), true
+			return strconv.FormatBool(HasAttr(n, "checked")), true
 		}
 		return lookup(n, "value")
 	case "select":
@@ -63,15 +62,15 @@ func ownValue(n *html.Node, kind Kind) (string, bool) {
 		}
 	}
 	if kind == Date {
-		if moment := attr(n, "datetime"); moment != "" {
+		if moment := Attr(n, "datetime"); moment != "" {
 			return moment, true
 		}
-		if title := attr(n, "title"); n.DataAtom == atom.Abbr && suits(title, Date) {
+		if title := Attr(n, "title"); n.DataAtom == atom.Abbr && suits(title, Date) {
 			return title, true // as microformats write it
 		}
 	}
 	// Microdata and RDFa allow content on any element.
-	content := strings.TrimSpace(attr(n, "content"))
+	content := strings.TrimSpace(Attr(n, "content"))
 	return content, content != "" && suits(content, kind) && (kind != Words || Text(n) == "")
 }
 
@@ -87,14 +86,14 @@ func suits(value string, kind Kind) bool {
 }
 
 func isTickBox(input *html.Node) bool {
-	kind := attr(input, "type")
+	kind := Attr(input, "type")
 	return strings.EqualFold(kind, "checkbox") || strings.EqualFold(kind, "radio")
 }
 
 // selectedOption returns the option that a closed select shows.
 func selectedOption(list *html.Node) (shown *html.Node) {
 	for n := range list.Descendants() {
-		if _, selected := lookup(n, "selected"); n.DataAtom == atom.Option && (selected || shown == nil) {
+		if n.DataAtom == atom.Option && (HasAttr(n, "selected") || shown == nil) {
 			shown = n
 		}
 	}
@@ -124,18 +123,4 @@ func (s *valueSearch) within(parent *html.Node) bool {
 		}
 	}
 	return true
-}
-
-func lookup(n *html.Node, name string) (string, bool) {
-	for i := range n.Attr {
-		if n.Attr[i].Key == name {
-			return n.Attr[i].Val, true
-		}
-	}
-	return "", false
-}
-
-func attr(n *html.Node, name string) string {
-	value, _ := lookup(n, name)
-	return value
 }

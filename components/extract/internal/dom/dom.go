@@ -4,16 +4,12 @@ package dom
 import (
 	"iter"
 
-	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/markup/readable"
 )
-
-// Attr returns the value of an attribute, or "" if n lacks it.
-func Attr(n *html.Node, key string) string { return htmlquery.SelectAttr(n, key) }
 
 // All yields the elements of one name below root, in document order. It does not
 // look inside templates, which are no part of the page.

@@ -69,16 +69,6 @@ func (n Names) Has(parts ...string) bool {
 	return false
 }
 
-// HasAttr reports whether n has an attribute, even an empty one.
-func HasAttr(n *html.Node, key string) bool {
-	for _, a := range n.Attr {
-		if a.Key == key {
-			return true
-		}
-	}
-	return false
-}
-
 // LocalName takes the vocabulary off a name such as https://schema.org/Product or schema:name.
 func LocalName(name string) string {
 	name = strings.TrimRight(name, "/")

@@ -13,7 +13,7 @@ import (
 // IsLayout reports whether a table arranges the page rather than holds data:
 // it says so, or it holds another table before any header.
 func IsLayout(table *html.Node) bool {
-	if role := Attr(table, "role"); role == "presentation" || role == "none" {
+	if role := readable.Attr(table, "role"); role == "presentation" || role == "none" {
 		return true
 	}
 	for n := table.FirstChild; n != nil && n.DataAtom != atom.Th && n.DataAtom != atom.Thead; n = Next(n, table) {

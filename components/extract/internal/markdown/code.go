@@ -112,7 +112,7 @@ func language(n *html.Node) string {
 		n = inner
 	}
 	for i := 0; n != nil && i <= wrappers; n, i = n.Parent, i+1 {
-		for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
+		for class := range strings.FieldsSeq(readable.Attr(n, "class")) {
 			for _, prefix := range [...]string{"language-", "lang-", "highlight-source-", "highlight-"} {
 				name, ok := strings.CutPrefix(class, prefix)
 				if ok && name != "default" && name != "none" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#-") == "" {
@@ -157,7 +157,7 @@ func isNumberedCode(table *html.Node) bool {
 		if numbers == nil || dom.First(numbers, atom.Table) != nil || !idiom.IsNumbering(readable.Text(numbers)) {
 			return false
 		}
-		holdsCode := dom.First(code, atom.Pre) != nil || dom.First(code, atom.Code) != nil || strings.Contains(dom.Attr(code, "class"), "code")
+		holdsCode := dom.First(code, atom.Pre) != nil || dom.First(code, atom.Code) != nil || strings.Contains(readable.Attr(code, "class"), "code")
 		areLines := hasLineClass(numbers) || dom.First(numbers, atom.Pre) != nil || strings.HasPrefix(readable.Text(numbers), "1 2")
 		isCode = isCode || holdsCode && areLines
 	}
@@ -165,7 +165,7 @@ func isNumberedCode(table *html.Node) bool {
 }
 
 func hasLineClass(cell *html.Node) bool {
-	class := dom.Attr(cell, "class")
+	class := readable.Attr(cell, "class")
 	return strings.Contains(class, "line") || strings.Contains(class, "gutter") || strings.Contains(class, "-num")
 }
 

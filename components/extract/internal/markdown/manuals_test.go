@@ -76,7 +76,7 @@ func cells(doc *html.Node) (rows []string) {
 
 func hasSpans(n *html.Node) bool {
 	for c := range n.Descendants() {
-		if strings.Trim(dom.Attr(c, "colspan"), "1")+strings.Trim(dom.Attr(c, "rowspan"), "1") != "" || c.DataAtom == atom.Table {
+		if strings.Trim(readable.Attr(c, "colspan"), "1")+strings.Trim(readable.Attr(c, "rowspan"), "1") != "" || c.DataAtom == atom.Table {
 			return true
 		}
 	}

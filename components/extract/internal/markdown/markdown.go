@@ -165,7 +165,7 @@ func (c *converter) styled(n *html.Node, s style) {
 
 // link writes a link, whose content is written by another method.
 func (c *converter) link(n *html.Node, content func(*converter, *html.Node)) {
-	to := c.address(dom.Attr(n, "href"))
+	to := c.address(readable.Attr(n, "href"))
 	pushed := to.page != "" && c.line.push(style{kind: link, to: to})
 	content(c, n)
 	if pushed {
@@ -179,7 +179,7 @@ func (c *converter) image(n *html.Node) {
 		source = readable.Picture(n.Parent)
 	}
 	if to := c.address(source); to.page != "" {
-		c.line.image(dom.Attr(n, "alt"), to)
+		c.line.image(readable.Attr(n, "alt"), to)
 	}
 }
 
@@ -250,7 +250,7 @@ func (c *converter) items(n *html.Node) {
 	outer := c.list
 	c.list = &list{ordered: n.DataAtom == atom.Ol, next: 1}
 	const highestStart = 1e8 // CommonMark takes nine digits
-	if start, err := strconv.Atoi(dom.Attr(n, "start")); err == nil && 0 <= start && start < highestStart {
+	if start, err := strconv.Atoi(readable.Attr(n, "start")); err == nil && 0 <= start && start < highestStart {
 		c.list.next = start
 	}
 	// A list may follow its item's text directly, unless its number could be a part of that.

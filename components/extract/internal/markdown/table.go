@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 func (c *converter) table(n *html.Node) {
@@ -80,7 +81,7 @@ func (c *converter) grid(grid dom.Grid) {
 				d.cell(c.line.finish())
 				continue
 			}
-			if dom.Attr(slot.Cell, "colspan") != "" || dom.Attr(slot.Cell, "rowspan") != "" {
+			if readable.Attr(slot.Cell, "colspan") != "" || readable.Attr(slot.Cell, "rowspan") != "" {
 				written[slot.Cell] = true
 			}
 			d.cell(c.inline(slot.Cell, inCell))

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawl/trawl/components/extract/internal/dom"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // A numeral is one number of a row such as "1 2 3 … 9", or one range of "1-10 11-20".
@@ -66,7 +67,7 @@ func valueOf(number string) (value int) {
 }
 
 func isForScreenReaders(n *html.Node) bool {
-	class := dom.Attr(n, "class")
+	class := readable.Attr(n, "class")
 	return strings.Contains(class, "sr-only") || strings.Contains(class, "hidden") || strings.Contains(class, "screen-reader") ||
 		strings.Contains(class, "invisible") || class == "label"
 }
@@ -148,7 +149,7 @@ func (s *search) currentIn(row []numeral) (current int, known bool) {
 func isMarkedCurrent(text *html.Node) bool {
 	const levels = 3 // as in li > a > span
 	for n, i := text.Parent, 0; n != nil && i < levels; n, i = n.Parent, i+1 {
-		if state := dom.Attr(n, "aria-current"); state != "" && state != "false" || dom.NamesOf(n).Has(currentNames...) {
+		if state := readable.Attr(n, "aria-current"); state != "" && state != "false" || dom.NamesOf(n).Has(currentNames...) {
 			return true
 		}
 	}

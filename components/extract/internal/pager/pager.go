@@ -101,18 +101,18 @@ func (s *search) best() string {
 // There, a link that leaves the listing leads to the next post.
 func isBlog(doc *html.Node) bool {
 	for n := range dom.All(doc, atom.Meta) {
-		property := dom.Attr(n, "property")
-		if property == "article:published_time" || property == "og:type" && dom.Attr(n, "content") == "article" {
+		property := readable.Attr(n, "property")
+		if property == "article:published_time" || property == "og:type" && readable.Attr(n, "content") == "article" {
 			return true
 		}
 	}
 	for n := range dom.All(doc, atom.Link) {
-		if strings.Contains(dom.Attr(n, "href"), "/wp-content/") {
+		if strings.Contains(readable.Attr(n, "href"), "/wp-content/") {
 			return true
 		}
 	}
 	body := dom.First(doc, atom.Body)
-	return body != nil && slices.ContainsFunc(strings.Fields(dom.Attr(body, "class")), func(class string) bool {
+	return body != nil && slices.ContainsFunc(strings.Fields(readable.Attr(body, "class")), func(class string) bool {
 		return class == "single" || class == "single-post" || class == "post-template"
 	})
 }
@@ -139,7 +139,7 @@ func hrefOf(n *html.Node) string {
 		return ""
 	}
 	for _, key := range [...]string{"href", "data-href", "data-url", "data-next-url", "data-next"} {
-		href := strings.TrimSpace(dom.Attr(n, key))
+		href := strings.TrimSpace(readable.Attr(n, key))
 		isAddress := key == "href" || strings.ContainsAny(href, "/?")
 		if isAddress && href != "" && href[0] != '#' && !strings.HasPrefix(href, "javascript:") {
 			return href
@@ -167,9 +167,9 @@ func (s *search) candidateFor(link *html.Node) *candidate {
 func placeOf(link *html.Node) (p place) {
 	const levels = 5
 	for n, i := link, 0; n != nil && n.DataAtom != atom.Body && i < levels; n, i = n.Parent, i+1 {
-		names := dom.NamesOf(n) + dom.Split(dom.Attr(n, "aria-label"))
+		names := dom.NamesOf(n) + dom.Split(readable.Attr(n, "aria-label"))
 		p.inPager = p.inPager || names.Has(pagerNames...)
-		p.inWidget = p.inWidget || names.Has(widgetNames...) || dom.HasAttr(n, "data-slide")
+		p.inWidget = p.inWidget || names.Has(widgetNames...) || readable.HasAttr(n, "data-slide")
 		p.inFilter = p.inFilter || i < 3 && names.Has(filterNames...)
 		p.amongArticles = p.amongArticles || names.Has(articleNames...)
 		p.disabled = p.disabled || i < 2 && isDisabled(n)
@@ -179,12 +179,12 @@ func placeOf(link *html.Node) (p place) {
 
 func isDisabled(n *html.Node) bool {
 	// A class such as disabled:opacity-50 only says how it would look.
-	return dom.Attr(n, "aria-disabled") == "true" || dom.HasAttr(n, "disabled") ||
-		slices.ContainsFunc(strings.Fields(dom.Attr(n, "class")), func(class string) bool { return strings.HasSuffix(class, "disabled") })
+	return readable.Attr(n, "aria-disabled") == "true" || readable.HasAttr(n, "disabled") ||
+		slices.ContainsFunc(strings.Fields(readable.Attr(n, "class")), func(class string) bool { return strings.HasSuffix(class, "disabled") })
 }
 
 func (s *search) readLink(link *html.Node) {
-	isDeclared := paging.IsNextRel(dom.Attr(link, "rel"))
+	isDeclared := paging.IsNextRel(readable.Attr(link, "rel"))
 	if link.DataAtom == atom.Link && !isDeclared {
 		return
 	}
@@ -282,12 +282,12 @@ func labelOf(link *html.Node) meaning {
 }
 
 func meaningOfAttrs(n *html.Node) meaning {
-	return max(meaningOf(dom.Attr(n, "aria-label")), meaningOf(dom.Attr(n, "title")), meaningOf(dom.Attr(n, "alt")))
+	return max(meaningOf(readable.Attr(n, "aria-label")), meaningOf(readable.Attr(n, "title")), meaningOf(readable.Attr(n, "alt")))
 }
 
 func pictureName(n *html.Node) string {
 	const longest = 30 // of an icon's name
-	src, _, _ := strings.Cut(dom.Attr(n, "src"), "?")
+	src, _, _ := strings.Cut(readable.Attr(n, "src"), "?")
 	name := src[strings.LastIndexByte(src, '/')+1:]
 	if len(name) > longest {
 		return ""

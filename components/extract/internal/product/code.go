@@ -73,7 +73,7 @@ func (p *page) keyInAddress() string {
 		for _, a := range n.Attr {
 			name := a.Key
 			if name == "value" {
-				name = cmp.Or(dom.Attr(n, "name"), dom.Attr(n, "id"))
+				name = cmp.Or(readable.Attr(n, "name"), readable.Attr(n, "id"))
 			}
 			if len(a.Val) < 20 && strings.ContainsAny(a.Val, digits) && dom.Split(name).Has(keyNames...) {
 				keys = append(keys, a.Val)

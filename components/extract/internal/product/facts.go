@@ -39,8 +39,8 @@ func (p *page) shownStock() (stock Stock, canBuy bool) {
 		if name != atom.Input && name != atom.Button && name != atom.A || e.isAside || isDisabled(e) || p.remoteness(e) > near+1 {
 			continue
 		}
-		label := dom.Plain(cmp.Or(dom.Attr(e.node, "alt"), dom.Attr(e.node, "value")))
-		canBuy = canBuy || buyWords.In(label) || e.size == 0 && (e.names+dom.Split(dom.Attr(e.node, "name"))).Has(buyNames...)
+		label := dom.Plain(cmp.Or(readable.Attr(e.node, "alt"), readable.Attr(e.node, "value")))
+		canBuy = canBuy || buyWords.In(label) || e.size == 0 && (e.names+dom.Split(readable.Attr(e.node, "name"))).Has(buyNames...)
 	}
 	// Beside a working button, a bare "sold out" is of one size, or a badge that a style sheet hides.
 	if canBuy && !isLabelled {
@@ -50,7 +50,7 @@ func (p *page) shownStock() (stock Stock, canBuy bool) {
 }
 
 func isDisabled(e *element) bool {
-	return dom.HasAttr(e.node, "disabled") || dom.HasAttr(e.parent.node, "disabled") || strings.HasSuffix(dom.Attr(e.node, "class"), "disabled")
+	return readable.HasAttr(e.node, "disabled") || readable.HasAttr(e.parent.node, "disabled") || strings.HasSuffix(readable.Attr(e.node, "class"), "disabled")
 }
 
 func stockSaid(words string) Stock {
@@ -126,7 +126,7 @@ func (p *page) named(names []string, read func(string) string) (value string) {
 		if e.isAside || !e.isShort(60) || p.remoteness(e) >= nearest {
 			continue
 		}
-		if !(e.names + dom.Split(dom.Attr(e.node, "itemprop"))).Has(names...) || e.names.Has("label") {
+		if !(e.names + dom.Split(readable.Attr(e.node, "itemprop"))).Has(names...) || e.names.Has("label") {
 			continue
 		}
 		if found := read(withoutLabel(readable.Text(e.node))); found != "" {

@@ -50,14 +50,14 @@ type text struct {
 func readPage(resp *components.Response, doc *html.Node) *page {
 	p := &page{resp: resp, doc: doc, tags: map[string]string{}}
 	for n := range dom.All(doc, atom.Meta) {
-		name := strings.ToLower(cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name")))
+		name := strings.ToLower(cmp.Or(readable.Attr(n, "property"), readable.Attr(n, "name")))
 		if p.tags[name] == "" {
-			p.tags[name] = readable.Fold(dom.Attr(n, "content"))
+			p.tags[name] = readable.Fold(readable.Attr(n, "content"))
 		}
 	}
 	p.format.Page = &convert.Page{Source: resp}
 	if root := dom.First(doc, atom.Html); root != nil {
-		p.format.Lang = cmp.Or(dom.Attr(root, "lang"), p.tags["og:locale"])
+		p.format.Lang = cmp.Or(readable.Attr(root, "lang"), p.tags["og:locale"])
 	}
 	if body := dom.First(doc, atom.Body); body != nil {
 		p.add(body, &element{node: doc})
@@ -70,7 +70,7 @@ func (p *page) add(n *html.Node, parent *element) {
 	if n.DataAtom != atom.Body {
 		e.names = dom.NamesOf(n)
 	}
-	e.hasLink = n.DataAtom == atom.A && leadsAway(dom.Attr(n, "href"))
+	e.hasLink = n.DataAtom == atom.A && leadsAway(readable.Attr(n, "href"))
 	e.isStruck = parent.isStruck || isStruck(e)
 	p.elements = append(p.elements, e)
 	if n.DataAtom == atom.H1 {
@@ -106,7 +106,7 @@ func isShown(n *html.Node) bool {
 		return false
 	}
 	// A class such as md:block shows it again on wider screens.
-	class := dom.Attr(n, "class")
+	class := readable.Attr(n, "class")
 	for name := range strings.FieldsSeq(class) {
 		if name == "hidden" || name == "hide" || name == "d-none" || name == "ng-hide" || name == "is-hidden" {
 			return strings.Contains(class, ":") || strings.Contains(class, "-block") || strings.Contains(class, "-flex")
@@ -118,7 +118,7 @@ func isShown(n *html.Node) bool {
 func isStruck(e *element) bool {
 	name := e.node.DataAtom
 	return name == atom.Del || name == atom.S || name == atom.Strike ||
-		strings.Contains(dom.Attr(e.node, "style"), "line-through") || e.names.Has("strike", "line through", "crossed")
+		strings.Contains(readable.Attr(e.node, "style"), "line-through") || e.names.Has("strike", "line through", "crossed")
 }
 
 // isShort reports whether the element has some text, of at most so many bytes, and is quick to read.
@@ -150,7 +150,7 @@ func (p *page) findHeading(declared string) {
 			continue
 		case name == atom.H1:
 			score = topScore
-		case e.names.Has("product name", "product title", "productname", "producttitle") || dom.Attr(e.node, "itemprop") == "name":
+		case e.names.Has("product name", "product title", "productname", "producttitle") || readable.Attr(e.node, "itemprop") == "name":
 			score = 0.4
 		case name == atom.H2 || name == atom.H3:
 			score = 0.3
@@ -202,7 +202,7 @@ func (p *page) markLists() {
 		class  string
 	}
 	lookOf := func(e *element) (look, bool) {
-		class, _, _ := strings.Cut(strings.TrimSpace(dom.Attr(e.node, "class")), " ")
+		class, _, _ := strings.Cut(strings.TrimSpace(readable.Attr(e.node, "class")), " ")
 		name := e.node.DataAtom
 		isCard := e.hasLink && e.hasDigit && e.size < 600 && !e.holdsHeading && class != "row" &&
 			(name == atom.Article || e.hasPicture && (class != "" || name == atom.Li))

@@ -82,7 +82,7 @@ func (p *page) shownPrices() (prices []price) {
 		last = whole
 		sign, amount, rest := cutMoney(words)
 		names := t.in.namesUp(4)
-		isNamed := names.Has(priceNames...) || dom.Attr(t.in.node, "itemprop") == "price"
+		isNamed := names.Has(priceNames...) || readable.Attr(t.in.node, "itemprop") == "price"
 		label := dom.Plain(rest)
 		if sign == "" && (!isNamed || strings.Contains(words, "%") || label != "" && !priceWords.In(label)) {
 			continue

@@ -102,7 +102,7 @@ func (p *page) mainPicture() (address string) {
 		if names.Has("thumb") {
 			score--
 		}
-		score += 3 * likeness(dom.Attr(e.node, "alt"), heading)
+		score += 3 * likeness(readable.Attr(e.node, "alt"), heading)
 		if score > most {
 			address, most = src, score
 		}
