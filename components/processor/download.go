@@ -1,7 +1,6 @@
 package processor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,10 +25,10 @@ type DownloadOptions struct {
 // a failure; its path is empty, as is that of an empty URL, and the item is
 // kept. A file that cannot be written stops the crawl.
 func Download[T any](dir string, urls func(T) []string, set func(item T, paths []string) T, opts *DownloadOptions) components.DataProcessor[T, T] {
-	d := &download[T]{folder: newFolder(dir, opts)}
 	if urls == nil || set == nil {
-		d.err = errors.New("processor.Download needs a function that gives an item's URLs, and one that takes the paths")
+		return misconfigured[T, T]{errors.New("processor.Download needs a function that gives an item's URLs, and one that takes the paths")}
 	}
+	d := &download[T]{folder: newFolder(dir, opts)}
 	d.process = func(ctx context.Context, item T) (T, error) {
 		paths, err := d.getAll(ctx, urls(item))
 		if err != nil {
@@ -44,10 +43,10 @@ func Download[T any](dir string, urls func(T) []string, set func(item T, paths [
 // of them. The path, or the list of paths, goes in a further field with "_path"
 // after the name, and is null where there is no file.
 func DownloadField(name, dir string, opts *DownloadOptions) components.DataProcessor[components.Record, components.Record] {
-	d := &download[components.Record]{folder: newFolder(dir, opts)}
 	if name == "" {
-		d.err = errors.New("processor.DownloadField needs a field name")
+		return misconfigured[components.Record, components.Record]{errors.New("processor.DownloadField needs a field name")}
 	}
+	d := &download[components.Record]{folder: newFolder(dir, opts)}
 	d.process = func(ctx context.Context, r components.Record) (components.Record, error) {
 		i, err := fieldIndex(r, name)
 		if err != nil {
@@ -70,20 +69,13 @@ func DownloadField(name, dir string, opts *DownloadOptions) components.DataProce
 	return d
 }
 
+// A download is checked, opened and closed as its folder is.
 type download[T any] struct {
 	*folder
-	err     error
 	process func(context.Context, T) (T, error)
 }
 
-func (d *download[T]) Check() error { return cmp.Or(d.err, d.check()) }
-
-func (d *download[T]) Process(ctx context.Context, item T) (T, error) {
-	if d.err != nil {
-		return item, d.err
-	}
-	return d.process(ctx, item)
-}
+func (d *download[T]) Process(ctx context.Context, item T) (T, error) { return d.process(ctx, item) }
 
 func urlsIn(f components.Field) (urls []string, isList bool, err error) {
 	values, isList := f.Value.([]any)

@@ -12,18 +12,14 @@ import (
 // Expand makes any number of items of each, such as a row for each size of a
 // product. None counts as a drop. Workers call expand concurrently.
 func Expand[T, U any](expand func(ctx context.Context, item T) ([]U, error)) components.DataProcessor[T, U] {
+	if expand == nil {
+		return misconfigured[T, U]{errors.New("processor.Expand needs a function")}
+	}
 	return &expander[T, U]{expand}
 }
 
 type expander[T, U any] struct {
 	expand func(context.Context, T) ([]U, error)
-}
-
-func (e *expander[T, U]) Check() error {
-	if e.expand == nil {
-		return errors.New("processor.Expand needs a function")
-	}
-	return nil
 }
 
 func (e *expander[T, U]) ProcessMany(ctx context.Context, item T) iter.Seq2[U, error] {
@@ -55,9 +51,6 @@ func (e *expander[T, U]) Process(ctx context.Context, item T) (only U, err error
 }
 
 func (e *expander[T, U]) items(ctx context.Context, item T) ([]U, error) {
-	if err := e.Check(); err != nil {
-		return nil, err
-	}
 	items, err := e.expand(ctx, item)
 	if err == nil && len(items) == 0 {
 		err = components.ErrDrop

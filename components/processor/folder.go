@@ -47,7 +47,7 @@ func newFolder(dir string, opts *DownloadOptions) *folder {
 	}
 }
 
-func (f *folder) check() error {
+func (f *folder) Check() error {
 	if f.dir == "" {
 		return errors.New("download: name a folder for the files")
 	}

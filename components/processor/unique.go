@@ -28,7 +28,7 @@ import (
 // Outside a crawl, Unique keeps the keys in memory and returns [components.ErrDrop].
 func Unique[T any](key func(T) string) components.DataProcessor[T, T] {
 	if key == nil {
-		return &unique[T]{err: errors.New("processor.Unique needs a key function")}
+		return misconfigured[T, T]{errors.New("processor.Unique needs a key function")}
 	}
 	return &unique[T]{key: func(item T) (string, error) { return key(item), nil }}
 }
@@ -38,7 +38,7 @@ func Unique[T any](key func(T) string) components.DataProcessor[T, T] {
 // lacks a named field fails.
 func UniqueFields(names ...string) components.DataProcessor[components.Record, components.Record] {
 	if len(names) == 0 {
-		return &unique[components.Record]{err: errors.New("processor.UniqueFields needs a field name")}
+		return misconfigured[components.Record, components.Record]{errors.New("processor.UniqueFields needs a field name")}
 	}
 	names = slices.Clone(names)
 	return &unique[components.Record]{key: func(r components.Record) (string, error) { return recordKey(r, names) }}
@@ -46,7 +46,6 @@ func UniqueFields(names ...string) components.DataProcessor[components.Record, c
 
 type unique[T any] struct {
 	key   func(T) (string, error)
-	err   error
 	wired atomic.Bool // a crawler has found it among its components
 	seen  sync.Map    // outside a crawl only
 }
@@ -60,12 +59,7 @@ func (u *unique[T]) Open(context.Context) error {
 	return nil
 }
 
-func (u *unique[T]) Check() error { return u.err }
-
 func (u *unique[T]) Process(ctx context.Context, item T) (T, error) {
-	if u.err != nil {
-		return item, u.err
-	}
 	if crawl.Running(ctx) && !u.wired.Load() {
 		crawl.Stop(ctx, errNotWired) // the caller may well take any error for "seen"
 		return item, errNotWired
