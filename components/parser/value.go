@@ -147,7 +147,7 @@ func (pg *page) typed(f *field, m match, text, context string) (any, error) {
 		link, err := pg.resp.Resolve(xmltree.Rebase(pg.resp.URL, m.node.Bases(), text))
 		return weburl.Redact(link), err // a relative link inherits the page's password
 	case typeBool:
-		return convert.Bool(text, f.format)
+		return convert.Bool(text)
 	case typeJSON:
 		return f.jsonValue(m, text)
 	}

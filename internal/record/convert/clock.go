@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,19 +12,19 @@ type clock struct {
 	hour, minute, second, nano int
 	zone                       *time.Location
 	hasZone                    bool   // zone was written
-	coast                      string // instead of zone: the E of "ET", which is EST or EDT by the date
+	usZone                     string // instead of zone: the E of "ET", which is EST or EDT by the date
 	unknownWord                string // beside the time, if any
 }
 
 // on returns the moment at which the clock shows this time on a day.
-func (c clock) on(y int, m time.Month, d int) (_ time.Time, cause string) {
-	if c.coast != "" {
+func (c clock) on(y int, m time.Month, d int) (time.Time, error) {
+	if c.usZone != "" {
 		if y < 2007 {
-			return time.Time{}, unclearZone(c.coast + "T")
+			return time.Time{}, unclearZone(c.usZone + "T")
 		}
-		c.zone = coastZone(c.coast, time.Date(y, m, d, c.hour, 0, 0, 0, time.UTC))
+		c.zone = usZoneAt(c.usZone, time.Date(y, m, d, c.hour, 0, 0, 0, time.UTC))
 	}
-	return time.Date(y, m, d, c.hour, c.minute, c.second, c.nano, c.zone), ""
+	return time.Date(y, m, d, c.hour, c.minute, c.second, c.nano, c.zone), nil
 }
 
 // A cursor reads tokens, and empty ones past their end.
@@ -78,7 +79,7 @@ func (c *cursor) meridiem() byte {
 }
 
 // cutClock takes the time of day and its zone out of tokens.
-func cutClock(tokens []token, f Format) (_ clock, rest []token, cause string) {
+func cutClock(tokens []token, f Format) (_ clock, rest []token, err error) {
 	for i, t := range tokens {
 		if !t.isNumber() || len(t.text) > 2 {
 			continue
@@ -91,15 +92,15 @@ func cutClock(tokens []token, f Format) (_ clock, rest []token, cause string) {
 		c.zone = time.UTC
 		start := c.readPeriod(in, i)
 		if c.hour > 23 || c.minute > 59 || c.second > 59 {
-			return c, nil, "has no valid time of day; give the date's layout"
+			return c, nil, errors.New("has no valid time of day; give the date's layout")
 		}
-		if cause = c.readZone(in, f); cause != "" {
-			return c, nil, cause
+		if err = c.readZone(in, f); err != nil {
+			return c, nil, err
 		}
-		rest, cause = c.readAround(slices.Delete(tokens, start, in.next), start, f)
-		return c, rest, cause
+		rest, err = c.readAround(slices.Delete(tokens, start, in.next), start, f)
+		return c, rest, err
 	}
-	return clock{zone: time.UTC}, tokens, ""
+	return clock{zone: time.UTC}, tokens, nil
 }
 
 // readClock reads what follows the hour: ":04:05.999", "h04", ".04 Uhr", " pm".

@@ -40,14 +40,14 @@ func (c *clock) readPeriod(in *cursor, start int) int {
 
 // readAround reads the words around a time that was cut out of tokens before
 // the one at cut. A zone may also follow the date or come before the time.
-func (c *clock) readAround(tokens []token, cut int, f Format) (rest []token, cause string) {
+func (c *clock) readAround(tokens []token, cut int, f Format) (rest []token, err error) {
 	for i := 0; i < len(tokens) && !c.hasZone; i++ {
 		if !startsZone(tokens, i, f) {
 			continue
 		}
 		in := &cursor{tokens, i}
-		if cause = c.readZone(in, f); cause != "" {
-			return nil, cause
+		if err = c.readZone(in, f); err != nil {
+			return nil, err
 		}
 		tokens = slices.Delete(tokens, i, in.next)
 		if i < cut {
@@ -68,7 +68,7 @@ func (c *clock) readAround(tokens []token, cut int, f Format) (rest []token, cau
 	if i := slices.IndexFunc(beside, func(t token) bool { return !isHarmless(t) }); i >= 0 {
 		c.unknownWord = beside[i].text
 	}
-	return tokens, ""
+	return tokens, nil
 }
 
 func startsZone(tokens []token, i int, f Format) bool {

@@ -71,7 +71,7 @@ func refuse(s, format string, args ...any) error {
 
 // Bool reads a yes or a no: a word of the main European languages, a digit or
 // a check mark.
-func Bool(s string, _ Format) (bool, error) {
+func Bool(s string) (bool, error) {
 	word := strings.ToLower(strings.TrimFunc(s, func(r rune) bool {
 		return unicode.IsSpace(r) || r == '.' || r == '!' || r == '\ufe0f'
 	}))

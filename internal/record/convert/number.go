@@ -205,10 +205,7 @@ func exponent(s string) string {
 	if len(s) > 1 && (s[1] == '-' || s[1] == '+') {
 		start++
 	}
-	end := start
-	for startsWithDigit(s[end:]) {
-		end++
-	}
+	end := start + digitsLen(s[start:])
 	if next, _ := utf8.DecodeRuneInString(s[end:]); end == start || end-start > 3 || unicode.IsLetter(next) {
 		return ""
 	}

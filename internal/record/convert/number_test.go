@@ -100,12 +100,12 @@ func TestWrittenAmountsComeBack(t *testing.T) {
 
 func TestBool(t *testing.T) {
 	for s, want := range map[string]bool{"Yes!": true, "TRUE": true, "oui": true, "✔️": true, "0": false, "Nein.": false} {
-		got, err := convert.Bool(s, unset)
+		got, err := convert.Bool(s)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, s)
 	}
 	for _, s := range []string{"", "maybe", "not true", "2"} {
-		_, err := convert.Bool(s, unset)
+		_, err := convert.Bool(s)
 		assert.ErrorContains(t, err, "neither yes nor no")
 	}
 }

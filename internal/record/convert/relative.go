@@ -1,8 +1,9 @@
 package convert
 
 import (
-	"cmp"
 	_ "embed"
+	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -52,21 +53,9 @@ func plainPhrase(s string) string {
 
 var smallNumber = lazy.Regexp(`\d{1,4}`)
 
-// readRelative reads a text that holds no whole date, as readTime does.
-func readRelative(s, text string, f Format, exactClock bool) (time.Time, error) {
-	t, found, cause := relativeTime(text, f)
-	if !found || cause != "" {
-		return time.Time{}, refuse(s, "%s", cmp.Or(cause, noDate))
-	}
-	if !exactClock {
-		t = time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
-	}
-	return t, nil
-}
-
-// relativeTime reads a text such as "3 days ago" or "Yesterday at 10:30", and
-// reports whether s is one.
-func relativeTime(s string, f Format) (_ time.Time, found bool, cause string) {
+// relativeTime reads a text such as "3 days ago" or "Yesterday at 10:30". For
+// any other text it returns errNoDate.
+func relativeTime(s string, f Format) (time.Time, error) {
 	text := plainPhrase(s)
 	shape := smallNumber().ReplaceAllString(text, "#")
 	var best offset
@@ -77,26 +66,27 @@ func relativeTime(s string, f Format) (_ time.Time, found bool, cause string) {
 	}
 	switch {
 	case best.phrase == "":
-		return time.Time{}, false, ""
+		return time.Time{}, errNoDate
 	case !f.Approximate || f.Now.IsZero():
-		return time.Time{}, true, "is not one whole date, but counts from now; set Options.Approximate to count from when the page was fetched"
+		return time.Time{}, errors.New("is not one whole date, but counts from now; set Options.Approximate to count from when the page was fetched")
+	case strings.Contains(best.phrase, "#") && strings.Count(shape, "#") > 1:
+		return time.Time{}, errNoDate
 	case strings.Contains(best.phrase, "#"):
 		count, _ := strconv.Atoi(smallNumber().FindString(text))
-		return best.from(f.Now.UTC(), count), strings.Count(shape, "#") == 1, ""
+		return best.from(f.Now.UTC(), count), nil
 	case !strings.Contains(shape, "#"):
-		return best.from(f.Now.UTC(), 1), true, ""
+		return best.from(f.Now.UTC(), 1), nil
 	case best.unit != "day":
-		return time.Time{}, false, ""
+		return time.Time{}, errNoDate
 	}
-	c, rest, cause := cutClock(tokenize(s), f)
-	if cause != "" || countNumbers(rest) > 0 {
-		return time.Time{}, cause != "", cause
+	c, rest, err := cutClock(tokenize(s), f)
+	if err != nil {
+		return time.Time{}, err
 	}
-	if c.unknownWord != "" && !strings.Contains(best.phrase, strings.ToLower(c.unknownWord)) {
-		return time.Time{}, false, ""
+	if slices.ContainsFunc(rest, token.isNumber) || !strings.Contains(best.phrase, strings.ToLower(c.unknownWord)) {
+		return time.Time{}, errNoDate
 	}
-	t, cause := c.on(best.from(f.Now.In(c.zone), 1).Date())
-	return t, true, cause
+	return c.on(best.from(f.Now.In(c.zone), 1).Date())
 }
 
 // holdsPhrase reports whether text holds a phrase as whole words.
@@ -133,13 +123,4 @@ func (o offset) from(now time.Time, times int) time.Time {
 		return t.AddDate(0, 0, -t.Day())
 	}
 	return t
-}
-
-func countNumbers(tokens []token) (n int) {
-	for _, t := range tokens {
-		if t.isNumber() {
-			n++
-		}
-	}
-	return n
 }

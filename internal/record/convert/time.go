@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -36,32 +38,39 @@ func readTime(s string, f Format, exactClock bool) (time.Time, error) {
 			return t, nil
 		}
 	}
-	text := expandCompact(asciiDigits(s))
-	c, tokens, cause := cutClock(tokenize(text), f)
-	if cause != "" {
-		return time.Time{}, refuse(s, "%s", cause)
+	t, err := freeFormTime(expandCompact(asciiDigits(s)), f, exactClock)
+	if err != nil {
+		return time.Time{}, refuse(s, "%v", err)
 	}
-	y, m, d, cause := calendarDay(tokens, f)
-	if cause == noDate {
-		return readRelative(s, text, f, exactClock)
+	return t, nil
+}
+
+// freeFormTime reads a date of no known layout. Its errors, and those of the
+// functions that it calls, are written to follow the quoted text.
+func freeFormTime(text string, f Format, exactClock bool) (time.Time, error) {
+	c, tokens, err := cutClock(tokenize(text), f)
+	if err != nil {
+		return time.Time{}, err
 	}
-	if cause != "" {
-		return time.Time{}, refuse(s, "%s", cause)
-	}
-	if exactClock && c.unknownWord != "" {
-		return time.Time{}, refuse(s, "has %q beside its time, which may change it; capture the date and time with a pattern", c.unknownWord)
-	}
-	if c.unknownWord != "" {
+	y, m, d, err := calendarDay(tokens, f)
+	switch {
+	case errors.Is(err, errNoDate):
+		t, err := relativeTime(text, f)
+		if !exactClock {
+			t = time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+		}
+		return t, err
+	case err != nil:
+		return time.Time{}, err
+	case c.unknownWord != "" && exactClock:
+		return time.Time{}, fmt.Errorf("has %q beside its time, which may change it; capture the date and time with a pattern", c.unknownWord)
+	case c.unknownWord != "":
 		c = clock{zone: time.UTC}
 	}
 	if t := time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC); t.Day() != d || int(t.Month()) != m {
-		return time.Time{}, refuse(s, "is no day of the calendar; give the date's layout")
+		return time.Time{}, errors.New("is no day of the calendar; give the date's layout")
 	}
-	t, cause := c.on(y, time.Month(m), d)
-	if cause != "" {
-		return time.Time{}, refuse(s, "%s", cause)
-	}
-	return t, nil
+	return c.on(y, time.Month(m), d)
 }
 
 // byLayout reads s by a layout of package time, in which month names may be of
@@ -93,7 +102,7 @@ func byLayout(s, layout string) (time.Time, error) {
 	if name, offset := t.Zone(); offset == 0 && name != "" {
 		zone, ok := namedZone(name, Format{})
 		if !ok {
-			return time.Time{}, refuse(s, "%s", unclearZone(name))
+			return time.Time{}, refuse(s, "%v", unclearZone(name))
 		}
 		t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 	}
@@ -156,10 +165,10 @@ func tokenize(s string) []token {
 	}
 }
 
-const noDate = "is not one whole date, with day, month and year; narrow the selector, or give the date's layout"
+var errNoDate = errors.New("is not one whole date, with day, month and year; narrow the selector, or give the date's layout")
 
 // calendarDay reads tokens that hold a date and words, or says why it cannot.
-func calendarDay(tokens []token, f Format) (y, m, d int, cause string) {
+func calendarDay(tokens []token, f Format) (y, m, d int, err error) {
 	var numbers []int // indexes
 	for i, t := range tokens {
 		if t.isNumber() {
@@ -170,26 +179,26 @@ func calendarDay(tokens []token, f Format) (y, m, d int, cause string) {
 	case len(numbers) == 2:
 		return namedDay(tokens, numbers[0], numbers[1])
 	case len(numbers) != 3:
-		return 0, 0, 0, noDate
+		return 0, 0, 0, errNoDate
 	}
 	a, b, c := tokens[numbers[0]], tokens[numbers[1]], tokens[numbers[2]]
 	joined := numbers[2]-numbers[0] == 2 && strings.TrimSpace(b.gap) == strings.TrimSpace(c.gap)
 	switch {
 	case len(b.text) > 2:
 	case len(a.text) == 4 && len(c.text) <= 2 && (joined || among(tokens[numbers[0]+1].text, "年 년")):
-		return a.value(), b.value(), c.value(), ""
+		return a.value(), b.value(), c.value(), nil
 	case joined && len(a.text) <= 2 && (len(c.text) == 4 || len(c.text) == 2):
 		return numericDay(a, b, c, f)
 	}
-	return 0, 0, 0, noDate
+	return 0, 0, 0, errNoDate
 }
 
 // namedDay reads a date whose month is a word beside the numbers at i and j.
-func namedDay(tokens []token, i, j int) (y, m, d int, cause string) {
+func namedDay(tokens []token, i, j int) (y, m, d int, err error) {
 	// A word between the numbers comes first: in "mar. 5 nov. 2019", mar. is Tuesday.
 	for _, t := range tokens[i+1 : j] {
 		if month := monthOf(t.text); month != 0 && m != 0 {
-			return 0, 0, 0, noDate
+			return 0, 0, 0, errNoDate
 		} else if month != 0 {
 			m = month
 		}
@@ -208,38 +217,38 @@ func namedDay(tokens []token, i, j int) (y, m, d int, cause string) {
 	switch {
 	case m == 0 || len(day.text) > 2 || j-i > 5:
 	case len(year.text) == 4:
-		return year.value(), m, day.value(), ""
+		return year.value(), m, day.value(), nil
 	case len(year.text) == 2 && (between && year.gap == "-" || strings.ContainsAny(year.gap, "'’") ||
 		between && j == i+2 && j == len(tokens)-2 && year.gap == " "):
-		return century(year.value()), m, day.value(), ""
+		return century(year.value()), m, day.value(), nil
 	}
-	return 0, 0, 0, noDate
+	return 0, 0, 0, errNoDate
 }
 
 // numericDay reads three numbers that do not start with a four-digit year.
-func numericDay(a, b, c token, f Format) (y, m, d int, cause string) {
+func numericDay(a, b, c token, f Format) (y, m, d int, err error) {
 	order := dateOrder(f.locale())
 	y, first, second := c.value(), a.value(), b.value()
 	if len(c.text) == 2 {
 		if order == "ymd" {
-			return century(first), second, y, ""
+			return century(first), second, y, nil
 		}
 		if order == "" && y <= 31 {
-			return 0, 0, 0, "does not show which number is the year; give the date's layout, such as 02/01/06"
+			return 0, 0, 0, errors.New("does not show which number is the year; give the date's layout, such as 02/01/06")
 		}
 		y = century(y)
 	}
 	switch {
 	case first > 12 || first == second:
-		return y, second, first, ""
+		return y, second, first, nil
 	case second > 12:
-		return y, first, second, ""
+		return y, first, second, nil
 	case order == "mdy" && b.gap != ".":
-		return y, first, second, ""
+		return y, first, second, nil
 	case order == "dmy" || order != "mdy" && strings.TrimSpace(b.gap) == ".":
-		return y, second, first, ""
+		return y, second, first, nil
 	}
-	return 0, 0, 0, "could have the day or the month first; give the date's layout, such as 02/01/2006 for the day first"
+	return 0, 0, 0, errors.New("could have the day or the month first; give the date's layout, such as 02/01/2006 for the day first")
 }
 
 // century widens a two-digit year as package time does.

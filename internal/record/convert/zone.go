@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -8,12 +9,12 @@ import (
 )
 
 // readZone reads the zone that comes next, in any of its forms, if one does.
-func (c *clock) readZone(in *cursor, f Format) (cause string) {
+func (c *clock) readZone(in *cursor, f Format) (err error) {
 	start := in.next
 	defer func() { c.hasZone = c.hasZone || in.next > start }()
 	if zone := readPlace(in); zone != nil {
 		c.zone = zone
-		return ""
+		return nil
 	}
 	name := readZoneWords(in)
 	if name == "" && among(in.peek(0).text, "ET CT MT PT") {
@@ -22,19 +23,17 @@ func (c *clock) readZone(in *cursor, f Format) (cause string) {
 	}
 	switch {
 	case name == "":
-		c.zone, cause = readOffset(in, f)
+		c.zone, err = readOffset(in, f)
 	case among(name, "ET CT MT PT"):
-		c.coast = name[:1]
+		c.usZone = name[:1]
 	case strings.Contains(name, "/"):
-		zone, err := time.LoadLocation(name)
-		if err != nil {
+		if c.zone, err = time.LoadLocation(name); err != nil {
 			return unclearZone(name)
 		}
-		c.zone = zone
 	default:
 		c.zone, _ = namedZone(name, Format{})
 	}
-	return cause
+	return err
 }
 
 // readPlace reads a zone of the IANA database, such as Europe/Berlin.
@@ -76,23 +75,23 @@ func readZoneWords(in *cursor) (zone string) {
 	return ""
 }
 
-// coastZone returns the zone of a part of North America at a local time. Since
+// usZoneAt returns the zone of a part of North America at a local time. Since
 // 2007, summer time runs from March's second Sunday to November's first.
-func coastZone(coast string, local time.Time) *time.Location {
+func usZoneAt(usZone string, local time.Time) *time.Location {
 	sunday := func(m time.Month, from int) time.Time {
 		t := time.Date(local.Year(), m, from, 2, 0, 0, 0, time.UTC)
 		return t.AddDate(0, 0, int(7-t.Weekday())%7)
 	}
-	name := coast + "ST"
+	name := usZone + "ST"
 	if !local.Before(sunday(time.March, 8)) && local.Before(sunday(time.November, 1)) {
-		name = coast + "DT"
+		name = usZone + "DT"
 	}
 	zone, _ := namedZone(name, Format{})
 	return zone
 }
 
 // readOffset reads "Z", "CEST", "+02:00" or "GMT+2" after a time of day.
-func readOffset(in *cursor, f Format) (zone *time.Location, cause string) {
+func readOffset(in *cursor, f Format) (zone *time.Location, err error) {
 	name := in.peek(0).text
 	zone, named := namedZone(name, f)
 	switch {
@@ -105,7 +104,7 @@ func readOffset(in *cursor, f Format) (zone *time.Location, cause string) {
 	t := in.peek(0)
 	mark, _ := utf8.DecodeLastRuneInString(t.gap)
 	if !t.isNumber() || mark != '+' && !isMinus(mark) {
-		return zone, ""
+		return zone, nil
 	}
 	in.next++
 	hours, minutes := t.value(), 0
@@ -117,13 +116,13 @@ func readOffset(in *cursor, f Format) (zone *time.Location, cause string) {
 	// In "10:00-11:00" the second is no offset; in "10:00:00-11:00" it is.
 	span := mark != '+' && !named && len(t.text) <= 2 && !strings.HasPrefix(t.gap, " ") && !isoClock(in.tokens[:in.next])
 	if hours > 14 || minutes > 59 || span {
-		return nil, "has no single time of day; narrow the selector, or give the date's layout"
+		return nil, errors.New("has no single time of day; narrow the selector, or give the date's layout")
 	}
 	offset := hours*3600 + minutes*60
 	if mark != '+' {
 		offset = -offset
 	}
-	return time.FixedZone("", offset), ""
+	return time.FixedZone("", offset), nil
 }
 
 // isoClock reports whether tokens hold a time that follows a T, or has seconds.
@@ -136,8 +135,8 @@ func isoClock(tokens []token) bool {
 	return false
 }
 
-func unclearZone(name string) string {
-	return fmt.Sprintf("is in the zone %s, which has no single offset; capture the date without it by a pattern", name)
+func unclearZone(name string) error {
+	return fmt.Errorf("is in the zone %s, which has no single offset; capture the date without it by a pattern", name)
 }
 
 // namedZone looks up a zone's abbreviation. One that several zones share is
