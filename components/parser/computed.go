@@ -23,7 +23,7 @@ func (m *model) compileFormulas() {
 	var known components.Record
 	for _, f := range m.fields {
 		if f.source.expr == "" {
-			known = append(known, components.Field{Name: f.name, Kind: f.valueKind()})
+			known = append(known, components.Field{Name: f.spec.Name, Kind: f.valueKind()})
 		}
 	}
 	for _, f := range m.fields {
@@ -31,16 +31,16 @@ func (m *model) compileFormulas() {
 			continue
 		}
 		if m.opts.Expr == nil {
-			m.addError("field "+f.name, errors.New("expr: needs parser.Options.Expr; set it to expression.Compile"))
+			m.addFieldError(f, errors.New("expr: needs parser.Options.Expr; set it to expression.Compile"))
 			continue
 		}
 		var err error
 		f.formula, err = m.opts.Expr(f.source.expr, known)
-		m.addError("field "+f.name, err)
+		m.addFieldError(f, err)
 		if f.typ == typeAsIs {
 			f.kind = f.formula.Kind
 		}
-		known = append(known, components.Field{Name: f.name, Kind: f.valueKind()})
+		known = append(known, components.Field{Name: f.spec.Name, Kind: f.valueKind()})
 	}
 }
 
@@ -61,7 +61,7 @@ func (f *field) valueKind() components.Kind {
 func (m *model) compileDefaults(fields []*field) {
 	for _, f := range fields {
 		m.compileDefaults(f.members)
-		if f.defaultText == "" {
+		if f.spec.Default == "" {
 			continue
 		}
 		plain := field{source: f.source, typ: f.typ, format: f.format}
@@ -73,14 +73,14 @@ func (m *model) compileDefaults(fields []*field) {
 		if f.valueKind() == components.JSON {
 			f.defaultValue, err = f.jsonDefault()
 		} else {
-			f.defaultValue, _, err = pg.convert(&plain, match{value: f.defaultText})
+			f.defaultValue, _, err = pg.convert(&plain, match{value: f.spec.Default})
 		}
-		m.addError("field "+f.name+": its default", err)
+		m.addError("field "+f.spec.Name+": its default", err)
 	}
 }
 
 func (f *field) jsonDefault() (any, error) {
-	raw := json.RawMessage(f.defaultText)
+	raw := json.RawMessage(f.spec.Default)
 	switch {
 	case !json.Valid(raw), f.list && raw[0] != '[':
 		return nil, fmt.Errorf("%q is not JSON of the field's type, such as []", raw)
@@ -146,17 +146,17 @@ func (pg *page) compute(f *field, item components.Record) (any, error) {
 
 // forgive makes null of a lenient field's error, and counts it.
 func (pg *page) forgive(f *field, v any, err error) (any, error) {
-	if err == nil || !f.lenient {
+	if err == nil || !f.spec.Lenient {
 		return v, err
 	}
-	pg.forgiven = append(pg.forgiven, f.name)
+	pg.forgiven = append(pg.forgiven, f.spec.Name)
 	return nil, nil
 }
 
 func recordOf(fields []*field, values []any) components.Record {
 	record := make(components.Record, len(values))
 	for i, f := range fields {
-		record[i] = components.Field{Name: f.name, Value: values[i], Kind: f.kind}
+		record[i] = components.Field{Name: f.spec.Name, Value: values[i], Kind: f.kind}
 	}
 	return record
 }

@@ -51,7 +51,7 @@ func (pg *page) detailFromFields(values []any) (*components.Request, error) {
 		return nil, nil
 	}
 	for i, f := range pg.model.fields {
-		if f.waitsForDetail() && !pg.model.detail.template.names(f.name) {
+		if f.waitsForDetail() && !pg.model.detail.template.names(f.spec.Name) {
 			values[i] = nil
 		}
 	}
@@ -60,14 +60,14 @@ func (pg *page) detailFromFields(values []any) (*components.Request, error) {
 
 // waitsForDetail reports whether the field is read from the detail page, if the
 // block has one.
-func (f *field) waitsForDetail() bool { return f.from == "" && f.source.extract != nil }
+func (f *field) waitsForDetail() bool { return f.spec.From == "" && f.source.extract != nil }
 
 // carry has a detail page's request take the listing's values along.
 func (pg *page) carry(req *components.Request, values []any) error {
 	partial := partialItem{partialItemVersion, map[string]packed{}}
 	for i, f := range pg.model.fields {
 		if values[i] != nil {
-			partial.Values[f.name] = pack(values[i])
+			partial.Values[f.spec.Name] = pack(values[i])
 		}
 	}
 	// Detail pages go first, so that half-built items do not pile up.
@@ -90,7 +90,7 @@ func (m *model) listingValues(resp *components.Response) ([]any, bool) {
 	}
 	values := make([]any, len(m.fields))
 	for i, f := range m.fields {
-		values[i] = partial.Values[f.name].unpack()
+		values[i] = partial.Values[f.spec.Name].unpack()
 	}
 	return values, true
 }

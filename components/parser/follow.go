@@ -46,10 +46,10 @@ func (pg *page) sameRequest() *components.Request {
 
 // paginate returns the requests for what the model follows or counts. content
 // gives the digest of the page's blocks.
-func (pg *page) paginate(opts LinkOptions, content func() string) pages {
+func (pg *page) paginate(content func() string) pages {
 	switch {
 	case pg.model.follow != nil:
-		return pg.follow(opts, content)
+		return pg.follow(LinkOptions{}, content)
 	case pg.model.counter != nil && pg.err == nil:
 		return pg.countOn(content())
 	}
@@ -62,7 +62,7 @@ func (pg *page) paginate(opts LinkOptions, content func() string) pages {
 func (pg *page) follow(opts LinkOptions, content func() string) (next pages) {
 	switch s := pg.model.follow; {
 	case s.isTemplate():
-		next.requests = pg.followTemplate(opts.Label)
+		next.requests = pg.followTemplate()
 	case s.place != nil:
 		next = pg.cursorPages(pg.wholeCursor(pg.picked()), content(), opts.Label == "")
 		if len(next.requests) == 0 && pg.model.each != nil && content() == "" {
@@ -105,13 +105,13 @@ func (pg *page) linkedPages(matches []match, opts LinkOptions, content func() st
 	}
 	var postbacks []postback
 	picksForms := false
-	batch := newRequestBatch(len(matches), pg.resp, opts.Label, components.TextContent)
+	links := make([]string, 0, len(matches))
 	for _, m := range matches {
 		link, err := pg.followLink(m)
 		next.add(pg, nil, err)
 		if link != "" {
 			if !noFollow[link] {
-				batch.add(link)
+				links = append(links, link)
 			}
 		} else if p, ok := pg.postbackOf(m); ok {
 			postbacks = append(postbacks, p)
@@ -122,7 +122,7 @@ func (pg *page) linkedPages(matches []match, opts LinkOptions, content func() st
 	if picksForms {
 		postbacks = append(postbacks, pg.pickedForms()...)
 	}
-	next.requests = batch.requests
+	next.requests = requestsFor(links)
 	switch {
 	case opts.Label != "":
 		for _, p := range postbacks {

@@ -33,7 +33,8 @@ type LinkOptions struct {
 // Links returns a parser that yields what inner does, and follows the page's
 // links too, even if inner fails. The crawler decides which are in scope.
 func Links[T any](inner components.ResponseParser[T], opts *LinkOptions) Parser[T] {
-	p := &linkParser[T]{inner: inner, opts: *cmp.Or(opts, &LinkOptions{}), model: newModel(&Options{Page: cmp.Or(opts, &LinkOptions{}).Page})}
+	opts = cmp.Or(opts, &LinkOptions{})
+	p := &linkParser[T]{inner: inner, opts: *opts, model: newModel(&Options{Page: opts.Page})}
 	if p.opts.Selector != "" {
 		p.model.follow = p.model.linkSource("follow", p.opts.Selector)
 		if p.opts.Label != "" { // so that the report tells these links from the pagination
@@ -114,13 +115,17 @@ func (p *linkParser[T]) pages(pg *page) pages {
 func (p *linkParser[T]) everyLink(pg *page) []*components.Request {
 	links, err := pg.resp.Links()
 	pg.fail(err)
-	batch := newRequestBatch(len(links), pg.resp, p.opts.Label, components.PageContent)
+	wanted := make([]string, 0, len(links))
 	for _, link := range links {
 		if !link.NoFollow || !p.opts.NoFollow {
-			batch.add(link.URL)
+			wanted = append(wanted, link.URL)
 		}
 	}
-	return batch.requests
+	requests, label := requestsFor(wanted), cmp.Or(p.opts.Label, pg.request().Label)
+	for _, req := range requests {
+		req.Label, req.Expect = label, components.PageContent
+	}
+	return requests
 }
 
 // noFollowLinks returns the addresses that the page links to only with nofollow.
@@ -134,25 +139,14 @@ func (pg *page) noFollowLinks() map[string]bool {
 	return noFollow
 }
 
-// A requestBatch makes a page's requests in one allocation.
-type requestBatch struct {
-	label    string
-	expect   components.Content
-	backing  []components.Request
-	requests []*components.Request
-}
-
-func newRequestBatch(most int, from *components.Response, label string, expect components.Content) requestBatch {
-	if label == "" && from.Request != nil {
-		label = from.Request.Label
+// requestsFor makes a request for each link, all in one allocation.
+func requestsFor(links []string) []*components.Request {
+	backing, requests := make([]components.Request, len(links)), make([]*components.Request, len(links))
+	for i, link := range links {
+		backing[i].URL = link
+		requests[i] = &backing[i]
 	}
-	return requestBatch{label, expect, make([]components.Request, most), make([]*components.Request, 0, most)}
-}
-
-func (s *requestBatch) add(url string) {
-	req := &s.backing[len(s.requests)]
-	req.URL, req.Label, req.Expect = url, s.label, s.expect
-	s.requests = append(s.requests, req)
+	return requests
 }
 
 // link returns the web page that a match leads to, or "" if it leads to none.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/trawl/trawl/components/selector"
 	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/markup/xmltree"
@@ -35,12 +37,8 @@ func matchOf(v any) (match, error) {
 func (m match) elements() ([]match, error) {
 	list, ok := m.value.([]any)
 	if raw := m.node.JSON(); len(raw) > 0 && raw[0] == '[' {
-		var raws []json.RawMessage
-		if err := json.Unmarshal(raw, &raws); err != nil {
-			return nil, err
-		}
-		for _, raw := range raws {
-			list = append(list, raw)
+		for _, element := range gjson.ParseBytes(raw).ForEach {
+			list = append(list, json.RawMessage(element.Raw))
 		}
 	} else if !ok {
 		return []match{m}, nil

@@ -53,14 +53,9 @@ type source struct {
 
 // A field is a compiled [Field].
 type field struct {
-	spec     Field
-	source   *source
-	name     string
-	from     string
-	required bool
-	lenient  bool
+	spec   Field // as it was given
+	source *source
 
-	defaultText  string
 	defaultValue any
 	formula      Formula // of an expr: field
 
@@ -69,13 +64,13 @@ type field struct {
 	kind    components.Kind
 	members []*field // of typeStruct
 
-	pattern    *regexp.Regexp
-	null       []string
-	format     convert.Format
-	ownDecimal bool // the field itself set format.Decimal
+	pattern *regexp.Regexp
+	// These take from the parser's options what spec leaves unset.
+	null   []string
+	format convert.Format
 }
 
-func (f *field) wrapError(err error) error { return fmt.Errorf("field %s: %w", f.name, err) }
+func (f *field) wrapError(err error) error { return fmt.Errorf("field %s: %w", f.spec.Name, err) }
 
 func newModel(opts *Options) *model {
 	m := &model{opts: *cmp.Or(opts, &Options{}), readPage: selector.Markup, readDetail: selector.Markup, ownsTree: true}
@@ -108,6 +103,8 @@ func (m *model) addError(where string, err error) {
 		m.errs = append(m.errs, fmt.Errorf("%s: %w", where, err))
 	}
 }
+
+func (m *model) addFieldError(f *field, err error) { m.addError("field "+f.spec.Name, err) }
 
 // source compiles the selector of what messages call where.
 func (m *model) source(where, text string) *source {
@@ -187,19 +184,17 @@ func extractHint(where, text string) string {
 var fetchTimes = []string{"extract:fetched_at", "extract:expires", "extract:header:date"}
 
 func (m *model) compile(spec Field) *field {
-	where := "field " + spec.Name
+	where, text := "field "+spec.Name, cmp.Or(spec.Selector, "extract:"+spec.Name)
 	f := &field{
 		spec:   spec,
-		source: m.source(where, cmp.Or(spec.Selector, "extract:"+spec.Name)),
-		name:   spec.Name, from: spec.From, required: spec.Required, lenient: spec.Lenient, defaultText: spec.Default,
-		null:       spec.Null,
-		format:     convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout), Approximate: m.opts.Approximate},
-		ownDecimal: spec.Decimal != 0,
+		source: m.source(where, text),
+		null:   spec.Null,
+		format: convert.Format{Decimal: cmp.Or(spec.Decimal, m.opts.Decimal), Layout: cmp.Or(spec.Layout, m.opts.Layout), Approximate: m.opts.Approximate},
 	}
 	m.described = append(m.described, fmt.Sprintf("field %q", []string{
 		spec.Name, spec.Selector, spec.Type, spec.From, spec.Pattern, spec.Default, string(f.format.Decimal), f.format.Layout,
 	}))
-	if text := strings.ToLower(cmp.Or(spec.Selector, "extract:"+spec.Name)); slices.Contains(fetchTimes, text) {
+	if slices.Contains(fetchTimes, strings.ToLower(text)) {
 		m.fetchTimeFields = append(m.fetchTimeFields, spec.Name)
 	}
 	if f.null == nil {
@@ -228,9 +223,9 @@ func (m *model) compile(spec Field) *field {
 		m.addError(where, fmt.Errorf("the decimal mark must be . or , and not %q", d))
 	}
 	switch {
-	case !slices.Contains([]string{"", fromListing, fromDetail, fromPage}, f.from):
-		m.addError(where, fmt.Errorf("from must be listing, detail or page, and not %q", f.from))
-	case f.from == fromDetail && m.detail == nil:
+	case !slices.Contains([]string{"", fromListing, fromDetail, fromPage}, f.spec.From):
+		m.addError(where, fmt.Errorf("from must be listing, detail or page, and not %q", f.spec.From))
+	case f.spec.From == fromDetail && m.detail == nil:
 		m.addError(where, errors.New("it is from the detail page, but no detail link is selected"))
 	}
 	return f
@@ -259,10 +254,10 @@ func (m *model) finish() {
 	}
 	for _, f := range m.fields {
 		// With a detail page, a field may be meant for that page alone.
-		if f.from == fromListing || f.from == "" && (m.detail == nil || f.source.column != "") {
-			m.addError("field "+f.name, f.source.fits(m.each))
+		if f.spec.From == fromListing || f.spec.From == "" && (m.detail == nil || f.source.column != "") {
+			m.addFieldError(f, f.source.fits(m.each))
 		} else if f.source.column != "" {
-			m.addError("field "+f.name, errors.New("a column is read from its row; leave from unset"))
+			m.addFieldError(f, errors.New("a column is read from its row; leave from unset"))
 		}
 	}
 	if m.detail != nil {
@@ -274,7 +269,7 @@ var errRequired = errors.New("it is required, but has no value")
 
 func checkRequired(fields []*field, values []any) error {
 	for i, f := range fields {
-		if f.required && (values[i] == nil || values[i] == "") {
+		if f.spec.Required && (values[i] == nil || values[i] == "") {
 			return f.wrapError(errRequired)
 		}
 	}

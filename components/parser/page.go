@@ -203,7 +203,7 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 
 // value returns a field's value in a block, or nil for none.
 func (pg *page) value(f *field, block match) (any, error) {
-	if f.source.extract == nil && f.from != fromPage {
+	if f.source.extract == nil && f.spec.From != fromPage {
 		v, err := pg.read(f, block)
 		return pg.forgive(f, v, err)
 	}

@@ -95,7 +95,7 @@ func (p *itemParser[T]) Accepts(status int) bool {
 // Fields implements [FieldLister].
 func (p *itemParser[T]) Fields() (fields components.Record) {
 	for _, f := range p.model.fields {
-		fields = append(fields, components.Field{Name: f.name, Kind: f.valueKind()})
+		fields = append(fields, components.Field{Name: f.spec.Name, Kind: f.valueKind()})
 	}
 	return fields
 }
@@ -139,7 +139,7 @@ func (p *itemParser[T]) Parse(ctx context.Context, resp *components.Response) (c
 			failed = append(failed, err)
 		}
 	}
-	next := pg.paginate(LinkOptions{}, func() string { return pg.content(blocks, values) })
+	next := pg.paginate(func() string { return pg.content(blocks, values) })
 	if next.repeats {
 		return components.Parsed[T]{}, nil
 	}
@@ -163,7 +163,7 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 	templated := p.model.detail.isTemplate()
 	for i, f := range p.model.fields {
 		values[i] = nil
-		if f.from == fromDetail || f.source.expr != "" || detail != nil && f.waitsForDetail() {
+		if f.spec.From == fromDetail || f.source.expr != "" || detail != nil && f.waitsForDetail() {
 			continue
 		}
 		if values[i], err = pg.value(f, block); err != nil {
@@ -193,7 +193,7 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 func (p *itemParser[T]) parseDetail(pg *page, values []any) (parsed components.Parsed[T], err error) {
 	pg.isDetail = true
 	for i, f := range p.model.fields {
-		if values[i] != nil && values[i] != "" || f.from == fromListing || f.from == fromPage || f.source.expr != "" {
+		if values[i] != nil && values[i] != "" || f.spec.From == fromListing || f.spec.From == fromPage || f.source.expr != "" {
 			continue
 		}
 		var v any

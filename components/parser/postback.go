@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -142,9 +143,7 @@ func (f form) post(resp *components.Response, p postback, given url.Values) (*co
 	} else {
 		f.button = f.control(p.button)
 	}
-	for name, list := range given {
-		values[name] = list
-	}
+	maps.Copy(values, given)
 	req, err := f.request(resp, f.entries(values))
 	if err == nil && p.action != "" {
 		req.URL = resp.Follow(p.action).URL

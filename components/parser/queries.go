@@ -37,11 +37,11 @@ func (m *model) limitParsing() {
 // elsewhere. What they ask of the whole page is added to onPage.
 func queries(fields []*field, elsewhere string, onPage *[]selector.Query) (inBlock []selector.Query) {
 	for _, f := range fields {
-		if f.source.selector == nil || f.from == elsewhere {
+		if f.source.selector == nil || f.spec.From == elsewhere {
 			continue
 		}
 		q := selector.Query{Selector: f.source.selector, All: f.list || f.pattern != nil, Within: queries(f.members, elsewhere, onPage)}
-		if f.from == fromPage {
+		if f.spec.From == fromPage {
 			*onPage = append(*onPage, q)
 		} else {
 			inBlock = append(inBlock, q)

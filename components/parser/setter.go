@@ -133,7 +133,7 @@ func structSetter(members []member) setter {
 			if i < len(values) {
 				value = values[i]
 			}
-			if value == nil && m.field.required {
+			if value == nil && m.field.spec.Required {
 				return m.field.wrapError(errRequired)
 			}
 			if err := m.set(dst.FieldByIndex(m.index), value); err != nil {

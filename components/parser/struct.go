@@ -126,7 +126,7 @@ func (c *structCompiler) member(name string, sf reflect.StructField) (*field, se
 	spec, err := readTags(name, sf.Tag)
 	if err != nil {
 		c.model.addError("field "+name, err)
-		return &field{source: &source{}, name: name}, nil
+		return &field{spec: Field{Name: name}, source: &source{}}, nil
 	}
 	f := c.model.compile(spec)
 	named := f.typ
@@ -137,14 +137,14 @@ func (c *structCompiler) member(name string, sf reflect.StructField) (*field, se
 	set, err := c.setter(f, sf.Type, named)
 	c.model.addError("field "+name, err)
 	for _, inner := range f.members {
-		if inner.from != fromPage {
-			c.model.addError("field "+inner.name, inner.source.fits(f.source))
+		if inner.spec.From != fromPage {
+			c.model.addFieldError(inner, inner.source.fits(f.source))
 		}
 		if inner.source.expr != "" {
-			c.model.addError("field "+inner.name, errors.New("only the outermost struct may have an expr tag"))
+			c.model.addFieldError(inner, errors.New("only the outermost struct may have an expr tag"))
 		}
-		if inner.from == fromListing || inner.from == fromDetail {
-			c.model.addError("field "+inner.name, fmt.Errorf("it comes from wherever %s does; put the from tag there", name))
+		if inner.spec.From == fromListing || inner.spec.From == fromDetail {
+			c.model.addFieldError(inner, fmt.Errorf("it comes from wherever %s does; put the from tag there", name))
 		}
 	}
 	return f, set

@@ -124,7 +124,7 @@ func (pg *page) keepForFollow(block match, values []any) {
 }
 
 // followTemplate returns the requests that the follow source makes of the page's items.
-func (pg *page) followTemplate(label string) []*components.Request {
+func (pg *page) followTemplate() []*components.Request {
 	var links []string
 	for _, item := range pg.items {
 		own, err := pg.templateLinks(pg.model.follow, item)
@@ -133,11 +133,7 @@ func (pg *page) followTemplate(label string) []*components.Request {
 		}
 		links = append(links, own...)
 	}
-	batch := newRequestBatch(len(links), pg.resp, label, components.TextContent)
-	for _, link := range links {
-		batch.add(link)
-	}
-	return batch.requests
+	return requestsFor(links)
 }
 
 func namesOf(fields components.Record) (names []string) {
@@ -147,20 +143,15 @@ func namesOf(fields components.Record) (names []string) {
 	return names
 }
 
-// fieldNames returns the names of the fields for which keep is true.
-func (m *model) fieldNames(keep func(*field) bool) (names []string) {
-	for _, f := range m.fields {
-		if keep(f) {
-			names = append(names, f.name)
-		}
-	}
-	return names
-}
-
 // checkTemplates reports the placeholders that a block has no value for. Blocks
 // that are taken whole have fields of their own.
 func (m *model) checkTemplates() {
-	inBlock := m.fieldNames(func(f *field) bool { return f.from != fromDetail && (f.source.expr == "" || m.detail == nil) })
+	var inBlock []string
+	for _, f := range m.fields {
+		if f.spec.From != fromDetail && (f.source.expr == "" || m.detail == nil) {
+			inBlock = append(inBlock, f.spec.Name)
+		}
+	}
 	if m.follow != nil && len(m.fields) > 0 {
 		m.addError("follow", m.follow.template.check(inBlock))
 	}

@@ -192,7 +192,7 @@ func (f *field) quantity(m match, text string, format convert.Format) (any, erro
 		return f.timeValue(text, format, m)
 	}
 	if _, isText := m.value.(string); m.node.IsNumber() || m.value != nil && !isText ||
-		!f.ownDecimal && f.pattern == nil && isLiteral(text) && (f.source.extract != nil || f.source.expr != "" || m.isMachineReadable()) {
+		f.spec.Decimal == 0 && f.pattern == nil && isLiteral(text) && (f.source.extract != nil || f.source.expr != "" || m.isMachineReadable()) {
 		format.Decimal = '.'
 	}
 	switch f.typ {
