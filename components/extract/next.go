@@ -63,28 +63,30 @@ func nextInJSON(resp *components.Response) any {
 	return absolute(resp, href)
 }
 
-func holdsRecords(object gjson.Result) (found bool) {
-	object.ForEach(func(_, value gjson.Result) bool {
-		found = value.IsArray() && value.Get("0").IsObject()
-		return !found
-	})
-	return found && !object.Get("id").Exists()
+func holdsRecords(object gjson.Result) bool {
+	for _, value := range object.ForEach {
+		if value.IsArray() && value.Get("0").IsObject() {
+			return !object.Get("id").Exists()
+		}
+	}
+	return false
 }
 
 // nextInObject returns the address of the next page in an object, or so many levels down, or "".
-func nextInObject(object gjson.Result, levels int) (href string) {
-	object.ForEach(func(key, value gjson.Result) bool {
+func nextInObject(object gjson.Result, levels int) string {
+	for key, value := range object.ForEach {
 		switch name := strings.ToLower(key.Str); {
 		case slices.Contains(nextKeys, name):
-			if address := cmp.Or(value.Str, value.Get("href").Str); isAddress(address) {
-				href = address
+			if href := cmp.Or(value.Str, value.Get("href").Str); isAddress(href) {
+				return href
 			}
 		case levels > 0 && value.IsObject() && slices.Contains(pagingKeys, name):
-			href = nextInObject(value, levels-1)
+			if href := nextInObject(value, levels-1); href != "" {
+				return href
+			}
 		}
-		return href == ""
-	})
-	return href
+	}
+	return ""
 }
 
 // isAddress tells an address from a cursor.

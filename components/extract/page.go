@@ -1,9 +1,7 @@
 package extract
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/record/value"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -37,7 +36,7 @@ func metaContent(doc *html.Node, name string) string {
 
 func meta(name string) (Func, error) {
 	return dom.OnTree(func(_ *components.Response, doc *html.Node) (any, error) {
-		return optional(metaContent(doc, name))
+		return metaContent(doc, name), nil
 	}), nil
 }
 
@@ -99,7 +98,7 @@ func absolute(resp *components.Response, href string) string {
 func openGraph(name string) (Func, error) {
 	name = "og:" + strings.ToLower(name)
 	return dom.OnTree(func(resp *components.Response, doc *html.Node) (any, error) {
-		return optional(graphValue(resp, name, metaContent(doc, name)))
+		return graphValue(resp, name, metaContent(doc, name)), nil
 	}), nil
 }
 
@@ -121,16 +120,7 @@ func allOpenGraph(resp *components.Response, doc *html.Node) (any, error) {
 	if len(graph) == 0 {
 		return nil, nil
 	}
-	return rawJSON(graph)
-}
-
-// rawJSON encodes v, leaving <, > and & as they are.
-func rawJSON(v any) (json.RawMessage, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSpace(b.Bytes()), err
+	return value.Marshal(graph)
 }
 
 func links(resp *components.Response) (any, error) {

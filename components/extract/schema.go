@@ -134,10 +134,9 @@ func (g *graph) outermost(name string) (typed []gjson.Result) {
 // within returns the objects that are the values of some objects' properties.
 func within(objects []gjson.Result) (inner []gjson.Result) {
 	for _, object := range objects {
-		object.ForEach(func(_, value gjson.Result) bool {
+		for _, value := range object.ForEach {
 			inner = append(inner, slices.DeleteFunc(value.Array(), func(v gjson.Result) bool { return !v.IsObject() })...)
-			return true
-		})
+		}
 	}
 	return inner
 }

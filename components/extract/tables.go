@@ -10,6 +10,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/extract/internal/dom"
 	"github.com/trawl/trawl/internal/naming"
+	"github.com/trawl/trawl/internal/record/value"
 )
 
 // Tables returns the rows of the page's tables, in order, as text.
@@ -42,7 +43,7 @@ func allTables(resp *components.Response) (any, error) {
 	if len(all) == 0 {
 		return nil, err
 	}
-	return rawJSON(all)
+	return value.Marshal(all)
 }
 
 func tables(resp *components.Response) ([][]components.Record, error) {

@@ -64,5 +64,5 @@ func caseless(s string) string { return strings.ReplaceAll(strings.ToLower(s), "
 // inWord reports whether r continues a word, in a script that spaces its words.
 func inWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) && r != 'ー' &&
-		(r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
+		(r < utf8.RuneSelf || !dom.IsUnspaced(r))
 }

@@ -56,7 +56,7 @@ func byline(n *html.Node) string {
 			return name
 		}
 		marks := strings.ToLower(readable.Attr(c, "class") + " " + readable.Attr(c, "rel") + " " + readable.Attr(c, "itemprop"))
-		if !containsAny(marks, "author", "byline", "autor", "auteur") || !isSmall(c) { //nolint:misspell // German and Spanish
+		if !dom.ContainsAny(marks, "author", "byline", "autor", "auteur") || !isSmall(c) { //nolint:misspell // German and Spanish
 			continue
 		}
 		if link := dom.First(c, atom.A); asName(readable.Text(link)) != "" {
@@ -80,7 +80,7 @@ func asName(credit string) string {
 		}
 	}
 	credit = strings.Trim(credit, " :,-–—|")
-	if len(credit) > longest || containsAny(credit, "://", "{", "[", "@") || !strings.ContainsFunc(credit, unicode.IsLetter) {
+	if len(credit) > longest || dom.ContainsAny(credit, "://", "{", "[", "@") || !strings.ContainsFunc(credit, unicode.IsLetter) {
 		return ""
 	}
 	return credit

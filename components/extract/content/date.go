@@ -120,24 +120,15 @@ func (d *dateSearch) take(c clue, text string) bool {
 	return true
 }
 
-func containsAny(s string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
-}
-
 func metaClue(name string) clue {
 	switch {
-	case containsAny(name, "expir", "valid", "start", "end", "event", "publisher"):
+	case dom.ContainsAny(name, "expir", "valid", "start", "end", "event", "publisher"):
 		return noClue
-	case containsAny(name, "modif", "update", "revis", "lastmod"):
+	case dom.ContainsAny(name, "modif", "update", "revis", "lastmod"):
 		return modified
-	case containsAny(name, "publish", "pubdate", "pub_date", "pub-date", "publication", "issued"):
+	case dom.ContainsAny(name, "publish", "pubdate", "pub_date", "pub-date", "publication", "issued"):
 		return publishedMeta
-	case containsAny(name, "date", "created", "timestamp"):
+	case dom.ContainsAny(name, "date", "created", "timestamp"):
 		return plainMeta
 	}
 	return noClue
@@ -182,13 +173,13 @@ func (d *dateSearch) searchElement(n *html.Node, most clue) {
 func elementClue(n *html.Node) clue {
 	names := strings.ToLower(readable.Attr(n, "class") + " " + readable.Attr(n, "id") + " " + readable.Attr(n, "itemprop"))
 	switch {
-	case containsAny(names, "joined", "registered", "current-date", "currentdate", "today"):
+	case dom.ContainsAny(names, "joined", "registered", "current-date", "currentdate", "today"):
 		return aside
-	case containsAny(names, "publish", "pubdate", "posted", "entry-date", "post-date", "created") && !strings.Contains(names, "status-publish"):
+	case dom.ContainsAny(names, "publish", "pubdate", "posted", "entry-date", "post-date", "created") && !strings.Contains(names, "status-publish"):
 		return announced
-	case containsAny(names, "modified", "updated"):
+	case dom.ContainsAny(names, "modified", "updated"):
 		return modified
-	case n.DataAtom == atom.Time || containsAny(names, "date", "datum", "fecha", "time", "byline", "meta", "submitted"):
+	case n.DataAtom == atom.Time || dom.ContainsAny(names, "date", "datum", "fecha", "time", "byline", "meta", "submitted"):
 		return labelled
 	}
 	return noClue
@@ -205,7 +196,7 @@ func (d *dateSearch) searchLine(text string, c clue) {
 		return
 	}
 	lead := strings.ToLower(text[:strings.IndexAny(text, "0123456789")])
-	if containsAny(lead, "update", "modifi", "aktualis", "geändert", "mis à jour", "actualiz") {
+	if dom.ContainsAny(lead, "update", "modifi", "aktualis", "geändert", "mis à jour", "actualiz") {
 		c = min(c, modified)
 	}
 	d.offer(c, readable.Fold(text))

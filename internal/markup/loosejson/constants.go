@@ -7,11 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 )
-
-func appendString(dst []byte, text string) []byte { return gjson.AppendJSONString(dst, text) }
 
 // jsonNumber respells a JavaScript number, and keeps every digit.
 func jsonNumber(text string) (string, bool) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
+	"github.com/tidwall/gjson"
 )
 
 // A Literal is an object or an array that is written out in a script.
@@ -153,7 +154,7 @@ func (r *reader) operand() bool {
 		r.container('[', ']', r.value)
 	case r.token == js.StringToken, r.token == js.TemplateToken:
 		text, ok := r.joinedStrings()
-		r.out = appendString(r.out, text)
+		r.out = gjson.AppendJSONString(r.out, text)
 		return ok
 	case r.token == js.TrueToken, r.token == js.FalseToken, r.token == js.NullToken:
 		r.out = append(r.out, r.text...)
@@ -211,7 +212,7 @@ func (r *reader) member() {
 		r.skipValue()
 		return
 	}
-	r.out = append(appendString(r.out, key), ':')
+	r.out = append(gjson.AppendJSONString(r.out, key), ':')
 	r.value()
 }
 

@@ -196,9 +196,7 @@ func (p *Page) measure() {
 	p.relateBlocks()
 	p.findRecords()
 	p.readSigns()
-	p.densest = p.bestNode(func(blocks span) float32 {
-		return float32(p.sum(blocks).density())
-	})
+	p.findDensest()
 }
 
 func (p *Page) total() {
@@ -306,16 +304,13 @@ func (p *Page) relateBlocks() {
 	}
 }
 
-// bestNode returns the innermost element with the highest score, among those
+// findDensest picks the innermost element with the highest density, among those
 // that hold several blocks.
-func (p *Page) bestNode(score func(blocks span) float32) (best int32) {
-	highest := score(p.nodes[0].blocks)
+func (p *Page) findDensest() {
+	highest := p.sum(p.nodes[0].blocks).density()
 	for i := range p.nodes {
-		if n := &p.nodes[i]; n.blocks.len() > 1 {
-			if s := score(n.blocks); s >= highest {
-				best, highest = int32(i), s
-			}
+		if n := &p.nodes[i]; n.blocks.len() > 1 && p.sum(n.blocks).density() >= highest {
+			p.densest, highest = int32(i), p.sum(n.blocks).density()
 		}
 	}
-	return best
 }

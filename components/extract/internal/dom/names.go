@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -57,16 +58,11 @@ func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 
 // Has reports whether the names hold any of the parts. A space at an end of a
 // part binds it to a word's edge: " pag" is in "pager", but not in "homepage".
-func (n Names) Has(parts ...string) bool {
-	if len(n) <= 1 {
-		return false
-	}
-	for _, part := range parts {
-		if strings.Contains(string(n), part) {
-			return true
-		}
-	}
-	return false
+func (n Names) Has(parts ...string) bool { return len(n) > 1 && ContainsAny(string(n), parts...) }
+
+// ContainsAny reports whether any of the parts is within s.
+func ContainsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
 
 // LocalName takes the vocabulary off a name such as https://schema.org/Product or schema:name.

@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -29,14 +30,7 @@ func NewPhrases(list string) Phrases {
 }
 
 // Is reports whether the text is one of the phrases.
-func (p Phrases) Is(text string) bool {
-	for _, phrase := range p.list() {
-		if text == phrase {
-			return true
-		}
-	}
-	return false
-}
+func (p Phrases) Is(text string) bool { return slices.Contains(p.list(), text) }
 
 // In reports whether the text holds one of the phrases as whole words.
 func (p Phrases) In(text string) bool {
@@ -44,14 +38,14 @@ func (p Phrases) In(text string) bool {
 		if !strings.Contains(text, phrase) {
 			continue
 		}
-		if strings.Contains(" "+text+" ", " "+phrase+" ") || strings.ContainsFunc(phrase, isUnspaced) {
+		if strings.Contains(" "+text+" ", " "+phrase+" ") || strings.ContainsFunc(phrase, IsUnspaced) {
 			return true
 		}
 	}
 	return false
 }
 
-// isUnspaced reports whether r is of a script that does not set all words apart.
-func isUnspaced(r rune) bool {
+// IsUnspaced reports whether r is of a script that does not set all words apart.
+func IsUnspaced(r rune) bool {
 	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }

@@ -158,15 +158,11 @@ func isNumberedCode(table *html.Node) bool {
 			return false
 		}
 		holdsCode := dom.First(code, atom.Pre) != nil || dom.First(code, atom.Code) != nil || strings.Contains(readable.Attr(code, "class"), "code")
-		areLines := hasLineClass(numbers) || dom.First(numbers, atom.Pre) != nil || strings.HasPrefix(readable.Text(numbers), "1 2")
+		hasLineClass := dom.ContainsAny(readable.Attr(numbers, "class"), "line", "gutter", "-num")
+		areLines := hasLineClass || dom.First(numbers, atom.Pre) != nil || strings.HasPrefix(readable.Text(numbers), "1 2")
 		isCode = isCode || holdsCode && areLines
 	}
 	return isCode
-}
-
-func hasLineClass(cell *html.Node) bool {
-	class := readable.Attr(cell, "class")
-	return strings.Contains(class, "line") || strings.Contains(class, "gutter") || strings.Contains(class, "-num")
 }
 
 func numberedCode(table *html.Node) string {

@@ -36,7 +36,7 @@ func (s *search) readText(text, link *html.Node) {
 	switch {
 	case ok:
 		s.addNumeral(numeral{first, last, text, link})
-	case len(s.row) > 0 && !isForScreenReaders(text.Parent) && !isAboutPages(word):
+	case len(s.row) > 0 && !mayBeUnseen(text.Parent) && !isAboutPages(word):
 		s.endRow()
 	}
 }
@@ -66,10 +66,12 @@ func valueOf(number string) (value int) {
 	return value
 }
 
-func isForScreenReaders(n *html.Node) bool {
+// mayBeUnseen reports whether an element's words, such as "(current)", may stand within
+// a row of numbers without being drawn. Unlike [readable.IsForScreenReaders] it takes
+// any hint, since a wrong yes only lets the row go on.
+func mayBeUnseen(n *html.Node) bool {
 	class := readable.Attr(n, "class")
-	return strings.Contains(class, "sr-only") || strings.Contains(class, "hidden") || strings.Contains(class, "screen-reader") ||
-		strings.Contains(class, "invisible") || class == "label"
+	return class == "label" || dom.ContainsAny(class, "sr-only", "screen-reader", "hidden", "invisible")
 }
 
 func (s *search) addNumeral(n numeral) {
