@@ -7,6 +7,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/markup/readable"
 )
 
 // followAuto is the value of [Options.Follow] that follows the ready-made field next_page.
@@ -142,7 +143,7 @@ func (pg *page) linkedPages(matches []match, opts LinkOptions, content func() st
 func (pg *page) noteScripts(matches []match) {
 	for _, m := range matches {
 		element := m.node.Element()
-		offeredBySeed := pg.request().Depth == 0 && !isSwitchedOff(element)
+		offeredBySeed := pg.request().Depth == 0 && !readable.LooksDisabled(element)
 		if element != nil && is(element, "button") && offeredBySeed {
 			pg.cutShort = pg.model.follow.label + " picks a button of no form, which only a browser can click"
 		}

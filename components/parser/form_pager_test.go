@@ -30,6 +30,7 @@ func TestFollowingAFormOrItsButtonSubmitsIt(t *testing.T) {
 		"a button": {"#pager button", "post", next(`<button>Next</button>`)},
 		"an input": {"#pager [type=submit]", "post", next(`<input type=submit value=Next>`)},
 		"a GET":    {"#pager button", "get", next(`<button>Next</button>`)},
+		"a style":  {"#pager button", "post", next(`<button class="btn disabled:opacity-50">Next</button>`)},
 		"unending": {"#pager button", "post", func(n int) string { return fmt.Sprintf(`<button name=page value=%d>More</button>`, n+1) }},
 		"numbered": {"#pager button", "post", func(int) string {
 			return `<button name=page value=1>1</button><button name=page value=2>2</button><button name=page value=3>3</button><button name=page value=4>4</button>`

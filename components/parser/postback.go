@@ -50,17 +50,11 @@ func scriptedPostback(href string, element *html.Node) (postback, bool) {
 
 func isButton(n *html.Node) bool { return n != nil && is(n, "input", "button") && isSubmit(n) }
 
-// isSwitchedOff reports whether a page shows an element as one that cannot be clicked.
-func isSwitchedOff(n *html.Node) bool {
-	return n != nil && (readable.HasAttr(n, "disabled") || readable.Attr(n, "aria-disabled") == "true" ||
-		strings.Contains(strings.ToLower(readable.Attr(n, "class")+readable.Attr(n.Parent, "class")), "disabled"))
-}
-
 // postbackOf returns what a click on a match would post, if anything.
 func (pg *page) postbackOf(m match) (p postback, ok bool) {
 	element := m.node.Element()
 	switch {
-	case isSwitchedOff(element):
+	case readable.LooksDisabled(element):
 	case isButton(element):
 		p = postback{button: readable.Attr(element, "name"), text: readable.Attr(element, "value") + m.node.Text()}
 		ok = p.button != "" && pg.postbackForm() != nil
@@ -87,7 +81,7 @@ func (pg *page) pickedForms() (picked []postback) {
 	pg.fail(err)
 	for _, node := range nodes {
 		element := node.Element()
-		if !submitsForm(element) || isSwitchedOff(element) {
+		if !submitsForm(element) || readable.LooksDisabled(element) {
 			continue
 		}
 		owner := formOf(pg.allForms(), element)

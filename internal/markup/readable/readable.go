@@ -267,6 +267,25 @@ func IsForScreenReaders(n *html.Node) bool {
 	return false
 }
 
+// LooksDisabled reports whether a link or a button, or the element around it, is
+// marked as one that cannot be clicked.
+func LooksDisabled(n *html.Node) bool {
+	return n != nil && (isMarkedDisabled(n) || isMarkedDisabled(n.Parent))
+}
+
+func isMarkedDisabled(n *html.Node) bool {
+	if n == nil || n.DataAtom == atom.Body { // a class such as js-disabled is about the page
+		return false
+	}
+	for class := range strings.FieldsSeq(strings.ToLower(Attr(n, "class"))) {
+		isVariant := strings.Contains(class, ":") // disabled:opacity-50 only says how it would look
+		if !isVariant && (strings.HasPrefix(class, "disabled") || strings.HasSuffix(class, "disabled")) {
+			return true
+		}
+	}
+	return HasAttr(n, "disabled") || Attr(n, "aria-disabled") == "true"
+}
+
 // LettersAndDigits returns those of a text, in lower case.
 func LettersAndDigits(text string) string {
 	return strings.Map(func(r rune) rune {

@@ -166,21 +166,15 @@ func (s *search) candidateFor(link *html.Node) *candidate {
 
 func placeOf(link *html.Node) (p place) {
 	const levels = 5
+	p.disabled = readable.LooksDisabled(link)
 	for n, i := link, 0; n != nil && n.DataAtom != atom.Body && i < levels; n, i = n.Parent, i+1 {
 		names := dom.NamesOf(n) + dom.Split(readable.Attr(n, "aria-label"))
 		p.inPager = p.inPager || names.Has(pagerNames...)
 		p.inWidget = p.inWidget || names.Has(widgetNames...) || readable.HasAttr(n, "data-slide")
 		p.inFilter = p.inFilter || i < 3 && names.Has(filterNames...)
 		p.amongArticles = p.amongArticles || names.Has(articleNames...)
-		p.disabled = p.disabled || i < 2 && isDisabled(n)
 	}
 	return p
-}
-
-func isDisabled(n *html.Node) bool {
-	// A class such as disabled:opacity-50 only says how it would look.
-	return readable.Attr(n, "aria-disabled") == "true" || readable.HasAttr(n, "disabled") ||
-		slices.ContainsFunc(strings.Fields(readable.Attr(n, "class")), func(class string) bool { return strings.HasSuffix(class, "disabled") })
 }
 
 func (s *search) readLink(link *html.Node) {
