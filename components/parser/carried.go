@@ -24,7 +24,7 @@ type carriedField struct {
 func carrying(from *components.Request, values components.Record) map[string]string {
 	vars := map[string]string{}
 	maps.Copy(vars, from.Vars)
-	delete(vars, trailVar)
+	delete(vars, historyVar)
 	fields := make([]carriedField, len(values))
 	for i, f := range values {
 		fields[i], vars[f.Name] = carriedField{f.Name, f.Kind, pack(f.Value)}, row.Text(f)

@@ -110,7 +110,7 @@ func (pg *page) complete(fields []*field, values []any) error {
 			continue
 		}
 		v, err := pg.compute(f, recordOf(fields, values))
-		if v, err = pg.forgive(f, v, err); err != nil {
+		if v, err = pg.nullIfLenient(f, v, err); err != nil {
 			return f.wrapError(err)
 		}
 		values[i] = f.orDefault(v)
@@ -144,12 +144,12 @@ func (pg *page) compute(f *field, item components.Record) (any, error) {
 	return pg.convertAll(f, matches)
 }
 
-// forgive makes null of a lenient field's error, and counts it.
-func (pg *page) forgive(f *field, v any, err error) (any, error) {
+// nullIfLenient makes null of a lenient field's error, and counts it.
+func (pg *page) nullIfLenient(f *field, v any, err error) (any, error) {
 	if err == nil || !f.spec.Lenient {
 		return v, err
 	}
-	pg.forgiven = append(pg.forgiven, f.spec.Name)
+	pg.unconverted = append(pg.unconverted, f.spec.Name)
 	return nil, nil
 }
 

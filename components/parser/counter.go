@@ -57,24 +57,24 @@ func (c *counter) set(req *components.Request, n int) error {
 	return c.place(req).set(req, json.RawMessage(strconv.Itoa(n)))
 }
 
-// countOn returns the request for the page after this one.
-func (pg *page) countOn(content string) pages {
-	t := trailOf(pg.request())
+// nextCountedPage returns the request for the page after this one.
+func (pg *page) nextCountedPage(content string) pages {
+	h := historyOf(pg.request())
 	if content == "" {
 		return pages{}
 	}
-	if slices.Contains(t.Contents, content) {
+	if slices.Contains(h.Contents, content) {
 		return pages{repeats: true}
 	}
-	if t.AfterMissing {
+	if h.AfterMissing {
 		pg.cutShort = "the listing's page before this one is missing (HTTP 404)"
 	}
-	t.Contents, t.AfterMissing = withDigest(t.Contents, content), false
-	return pg.nextNumber(t)
+	h.Contents, h.AfterMissing = withDigest(h.Contents, content), false
+	return pg.nextNumber(h)
 }
 
-// nextNumber returns the request for the next number, which carries t on.
-func (pg *page) nextNumber(t trail) pages {
+// nextNumber returns the request for the next number, which carries h on.
+func (pg *page) nextNumber(h history) pages {
 	c, from, req := pg.model.counter, pg.request(), pg.sameRequest()
 	if _, found := c.place(req).get(req); !found && sameHost(from.RedirectedFrom, req.URL) {
 		req.URL = from.RedirectedFrom // as when ?page=2 leads to /page/2/
@@ -82,14 +82,14 @@ func (pg *page) nextNumber(t trail) pages {
 	text, _ := c.place(req).get(req)
 	n, err := strconv.Atoi(text)
 	if err != nil {
-		n = c.start + t.Pages*c.step
+		n = c.start + h.Pages*c.step
 	}
 	if err := c.set(req, n+c.step); err != nil {
 		pg.fail(fmt.Errorf("page: %w", err))
 		return pages{}
 	}
-	t.Pages++
-	t.attach(req, from)
+	h.Pages++
+	h.attach(req, from)
 	return pages{requests: []*components.Request{req}}
 }
 
@@ -101,14 +101,14 @@ func mayBeTheEnd(status int) bool {
 // page, as a 404 does and WordPress's 400. A 404 may also be a gap in the
 // listing, so one more page is asked for.
 func (pg *page) pastTheEnd() ([]*components.Request, error) {
-	t, status := trailOf(pg.request()), pg.resp.StatusCode
+	h, status := historyOf(pg.request()), pg.resp.StatusCode
 	switch {
-	case t.Pages == 0:
-	case t.AfterMissing, strings.Contains(pg.resp.Text(), "invalid_page_number"):
+	case h.Pages == 0:
+	case h.AfterMissing, strings.Contains(pg.resp.Text(), "invalid_page_number"):
 		return nil, nil
 	case status == http.StatusNotFound:
-		t.AfterMissing = true
-		next := pg.nextNumber(t)
+		h.AfterMissing = true
+		next := pg.nextNumber(h)
 		return next.requests, pg.err
 	}
 	return nil, fault.StatusError(status)

@@ -80,29 +80,29 @@ func (pg *page) cursorPage(m match, content string) (next pages) {
 	if cursor == nil {
 		return next
 	}
-	t := trailOf(from)
-	if own, found := pg.model.follow.place.get(from); found && t.Pages == 0 {
-		t.Cursors = []string{digestOf(own)}
+	h := historyOf(from)
+	if own, found := pg.model.follow.place.get(from); found && h.Pages == 0 {
+		h.Cursors = []string{digestOf(own)}
 	}
 	digest := digestOf(plainText(cursor))
-	met := slices.Contains(t.Cursors, digest)
-	stays := met && t.Cursors[len(t.Cursors)-1] == digest
-	next.repeats = met && content != "" && slices.Contains(t.Contents, content)
+	met := slices.Contains(h.Cursors, digest)
+	stays := met && h.Cursors[len(h.Cursors)-1] == digest
+	next.repeats = met && content != "" && slices.Contains(h.Contents, content)
 	switch {
 	case met && content == "" && pg.model.each != nil:
 		return next
 	case met && !stays && m.node.JSON() == nil: // a pager's link back
 		return next
 	case met && (!stays || next.repeats || content == ""):
-		pg.cutShort = fmt.Sprintf("the cursor repeats on page %d of %s", t.Pages+1, pg.model.follow.label)
+		pg.cutShort = fmt.Sprintf("the cursor repeats on page %d of %s", h.Pages+1, pg.model.follow.label)
 		return next
 	}
-	req, members, err := pg.cursorRequest(cursor, t.Members)
+	req, members, err := pg.cursorRequest(cursor, h.Members)
 	if err == nil {
-		t = trail{Pages: t.Pages + 1, Contents: withDigest(t.Contents, content), Cursors: withDigest(t.Cursors, digest), Members: members}
-		t.attach(req, from)
+		h = history{Pages: h.Pages + 1, Contents: withDigest(h.Contents, content), Cursors: withDigest(h.Cursors, digest), Members: members}
+		h.attach(req, from)
 		if stays {
-			req.Key = strconv.Itoa(t.Pages)
+			req.Key = strconv.Itoa(h.Pages)
 		}
 	}
 	next.add(pg, req, err)

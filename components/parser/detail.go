@@ -72,7 +72,7 @@ func (pg *page) carry(req *components.Request, values []any) error {
 	}
 	// Detail pages go first, so that half-built items do not pile up.
 	from := pg.request()
-	req.Label, req.Priority, req.Vars, req.Detail = from.Label, from.Priority+1, varsOffTrail(from), true
+	req.Label, req.Priority, req.Vars, req.Detail = from.Label, from.Priority+1, varsWithoutHistory(from), true
 	if err := req.SetPayload(partial); err != nil {
 		return err
 	}

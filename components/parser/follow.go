@@ -52,7 +52,7 @@ func (pg *page) paginate(content func() string) pages {
 	case pg.model.follow != nil:
 		return pg.follow(LinkOptions{}, content)
 	case pg.model.counter != nil && pg.err == nil:
-		return pg.countOn(content())
+		return pg.nextCountedPage(content())
 	}
 	return pages{}
 }
@@ -65,23 +65,24 @@ func (pg *page) follow(opts LinkOptions, content func() string) (next pages) {
 	case s.isTemplate():
 		next.requests = pg.followTemplate()
 	case s.place != nil:
-		next = pg.cursorPages(pg.wholeCursor(pg.picked()), content(), opts.Label == "")
+		next = pg.cursorPages(pg.wholeCursor(pg.followMatches()), content(), opts.Label == "")
 		if len(next.requests) == 0 && pg.model.each != nil && content() == "" {
 			pg.fail(apiError(pg.resp))
 		}
 	default:
-		next = pg.linkedPages(pg.picked(), opts, content)
+		next = pg.linkedPages(pg.followMatches(), opts, content)
 	}
 	for _, req := range next.requests {
 		req.Label, req.Expect = cmp.Or(opts.Label, pg.request().Label), components.TextContent
 		if opts.Label != "" {
-			req.Vars = varsOffTrail(pg.request())
+			req.Vars = varsWithoutHistory(pg.request())
 		}
 	}
 	return next
 }
 
-func (pg *page) picked() []match {
+// followMatches returns what the follow source picks in the whole page.
+func (pg *page) followMatches() []match {
 	matches, err := pg.all(pg.model.follow, wholePage)
 	pg.fail(err)
 	return matches

@@ -106,7 +106,7 @@ func (p *linkParser[T]) pages(pg *page) pages {
 	}
 	found := pg.follow(p.opts, func() string { return "" })
 	if pg.model.counter != nil && pg.err == nil {
-		next := pg.countOn(contentOf(pg.picked()))
+		next := pg.nextCountedPage(contentOf(pg.followMatches()))
 		found = pages{requests: append(found.requests, next.requests...), repeats: next.repeats}
 	}
 	return found

@@ -34,8 +34,8 @@ type page struct {
 	items []components.Record // that links are to be made of
 
 	// For the report.
-	cutShort string   // why pagination stops here, if that is not its end
-	forgiven []string // the lenient field of each value that did not convert
+	cutShort    string   // why pagination stops here, if that is not its end
+	unconverted []string // the lenient field of each value that did not convert
 }
 
 type document struct {
@@ -78,7 +78,7 @@ func (pg *page) report(ctx context.Context) {
 	if pg.cutShort != "" {
 		crawl.CutShort(ctx, pg.cutShort)
 	}
-	for _, name := range pg.forgiven {
+	for _, name := range pg.unconverted {
 		crawl.Count(ctx, "Values of "+name+" that did not convert")
 	}
 	for id, state := range pg.states {
@@ -205,14 +205,14 @@ func (pg *page) all(s *source, in match) ([]match, error) {
 func (pg *page) value(f *field, block match) (any, error) {
 	if f.source.extract == nil && f.spec.From != fromPage {
 		v, err := pg.read(f, block)
-		return pg.forgive(f, v, err)
+		return pg.nullIfLenient(f, v, err)
 	}
 	state := pg.state(f.source)
 	if !state.known {
 		state.value, state.err = pg.read(f, wholePage)
 		state.known = true
 	}
-	return pg.forgive(f, state.value, state.err)
+	return pg.nullIfLenient(f, state.value, state.err)
 }
 
 func (pg *page) read(f *field, block match) (any, error) {

@@ -176,7 +176,7 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 		}
 	}
 	if detail != nil {
-		pg.keepForFollow(block, values)
+		pg.keepForTemplate(block, values)
 		if err = pg.carry(detail, values); err == nil {
 			parsed.Follow = append(parsed.Follow, detail)
 		}
@@ -186,7 +186,7 @@ func (p *itemParser[T]) parseBlock(pg *page, block match, values []any, parsed *
 		return nil
 	}
 	err = p.addItem(pg, block, values, parsed)
-	pg.keepForFollow(block, values)
+	pg.keepForTemplate(block, values)
 	return err
 }
 

@@ -162,24 +162,24 @@ func (pg *page) postbackRequest(p postback) (req *components.Request, err error)
 }
 
 func isPostback(req *components.Request) bool {
-	return req.Vars[trailVar] != "" && bytes.Contains(req.Body, []byte("__VIEWSTATE"))
+	return req.Vars[historyVar] != "" && bytes.Contains(req.Body, []byte("__VIEWSTATE"))
 }
 
 // postbackPages follows a pager's postbacks. Each carries the page's whole
 // state, so the crawler cannot tell that two lead to the same page.
 func (pg *page) postbackPages(pager []postback, content string, next *pages) {
 	from := pg.request()
-	t := trailOf(from)
+	h := historyOf(from)
 	content = cmp.Or(content, digestOf(pg.visibleText()))
-	if slices.Contains(t.Contents, content) {
+	if slices.Contains(h.Contents, content) {
 		next.repeats = true
 		return
 	}
-	t.Pages, t.Contents = t.Pages+1, withDigest(t.Contents, content)
-	for _, p := range leadingOn(pager, t.Pages+1) {
+	h.Pages, h.Contents = h.Pages+1, withDigest(h.Contents, content)
+	for _, p := range linksToPage(pager, h.Pages+1) {
 		req, err := pg.postbackRequest(p)
 		if err == nil {
-			t.attach(req, from)
+			h.attach(req, from)
 		}
 		next.add(pg, req, err)
 	}
@@ -196,9 +196,9 @@ func (pg *page) visibleText() string {
 	return selector.HTML(doc).Text()
 }
 
-// leadingOn picks the links that lead to page n: the one that says so if the
+// linksToPage picks the links that lead to page n: the one that says so if the
 // pager has numbers, and otherwise one for each text.
-func leadingOn(pager []postback, n int) (picked []postback) {
+func linksToPage(pager []postback, n int) (picked []postback) {
 	numbered := false
 	for _, p := range pager {
 		number, err := strconv.Atoi(cmp.Or(p.page(), p.text))

@@ -111,8 +111,8 @@ func (pg *page) templateLinks(s *source, item components.Record) (links []string
 	return links, err
 }
 
-// keepForFollow keeps a block's values, if the links to follow are made of them.
-func (pg *page) keepForFollow(block match, values []any) {
+// keepForTemplate keeps a block's values, if the links to follow are made of them.
+func (pg *page) keepForTemplate(block match, values []any) {
 	if !pg.model.follow.isTemplate() {
 		return
 	}

@@ -13,7 +13,7 @@ import (
 // isApart reports whether n is outside the page's own text: boilerplate or
 // comments, but not an article's footer, nor a wrapper around the headline.
 func isApart(n *html.Node) bool {
-	return maincontent.IsFurniture(n) && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article))
+	return maincontent.IsPeripheral(n) && dom.First(n, atom.H1) == nil && (n.DataAtom != atom.Footer || !within(n, atom.Article))
 }
 
 // isSmall reports whether n has so few nodes that it may be one line.

@@ -30,7 +30,7 @@ func (p *Page) choose(scores []float32, scope scope) []bool {
 	if p.isThread() {
 		c.favourReplies()
 	}
-	c.doubtEchoes()
+	c.doubtRepeats()
 	c.ruleOut()
 	c.keepLikely()
 	c.findBody()
@@ -76,7 +76,7 @@ func (c *choice) favourReplies() {
 	p := c.page
 	for i := range int32(len(c.chances)) {
 		b := &p.blocks[i]
-		isReply := p.marksOf(i)&(furniture|inAside|inForm|isHidden) == isDiscussion
+		isReply := p.marksOf(i)&(peripheral|inAside|inForm|isHidden) == isDiscussion
 		g := &p.groups[b.group]
 		if isReply && b.first == i && !b.isLink() && g.prose > sentence*g.blocks {
 			c.chances[i] = max(c.chances[i], likely)
@@ -84,16 +84,16 @@ func (c *choice) favourReplies() {
 	}
 }
 
-// doubtEchoes halves the chances of blocks that only repeat earlier words, as a reply's
+// doubtRepeats halves the chances of blocks that only repeat earlier words, as a reply's
 // quotation or a copy for small screens does. In an article the first may be the teaser.
-func (c *choice) doubtEchoes() {
+func (c *choice) doubtRepeats() {
 	const leastWords, nearlyAll = 9, 0.95
 	p := c.page
 	if p.isPlain() || p.likeliestKind() == Article {
 		return
 	}
 	for i := range p.blocks {
-		if b := &p.blocks[i]; b.words.len() >= leastWords && b.echoShare() > nearlyAll {
+		if b := &p.blocks[i]; b.words.len() >= leastWords && b.repeatShare() > nearlyAll {
 			c.chances[i] /= 2
 		}
 	}

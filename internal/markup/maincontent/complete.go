@@ -84,7 +84,7 @@ func (c *choice) fillGaps(scope scope) {
 		b, within := &p.blocks[i], c.marksOf(i)
 		switch {
 		case scope == document && within&(inFigure|inCaption) != 0, b.tag == atom.Pre, within&inCode != 0 && !b.isLink():
-			c.keep[i] = within&(furniture|inAside|inButton|isHidden|inNoscript) == 0
+			c.keep[i] = within&(peripheral|inAside|inButton|isHidden|inNoscript) == 0
 		case !c.isFree(i) || b.isLink():
 		case within&inCallout != 0, within&inPanel != 0 && i > 0 && p.blocks[i-1].opensPanel():
 			c.keep[i] = true
@@ -148,7 +148,7 @@ func (c *choice) findPrice() int32 {
 	for i := near.start; i < near.end; i++ {
 		b := &p.blocks[i]
 		isPrice := b.marks&inPrice != 0 || b.currency > 0 && !p.isArticle()
-		if isPrice && b.digits > 0 && b.letters < sentence && c.marksOf(i)&(furniture|isHidden) == 0 {
+		if isPrice && b.digits > 0 && b.letters < sentence && c.marksOf(i)&(peripheral|isHidden) == 0 {
 			return i
 		}
 	}
@@ -159,7 +159,7 @@ func (c *choice) isSpecification(i int32) bool {
 	const leastChance, leastInBody = 0.1, 0.02 // of a row that nothing names
 	p := c.page
 	b, within, chance := &p.blocks[i], c.marksOf(i), c.chances[i]
-	if within&(furniture|inAside|inButton) != 0 || chance == 0 || b.isLink() {
+	if within&(peripheral|inAside|inButton) != 0 || chance == 0 || b.isLink() {
 		return false
 	}
 	isNamed := within&inSpecs != 0 || b.heading >= 0 && p.namesSpecs(b.heading) && p.around(b.heading).blocks.has(i)
@@ -186,7 +186,7 @@ func (c *choice) keepHeadings() {
 		}
 		section := p.around(i).blocks
 		isSubtitle := p.isArticle() && section.start <= p.headline && !c.body.blocks.has(i)
-		standsApart := c.marksOf(i)&^c.marksOf(i+1)&(furniture|isHidden|isAuxiliary) != 0
+		standsApart := c.marksOf(i)&^c.marksOf(i+1)&(peripheral|isHidden|isAuxiliary) != 0
 		c.keep[i] = c.keep[i] || section.has(i+1) && !isSubtitle && !standsApart
 	}
 }

@@ -95,12 +95,12 @@ func (c *copier) keepsTextless(n *node) bool {
 	}
 	parent := &c.page.nodes[n.parent]
 	if parent.blocks.len() == 0 || parent.within&inCode != 0 {
-		return n.own&furniture == 0
+		return n.own&peripheral == 0
 	}
 	if c.scope == textOnly {
 		return !readable.IsBlock(n.source)
 	}
-	if n.own&(furniture|inAside|inNoscript|inButton|isHidden) != 0 {
+	if n.own&(peripheral|inAside|inNoscript|inButton|isHidden) != 0 {
 		return false
 	}
 	// It belongs to the blocks on both its sides, or to the one side that its parent has.

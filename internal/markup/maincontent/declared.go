@@ -105,7 +105,7 @@ func (p *Page) appendSizes() {
 	whole, list := &p.totals[len(p.blocks)], p.sum(p.nodes[p.longestList].blocks)
 	for i, size := range [...]int32{
 		whole.freeProse / 100, whole.prices, whole.code / 100, whole.linkedHeadings, whole.headings, whole.pictures, paragraphs, buttons,
-		int32(16 * ratio(discussion, whole.letters)), int32(32 * ratio(whole.links, whole.letters)), int32(32 * ratio(whole.echoes, whole.words)),
+		int32(16 * ratio(discussion, whole.letters)), int32(32 * ratio(whole.links, whole.letters)), int32(32 * ratio(whole.repeats, whole.words)),
 		list.prices(), list.linkedHeadings(), list.pictures(), int32(16 * ratio(list.letters(), whole.letters)),
 		int32(strings.Count(p.declared.address, "/")), int32(strings.Count(p.declared.address, "-")),
 	} {

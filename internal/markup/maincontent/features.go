@@ -16,9 +16,9 @@ func flag(is bool) float32 {
 	return 0
 }
 
-// Obvious returns the log-odds of a block that the model need not be asked about.
+// ScoreByRule returns the log-odds of a block that the model need not be asked about.
 // That is a large share of all blocks.
-func (p *Page) Obvious(index int) (score float32, ok bool) {
+func (p *Page) ScoreByRule(index int) (score float32, ok bool) {
 	const menuScore, textScore = -7, 5
 	b := &p.blocks[index]
 	switch {
@@ -66,14 +66,14 @@ func (p *Page) textFeatures(row []float32, i int32) []float32 {
 		flag(b.startsWithLink), flag(b.trailsOff), flag(b.last == '.'), flag(b.last == ':'), flag(b.last == '?'),
 		float32(p.blocks[b.first].copies), float32(i-b.first), b.wording,
 		float32(b.pictures), float32(b.controls), ratio(b.inTitle, int32(len(p.firstWords(b)))),
-		ratio(b.onTopic, b.longWords), b.echoShare(), ratio(b.longWords, b.words.len()),
+		ratio(b.onTopic, b.longWords), b.repeatShare(), ratio(b.longWords, b.words.len()),
 	)
 }
 
 // reported are the marks that are features.
 var reported = [...]marks{
 	inList, inTable, inQuote, inMain, inArticle, inBody, inPrice, inHeader, inFigure, inForm, inAside, inNoscript, inButton,
-	inPanel, inCallout, isHidden, isAuxiliary, isBoilerplate, isDiscussion, isNavigation, isFooter | isConsent, furniture | inAside,
+	inPanel, inCallout, isHidden, isAuxiliary, isBoilerplate, isDiscussion, isNavigation, isFooter | isConsent, peripheral | inAside,
 }
 
 func (p *Page) markupFeatures(row []float32, i int32) []float32 {
@@ -85,14 +85,14 @@ func (p *Page) markupFeatures(row []float32, i int32) []float32 {
 	g := &p.groups[b.group]
 	return append(row,
 		flag(b.tag == atom.P), flag(b.tag == atom.Div), flag(b.tag == atom.Tr), float32(headingLevel(b.tag)),
-		n.near, n.sum, n.lowest, n.highest, p.opinionOf(i),
+		n.near, n.sum, n.lowest, n.highest, p.lexiconScore(i),
 		float32(g.blocks), ratio(g.letters, g.blocks), ratio(g.links, g.letters), ratio(g.prose, p.totals[len(p.blocks)].prose),
-		ratio(g.onTopic, g.longWords), ratio(g.echoes, g.words),
+		ratio(g.onTopic, g.longWords), ratio(g.repeats, g.words),
 	)
 }
 
-// opinionOf returns all that the lexicon makes of a block.
-func (p *Page) opinionOf(i int32) float32 {
+// lexiconScore returns all that the lexicon makes of a block.
+func (p *Page) lexiconScore(i int32) float32 {
 	b := &p.blocks[i]
 	n := &p.nodes[b.owner]
 	sum := n.near + n.sum + b.wording
@@ -115,7 +115,7 @@ func (p *Page) neighbourFeatures(row []float32, i int32) []float32 {
 			continue
 		}
 		o := &p.blocks[j]
-		row = append(row, float32(o.letters), ratio(o.links, o.letters), p.opinionOf(j), float32(headingLevel(o.tag)),
+		row = append(row, float32(o.letters), ratio(o.links, o.letters), p.lexiconScore(j), float32(headingLevel(o.tag)),
 			float32(p.nodes[o.owner].depth-p.nodes[b.owner].depth))
 	}
 	const window = 5
@@ -148,7 +148,7 @@ func (p *Page) ancestorFeatures(row []float32, i int32) []float32 {
 		m := p.sum(n.blocks)
 		row = append(row, float32(n.blocks.len()), ratio(m.letters(), n.blocks.len()), ratio(m.links(), m.letters()),
 			ratio(m.prose(), whole.prose), float32(m.linkedHeadings()), flag(n.blocks.has(p.headline))+2*flag(n.blocks.has(p.summary)),
-			ratio(m.onTopic(), m.longWords()), ratio(m.echoes(), m.words()), ratio(m.pictures(), n.blocks.len()), ratio(m.prices(), n.blocks.len()))
+			ratio(m.onTopic(), m.longWords()), ratio(m.repeats(), m.words()), ratio(m.pictures(), n.blocks.len()), ratio(m.prices(), n.blocks.len()))
 		n = &p.nodes[n.wider]
 	}
 	return row

@@ -64,12 +64,12 @@ type Term struct {
 	Place Place
 }
 
-const fading = 0.6 // how much of a NearName's weight passes from a node to its child
+const nearDecay = 0.6 // how much of a NearName's weight passes from a node to its child
 
-// An opinion is what the lexicon makes of the names of a node and its ancestors.
-type opinion struct{ near, sum, lowest, highest float32 }
+// nameScores are what the lexicon makes of the names of a node and its ancestors.
+type nameScores struct{ near, sum, lowest, highest float32 }
 
-// share is what each of some tokens counts for, so that a long list does not shout.
+// share is what each of some tokens counts for, so that a long list does not outweigh a short one.
 func share(tokens []Token) float32 { return 3 / float32(2+len(tokens)) }
 
 // isWrapper reports whether n holds so much of the page that its names set nothing apart.
@@ -78,7 +78,7 @@ func (p *Page) isWrapper(n *node) bool {
 }
 
 // Terms yields the terms of a block, with how much each counts. The sum of
-// their weights is what [Page.Consult] makes of the block.
+// their weights is what [Page.ApplyLexicon] makes of the block.
 func (p *Page) Terms(index int) iter.Seq2[Term, float32] {
 	return func(yield func(Term, float32) bool) {
 		more := true
@@ -98,7 +98,7 @@ func (p *Page) Terms(index int) iter.Seq2[Term, float32] {
 				offer(p.tokensOf(p.names[ref].tokens), NearName, nearness)
 				offer(p.tokensOf(p.names[ref].tokens), AnyName, 1)
 			}
-			nearness *= fading
+			nearness *= nearDecay
 		}
 	}
 }
@@ -124,11 +124,11 @@ func (p *Page) Signs() iter.Seq2[Term, float32] {
 	}
 }
 
-// likeliestKind is known once the page has consulted a lexicon.
+// likeliestKind is known after [Page.ApplyLexicon].
 func (p *Page) likeliestKind() Kind { return Kind(slices.Index(p.kinds[:], slices.Max(p.kinds[:]))) }
 
-// Consult looks the page's tokens up in a lexicon, for [Page.Features].
-func (p *Page) Consult(lexicon Lexicon) {
+// ApplyLexicon looks the page's tokens up in a lexicon, for [Page.Features].
+func (p *Page) ApplyLexicon(lexicon Lexicon) {
 	p.kinds = [Kinds]float32{}
 	for sign, amount := range p.Signs() {
 		weights := &lexicon.weights.find(sign.Token).value
@@ -155,7 +155,7 @@ func (p *Page) Consult(lexicon Lexicon) {
 			near += p.names[ref].near
 			own += p.names[ref].anywhere
 		}
-		above := p.nodes[n.parent].opinion
-		n.opinion = opinion{near + fading*above.near, own + above.sum, min(own, above.lowest), max(own, above.highest)}
+		above := p.nodes[n.parent].nameScores
+		n.nameScores = nameScores{near + nearDecay*above.near, own + above.sum, min(own, above.lowest), max(own, above.highest)}
 	}
 }

@@ -46,7 +46,7 @@ func (p *Page) find(doc *html.Node, scope scope) *html.Node {
 		return p.nodes[0].source // the body
 	}
 	model := trained()
-	p.Consult(model.Lexicon)
+	p.ApplyLexicon(model.Lexicon)
 	return p.content(p.Scores(model.Forest), scope)
 }
 

@@ -34,19 +34,19 @@ func TestTheModelFitsTheFeatures(t *testing.T) {
 	assert.True(t, string(file) == string(modelFile))
 }
 
-// The trainer learns from Terms, and the model is asked through Consult.
-func TestTermsAddUpToWhatIsConsulted(t *testing.T) {
+// The trainer learns from Terms, and the model is asked through ApplyLexicon.
+func TestTermsAddUpToTheLexiconsScore(t *testing.T) {
 	page := Read(parse(t, `<meta property=og:type content=article><div class=sidebar><h2>Related posts</h2><ul class="post-list"><li>Read more</ul></div>
 		<article class=entry-content><p>It rained for the whole of the week.</article>`))
 	lexicon := trained().Lexicon
-	page.Consult(lexicon)
+	page.ApplyLexicon(lexicon)
 	for i := range page.Len() {
 		var sum float32
 		for term, amount := range page.Terms(i) {
 			sum += amount * WeightUnit * float32(lexicon.weights.find(term.Token).value[page.likeliestKind()][term.Place])
 		}
 		assert.NotZero(t, sum)
-		assert.InDelta(t, sum, page.opinionOf(int32(i)), 1e-4)
+		assert.InDelta(t, sum, page.lexiconScore(int32(i)), 1e-4)
 	}
 }
 
@@ -57,7 +57,7 @@ func TestBorrowedNodesReadAsCopiedOnesDo(t *testing.T) {
 		`<a class="headerlink">¶</a>`, `<math alttext="x"><mi>y</mi></math>`)
 	rapid.Check(t, func(t *rapid.T) {
 		page := Read(parse(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "pieces"), "")))
-		page.Consult(trained().Lexicon)
+		page.ApplyLexicon(trained().Lexicon)
 		scores := page.Scores(trained().Forest)
 		borrowed := page.Text(scores)
 		for i := range page.nodes {

@@ -51,10 +51,10 @@ const (
 	inLandmark // a nav, or a footer that is not an article's
 	isToggle   // it shows and hides a panel
 
-	inline    = inLink | inAnchorLink | inBold | inItalic | inCode | inCell | inPrice
-	inText    = inArticle | inQuote | inFigure // a footer there is the text's own
-	furniture = isBoilerplate | isDiscussion | isNavigation | isFooter | isConsent
-	setApart  = furniture | isAuxiliary | isHidden | inButton | inNoscript // even an inline element is a block of its own
+	inline     = inLink | inAnchorLink | inBold | inItalic | inCode | inCell | inPrice
+	inText     = inArticle | inQuote | inFigure                                     // a footer there is the text's own
+	peripheral = isBoilerplate | isDiscussion | isNavigation | isFooter | isConsent // around the content, and no part of it
+	setApart   = peripheral | isAuxiliary | isHidden | inButton | inNoscript        // even an inline element is a block of its own
 )
 
 func isNeverShown(n *html.Node) bool {
@@ -231,7 +231,7 @@ func marksOf(n *html.Node, ofNames func(key, names string) marks) marks {
 		}
 	}
 	if m&inMain != 0 {
-		return m &^ (furniture | isAuxiliary)
+		return m &^ (peripheral | isAuxiliary)
 	}
 	if m&isToggle != 0 && headingLevel(n.Parent.DataAtom) > 0 {
 		return m &^ isAuxiliary
@@ -239,11 +239,11 @@ func marksOf(n *html.Node, ofNames func(key, names string) marks) marks {
 	return m
 }
 
-// IsFurniture reports whether n's markup says that it is no part of the page's
+// IsPeripheral reports whether n's markup says that it is no part of the page's
 // own text: a menu, an advert, readers' comments or something hidden.
-func IsFurniture(n *html.Node) bool {
+func IsPeripheral(n *html.Node) bool {
 	m := marksOf(n, func(_, names string) marks { return marksOfNames(names, func(Token) {}) })
-	return m&(furniture|inAside|inForm|inButton|inNoscript|isHidden) != 0 || isNeverShown(n)
+	return m&(peripheral|inAside|inForm|inButton|inNoscript|isHidden) != 0 || isNeverShown(n)
 }
 
 // isAnchor reports whether an id is likely made of its element's subject, as

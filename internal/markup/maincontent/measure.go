@@ -10,8 +10,8 @@ import (
 
 // Lengths, in letters.
 const (
-	scrap    = 20 // what a block must exceed to count as prose
-	sentence = 60 // a block this long is surely prose
+	shortBlock = 20 // what a block must exceed to count as prose
+	sentence   = 60 // a block this long is surely prose
 )
 
 // A shape is what can be said of a block's text without knowing its language.
@@ -117,14 +117,14 @@ func (s *shape) add(text string, within marks) {
 type measures struct {
 	letters, links               int32
 	prose                        int32 // letters in long blocks, outside links
-	freeProse                    int32 // the part of that which is in no furniture
-	density                      int32 // prose, less links and scraps
+	freeProse                    int32 // the part of that which is in no menu, advert, comment or the like
+	density                      int32 // prose, less links and short blocks
 	headings                     int32
 	linkedHeadings               int32
 	prices                       int32
 	code                         int32
 	pictures, longWords, onTopic int32
-	echoes, words                int32
+	repeats, words               int32
 }
 
 func (m *measures) add(o measures) {
@@ -137,34 +137,36 @@ func (m *measures) add(o measures) {
 	m.code += o.code
 	m.pictures += o.pictures
 	m.words += o.words
-	m.echoes += o.echoes
+	m.repeats += o.repeats
 	m.longWords += o.longWords
 	m.onTopic += o.onTopic
 }
 
-// A tally is the measures of a range of blocks, each worked out when it is asked for.
-type tally struct{ from, to *measures }
+// A rangeSum is the measures of a range of blocks, each worked out when it is asked for.
+type rangeSum struct{ from, to *measures }
 
-func (p *Page) sum(blocks span) tally { return tally{&p.totals[blocks.start], &p.totals[blocks.end]} }
+func (p *Page) sum(blocks span) rangeSum {
+	return rangeSum{&p.totals[blocks.start], &p.totals[blocks.end]}
+}
 
-func (t tally) letters() int32        { return t.to.letters - t.from.letters }
-func (t tally) links() int32          { return t.to.links - t.from.links }
-func (t tally) prose() int32          { return t.to.prose - t.from.prose }
-func (t tally) freeProse() int32      { return t.to.freeProse - t.from.freeProse }
-func (t tally) density() int32        { return t.to.density - t.from.density }
-func (t tally) headings() int32       { return t.to.headings - t.from.headings }
-func (t tally) linkedHeadings() int32 { return t.to.linkedHeadings - t.from.linkedHeadings }
-func (t tally) prices() int32         { return t.to.prices - t.from.prices }
-func (t tally) pictures() int32       { return t.to.pictures - t.from.pictures }
-func (t tally) words() int32          { return t.to.words - t.from.words }
-func (t tally) echoes() int32         { return t.to.echoes - t.from.echoes }
-func (t tally) longWords() int32      { return t.to.longWords - t.from.longWords }
-func (t tally) onTopic() int32        { return t.to.onTopic - t.from.onTopic }
+func (t rangeSum) letters() int32        { return t.to.letters - t.from.letters }
+func (t rangeSum) links() int32          { return t.to.links - t.from.links }
+func (t rangeSum) prose() int32          { return t.to.prose - t.from.prose }
+func (t rangeSum) freeProse() int32      { return t.to.freeProse - t.from.freeProse }
+func (t rangeSum) density() int32        { return t.to.density - t.from.density }
+func (t rangeSum) headings() int32       { return t.to.headings - t.from.headings }
+func (t rangeSum) linkedHeadings() int32 { return t.to.linkedHeadings - t.from.linkedHeadings }
+func (t rangeSum) prices() int32         { return t.to.prices - t.from.prices }
+func (t rangeSum) pictures() int32       { return t.to.pictures - t.from.pictures }
+func (t rangeSum) words() int32          { return t.to.words - t.from.words }
+func (t rangeSum) repeats() int32        { return t.to.repeats - t.from.repeats }
+func (t rangeSum) longWords() int32      { return t.to.longWords - t.from.longWords }
+func (t rangeSum) onTopic() int32        { return t.to.onTopic - t.from.onTopic }
 
 func (b *block) measures() measures {
 	m := measures{
 		letters: b.letters, links: b.links + b.anchorLinks, prices: min(b.currency, 1), code: b.code,
-		pictures: b.pictures, words: b.words.len(), onTopic: b.onTopic, longWords: b.longWords, echoes: b.echoes,
+		pictures: b.pictures, words: b.words.len(), onTopic: b.onTopic, longWords: b.longWords, repeats: b.repeats,
 	}
 	if headingLevel(b.tag) > 0 {
 		m.headings = 1
@@ -175,10 +177,10 @@ func (b *block) measures() measures {
 		m.density = -m.links / 2
 	case b.tag == atom.Tr || b.tag == atom.Pre || b.tag == atom.Dt:
 		m.prose, m.density = plain, plain/2
-	case plain > scrap:
-		m.prose, m.density = plain-scrap, plain-scrap
+	case plain > shortBlock:
+		m.prose, m.density = plain-shortBlock, plain-shortBlock
 	case b.tag != atom.P && b.tag != atom.Li && m.headings == 0:
-		m.density = -scrap / 2
+		m.density = -shortBlock / 2
 	}
 	return m
 }
@@ -189,7 +191,7 @@ func (p *Page) measure() {
 	p.findHeadline()
 	p.findSummary()
 	p.findTopic()
-	p.findEchoes()
+	p.findRepeats()
 	p.total()
 	p.passMarksDown()
 	p.totalFree()
@@ -208,11 +210,11 @@ func (p *Page) total() {
 	}
 }
 
-// totalFree corrects the totals, now that it is known what is furniture.
+// totalFree corrects the totals, once it is known what is peripheral.
 func (p *Page) totalFree() {
 	for i := range p.blocks {
 		m := p.blocks[i].measures()
-		if p.marksOf(int32(i))&(furniture|inAside|isHidden) != 0 {
+		if p.marksOf(int32(i))&(peripheral|inAside|isHidden) != 0 {
 			m.prose, m.density = 0, min(m.density, 0)/4
 		}
 		p.totals[i+1].freeProse = p.totals[i].freeProse + m.prose
@@ -221,7 +223,7 @@ func (p *Page) totalFree() {
 }
 
 // passMarksDown gives each element its ancestors' marks, but not those that
-// call the page's substance furniture: "sidebar" also names the wrapper of a
+// call the page's main text peripheral: "sidebar" also names the wrapper of a
 // page that has one.
 func (p *Page) passMarksDown() {
 	whole := p.totals[len(p.blocks)]

@@ -19,12 +19,12 @@ type Model struct {
 	Features int // how many the forest was trained on
 }
 
-// Scores returns each block's log-odds of being content, once the page has consulted a lexicon.
+// Scores returns each block's log-odds of being content, after [Page.ApplyLexicon].
 func (p *Page) Scores(forest boost.Forest) []float32 {
 	var row boost.Row
 	scores := make([]float32, p.Len())
 	for i := range scores {
-		score, ok := p.Obvious(i)
+		score, ok := p.ScoreByRule(i)
 		if !ok {
 			p.Features(row[:0], i)
 			score = forest.Score(&row)

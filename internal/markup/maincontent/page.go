@@ -33,7 +33,7 @@ type Page struct {
 	kinds        [Kinds]float32 // the log-odds that it is of each
 	summary      int32          // the block that starts as the page's description does, or -1
 	headline     int32          // the block that is most like the page's title, or -1
-	densest      int32          // the node whose prose most outweighs its links and scraps
+	densest      int32          // the node whose prose most outweighs its links and short blocks
 	longestList  int32          // the node whose records have the most text
 	markingNames int            // how many of the names are tags, classes and the like
 
@@ -66,7 +66,7 @@ type node struct {
 	within marks // that, and what its ancestors' does
 	shown  bool  // its markup hides it, but it is judged as if it did not
 	edited bool  // something within it is left out, replaced or shown
-	opinion
+	nameScores
 }
 
 type block struct {
@@ -82,7 +82,7 @@ type block struct {
 	pictures, controls int32 // between the start of the block before and its own
 	inTitle            int32 // how many of its first words are in the page's title
 	longWords, onTopic int32 // see findTopic
-	echoes             int32 // see findEchoes
+	repeats            int32 // see findRepeats
 
 	wording, asHeading float32 // what the lexicon makes of its words
 }

@@ -31,7 +31,7 @@ func (p *Page) findRecords() {
 			continue
 		}
 		n.record = int32(i)
-		if letters := p.sum(parent.blocks).letters(); letters > longest && n.within&(furniture|inAside) == 0 {
+		if letters := p.sum(parent.blocks).letters(); letters > longest && n.within&(peripheral|inAside) == 0 {
 			p.longestList, longest = n.parent, letters
 		}
 	}

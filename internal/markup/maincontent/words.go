@@ -89,11 +89,11 @@ func (p *Page) findTopic() {
 	}
 }
 
-// echoShare is the share of the block's runs of three words that the page has had before.
-func (b *block) echoShare() float32 { return ratio(b.echoes, b.words.len()-2) }
+// repeatShare is the share of the block's runs of three words that the page has had before.
+func (b *block) repeatShare() float32 { return ratio(b.repeats, b.words.len()-2) }
 
-// findEchoes counts each block's runs of three words that the page has had before, as a quotation's are.
-func (p *Page) findEchoes() {
+// findRepeats counts each block's runs of three words that the page has had before, as a quotation's are.
+func (p *Page) findRepeats() {
 	const spread = 2654435761 // Knuth's, to mix the low bits into the high ones
 	for i := range p.blocks {
 		b := &p.blocks[i]
@@ -102,7 +102,7 @@ func (p *Page) findEchoes() {
 			run := ((words[j-2]*hashPrime^words[j-1])*hashPrime ^ words[j]) * spread
 			at, bit := run>>21, uint64(1)<<(run>>15%64)
 			if p.runs[at]&bit != 0 {
-				b.echoes++
+				b.repeats++
 			}
 			p.runs[at] |= bit
 		}

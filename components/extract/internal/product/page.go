@@ -115,6 +115,8 @@ func isShown(n *html.Node) bool {
 	return true
 }
 
+// isStruck is stricter than [readable.StrikesOut], for which a class such as
+// old-price is enough. Here that is weaker evidence: see [isNamedFormer].
 func isStruck(e *element) bool {
 	name := e.node.DataAtom
 	return name == atom.Del || name == atom.S || name == atom.Strike ||

@@ -52,7 +52,7 @@ func run(opts options) error {
 	report(os.Stdout, "cross-validated", training)
 	if opts.heldBack {
 		for _, e := range heldBack {
-			e.page.Consult(model.Lexicon)
+			e.page.ApplyLexicon(model.Lexicon)
 			e.scores = e.page.Scores(model.Forest)
 		}
 		report(os.Stdout, "held back", heldBack)

@@ -26,11 +26,11 @@ func train(examples []*example) *maincontent.Model {
 	for _, e := range examples {
 		e.weigh(func(block int) float32 { return boost.Probability(e.scores[block]) })
 	}
-	terms, lessons := crossValidate(examples, finalForest)
+	terms, cases := crossValidate(examples, finalForest)
 	return &maincontent.Model{
 		Lexicon:  terms.learn(func(*example) bool { return true }),
-		Forest:   boost.Train(lessons, finalForest),
-		Features: len(lessons[0].Features),
+		Forest:   boost.Train(cases, finalForest),
+		Features: len(cases[0].Features),
 	}
 }
 
@@ -42,23 +42,23 @@ func crossValidate(examples []*example, opts boost.Options) (*termTable, []boost
 	}
 	terms := newTermTable(examples)
 	random := rand.New(rand.NewPCG(1, 2))
-	var lessons [folds][]boost.Case
+	var cases [folds][]boost.Case
 	for fold, own := range byFold {
 		lexicon := terms.learn(func(e *example) bool { return e.fold() != fold })
 		for _, e := range own {
-			e.page.Consult(lexicon)
+			e.page.ApplyLexicon(lexicon)
 		}
-		lessons[fold] = casesOf(own, random)
+		cases[fold] = casesOf(own, random)
 	}
 	for fold, own := range byFold {
-		others := lessons
+		others := cases
 		others[fold] = nil
 		forest := boost.Train(slices.Concat(others[:]...), opts)
 		for _, e := range own {
 			e.scores = e.page.Scores(forest)
 		}
 	}
-	return terms, slices.Concat(lessons[:]...)
+	return terms, slices.Concat(cases[:]...)
 }
 
 // casesOf returns the blocks to learn from. Most hardly matter, so one stands for each few of those.

@@ -31,7 +31,7 @@ func (e *example) weigh(chance func(block int) float32) {
 func (e *example) sample(leastWeight float32, random *rand.Rand) iter.Seq2[int, float32] {
 	return func(yield func(int, float32) bool) {
 		for i, weight := range e.weights {
-			_, obvious := e.page.Obvious(i)
+			_, obvious := e.page.ScoreByRule(i)
 			if !obvious && random.Float32()*leastWeight < weight && !yield(i, max(weight, leastWeight)) {
 				return
 			}

@@ -13,10 +13,10 @@ import (
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
-// A trail is what a page knows of the pages before it, so that pagination ends
+// A history is what a page knows of the pages before it, so that pagination ends
 // when a site goes round in circles. It travels in the request's Vars, and so
 // survives a restart.
-type trail struct {
+type history struct {
 	Pages    int      `json:"n"`
 	Contents []string `json:"contents,omitempty"` // digests of the pages' blocks
 	Cursors  []string `json:"cursors,omitempty"`  // digests of the cursors that led to them
@@ -26,51 +26,51 @@ type trail struct {
 }
 
 const (
-	trailVar    = "trawl:pages"
-	trailLength = 8
+	historyVar    = "trawl:pages"
+	historyLength = 8
 )
 
-func trailOf(req *components.Request) (t trail) {
-	if text := req.Vars[trailVar]; text != "" {
-		_ = json.Unmarshal([]byte(text), &t) // what is not a trail starts a new one
+func historyOf(req *components.Request) (h history) {
+	if text := req.Vars[historyVar]; text != "" {
+		_ = json.Unmarshal([]byte(text), &h) // what is not a history starts a new one
 	}
-	return t
+	return h
 }
 
-// attach gives the trail to next, which follows from.
-func (t trail) attach(next, from *components.Request) {
-	text, _ := json.Marshal(t) // only strings and a number
+// attach gives the history to next, which follows from.
+func (h history) attach(next, from *components.Request) {
+	text, _ := json.Marshal(h) // only strings and a number
 	next.Vars = map[string]string{}
 	maps.Copy(next.Vars, from.Vars)
-	next.Vars[trailVar] = string(text)
+	next.Vars[historyVar] = string(text)
 }
 
-// varsOffTrail returns the Vars for a request that leaves from's sequence of
+// varsWithoutHistory returns the Vars for a request that leaves from's sequence of
 // pages, or nil if it may inherit them.
-func varsOffTrail(from *components.Request) map[string]string {
-	if from.Vars[trailVar] == "" {
+func varsWithoutHistory(from *components.Request) map[string]string {
+	if from.Vars[historyVar] == "" {
 		return nil
 	}
 	vars := maps.Clone(from.Vars)
-	delete(vars, trailVar)
+	delete(vars, historyVar)
 	return vars
 }
 
 // withDigest adds a digest to a list that keeps its first and its latest: past
 // the end, sites tend to serve their first page or their last.
 func withDigest(digests []string, digest string) []string {
-	if len(digests) == trailLength {
+	if len(digests) == historyLength {
 		return slices.Concat(digests[:1], digests[2:], []string{digest})
 	}
 	return append(slices.Clip(digests), digest)
 }
 
 func digestOf(texts ...string) string {
-	h := sha256.New()
+	hash := sha256.New()
 	for _, text := range texts {
-		_, _ = io.WriteString(h, text+"\x00") // a hash takes all
+		_, _ = io.WriteString(hash, text+"\x00") // a hash takes all
 	}
-	return base64.RawStdEncoding.EncodeToString(h.Sum(nil)[:9])
+	return base64.RawStdEncoding.EncodeToString(hash.Sum(nil)[:9])
 }
 
 // content returns a digest of what a page holds, or "" if it is empty. Of a
