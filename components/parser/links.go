@@ -115,15 +115,15 @@ func (p *linkParser[T]) pages(pg *page) pages {
 func (p *linkParser[T]) everyLink(pg *page) []*components.Request {
 	links, err := pg.resp.Links()
 	pg.fail(err)
-	wanted := make([]string, 0, len(links))
-	for _, link := range links {
+	label := cmp.Or(p.opts.Label, pg.request().Label)
+	backing := make([]components.Request, len(links)) // one allocation for them all
+	requests := make([]*components.Request, 0, len(links))
+	for i, link := range links {
 		if !link.NoFollow || !p.opts.NoFollow {
-			wanted = append(wanted, link.URL)
+			req := &backing[i]
+			req.URL, req.Label, req.Expect = link.URL, label, components.PageContent
+			requests = append(requests, req)
 		}
-	}
-	requests, label := requestsFor(wanted), cmp.Or(p.opts.Label, pg.request().Label)
-	for _, req := range requests {
-		req.Label, req.Expect = label, components.PageContent
 	}
 	return requests
 }
