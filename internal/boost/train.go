@@ -96,21 +96,10 @@ func (t *trainer) bin(cases []Case) {
 	}
 	for i, c := range cases {
 		for f, value := range c.Features {
-			t.binned[f][i] = binOf(value, t.edges[f])
+			bin, _ := slices.BinarySearch(t.edges[f], value)
+			t.binned[f][i] = uint8(bin)
 		}
 	}
-}
-
-// binOf is slices.BinarySearch without its branches, which a processor cannot predict.
-func binOf(value float32, edges []float32) uint8 {
-	bin := 0
-	for step := bins / 2; step > 0; step /= 2 {
-		next := min(bin+step, len(edges))
-		if edges[next-1] < value {
-			bin = next
-		}
-	}
-	return uint8(bin)
 }
 
 func (t *trainer) pickFeatures() {
