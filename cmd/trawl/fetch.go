@@ -17,6 +17,7 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/web/media"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -100,7 +101,7 @@ func (c *console) fetch(ctx context.Context, j *job.Job, url string) (*component
 	case resp.StatusCode/100 != 2:
 		say(stderr, red, "%s", hop(last))
 	case !c.quiet:
-		kind, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
+		kind := media.Essence(resp.Header.Get("Content-Type"))
 		say(stderr, faint, "%s (%s, %s)", hop(last), cmp.Or(kind, "no type"), humanize.Bytes(uint64(len(resp.Body))))
 	}
 	return resp, nil

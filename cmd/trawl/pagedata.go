@@ -17,6 +17,7 @@ import (
 	"github.com/trawl/trawl/components/browser"
 	"github.com/trawl/trawl/components/seeds"
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/web/media"
 	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -68,7 +69,7 @@ func commandFor(req *components.Request) string {
 	}
 	if len(req.Body) > 0 {
 		flag, impliedType := "-d", "application/x-www-form-urlencoded"
-		kind, _, _ := strings.Cut(header.Get("Content-Type"), ";")
+		kind := media.Essence(header.Get("Content-Type"))
 		if kind == "application/json" {
 			flag, impliedType = "--json", kind
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/store/ledger"
 	"github.com/trawl/trawl/factory/job"
-	"github.com/trawl/trawl/internal/wholefile"
+	"github.com/trawl/trawl/internal/disk"
 )
 
 // A reportFormat writes the report of a job. Its writer keeps any error for later.
@@ -77,7 +77,7 @@ func reportCommand() *cobra.Command {
 		if err := stored.refuseSelf(target); err != nil {
 			return err
 		}
-		return wholefile.Write(*path, write)
+		return disk.Replace(*path, write)
 	}
 	return cmd
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/internal/wholefile"
+	"github.com/trawl/trawl/internal/disk"
 )
 
 func TestReportAndExportDamageNoFile(t *testing.T) {
@@ -28,7 +28,7 @@ func TestReportAndExportDamageNoFile(t *testing.T) {
 		write(t, args[1], read(t, "items.json.trawl"))
 		assert.Contains(t, expect(t, exitUsage, args[0], args[1], "-o", "./"+args[1]).stderr, "the store itself")
 	}
-	require.ErrorIs(t, wholefile.Write("items.json", func(w io.Writer) error {
+	require.ErrorIs(t, disk.Replace("items.json", func(w io.Writer) error {
 		fmt.Fprint(w, "half")
 		return io.ErrUnexpectedEOF
 	}), io.ErrUnexpectedEOF)

@@ -17,6 +17,7 @@ import (
 	"github.com/trawl/trawl/components/archive"
 	"github.com/trawl/trawl/components/extract"
 	"github.com/trawl/trawl/factory/job"
+	"github.com/trawl/trawl/internal/web/media"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -206,15 +207,9 @@ func mayShare(a, b string) bool {
 	return bad == nil && worse == nil && weburl.MayShare(from, to)
 }
 
-// fileTypes does without package mime, whose answers depend on the machine.
-var fileTypes = map[string]string{
-	".html": "text/html", ".htm": "text/html", ".json": "application/json", ".csv": "text/csv",
-	".xml": "application/xml", ".rss": "application/xml", ".atom": "application/xml",
-}
-
 func looksLikeFile(name string) bool {
 	first, _, _ := strings.Cut(filepath.ToSlash(name), "/")
-	known := fileTypes[strings.ToLower(filepath.Ext(name))] != ""
+	known := media.TypeOfFile(name) != ""
 	return filepath.IsAbs(name) || strings.HasPrefix(name, ".") || known && (first == name || !strings.ContainsAny(first, ".:"))
 }
 
@@ -223,7 +218,7 @@ func (s *shell) readFile(ctx context.Context, path string) (page *components.Res
 		return nil, wrongUsage(fmt.Errorf("%s is an archive of many pages; try selectors on it with trawl scrape -i", path))
 	}
 	page = &components.Response{URL: path, StatusCode: http.StatusOK, Header: http.Header{}, Request: &components.Request{URL: path}}
-	if kind := fileTypes[strings.ToLower(filepath.Ext(path))]; kind != "" {
+	if kind := media.TypeOfFile(path); kind != "" {
 		page.Header.Set("Content-Type", kind)
 	}
 	page.Body, err = await(ctx, func() ([]byte, error) {

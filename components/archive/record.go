@@ -16,6 +16,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/disk"
 	"github.com/trawl/trawl/internal/web/secret"
 	"github.com/trawl/trawl/internal/web/weburl"
 )
@@ -164,17 +165,16 @@ func messageEntry(kind, firstLine string, header http.Header, body *io.SectionRe
 
 // A spool holds a copy of a download, since a record must state its length first.
 type spool struct {
-	file *os.File
+	file *disk.Temp
 	size int64
 }
 
 func (s *spool) tee(ctx context.Context) context.Context {
 	return crawl.TeeSink(ctx, func(*components.Response) (_ io.Writer, err error) {
 		s.remove()
-		if s.file, err = os.CreateTemp("", "trawl-archive-"); err != nil {
+		if s.file, err = disk.NewTemp("archive"); err != nil {
 			return nil, crawl.Fail("archive", err)
 		}
-		_ = os.Remove(s.file.Name()) // where an open file can be removed, not even a crash leaves it behind
 		return s, nil
 	})
 }
@@ -186,9 +186,6 @@ func (s *spool) Write(p []byte) (int, error) {
 }
 
 func (s *spool) remove() {
-	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
-	}
+	s.file.Remove()
 	*s = spool{}
 }

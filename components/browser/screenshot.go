@@ -12,7 +12,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"github.com/trawl/trawl/components/crawl"
-	"github.com/trawl/trawl/internal/wholefile"
+	"github.com/trawl/trawl/internal/disk"
 )
 
 // ScreenshotHeader names the header of a rendered response that holds the path
@@ -42,7 +42,7 @@ func (p *page) screenshot(ctx context.Context) (string, error) {
 	path := filepath.Join(p.sender.opts.Screenshots, p.screenshotName())
 	err = os.MkdirAll(p.sender.opts.Screenshots, 0o777)
 	if err == nil {
-		err = wholefile.WriteBytes(path, picture.Data)
+		err = disk.ReplaceBytes(path, picture.Data)
 	}
 	if err != nil {
 		return "", crawl.Fail("disk", fmt.Errorf("save the screenshot: %w", err))

@@ -6,10 +6,10 @@ package componenttest
 import (
 	"net/http"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/media"
 )
 
 // Response returns the 200 answer to a GET of url, as an HTML page. Its fields
@@ -19,7 +19,7 @@ func Response(url, body string) *components.Response {
 }
 
 // ResponseFromFile is like [Response], with a file's bytes as the body. A file
-// named *.json, *.xml, *.csv or *.txt gets that Content-Type.
+// named *.json, *.xml, *.csv, *.txt or the like gets that Content-Type.
 func ResponseFromFile(t testing.TB, url, path string) *components.Response {
 	t.Helper()
 	body, err := os.ReadFile(path)
@@ -27,9 +27,7 @@ func ResponseFromFile(t testing.TB, url, path string) *components.Response {
 		t.Fatal(err)
 	}
 	resp := Response(url, string(body))
-	// Not package mime, whose answers depend on the machine.
-	types := map[string]string{".json": "application/json", ".xml": "application/xml", ".csv": "text/csv", ".txt": "text/plain"}
-	if contentType, ok := types[filepath.Ext(path)]; ok {
+	if contentType := media.TypeOfFile(path); media.OfType(contentType) != media.Page {
 		resp.Header = http.Header{"Content-Type": {contentType}}
 	}
 	return resp

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"sync"
 
+	"github.com/trawl/trawl/internal/disk"
 	"github.com/trawl/trawl/internal/memory"
 )
 
@@ -92,17 +92,13 @@ func readSized(r io.Reader, size int64) ([]byte, error) {
 // readThroughFile copies r to a temporary file, and reads that once there is
 // room. Meanwhile it gives back what was reserved for the part already read.
 func readThroughFile(ctx context.Context, r io.Reader, reserved int64) ([]byte, error) {
-	file, err := os.CreateTemp("", "trawl-body-")
+	file, err := disk.NewTemp("body")
 	if err != nil {
 		return nil, (&fileWriter{}).check(err)
 	}
-	defer func() {
-		file.Close()
-		os.Remove(file.Name())
-	}()
-	_ = os.Remove(file.Name()) // where an open file can be removed, not even a crash leaves it behind
+	defer file.Remove()
 
-	size, err := io.Copy(&fileWriter{file: file, limit: -1}, r)
+	size, err := io.Copy(&fileWriter{file: file.File, limit: -1}, r)
 	if err != nil {
 		return nil, err
 	}

@@ -17,24 +17,15 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components"
+	"github.com/trawl/trawl/internal/web/media"
 )
 
 // Host is the host in the files' addresses: /home/me/a.html is
 // http://files.invalid/home/me/a.html. No real site can have that name.
 const Host = "files.invalid"
 
-// contentTypes are those of the files that may be read, by extension. They name
-// no charset, so a file's own declaration counts.
-var contentTypes = map[string]string{
-	".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml", ".json": "application/json",
-	".xml": "application/xml", ".rss": "application/rss+xml", ".atom": "application/atom+xml", ".csv": "text/csv",
-	".txt": "text/plain", ".js": "text/javascript", ".css": "text/css", ".pdf": "application/pdf",
-}
-
 // IsPage reports whether a file's name is that of a web page.
-func IsPage(name string) bool { return strings.Contains(contentTypes[extension(name)], "html") }
-
-func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
+func IsPage(name string) bool { return strings.Contains(media.TypeOfFile(name), "html") }
 
 // URL returns the address of a file.
 func URL(path string) (string, error) {

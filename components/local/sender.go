@@ -16,6 +16,7 @@ import (
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
 	"github.com/trawl/trawl/components/sender"
+	"github.com/trawl/trawl/internal/web/media"
 )
 
 // Options are the settings of [Sender].
@@ -107,9 +108,9 @@ func (o *Options) read(path string, resp *components.Response) error {
 	if resp.Body, err = io.ReadAll(file); err != nil {
 		return crawl.Fail("unreadable file", err)
 	}
-	contentType, known := contentTypes[extension(path)]
-	if !known {
-		contentType, _, _ = strings.Cut(http.DetectContentType(resp.Body), ";")
+	contentType := media.TypeOfFile(path)
+	if contentType == "" {
+		contentType = media.Essence(http.DetectContentType(resp.Body))
 	}
 	if o.Charset != "" && components.TextContent.Admits(contentType) {
 		contentType += "; charset=" + o.Charset

@@ -75,8 +75,7 @@ func splitName(base string) (_, ext string) {
 // that was sent in place of a picture or a document, which would otherwise pass
 // for that file in every later run.
 func (n fileName) complete(header http.Header, body io.ReaderAt) (string, error) {
-	kind, _, _ := strings.Cut(header.Get("Content-Type"), ";")
-	kind = strings.ToLower(strings.TrimSpace(kind))
+	kind := media.Essence(header.Get("Content-Type"))
 	if n.media && kind == "text/html" {
 		head := make([]byte, 512)
 		size, _ := body.ReadAt(head, 0)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/internal/disk"
 	"github.com/trawl/trawl/internal/markup/xmltree"
 	"github.com/trawl/trawl/internal/web/fault"
 	"github.com/trawl/trawl/internal/web/robots"
@@ -170,16 +170,13 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 	if !r.markSeen(u) {
 		return crawl.Fetched{}, nil
 	}
-	file, err := os.CreateTemp("", "trawl-sitemap-")
+	file, err := disk.NewTemp("sitemap")
 	if err != nil {
 		return crawl.Fetched{}, err
 	}
-	if os.Remove(file.Name()) != nil { // Windows removes no open file
-		defer os.Remove(file.Name())
-	}
-	defer file.Close()
+	defer file.Remove()
 
-	got, err := crawl.FetchToFile(ctx, r.request(u), file, r.opts.MaxSize)
+	got, err := crawl.FetchToFile(ctx, r.request(u), file.File, r.opts.MaxSize)
 	if err != nil || got.Failure != nil {
 		return got, err
 	}
@@ -188,7 +185,7 @@ func (r *sitemapReader) read(ctx context.Context, u weburl.URL, depth int) (craw
 		return got, nil
 	}
 	entries, bad := 0, 0
-	got.Failure = readSitemap(file, r.opts.MaxSize, func(e entry) bool {
+	got.Failure = readSitemap(file.File, r.opts.MaxSize, func(e entry) bool {
 		entries++
 		e.loc = xmltree.Rebase(base.String(), e.bases, e.loc)
 		switch page, invalid := base.Resolve(e.loc); {

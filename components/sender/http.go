@@ -225,7 +225,7 @@ func (c *Client) setCharset(h http.Header) {
 	if c.opts.Charset == "" || h == nil {
 		return
 	}
-	contentType, _, _ := strings.Cut(h.Get("Content-Type"), ";")
+	contentType := media.Essence(h.Get("Content-Type"))
 	if media.OfType(contentType) == media.Other {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/trawl/trawl/components/auto"
-	"github.com/trawl/trawl/internal/wholefile"
+	"github.com/trawl/trawl/internal/disk"
 )
 
 // WriteRepairs puts the new selectors in the job's file, and leaves every other
@@ -30,7 +30,7 @@ func (j *Job) WriteRepairs(repairs []Repair) error {
 			return fmt.Errorf("%s: found no one place for the selector %s, so the file is unchanged; edit it by hand", j.file, r.Old)
 		}
 	}
-	return wholefile.WriteBytes(j.file, []byte(text))
+	return disk.ReplaceBytes(j.file, []byte(text))
 }
 
 // rewrite returns a job file with one selector replaced. YAML has many ways to

@@ -10,8 +10,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"os"
 	"slices"
+
+	"github.com/trawl/trawl/internal/disk"
 )
 
 // defaultLimit is how many bytes a Sorter holds in memory.
@@ -29,7 +30,7 @@ type Sorter struct {
 	records []record
 	added   int64
 
-	file *os.File
+	file *disk.Temp
 	ends []int64 // of the sorted runs in file
 	err  error
 }
@@ -69,10 +70,7 @@ func (s *Sorter) Err() error {
 
 // Close frees the Sorter's memory and removes its file.
 func (s *Sorter) Close() {
-	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
-	}
+	s.file.Remove()
 	*s = Sorter{}
 }
 
@@ -95,9 +93,7 @@ func (s *Sorter) sort() {
 func (s *Sorter) spill() {
 	defer func() { s.data, s.records = s.data[:0], s.records[:0] }()
 	if s.file == nil && s.err == nil {
-		if s.file, s.err = os.CreateTemp("", "trawl-sort-"); s.err == nil {
-			_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; Windows refuses, and Close does it
-		}
+		s.file, s.err = disk.NewTemp("sort")
 	}
 	if s.err != nil {
 		return

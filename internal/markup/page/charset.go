@@ -43,7 +43,7 @@ func sniff(raw, contentType string, validUTF8 bool) (enc encoding.Encoding, bom 
 	case strings.HasPrefix(raw, "\xFE\xFF"):
 		return byLabel("utf-16be"), 2
 	}
-	kind := essence(contentType)
+	kind := media.Essence(contentType)
 	if strings.Contains(kind, "json") && (validUTF8 || isMostlyUTF8(raw, 1)) && !isUTF16(byLabel(valueOf("charset", contentType))) {
 		return unicode.UTF8, 0 // JSON has no charset parameter, and browsers heed none
 	}
@@ -170,10 +170,4 @@ func valueOf(name, s string) string {
 		return s[:end]
 	}
 	return s
-}
-
-// essence returns a Content-Type without its parameters, in lower case.
-func essence(contentType string) string {
-	kind, _, _ := strings.Cut(contentType, ";")
-	return strings.ToLower(strings.TrimSpace(kind))
 }

@@ -116,7 +116,7 @@ func (p *Page) visit(yield func(*tag) bool) {
 // mayHoldMarkup rules out images and the like, and JSON, whose strings may hold
 // escaped tags. Plain text is often HTML that is labelled wrongly.
 func (p *Page) mayHoldMarkup() bool {
-	return media.OfType(p.contentType) != media.Other && !strings.Contains(essence(p.contentType), "json")
+	return media.OfType(p.contentType) != media.Other && !strings.Contains(media.Essence(p.contentType), "json")
 }
 
 // A tag is a start tag that says something about the page as a whole or about

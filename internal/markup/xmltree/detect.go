@@ -7,6 +7,7 @@ import (
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/internal/lazy"
+	"github.com/trawl/trawl/internal/web/media"
 )
 
 // feedRoots are the root elements that make a document XML, whatever it is served as.
@@ -19,8 +20,7 @@ var htmlRoot = lazy.Regexp(`(?i)<(!doctype\s+)?html[\s>]`)
 func IsXML(resp *components.Response) bool {
 	head := bytes.TrimLeft(resp.Body, "\uFEFF \t\n\r\f")
 	head = head[:min(len(head), 1024)]
-	mediaType, _, _ := strings.Cut(strings.ToLower(resp.Header.Get("Content-Type")), ";")
-	mediaType = strings.TrimSpace(mediaType)
+	mediaType := media.Essence(resp.Header.Get("Content-Type"))
 	if bytes.HasPrefix(head, []byte("<!DOCTYPE html")) || mediaType == "application/xhtml+xml" {
 		return false
 	}

@@ -4,6 +4,7 @@ package media
 
 import (
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -18,12 +19,29 @@ const (
 	Page
 )
 
+// Essence returns a Content-Type without its parameters, in lower case.
+func Essence(contentType string) string {
+	if end := strings.IndexAny(contentType, ";,"); end >= 0 {
+		contentType = contentType[:end]
+	}
+	return strings.ToLower(strings.TrimSpace(contentType))
+}
+
+// TypeOfFile returns the Content-Type of a saved page or data file by its name, or "".
+// It names no charset, so the file's own declaration counts.
+func TypeOfFile(name string) string { return fileTypes[strings.ToLower(filepath.Ext(name))] }
+
+// fileTypes does without package mime, whose answers depend on the machine.
+var fileTypes = map[string]string{
+	".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml", ".json": "application/json",
+	".xml": "application/xml", ".rss": "application/rss+xml", ".atom": "application/atom+xml", ".csv": "text/csv",
+	".txt": "text/plain", ".js": "text/javascript", ".css": "text/css", ".pdf": "application/pdf",
+}
+
 // OfType classifies a Content-Type header. What states no usable type may be
 // a page, as it may for a browser.
 func OfType(contentType string) Class {
-	t, _, _ := strings.Cut(contentType, ";")
-	t, _, _ = strings.Cut(t, ",")
-	t = strings.ToLower(strings.TrimSpace(t))
+	t := Essence(contentType)
 	kind, sub, ok := strings.Cut(t, "/")
 	switch {
 	case !ok, t == "text/html", t == "application/xhtml+xml", sub == "unknown", sub == "*":

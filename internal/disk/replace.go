@@ -1,5 +1,5 @@
-// Package wholefile replaces a file all at once, or not at all.
-package wholefile
+// Package disk writes files so that a failure leaves nothing half done behind.
+package disk
 
 import (
 	"crypto/rand"
@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 )
 
-// Write gives the file at path what write writes, but only once that is whole. It
+// Replace gives the file at path what write writes, but only once that is whole. It
 // follows a link, and keeps the file's mode. A pipe or a device is written directly.
-func Write(path string, write func(io.Writer) error) error {
+func Replace(path string, write func(io.Writer) error) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -42,9 +42,9 @@ func Write(path string, write func(io.Writer) error) error {
 	return os.Rename(draft, path)
 }
 
-// WriteBytes is [Write] for contents that are at hand.
-func WriteBytes(path string, data []byte) error {
-	return Write(path, func(w io.Writer) error {
+// ReplaceBytes is [Replace] for contents that are at hand.
+func ReplaceBytes(path string, data []byte) error {
+	return Replace(path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})

@@ -1,6 +1,6 @@
 //go:build unix
 
-package wholefile_test
+package disk_test
 
 import (
 	"os"
@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trawl/trawl/internal/wholefile"
+	"github.com/trawl/trawl/internal/disk"
 )
 
 func TestASharedFileKeepsItsMode(t *testing.T) {
@@ -20,7 +20,7 @@ func TestASharedFileKeepsItsMode(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("old"), 0o600))
 	require.NoError(t, os.Chmod(path, 0o664))
 
-	require.NoError(t, wholefile.WriteBytes(path, []byte("new")))
+	require.NoError(t, disk.ReplaceBytes(path, []byte("new")))
 	info, err := os.Stat(path)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o664), info.Mode().Perm())
