@@ -2,6 +2,8 @@ package trawl_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,7 +16,9 @@ import (
 	"github.com/trawl/trawl"
 	"github.com/trawl/trawl/components"
 	crawling "github.com/trawl/trawl/components/crawl"
+	"github.com/trawl/trawl/components/local"
 	"github.com/trawl/trawl/components/seeds"
+	"github.com/trawl/trawl/components/sender"
 )
 
 // A gauge counts the pages at some step, and keeps the most there were.
@@ -67,6 +71,42 @@ func TestAUsersOwnComponentsShareTheBudget(t *testing.T) {
 			assert.LessOrEqual(t, bodies.most, 3, name)
 			assert.LessOrEqual(t, parses.most, c.most, name)
 			assert.LessOrEqual(t, time.Since(began), 24*time.Second, name)
+		})
+	}
+}
+
+func TestPagesFromDiskShareTheBudget(t *testing.T) {
+	body, dir := strings.Repeat("0123456789abcdef", 1<<16), t.TempDir()
+	for _, name := range numbered("%d.html", 12) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(body), 0o666))
+	}
+	site := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) { return html(body), nil })
+	cache := t.TempDir()
+	for req := range local.Seeds(dir)(t.Context()) {
+		_, err := sender.Cache(site, cache, nil).Send(t.Context(), req)
+		require.NoError(t, err)
+	}
+	for name, inner := range map[string]components.HTTPSender{
+		"saved":  local.Sender(site, []string{dir}, nil),
+		"cached": sender.Cache(site, cache, &sender.CacheOptions{Offline: true}),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var bodies gauge
+			counted := components.SendFunc(func(ctx context.Context, req *components.Request) (*components.Response, error) {
+				defer bodies.add(1)
+				return inner.Send(ctx, req)
+			})
+			f := wireWith(counted, func(_ context.Context, resp *components.Response) (components.Parsed[string], error) {
+				defer bodies.add(-1)
+				assert.Len(t, resp.Body, len(body))
+				time.Sleep(time.Second)
+				return components.Parsed[string]{Items: []string{resp.URL}}, nil
+			})
+			opts := &trawl.Options{MaxMemory: 16 << 20, Delay: trawl.None, PerHost: 12, IgnoreRobots: true}
+			items, _, err := build(t, f, "pool", opts).Run(t.Context(), local.Seeds(dir))
+			require.NoError(t, err)
+			assert.Len(t, items, 12)
+			assert.LessOrEqual(t, bodies.most, 3, name)
 		})
 	}
 }

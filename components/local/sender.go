@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -39,7 +38,7 @@ func Sender(inner components.HTTPSender, paths []string, opts *Options) componen
 		}
 		resp := &components.Response{Request: req, URL: req.URL, StatusCode: http.StatusNotFound, Header: http.Header{}}
 		if path, ok := allowed().find(u.Path); ok && staysLocal(req) {
-			err = opts.read(path, resp)
+			err = opts.read(ctx, path, resp)
 		}
 		return resp, err
 	})
@@ -95,17 +94,20 @@ func (a access) find(urlPath string) (path string, ok bool) {
 	return path, true
 }
 
-func (o *Options) read(path string, resp *components.Response) error {
+func (o *Options) read(ctx context.Context, path string, resp *components.Response) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return crawl.Fail("unreadable file", err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
-	if limit := cmp.Or(o.MaxBody, 32<<20); err == nil && limit >= 0 && info.Size() > limit {
+	if err != nil {
+		return crawl.Fail("unreadable file", err)
+	}
+	if limit := cmp.Or(o.MaxBody, 32<<20); limit >= 0 && info.Size() > limit {
 		return &crawl.Refusal{Reason: "size limit", Err: fmt.Errorf("larger than the limit of %d bytes; raise local.Options.MaxBody to allow it", limit)}
 	}
-	if resp.Body, err = io.ReadAll(file); err != nil {
+	if resp.Body, err = crawl.ReadBody(ctx, file, info.Size()); err != nil {
 		return crawl.Fail("unreadable file", err)
 	}
 	contentType := media.TypeOfFile(path)

@@ -209,7 +209,7 @@ func serve(ctx context.Context, req *components.Request, u weburl.URL, e *entry)
 			_, err = io.Copy(w, e.body)
 		}
 	default:
-		resp.Body, err = io.ReadAll(e.body)
+		resp.Body, err = crawl.ReadBody(ctx, e.body, -1)
 	}
 	if err != nil {
 		return nil, cacheError(err)
