@@ -11,7 +11,7 @@ import (
 func needsTree(name string) bool {
 	name, _, _ = strings.Cut(strings.ReplaceAll(name, "=", ":"), ":")
 	return !slices.Contains(strings.Fields(`url requested_url status header server fetched_at last_modified expires
-		depth seed site html const var directory_depth segment subdomain title links`), name)
+		depth seed site html const var directory_depth segment subdomain title links screenshot`), name)
 }
 
 // limitParsing has only those parts of a page parsed that the selectors could match.
