@@ -11,8 +11,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/trawl/trawl/internal/web/weburl"
 )
 
@@ -178,15 +176,13 @@ const (
 
 func urlScore(cell string) int {
 	u, bare, err := weburl.ParseTyped(urlIn(cell))
-	if err != nil {
+	switch {
+	case err != nil:
 		return notURL
+	case bare && !u.HasKnownHost():
+		return maybeURL
 	}
-	ending := u.Hostname()[strings.LastIndexByte(u.Hostname(), '.')+1:]
-	if _, known := publicsuffix.PublicSuffix("a." + ending); !bare || known || ending == "test" || ending == "example" ||
-		!strings.HasSuffix(u.HostPort(), ":443") || !strings.ContainsFunc(ending, unicode.IsLetter) {
-		return surelyURL
-	}
-	return maybeURL
+	return surelyURL
 }
 
 func cell(cells []string, i int) string {

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/trawl/trawl/components"
 	"github.com/trawl/trawl/components/seeds"
@@ -113,11 +112,7 @@ func (s sheet) holdsURLs() bool {
 // isURL is false for a name with a dot in it, such as J.Crew.
 func isURL(cell string) bool {
 	u, bare, err := weburl.ParseTyped(cell)
-	if err != nil || !bare {
-		return err == nil
-	}
-	_, known := publicsuffix.PublicSuffix(u.Hostname())
-	return known || strings.ContainsAny(cell, ":/") || strings.HasSuffix(cell, ".test") || strings.HasSuffix(cell, ".example")
+	return err == nil && (!bare || u.HasKnownHost() || strings.Contains(cell, "/"))
 }
 
 // rows yields every row from the first, empty ones too.

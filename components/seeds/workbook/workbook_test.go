@@ -45,6 +45,12 @@ func TestATableUnderATitleOnASecondSheet(t *testing.T) {
 	assert.Regexp(t, `^https://a.test/Tea, "green"\n:6: "http://b c"`, read(t, book, keepName))
 }
 
+func TestASheetOfAddresses(t *testing.T) {
+	book := excelize.NewFile()
+	fill(t, book, "Hosts", []any{"192.0.2.1"}, []any{"192.0.2.2"})
+	assert.Regexp(t, `^\S*192.0.2.1\S*\n\S*192.0.2.2\S*$`, read(t, book, nil))
+}
+
 func TestOneColumnWithCommas(t *testing.T) {
 	book := excelize.NewFile()
 	fill(t, book, "Sheet1", []any{"https://maps.test/@51.5,-0.1"}, []any{"b.test"})

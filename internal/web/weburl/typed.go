@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 var (
@@ -41,6 +43,15 @@ func ParseTyped(raw string) (u URL, bare bool, err error) {
 	}
 	u, err = Parse("https://" + raw)
 	return u, err == nil, err
+}
+
+// HasKnownHost reports whether a bare URL is more than a dotted name such as
+// jane.doe: it has a port, an address or a known ending.
+func (u URL) HasKnownHost() bool {
+	ending := u.Hostname()[strings.LastIndexByte(u.Hostname(), '.')+1:]
+	_, isPublic := publicsuffix.PublicSuffix("a." + ending)
+	return isPublic || ending == "test" || ending == "example" ||
+		!strings.HasSuffix(u.HostPort(), ":443") || !strings.ContainsFunc(ending, unicode.IsLetter)
 }
 
 // isHost reports whether authority could only be meant as a host: an address,
