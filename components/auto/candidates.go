@@ -43,8 +43,6 @@ const statedWeight = 2
 func newSearch(v *view, t target, tr *trace, url string) *search {
 	s := &search{view: v, target: t, trace: tr, before: tr.on(url), witnessed: map[string]float64{}}
 	for _, css := range tr.Witnesses {
-		witness := t
-		witness.field.Selector = css
 		if css == tr.Selector {
 			continue
 		}
@@ -53,7 +51,7 @@ func newSearch(v *view, t target, tr *trace, url string) *search {
 		if css == "h1" || strings.Contains(css, "[") && !strings.Contains(css, "[class") {
 			weight = statedWeight
 		}
-		for _, digest := range t.fingerprints(v.matches(witness)) {
+		for _, digest := range t.fingerprints(v.matches(t.with(css))) {
 			s.witnessed[digest] += weight
 		}
 	}

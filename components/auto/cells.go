@@ -336,11 +336,9 @@ func (c *column) filled() []*element {
 
 // distinct returns how many different values the column has.
 func (c *column) distinct() int {
-	values := map[string]bool{"": true}
-	for _, value := range c.values {
-		values[value] = true
-	}
-	return len(values) - 1
+	values := setOf(c.values)
+	delete(values, "")
+	return len(values)
 }
 
 func (c *column) meanLength() int {

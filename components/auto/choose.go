@@ -262,12 +262,3 @@ func (c choice) firstIn(block *element) *element {
 	}
 	return nil
 }
-
-func count[T any](list []T, test func(T) bool) (n int) {
-	for _, item := range list {
-		if test(item) {
-			n++
-		}
-	}
-	return n
-}

@@ -234,7 +234,7 @@ func (t *table) best(kind cellKind, score func(*column) float64) (best *column) 
 
 func linkScore(c, title *column) float64 {
 	for i, link := range c.cells {
-		if title != nil && link != nil && title.cells[i] != nil && (link.holds(title.cells[i]) || title.cells[i].holds(link)) {
+		if title != nil && link.overlaps(title.cells[i]) {
 			return 3
 		}
 	}

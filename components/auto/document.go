@@ -237,6 +237,11 @@ func (e *element) closest(test func(*element) bool) *element {
 	return e
 }
 
+// overlaps reports whether one of two elements, which may be nil, holds the other.
+func (e *element) overlaps(o *element) bool {
+	return e != nil && o != nil && (e.holds(o) || o.holds(e))
+}
+
 // branchOf returns the child of an ancestor that e is, or lies in.
 func (e *element) branchOf(ancestor *element) *element {
 	return e.closest(func(o *element) bool { return o.parent == ancestor })

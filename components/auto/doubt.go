@@ -77,11 +77,8 @@ func (s *search) hasVariant(m match) bool {
 
 // overlapsElements reports whether some of two candidates' values are from the same places.
 func (c *candidate) overlapsElements(other *candidate) bool {
-	return slices.ContainsFunc(c.matches, func(m match) bool {
-		return slices.ContainsFunc(other.matches, func(o match) bool {
-			return o.element != nil && (m.element.holds(o.element) || o.element.holds(m.element))
-		})
-	})
+	others := elementsOf(other.matches)
+	return slices.ContainsFunc(c.matches, func(m match) bool { return slices.ContainsFunc(others, m.element.overlaps) })
 }
 
 // withoutTwins withdraws the repairs that would give two fields the same values, if
@@ -109,9 +106,7 @@ func (c *candidate) overlaps(other *candidate) bool {
 		return false
 	}
 	shared := count(other.matches, func(o match) bool {
-		return slices.ContainsFunc(c.matches, func(m match) bool {
-			return m.element.holds(o.element) || o.element.holds(m.element) || m.value == o.value
-		})
+		return slices.ContainsFunc(c.matches, func(m match) bool { return m.element.overlaps(o.element) || m.value == o.value })
 	})
 	return 2*shared >= min(len(c.matches), len(other.matches))
 }

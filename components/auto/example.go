@@ -3,6 +3,7 @@ package auto
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,31 +80,8 @@ func nearest(value string, texts []string) []string {
 			likeness[text] = like
 		}
 	}
-	var near []string
-	for text := range likeness {
-		near = append(near, text)
-	}
-	slices.SortFunc(near, func(a, b string) int { return cmp.Or(cmp.Compare(likeness[b], likeness[a]), cmp.Compare(a, b)) })
+	near := slices.SortedFunc(maps.Keys(likeness), func(a, b string) int { return cmp.Or(cmp.Compare(likeness[b], likeness[a]), cmp.Compare(a, b)) })
 	return near[:min(len(near), most)]
-}
-
-func letterPairs(text string) map[string]bool {
-	pairs := map[string]bool{}
-	for i := 2; i <= len(text); i++ {
-		pairs[text[i-2:i]] = true
-	}
-	return pairs
-}
-
-// overlap returns the share of two sets' members that they have in common, from 0 to 1.
-func overlap[K comparable](a, b map[K]bool) float64 {
-	common := 0
-	for member := range a {
-		if b[member] {
-			common++
-		}
-	}
-	return float64(2*common) / float64(max(len(a)+len(b), 1))
 }
 
 // placesOf returns where the page has a value of an example. A number or a date
@@ -147,7 +125,7 @@ func (d *document) placesOf(e Example, value string) ([]place, error) {
 func (d *document) typedPlaces(typ string, want any) (places []place) {
 	const longest, longestUnit, costOfBox, costOfWords = 60, 8, 5, 20
 	for _, e := range d.elements[1:] {
-		if e.size() > longest || !strings.ContainsAny(e.squashed(), "0123456789") || len(places) == 2*maxPlaces {
+		if e.size() > longest || !hasDigit(e.squashed()) || len(places) == 2*maxPlaces {
 			continue
 		}
 		decimal, ok := markFor(e, typ, want)

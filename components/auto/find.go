@@ -104,7 +104,7 @@ func (d *document) guesses(text string) (guesses []guess) {
 	const most = 8
 	places := d.places(text)
 	places = slices.CompactFunc(places, func(a, b place) bool {
-		return a.suffix() == b.suffix() && a.attr == "" && (a.element.holds(b.element) || b.element.holds(a.element))
+		return a.suffix() == b.suffix() && a.attr == "" && a.element.overlaps(b.element)
 	})
 	for _, p := range places[:min(len(places), most)] {
 		alone := p.choose(true)

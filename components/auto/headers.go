@@ -131,7 +131,7 @@ func isHeaderRow(row *element) bool {
 		return cell.size() > 0 && !slices.ContainsFunc(cell.firstElements(), isBold)
 	}
 	isMarked := row.parent.tag == "thead" || len(row.children) > 1 && every(row.children, isHeaderCell)
-	return isMarked || !strings.ContainsAny(row.squashed(), "0123456789") && !slices.ContainsFunc(row.children, isPlain)
+	return isMarked || !hasDigit(row.squashed()) && !slices.ContainsFunc(row.children, isPlain)
 }
 
 func isHeaderCell(e *element) bool { return e.tag == "th" }
@@ -141,7 +141,7 @@ func isHeaderCell(e *element) bool { return e.tag == "th" }
 func isPlainHeader(row, record *element) bool {
 	isCaption := func(cell *element) bool { return cell.size() > 0 && cell.size() < 30 }
 	return row.tag == "tr" && row.prev == nil && row.next == record && row.links == 0 && record.links > 0 &&
-		every(row.children, isCaption) && !strings.ContainsAny(row.squashed(), "0123456789")
+		every(row.children, isCaption) && !hasDigit(row.squashed())
 }
 
 // isDataRow reports whether e is a row of a table of data, header or no header.

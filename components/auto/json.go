@@ -14,14 +14,11 @@ import (
 	"github.com/trawl/trawl/internal/record/convert"
 )
 
-const (
-	maxJSONDepth   = 32  // of a list or a value that is looked for
-	maxJSONColumns = 200 // beyond which the keys are data, not names
-)
+const maxJSONColumns = 200 // beyond which the keys are data, not names
 
 // A jsonList is the objects of an array, or of an object that indexes them.
 type jsonList struct {
-	path    []string // escaped
+	each    string // the selector for them
 	records []gjson.Result
 	headers []string // of records that are arrays, if the document names their places
 	length  int
@@ -30,40 +27,30 @@ type jsonList struct {
 
 // mainJSONList returns the list with the most data in a document, or nil.
 func mainJSONList(source string) (best *jsonList) {
-	var walk func(v, parent gjson.Result, path []string)
-	walk = func(v, parent gjson.Result, path []string) {
-		if list := newJSONList(v, path); list != nil {
-			list.headers = headersBeside(parent, list.records[0])
-			if best == nil || list.score > best.score {
-				best = list
-			}
-			if list.length > 1 && !list.areEnvelopes() {
-				return // the lists in its records are values of theirs
-			}
+	walkJSON(gjson.Parse(source), nil, func(path jsonPath, v gjson.Result) bool {
+		if len(path) == 1 && slices.Contains([]string{"errors", "error", "warnings"}, strings.ToLower(path[0].key)) {
+			return false // an API may report a failure with the status 200
 		}
-		if len(path) == maxJSONDepth || !v.IsObject() && !v.IsArray() {
-			return
-		}
-		v.ForEach(func(key, member gjson.Result) bool {
-			// An API may report a failure with the status 200.
-			if len(path) > 0 || !slices.Contains([]string{"errors", "error", "warnings"}, strings.ToLower(key.Str)) {
-				walk(member, v, append(slices.Clip(path), gjson.Escape(key.String())))
-			}
+		list := newJSONList(v, path)
+		if list == nil {
 			return true
-		})
-	}
-	walk(gjson.Parse(source), gjson.Result{}, nil)
+		}
+		if best == nil || list.score > best.score {
+			best = list
+		}
+		return list.length == 1 || list.areEnvelopes() // otherwise the lists in its records are values of theirs
+	})
 	return best
 }
 
 // newJSONList returns v as a list, or nil if its members are not objects of one kind.
-func newJSONList(v gjson.Result, path []string) *jsonList {
+func newJSONList(v gjson.Result, path jsonPath) *jsonList {
 	if !v.IsArray() && !v.IsObject() {
 		return nil
 	}
-	list := &jsonList{path: path}
+	list := &jsonList{}
 	members := 0
-	v.ForEach(func(_, member gjson.Result) bool {
+	for _, member := range v.ForEach {
 		members++
 		if member.IsObject() || v.IsArray() && isRow(member) {
 			list.length++
@@ -71,18 +58,16 @@ func newJSONList(v gjson.Result, path []string) *jsonList {
 				list.records = append(list.records, member)
 			}
 		}
-		return true
-	})
+	}
 	if list.length == 0 || 10*list.length < 9*members {
 		return nil
 	}
 	holders, keys := map[string]int{}, 0
 	for _, record := range list.records {
-		record.ForEach(func(key, _ gjson.Result) bool {
+		for key := range record.ForEach {
 			holders[key.String()]++
 			keys++
-			return true
-		})
+		}
 	}
 	shared := 0
 	for _, n := range holders {
@@ -93,11 +78,15 @@ func newJSONList(v gjson.Result, path []string) *jsonList {
 	if 2*shared <= keys || v.IsObject() && (list.length < 3 || 10*shared < 8*keys) {
 		return nil
 	}
+	list.each = path.String()
 	if v.IsObject() {
-		list.path = append(slices.Clip(path), "@values")
+		list.each = slices.Concat(path, jsonPath{{key: "@values", isSyntax: true}}).String()
+	}
+	if len(path) > 0 {
+		list.headers = headersBeside(gjson.Parse(path[len(path)-1].parent), list.records[0])
 	}
 	list.score = float64(len(v.Raw)) * math.Sqrt(float64(min(list.length, 30))-0.99)
-	isBesideResults := hasAny(words(strings.Join(path, " ")), "facets", "filters", "aggregations", "included", "includes", "menu", "menus", "navigation", "breadcrumbs")
+	isBesideResults := hasAny(words(strings.Join(path.names(), " ")), "facets", "filters", "aggregations", "included", "includes", "menu", "menus", "navigation", "breadcrumbs")
 	if isBesideResults && !list.records[0].Get("price").Exists() { // a restaurant's menu is the results
 		list.score /= 100
 	}
@@ -108,12 +97,13 @@ func newJSONList(v gjson.Result, path []string) *jsonList {
 // queries do. None has a value or a list of its own, other than what names its query.
 func (l *jsonList) areEnvelopes() bool {
 	const most = 10
-	hasOwnData := func(record gjson.Result) (has bool) {
-		record.ForEach(func(key, value gjson.Result) bool {
-			has = !value.IsObject() && !hasAny(words(key.Str), "query", "dehydrated")
-			return !has
-		})
-		return has
+	hasOwnData := func(record gjson.Result) bool {
+		for key, value := range record.ForEach {
+			if !value.IsObject() && !hasAny(words(key.Str), "query", "dehydrated") {
+				return true
+			}
+		}
+		return false
 	}
 	return l.length <= most && !slices.ContainsFunc(l.records, hasOwnData)
 }
@@ -124,99 +114,93 @@ func isRow(v gjson.Result) bool {
 }
 
 // headersBeside returns the names that an object has for the places of a row, or nil.
-func headersBeside(object, row gjson.Result) (headers []string) {
+func headersBeside(object, row gjson.Result) []string {
 	if !object.IsObject() || !row.IsArray() {
 		return nil
 	}
-	object.ForEach(func(_, member gjson.Result) bool {
-		names := member.Array()
-		if len(names) == len(row.Array()) && member.IsArray() && every(names, func(name gjson.Result) bool { return name.Str != "" }) {
-			for _, name := range names {
-				headers = append(headers, name.Str)
-			}
+	for _, member := range object.ForEach {
+		var names []string
+		for _, name := range member.Array() {
+			names = append(names, name.Str)
 		}
-		return headers == nil
-	})
-	return headers
+		if member.IsArray() && len(names) == len(row.Array()) && !slices.Contains(names, "") {
+			return names
+		}
+	}
+	return nil
 }
 
 // newJSONRecord returns a whole document as a list of one.
 func newJSONRecord(source string) *jsonList {
-	return &jsonList{path: []string{"[@this]"}, records: []gjson.Result{gjson.Parse(source)}, length: 1}
+	return &jsonList{each: "path:[@this]", records: []gjson.Result{gjson.Parse(source)}, length: 1}
 }
-
-func spellPath(path []string) string { return "path:" + cmp.Or(strings.Join(path, "."), "@this") }
 
 // A jsonColumn is the values that a list's records have at one path.
 type jsonColumn struct {
-	keys   []string
+	path   jsonPath
 	values []gjson.Result
 }
 
-// layout returns the list with a field for each value of its records, nested
-// objects included. The prefix leads to the document.
-func (l *jsonList) layout(prefix string) Layout {
-	var columns []*jsonColumn
+// columns returns the values of the list's records, those of nested objects included.
+func (l *jsonList) columns() (columns []*jsonColumn) {
+	const deepest = 3
 	byPath := map[string]*jsonColumn{}
-	var add func(v gjson.Result, keys []string)
-	add = func(v gjson.Result, keys []string) {
-		if v.IsObject() && len(keys) < 3 || keys == nil {
-			v.ForEach(func(key, member gjson.Result) bool {
-				if !strings.HasPrefix(key.Str, "__") && key.Str != "@type" && key.Str != "@context" {
-					add(member, append(slices.Clip(keys), key.String()))
-				}
-				return true
-			})
-			return
+	add := func(path jsonPath, v gjson.Result) bool {
+		if len(path) == 0 {
+			return true
 		}
-		path := strings.Join(keys, "\x00")
-		if byPath[path] == nil {
-			byPath[path] = &jsonColumn{keys: keys}
-			columns = append(columns, byPath[path])
+		if key := path[len(path)-1].key; strings.HasPrefix(key, "__") || key == "@type" || key == "@context" {
+			return false
+		}
+		if v.IsObject() && len(path) < deepest {
+			return true
+		}
+		c := byPath[path.String()]
+		if c == nil {
+			c = &jsonColumn{path: slices.Clone(path)}
+			byPath[path.String()], columns = c, append(columns, c)
 		}
 		if v.Type != gjson.Null {
-			byPath[path].values = append(byPath[path].values, v)
+			c.values = append(c.values, v)
 		}
+		return false
 	}
 	for _, record := range l.records {
-		add(record, nil)
+		walkJSON(record, nil, add)
 	}
-	layout := Layout{Each: prefix + spellPath(l.path)}
+	return columns
+}
+
+// layout returns the list with a field for each column. The prefix leads to the document.
+func (l *jsonList) layout(prefix string) Layout {
+	layout, columns := Layout{Each: prefix + l.each}, l.columns()
 	if len(columns) > maxJSONColumns {
 		return layout // with no fields, each record is taken whole
 	}
-	wrapper := commonWrapper(columns)
+	// Every value may lie under one key, such as node.
+	isWrapped := every(columns, func(c *jsonColumn) bool { return len(c.path) > 1 && c.path[0].key == columns[0].path[0].key })
 	names := naming.Columns{}
 	for _, c := range columns {
-		isParent := func(o *jsonColumn) bool {
-			return len(o.keys) > len(c.keys) && slices.Equal(o.keys[:len(c.keys)], c.keys)
-		}
+		isParent := func(o *jsonColumn) bool { return strings.HasPrefix(o.path.String(), c.path.String()+".") }
 		if len(c.values) == 0 && slices.ContainsFunc(columns, isParent) {
 			continue // an object that is null in some records
 		}
-		var escaped []string
-		for _, key := range c.keys {
-			escaped = append(escaped, gjson.Escape(key))
+		keys := c.path.names()
+		if isWrapped {
+			keys = c.path[1:].names()
 		}
-		name := strings.Join(c.keys[wrapper:], "_")
-		if place, err := strconv.Atoi(name); err == nil && l.records[0].IsArray() {
+		name := strings.Join(keys, "_")
+		if first := c.path[0]; first.arrayLen > 0 {
+			place, _ := strconv.Atoi(first.key) // an index
 			name = "column_" + strconv.Itoa(place+1)
 			if place < len(l.headers) {
 				name = l.headers[place]
 			}
 		}
 		name = plainName(name)
-		layout.Fields = append(layout.Fields, parser.Field{Name: names.Next(cmp.Or(name, "value")), Selector: spellPath(escaped), Type: c.typ(name)})
+		layout.Fields = append(layout.Fields, parser.Field{Name: names.Next(cmp.Or(name, "value")), Selector: c.path.String(), Type: c.typ(name)})
 	}
 	return layout
-}
-
-// commonWrapper returns 1 if every value lies under one key, such as node, and else 0.
-func commonWrapper(columns []*jsonColumn) int {
-	if every(columns, func(c *jsonColumn) bool { return len(c.keys) > 1 && c.keys[0] == columns[0].keys[0] }) {
-		return 1
-	}
-	return 0
 }
 
 func (c *jsonColumn) typ(fieldName string) string {

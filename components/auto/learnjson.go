@@ -19,7 +19,7 @@ func learnJSON(source string, examples []Example, prefix string) (Layout, error)
 			found[i] = slices.DeleteFunc(leaves(doc, value), func(l leaf) bool { return l.partial })
 			if len(found[i]) == 0 {
 				var texts []string
-				walkJSON(doc, nil, func(_ []pathStep, text string) { texts = append(texts, text) })
+				walkTexts(doc, func(_ jsonPath, text string) { texts = append(texts, text) })
 				missing = append(missing, &MissingError{e.Name, value, nearest(value, texts)})
 			}
 		}
@@ -30,7 +30,7 @@ func learnJSON(source string, examples []Example, prefix string) (Layout, error)
 	var layout Layout
 	record := commonRecord(examples, found)
 	if record != nil {
-		layout.Each = prefix + spellSteps(record[:len(record)-1])
+		layout.Each = prefix + record[:len(record)-1].String()
 	}
 	for i, e := range examples {
 		f := parser.Field{Name: e.Name, Type: e.Type}
@@ -41,10 +41,9 @@ func learnJSON(source string, examples []Example, prefix string) (Layout, error)
 			f.From = "page"
 		}
 		if e.isList() {
-			f.Selector = start + spellEvery(path)
-		} else {
-			f.Selector = start + spellSteps(path)
+			path = path.toEvery()
 		}
+		f.Selector = start + path.String()
 		layout.Fields = append(layout.Fields, f)
 	}
 	return layout, nil
@@ -52,7 +51,7 @@ func learnJSON(source string, examples []Example, prefix string) (Layout, error)
 
 // commonRecord returns the path of the member of a list that has the most
 // examples, or nil if the single values are in no list.
-func commonRecord(examples []Example, found [][]leaf) (record []pathStep) {
+func commonRecord(examples []Example, found [][]leaf) (record jsonPath) {
 	most := 0
 	for i, e := range examples {
 		for _, l := range found[i] {
@@ -69,26 +68,6 @@ func commonRecord(examples []Example, found [][]leaf) (record []pathStep) {
 	return record
 }
 
-func (l leaf) isIn(path []pathStep) bool {
+func (l leaf) isIn(path jsonPath) bool {
 	return path != nil && len(l.path) >= len(path) && slices.Equal(l.path[:len(path)], path)
-}
-
-// spellEvery returns the path to a value's like in every member of its innermost array.
-func spellEvery(path []pathStep) string {
-	var parts []string
-	innermost := -1
-	for i, s := range path {
-		parts = append(parts, gjson.Escape(s.key))
-		if s.arrayLen > 0 {
-			innermost = i
-		}
-	}
-	switch {
-	case innermost < 0:
-	case innermost == len(path)-1:
-		parts = parts[:innermost]
-	default:
-		parts[innermost] = "#"
-	}
-	return spellPath(parts)
 }

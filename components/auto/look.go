@@ -226,11 +226,3 @@ func (l look) sameForm(other look) float64 {
 }
 
 func (l look) sameWords(other look) float64 { return overlap(setOf(l.Words), setOf(other.Words)) }
-
-func setOf(list []string) map[string]bool {
-	set := map[string]bool{}
-	for _, item := range list {
-		set[item] = true
-	}
-	return set
-}

@@ -107,7 +107,7 @@ var quantity = lazy.Regexp(`^\d[\d.,]*k?(\pL{2,12})$`)
 // ownUnit returns the squashed singular of the words after the number that e starts with, or "".
 func ownUnit(e *element) string {
 	const longest = 25
-	if e.size() == 0 || e.size() > longest || !strings.ContainsAny(e.doc.text[e.from:e.from+1], "0123456789") {
+	if e.size() == 0 || e.size() > longest || !hasDigit(e.doc.text[e.from:e.from+1]) {
 		return ""
 	}
 	m := quantity().FindStringSubmatch(e.squashed())
@@ -147,7 +147,7 @@ func ownCaption(e *element) string {
 }
 
 func ownCurrency(e *element) string {
-	if e.size() > 20 || !strings.ContainsAny(e.squashed(), "0123456789") {
+	if e.size() > 20 || !hasDigit(e.squashed()) {
 		return ""
 	}
 	return currencySign(e.squashed())

@@ -184,8 +184,7 @@ func (m *mending) mend(searches []*search) string {
 	}
 	for _, css := range selectors {
 		works := func(s *search) bool {
-			t := s.target
-			t.field.Selector = css
+			t := s.target.with(css)
 			got := s.view.matches(t)
 			want := wanted[s]
 			if want == nil || len(got) == 0 {
@@ -207,12 +206,7 @@ func (s *search) candidates() []*candidate {
 	if !s.view.inBlocks(s.target) {
 		return s.onPage()
 	}
-	var blocks []*element
-	for _, block := range s.view.blocks {
-		if e := s.view.doc.elementOf(block.Element()); e != nil {
-			blocks = append(blocks, e)
-		}
-	}
+	blocks := s.view.blockElements()
 	if len(blocks) == 0 {
 		return nil
 	}
@@ -222,8 +216,7 @@ func (s *search) candidates() []*candidate {
 // matchesInBlocks reports whether a selector that is meant for a detail page would
 // match in the listing, whose value the field would then take instead.
 func (m *mending) matchesInBlocks(s *search, css string) bool {
-	t := s.target
-	t.field.Selector = css
+	t := s.target.with(css)
 	for _, v := range m.views {
 		if s.trace.OnDetail && t.field.From == "" && v.blocks != nil && len(v.matches(t)) > 0 {
 			return true
@@ -236,7 +229,7 @@ func (m *mending) matchesInBlocks(s *search, css string) bool {
 func (m *mending) mendEach(searches []*search, targets []target) string {
 	v := searches[0].view
 	best, second, each := 0.0, 0.0, ""
-	var chosen []selector.Node
+	var chosen []*element
 	for _, css := range v.possibleLists() {
 		v.useBlocks(css)
 		score := 0.0
@@ -248,13 +241,12 @@ func (m *mending) mendEach(searches []*search, targets []target) string {
 		// Of two lists that have the values, the one with about as many blocks as before is meant.
 		now, before := len(v.blocks), searches[0].before.Count
 		score *= math.Sqrt(float64(min(now, before)) / float64(max(now, before)))
-		switch isSame := v.sharesBlocks(chosen); {
-		case score > best && isSame:
-			best, each, chosen = score, css, v.blocks
-		case score > best:
-			best, second, each, chosen = score, best, css, v.blocks
-		case !isSame:
-			second = max(second, score)
+		blocks := v.blockElements()
+		if !areOneList(blocks, chosen) {
+			second = max(second, min(score, best))
+		}
+		if score > best {
+			best, each, chosen = score, css, blocks
 		}
 	}
 	found := every(searches, func(s *search) bool { return len(findAll(each, s.view.root)) > 0 })
@@ -283,7 +275,7 @@ func (s *search) bestScore() float64 {
 func (v *view) possibleLists() (selectors []string) {
 	if v.doc == nil {
 		if list := mainJSONList(v.root.Source()); list != nil {
-			selectors = append(selectors, spellPath(list.path))
+			selectors = append(selectors, list.each)
 		}
 		return selectors
 	}
@@ -293,16 +285,22 @@ func (v *view) possibleLists() (selectors []string) {
 	return selectors
 }
 
-// sharesBlocks reports whether the page's blocks are much the same records as others.
-func (v *view) sharesBlocks(others []selector.Node) bool {
+// blockElements returns the elements of the page's blocks, of which JSON has none.
+func (v *view) blockElements() (blocks []*element) {
 	if v.doc == nil {
-		return false
+		return nil
 	}
-	return slices.ContainsFunc(v.blocks, func(block selector.Node) bool {
-		own := v.doc.elementOf(block.Element())
-		return slices.ContainsFunc(others, func(other selector.Node) bool {
-			e := v.doc.elementOf(other.Element())
-			return own != nil && e != nil && (own.holds(e) || e.holds(own) || own.parent == e.parent)
-		})
+	for _, block := range v.blocks {
+		if e := v.doc.elementOf(block.Element()); e != nil {
+			blocks = append(blocks, e)
+		}
+	}
+	return blocks
+}
+
+// areOneList reports whether two sets of blocks are much the same records.
+func areOneList(blocks, others []*element) bool {
+	return slices.ContainsFunc(blocks, func(block *element) bool {
+		return slices.ContainsFunc(others, func(other *element) bool { return block.overlaps(other) || block.parent == other.parent })
 	})
 }

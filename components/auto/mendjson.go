@@ -15,25 +15,22 @@ func (s *search) mendPath() string {
 	if s.view.inBlocks(s.target) {
 		scopes = s.view.blocks[:min(len(s.view.blocks), maxRows)]
 	}
-	spell := spellSteps
-	if s.target.isList() {
-		spell = spellEvery
-	}
 	var paths []string
 	for _, scope := range scopes {
-		walkJSON(gjson.Parse(scope.Source()), nil, func(path []pathStep, text string) {
+		walkTexts(gjson.Parse(scope.Source()), func(path jsonPath, text string) {
+			if s.target.isList() {
+				path = path.toEvery()
+			}
 			digest := s.target.fingerprint(match{value: text})
-			if slices.Contains(s.before.Values, digest) && !slices.Contains(paths, spell(path)) {
-				paths = append(paths, spell(path))
+			if slices.Contains(s.before.Values, digest) && !slices.Contains(paths, path.String()) {
+				paths = append(paths, path.String())
 			}
 		})
 	}
 	var all []*candidate
 	pathOf := map[*candidate]string{}
 	for _, path := range paths[:min(len(paths), maxMatches)] {
-		t := s.target
-		t.field.Selector = path
-		if c := s.judge(s.view.matches(t)); c != nil {
+		if c := s.judge(s.view.matches(s.target.with(path))); c != nil {
 			all, pathOf[c] = append(all, c), path
 		}
 	}

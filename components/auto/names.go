@@ -86,7 +86,7 @@ func stemOf(class string) string {
 		return ""
 	}
 	m := namedStem().FindStringSubmatch(class)
-	if m == nil || !strings.ContainsAny(m[2], "0123456789") && classify(m[2]) != generated {
+	if m == nil || !hasDigit(m[2]) && classify(m[2]) != generated {
 		return ""
 	}
 	return m[1]
@@ -185,8 +185,4 @@ func isNamed(markup, field string) bool {
 		}
 		return strings.Contains(strings.ToLower(markup), stem(word))
 	})
-}
-
-func hasAny(list []string, wanted ...string) bool {
-	return slices.ContainsFunc(list, func(word string) bool { return slices.Contains(wanted, word) })
 }

@@ -136,7 +136,7 @@ func isCents(text string) bool {
 // priceElements returns the smallest elements in a block whose own words are a price.
 func priceElements(block *element) (found []*element) {
 	for _, e := range block.firstElements()[1:] {
-		if e.hidden && !block.hidden || e.tag == "option" || e.size() > 50 || e.isHeading() || !strings.ContainsAny(e.squashed(), "0123456789") || !looksLikePrice(e.text()) {
+		if e.hidden && !block.hidden || e.tag == "option" || e.size() > 50 || e.isHeading() || !hasDigit(e.squashed()) || !looksLikePrice(e.text()) {
 			continue
 		}
 		if e.tag == "sup" && found != nil && found[len(found)-1].holds(e) {
@@ -205,7 +205,7 @@ var formerPriceWords = []string{"old", "was", "compare", "original", "rrp", "msr
 // priceColumn returns the column of today's or of the former prices, if an element of
 // the record is that price, a piece of it or a wrapper around it, and else nil.
 func (r record) priceColumn(e *element) *column {
-	if !strings.ContainsAny(e.squashed(), "0123456789") {
+	if !hasDigit(e.squashed()) {
 		return nil
 	}
 	current, old := r.prices()

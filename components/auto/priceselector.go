@@ -57,7 +57,7 @@ func areCurrentPrices(cells []*element) bool {
 }
 
 func isPrice(e *element) bool {
-	return e.size() <= 50 && e.images == 0 && !holdsHeading(e) && strings.ContainsAny(e.squashed(), "0123456789") && looksLikePrice(e.text())
+	return e.size() <= 50 && e.images == 0 && !holdsHeading(e) && hasDigit(e.squashed()) && looksLikePrice(e.text())
 }
 
 // pathsInPriceBoxes returns the paths to prices that are the bare text of a box, or nil. On

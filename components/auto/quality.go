@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 )
 
 // A survey counts what a sample of a group's records have.
@@ -222,7 +221,5 @@ func isNamedFurniture(e *element) bool {
 		"related", "recommendations", "carousel", "slider", "swiper", "faq", "cookie", "dropdown", "breadcrumb", "pagination", "sponsored", "ads")
 }
 
-// hasPrice reports whether squashed text has a digit beside a currency's sign.
-func hasPrice(text string) bool {
-	return strings.ContainsAny(text, "$€£¥₹₽₩₺") && strings.ContainsAny(text, "0123456789")
-}
+// hasPrice reports whether a text of any length has a digit and a currency's sign.
+func hasPrice(text string) bool { return hasDigit(text) && currencySign(text) != "" }

@@ -219,15 +219,3 @@ func sameOutline(a, b *element) bool {
 
 // parts returns the i'th block and its tail.
 func (g *group) parts(i int) []*element { return append([]*element{g.blocks[i]}, g.tails[i]...) }
-
-// spread returns up to n places from all over a list. They are not evenly apart,
-// or they could all fall on one kind of block in a pattern that repeats.
-func spread(length, n int) []int {
-	places := make([]int, min(length, n))
-	for i := range places {
-		places[i] = i*length/len(places) + i*i%(length/len(places))
-	}
-	return places
-}
-
-func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }

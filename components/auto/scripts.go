@@ -63,7 +63,7 @@ func (d *document) listInScripts() (layout Layout, found bool) {
 func (l *jsonList) hasTitles() bool {
 	var values int
 	var titled bool
-	walkJSON(l.records[0], nil, func(path []pathStep, text string) {
+	walkTexts(l.records[0], func(path jsonPath, text string) {
 		values++
 		titled = titled || text != "" && hasAny(words(path[len(path)-1].key), "title", "name", "headline", "text")
 	})

@@ -24,20 +24,11 @@ func shapeOf(parts ...*element) shape {
 	return s
 }
 
-func (s shape) common(other shape) (n int) {
-	for part := range s {
-		if other[part] {
-			n++
-		}
-	}
-	return n
-}
-
 // likeness is the mean share of their parts that neighbouring records have in common.
 func likeness(shapes []shape) float64 {
 	sum := 0.0
 	for i, s := range shapes[1:] {
-		sum += float64(2*s.common(shapes[i])) / float64(max(len(s)+len(shapes[i]), 1))
+		sum += overlap(s, shapes[i])
 	}
 	return sum / float64(len(shapes)-1)
 }
@@ -171,8 +162,8 @@ func (m model) admits(e *element, isBlock bool) bool {
 		return false
 	}
 	own := shapeOf(e)
-	common := float64(own.common(m.shape))
-	ofUsual, ofOwn := common/float64(max(len(m.shape), 1)), common/float64(max(len(own), 1))
+	shared := float64(common(own, m.shape))
+	ofUsual, ofOwn := shared/float64(max(len(m.shape), 1)), shared/float64(max(len(own), 1))
 	if class != "" && class == e.mainClass() && !lacksLink && ofUsual >= 0.35 {
 		return true
 	}

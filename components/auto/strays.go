@@ -97,7 +97,7 @@ func addressStep(href string) step {
 	switch {
 	case strings.HasPrefix(href, "?"):
 		start = "?"
-	case start == "" || !strings.ContainsAny(href[len(start):], "0123456789"):
+	case start == "" || !hasDigit(href[len(start):]):
 		return step{css: fmt.Sprintf("[href=%q]", href), cost: costName, test: attrIs("href", href)}
 	}
 	test := func(e *element) bool { return strings.HasPrefix(e.attr("href"), start) }

@@ -48,27 +48,25 @@ func targetsOf(fields []parser.Field, opts parser.Options) (targets []target) {
 }
 
 // linkTargetsOf lists the selectors of the labelled links that [parser.Links] adds to a parser.
-func linkTargetsOf[T any](p components.ResponseParser[T]) (targets []target) {
-	for {
-		if specifier, ok := p.(parser.LinkSpecifier); ok {
+func linkTargetsOf(p any) (targets []target) {
+	for _, layer := range slices.Backward(components.LayersOf(p)) {
+		if specifier, ok := layer.(parser.LinkSpecifier); ok && specifier.LinkSpec().Label != "" {
 			links := specifier.LinkSpec()
-			if links.Label != "" {
-				targets = append(targets, target{Links, parser.Field{Name: links.Label, Selector: links.Selector, Type: "[]url", From: "page"}})
-			}
+			targets = append(targets, target{Links, parser.Field{Name: links.Label, Selector: links.Selector, Type: "[]url", From: "page"}})
 		}
-		wrapper, ok := p.(interface {
-			Unwrap() components.ResponseParser[T]
-		})
-		if !ok {
-			return slices.DeleteFunc(targets, target.hasNoSelector)
-		}
-		p = wrapper.Unwrap()
 	}
+	return slices.DeleteFunc(targets, target.hasNoSelector)
 }
 
 func (t target) hasNoSelector() bool {
 	kind, _, _ := strings.Cut(t.field.Selector, ":")
 	return slices.Contains([]string{"", "auto", "rows", "extract", "column", "expr", "url"}, kind) || strings.Contains(t.field.Selector, "::param(")
+}
+
+// with returns the target with another selector.
+func (t target) with(css string) target {
+	t.field.Selector = css
+	return t
 }
 
 func (t target) key() string { return strings.TrimSpace(string(t.part) + " " + t.field.Name) }

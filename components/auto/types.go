@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/selector"
@@ -33,9 +32,10 @@ var (
 	dateShape      = lazy.Regexp(`\d{4}|\d\d?[/.]\d\d?[/.]\d\d`)
 )
 
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
 func looksLikePrice(text string) bool {
-	hasSign := strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
-	if len(text) > 60 || len(text) > 24 && !hasSign || !strings.ContainsAny(text, "0123456789") {
+	if len(text) > 60 || len(text) > 24 && currencySign(text) == "" || !hasDigit(text) {
 		return false
 	}
 	return pricePattern().MatchString(text)
@@ -66,7 +66,7 @@ func (c *column) setType(f *parser.Field) {
 	case slices.ContainsFunc(cells, func(e *element) bool { return readable.NumberText(e.node) != e.text() }):
 		// A pattern would run the cents into the price.
 	case f.Pattern == "" && strings.HasSuffix(c.name, "price") && every(values, func(v string) bool {
-		return !strings.ContainsAny(v, "0123456789") || isFloat(anyNumber().FindString(v), format)
+		return !hasDigit(v) || isFloat(anyNumber().FindString(v), format)
 	}):
 		f.Type, f.Pattern = "float", firstNumber
 		// The first number of "30-day low: $12" is no price.
@@ -137,9 +137,4 @@ func isDate(text string, format convert.Format) bool {
 	}
 	_, err := convert.Time(text, format)
 	return err == nil
-}
-
-// every reports whether a list has items, and all pass a test.
-func every[T any](list []T, test func(T) bool) bool {
-	return len(list) > 0 && !slices.ContainsFunc(list, func(item T) bool { return !test(item) })
 }
