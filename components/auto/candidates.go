@@ -109,12 +109,6 @@ func (s *search) judge(matches []match) *candidate {
 		c.score += c.same*(1.5+1.5*counts) + 3*old.sameWords(now) + 0.3*math.Sqrt(counts)
 		c.score -= 3 * float64(count(digests, func(d string) bool { return d == "" })) / float64(len(digests)) // values that fail their item
 		c.score -= 1.5 * float64(max(now.Nested-old.Nested, 0)) / 100                                          // lists, where there were their items
-		if len(matches) > 3 && digests[0] == digests[len(digests)/2] && slices.Equal(digests[:len(digests)/2], digests[len(digests)/2:]) {
-			c.score-- // the list twice over
-		}
-		if !every(matches, func(m match) bool { return m.element.mainClass() == first.mainClass() }) {
-			c.score -= 0.3
-		}
 	} else {
 		c.score += s.evidenceFor(matches[0], digests[0], c.same)
 		if old.IsSubject && now.IsSubject {
@@ -123,9 +117,6 @@ func (s *search) judge(matches []match) *candidate {
 		if first.closest(isAside) != nil && old.Context["comment"]+old.Context["menu"] == 0 {
 			c.score -= 0.6
 		}
-	}
-	if first.hidden && first.tag != "meta" || first.furniture {
-		c.score -= 0.3
 	}
 	return c
 }
@@ -223,17 +214,8 @@ func (c *candidate) isSectionOf(whole *candidate) bool {
 
 // likeElements returns the sets of elements that could be a list field's values.
 func (d *document) likeElements() (sets [][]*element) {
-	for _, strict := range []bool{true, false} {
-		for _, set := range d.byPath(strict) {
-			if len(set) > 1 {
-				sets = append(append(sets, set), largestParts(set)...)
-			}
-		}
-	}
-	for _, e := range d.elements {
-		if e.is("ul", "ol") && len(e.children) > 1 {
-			sets = append(sets, e.children)
-		}
+	for _, set := range d.byPath() {
+		sets = append(append(sets, set), largestParts(set)...)
 	}
 	return sets
 }

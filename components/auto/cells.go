@@ -55,7 +55,7 @@ const maxRows = 30
 
 // sampleOfRecords returns a table of some of a group's records, with no columns yet.
 func sampleOfRecords(g *group, sample []int) *table {
-	t := &table{group: g, rows: g.rows(sample), headers: headersOf(g.blocks), captionsIn: map[*element][]caption{}, byKey: map[string]*column{}}
+	t := &table{group: g, rows: g.rows(sample), headers: headersOf(g.blocks[0]), captionsIn: map[*element][]caption{}, byKey: map[string]*column{}}
 	t.marks = usualMarks(t.rows)
 	t.shared = t.sharedClasses()
 	return t
@@ -67,8 +67,8 @@ func newTable(g *group) *table {
 	t.bodies, t.section = bodyClasses(t.rows), g.sectionColumn()
 	for row, parts := range t.rows {
 		for part, e := range parts {
-			r := rowReader{table: t, row: row, part: part, last: e.index + len(e.firstElements()), met: map[string]int{}}
-			r.read(e, strconv.Itoa(part)+e.tag, false)
+			r := rowReader{table: t, row: row, part: part, top: e, last: e.index + len(e.firstElements()), met: map[string]int{}}
+			r.read(e, false)
 		}
 	}
 	for _, c := range t.columns {
@@ -112,71 +112,67 @@ func hasParagraphs(e *element) bool {
 type rowReader struct {
 	table     *table
 	row, part int
+	top       *element       // the part
 	last      int            // the index of the last element to look at
 	met       map[string]int // how often each key was
 }
 
-// read adds the values in e. Its key is what it shares with its like in other
-// records. If inText is set, its text is part of a value already.
-func (r rowReader) read(e *element, key string, inText bool) {
-	top := r.table.rows[r.row][r.part]
+// read adds the values in e. If inText is set, its text is part of a value already.
+func (r rowReader) read(e *element, inText bool) {
+	top := r.top
 	if e != top && isHidden(e) || e.index > r.last {
 		return
 	}
 	if to, ok := leadOf(e); ok && (r.part == 0 || !isInSentence(e)) {
-		r.add(linkCell, r.linkKey(e, key)+to.suffix, e)
+		r.add(linkCell, r.linkKey(e)+to.suffix, e)
 	}
 	if isControl(e) {
 		return
 	}
 	if e.tag == "img" {
-		r.add(imageCell, key, e)
+		r.add(imageCell, r.keyOf(e), e)
 	}
 	whole := isOneValue(e) || r.table.bodies[e.mainClass()] || r.table.headers != nil && e.parent == top
 	leadsCell := r.table.headers != nil && e != top && e.isLink() && 3*e.size() < 2*e.branchOf(top).size()
 	if e.size() > 0 && (leadsCell || !inText && (whole || hasWords(e.ownText()))) {
-		r.add(textCell, key, e)
+		r.add(textCell, r.keyOf(e), e)
 	}
 	isLeadIn := strings.HasSuffix(e.squashed(), ":") // whose only value may be the name in "<b>Ann</b> says:"
 	for _, child := range e.children {
 		isStressed := isEmphasis(child) && isInLine(child) && !isLeadIn
-		r.read(child, r.childKey(child, key), inText || whole || isStressed || isInSentence(child))
+		r.read(child, inText || whole || isStressed || isInSentence(child))
 	}
 }
 
-// childKey returns the key of an element, given its parent's. What has a label, a mark
-// or a class keeps its key wherever it stands among its siblings.
-func (r rowReader) childKey(e *element, parentKey string) string {
-	t, part := r.table, strconv.Itoa(r.part)
-	top, class := t.rows[r.row][r.part], e.partName()
-	switch {
-	case t.headers == nil && e.prev != nil && isLabelOf(e.prev, e):
-		return part + e.prev.squashed()
-	case isCell(e) || t.headers != nil && e.parent == top:
-		return parentKey + ">" + t.columnKey(e)
-	case t.headers != nil:
-	case t.markOf(e) != mark{}:
-		return parentKey + ">" + e.tag + t.markOf(e).key
-	case t.shared[class]:
-		return part + t.holderName(e, top) + "." + class
-	case class != "":
-		return part + "." + class
+// keyOf returns what an element of the part shares with its like in other records.
+func (r rowReader) keyOf(e *element) string {
+	if e == r.top {
+		return e.tag
 	}
-	return parentKey + ">" + e.tag
+	role, parent := r.table.roleOf(e, r.top), e.parent
+	if r.top.isParentOf(e) {
+		parent = r.top
+	}
+	switch {
+	case r.table.headers != nil && !r.table.isCellOf(e, r.top):
+		return r.keyOf(parent) + ">" + e.tag // within a cell, the header says what a value is
+	case role.isNamed:
+		return role.key
+	}
+	return r.keyOf(parent) + ">" + role.key
 }
 
 // linkKey returns the key of a link. In a row of several cells that is its cell,
 // since people who type tables wrap each link in another way.
-func (r rowReader) linkKey(e *element, key string) string {
-	top := r.table.rows[r.row][r.part]
-	if top.tag != "tr" || e == top || len(top.children) < 3 && !top.isShort && r.table.headers == nil {
-		return key
+func (r rowReader) linkKey(e *element) string {
+	if r.top.tag != "tr" || e == r.top || len(r.top.children) < 3 && !r.top.isShort && r.table.headers == nil {
+		return r.keyOf(e)
 	}
-	return strconv.Itoa(r.part) + "td" + r.table.columnKey(e.branchOf(top)) + r.table.markOf(e).key
+	return "td" + r.table.columnKey(e.branchOf(r.top)) + r.table.markOf(e).key
 }
 
 func (r rowReader) add(kind cellKind, key string, e *element) {
-	key = strconv.Itoa(int(kind)) + key
+	key = strconv.Itoa(int(kind)) + strconv.Itoa(r.part) + " " + key
 	if first := r.table.byKey[key+"#0"]; first != nil && kind == textCell && isListed(first.cells[r.row], e) {
 		first.others = append(first.others, e)
 		return
@@ -204,7 +200,7 @@ func isListed(first, e *element) bool {
 // isLabelOf reports whether a label such as "Filed:" and a value make up their parent.
 func isLabelOf(label, value *element) bool {
 	isSpeaker := hasSeparateParts(label) && label.ownSize > len(":") // as in "<b>Ann</b> says:"
-	return label.size() < 30 && strings.HasSuffix(label.squashed(), ":") && !isSpeaker && label.size()+value.size() == value.parent.size()
+	return label.size() < 30 && label.images == 0 && strings.HasSuffix(label.squashed(), ":") && !isSpeaker && label.size()+value.size() == value.parent.size()
 }
 
 func isCell(e *element) bool { return e.is("td", "th") }

@@ -49,7 +49,7 @@ func (t *table) captionOver(cell *element) caption {
 	section := cell.parent.parent
 	captions, known := t.captionsIn[section]
 	if !known {
-		headers, uses := headersOf([]*element{cell.parent}), map[string]int{}
+		headers, uses := headersOf(cell.parent), map[string]int{}
 		for _, header := range headers {
 			uses[header]++
 		}
@@ -161,7 +161,7 @@ func isNamedCell(cell *element) bool {
 func dataRowStep(rows []*element) *step {
 	class := rows[0].mainClass()
 	isNamed := class != "" && every(rows, func(row *element) bool { return row.hasClass(class) })
-	if rows[0].tag != "tr" || isNamed || headersOf(rows) == nil {
+	if rows[0].tag != "tr" || isNamed || headersOf(rows[0]) == nil {
 		return nil
 	}
 	s := step{css: ":has(> td:not([colspan]))", test: hasPlainCell}

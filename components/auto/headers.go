@@ -7,9 +7,8 @@ import (
 	"github.com/trawl/trawl/internal/markup/readable"
 )
 
-// headersOf returns the texts of the header above a list's rows, or nil.
-func headersOf(blocks []*element) []string {
-	first := blocks[0]
+// headersOf returns the texts of the header above a list's first row, or nil.
+func headersOf(first *element) []string {
 	if len(first.children) < 2 || first.ownSize > 0 {
 		return nil
 	}
@@ -30,7 +29,7 @@ func headerOver(e *element) (own string, all []string) {
 	if cell == nil {
 		return "", nil
 	}
-	if all = headersOf([]*element{cell.parent}); cell.column <= len(all) {
+	if all = headersOf(cell.parent); cell.column <= len(all) {
 		own = all[cell.column-1]
 	}
 	return own, all

@@ -125,12 +125,12 @@ func (p place) label() *element {
 }
 
 func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
-	layout := Layout{Each: r.group.selector()}
+	layout := Layout{Each: r.table.group.selector()}
 	usual := false // whether most records have the like of some example
 	for i, e := range l.examples {
 		p := chosen[i]
 		if p == nil {
-			f, ok := l.outside(r.group, i)
+			f, ok := l.outside(r.table.group, i)
 			if !ok {
 				return Layout{}, false
 			}

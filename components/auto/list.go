@@ -6,7 +6,7 @@
 //
 // They share one mechanism. A page is indexed (document.go), and its repeated
 // structure found (repeats.go). The parts of the records are aligned in columns
-// (cells.go, marks.go, counterpart.go). An element is described by the tests that it
+// (cells.go, marks.go, roles.go). An element is described by the tests that it
 // passes, each with a cost for how easily it breaks (steps.go). A search then
 // picks the cheapest selector that matches what is wanted (choose.go).
 package auto

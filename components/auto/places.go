@@ -178,7 +178,6 @@ func (p place) name(c chain) string {
 // A record is one block of a list that has a place in it.
 type record struct {
 	table  *table
-	group  *group
 	row    int
 	prices func() (current, old *column)
 }
@@ -201,7 +200,7 @@ func (g *group) record(i int) record {
 	slices.Sort(sample)
 	sample = slices.Compact(sample)
 	t := sampleOfRecords(g, sample)
-	return record{t, g, slices.Index(sample, i), sync.OnceValues(t.prices)}
+	return record{t, slices.Index(sample, i), sync.OnceValues(t.prices)}
 }
 
 // columnAt returns the column of a place in the record. Prices have their own, which

@@ -29,11 +29,8 @@ func (t *table) prices() (current, old *column) {
 		return nil, nil
 	}
 	current.readPrices()
-	if len(old.filled()) == 0 {
-		return current, nil
-	}
 	old.readPrices()
-	if !old.exceeds(current) {
+	if len(old.filled()) == 0 || !old.exceeds(current) {
 		return current, nil
 	}
 	return current, old
@@ -133,10 +130,14 @@ func isCents(text string) bool {
 	return len(text) == 2 && strings.Trim(text, "0123456789") == ""
 }
 
+func isPrice(e *element) bool {
+	return e.size() <= 50 && hasDigit(e.squashed()) && looksLikePrice(e.text())
+}
+
 // priceElements returns the smallest elements in a block whose own words are a price.
 func priceElements(block *element) (found []*element) {
 	for _, e := range block.firstElements()[1:] {
-		if e.hidden && !block.hidden || e.tag == "option" || e.size() > 50 || e.isHeading() || !hasDigit(e.squashed()) || !looksLikePrice(e.text()) {
+		if e.hidden && !block.hidden || e.tag == "option" || e.isHeading() || !isPrice(e) {
 			continue
 		}
 		if e.tag == "sup" && found != nil && found[len(found)-1].holds(e) {

@@ -49,16 +49,14 @@ func areCurrentPrices(cells []*element) bool {
 			return false
 		}
 		filled++
-		if isPrice(e) || e.size() > 0 && e.parent.size() < e.size()+4 && isPrice(e.parent) { // its currency may be set apart
+		if isOnlyPrice(e) || e.size() > 0 && e.parent.size() < e.size()+4 && isOnlyPrice(e.parent) { // its currency may be set apart
 			prices++
 		}
 	}
 	return 2*prices > filled
 }
 
-func isPrice(e *element) bool {
-	return e.size() <= 50 && e.images == 0 && !holdsHeading(e) && hasDigit(e.squashed()) && looksLikePrice(e.text())
-}
+func isOnlyPrice(e *element) bool { return e.images == 0 && isPrice(e) && !holdsHeading(e) }
 
 // pathsInPriceBoxes returns the paths to prices that are the bare text of a box, or nil. On
 // sale, a shop puts the price in a child of that box instead.

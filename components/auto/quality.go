@@ -74,11 +74,11 @@ func (g *group) quality() float64 {
 		alike = max(alike, 0.9)
 	}
 	q := alike * alike * share(len(s.texts)) * g.nearnessToHeading()
-	hasHeader := headersOf(g.blocks) != nil
+	hasHeader := headersOf(g.blocks[0]) != nil
 	switch {
 	case hasHeader:
 		q *= 1 + share(len(s.targets))
-	case first.tag == "td" && len(first.parent.children) > 2 && headersOf([]*element{first.parent}) != nil:
+	case first.tag == "td" && len(first.parent.children) > 2 && headersOf(first.parent) != nil:
 		q *= 0.3 // under a header, each column holds another kind of value
 	case isDataRow(first):
 		q *= 0.5 + 0.5*share(len(s.targets))

@@ -58,38 +58,40 @@ func (d *document) repeats() (sets [][]*element) {
 		seen[id] = true
 		return !was
 	}
-	for _, strict := range []bool{true, false} {
-		for _, set := range d.byPath(strict) {
-			for len(set) > 1 {
-				// The blocks are the largest elements that keep the members apart.
-				above := parents(set)
-				if len(above) < len(set) {
-					if !isNew(set) {
-						break
-					}
-					sets = append(sets, set)
-					for _, part := range largestParts(set) {
-						if isNew(part) {
-							sets = append(sets, part)
-						}
-					}
+	for _, set := range d.byPath() {
+		// The blocks are the largest elements that keep the members apart.
+		for above := parents(set); len(set) > 1; set, above = above, parents(above) {
+			if len(above) == len(set) {
+				continue
+			}
+			if !isNew(set) {
+				break
+			}
+			sets = append(sets, set)
+			for _, part := range largestParts(set) {
+				if isNew(part) {
+					sets = append(sets, part)
 				}
-				set = above
 			}
 		}
 	}
 	return sets
 }
 
-func (d *document) byPath(strict bool) [][]*element {
-	ids := d.paths(strict)
-	sets := make([][]*element, slices.Max(ids)+1)
-	for _, e := range d.elements[1:] {
-		if e.size() > 0 || e.images > 0 {
-			sets[ids[e.index]] = append(sets[ids[e.index]], e)
+// byPath returns the sets of two or more elements that show something and have a path
+// in common: first a strict one, and then any.
+func (d *document) byPath() (all [][]*element) {
+	for _, strict := range []bool{true, false} {
+		ids := d.paths(strict)
+		sets := make([][]*element, slices.Max(ids)+1)
+		for _, e := range d.elements[1:] {
+			if e.size() > 0 || e.images > 0 {
+				sets[ids[e.index]] = append(sets[ids[e.index]], e)
+			}
 		}
+		all = append(all, slices.DeleteFunc(sets, func(set []*element) bool { return len(set) < 2 })...)
 	}
-	return sets
+	return all
 }
 
 func parents(set []*element) (above []*element) {

@@ -134,7 +134,7 @@ func newModel(blocks []*element) model {
 	}
 	m.hasLinks = 10*count(blocks, func(e *element) bool { return e.links > 0 }) > 7*len(blocks)
 	n := len(m.example.children)
-	if m.example.tag == "tr" && (n > 3 || headersOf(blocks) != nil) && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
+	if m.example.tag == "tr" && (n > 3 || headersOf(blocks[0]) != nil) && 10*count(blocks, func(e *element) bool { return len(e.children) == n }) > 8*len(blocks) {
 		m.cells = n
 	}
 	return m

@@ -38,33 +38,56 @@ func (t *table) sharedClasses() map[string]bool {
 	return shared
 }
 
+// A role says which part of a record an element is. Lists, examples and repairs all
+// align records by it.
+type role struct {
+	key     string
+	isNamed bool // it holds anywhere in the record, and not only among the same parent's children
+}
+
+// roleOf returns the role of an element within a part of a row.
+func (t *table) roleOf(e, top *element) role {
+	switch class := e.partName(); {
+	case t.headers == nil && e.prev != nil && isLabelOf(e.prev, e):
+		return role{e.prev.squashed(), true}
+	case t.isCellOf(e, top):
+		return role{t.columnKey(e), false}
+	case t.markOf(e) != mark{}:
+		return role{e.tag + t.markOf(e).key, false}
+	case t.shared[class]:
+		return role{t.holderName(e, top) + "." + class, true}
+	case class != "":
+		return role{"." + class, true}
+	}
+	return role{e.tag, false}
+}
+
+// isCellOf reports whether e is a table's cell, or a box that is laid out as one.
+func (t *table) isCellOf(e, top *element) bool {
+	return isCell(e) || t.headers != nil && e.parent == top
+}
+
 // counterpart returns the element that is to other what e is to block, or nil.
 func (t *table) counterpart(e, block, other *element) *element {
 	if e == block {
 		return other
 	}
-	own, m := block, t.markOf(e)
-	goesByPlace := m == mark{} && e.partName() == ""
-	if goesByPlace && !block.isParentOf(e) {
-		own = e.parent
-	}
-	around := t.counterpart(own, block, other)
-	if around == nil {
-		return nil
-	}
-	candidates, peers := around.descendants(), own.descendants()
-	if goesByPlace {
-		candidates, peers = around.children, own.children
+	own := t.roleOf(e, block)
+	peers, candidates := block.descendants(), other.descendants()
+	if block.isParentOf(e) && !own.isNamed {
+		peers, candidates = block.children, other.children
+	} else if !own.isNamed {
+		around := t.counterpart(e.parent, block, other)
+		if around == nil {
+			return nil
+		}
+		peers, candidates = e.parent.children, around.children
 	}
 	isPeer := func(o, top *element) bool {
-		switch {
-		case goesByPlace && isCell(e):
-			return isCell(o) && t.columnKey(o) == t.columnKey(e)
-		case own.isStretch && goesByPlace && kindOfPart(o) != kindOfPart(e):
+		if block.isStretch && block.isParentOf(e) && !own.isNamed && kindOfPart(o) != kindOfPart(e) {
 			return false
 		}
-		return isLike(e, o) && o.partName() == e.partName() && o.struck == e.struck && t.markOf(o) == m &&
-			(!t.shared[e.partName()] || t.holderName(o, top) == t.holderName(e, block))
+		return (o.tag == e.tag || isCell(e)) && o.struck == e.struck && t.roleOf(o, top) == own
 	}
 	skip := count(peers, func(o *element) bool { return o.index < e.index && isPeer(o, block) })
 	for _, o := range candidates {
