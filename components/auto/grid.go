@@ -89,7 +89,7 @@ func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
 	}
 	cells = make([]*element, len(t.rows))
 	key := t.columnKey(example)
-	isNumbered, isHeaded := example.column <= readable.MaxColspan, isLasting(t.captionOver(example).text)
+	isNumbered, header := example.column <= readable.MaxColspan, t.captionOver(example).text
 	for i, parts := range t.rows {
 		if at := slices.IndexFunc(parts[0].children, func(cell *element) bool { return t.columnKey(cell) == key }); at >= 0 {
 			cells[i] = parts[0].children[at]
@@ -99,15 +99,11 @@ func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
 			return "", nil
 		}
 	}
-	// A later page may have no header, and then the number holds. Where the headers are
-	// ordinary cells, nothing tells that from a table with other columns.
-	headed := `:cell("` + t.captionOver(example).text + `")`
-	if hasMarkedHeader(example.parent) {
-		headed = fmt.Sprintf(`:cell("%s", %d)`, t.captionOver(example).text, example.column)
-	} else if isNumbered && t.haveOneHeader() {
-		isHeaded = false
+	headed := `:cell("` + header + `")`
+	if isNumbered && t.haveOneHeader() { // a later page may have no header, and then the number holds
+		headed = fmt.Sprintf(`:cell("%s", %d)`, header, example.column)
 	}
-	if isHeaded && givesCells(headed, cells) {
+	if isLasting(header) && givesCells(headed, cells) {
 		return headed + " ", cells
 	}
 	if isNumbered {
@@ -116,16 +112,13 @@ func (t *table) cellPath(c *column, row int) (path string, cells []*element) {
 	return "", nil
 }
 
-// hasMarkedHeader reports whether a row's table starts with a th, or has a thead.
-func hasMarkedHeader(row *element) bool {
-	table := row.closest(func(e *element) bool { return e.tag == "table" || e.parent == nil })
-	return slices.ContainsFunc(table.firstElements(), func(e *element) bool { return e.index < row.index && e.is("th", "thead") })
-}
-
-// haveOneHeader reports whether all the rows are under the same captions.
+// haveOneHeader reports whether all the rows that are under captions are under the same.
 func (t *table) haveOneHeader() bool {
 	own := t.captionsIn[t.rows[0][0].parent]
-	return every(t.rows, func(row []*element) bool { return slices.Equal(t.captionsIn[row[0].parent], own) })
+	return every(t.rows, func(row []*element) bool {
+		captions := t.captionsIn[row[0].parent]
+		return len(captions) == 0 || slices.Equal(captions, own)
+	})
 }
 
 // isLasting reports whether a header can be quoted, and has no number that other pages may change.
@@ -165,11 +158,14 @@ func dataRowStep(rows []*element) *step {
 		return nil
 	}
 	s := step{css: ":has(> td:not([colspan]))", test: hasPlainCell}
-	// A header that is made of ordinary cells is known by its words, since a later page may have none.
+	// A header of ordinary cells is known by one caption, since a later page may have further ones, or no header.
 	if first := rows[0].parent.children[0]; first != rows[0] && hasPlainCell(first) {
-		if opening, ok := openingStep(first); ok {
-			s.css += ":not(:first-child" + opening.css + ")"
-			s.test = func(row *element) bool { return hasPlainCell(row) && (row.prev != nil || !opening.test(row)) }
+		cell := first.children[max(slices.IndexFunc(first.children, func(cell *element) bool { return cell.size() > 0 }), 0)]
+		if caption, ok := openingStep(cell); ok {
+			s.css += ":not(:first-child:has(> " + caption.css + "))"
+			s.test = func(row *element) bool {
+				return hasPlainCell(row) && (row.prev != nil || !slices.ContainsFunc(row.children, caption.test))
+			}
 		}
 	}
 	if !every(rows, s.test) {

@@ -48,6 +48,11 @@ func TestWhatOnlyALaterPageHas(t *testing.T) {
 		"a further column": {
 			header + thrice(row), `<table><tr><th>Tea<th>Picker<th>Garden<th>Kilos ▲</tr>` + thrice(tea+`<td>Ann<td>Hill #<td>#0</tr>`), named + `"Garden":"Hill 2","Kilos":20}`,
 		},
+		"a further column under ordinary cells": {
+			`<table><tr><td><b>Tea</b><td><b>Garden</b><td><b>Kilos</b></tr>` + thrice(row),
+			`<table><tr><td><b>Tea</b><td><b>Picker</b><td><b>Garden</b><td><b>Kilos</b></tr>` + thrice(tea+`<td>Ann<td>Hill #<td>#0</tr>`),
+			named + `"Garden":"Hill 2","Kilos":20}`,
+		},
 		"several posts on a day": {
 			thrice(`<div class="day"><h2>March #, 2025</h2><div>` + card(teaText) + `</div></div>`),
 			`<div class="day"><h2>March 9, 2025</h2><div>` + thrice(card(teaText)) + `</div></div>`,
