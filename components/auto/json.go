@@ -18,7 +18,7 @@ const maxJSONColumns = 200 // beyond which the keys are data, not names
 
 // A jsonList is the objects of an array, or of an object that indexes them.
 type jsonList struct {
-	each    string // the selector for them
+	path    jsonPath
 	records []gjson.Result
 	headers []string // of records that are arrays, if the document names their places
 	length  int
@@ -45,7 +45,7 @@ func mainJSONList(source string) (best *jsonList) {
 
 // newJSONList returns v as a list, or nil if its members are not objects of one kind.
 func newJSONList(v gjson.Result, path jsonPath) *jsonList {
-	if !v.IsArray() && !v.IsObject() {
+	if v.Type != gjson.JSON || v.IsArray() && areQueries(v.Raw) {
 		return nil
 	}
 	list := &jsonList{}
@@ -78,9 +78,9 @@ func newJSONList(v gjson.Result, path jsonPath) *jsonList {
 	if 2*shared <= keys || v.IsObject() && (list.length < 3 || 10*shared < 8*keys) {
 		return nil
 	}
-	list.each = path.String()
+	list.path = slices.Clone(path)
 	if v.IsObject() {
-		list.each = slices.Concat(path, jsonPath{{key: "@values", isSyntax: true}}).String()
+		list.path = append(list.path, pathStep{key: "@values", isSyntax: true})
 	}
 	if len(path) > 0 {
 		list.headers = headersBeside(gjson.Parse(path[len(path)-1].parent), list.records[0])
@@ -132,7 +132,7 @@ func headersBeside(object, row gjson.Result) []string {
 
 // newJSONRecord returns a whole document as a list of one.
 func newJSONRecord(source string) *jsonList {
-	return &jsonList{each: "path:[@this]", records: []gjson.Result{gjson.Parse(source)}, length: 1}
+	return &jsonList{path: jsonPath{{key: "[@this]", isSyntax: true}}, records: []gjson.Result{gjson.Parse(source)}, length: 1}
 }
 
 // A jsonColumn is the values that a list's records have at one path.
@@ -173,7 +173,7 @@ func (l *jsonList) columns() (columns []*jsonColumn) {
 
 // layout returns the list with a field for each column. The prefix leads to the document.
 func (l *jsonList) layout(prefix string) Layout {
-	layout, columns := Layout{Each: prefix + l.each}, l.columns()
+	layout, columns := Layout{Each: prefix + l.path.byContent().String()}, l.columns()
 	if len(columns) > maxJSONColumns {
 		return layout // with no fields, each record is taken whole
 	}

@@ -23,7 +23,9 @@ type pathStep struct {
 }
 
 // String returns the path as a selector.
-func (p jsonPath) String() string {
+func (p jsonPath) String() string { return "path:" + cmp.Or(p.dotted(), "@this") }
+
+func (p jsonPath) dotted() string {
 	parts := make([]string, len(p))
 	for i, s := range p {
 		parts[i] = s.key
@@ -31,8 +33,52 @@ func (p jsonPath) String() string {
 			parts[i] = gjson.Escape(s.key)
 		}
 	}
-	return "path:" + cmp.Or(strings.Join(parts, "."), "@this")
+	return strings.Join(parts, ".")
 }
+
+// byContent returns the path with a test in place of each index for which one picks the
+// same object and no other. Another page may have an array's members in another order.
+func (p jsonPath) byContent() jsonPath {
+	steady := slices.Clone(p)
+	for i, s := range p {
+		if s.arrayLen == 0 || !s.isObject {
+			continue
+		}
+		member := gjson.Get(s.parent, s.key)
+		for _, test := range testsFor(member, p[i+1:]) {
+			if gjson.Get(s.parent, "#("+test+")#").Raw == "["+member.Raw+"]" {
+				steady[i] = pathStep{key: "#(" + test + ")", isSyntax: true}
+				break
+			}
+		}
+	}
+	return steady
+}
+
+// queryKey is where a page's cache of queries has each one's name, and then its arguments.
+const queryKey = "queryKey"
+
+// testsFor returns gjson's tests for an object, starting with those likeliest to hold on other
+// pages: for its query's name, for having the rest of a path, and for the query's arguments.
+func testsFor(object gjson.Result, rest jsonPath) (tests []string) {
+	walkTexts(object.Get(queryKey), func(path jsonPath, text string) {
+		if hasWords(text) && !hasDigit(text) && !strings.ContainsFunc(text, needsEscape) {
+			tests = append(tests, slices.Concat(jsonPath{{key: queryKey}}, path).dotted()+`=="`+text+`"`)
+		}
+	})
+	if end := slices.IndexFunc(rest, func(s pathStep) bool { return s.isSyntax || s.arrayLen > 0 }); end >= 0 {
+		rest = rest[:end]
+	}
+	if len(rest) > 0 {
+		tests = slices.Insert(tests, min(len(tests), 1), rest.dotted())
+	}
+	return tests
+}
+
+// areQueries reports whether an array is a page's cache of queries, which are no records.
+func areQueries(array string) bool { return gjson.Get(array, "0."+queryKey).Exists() }
+
+func (s pathStep) leadsToRecord() bool { return s.arrayLen > 0 && !areQueries(s.parent) }
 
 // names returns the path's keys, without its indexes.
 func (p jsonPath) names() (names []string) {

@@ -35,10 +35,10 @@ func leaves(doc gjson.Result, text string) []leaf {
 // block returns the place in the leaf's path of its record: an object of the
 // outermost list, else a value of it. It returns -1 if the leaf is in no list.
 func (l leaf) block() int {
-	if i := slices.IndexFunc(l.path, func(s pathStep) bool { return s.arrayLen > 1 && s.isObject }); i >= 0 {
+	if i := slices.IndexFunc(l.path, func(s pathStep) bool { return s.arrayLen > 1 && s.isObject && s.leadsToRecord() }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(l.path, func(s pathStep) bool { return s.arrayLen > 0 })
+	return slices.IndexFunc(l.path, pathStep.leadsToRecord)
 }
 
 func (l leaf) guess(selector string) guess {
@@ -60,9 +60,10 @@ func guessPaths(source, text, prefix string) (guesses []guess) {
 		rest := l.path[block+1:]
 		g := l.guess(rest.String())
 		if block >= 0 {
-			g.each = prefix + l.path[:block].String()
+			g.each = prefix + l.path[:block].byContent().String()
 		} else {
-			g.field.Selector = prefix + g.field.Selector
+			rest = rest.byContent()
+			g.field.Selector = prefix + rest.String()
 		}
 		if slices.ContainsFunc(rest, func(s pathStep) bool { return s.arrayLen > 1 }) {
 			g.positional = true

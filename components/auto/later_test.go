@@ -159,7 +159,25 @@ func TestAListAmongAPagesQueries(t *testing.T) {
 	l, err := auto.FindList(page("https://shop.test/", `{"facets":[`+facets+`],"queries":[
 		{"state":{"teas":[`+thrice(`{"id":#,"name":"Green tea #","price":#.5},`)+`{"id":4,"name":"Sencha","price":4.5}]}},{"state":{"user":null}}]}`))
 	require.NoError(t, err)
-	assert.Equal(t, "path:queries.0.state.teas", l.Each)
+	assert.Equal(t, "path:queries.#(state.teas).state.teas", l.Each)
+}
+
+func TestQueriesInAnotherOrder(t *testing.T) {
+	teas := `{"queryKey":["teas",1],"state":{"data":[` + thrice(`{"name":"Green tea #","price":#.5},`) + `{"name":"Sencha","price":4.5}]}}`
+	const pots = `{"queryKey":["pots"],"state":{"data":[{"name":"Iron pot","price":30}]}}`
+	const shop = `{"queryKey":["shop"],"state":{"data":{"name":"Leaf and Pot"}}}`
+	script := func(queries ...string) string {
+		return `<script id="data" type="application/json">{"queries":[` + strings.Join(queries, ",") + `]}</script>`
+	}
+	first, later := script(pots, shop, teas), page("https://shop.test/2", script(teas, pots, shop))
+
+	found, err := auto.FindList(page("https://shop.test/", first))
+	require.NoError(t, err)
+	assert.Contains(t, items(t, found, later), `{"name":"Green tea 2","price":2.5}`, found)
+
+	learnt, err := learn(t, first, "name=Green tea 1", "shop=Leaf and Pot")
+	require.NoError(t, err)
+	assert.Contains(t, items(t, learnt, later), `{"name":"Green tea 2","shop":"Leaf and Pot"}`, learnt)
 }
 
 func TestALabelBeforeATitleIsNotTaken(t *testing.T) {

@@ -30,20 +30,24 @@ func learnJSON(source string, examples []Example, prefix string) (Layout, error)
 	var layout Layout
 	record := commonRecord(examples, found)
 	if record != nil {
-		layout.Each = prefix + record[:len(record)-1].String()
+		layout.Each = prefix + record[:len(record)-1].byContent().String()
 	}
 	for i, e := range examples {
 		f := parser.Field{Name: e.Name, Type: e.Type}
-		path, start := found[i][0].path, prefix
-		if at := slices.IndexFunc(found[i], func(l leaf) bool { return l.isIn(record) }); at >= 0 {
-			path, start = found[i][at].path[len(record):], ""
+		path := found[i][0].path
+		inRecord := slices.IndexFunc(found[i], func(l leaf) bool { return l.isIn(record) })
+		if inRecord >= 0 {
+			path = found[i][inRecord].path[len(record):]
 		} else if record != nil {
 			f.From = "page"
 		}
 		if e.isList() {
 			path = path.toEvery()
 		}
-		f.Selector = start + path.String()
+		f.Selector = path.String()
+		if inRecord < 0 {
+			f.Selector = prefix + path.byContent().String()
+		}
 		layout.Fields = append(layout.Fields, f)
 	}
 	return layout, nil

@@ -275,7 +275,7 @@ func (s *search) bestScore() float64 {
 func (v *view) possibleLists() (selectors []string) {
 	if v.doc == nil {
 		if list := mainJSONList(v.root.Source()); list != nil {
-			selectors = append(selectors, list.each)
+			selectors = append(selectors, list.path.byContent().String())
 		}
 		return selectors
 	}
