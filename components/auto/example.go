@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawl/trawl/components/parser"
 	"github.com/trawl/trawl/components/selector"
+	"github.com/trawl/trawl/internal/lazy"
 	"github.com/trawl/trawl/internal/markup/readable"
 	"github.com/trawl/trawl/internal/record/convert"
 )
@@ -88,6 +89,9 @@ func nearest(value string, texts []string) []string {
 // is found however the page writes it.
 func (d *document) placesOf(e Example, value string) ([]place, error) {
 	places := slices.DeleteFunc(d.places(value), func(p place) bool { return p.partial && p.pattern(value) == "" })
+	if whole := slices.DeleteFunc(slices.Clone(places), place.isPieceOfMeasure); len(whole) > 0 {
+		places = whole
+	}
 	want := convertTo(e.elementType(), value, convert.Format{Decimal: '.'})
 	if want != nil {
 		places = append(d.typedPlaces(e.elementType(), want), places...)
@@ -118,6 +122,20 @@ func (d *document) placesOf(e Example, value string) ([]place, error) {
 	}
 	return nil, &MissingError{e.Name, value, nearest(value, texts)}
 }
+
+// isPieceOfMeasure reports whether a place is a number with its unit, and alone in a wrapper
+// that may have further ones on another page, as in "1 hour 10 minutes".
+func (p place) isPieceOfMeasure() bool {
+	e := p.element
+	if p.partial || p.suffix() != "" || e.parent.size() > e.size() || readable.IsBlock(e.node) || !measure().MatchString(e.squashed()) {
+		return false
+	}
+	unit := measure().FindStringSubmatch(e.squashed())[1]
+	isInNamedSpan := e.parent.partName() != "" && !readable.IsBlock(e.parent.node)
+	return e.partName() == "" || isInNamedSpan || isNamed(e.attr("class"), unit)
+}
+
+var measure = lazy.Regexp(`^(?:[\d.,]+(\pL{1,7}))+$`)
 
 // typedPlaces returns the elements that have a number or a time, the likeliest
 // first. A box around one counts for less, since it has more on other pages,

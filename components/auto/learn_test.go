@@ -118,6 +118,13 @@ func TestWhatIsLearntHoldsOnAPageThatDiffers(t *testing.T) {
 			`<div id="buy"><p><span class="now">$5.50</span></p></div>`, "cost:float=5.5",
 			`<div id="buy"><p><s>$9.00</s> <span class="now">$7.00</span></p></div>`, `{"cost":7}`,
 		},
+		"a duration that gains a part": {
+			`<div class="steep"><span class="time"><span class="part">1 hour</span></span></div>`, "wait=1 hour",
+			`<div class="steep"><span class="time"><span class="part">1 hour</span> <span class="part">10 minutes</span></span></div>`, `{"wait":"1 hour 10 minutes"}`,
+		},
+		"a weight that gains a unit": {
+			`<p class="net"><b class="oz">4 oz</b></p>`, "weight=4 oz", `<p class="net"><b class="lb">1 lb</b> <b class="oz">2 oz</b></p>`, `{"weight":"1 lb 2 oz"}`,
+		},
 		"bullets with labels": {
 			`<ul class="facts"><li><b>Maker:</b> Acme<li><b>Code:</b> A17<li><b>Size:</b> Large</ul>`, "code=A17",
 			`<ul class="facts"><li><b>Code:</b> B4<li><b>Size:</b> Small</ul>`, `{"code":"B4"}`,
