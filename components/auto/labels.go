@@ -3,6 +3,8 @@ package auto
 import (
 	"fmt"
 	"strings"
+
+	"github.com/trawl/trawl/internal/lazy"
 )
 
 // labelsOver returns the ways to name a list or a section by the words before it,
@@ -116,16 +118,30 @@ func headingStep(e *element) step {
 	return s
 }
 
-// labelledDate returns a selector for a date by the bare words before it, if those say which
-// date it is. A page with only one does not show that others have a second.
-func labelledDate(e *element) (chain, bool) {
-	if e.tag != "time" || len(e.parent.children) > 1 {
-		return nil, false
+// updateWords start the text of what is, or holds, the date of an update.
+const updateWords = `(?i)^\W*(last )?(updated|modified|edited)`
+
+var saysUpdated = lazy.Regexp(updateWords)
+
+// asDate returns a selector for a date that cannot give another of the page's dates. A page
+// with only one does not show that others have a second. So it goes by the bare words before
+// the date, if those say which it is, and else, for a field, leaves out the date of an update.
+func (g goal) asDate(c choice) choice {
+	e, caption := g.example, g.example.parent.ownText()
+	isLabelled := len(e.parent.children) == 1 && hasAny(words(caption), "published", "posted", "created", "updated", "modified")
+	if label, ok := containsStep(e.parent, caption); ok && isLabelled {
+		labelled := g.try(chain{{e.ownSteps()[:1], "", e}, {[]step{e.parent.ownSteps()[0], label}, " > ", e.parent}}, g.pool)
+		if labelled.loss == 0 {
+			return labelled
+		}
 	}
-	caption := e.parent.ownText()
-	if !hasAny(words(caption), "published", "posted", "created", "updated", "modified") {
-		return nil, false
+	isNoUpdate := func(o *element) bool {
+		return !saysUpdated().MatchString(rawText(o)) && !saysUpdated().MatchString(rawText(o.parent))
 	}
-	label, ok := containsStep(e.parent, caption)
-	return chain{{e.ownSteps()[:1], "", e}, {[]step{e.parent.ownSteps()[0], label}, " > ", e.parent}}, ok
+	saysWhich := c.chain.some(func(s step) bool { return isNamed(s.name, "published posted created") })
+	if g.name != "" && !saysWhich && isNoUpdate(e) {
+		css := fmt.Sprintf(":not(:matches(%s), :matches(%[1]s) > *)", updateWords)
+		c.chain = c.chain.with(step{css: css, test: isNoUpdate})
+	}
+	return c
 }

@@ -194,6 +194,20 @@ func TestLearningADateByItsLabel(t *testing.T) {
 	assert.Equal(t, []string{`{"date":"2025-03-03"}`}, items(t, l, page("https://shop.test/", `<span>Updated <time>April 9, 2025</time></span>`+published)), l)
 }
 
+func TestALearntDateIsNotThatOfAnUpdate(t *testing.T) {
+	for name, c := range map[string]struct{ date, update string }{
+		"after bare words": {`<span><time>March 3, 2025</time></span>`, `<span>Updated <time>April 9, 2025</time></span>`},
+		"after a label":    {`<p><time>March 3, 2025</time></p>`, `<p><b>Last modified:</b> <time>April 9, 2025</time></p>`},
+		"in the same text": {`<p><i class="day">March 3, 2025</i></p>`, `<p><i class="day">Updated April 9, 2025</i></p>`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := learn(t, c.date, "date:date=2025-03-03")
+			require.NoError(t, err)
+			assert.Equal(t, []string{`{"date":"2025-03-03"}`}, items(t, l, page("https://shop.test/", `<h1>Tea</h1>`+c.update+c.date)), l)
+		})
+	}
+}
+
 func TestEachTableIsReadByItsOwnHeader(t *testing.T) {
 	body := `<table><tr><th>Tea<th>Picker<th>Garden<th>Kilos</tr>` + thrice(`<tr><td><a href="/#">Green tea #</a><td>Ann #<td>Hill #<td>#7</tr>`) + `</table>` +
 		`<table><tr><th>Tea<th>Garden<th>Kilos</tr>` + numbered(`<tr><td><a href="/#">Green tea #</a><td>Hill #<td>#7</tr>`, "4", "5", "6") + `</table>`

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/trawl/trawl/internal/markup/readable"
+	"github.com/trawl/trawl/internal/record/convert"
 )
 
 // A place is where a page has a value: an element's text, its own text, or an attribute.
@@ -159,10 +160,8 @@ func (p place) choose(byCaption bool) choice {
 		}
 		return 0
 	}
-	if c, ok := labelledDate(p.element); ok {
-		if labelled := g.try(c, g.pool); labelled.loss == 0 {
-			return labelled
-		}
+	if p.element.tag == "time" || isDate(p.element.text(), convert.Format{}) {
+		return g.asDate(choose(g))
 	}
 	return choose(g)
 }
