@@ -2,6 +2,7 @@ package auto
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/trawl/trawl/internal/lazy"
@@ -29,6 +30,26 @@ func (g goal) labelsOver(e *element, matches int) (all []compound) {
 		}
 	}
 	return all
+}
+
+// withinSection returns a selector for what follows a heading, ended at the next heading that
+// is no lesser one. Another page may have a further list there.
+func (c choice) withinSection() chain {
+	at := slices.IndexFunc(c.chain, func(part compound) bool { return part.combinator == " ~ " })
+	if at < 0 {
+		return c.chain
+	}
+	label, ranks := c.chain[at], []string{"h2", "h3", "h4"}
+	if label.example.isHeading() {
+		ranks = slices.DeleteFunc([]string{"h2", "h3", "h4", "h5", "h6"}, func(tag string) bool { return tag > label.example.tag })
+	}
+	next := step{css: ":is(" + strings.Join(ranks, ", ") + ")", test: func(e *element) bool { return e.is(ranks...) }}
+	beyond := chain{{steps: []step{tagStep("*")}}, {steps: []step{next}, combinator: " ~ "}, label}
+	ended := slices.Concat(c.chain[:at-1], c.chain[at-1:].with(notStep(step{css: beyond.String(), test: beyond.matches})))
+	if !every(c.matches, ended.matches) {
+		return c.chain // the list goes on under such headings
+	}
+	return ended
 }
 
 // canLabel reports whether e is likely to say the same on other pages. A heading

@@ -103,8 +103,10 @@ func TestAListIsLearntByTheHeadingOverIt(t *testing.T) {
 	l, err := auto.Learn(first, []auto.Example{{Name: "tools", Type: "[]text", Values: []string{"Saw", "Vice"}}})
 	require.NoError(t, err)
 	for name, tools := range map[string]string{
-		"at another level": `<h3>Tools</h3><ul><li>Drill<li>Brush</ul>`,
-		"in two parts":     `<h2>Tools</h2><p>To build:</p><ul><li>Drill</ul><p>To paint:</p><ul><li>Brush</ul>`,
+		"at another level":    `<h3>Tools</h3><ul><li>Drill<li>Brush</ul>`,
+		"in two parts":        `<h2>Tools</h2><p>To build:</p><ul><li>Drill</ul><p>To paint:</p><ul><li>Brush</ul>`,
+		"with subheadings":    `<h2>Tools</h2><h3>To build</h3><ul><li>Drill</ul><h3>To paint</h3><ul><li>Brush</ul>`,
+		"before another list": `<h2>Tools</h2><ul><li>Drill<li>Brush</ul><h2>Tips</h2><ul><li>Go slowly</ul>`,
 	} {
 		second := page("https://site.test/2", facts+tools+`<h2>Steps</h2><ol><li>Drill<li>Paint</ol>`)
 		assert.Equal(t, []string{`{"tools":["Drill","Brush"]}`}, items(t, l, second), "%s: %s", name, l)

@@ -210,6 +210,7 @@ func (p place) chooseList(values [][]place, region *element) choice {
 		return strayLoss(matches, given, len(given) >= 2*len(values))
 	}
 	c := choose(g)
+	c.chain = c.withinSection()
 	if e := p.element; e.mainClass() == "" && e.attr("itemprop") == "" && e.parent.size() == e.size() && p.suffix() == "" {
 		c.cost += 14 // a bare wrapper, which other pages' items may lack
 	}
