@@ -40,6 +40,7 @@ type column struct {
 	series  string // what it shares with the columns of a record's further cells of the kind
 	// essential is set if a record without a cell may have the value in some other form.
 	essential bool
+	hasGaps   bool // a record without a cell must give no value, even so
 }
 
 type cellKind int

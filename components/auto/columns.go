@@ -186,6 +186,7 @@ func (t *table) joinSeries(title *column) {
 		isItem := e.tag == "li" || e.parent.tag == "li" && e.parent != top || top.isStretch && top.isParentOf(e)
 		varies := len(later) > 1 && len(later[len(later)-1].filled()) < len(later[0].filled())
 		isParagraph := e.tag == "p" && first.meanLength() > 60
+		isItem = isItem || t.goesByShiftingPlace(first)
 		if !isItem && (!varies || e.mainClass() == "" && e.tag != "a" && !isParagraph) || !every(later, first.hasPeersIn) {
 			continue
 		}

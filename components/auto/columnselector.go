@@ -16,7 +16,7 @@ func (t *table) selector(c *column) (css, name string) {
 	}
 	example := typical(c.cells)
 	// A record with no cell may have the value in another form, unless its other parts are known to look alike.
-	isOpen := c.essential && (c.name == "title" || c.name == "url" || c.name == "" && len(t.marks) == 0 && !t.shared[example.partName()])
+	isOpen := c.essential && !c.hasGaps && (c.name == "title" || c.name == "url" || c.name == "" && len(t.marks) == 0 && !t.shared[example.partName()])
 	var scopes, wanted []*element
 	for i, start := range starts {
 		switch {

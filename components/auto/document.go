@@ -43,6 +43,7 @@ type element struct {
 	index, end int // its descendants are doc.elements[index+1:end]
 	depth      int
 	nth        int // its place among the siblings with its tag, from 1
+	nthLast    int // the same from the end
 	column     int // its place among all siblings, from 1; for a cell, its column of the table
 	from, to   int // its text is doc.text[from:to]
 	links      int // in it, itself included
@@ -144,6 +145,9 @@ func (d *document) addChildren(e *element, text *[]byte) {
 			e.images += child.images
 			e.linkSize += child.linkSize
 		}
+	}
+	for _, child := range e.children {
+		child.nthLast = counts[child.tag] - child.nth + 1
 	}
 	if e.is("thead", "tbody", "tfoot") {
 		placeCells(e)

@@ -121,6 +121,39 @@ func TestPartsThatAreBuiltAlike(t *testing.T) {
 	}
 }
 
+func TestPartsThatOnlyTheirFormOrPlaceTellsApart(t *testing.T) {
+	const length, garden, picker = `<span>#h 10m</span>`, `<span>Hill #-a</span>`, `<span>Ann #-b</span>`
+	const titled = `{"title":"Green tea 2","url":"https://shop.test/2",`
+	film, plain := card(`<p><span>199#</span>`+length+`<span>PG-#</span></p>`), card(`<p>`+garden+picker+`</p>`)
+	for name, c := range map[string]struct {
+		first, later, found, learnt string
+		examples                    []string
+	}{
+		"by their form": {
+			withoutInSecond(film, length), withoutInSecond(film, length), `"number":1992,"text":null,"text_2":"PG-2"}`,
+			`{"year":1992,"length":null,"rated":"PG-2"}`, []string{"year:int=1991", "length=1h 10m", "rated=PG-1"},
+		},
+		"by nothing": {
+			withoutInSecond(plain, garden), withoutInSecond(plain, garden), `"text":["Ann 2-b"]}`,
+			`{"name":"Green tea 2","garden":null,"picker":null}`, []string{"name=Green tea 1", "garden=Hill 1-a", "picker=Ann 1-b"},
+		},
+		"where only a later page lacks one": {
+			thrice(film), withoutInSecond(film, length), `"number":1992,"text":null,"text_2":null}`,
+			`{"year":1992,"length":null,"rated":null}`, []string{"year:int=1991", "length=1h 10m", "rated=PG-1"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			later := page("https://shop.test/", c.later)
+			found, err := auto.FindList(page("https://shop.test/", c.first))
+			require.NoError(t, err)
+			assert.Equal(t, titled+c.found, items(t, found, later)[1], found)
+			learnt, err := learn(t, c.first, c.examples...)
+			require.NoError(t, err)
+			assert.Equal(t, c.learnt, items(t, learnt, later)[1], learnt)
+		})
+	}
+}
+
 func TestWhichPriceIsThePrice(t *testing.T) {
 	const finance = `<p><span class="price">$#1</span> per month</p>`
 	const split = `<span class="sign">USD </span><span class="digits">#.50</span>`

@@ -141,6 +141,8 @@ func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
 		usual = usual || !e.isList() && len(c.filled()) > 1 && 3*len(c.filled()) >= 2*len(c.cells)
 		if e.isList() {
 			c.addLike(r.table)
+		} else if c.name == "" {
+			r.table.dropDoubtful(c, r.row)
 		}
 		css, _ := r.table.selector(c)
 		f := e.field(*p, cmp.Or(css, ":scope"))

@@ -30,13 +30,14 @@ const (
 	byYear              // as in "May 3, 2025"
 	byUnit              // as in "3 beds"
 	byLead              // as in "Cited by 7"
+	byFigure            // any other value that starts with a digit, as in "1h 10m"
 	byWords             // all that a link in a table's cell says, such as "Minutes"
 )
 
 // markKeys has, for each kind in the order that they are tried, how to get an element's key, or "".
 var markKeys = [...]func(*element) string{
 	byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
-	byYear: ownYear, byUnit: ownUnit, byLead: ownLead, byWords: ownWords,
+	byYear: ownYear, byUnit: ownUnit, byLead: ownLead, byFigure: ownFigure, byWords: ownWords,
 }
 
 func markOf(e *element) mark {
@@ -102,12 +103,14 @@ func variantClass(e *element) string {
 	return ""
 }
 
+func startsWithDigit(e *element) bool { return e.size() > 0 && hasDigit(e.doc.text[e.from:e.from+1]) }
+
 var quantity = lazy.Regexp(`^\d[\d.,]*k?(\pL{2,12})$`)
 
 // ownUnit returns the squashed singular of the words after the number that e starts with, or "".
 func ownUnit(e *element) string {
 	const longest = 25
-	if e.size() == 0 || e.size() > longest || !hasDigit(e.doc.text[e.from:e.from+1]) {
+	if e.size() > longest || !startsWithDigit(e) {
 		return ""
 	}
 	m := quantity().FindStringSubmatch(e.squashed())
@@ -168,6 +171,13 @@ func ownYear(e *element) string {
 	return ""
 }
 
+func ownFigure(e *element) string {
+	if e.size() > 25 || !startsWithDigit(e) {
+		return ""
+	}
+	return "figure"
+}
+
 func ownWords(e *element) string {
 	if !e.isLink() || !isCell(e.parent) || e.size() > 25 || !canBeLabel(e.squashed()) {
 		return ""
@@ -224,7 +234,7 @@ func (m mark) isTelling(bearers []*element, records int, shifts bool) bool {
 		return !isDay
 	case byLead:
 		return !isDay && shifts
-	case byCurrency, byYear:
+	case byCurrency, byYear, byFigure:
 		return shifts
 	}
 	return true
@@ -243,15 +253,15 @@ func (t *table) markOf(e *element) mark {
 }
 
 // markSteps returns the tests that tell a cell, and the elements around it, from their
-// siblings: for a mark of their own, or else for each sibling's being absent.
+// siblings: for a mark of their own, and against those of the siblings that it leaves in.
 func (t *table) markSteps(cell, top *element) (steps []step) {
 	for e := cell; len(t.marks) > 0 && e != top && top.holds(e); e = e.parent {
-		if own, ok := t.markStep(e); ok {
+		own, isMarked := t.markStep(e)
+		if isMarked {
 			steps = withStep(steps, own)
-			continue
 		}
 		for _, sibling := range nearSiblings(e) {
-			if !isLike(e, sibling) || !top.holds(sibling) {
+			if sibling == e || !isLike(e, sibling) || !top.holds(sibling) || isMarked && !own.test(sibling) {
 				continue
 			}
 			if other, ok := t.markStep(sibling); ok {
@@ -280,6 +290,8 @@ func (t *table) markStep(e *element) (step, bool) {
 	case byYear:
 		test := func(o *element) bool { return o.size() < 200 && year().MatchString(rawText(o)) }
 		return step{css: ":matches(" + yearPattern + ")", cost: costTag, test: test}, true
+	case byFigure:
+		return step{css: `:matches(^\s*\d)`, cost: costTag, test: startsWithDigit}, true
 	default:
 		return containsStep(e, strings.TrimSuffix(m.wordsIn(e), "s"))
 	}

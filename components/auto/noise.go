@@ -52,7 +52,7 @@ func (c *column) countsRows() bool {
 	previous := 0
 	for _, value := range c.values {
 		n, err := strconv.Atoi(strings.Trim(value, ".()[]#: "))
-		if err != nil || n <= previous || previous > 0 && len(c.values) < maxRows && n != previous+1 {
+		if err != nil || year().MatchString(value) || n <= previous || previous > 0 && len(c.values) < maxRows && n != previous+1 {
 			return false
 		}
 		previous = n

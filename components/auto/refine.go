@@ -122,6 +122,9 @@ func (g goal) qualifiers(from choice) []step {
 	top := from.chain[len(from.chain)-1]
 	steps := slices.Clone(top.example.ownSteps()[1:])
 	if top.steps[0].isTag && g.canCount(top.example) {
+		if g.blocks != nil && isOneOfLikeValues(top.example) {
+			steps = append(steps, exactPositionStep(top.example))
+		}
 		steps = append(steps, positionStep(top.example))
 	}
 	if isPart := !g.canCount(top.example); isPart || g.blocks != nil && top.example.tag == "p" {

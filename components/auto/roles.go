@@ -101,18 +101,42 @@ func (t *table) counterpart(e, block, other *element) *element {
 	return nil
 }
 
-// goesByShiftingPlace reports whether only their place tells a column's short values from
+// likeParts counts the siblings that only their place tells from a short value, itself included.
+// It returns 0 for a value that goes by something else.
+func (t *table) likeParts(e *element) int {
+	const longest = 60 // beyond which they are paragraphs of one text
+	if isCell(e) || e.prev != nil && isLabel(e.prev) || e.size() > longest || t.markOf(e).kind != unmarked || t.group.startsWith(e) {
+		return 0
+	}
+	return count(nearSiblings(e), func(o *element) bool {
+		return isLike(e, o) && slices.Equal(e.classes, o.classes) && o.partName() == e.partName() && t.markOf(o).kind == unmarked
+	})
+}
+
+// goesByShiftingPlace reports whether only their place tells a column's values from
 // their siblings, of which some records have more than others.
 func (t *table) goesByShiftingPlace(c *column) bool {
-	const longest = 60 // beyond which they are paragraphs of one text
 	counts := map[int]bool{}
 	for _, e := range c.filled() {
-		if c.others != nil || c.name != "" || isCell(e) || e.size() > longest || t.markOf(e).kind != unmarked || t.group.startsWith(e) {
-			return false
-		}
-		counts[count(nearSiblings(e), func(o *element) bool {
-			return isLike(e, o) && slices.Equal(e.classes, o.classes) && o.partName() == e.partName() && t.markOf(o).kind == unmarked
-		})] = true
+		counts[t.likeParts(e)] = true
 	}
-	return len(counts) > 1
+	return c.others == nil && c.name == "" && !counts[0] && len(counts) > 1
+}
+
+// dropDoubtful empties the cells of a column that goes by a shifting place, in the records that
+// have more or fewer such parts than an example's. Nothing tells which part is which there.
+func (t *table) dropDoubtful(c *column, row int) {
+	example := c.cells[row]
+	// What starts a record or leads somewhere is seldom the part that is left out.
+	isAlwaysThere := example.from == t.rows[row][0].from || example.links > 0
+	canCount := t.group.blockOf(example.parent) >= 0
+	if isAlwaysThere || !canCount || !t.goesByShiftingPlace(c) {
+		return
+	}
+	c.hasGaps = true
+	for i, e := range c.cells {
+		if e != nil && t.likeParts(e) != t.likeParts(example) {
+			c.cells[i] = nil
+		}
+	}
 }

@@ -137,6 +137,21 @@ func positionStep(e *element) step {
 	return s
 }
 
+// isOneOfLikeValues reports whether e is one of a few short texts with no link that are built alike.
+func isOneOfLikeValues(e *element) bool {
+	const most = 6
+	return !isCell(e) && e.size() <= 60 && e.links == 0 && len(e.parent.children) <= most && (isLike(e, e.prev) || isLike(e, e.next))
+}
+
+// exactPositionStep counts e's place from both ends. Where a record lacks one of the siblings,
+// it gives nothing rather than the next.
+func exactPositionStep(e *element) step {
+	s := positionStep(e)
+	s.css += fmt.Sprintf(":nth-last-of-type(%d)", e.nthLast)
+	s.test = func(o *element) bool { return o.nth == e.nth && o.nthLast == e.nthLast }
+	return s
+}
+
 // hasStep tests that an element holds one like inner, as outer does.
 func hasStep(outer, inner *element, s step) step {
 	cost := costTag + s.cost/2
