@@ -124,6 +124,9 @@ func (r rowReader) read(e *element, inText bool) {
 	if e != top && isHidden(e) || e.index > r.last {
 		return
 	}
+	if r.readSection(e) {
+		return
+	}
 	if to, ok := leadOf(e); ok && (r.part == 0 || !isInSentence(e)) {
 		r.add(linkCell, r.linkKey(e)+to.suffix, e)
 	}
@@ -143,6 +146,23 @@ func (r rowReader) read(e *element, inText bool) {
 		isStressed := isEmphasis(child) && isInLine(child) && !isLeadIn
 		r.read(child, inText || whole || isStressed || isInSentence(child))
 	}
+}
+
+// readSection reports whether e is a subheading that several records have, or the list under
+// one. It adds the list's items to a column that the heading names.
+func (r rowReader) readSection(e *element) bool {
+	if e.isHeading() {
+		return e.next != nil && r.table.markOf(e.next).kind == byHeading
+	}
+	if ownHeading(e) == "" || r.table.markOf(e).kind != byHeading {
+		return false
+	}
+	c := r.add(textCell, r.keyOf(e), e.children[0])
+	c.name, c.others = fieldName(e.prev.text()), slices.Concat(c.others, e.children[1:])
+	if c.others == nil {
+		c.others = []*element{} // a list all the same
+	}
+	return true
 }
 
 // keyOf returns what an element of the part shares with its like in other records.
@@ -172,11 +192,11 @@ func (r rowReader) linkKey(e *element) string {
 	return "td" + r.table.columnKey(e.branchOf(r.top)) + r.table.markOf(e).key
 }
 
-func (r rowReader) add(kind cellKind, key string, e *element) {
+func (r rowReader) add(kind cellKind, key string, e *element) *column {
 	key = strconv.Itoa(int(kind)) + strconv.Itoa(r.part) + " " + key
 	if first := r.table.byKey[key+"#0"]; first != nil && kind == textCell && isListed(first.cells[r.row], e) {
 		first.others = append(first.others, e)
-		return
+		return first
 	}
 	series := key
 	r.met[key]++
@@ -188,6 +208,7 @@ func (r rowReader) add(kind cellKind, key string, e *element) {
 		r.table.columns = append(r.table.columns, c)
 	}
 	c.cells[r.row] = e
+	return c
 }
 
 // isListed reports whether two cells are items of one list within a record.
@@ -270,7 +291,7 @@ func (c *column) readValues() {
 		}
 	case c.kind == imageCell:
 		read = pictureOf
-	case c.isBody:
+	case c.isBody || c.name != "":
 	case slices.ContainsFunc(filled, hasSeparateParts) && !slices.ContainsFunc(filled, isRunningText):
 		c.suffix, read = "::text", (*element).ownText
 	}

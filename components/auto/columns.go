@@ -158,7 +158,7 @@ func (t *table) namedByRoles() (kept []*column) {
 		case price != nil && c.mostly(isBracketedCount):
 			keep(c, "reviews")
 		case c.kind == textCell && (price == nil || !c.isAboutPrice()):
-			keep(c, "")
+			keep(c, c.name)
 		case c.kind == linkCell && leadsToFile(typical(c.cells)):
 			keep(c, "file")
 		case c.kind == linkCell && c.isInDataCell(t):

@@ -181,8 +181,8 @@ func (c *column) addLike(t *table) {
 			continue
 		}
 		for _, e := range t.rows[i][c.part].descendants() {
-			sameParent := e.parent == cell.parent || e.parent.parent == cell.parent.parent && e.parent.tag == cell.parent.tag && e.parent.mainClass() == cell.parent.mainClass()
-			if e != cell && sameParent && e.tag == cell.tag && e.mainClass() == cell.mainClass() {
+			isPeer := e != cell && isLike(cell, e) && e.parent.parent == cell.parent.parent && isLike(cell.parent, e.parent)
+			if isPeer && t.markOf(e.parent) == t.markOf(cell.parent) {
 				c.others = append(c.others, e)
 			}
 		}

@@ -2,6 +2,7 @@ package auto
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ type markKind int
 
 const (
 	unmarked   markKind = iota
+	byHeading           // a list under one such as "Fixed"
 	byLabel             // as in "Phone: 555 0100"
 	byVariant           // a second class, as in "field field-phone"
 	byCaption           // a label with no colon, in an element of its own
@@ -36,12 +38,12 @@ const (
 
 // markKeys has, for each kind in the order that they are tried, how to get an element's key, or "".
 var markKeys = [...]func(*element) string{
-	byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
+	byHeading: ownHeading, byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
 	byYear: ownYear, byUnit: ownUnit, byLead: ownLead, byFigure: ownFigure, byWords: ownWords,
 }
 
 func markOf(e *element) mark {
-	for kind := byLabel; int(kind) < len(markKeys); kind++ {
+	for kind := unmarked + 1; int(kind) < len(markKeys); kind++ {
 		if key := markKeys[kind](e); key != "" {
 			return mark{kind, key, e.tag + e.mainClass()}
 		}
@@ -68,6 +70,20 @@ func (m mark) wordsIn(e *element) string {
 		return text
 	}
 	return ""
+}
+
+// ownHeading returns the squashed heading that stands right before a list, or "".
+func ownHeading(e *element) string {
+	if !e.is("ul", "ol") || len(e.children) == 0 || e.prev == nil || !e.prev.isHeading() || !canBeLabel(e.prev.squashed()) {
+		return ""
+	}
+	return e.prev.squashed()
+}
+
+// isUnderSubheading reports whether e is a list under a lesser heading than its record's own.
+func isUnderSubheading(e, block *element) bool {
+	isGreater := func(o *element) bool { return o.isHeading() && o.index < e.index && o.tag < e.prev.tag }
+	return ownHeading(e) != "" && slices.ContainsFunc(block.firstElements(), isGreater)
 }
 
 // ownLabel returns the squashed label that e starts with, or "".
@@ -194,7 +210,7 @@ func usualMarks(rows [][]*element) map[mark]bool {
 		own := map[mark][]*element{}
 		for _, part := range parts {
 			for _, e := range part.firstElements()[1:] {
-				if isLike(e, e.prev) || isLike(e, e.next) {
+				if isLike(e, e.prev) || isLike(e, e.next) || isUnderSubheading(e, parts[0]) {
 					m := markOf(e)
 					own[m] = append(own[m], e)
 					parent, length := markupOf(e.parent), len(e.parent.children)
@@ -210,8 +226,11 @@ func usualMarks(rows [][]*element) map[mark]bool {
 		}
 	}
 	usual := map[mark]bool{}
+	met := slices.Collect(maps.Keys(bearers))
 	for m, all := range bearers {
-		if m.isTelling(all, len(rows), shifts[markupOf(all[0].parent)]) {
+		// A heading is a mark only if there are lists of the same build under another.
+		isOnlyHeading := m.kind == byHeading && count(met, func(o mark) bool { return o.kind == byHeading && o.bearer == m.bearer }) == 1
+		if !isOnlyHeading && m.isTelling(all, len(rows), shifts[markupOf(all[0].parent)]) {
 			usual[m] = true
 		}
 	}
@@ -222,7 +241,7 @@ func usualMarks(rows [][]*element) map[mark]bool {
 // value's form may change, as a date's does to "Yesterday", so it is one only if the
 // places shift, since some records have more such siblings than others.
 func (m mark) isTelling(bearers []*element, records int, shifts bool) bool {
-	if m.kind == unmarked || len(bearers) < 2 || 4*len(bearers) < records {
+	if m.kind == unmarked || len(bearers) < 2 || 4*len(bearers) < records && m.kind != byHeading {
 		return false
 	}
 	// The month of "3 May" is neither a unit nor a lead, though a whole page may have it.
@@ -283,6 +302,10 @@ func (t *table) markStep(e *element) (step, bool) {
 	switch m := t.markOf(e); m.kind {
 	case unmarked:
 		return step{}, false
+	case byHeading:
+		caption, ok := containsStep(e.prev, e.prev.text())
+		under := chain{{steps: []step{tagStep("*")}}, {steps: []step{e.prev.ownSteps()[0], caption}, combinator: " + "}}
+		return step{css: ":is(" + under.String() + ")", name: caption.name, cost: costName, test: under.matches}, ok
 	case byVariant:
 		return step{css: "." + m.key, name: m.key, cost: costName, test: func(o *element) bool { return o.hasClass(m.key) }}, true
 	case byCurrency:

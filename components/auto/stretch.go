@@ -18,7 +18,7 @@ func (g *group) rows(sample []int) (rows [][]*element) {
 	for _, i := range sample {
 		rows = append(rows, g.parts(i))
 	}
-	if !partsMove(rows) && !partsDiffer(rows) {
+	if !partsMove(rows) && !partsDiffer(rows) && !slices.ContainsFunc(rows, hasSubheadings) {
 		return rows
 	}
 	usual := map[partKind]bool{}
@@ -31,6 +31,11 @@ func (g *group) rows(sample []int) (rows [][]*element) {
 		rows[row] = []*element{g.blocks[i], g.stretchAfter(i, usual)}
 	}
 	return rows
+}
+
+// hasSubheadings reports whether a record's tail has sections, as a release in a changelog does.
+func hasSubheadings(parts []*element) bool {
+	return slices.ContainsFunc(parts[1:], func(e *element) bool { return isUnderSubheading(e, parts[0]) })
 }
 
 // A partKind tells the parts of a record apart, wherever they stand.

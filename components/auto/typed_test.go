@@ -1,6 +1,7 @@
 package auto_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -67,6 +68,33 @@ func TestLearningRecordsWithNoElementOfTheirOwn(t *testing.T) {
 	l, err := learn(t, body, "name=Green tea 1", "picked=March 1, 2025", "taste=Grassy 1")
 	require.NoError(t, err)
 	assert.Equal(t, `{"name":"Green tea 2","picked":null,"taste":"Grassy 2"}`, items(t, l, page("https://shop.test/", body))[1], l)
+}
+
+func TestEachSubheadingHasItsColumn(t *testing.T) {
+	const (
+		release = `<h2><a href="/#">Release 1.#</a></h2>`
+		added   = `<h3>Added</h3><ul><li>Support for green tea #<li>A timer for <code>pot #</code></ul>`
+		fixed   = `<h3>Fixed</h3><ul><li>A crash when boiling kettle #</ul>`
+	)
+	for name, around := range map[string]string{"after a heading": `%s`, "in a box": `<section class="release">%s</section>`} {
+		t.Run(name, func(t *testing.T) {
+			record := func(parts string, numbers ...string) string {
+				return numbered(fmt.Sprintf(around, release+parts), numbers...)
+			}
+			body := record(added+fixed, "1") + record(fixed, "2") + record(added, "3", "4") + record(added+fixed, "5")
+			resp := page("https://shop.test/", body)
+			found, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, []string{
+				`{"title":"Release 1.2","url":"https://shop.test/2","added":null,"fixed":["A crash when boiling kettle 2"]}`,
+				`{"title":"Release 1.3","url":"https://shop.test/3","added":["Support for green tea 3","A timer for pot 3"],"fixed":null}`,
+			}, items(t, found, resp)[1:3], found)
+
+			learnt, err := learn(t, body, "name=Release 1.1", "new:[]text=Support for green tea 1")
+			require.NoError(t, err)
+			assert.Equal(t, `{"name":"Release 1.2","new":null}`, items(t, learnt, resp)[1], learnt)
+		})
+	}
 }
 
 func TestARecordStartsAtItsHeading(t *testing.T) {
