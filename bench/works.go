@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/trawl/trawl/bench/spec"
@@ -93,6 +95,9 @@ func under(base string, paths ...string) (urls []string) {
 
 func manual(dir string) func(*stage) ([]string, error) {
 	return func(s *stage) ([]string, error) {
+		if _, err := os.Stat(filepath.Join(dir, "index.html")); err != nil { // another package may have made the folder
+			return nil, err
+		}
 		answer, err := folder(dir)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", dir, err)
