@@ -174,21 +174,29 @@ func FuzzQueries(f *testing.F) { f.Fuzz(rapid.MakeFuzz(checkSomeQueries)) }
 func TestQueriesGetTheSameFromWhatTheParserMends(t *testing.T) {
 	for page, text := range map[string]string{
 		"<body><template><p>a</p></template><p>b</p><p>c": "p",
-		"<p></p><p>a":                                    "p *::text",
-		"<!--rows--><tr><td>a":                           "td",
-		"<b>a</b><template><div></div><td>b":             "td",
-		"<table><caption><p>a<th><p>b":                   "p",
-		"<!DOCTYPE html><basefont></p>":                  "head *",
-		"<p>a</p><a><div><span>b</span></a>":             "div > a > span",
-		"<table><td><i>a</i></td><i>b</i></table>":       "i",
-		"<body><h1>a</h1><p>b</p><body class=x lang=de>": ".x h1",
-		"<p><b>a</b><i>b</i></p><p>c</p>":                "i, p:only-child",
-		"<p></p><h1></h1><frameset>":                     "h1",
-		"<p>a<h1>b</h1>" + strings.Repeat("<div>c", 600): "div",
+		"<p>a</p><TaBle><td>b</table>":                    "table",
+		"<p>a</p><image src=x>":                           "img",
+		"<b>a</b><table><col>":                            "colgroup",
+		"<p></p><p>a":                                     "p *::text",
+		"<!--rows--><tr><td>a":                            "td",
+		"<b>a</b><template><div></div><td>b":              "td",
+		"<table><caption><p>a<th><p>b":                    "p",
+		"<!DOCTYPE html><basefont></p>":                   "head *",
+		"<p>a</p><a><div><span>b</span></a>":              "div > a > span",
+		"<table><td><i>a</i></td><i>b</i></table>":        "i",
+		"<body><h1>a</h1><p>b</p><body class=x lang=de>":  ".x h1",
+		"<p><b>a</b><i>b</i></p><p>c</p>":                 "i, p:only-child",
+		"<p></p><h1></h1><frameset>":                      "h1",
+		"<p>a<h1>b</h1>" + strings.Repeat("<div>c", 600):  "div",
 	} {
 		checkQueries(t, page, []byte(page), first(text))
 		checkQueries(t, page, []byte(page), every(text))
 	}
+}
+
+func TestAPageWithoutTheTagIsNotParsed(t *testing.T) {
+	page := "<p>a</p>" + strings.Repeat("<b><p>needs mending</b></p>", 100)
+	require.Less(t, checkQueries(t, "absent", []byte(page), first("h1"), every("table td")), 0.05)
 }
 
 func TestOnlyWhatIsAskedForIsParsed(t *testing.T) {

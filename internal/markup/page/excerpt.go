@@ -87,6 +87,9 @@ func (s *excerpter) begin(filter *Filter, tree *tidyTree) {
 // it returns nil and where they begin.
 func (s *excerpter) buildTree(text string, filter *Filter, room int64) (root *html.Node, stopped int) {
 	s.begin(filter, newTidyTree(room))
+	if filter != wholePage && filter.rulesOut(text) {
+		s.matcher.goalsMet = filter.goals
+	}
 	stopped = s.readTags(text)
 	if stopped < len(text) {
 		return nil, stopped

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // A Pattern describes elements that a selector matches, or looks within.
@@ -66,6 +67,37 @@ func (s *Filter) add(patterns []*Pattern) (set uint64) {
 		s.within[i] = within
 	}
 	return set
+}
+
+// rulesOut reports whether a page has no start tag that could begin a match, as
+// most pages of a site have none for a field that is on a few. That takes much less
+// time than following the tags.
+func (s *Filter) rulesOut(text string) bool {
+	for top := s.top; top != 0; top &= top - 1 {
+		name := s.patterns[bits.TrailingZeros64(top)].Name
+		switch atom.Lookup([]byte(name)) {
+		case 0, atom.Html, atom.Head, atom.Body, atom.Tbody, atom.Tr, atom.Colgroup, atom.P, atom.Br, atom.Img:
+			return false // any name may match, or the parser makes these without their tags
+		}
+		if containsFold(text, "<"+name, len("<")+rarest(name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// rarest returns the index of the character of a name that pages have least often.
+func rarest(name string) (index int) {
+	const commonest = "etaisonrlcdpmhufgvbwy" // from the most to the least so
+	for i := range len(name) {
+		if !strings.Contains(commonest, name[i:i+1]) {
+			return i
+		}
+		if strings.IndexByte(commonest, name[i]) > strings.IndexByte(commonest, name[index]) {
+			index = i
+		}
+	}
+	return index
 }
 
 // A matcher tries patterns on start tags.
