@@ -272,18 +272,15 @@ func (s *search) candidatesLike(r record, e *element, seen map[*element]bool) (a
 
 // candidateOfPrices scores a list's prices. Its former prices are no candidate for today's.
 func (s *search) candidateOfPrices(prices *column) *candidate {
-	if prices.name == "old_price" && !s.trace.Look.IsStruck {
+	switch {
+	case prices.name == "old_price" && !s.trace.Look.IsStruck:
 		return nil
+	case prices.suffix == "":
+		return s.candidateOf(prices.filled(), "")
 	}
 	var matches []match
-	for i, e := range prices.cells {
-		switch {
-		case e == nil:
-		case prices.suffix == "":
-			matches = append(matches, match{e, "", s.target.read(e, "")})
-		default:
-			matches = append(matches, match{e, "", prices.values[i]})
-		}
+	for _, e := range prices.filled() {
+		matches = append(matches, match{e, "", e.ownText()})
 	}
 	return s.judge(matches)
 }
@@ -303,7 +300,7 @@ func (s *search) selector(same []*candidate) string {
 		case s.target.isList():
 			chosen = chooseAll(nil, elementsOf(c.matches))
 		case s.target.elementType() == "url":
-			chosen = place{element: p.element, attr: map[bool]string{true: "src", false: "href"}[p.element.tag == "img"]}.choose(s.target.part == Follow)
+			chosen = addressOf(p.element).choose(s.target.part == Follow)
 		default:
 			chosen = p.choose(false)
 		}

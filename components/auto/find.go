@@ -139,7 +139,7 @@ func (p place) guessInBlock() (guess, bool) {
 		if first := g.blocks[0]; positional && first.tag != "tr" && first.mainClass() == "" {
 			continue
 		}
-		each := chooseAll(nil, g.blocks)
+		each := g.each()
 		result := p.guess(css, p.name(nil), each.total()+costTag)
 		if p.attr == "" {
 			result.field.Name = fieldName(cmp.Or(hint, p.element.mainClass()))

@@ -221,7 +221,7 @@ func (p place) chooseList(values [][]place, region *element) choice {
 func strayLoss(matches, given []*element, twice bool) (loss int) {
 	first, last := given[0], given[len(given)-1]
 	list := first.closest(func(e *element) bool { return e.holds(last) && e != first })
-	var before, after, unlike, empty int
+	var before, after, unlike int
 	for i, e := range matches {
 		switch {
 		case e.index < first.index && !inOneRun(e, first, list):
@@ -233,9 +233,6 @@ func strayLoss(matches, given []*element, twice bool) (loss int) {
 		if !slices.ContainsFunc(given, isLike) || i > 0 && matches[i-1].holds(e) {
 			unlike = 1
 		}
-		if e.size() == 0 && first.size() > 0 {
-			empty = 1
-		}
 	}
 	if twice {
 		loss = 20 // as when the page has the list once for phones and once for desks
@@ -243,7 +240,7 @@ func strayLoss(matches, given []*element, twice bool) (loss int) {
 	if passesOverMost(matches, first, last) {
 		loss += 20
 	}
-	return loss + 22*before + 22*after + 16*unlike + 8*empty
+	return loss + 22*before + 22*after + 16*unlike
 }
 
 // passesOverMost reports whether most paragraphs between two are no matches, as

@@ -26,12 +26,12 @@ func (t *table) addLines() {
 	var order []line
 	holders := map[line][]*element{}
 	for row, parts := range t.rows {
-		for l, holder := range linesOf(parts) {
+		findLines(parts, func(l line, holder *element) {
 			if holders[l] == nil {
 				order, holders[l] = append(order, l), make([]*element, len(t.rows))
 			}
 			holders[l][row] = holder
-		}
+		})
 	}
 	for _, l := range order {
 		c := &column{line: &l, cells: holders[l], values: make([]string, len(t.rows))}
@@ -58,35 +58,28 @@ func (t *table) addLines() {
 	}
 }
 
-// linesOf yields the lines of a record, each with the element that holds it.
-func linesOf(parts []*element) func(func(line, *element) bool) {
-	return func(yield func(line, *element) bool) {
-		block, breaks := parts[0], 0
-		for _, l := range linesBeside(block) {
-			if !yield(l, block.parent) {
-				return
-			}
-		}
-		for _, e := range block.firstElements()[1:] {
-			if e.tag == "br" {
-				breaks++
-			}
-			for _, l := range linesAt(e, fmt.Sprintf("(.//br)[%d]", breaks), breaks == 1) {
-				if !yield(l, e.parent) {
-					return
-				}
-			}
-		}
-		breaks = 0
-		for _, e := range tailOf(parts) {
-			if e.tag != "br" {
-				continue
-			}
+// findLines calls found with each line of a record, and the element that holds it.
+func findLines(parts []*element, found func(line, *element)) {
+	block, breaks := parts[0], 0
+	for _, l := range linesBeside(block) {
+		found(l, block.parent)
+	}
+	for _, e := range block.firstElements()[1:] {
+		if e.tag == "br" {
 			breaks++
-			l := line{xpath: fmt.Sprintf("./following-sibling::br[%d]/following-sibling::text()[1]", breaks)}
-			if isWholeLine(e.node.NextSibling) && !yield(l, e) {
-				return
-			}
+		}
+		for _, l := range linesAt(e, fmt.Sprintf("(.//br)[%d]", breaks), breaks == 1) {
+			found(l, e.parent)
+		}
+	}
+	breaks = 0
+	for _, e := range tailOf(parts) {
+		if e.tag != "br" {
+			continue
+		}
+		breaks++
+		if isWholeLine(e.node.NextSibling) {
+			found(line{xpath: fmt.Sprintf("./following-sibling::br[%d]/following-sibling::text()[1]", breaks)}, e)
 		}
 	}
 }

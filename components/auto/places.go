@@ -25,6 +25,14 @@ type place struct {
 // maxPlaces bounds the places of each kind, where a value occurs many times.
 const maxPlaces = 12
 
+// addressOf returns the place of a link's or a picture's address.
+func addressOf(e *element) place {
+	if e.tag == "img" {
+		return place{element: e, attr: "src"}
+	}
+	return place{element: e, attr: "href"}
+}
+
 // suffix is what picks the place out of its element.
 func (p place) suffix() string {
 	switch {
@@ -111,7 +119,7 @@ func (d *document) places(value string) []place {
 			}
 		}
 		if address, _ := readable.Address(e.node); e.is("a", "img") && len(address) < len(want) && d.isAddressOf("href", address, value) {
-			add(1, place{element: e, attr: map[string]string{"a": "href", "img": "src"}[e.tag]})
+			add(1, addressOf(e))
 		}
 	}
 	for _, list := range found {

@@ -78,8 +78,6 @@ func (g *group) quality() float64 {
 	switch {
 	case hasHeader:
 		q *= 1 + share(len(s.targets))
-	case first.tag == "td" && len(first.parent.children) > 2 && headersOf(first.parent) != nil:
-		q *= 0.3 // under a header, each column holds another kind of value
 	case isDataRow(first):
 		q *= 0.5 + 0.5*share(len(s.targets))
 	default:

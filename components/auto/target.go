@@ -169,11 +169,21 @@ func (v *view) match(t target, n, scope selector.Node) (m match, fits bool) {
 	if m.element != nil && (n.Element() != nil || m.attr != "") {
 		m.value = t.read(m.element, m.attr)
 	}
+	_, fits = t.cut(m.value)
+	return m, fits
+}
+
+// cut returns the part of a text that the target's pattern takes, and whether it has one.
+func (t target) cut(text string) (string, bool) {
 	if t.field.Pattern == "" {
-		return m, true
+		return text, true
 	}
 	pattern, err := regexp.Compile(t.field.Pattern)
-	return m, err == nil && pattern.MatchString(m.value)
+	if err != nil || !pattern.MatchString(text) {
+		return "", false
+	}
+	groups := pattern.FindStringSubmatch(text)
+	return groups[min(1, len(groups)-1)], true
 }
 
 // holderOf returns the element that a match is, or that has it as an attribute
@@ -215,14 +225,9 @@ func (t target) read(e *element, attr string) string {
 // writes a number or a date. It returns "" for a value that the field would not
 // take.
 func (t target) fingerprint(m match) string {
-	text := m.value
-	if t.field.Pattern != "" {
-		pattern, err := regexp.Compile(t.field.Pattern)
-		if err != nil || !pattern.MatchString(text) {
-			return ""
-		}
-		groups := pattern.FindStringSubmatch(text)
-		text = groups[min(1, len(groups)-1)]
+	text, fits := t.cut(m.value)
+	if !fits {
+		return ""
 	}
 	if typ := t.elementType(); slices.Contains([]string{"int", "float", "date", "time"}, typ) {
 		format := convert.Format{Decimal: t.field.Decimal, Layout: t.field.Layout}

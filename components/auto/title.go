@@ -45,8 +45,6 @@ func titleScore(c *column) float64 {
 	switch {
 	case c.label() != "":
 		score /= 2
-	case c.line != nil && strings.Contains(c.line.xpath, "preceding"):
-		score *= 1.5 // the record's first line
 	case c.line != nil:
 	case e.closest((*element).isLink) != nil || e.linkSize == e.size():
 		score *= 3
