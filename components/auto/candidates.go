@@ -136,7 +136,7 @@ func (s *search) evidenceFor(m match, digest string, same float64) float64 {
 	telling := min(float64(len(m.value))/8, 1)
 	// If the page states a new value, the old one is only a leftover, as in a link to what was here.
 	isStated := slices.ContainsFunc(slices.Collect(maps.Values(s.witnessed)), func(weight float64) bool { return weight >= statedWeight })
-	if isStated && s.witnessed[digest] == 0 && (m.element.furniture || m.element.isLink()) {
+	if isStated && s.witnessed[digest] == 0 && (m.element.boilerplate || m.element.isLink()) {
 		telling /= 3
 	}
 	score := 2.6*same*telling + 1.4*math.Sqrt(min(s.witnessed[digest], 5))

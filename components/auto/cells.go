@@ -127,7 +127,7 @@ func (r rowReader) read(e *element, inText bool) {
 	if r.readSection(e) {
 		return
 	}
-	if to, ok := leadOf(e); ok && (r.part == 0 || !isInSentence(e)) {
+	if to, ok := destinationOf(e); ok && (r.part == 0 || !isInSentence(e)) {
 		r.add(linkCell, r.linkKey(e)+to.suffix, e)
 	}
 	if isControl(e) {
@@ -154,7 +154,7 @@ func (r rowReader) readSection(e *element) bool {
 	if e.isHeading() {
 		return e.next != nil && r.table.markOf(e.next).kind == byHeading
 	}
-	if ownHeading(e) == "" || r.table.markOf(e).kind != byHeading {
+	if listHeading(e) == "" || r.table.markOf(e).kind != byHeading {
 		return false
 	}
 	c := r.add(textCell, r.keyOf(e), e.children[0])
@@ -283,10 +283,10 @@ func (c *column) readValues() {
 	c.isBody = c.isBody && 2*count(filled, isOneValue) < len(filled) && slices.ContainsFunc(filled, hasParagraphs)
 	switch {
 	case c.kind == linkCell:
-		first, _ := leadOf(filled[0])
+		first, _ := destinationOf(filled[0])
 		c.suffix, c.pattern = first.suffix, first.pattern
 		read = func(e *element) string {
-			to, _ := leadOf(e)
+			to, _ := destinationOf(e)
 			return to.address
 		}
 	case c.kind == imageCell:

@@ -51,9 +51,9 @@ type element struct {
 	linkSize   int // the part of its text that is in links
 	ownSize    int // the part of its text that is in no child
 
-	hidden    bool // it or an ancestor is not shown
-	struck    bool // it or an ancestor is struck out
-	furniture bool // it or an ancestor is a menu, a footer or the like
+	hidden      bool // it or an ancestor is not shown
+	struck      bool // it or an ancestor is struck out
+	boilerplate bool // it or an ancestor is a menu, a footer or the like
 
 	isStretch bool // it is not in the page, but holds some siblings; see stretch.go
 	isShort   bool // it is a row that a cell from above reaches into
@@ -101,7 +101,7 @@ func (d *document) add(n *html.Node, parent *element, text *[]byte) *element {
 		e.depth = parent.depth + 1
 		e.hidden = parent.hidden || isHidden(e)
 		e.struck = parent.struck || readable.StrikesOut(n)
-		e.furniture = e.tag != "main" && (parent.furniture || isFurniture(e))
+		e.boilerplate = e.tag != "main" && (parent.boilerplate || isBoilerplate(e))
 	}
 	switch {
 	case readable.IsUnread(n):
@@ -255,8 +255,8 @@ func isHidden(e *element) bool {
 	return e.is("head", "select", "datalist", "svg", "dialog") || readable.IsHidden(e.node) || readable.IsForScreenReaders(e.node)
 }
 
-// isFurniture reports whether e says that it is no part of the page's content.
-func isFurniture(e *element) bool {
+// isBoilerplate reports whether e says that it is no part of the page's content.
+func isBoilerplate(e *element) bool {
 	switch e.tag {
 	case "nav", "aside", "footer":
 		return true

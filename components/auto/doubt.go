@@ -65,7 +65,7 @@ func (s *search) hasVariant(m match) bool {
 	pairs := letterPairs(value)
 	for _, e := range s.view.doc.elements {
 		switch isLike := e.isHeading() && e.tag == s.trace.Look.Tags[0] || m.element.tag == "meta" && e.tag == "h1"; {
-		case !isLike || e.furniture && e.tag != "h1" || e.size() > 2*len(value):
+		case !isLike || e.boilerplate && e.tag != "h1" || e.size() > 2*len(value):
 		case e.squashed() == value:
 			return false
 		case overlap(pairs, letterPairs(e.squashed())) > 0.6:

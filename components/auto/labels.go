@@ -90,7 +90,7 @@ func ownLabelSteps(e *element) (steps []step) {
 		caption = label + ":"
 	} else if m := numberWithUnit().FindStringSubmatch(e.text()); m != nil {
 		caption = strings.TrimSuffix(m[2], "s")
-	} else if m := markOf(e); m.kind == byLead {
+	} else if m := markOf(e); m.kind == byPrefix {
 		caption = m.wordsIn(e)
 	}
 	if s, ok := containsStep(e, caption); ok {

@@ -32,7 +32,7 @@ func Learn(resp *components.Response, examples []Example) (Layout, error) {
 	if err != nil {
 		return Layout{}, err
 	}
-	l := lesson{doc: doc, examples: examples}
+	l := learner{doc: doc, examples: examples}
 	var missing []error
 	for _, e := range examples {
 		var all [][]place
@@ -96,8 +96,8 @@ func readyMade(resp *components.Response, name string) any {
 	return value
 }
 
-// A lesson is examples, and where a page has them.
-type lesson struct {
+// A learner is examples, and where a page has them.
+type learner struct {
 	doc      *document
 	examples []Example
 	places   [][][]place // by example and value

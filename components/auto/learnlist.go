@@ -8,7 +8,7 @@ import (
 )
 
 // asList returns the layout in which the examples are from a record of a list, if they are.
-func (l lesson) asList() (Layout, bool) {
+func (l learner) asList() (Layout, bool) {
 	lead := slices.IndexFunc(l.examples, func(e Example) bool { return !e.isList() })
 	if lead < 0 {
 		return Layout{}, false
@@ -36,7 +36,7 @@ func (l lesson) asList() (Layout, bool) {
 }
 
 // standsAlone reports whether a selector picks an example's value by name, and nothing else.
-func (l lesson) standsAlone(i int) bool {
+func (l learner) standsAlone(i int) bool {
 	places := l.places[i][0]
 	return slices.ContainsFunc(places, func(p place) bool {
 		if p.cost() > places[0].cost() {
@@ -47,14 +47,14 @@ func (l lesson) standsAlone(i int) bool {
 	})
 }
 
-func (l lesson) fromSeveralItems() bool {
+func (l learner) fromSeveralItems() bool {
 	return slices.ContainsFunc(l.examples, func(e Example) bool { return !e.isList() && len(e.Values) > 1 })
 }
 
 // bestRecord returns the record of a group that has the most examples, with the
 // place of each in it, or nil for one that is about the whole page. It reports
 // false if the examples do not seem to be about the group.
-func (l lesson) bestRecord(g *group) (best record, chosen []*place, ok bool) {
+func (l learner) bestRecord(g *group) (best record, chosen []*place, ok bool) {
 	most, onlyHere := 0, l.fromSeveralItems()
 	for i, e := range l.examples {
 		places := l.places[i][0]
@@ -83,7 +83,7 @@ func (l lesson) bestRecord(g *group) (best record, chosen []*place, ok bool) {
 }
 
 // placesIn returns the best place of each example in one record, or nil.
-func (l lesson) placesIn(g *group, block int) []*place {
+func (l learner) placesIn(g *group, block int) []*place {
 	inside := make([]*place, len(l.examples))
 	for i := range l.examples {
 		for _, p := range l.places[i][0] {
@@ -124,7 +124,7 @@ func (p place) label() *element {
 	return pair.prev
 }
 
-func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
+func (l learner) inRecord(r record, chosen []*place) (Layout, bool) {
 	layout := Layout{Each: r.table.group.selector()}
 	usual := false // whether most records have the like of some example
 	for i, e := range l.examples {
@@ -158,7 +158,7 @@ func (l lesson) inRecord(r record, chosen []*place) (Layout, bool) {
 
 // outside returns the field for an example that is in no record: the heading of the
 // record's section, or else a value of the page.
-func (l lesson) outside(g *group, i int) (parser.Field, bool) {
+func (l learner) outside(g *group, i int) (parser.Field, bool) {
 	e := l.examples[i]
 	if section := g.sectionColumn(); section != nil && !e.isList() {
 		for _, p := range l.places[i][0] {

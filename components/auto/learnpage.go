@@ -10,7 +10,7 @@ import (
 )
 
 // asPage returns the layout in which the page is one item.
-func (l lesson) asPage() (layout Layout, err error) {
+func (l learner) asPage() (layout Layout, err error) {
 	for i, e := range l.examples {
 		if len(e.Values) > 1 && !e.isList() {
 			return Layout{}, fmt.Errorf("example %s: its values are not from the items of one list; for several values in one item, write %[1]s:[]text", e.Name)
@@ -29,7 +29,7 @@ func (l lesson) asPage() (layout Layout, err error) {
 
 // asPrice returns the ready-made field for an example that is the page's price.
 // A selector would take the old price where a product is on sale, or none.
-func (l lesson) asPrice(e Example) (parser.Field, bool) {
+func (l learner) asPrice(e Example) (parser.Field, bool) {
 	if e.Type != "float" || !isNamed(e.Name, "price") {
 		return parser.Field{}, false
 	}
@@ -42,7 +42,7 @@ func (l lesson) asPrice(e Example) (parser.Field, bool) {
 }
 
 // onPage returns the best field for an example, over all the places of its first value.
-func (l lesson) onPage(i int) (parser.Field, bool) {
+func (l learner) onPage(i int) (parser.Field, bool) {
 	e, values := l.examples[i], l.places[i]
 	if !e.isList() {
 		p, c, ok := cheapest(values[0], func(p place) choice {
@@ -83,7 +83,7 @@ func cheapest(places []place, choose func(place) choice) (best place, chosen cho
 
 // distanceCost favours the places of a value that are beside the other examples,
 // since those describe the same thing.
-func (l lesson) distanceCost(i int, p place) int {
+func (l learner) distanceCost(i int, p place) int {
 	span := func(p place) (size int) {
 		for other, values := range l.places {
 			if other != i {

@@ -12,33 +12,33 @@ const addressInScript = `(?:open\(|location(?:\.href)? ?=) ?['"]([^'"\\]+)['"] ?
 
 var scriptedAddress = lazy.Regexp(addressInScript)
 
-// A lead is where an element sends a visitor, and how a field reads that.
-type lead struct {
+// A destination is where an element sends a visitor, and how a field reads that.
+type destination struct {
 	address         string
 	suffix, pattern string // both empty if the type url finds it
 }
 
-// leadOf returns where a link, a recording, or a row or a button with a script leads.
-func leadOf(e *element) (lead, bool) {
+// destinationOf returns where a link, a recording, or a row or a button with a script leads.
+func destinationOf(e *element) (destination, bool) {
 	switch {
 	case e.tag == "a" && isAddress(e.attr("href")):
-		return lead{address: e.attr("href")}, true
+		return destination{address: e.attr("href")}, true
 	case e.is("audio", "video", "source") && e.parent.tag != "picture" && isAddress(e.attr("src")):
-		return lead{address: e.attr("src")}, true
+		return destination{address: e.attr("src")}, true
 	}
 	for _, a := range e.node.Attr {
 		switch a.Key {
 		case "data-href":
 			if isAddress(a.Val) {
-				return lead{address: a.Val, suffix: "::attr(data-href)"}, true
+				return destination{address: a.Val, suffix: "::attr(data-href)"}, true
 			}
 		case "onclick", "href":
 			if address := addressOfScript(a.Val); isAddress(address) {
-				return lead{address, "::attr(" + a.Key + ")", addressInScript}, true
+				return destination{address, "::attr(" + a.Key + ")", addressInScript}, true
 			}
 		}
 	}
-	return lead{}, false
+	return destination{}, false
 }
 
 func addressOfScript(script string) string {
@@ -58,7 +58,7 @@ func isAddress(href string) bool {
 }
 
 func leadsAway(e *element) bool {
-	_, ok := leadOf(e)
+	_, ok := destinationOf(e)
 	return ok
 }
 
@@ -67,7 +67,7 @@ func leadsToFile(link *element) bool {
 	if link.size() < 20 && (strings.Contains(link.squashed(), "pdf") || strings.HasPrefix(link.squashed(), "download")) {
 		return true
 	}
-	to, _ := leadOf(link)
+	to, _ := destinationOf(link)
 	path, _, _ := strings.Cut(strings.ToLower(to.address), "?")
 	return slices.Contains([]string{"pdf", "doc", "docx", "xls", "xlsx", "csv", "zip", "mp3", "mp4"}, path[strings.LastIndex(path, ".")+1:])
 }

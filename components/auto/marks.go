@@ -31,15 +31,15 @@ const (
 	byCurrency          // as in "$12"
 	byYear              // as in "May 3, 2025"
 	byUnit              // as in "3 beds"
-	byLead              // as in "Cited by 7"
+	byPrefix            // as in "Cited by 7"
 	byFigure            // any other value that starts with a digit, as in "1h 10m"
 	byWords             // all that a link in a table's cell says, such as "Minutes"
 )
 
 // markKeys has, for each kind in the order that they are tried, how to get an element's key, or "".
 var markKeys = [...]func(*element) string{
-	byHeading: ownHeading, byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
-	byYear: ownYear, byUnit: ownUnit, byLead: ownLead, byFigure: ownFigure, byWords: ownWords,
+	byHeading: listHeading, byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
+	byYear: ownYear, byUnit: ownUnit, byPrefix: ownPrefix, byFigure: ownFigure, byWords: ownWords,
 }
 
 func markOf(e *element) mark {
@@ -62,7 +62,7 @@ func (m mark) wordsIn(e *element) string {
 			return unit
 		}
 		return strings.TrimLeft(text, "0123456789.,")
-	case byLead:
+	case byPrefix:
 		return strings.TrimSpace(text[:strings.IndexAny(text+"0", "0123456789")])
 	case byCaption:
 		return e.children[0].text()
@@ -72,8 +72,8 @@ func (m mark) wordsIn(e *element) string {
 	return ""
 }
 
-// ownHeading returns the squashed heading that stands right before a list, or "".
-func ownHeading(e *element) string {
+// listHeading returns the squashed heading that stands right before a list, or "".
+func listHeading(e *element) string {
 	if !e.is("ul", "ol") || len(e.children) == 0 || e.prev == nil || !e.prev.isHeading() || !canBeLabel(e.prev.squashed()) {
 		return ""
 	}
@@ -83,7 +83,7 @@ func ownHeading(e *element) string {
 // isUnderSubheading reports whether e is a list under a lesser heading than its record's own.
 func isUnderSubheading(e, block *element) bool {
 	isGreater := func(o *element) bool { return o.isHeading() && o.index < e.index && o.tag < e.prev.tag }
-	return ownHeading(e) != "" && slices.ContainsFunc(block.firstElements(), isGreater)
+	return listHeading(e) != "" && slices.ContainsFunc(block.firstElements(), isGreater)
 }
 
 // ownLabel returns the squashed label that e starts with, or "".
@@ -138,8 +138,8 @@ func ownUnit(e *element) string {
 
 var counted = lazy.Regexp(`^(\pL{3,15})\d{1,6}\pL{0,12}$`)
 
-// ownLead returns the squashed words before the one number in a short text, or "".
-func ownLead(e *element) string {
+// ownPrefix returns the squashed words before the one number in a short text, or "".
+func ownPrefix(e *element) string {
 	const longest = 25
 	if e.size() > longest || e.isHeading() {
 		return ""
@@ -244,14 +244,14 @@ func (m mark) isTelling(bearers []*element, records int, shifts bool) bool {
 	if m.kind == unmarked || len(bearers) < 2 || 4*len(bearers) < records && m.kind != byHeading {
 		return false
 	}
-	// The month of "3 May" is neither a unit nor a lead, though a whole page may have it.
+	// The month of "3 May" is neither a unit nor a prefix, though a whole page may have it.
 	isDay := isDate(bearers[0].text()+" 2020", convert.Format{})
 	switch m.kind {
 	case byCaption, byWords:
 		return 2*len(bearers) >= records // with fewer, it may be a value that they share
 	case byUnit:
 		return !isDay
-	case byLead:
+	case byPrefix:
 		return !isDay && shifts
 	case byCurrency, byYear, byFigure:
 		return shifts

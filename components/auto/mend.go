@@ -44,7 +44,7 @@ func (p Proposal) Tag() string {
 // A selector is found again by its last good values and, where those have
 // changed, by their look and surroundings. Mend declines when unsure.
 func (w *Watcher[T]) Mend(ctx context.Context, sender components.HTTPSender, kept map[string]string) ([]Proposal, error) {
-	m := mending{sender: sender, memory: w.readMemory(kept[w.key]), each: w.each, views: map[string]*view{}}
+	m := mender{sender: sender, memory: w.readMemory(kept[w.key]), each: w.each, views: map[string]*view{}}
 	if len(m.memory.Traces) == 0 {
 		return nil, ErrNothingKept
 	}
@@ -82,8 +82,8 @@ func (w *Watcher[T]) Mend(ctx context.Context, sender components.HTTPSender, kep
 	return withoutTwins(proposals), nil
 }
 
-// A mending is one call of Mend.
-type mending struct {
+// A mender is one call of Mend.
+type mender struct {
 	sender         components.HTTPSender
 	memory         memory
 	each           string           // as mended
@@ -92,7 +92,7 @@ type mending struct {
 }
 
 // searches returns a search on each page where a target had values.
-func (m *mending) searches(ctx context.Context, t target, tr *trace) (all []*search, err error) {
+func (m *mender) searches(ctx context.Context, t target, tr *trace) (all []*search, err error) {
 	var failures []error
 	for i, seen := range tr.Pages {
 		v, err := m.view(ctx, seen.URL)
@@ -115,7 +115,7 @@ func (m *mending) searches(ctx context.Context, t target, tr *trace) (all []*sea
 	return all, nil
 }
 
-func (m *mending) view(ctx context.Context, url string) (*view, error) {
+func (m *mender) view(ctx context.Context, url string) (*view, error) {
 	const maxRedirects = 10
 	if v := m.views[url]; v != nil {
 		return v, nil
@@ -163,7 +163,7 @@ func (s *search) hasMoved() bool {
 func (s *search) isSurelyWrong() bool { return s.judge(s.view.matches(s.target)) == nil }
 
 // mend returns a selector that gives, on every page, what is surest there, or "".
-func (m *mending) mend(searches []*search) string {
+func (m *mender) mend(searches []*search) string {
 	var selectors []string
 	wanted := map[*search]*candidate{}
 	for _, s := range searches {
@@ -215,7 +215,7 @@ func (s *search) candidates() []*candidate {
 
 // matchesInBlocks reports whether a selector that is meant for a detail page would
 // match in the listing, whose value the field would then take instead.
-func (m *mending) matchesInBlocks(s *search, css string) bool {
+func (m *mender) matchesInBlocks(s *search, css string) bool {
 	t := s.target.with(css)
 	for _, v := range m.views {
 		if s.trace.OnDetail && t.field.From == "" && v.blocks != nil && len(v.matches(t)) > 0 {
@@ -226,7 +226,7 @@ func (m *mending) matchesInBlocks(s *search, css string) bool {
 }
 
 // mendEach finds the list in which the fields are surest, and has them looked for there.
-func (m *mending) mendEach(searches []*search, targets []target) string {
+func (m *mender) mendEach(searches []*search, targets []target) string {
 	v := searches[0].view
 	best, second, each := 0.0, 0.0, ""
 	var chosen []*element

@@ -70,7 +70,7 @@ func (p place) cost() (cost int) {
 	if p.partial {
 		cost += 30
 	}
-	if p.element.hidden || p.element.furniture {
+	if p.element.hidden || p.element.boilerplate {
 		cost += 4
 	}
 	if p.element.closest(isAside) != nil {

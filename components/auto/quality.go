@@ -33,8 +33,8 @@ func (s *survey) add(g *group, i int) {
 			if e.ownSize > 0 && !isEmphasis(e) || e.tag == "img" {
 				values++
 			}
-			to, isLead := leadOf(e)
-			if !isLead && !e.isLink() {
+			to, hasDestination := destinationOf(e)
+			if !hasDestination && !e.isLink() {
 				continue
 			}
 			links++
@@ -112,7 +112,7 @@ func (g *group) quality() float64 {
 	if !areDocuments && !hasHeader {
 		q *= g.unlikeMenu(s)
 	}
-	if first.closest(isNamedFurniture) != nil {
+	if first.closest(isNamedBoilerplate) != nil {
 		q *= 0.4
 	}
 	return q
@@ -127,7 +127,7 @@ func (g *group) unlikeMenu(s survey) float64 {
 	for _, own := range g.sizes {
 		size += own
 	}
-	isIndex := !first.furniture && median(s.links) == 1 && 2*size > len(first.doc.text)
+	isIndex := !first.boilerplate && median(s.links) == 1 && 2*size > len(first.doc.text)
 	if median(s.linked) <= 80 || s.priced > 0 || isIndex {
 		return 1
 	}
@@ -196,22 +196,22 @@ func startsBare(e *element) bool { return len(e.children) == 0 || e.children[0].
 // isMenu reports whether the blocks are little but links, in a page's navigation or footer.
 func (g *group) isMenu() bool {
 	e := g.blocks[0]
-	if e.furniture && e.linkSize == e.size() {
+	if e.boilerplate && e.linkSize == e.size() {
 		return true
 	}
 	isNavigation := func(e *element) bool {
-		return e.is("nav", "footer") || isNamedFurniture(e) && hasAny(e.names(), "nav", "navbar", "menu", "submenu", "megamenu", "footer")
+		return e.is("nav", "footer") || isNamedBoilerplate(e) && hasAny(e.names(), "nav", "navbar", "menu", "submenu", "megamenu", "footer")
 	}
 	return 4*e.linkSize >= 3*e.size() && e.images == 0 && !hasPrice(e.squashed()) && e.closest(isNavigation) != nil
 }
 
 // isSuggested reports whether the blocks are the related products on the page of one.
 func (g *group) isSuggested() bool {
-	isRelated := func(e *element) bool { return isNamedFurniture(e) && hasAny(e.names(), "related") }
+	isRelated := func(e *element) bool { return isNamedBoilerplate(e) && hasAny(e.names(), "related") }
 	return g.blocks[0].closest(isRelated) != nil && readyMade(g.blocks[0].doc.resp, "price") != nil
 }
 
-func isNamedFurniture(e *element) bool {
+func isNamedBoilerplate(e *element) bool {
 	if e.depth < 3 || e.size() > len(e.doc.text)*2/3 {
 		return false // a page's wrapper may be named for the menu that it has
 	}

@@ -100,7 +100,7 @@ func (g *group) bulk() float64 {
 	total := 0.0
 	for i, block := range g.blocks {
 		size := float64(min(g.sizes[i], 2*usual, mostSize) + imageSize*min(block.images, 1))
-		if block.furniture {
+		if block.boilerplate {
 			size *= 0.1
 		}
 		if block.hidden {

@@ -55,7 +55,7 @@ func (v *view) trace(t target) *trace {
 	}
 	tr.Look.IsStruck = tr.Look.IsStruck || hasAny(words(t.field.Name), formerPriceWords...)
 	if t.part == Field && !t.isList() && !v.inBlocks(t) {
-		tr.addTwins(matches[0])
+		tr.addWitnesses(matches[0])
 	}
 	tr.Look.trim()
 	return tr
@@ -71,8 +71,8 @@ func (t target) lookOf(matches []match) look {
 	return l
 }
 
-// addTwins adds the other places where the page has the same value.
-func (tr *trace) addTwins(m match) {
+// addWitnesses adds the other places where the page has the same value.
+func (tr *trace) addWitnesses(m match) {
 	const leastSize = 4 // a shorter value has twins by chance
 	if len(squash(m.value)) < leastSize {
 		return
@@ -83,7 +83,7 @@ func (tr *trace) addTwins(m match) {
 		if p.partial || p.attr != "" && !isStated || len(tr.Witnesses) == maxWitnesses {
 			continue
 		}
-		if !isStated && !e.furniture {
+		if !isStated && !e.boilerplate {
 			if !slices.Contains(tr.Look.Tags, e.tag) {
 				tr.Look.Tags = append(tr.Look.Tags, e.tag)
 			}
