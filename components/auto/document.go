@@ -248,7 +248,7 @@ func (e *element) overlaps(o *element) bool {
 
 // branchOf returns the child of an ancestor that e is, or lies in.
 func (e *element) branchOf(ancestor *element) *element {
-	return e.closest(func(o *element) bool { return o.parent == ancestor })
+	return e.closest(ancestor.isParentOf)
 }
 
 func isHidden(e *element) bool {

@@ -203,3 +203,12 @@ func TestTablesThatPeopleType(t *testing.T) {
 		},
 	})
 }
+
+func TestRowsOfDetailsUnderAHeader(t *testing.T) {
+	const record = `<tr class="tea"><td><a href="/#">Green tea #</a><td>Hill #<td>#7</tr>` +
+		`<tr class="notes"><td colspan=3>Grassy, with # spoons</tr><tr class="more"><td colspan=3><a href="/g/#">Grower #</a></tr>`
+	resp := page("https://shop.test/", `<table><tr><th>Tea<th>Garden<th>Kilos</tr>`+numbered(record, "1", "2", "3", "4", "5"))
+	l, err := auto.FindList(resp)
+	require.NoError(t, err)
+	assert.Contains(t, items(t, l, resp)[1], `"Garden":"Hill 2","Kilos":27,"notes":"Grassy, with 2 spoons"`, l)
+}
