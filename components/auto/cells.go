@@ -14,7 +14,7 @@ import (
 // A table is a sample of a list's records, with their values aligned in columns.
 type table struct {
 	group      *group
-	rows       [][]*element           // each block, then its tail or a stretch that holds that
+	rows       [][]*element           // each block, then the stretch after it if records have one
 	headers    []string               // by column, if the blocks are rows under a header
 	captionsIn map[*element][]caption // by section, since a page's tables may differ
 	columns    []*column              // in the order met
@@ -28,7 +28,7 @@ type table struct {
 // A column is the elements that stand in the same place in each record.
 type column struct {
 	kind    cellKind
-	part    int        // 0 for the block, or else which element of its tail
+	part    int        // 0 for the block, or 1 for its stretch
 	cells   []*element // by row; nil where the record has none
 	others  []*element // the further cells of a row, if they make a list, as tags do
 	suffix  string     // picks the value out of a cell, as ::text does

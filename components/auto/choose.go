@@ -59,7 +59,7 @@ func choose(g goal) choice {
 		return best
 	}
 	var round []choice
-	for _, c := range compounds(g.example, "") {
+	for _, c := range append(compounds(g.example, ""), g.laterParts(g.example, "")...) {
 		round = append(round, g.try(chain{c}, g.pool))
 	}
 	best := round[0]

@@ -182,12 +182,11 @@ func (t *table) joinSeries(title *column) {
 		}
 		e := typical(first.cells)
 		top := t.rows[slices.Index(first.cells, e)][first.part]
-		// In a stretch, no selector can count like parts.
-		isItem := e.tag == "li" || e.parent.tag == "li" && e.parent != top || top.isStretch && top.isParentOf(e)
+		isItem := e.tag == "li" || e.parent.tag == "li" && e.parent != top
+		shifts := t.goesByShiftingPlace(first) || top.isStretch && top.isParentOf(e) && len(later[len(later)-1].filled()) < len(first.filled())
 		varies := len(later) > 1 && len(later[len(later)-1].filled()) < len(later[0].filled())
 		isParagraph := e.tag == "p" && first.meanLength() > 60
-		isItem = isItem || t.goesByShiftingPlace(first)
-		if !isItem && (!varies || e.mainClass() == "" && e.tag != "a" && !isParagraph) || !every(later, first.hasPeersIn) {
+		if !isItem && !shifts && (!varies || e.mainClass() == "" && e.tag != "a" && !isParagraph) || !every(later, first.hasPeersIn) {
 			continue
 		}
 		joined := *first

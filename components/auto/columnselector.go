@@ -28,6 +28,9 @@ func (t *table) selector(c *column) (css, name string) {
 		}
 	}
 	hints := t.markSteps(example, starts[slices.Index(c.cells, example)])
+	if c.kind == linkCell && example.isLink() {
+		hints = append(hints, step{css: "[href]", cost: costCommonTag, test: func(e *element) bool { return e.attr("href") != "" }})
+	}
 	if c.others != nil {
 		all := append(c.filled(), c.others...)
 		slices.SortFunc(all, byIndex)
@@ -75,36 +78,12 @@ func (t *table) startOf(c *column, row int) (path string, starts []*element) {
 	}
 	starts = make([]*element, len(t.rows))
 	for i, parts := range t.rows {
-		if c.part < len(parts) {
-			starts[i] = parts[c.part]
-		}
+		starts[i] = parts[c.part]
 	}
-	return t.pathToPart(row, c.part), starts
-}
-
-// pathToPart returns the start of a selector that leads from a block to a part
-// of its tail. Where a record lacks that part, it must not lead into the next.
-func (t *table) pathToPart(row, part int) (path string) {
-	parts := t.rows[row]
-	if parts[part].isStretch {
-		return t.until()
+	if c.part > 0 {
+		path = t.until()
 	}
-	for _, sibling := range parts[1 : part+1] {
-		path += "+ " + sibling.ownSteps()[0].css
-		if sibling.tag == parts[0].tag {
-			path += t.notABlock(sibling)
-		}
-		path += " "
-	}
-	return path
-}
-
-// notABlock returns a test that an element of a tail passes, and the blocks do not.
-func (t *table) notABlock(e *element) string {
-	if own := t.group.each().chain[:1]; !own.matches(e) {
-		return ":not(" + own.String() + ")"
-	}
-	return ""
+	return path, starts
 }
 
 // cover returns a selector for the wanted cells, and a second one if the cells
@@ -119,6 +98,8 @@ func (c *column) cover(blocks, wanted []*element, hints ...step) []choice {
 		case got == nil:
 			rest[i] = wanted[i]
 		case wanted[i] == nil && c.kind == textCell && got.size() == 0:
+		case wanted[i] == nil && c.part > 0 && c.kind == textCell && got.mainClass() != "" && isLike(got, typical(wanted)) && !hasWords(got.ownText()):
+			// It is the same part, with all of its words in children.
 		case wanted[i] == nil && c.name == "price" && !looksLikePrice(got.text()) && !first.chain.isPositional():
 			// Words such as "Sold out" stand in for the price.
 		case got != wanted[i] && (wanted[i] == nil || got.squashed() != wanted[i].squashed()):

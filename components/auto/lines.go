@@ -72,8 +72,11 @@ func findLines(parts []*element, found func(line, *element)) {
 			found(l, e.parent)
 		}
 	}
+	if len(parts) == 1 {
+		return
+	}
 	breaks = 0
-	for _, e := range tailOf(parts) {
+	for _, e := range parts[1].children {
 		if e.tag != "br" {
 			continue
 		}

@@ -68,6 +68,10 @@ func TestWhatIsMended(t *testing.T) {
 			".card", "garden=.garden", thrice(card(`<p class="garden">Upper Hill, field #</p>`)),
 			numbered(card(`<p>Upper Hill, field #</p><p>Grassy</p>`), "1", "2") + numbered(card(`<p>Upper Hill, field #</p><p>Sweet</p><p>New</p>`), "3"), []string{""},
 		},
+		"a value after its term": {
+			"dt", "garden=+ .garden", `<dl>` + thrice(`<dt>Green tea #<dd class="garden">Upper Hill, field #`),
+			`<dl>` + thrice(`<dt>Green tea #<dd class="origin">Upper Hill, field #`), []string{":until(dt) .origin"},
+		},
 		"keys of JSON": {
 			"path:items", "name=path:name", `{"items":[{"name":"Assam"},{"name":"Sencha"}]}`,
 			`{"data":{"teas":[{"id":1,"title":"Assam"},{"id":2,"title":"Sencha"}]}}`, []string{"path:data.teas", "path:title"},

@@ -230,9 +230,7 @@ func (r record) column(e *element) *column {
 		return c
 	}
 	for i, row := range r.table.rows {
-		if c.part < len(row) {
-			c.cells[i] = r.table.counterpart(e, parts[c.part], row[c.part])
-		}
+		c.cells[i] = r.table.counterpart(e, parts[c.part], row[c.part])
 	}
 	return c
 }

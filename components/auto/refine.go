@@ -56,7 +56,7 @@ func (g goal) refinements(from choice) (all []chain) {
 			}
 			break
 		}
-		for _, part := range compounds(up, " ") {
+		for _, part := range append(compounds(up, " "), g.laterParts(up, " ")...) {
 			prepend(part)
 			if far == 0 {
 				part.combinator = " > "

@@ -84,7 +84,7 @@ func (t *table) counterpart(e, block, other *element) *element {
 		peers, candidates = e.parent.children, around.children
 	}
 	isPeer := func(o, top *element) bool {
-		if block.isStretch && block.isParentOf(e) && !own.isNamed && kindOfPart(o) != kindOfPart(e) {
+		if block.isStretch && block.isParentOf(e) && !own.isNamed && wrappedTag(o) != wrappedTag(e) {
 			return false
 		}
 		return (o.tag == e.tag || isCell(e)) && o.struck == e.struck && t.roleOf(o, top) == own
@@ -101,6 +101,14 @@ func (t *table) counterpart(e, block, other *element) *element {
 	return nil
 }
 
+// wrappedTag returns the tag of e's first child if e has no text of its own, and else "".
+func wrappedTag(e *element) string {
+	if e.ownSize > 0 || len(e.children) == 0 {
+		return ""
+	}
+	return e.children[0].tag
+}
+
 // likeParts counts the siblings that only their place tells from a short value, itself included.
 // It returns 0 for a value that goes by something else.
 func (t *table) likeParts(e *element) int {
@@ -109,7 +117,8 @@ func (t *table) likeParts(e *element) int {
 		return 0
 	}
 	return count(nearSiblings(e), func(o *element) bool {
-		return isLike(e, o) && slices.Equal(e.classes, o.classes) && o.partName() == e.partName() && t.markOf(o).kind == unmarked
+		isBuiltAlike := isLike(e, o) && slices.Equal(e.classes, o.classes) && o.partName() == e.partName()
+		return isBuiltAlike && t.markOf(o).kind == unmarked && t.group.blockOf(o) == t.group.blockOf(e)
 	})
 }
 

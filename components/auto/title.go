@@ -127,7 +127,7 @@ func inAddresses(c *column) float64 {
 // is of another level or class than the others'.
 func (t *table) fillWithHeadings(title *column) {
 	for row, parts := range t.rows {
-		if title.cells[row] != nil || title.part >= len(parts) {
+		if title.cells[row] != nil {
 			continue
 		}
 		inside := parts[title.part].firstElements()[1:]

@@ -70,6 +70,17 @@ func TestLearningRecordsWithNoElementOfTheirOwn(t *testing.T) {
 	assert.Equal(t, `{"name":"Green tea 2","picked":null,"taste":"Grassy 2"}`, items(t, l, page("https://shop.test/", body))[1], l)
 }
 
+func TestLikePartsAfterAHeading(t *testing.T) {
+	body := numbered(teaHeading+`<p>Hill #-a</p><p>Ann #-b</p><p>March #, 2025</p>`, "1", "2", "3", "4")
+	resp := page("https://shop.test/", body)
+	found, err := auto.FindList(resp)
+	require.NoError(t, err)
+	assert.Equal(t, `{"title":"Green tea 2","url":"https://shop.test/2","text":"Hill 2-a","text_2":"Ann 2-b","date":"2025-03-02"}`, items(t, found, resp)[1], found)
+	learnt, err := learn(t, body, "name=Green tea 1", "picker=Ann 1-b")
+	require.NoError(t, err)
+	assert.Equal(t, `{"name":"Green tea 2","picker":"Ann 2-b"}`, items(t, learnt, resp)[1], learnt)
+}
+
 func TestEachSubheadingHasItsColumn(t *testing.T) {
 	const (
 		release = `<h2><a href="/#">Release 1.#</a></h2>`
