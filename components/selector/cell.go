@@ -65,7 +65,7 @@ func (c column) numberIn(table *html.Node) int {
 					return i + 1
 				}
 			}
-			if len(slots) > 1 && slots[0] != slots[1] && !slices.ContainsFunc(slots, isOrdinary) {
+			if len(slots) > 1 && slots[0] != slots[1] && (!slices.ContainsFunc(slots, isOrdinary) || rows == 0 && areBoldWords(slots[1:])) {
 				fallback = 0
 			}
 			if rows++; rows == mostRows {
@@ -74,6 +74,22 @@ func (c column) numberIn(table *html.Node) int {
 		}
 	}
 	return fallback
+}
+
+// areBoldWords reports whether each cell's whole text is in bold, and has no digit.
+func areBoldWords(cells []*html.Node) bool {
+	return !slices.ContainsFunc(cells, func(cell *html.Node) bool {
+		if cell == nil {
+			return true
+		}
+		text := readable.Text(cell)
+		for n := range cell.Descendants() {
+			if (n.DataAtom == atom.B || n.DataAtom == atom.Strong) && readable.Text(n) == text {
+				return text == "" || strings.ContainsAny(text, "0123456789")
+			}
+		}
+		return true
+	})
 }
 
 // A sectionColumn is a column within one section of a table, such as its tbody.

@@ -47,9 +47,11 @@ func TestCellFindsItsHeaderInEachTable(t *testing.T) {
 
 func TestCellGoesByItsNumberOnlyWhereThereAreNoHeaders(t *testing.T) {
 	rows, err := compile(t, "tr:has(a)").Find(page(`<table><tr><th>Sold<th>Tea<tr><td>1<td><a>a</a></table>
-		<table><tr><th><a>b</a><td>2</table><table><tr><th>Tea<th>Garden<tr><td><a>c</a><td>Hill</table>`))
+		<table><tr><th><a>b</a><td>2</table><table><tr><th>Tea<th>Garden<tr><td><a>c</a><td>Hill</table>
+		<table><tr><td><b>Tea</b><td><strong>Garden</strong><tr><td><a>d</a><td>Hill</table>
+		<table><tr><td><b><a>e</a></b><td><b>3</b></table><table><tr><td><td><tr><td><a>f</a><td>4</table>`))
 	require.NoError(t, err)
-	for i, want := range []string{"1", "2", ""} {
+	for i, want := range []string{"1", "2", "", "", "3", "4"} {
 		all, err := compile(t, `:cell("Sold", 2)`).All(rows[i])
 		require.NoError(t, err)
 		assert.Equal(t, want, texts(all))
