@@ -234,9 +234,13 @@ func (t *table) best(kind cellKind, score func(*column) float64) (best *column) 
 
 func linkScore(c, title *column) float64 {
 	for i, link := range c.cells {
-		if title != nil && link.overlaps(title.cells[i]) {
-			return 3
+		if title == nil || !link.overlaps(title.cells[i]) {
+			continue
 		}
+		if next := link.next; next != nil && link.isLink() && strings.HasPrefix(next.attr("href"), link.attr("href")+"/") {
+			return 2 // it is the owner's, in "owner / name"
+		}
+		return 3
 	}
 	if isInSentence(typical(c.cells)) {
 		return 0.5

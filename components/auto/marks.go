@@ -28,6 +28,7 @@ const (
 	byLabel             // as in "Phone: 555 0100"
 	byVariant           // a second class, as in "field field-phone"
 	byCaption           // a label with no colon, in an element of its own
+	byIcon              // such as a bed before a number
 	byCurrency          // as in "$12"
 	byYear              // as in "May 3, 2025"
 	byUnit              // as in "3 beds"
@@ -38,8 +39,8 @@ const (
 
 // markKeys has, for each kind in the order that they are tried, how to get an element's key, or "".
 var markKeys = [...]func(*element) string{
-	byHeading: listHeading, byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byCurrency: ownCurrency,
-	byYear: ownYear, byUnit: ownUnit, byPrefix: ownPrefix, byFigure: ownFigure, byWords: ownWords,
+	byHeading: listHeading, byLabel: ownLabel, byVariant: variantClass, byCaption: ownCaption, byIcon: ownIcon,
+	byCurrency: ownCurrency, byYear: ownYear, byUnit: ownUnit, byPrefix: ownPrefix, byFigure: ownFigure, byWords: ownWords,
 }
 
 func markOf(e *element) mark {
@@ -64,6 +65,10 @@ func (m mark) wordsIn(e *element) string {
 		return strings.TrimLeft(text, "0123456789.,")
 	case byPrefix:
 		return strings.TrimSpace(text[:strings.IndexAny(text+"0", "0123456789")])
+	case byIcon:
+		if !year().MatchString(text) { // a date is better named for what it is than for a calendar
+			return m.key
+		}
 	case byCaption:
 		return e.children[0].text()
 	case byWords:
@@ -228,9 +233,9 @@ func usualMarks(rows [][]*element) map[mark]bool {
 	usual := map[mark]bool{}
 	met := slices.Collect(maps.Keys(bearers))
 	for m, all := range bearers {
-		// A heading is a mark only if there are lists of the same build under another.
-		isOnlyHeading := m.kind == byHeading && count(met, func(o mark) bool { return o.kind == byHeading && o.bearer == m.bearer }) == 1
-		if !isOnlyHeading && m.isTelling(all, len(rows), shifts[markupOf(all[0].parent)]) {
+		// A heading or an icon is a mark only if parts of the same build have another.
+		isOnlyOne := (m.kind == byHeading || m.kind == byIcon) && count(met, func(o mark) bool { return o.kind == m.kind && o.bearer == m.bearer }) == 1
+		if !isOnlyOne && m.isTelling(all, len(rows), shifts[markupOf(all[0].parent)]) {
 			usual[m] = true
 		}
 	}
@@ -308,6 +313,8 @@ func (t *table) markStep(e *element) (step, bool) {
 		return step{css: ":is(" + under.String() + ")", name: caption.name, cost: costName, test: under.matches}, ok
 	case byVariant:
 		return step{css: "." + m.key, name: m.key, cost: costName, test: func(o *element) bool { return o.hasClass(m.key) }}, true
+	case byIcon:
+		return iconStep(e), true
 	case byCurrency:
 		return currencyStep(m.key), true
 	case byYear:

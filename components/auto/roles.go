@@ -16,6 +16,16 @@ func (t *table) holderName(e, top *element) string {
 	return ""
 }
 
+// isAfterIcon reports whether e is within a part that goes by its icon.
+func (t *table) isAfterIcon(e, top *element) bool {
+	for up := e.parent; len(t.marks) > 0 && up != top && top.holds(up); up = up.parent {
+		if t.markOf(up).kind == byIcon {
+			return true
+		}
+	}
+	return false
+}
+
 // sharedClasses returns the classes that most records have in several of their parts,
 // as one for a user's name may be on the author and on the last to reply.
 func (t *table) sharedClasses() map[string]bool {
@@ -54,7 +64,7 @@ func (t *table) roleOf(e, top *element) role {
 		return role{t.columnKey(e), false}
 	case t.markOf(e) != mark{}:
 		return role{e.tag + t.markOf(e).key, false}
-	case t.shared[class]:
+	case t.shared[class] || class != "" && t.isAfterIcon(e, top):
 		return role{t.holderName(e, top) + "." + class, true}
 	case class != "":
 		return role{"." + class, true}

@@ -223,3 +223,45 @@ func TestRowsOfDetailsUnderAHeader(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, items(t, l, resp)[1], `"Garden":"Hill 2","Kilos":27,"notes":"Grassy, with 2 spoons"`, l)
 }
+
+func TestPartsAreToldApartByTheirIcons(t *testing.T) {
+	for name, fact := range map[string]string{
+		"a font's icon": `<li><i class="fa fa-%s"></i> %d</li>`,
+		"a drawing":     `<li><a href="/#"><svg class="icon icon-%s"><path d=""/></svg><span class="text-bold">%d</span></a></li>`,
+		"a sprite":      `<li><svg><use href="/icons.svg#%s"/></svg> <span class="value">%d</span></li>`,
+		"a picture":     `<li><img src="/icons/%s.svg"><span>%d</span></li>`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			var body string
+			for i := 1; i <= 8; i++ {
+				var facts string
+				if i%4 != 0 {
+					facts = fmt.Sprintf(fact, "bed", 10+i*i)
+				}
+				if i%3 != 0 {
+					facts += fmt.Sprintf(fact, "bath", 100+i*i)
+				}
+				body += fmt.Sprintf(`<div class="home"><h3><a href="/%d">House on hill %[1]d</a></h3><ul>%s</ul></div>`, i, facts)
+			}
+			resp := page("https://shop.test/", body)
+			found, err := auto.FindList(resp)
+			require.NoError(t, err)
+			assert.Equal(t, []string{
+				`{"title":"House on hill 3","url":"https://shop.test/3","bed":19,"bath":null}`,
+				`{"title":"House on hill 4","url":"https://shop.test/4","bed":null,"bath":116}`,
+			}, items(t, found, resp)[2:4], found)
+
+			learnt, err := learn(t, body, "name=House on hill 2", "beds:int=14", "baths:int=104")
+			require.NoError(t, err)
+			assert.Equal(t, `{"name":"House on hill 4","beds":null,"baths":116}`, items(t, learnt, resp)[3], learnt)
+		})
+	}
+}
+
+func TestATitleOfOwnerAndNameLeadsToTheName(t *testing.T) {
+	resp := page("https://shop.test/", numbered(`<article><h3><a href="/grower#">Grower #</a> / <a href="/grower#/tea">Green tea</a></h3>`+
+		`<p>Leaves from the garden on hill #</p></article>`, "1", "2", "3", "4"))
+	found, err := auto.FindList(resp)
+	require.NoError(t, err)
+	assert.Contains(t, items(t, found, resp)[1], `"url":"https://shop.test/grower2/tea"`, found)
+}
