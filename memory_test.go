@@ -82,8 +82,9 @@ func TestPagesFromDiskShareTheBudget(t *testing.T) {
 	}
 	site := components.SendFunc(func(context.Context, *components.Request) (*components.Response, error) { return html(body), nil })
 	cache := t.TempDir()
-	for req := range local.Seeds(dir)(t.Context()) {
-		_, err := sender.Cache(site, cache, nil).Send(t.Context(), req)
+	for req, err := range local.Seeds(dir)(t.Context()) {
+		require.NoError(t, err)
+		_, err = sender.Cache(site, cache, nil).Send(t.Context(), req)
 		require.NoError(t, err)
 	}
 	for name, inner := range map[string]components.HTTPSender{
