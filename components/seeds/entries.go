@@ -47,7 +47,7 @@ func readSitemap(r io.Reader, limit int64, yield func(entry) bool) error {
 	if limit >= 0 {
 		r = &limited{r, limit, limit}
 	}
-	text := bufio.NewReader(asText(r))
+	text := bufio.NewReader(decoded(r))
 	for {
 		c, _, err := text.ReadRune()
 		switch {
@@ -102,14 +102,19 @@ func readList(text *lines, yield func(entry) bool) error {
 	}
 }
 
-// readXML reads a urlset, an index or a feed, whatever its namespace.
-func readXML(text *bufio.Reader, yield func(entry) bool) error {
-	var r io.Reader = text
-	head, _ := text.Peek(200)
+// decoded reads r in the encoding of its byte order mark, or else of its XML declaration.
+func decoded(r io.Reader) io.Reader {
+	raw := bufio.NewReader(r)
+	head, _ := raw.Peek(200)
 	if declared := page.XMLEncoding(string(head)); declared != nil && declared != unicode.UTF8 {
-		r = declared.NewDecoder().Reader(text)
+		return declared.NewDecoder().Reader(raw)
 	}
-	d := xmltree.NewDecoder(r)
+	return asText(raw)
+}
+
+// readXML reads a urlset, an index or a feed, whatever its namespace.
+func readXML(text io.Reader, yield func(entry) bool) error {
+	d := xmltree.NewDecoder(text)
 	var (
 		depth   int
 		rooted  bool

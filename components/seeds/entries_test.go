@@ -31,6 +31,7 @@ func TestSitemapFormats(t *testing.T) {
 		"an old namespace":             `<urlset xmlns="http://www.google.com/schemas/sitemap/0.84">` + two + "</urlset>",
 		"a prefix":                     `<sm:urlset xmlns:sm="x"><sm:url><sm:loc>/a</sm:loc>` + image + `</sm:url><sm:url><sm:loc>/é</sm:loc></sm:url></sm:urlset>`,
 		"a legacy encoding":            "<?xml version='1.0' encoding='ISO-8859-1'?><urlset><url><loc>/a</loc></url><url><loc>/\xe9</loc></url></urlset>",
+		"a mark that overrules it":     "\ufeff<?xml version='1.0' encoding='ISO-8859-1'?><urlset>" + two + "</urlset>",
 		"junk in a caption":            "<urlset><url><loc>/a</loc><t>\x0b\xff&nbsp;<br></t></url><url><loc>/é</loc></url></urlset>",
 		"an entry left open":           "<urlset><url><loc>/a</loc><url><loc>/é</loc></url></urlset>",
 		"a warning at the end":         "<urlset>" + two + "</urlset><br /><b>Warning</b> <",
