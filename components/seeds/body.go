@@ -45,6 +45,9 @@ var innermostGroup = lazy.Regexp(`\[[^][{}"]*\]|\{[^][{}"]*\}`)
 func groupsIn(body string) (groups []bodyGroup) {
 	for _, at := range innermostGroup().FindAllStringIndex(body, -1) {
 		before, group, after := strings.TrimRight(body[:at[0]], `\ `), body[at[0]:at[1]], body[at[1]:]
+		for strings.HasSuffix(body[:at[0]], `\`) && group != unescapeEnd(group) {
+			group = unescapeEnd(group)
+		}
 		// Anywhere else, braces are GraphQL's: {items{id,name}}.
 		isValue := before != "" && strings.ContainsAny(before[len(before)-1:], `"=:`) && (after == "" || strings.ContainsAny(after[:1], "\"&,} \r\n"))
 		if v, ok := globVar(group, "?=", ""); ok && (group[0] == '[' || isValue) {
@@ -55,6 +58,12 @@ func groupsIn(body string) (groups []bodyGroup) {
 	return groups
 }
 
+// unescapeEnd takes away a backslash before a group's closing bracket, which may be left out.
+func unescapeEnd(group string) string {
+	last := len(group) - 1
+	return strings.TrimSuffix(group[:last], `\`) + group[last:]
+}
+
 func parseBody(body string) (*pattern, error) {
 	p, done := &pattern{}, 0
 	for _, g := range groupsIn(body) {
@@ -62,7 +71,7 @@ func parseBody(body string) (*pattern, error) {
 		p.addText(before)
 		switch {
 		case escaped:
-			p.addText(body[g.start:g.end])
+			p.addText(unescapeEnd(body[g.start:g.end]))
 		case g.values.err != nil:
 			return nil, fmt.Errorf("%s: %w", body[g.start:g.end], g.values.err)
 		default:
@@ -79,8 +88,11 @@ func EscapeBody(body string) string {
 	var escaped strings.Builder
 	done := 0
 	for _, g := range groupsIn(body) {
-		escaped.WriteString(body[done:g.start] + `\`)
-		done = g.start
+		escaped.WriteString(body[done:g.start] + `\` + body[g.start:g.end-1])
+		if body[g.end-2] == '\\' {
+			escaped.WriteString(`\`)
+		}
+		done = g.end - 1
 	}
 	return escaped.String() + body[done:]
 }

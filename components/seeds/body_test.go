@@ -26,6 +26,7 @@ func TestRangesInABody(t *testing.T) {
 	for body, want := range map[string][]string{
 		`{"page": [1-2], "ids": [1,2]}`:                  {`{"page": 1, "ids": [1,2]}`, `{"page": 2, "ids": [1,2]}`},
 		`{"day":"[2025-01-31..2025-02-01]"}`:             {`{"day":"2025-01-31"}`, `{"day":"2025-02-01"}`},
+		`e=\{a,b\}&n=\[1-2\]`:                            {`e={a,b}&n=[1-2]`},
 		`kind={new,used}&n=[1-1]`:                        {`kind=new&n=1`, `kind=used&n=1`},
 		`{"query":"{items(by: {a:1,b:2}) {id,name}}"}`:   {`{"query":"{items(by: {a:1,b:2}) {id,name}}"}`},
 		`{"pattern":"\[a-z]+", "path": "C:\\x", "a":{}}`: {`{"pattern":"[a-z]+", "path": "C:\\x", "a":{}}`},
@@ -36,7 +37,7 @@ func TestRangesInABody(t *testing.T) {
 
 func TestAnEscapedBodyIsSentAsItWas(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		body := rapid.StringMatching(`(\[1-2\]|\{a,b\}|[\\"=&\[{} x])*`).Draw(r, "body")
+		body := rapid.StringMatching(`(\[1-2\\{0,2}\]|\{a,b\\{0,2}\}|[\\"=&\[{} x])*`).Draw(r, "body")
 		assert.Equal(r, []string{body}, bodies(t, seeds.EscapeBody(body)))
 	})
 }
