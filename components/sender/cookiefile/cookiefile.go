@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,8 +26,8 @@ import (
 )
 
 // Send returns a sender that adds the file's cookies to inner's requests, each
-// for its own site and path. A cookie that a server sets replaces the file's of
-// that name. The file is read at once and never written; its Check reports a
+// for its own site and path. A cookie that a server sets or deletes replaces the
+// file's of that name. The file is read at once and never written; its Check reports a
 // bad line by number, and quotes no value.
 func Send(inner components.HTTPSender, path string) components.HTTPSender {
 	s := &fileSender{inner: inner, path: path}
@@ -59,7 +61,17 @@ func (s *fileSender) Send(ctx context.Context, req *components.Request) (*compon
 	if s.expired.Header(to, nil) != "" {
 		crawl.Warn(ctx, fmt.Sprintf("%s: cookies for %s have expired, and are not sent", s.path, to.Host))
 	}
-	return s.inner.Send(ctx, req)
+	resp, err := s.inner.Send(ctx, req)
+	if resp != nil {
+		// The sender's own jar takes the cookies that are set, but knows nothing of these.
+		s.jar.Store(to, slices.DeleteFunc(slices.Clone(resp.Header["Set-Cookie"]), func(line string) bool { return !isDeletion(line) }))
+	}
+	return resp, err
+}
+
+func isDeletion(setCookie string) bool {
+	c, err := http.ParseSetCookie(setCookie)
+	return err == nil && (c.MaxAge < 0 || c.MaxAge == 0 && !c.Expires.IsZero() && c.Expires.Before(time.Now()))
 }
 
 func (s *fileSender) load() error {

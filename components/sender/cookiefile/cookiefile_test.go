@@ -2,6 +2,7 @@ package cookiefile_test
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,6 +41,20 @@ func TestEachCookieGoesToItsOwnSite(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, want, string(resp.Body), url)
 		}
+	}
+}
+
+func TestAServerCanDeleteACookie(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cookies.txt")
+	require.NoError(t, os.WriteFile(path, []byte(file), 0o600))
+	s := cookiefile.Send(components.SendFunc(func(_ context.Context, req *components.Request) (*components.Response, error) {
+		header := http.Header{"Set-Cookie": {"sid=; Max-Age=0; Path=/", "other=1"}}
+		return &components.Response{Header: header, Body: []byte(req.Header.Get("Cookie"))}, nil
+	}), path)
+	for _, want := range []string{`wide="a b"; sid=1=`, `wide="a b"`} {
+		resp, err := s.Send(t.Context(), &components.Request{URL: "https://shop.test/"})
+		require.NoError(t, err)
+		assert.Equal(t, want, string(resp.Body))
 	}
 }
 
