@@ -114,7 +114,8 @@ type Resumer interface {
 
 // A BatchPersister is a persister that pays for each Persist, as a database does
 // for a transaction. If WantsBatches is true of all the outputs of a job with a
-// store, items wait there for up to half a second, or 4 MiB, to share a batch.
+// store, items wait there to share a batch: ten times as long as the last Persist
+// took, but no more than half a second or 4 MiB.
 type BatchPersister interface {
 	WantsBatches() bool
 }

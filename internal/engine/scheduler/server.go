@@ -8,7 +8,7 @@ import (
 )
 
 // A server is the hosts that share one allowance: their slots, and the gap
-// between starts. What a host's answers teach stays with that host.
+// between starts. Each host keeps its own pace, which follows its answers.
 type server struct {
 	slotsInUse int
 	last       time.Time     // when the last exchange started
