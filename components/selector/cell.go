@@ -65,8 +65,11 @@ func (c column) numberIn(table *html.Node) int {
 					return i + 1
 				}
 			}
-			if len(slots) > 1 && slots[0] != slots[1] && (!slices.ContainsFunc(slots, isOrdinary) || rows == 0 && areBoldWords(slots[1:])) {
-				fallback = 0
+			if len(slots) > 1 && slots[0] != slots[1] {
+				isBoldFirstRow := rows == 0 && !slices.ContainsFunc(slots[1:], looksLikeData)
+				if isBoldFirstRow || !slices.ContainsFunc(slots, isOrdinary) {
+					fallback = 0
+				}
 			}
 			if rows++; rows == mostRows {
 				return fallback
@@ -76,20 +79,22 @@ func (c column) numberIn(table *html.Node) int {
 	return fallback
 }
 
-// areBoldWords reports whether each cell's whole text is in bold, and has no digit.
-func areBoldWords(cells []*html.Node) bool {
-	return !slices.ContainsFunc(cells, func(cell *html.Node) bool {
-		if cell == nil {
-			return true
-		}
-		text := readable.Text(cell)
-		for n := range cell.Descendants() {
-			if (n.DataAtom == atom.B || n.DataAtom == atom.Strong) && readable.Text(n) == text {
-				return text == "" || strings.ContainsAny(text, "0123456789")
-			}
-		}
+// looksLikeData reports whether a cell is other than a header's bold words: it is
+// missing or empty, has a digit, or is not all in bold.
+func looksLikeData(cell *html.Node) bool {
+	if cell == nil {
 		return true
-	})
+	}
+	text := readable.Text(cell)
+	if text == "" || strings.ContainsAny(text, "0123456789") {
+		return true
+	}
+	for n := range cell.Descendants() {
+		if (n.DataAtom == atom.B || n.DataAtom == atom.Strong) && readable.Text(n) == text {
+			return false
+		}
+	}
+	return true
 }
 
 // A sectionColumn is a column within one section of a table, such as its tbody.
