@@ -33,8 +33,8 @@ func (l Layers) Innermost() Layers {
 	return slices.DeleteFunc(slices.Clone(l), func(layer any) bool { return len(Unwrap(layer)) > 0 })
 }
 
-// Each returns the layers that are an I.
-func Each[I any](layers Layers) (found []I) {
+// FindAll returns the layers that are an I, inner layers first.
+func FindAll[I any](layers Layers) (found []I) {
 	for _, layer := range layers {
 		if c, ok := layer.(I); ok {
 			found = append(found, c)
@@ -82,7 +82,7 @@ func IsNil(c any) bool {
 
 // Find returns the outermost layer of a component that is an I.
 func Find[I any](component any) (I, bool) {
-	found := Each[I](LayersOf(component))
+	found := FindAll[I](LayersOf(component))
 	if len(found) == 0 {
 		var none I
 		return none, false
@@ -128,7 +128,7 @@ func (l Layers) Open(ctx context.Context) error {
 
 // Commit runs every Commit, outer layers first, up to the first that fails.
 func (l Layers) Commit(ctx context.Context) error {
-	for _, c := range slices.Backward(Each[Committer](l)) {
+	for _, c := range slices.Backward(FindAll[Committer](l)) {
 		if err := c.Commit(ctx); err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ func (l Layers) Commit(ctx context.Context) error {
 // Close runs every Close, outer layers first, and returns all their errors.
 func (l Layers) Close() error {
 	var errs []error
-	for _, c := range slices.Backward(Each[Closer](l)) {
+	for _, c := range slices.Backward(FindAll[Closer](l)) {
 		errs = append(errs, c.Close())
 	}
 	return errors.Join(errs...)
@@ -160,7 +160,7 @@ func (l Layers) CanRewind() (some bool) {
 
 // Rewind runs the Rewind of every layer that can start over.
 func (l Layers) Rewind(ctx context.Context) error {
-	for _, c := range Each[Rewinder](l) {
+	for _, c := range FindAll[Rewinder](l) {
 		if !c.CanRewind() {
 			continue
 		}
@@ -176,7 +176,7 @@ func (l Layers) BySite() bool { return l.CanRewind() && Every(l, SitePersister.B
 
 // Written returns the names of all that the layers wrote.
 func (l Layers) Written() (names []string) {
-	for _, c := range Each[WrittenReporter](l) {
+	for _, c := range FindAll[WrittenReporter](l) {
 		names = append(names, c.Written()...)
 	}
 	return names

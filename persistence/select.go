@@ -31,7 +31,7 @@ func Select[U, V any](pick func(U) (V, bool), out components.Persister[V]) compo
 // outputs counts the innermost layers of a persister that have Resume, and the others.
 func outputs(persister any) (resuming, others int) {
 	all := components.LayersOf(persister).Innermost()
-	resuming = len(components.Each[components.Resumer](all))
+	resuming = len(components.FindAll[components.Resumer](all))
 	return resuming, len(all) - resuming
 }
 

@@ -78,7 +78,7 @@ func (s *Saver[U]) listChanges(ctx context.Context) (n int, err error) {
 
 // tellGone gives the items that are gone to each layer that wants them.
 func (s *Saver[U]) tellGone(ctx context.Context) error {
-	for _, listener := range components.Each[components.GoneListener](components.LayersOf(s.Persister)) {
+	for _, listener := range components.FindAll[components.GoneListener](components.LayersOf(s.Persister)) {
 		for gone, err := range s.verdict.Gone() {
 			if err != nil {
 				return err

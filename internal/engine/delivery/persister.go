@@ -18,7 +18,7 @@ func KeepsItems(persister any) bool { return len(resumers(persister)) > 0 }
 
 // resumers returns the innermost layers of a persister that have Resume.
 func resumers(persister any) []components.Resumer {
-	return components.Each[components.Resumer](components.LayersOf(persister).Innermost())
+	return components.FindAll[components.Resumer](components.LayersOf(persister).Innermost())
 }
 
 // wrappedResumers returns the persisters whose Resume answers for a wrapper.
